@@ -1,0 +1,1 @@
+"""People's ratings, in and out."""

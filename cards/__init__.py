@@ -1,0 +1,1 @@
+"""What people read: the dataset card and the HTML report."""

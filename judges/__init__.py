@@ -1,0 +1,1 @@
+"""Models' ratings. Reserved by the layout: no judge is run yet."""

@@ -1,0 +1,1 @@
+"""The release folder: writing it, checking it and moving it."""

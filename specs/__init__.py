@@ -1,0 +1,1 @@
+"""The spec language, its loader, and the starter templates."""

@@ -1,0 +1,1 @@
+"""Build multimodal benchmarks for model judges."""

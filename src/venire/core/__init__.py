@@ -1,0 +1,1 @@
+"""What every stage shares: errors, tables, files and the workspace."""

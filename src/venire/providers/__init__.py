@@ -1,0 +1,1 @@
+"""Calls to outside models and services."""

@@ -1,0 +1,1 @@
+"""Statistics, image measures and gates."""

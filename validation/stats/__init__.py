@@ -1,0 +1,1 @@
+"""Statistics on ratings, in NumPy alone."""

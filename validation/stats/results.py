@@ -1,0 +1,65 @@
+"""What the statistics return. `dataclasses.asdict` of each is its JSON."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Level = Literal["nominal", "ordinal", "interval", "ratio"]
+Verdict = Literal["unreliable", "divergent", "shifted", "similar", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval. Whatever is undefined is None, never NaN, with a reason."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "undefined"
+        if self.low is None or self.high is None:
+            return f"{self.value:.3f}"
+        return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The settings of the verdict on two pools."""
+
+    min_reliability: float = 0.5
+    max_r: float = 0.8
+    min_shift: float = 0.05  # a share of the scale's span
+
+
+@dataclass(frozen=True)
+class PoolAgreement:
+    """How far one pool's raters agree on one question."""
+
+    alpha: Estimate
+    consensus: Estimate  # reliability of the pool mean
+    agreement: Estimate  # share of rating pairs on an item that are equal
+    ac: Estimate  # Gwet's AC1, or AC2 where answers are ordered
+    level: Level  # of alpha: norms allow only "interval"
+    items: int
+    raters: int | None  # None where raters are unknown
+    ratings: int
+    single_rated: int  # items with one rating, which agreement cannot use
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Whether two pools answer one question differently. `shift` is the first minus the second."""
+
+    pools: tuple[str, str]
+    r: Estimate
+    r_corrected: Estimate
+    shift: Estimate
+    gap: Estimate  # mean absolute difference of the item means
+    p: float | None  # of the permutation test; None where it cannot be run
+    verdict: Verdict
+    why: str  # the verdict's reason, in a plain sentence or two
+    items: int  # rated at least twice in both pools
+    notes: tuple[str, ...] = ()
