@@ -1,0 +1,92 @@
+"""Whether two images are a matched pair: alike in layout, lighting and size, yet not the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from PIL import Image
+
+from venire.core.images import decode
+from venire.validation.images.appearance import distinct_score, lighting_score
+from venire.validation.images.layout import layout_score
+
+
+@dataclass(frozen=True)
+class Check:
+    """A score and the least that passes. Higher is better."""
+
+    score: float
+    passed: bool
+    threshold: float
+
+
+@dataclass(frozen=True)
+class MatchThresholds:
+    """The least score that passes each check. Sizes must be equal."""
+
+    layout: float = 0.5
+    lighting: float = 0.75
+    distinct: float = 0.06
+
+
+@dataclass(frozen=True)
+class Match:
+    """The four checks of a pair."""
+
+    layout: Check
+    lighting: Check
+    size: Check
+    distinct: Check
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    @property
+    def failures(self) -> list[str]:
+        """A plain reason for each check that failed."""
+        checks = [
+            ("layout", self.layout, "the layouts differ"),
+            ("lighting", self.lighting, "the exposure or colour cast differs"),
+            ("size", self.size, "the pixel dimensions differ"),
+            ("distinct", self.distinct, "the two images are practically the same"),
+        ]
+        return [
+            f"{reason} ({name} {check.score:g}, needs {check.threshold:g})"
+            for name, check, reason in checks
+            if not check.passed
+        ]
+
+
+_CALIBRATED = MatchThresholds()
+
+
+def match_scores(a: bytes, b: bytes) -> dict[str, float]:
+    """Scores from 0 to 1 for layout, lighting, size and distinct, the same in either order."""
+    first, second = (decode(data) for data in sorted((a, b)))
+    return {
+        "layout": round(layout_score(first, second), 3),
+        "lighting": round(lighting_score(first, second), 3),
+        "size": _size_score(first, second),
+        "distinct": round(distinct_score(first, second), 3),
+    }
+
+
+def judge_match(scores: Mapping[str, float], thresholds: MatchThresholds = _CALIBRATED) -> Match:
+    """Hold the scores of `match_scores` to the thresholds."""
+
+    def check(name: str, threshold: float) -> Check:
+        score = float(scores[name])
+        return Check(score, score >= threshold, threshold)
+
+    return Match(
+        layout=check("layout", thresholds.layout),
+        lighting=check("lighting", thresholds.lighting),
+        size=check("size", 1.0),
+        distinct=check("distinct", thresholds.distinct),
+    )
+
+
+def _size_score(a: Image.Image, b: Image.Image) -> float:
+    """The worse ratio of the widths and of the heights. Only equal sizes reach 1."""
+    ratio = min(min(sides) / max(sides) for sides in zip(a.size, b.size, strict=True))
+    return 1.0 if a.size == b.size else min(round(ratio, 3), 0.999)
