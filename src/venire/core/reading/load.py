@@ -1,0 +1,73 @@
+"""Opens a file by what it holds, whatever its name ends in."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from venire.core.errors import InputError
+from venire.core.reading.delimited import read_delimited
+from venire.core.reading.encoding import SAVE_AS, to_utf8
+from venire.core.reading.grid import find_table
+from venire.core.reading.records import Records, read_json, read_parquet
+from venire.core.reading.table import Table
+from venire.core.reading.workbook import read_workbook
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_JSON_BY_NAME = re.compile(rb"\s*[\[{]")
+_NO_TABLE = re.compile(rb"\s*<(!doctype|html|\?xml|table)|%PDF|version https://git-lfs", re.I)
+
+
+def read_table(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) -> Table:
+    """Read CSV, TSV, Excel, JSON, JSON Lines or Parquet as text.
+
+    Args:
+        path: the file.
+        expect: likely column names, which help to find the header, separator and sheet.
+        sheet: the sheet of a workbook. It is needed only where several hold such a table.
+    """
+    loaded = load(path, expect=expect, sheet=sheet)
+    table = loaded.table() if isinstance(loaded, Records) else loaded
+    return replace(table, cells=table.cells.astype("str"))
+
+
+def load(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) -> Table | Records:
+    """Like `read_table`, but columns stay Categorical and JSON stays nested.
+
+    A column's categories may include texts that none of its rows holds.
+    """
+    name, data = path.name, _content(path)
+    if data.startswith(_WORKBOOK):
+        return read_workbook(data, name, expect, sheet)
+    if data.startswith(b"PAR1\x15") or data[:4] == data[-4:] == b"PAR1":
+        return read_parquet(data, name)
+    data, notes = to_utf8(data, name)
+    if _JSON.match(data) or ("json" in path.suffix.lower() and _JSON_BY_NAME.match(data)):
+        return read_json(data.decode(), name)
+    if _NO_TABLE.match(data):
+        raise InputError(
+            "This is a web page, a document or a pointer to a download, not a table.",
+            name,
+            f"Download the data file itself. {SAVE_AS}",
+        )
+    table = find_table(read_delimited(data, name, expect), name, expect)
+    return replace(table, notes=notes + table.notes)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        data = path.read_bytes()
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    except FileNotFoundError:
+        raise InputError("There is no such file.", str(path), "Check the path.") from None
+    except IsADirectoryError:
+        raise InputError("This is a folder.", str(path), "Name the files inside it.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"The file cannot be read ({error}).",
+            str(path),
+            "Check that it is complete and that no other program holds it open.",
+        ) from None
