@@ -1,0 +1,140 @@
+"""A small drawing surface with smooth edges, and text that fits its box."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+
+from venire.builders.scenes import fonts
+from venire.builders.scenes.colours import BLACK
+from venire.builders.scenes.geometry import SIZE, Box, Point
+from venire.core.errors import InputError
+
+SMALLEST_TEXT = 11
+
+_SCALE = 3
+_CAP_HEIGHT = 0.73  # of DejaVu, as a share of the font size
+_SHADOW_BLUR = 7
+
+
+@dataclass(frozen=True)
+class Label:
+    """A line of text as it was drawn. `box` is tight around its ink."""
+
+    text: str
+    box: Box
+    size: int
+
+
+class Canvas:
+    """Draws at several times the final size. All arguments are in final pixels."""
+
+    def __init__(self, colour: str) -> None:
+        self.labels: list[Label] = []
+        self._image = Image.new("RGB", (SIZE * _SCALE, SIZE * _SCALE), colour)
+        self._draw = ImageDraw.Draw(self._image)
+        self._fonts: dict[tuple[fonts.Face, int], ImageFont.FreeTypeFont] = {}
+
+    def picture(self) -> Image.Image:
+        """The finished picture. Plain averaging keeps an edit from touching pixels beside it."""
+        return self._image.reduce(_SCALE)
+
+    def rectangle(self, box: Box, colour: str, radius: float = 0) -> None:
+        self._draw.rounded_rectangle(_corners(box), round(radius * _SCALE), colour)
+
+    def frame(self, box: Box, colour: str, radius: float = 0, width: float = 1) -> None:
+        self._draw.rounded_rectangle(
+            _corners(box), round(radius * _SCALE), outline=colour, width=round(width * _SCALE)
+        )
+
+    def disc(self, centre: Point, radius: float, colour: str) -> None:
+        self._draw.ellipse(_corners(Box.around(centre, 2 * radius, 2 * radius)), colour)
+
+    def polygon(self, points: Sequence[Point], colour: str) -> None:
+        self._draw.polygon(_scaled(points), colour)
+
+    def line(self, points: Sequence[Point], colour: str, width: float = 1) -> None:
+        """A line through the points, with round ends and joints."""
+        self._draw.line(_scaled(points), colour, round(width * _SCALE))
+        for point in points:
+            self.disc(point, width / 2, colour)
+
+    def card(self, box: Box, colour: str, radius: float = 0) -> None:
+        """A rectangle that casts a soft shadow on what has been drawn so far."""
+        margin = 3 * _SHADOW_BLUR
+        width, height = round(box.width) + 2 * margin, round(box.height) + 2 * margin
+        mask = Image.new("L", (width, height))
+        inner = (margin, margin, width - margin, height - margin)
+        ImageDraw.Draw(mask).rounded_rectangle(inner, round(radius), 70)
+        mask = mask.filter(ImageFilter.GaussianBlur(_SHADOW_BLUR))
+        mask = mask.resize((width * _SCALE, height * _SCALE), Image.Resampling.NEAREST)
+        corner = (round(box.left - margin) * _SCALE, round(box.top - margin + 6) * _SCALE)
+        self._image.paste(BLACK, corner, mask)
+        self.rectangle(box, colour, radius)
+
+    def text(
+        self,
+        text: str,
+        box: Box,
+        colour: str,
+        size: float,
+        face: fonts.Face = "Sans",
+        align: Literal["left", "centre", "right"] = "centre",
+    ) -> None:
+        """One line inside `box`, at `size` or as much smaller as it takes."""
+        fonts.check_drawable(text, face)
+        fitted, ink = self._fit(text, box, face, int(size))
+        slack = (box.width - ink.width) * {"left": 0, "centre": 0.5, "right": 1}[align]
+        x = box.left + slack - ink.left
+        # Centring the capitals, not the ink, gives neighbouring labels one baseline.
+        y = box.centre[1] + fitted * _CAP_HEIGHT / 2
+        y = min(max(y, box.top - ink.top), box.bottom - ink.bottom)
+        self._draw.text(_scaled([(x, y)])[0], text, colour, self._font(face, fitted), anchor="ls")
+        drawn = Box(x + ink.left, y + ink.top, x + ink.right, y + ink.bottom)
+        self.labels.append(Label(text, drawn, fitted))
+
+    def heading(self, text: str, box: Box, colour: str, size: float, face: fonts.Face) -> None:
+        """Centred text, which takes two lines where that makes it larger."""
+        fonts.check_drawable(text, face)
+        font = self._font(face, int(size))
+        breaks = [(text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == " "]
+        if not breaks or font.getlength(text) <= box.width * _SCALE:
+            self.text(text, box, colour, size, face)
+            return
+        lines = min(breaks, key=lambda pair: max(map(font.getlength, pair)))
+        rows = list(zip(lines, box.rows(2), strict=True))
+        shared = min(self._fit(line, row, face, int(size))[0] for line, row in rows)
+        for line, row in rows:
+            self.text(line, row, colour, shared, face)
+
+    def _fit(self, text: str, box: Box, face: fonts.Face, size: int) -> tuple[int, Box]:
+        """The largest size that fits, and the ink's extent from the start of the baseline."""
+        while True:
+            extent = self._font(face, size).getbbox(text, anchor="ls")
+            ink = Box(*(edge / _SCALE for edge in extent))
+            excess = max(ink.width / box.width, ink.height / box.height)
+            if excess <= 1:
+                return size, ink
+            if size <= SMALLEST_TEXT:
+                raise InputError(
+                    "A text is too long for its place in the scene, and would be unreadable.",
+                    where=f"the scene text {text!r}",
+                    fix="Shorten it.",
+                )
+            size = max(SMALLEST_TEXT, int(size / excess))
+
+    def _font(self, face: fonts.Face, size: int) -> ImageFont.FreeTypeFont:
+        if (face, size) not in self._fonts:
+            self._fonts[face, size] = fonts.load(face, size * _SCALE)
+        return self._fonts[face, size]
+
+
+def _scaled(points: Sequence[Point]) -> list[tuple[int, int]]:
+    return [(round(x * _SCALE), round(y * _SCALE)) for x, y in points]
+
+
+def _corners(box: Box) -> tuple[int, int, int, int]:
+    """Pillow counts a shape's last row and column as inside it."""
+    left, top, right, bottom = (round(edge * _SCALE) for edge in box)
+    return left, top, max(left, right - 1), max(top, bottom - 1)

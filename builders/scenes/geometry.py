@@ -1,0 +1,49 @@
+"""Points and boxes, in pixels of the finished picture."""
+
+from typing import NamedTuple
+
+SIZE = 512
+
+Point = tuple[float, float]
+
+
+class Box(NamedTuple):
+    """A rectangle. Its right and bottom edges lie just outside it."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, centre: Point, width: float, height: float) -> "Box":
+        x, y = centre
+        return cls(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre(self) -> Point:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def inset(self, x: float, y: float) -> "Box":
+        return Box(self.left + x, self.top + y, self.right - x, self.bottom - y)
+
+    def band(self, offset: float, height: float) -> "Box":
+        """A strip of the full width, which starts `offset` below the top."""
+        return Box(self.left, self.top + offset, self.right, self.top + offset + height)
+
+    def columns(self, count: int) -> list["Box"]:
+        step = self.width / count
+        lefts = (self.left + step * index for index in range(count))
+        return [Box(left, self.top, left + step, self.bottom) for left in lefts]
+
+    def rows(self, count: int) -> list["Box"]:
+        step = self.height / count
+        return [self.band(step * index, step) for index in range(count)]
