@@ -1,0 +1,124 @@
+"""The figures on two pools, over the items that both rated at least twice."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from venire.validation.stats.ceiling import highest_r, on_one_scale
+from venire.validation.stats.data import Floats, Ints, Pool, Ratings, varies
+from venire.validation.stats.means import Coding, ItemMeans, consensus
+from venire.validation.stats.permutation import Permutation, permute_raters
+from venire.validation.stats.resampling import Resampler, quotient
+from venire.validation.stats.results import Estimate, Thresholds
+from venire.validation.stats.shift import mean_shift
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two pools with the same three or more items. Each figure is worked out on first use."""
+
+    first: Pool
+    second: Pool
+    group: Ints  # of each item
+    coding: Coding
+    thresholds: Thresholds
+    seed: int
+
+    @cached_property
+    def resampler(self) -> Resampler:
+        return Resampler.over(self.group, self.seed)
+
+    @cached_property
+    def means(self) -> tuple[ItemMeans, ItemMeans]:
+        return ItemMeans.of(self.first, self.coding), ItemMeans.of(self.second, self.coding)
+
+    @cached_property
+    def reliabilities(self) -> list[Estimate]:
+        return [consensus(means, self.resampler) for means in self.means]
+
+    @cached_property
+    def reliable(self) -> list[bool]:
+        least = self.thresholds.min_reliability
+        return [bool(each.value and each.value >= least) for each in self.reliabilities]
+
+    @cached_property
+    def r(self) -> Estimate:
+        if not all(varies(means.mean) for means in self.means):
+            return Estimate(None, reason="in one pool every item has the same mean")
+        shared, first, second, _, _ = self._moments
+        return self.resampler.estimate(quotient(shared, np.sqrt(first * second)), -1, 1)
+
+    @cached_property
+    def r_corrected(self) -> Estimate:
+        if not all(self.reliable):
+            return Estimate(None, reason="a pool's mean is too unreliable to correct for")
+        shared, first, second, first_noise, second_noise = self._moments
+        signal = np.maximum(first - first_noise, 0) * np.maximum(second - second_noise, 0)
+        corrected = quotient(shared, np.sqrt(signal))
+        # A resample with no signal left says nothing, so it widens the interval.
+        return self.resampler.estimate(
+            np.where(signal > 0, corrected, np.where(shared < 0, -1.0, 1.0)), -1, 1
+        )
+
+    @cached_property
+    def gap(self) -> Estimate:
+        """For answer shares, the share of ratings that would have to change."""
+        gaps = np.abs(self._gaps).sum(axis=1) / min(self.coding.width, 2)
+        return self.resampler.estimate(self.resampler.means(gaps)[0], 0)
+
+    @cached_property
+    def shift(self) -> tuple[Estimate, float | None]:
+        if self.coding.width > 1:
+            return Estimate(None, reason="the answers have no order, so none is higher"), None
+        return mean_shift(*self.means, self.group)
+
+    @cached_property
+    def permutation(self) -> Permutation | None:
+        first, second = self.first, self.second
+        if not (isinstance(first, Ratings) and isinstance(second, Ratings)):
+            return None
+        if first.rater is None or second.rater is None:
+            return None
+        return permute_raters(first, second, self.coding, self._gaps.mean(axis=0), self.seed)
+
+    @property
+    def r_is_low(self) -> bool:
+        high = self.r_corrected.high
+        return high is not None and high < self.thresholds.max_r
+
+    @property
+    def orders_differ(self) -> bool:
+        return self.r_is_low and (self.permutation is None or self.permutation.rejects)
+
+    @cached_property
+    def divergent(self) -> bool:
+        """The orders differ, and no ceiling or floor explains it."""
+        if not self.orders_differ or self.r_corrected.high is None:
+            return False
+        if self.coding.width > 1:
+            return True
+        # Recoding does nothing to two answers and is impossible for summaries. This check works.
+        reachable = highest_r(*(means.mean[:, 0] for means in self.means))
+        if self.r_corrected.high >= self.thresholds.max_r * reachable:
+            return False
+        if self.coding.answers is not None:
+            return True
+        if isinstance(self.first, Ratings) and isinstance(self.second, Ratings):
+            first, second = on_one_scale(self.first, self.second)
+            # Reliability was judged on the real answers; here the interval speaks for it.
+            lenient = replace(self.thresholds, min_reliability=0)
+            return replace(self, first=first, second=second, thresholds=lenient).orders_differ
+        return True
+
+    @property
+    def _gaps(self) -> Floats:
+        return self.means[0].mean - self.means[1].mean
+
+    @cached_property
+    def _moments(self) -> Floats:
+        first, second = self.means
+        items = len(self.group)
+        products = (first.mean - first.mean.mean(axis=0)) * (second.mean - second.mean.mean(axis=0))
+        shared = products.sum(axis=1) * items / (items - 1)
+        return self.resampler.means(shared, first.spread, second.spread, first.noise, second.noise)

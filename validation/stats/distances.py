@@ -1,0 +1,87 @@
+"""Sums of distances between ratings, without ever listing the pairs.
+
+An owner is whatever binds ratings together: an item, a rater or the whole pool.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from venire.validation.stats.data import Floats, Ints, renumber, totals
+from venire.validation.stats.results import Level
+
+MAX_DIRECT = 200  # distinct answers of one owner, beyond which the integral is quicker
+LOG_STEP = 0.3  # gives the integral to about twelve digits
+
+
+def distance_sums(owner: Ints, code: Ints, points: Floats, level: Level) -> Floats:
+    """For each rating, the sum of its squared distances to the ratings of the same owner.
+
+    `code` is the rating's place in `points`, which for ordinal answers are their mid-ranks.
+    """
+    size = np.bincount(owner)
+    if level in ("ordinal", "interval"):
+        place = points[code] - points[len(points) // 2]
+        squares = (place - (totals(owner, place) / np.maximum(size, 1))[owner]) ** 2
+        sums: Floats = size[owner] * squares + totals(owner, squares)[owner]
+        return sums
+    cell, cell_owner, cell_code, count = _cells(owner, code)
+    if level == "nominal":
+        return (size[cell_owner] - count).astype(float)[cell]
+    if np.bincount(cell_owner).max() > MAX_DIRECT:
+        return _ratio_by_integral(cell_owner, points[cell_code], count)[cell]
+    return _direct(cell_owner, points[cell_code], count, ratio_distance)[cell]
+
+
+def custom_distance_sums(
+    owner: Ints, code: Ints, points: Floats, distance: Callable[[Floats, Floats], Floats]
+) -> Floats:
+    """Like `distance_sums` for any symmetric distance, where the distinct answers are few."""
+    cell, cell_owner, cell_code, count = _cells(owner, code)
+    return _direct(cell_owner, points[cell_code], count, distance)[cell]
+
+
+def ratio_distance(one: Floats, other: Floats) -> Floats:
+    total = one + other
+    return ((one - other) / np.where(total > 0, total, 1)) ** 2
+
+
+def _cells(owner: Ints, code: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """Merge an owner's equal answers: each rating's cell, and each cell's owner, code and size."""
+    width = code.max() + 1
+    keys, cell = renumber(owner * width + code)
+    return cell, keys // width, keys % width, np.bincount(cell)
+
+
+def _direct(
+    owner: Ints, value: Floats, count: Ints, distance: Callable[[Floats, Floats], Floats]
+) -> Floats:
+    """Pair each cell with the next of its owner, then with the one after, and so on."""
+    sums = np.zeros(len(owner))
+    last = np.cumsum(np.bincount(owner))[owner] - 1
+    left, step = np.arange(len(owner)), 1
+    while len(left := left[left + step <= last[left]]):
+        right = left + step
+        apart = distance(value[left], value[right])
+        sums[left] += apart * count[right]
+        sums[right] += apart * count[left]
+        step += 1
+    return sums
+
+
+def _ratio_by_integral(owner: Ints, value: Floats, count: Ints) -> Floats:
+    """Ratio distances in linear time.
+
+    1 / (x + y)^2 is the integral of t exp(-tx) exp(-ty) over t > 0. At each t the sum over y is
+    thus a weighted sum of squares, and the trapezoid rule in log t converges geometrically.
+    """
+    sums = np.zeros(len(owner))
+    start, stop = -14 - np.log(value.max()), 4 - np.log(value[value > 0].min())
+    for rate in np.exp(np.arange(start, stop, LOG_STEP)):
+        scaled = np.minimum(rate * value, 100)
+        decay = np.exp(-scaled)
+        weight = count * decay
+        mass = totals(owner, weight)[owner]
+        squares = (scaled - totals(owner, weight * scaled)[owner] / mass) ** 2
+        sums += decay * (mass * squares + totals(owner, weight * squares)[owner])
+    return sums * LOG_STEP

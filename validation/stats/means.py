@@ -1,0 +1,112 @@
+"""A pool's item means, and how much of their spread is noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from venire.validation.stats.data import Floats, Norms, Pool, Ratings, renumber, totals, varies
+from venire.validation.stats.resampling import Resampler, quotient
+from venire.validation.stats.results import Estimate
+
+# Bounds on the table of items by nominal answers.
+MAX_SHARES = 5_000_000
+ANSWER_LIMITS = (12, 200)
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Turns answers into columns that can be averaged.
+
+    Ordered answers are one column, as they are. Two nominal answers are one column of 0 and 1.
+    More get a column each, whose mean is that answer's share.
+    """
+
+    answers: Floats | None = None
+    merged: int = 0  # how many rare answers share one last column
+
+    @classmethod
+    def nominal(cls, values: Floats, items: int) -> "Coding":
+        answers, counts = np.unique(values, return_counts=True)
+        most = int(np.clip(MAX_SHARES // max(items, 1), *ANSWER_LIMITS))
+        if len(answers) <= 2:
+            return cls(answers[-1:])
+        if len(answers) <= most:
+            return cls(answers)
+        common = np.argsort(-counts, kind="stable")[: most - 1]
+        return cls(answers[common], len(answers) - len(common))
+
+    @property
+    def width(self) -> int:
+        return 1 if self.answers is None else len(self.answers) + bool(self.merged)
+
+    @property
+    def notes(self) -> list[str]:
+        note = f"In the items' answer shares, the {self.merged:,} rarest answers count as one."
+        return [note] if self.merged else []
+
+    def column(self, values: Floats, index: int) -> Floats:
+        if self.answers is None:
+            return values
+        if index == len(self.answers):
+            return (~np.isin(values, self.answers)).astype(float)
+        return np.equal(values, self.answers[index]).astype(float)
+
+
+@dataclass(frozen=True)
+class ItemMeans:
+    mean: Floats  # items by columns
+    spread: Floats  # per item; its average is the variance of the means
+    noise: Floats  # per item; its average is the part of that variance that is noise
+    level_variance: float  # of the pool's overall mean, had other raters been drawn
+    level_df: float
+
+    @classmethod
+    def of(cls, pool: Pool, coding: Coding) -> "ItemMeans":
+        """For two or more items, each with two or more ratings."""
+        items = len(pool.items)
+        if isinstance(pool, Norms):
+            mean, variance, leniency = pool.mean[:, None], pool.variance, None
+        else:
+            mean, variance, leniency = _summarise(pool, coding)
+        spread = ((mean - mean.mean(axis=0)) ** 2).sum(axis=1) * items / (items - 1)
+        noise = variance / pool.counts
+        if leniency is None or isinstance(pool, Norms):
+            return cls(mean, spread, noise, float(noise.mean()) / items, items - 1)
+        # Leniency that moves all items alike is no noise in their order.
+        noise = (noise - leniency) * items / (items - 1)
+        return cls(mean, spread, noise, max(float(leniency.mean()), 0), _rater_df(pool))
+
+
+def consensus(means: ItemMeans, resampler: Resampler) -> Estimate:
+    """The reliability of the pool mean: the share of the item means' variance that is not noise."""
+    if not varies(means.mean):
+        return Estimate(None, reason="every item has the same mean")
+    noise, spread = resampler.means(means.noise, means.spread)
+    return resampler.estimate(np.nan_to_num(1 - quotient(noise, spread)), 0, 1)
+
+
+def _summarise(ratings: Ratings, coding: Coding) -> tuple[Floats, Floats, Floats | None]:
+    """Each item's mean and variance, and its term in the variance that leniency brings."""
+    items, others = len(ratings.items), (ratings.counts - 1)[ratings.row]
+    mean, variance, pull = np.empty((items, coding.width)), np.zeros(items), np.zeros(items)
+    rater = None if ratings.rater is None else renumber(ratings.rater)[1]
+    for index in range(coding.width):
+        values = coding.column(ratings.value, index)
+        mean[:, index] = ratings.per_item(values) / ratings.counts
+        off = values - mean[:, index][ratings.row]
+        lean = off / others
+        variance += ratings.per_item(off * lean)
+        if rater is not None:
+            pull += ratings.per_item(lean * totals(rater, lean)[rater]) / items
+    if rater is None:
+        return mean, variance, None
+    # As in alpha, a square of a sum moves twice as fast as its terms.
+    raters = rater.max() + 1
+    return mean, variance, (2 * pull - pull.mean()) * (raters - 1) / raters
+
+
+def _rater_df(ratings: Ratings) -> float:
+    """Degrees of freedom of the leniency: a few busy raters count for more than many idle ones."""
+    assert ratings.rater is not None
+    load = totals(ratings.rater, 1 / ratings.counts[ratings.row]) ** 2
+    return max(float(load.sum() ** 2 / (load @ load)) - 1, 1)

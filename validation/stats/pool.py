@@ -1,0 +1,117 @@
+"""Everything that is said about one pool."""
+
+import numpy as np
+
+from venire.validation.stats.alpha import alpha
+from venire.validation.stats.data import Ints, Norms, Pool, Ratings, renumber
+from venire.validation.stats.gwet import MAX_STEPS, gwet_ac, raw_agreement
+from venire.validation.stats.means import Coding, ItemMeans, consensus
+from venire.validation.stats.resampling import Resampler
+from venire.validation.stats.results import Estimate, Level, PoolAgreement
+
+TENTATIVE_ALPHA = 0.667
+FIRM = 0.8
+DOMINANT_SHARE = 0.7
+
+
+def describe_pool(
+    pool: Pool, group: Ints, level: Level, scale: tuple[float, float] | None, seed: int
+) -> PoolAgreement:
+    """`group` gives the group of every item number."""
+    pairable = pool.pairable()
+    raters = None
+    if isinstance(pool, Ratings) and pool.rater is not None:
+        raters = len(renumber(pool.rater)[0])
+    used: Level = "interval" if isinstance(pool, Norms) else level
+    single = mean = equal = ac = Estimate(None, reason=_why_nothing(pool, pairable, raters))
+    notes = []
+    if len(pairable.items) >= 2:
+        resampler = Resampler.over(group[pairable.items], seed)
+        coding = Coding()
+        if isinstance(pool, Ratings) and isinstance(pairable, Ratings):
+            equal = raw_agreement(pairable, resampler)
+            ac = gwet_ac(pool, pairable, level, scale, resampler)
+            if level == "nominal":
+                coding = Coding.nominal(pairable.value, len(pairable.items))
+        else:
+            equal = ac = Estimate(None, reason="it needs single ratings, and these are summaries")
+        single = alpha(pairable, used, resampler)
+        mean = consensus(ItemMeans.of(pairable, coding), resampler)
+        notes = _oddities(pairable, single, mean, equal) + coding.notes
+    return PoolAgreement(
+        alpha=single,
+        consensus=mean,
+        agreement=equal,
+        ac=ac,
+        level=used,
+        items=len(pool.items),
+        raters=raters,
+        ratings=int(pool.counts.sum()),
+        single_rated=int((pool.counts == 1).sum()),
+        notes=(*notes, *_caveats(pool, pairable, level)),
+    )
+
+
+def _why_nothing(pool: Pool, pairable: Pool, raters: int | None) -> str:
+    if not len(pool.items):
+        return "the pool has no ratings"
+    if raters == 1:
+        return "the pool has one rater, and agreement needs two"
+    if (pool.counts > 1).sum() > len(pairable.items):
+        return "fewer than two items have an SD and two or more ratings"
+    return f"{'only one' if len(pairable.items) else 'no'} item has two or more ratings"
+
+
+def _oddities(pool: Pool, single: Estimate, mean: Estimate, equal: Estimate) -> list[str]:
+    """Why figures that seem to contradict each other do not."""
+    if single.value is None:
+        return []
+    notes = []
+    if isinstance(pool, Ratings) and equal.value is not None:
+        counts = np.bincount(pool.coded[1])
+        top = counts.max() / counts.sum()
+        if single.value < TENTATIVE_ALPHA and min(top, equal.value) >= DOMINANT_SHARE:
+            notes.append(
+                f"Raters give the same answer {equal.value:.0%} of the time, yet alpha is low: "
+                f"one answer makes up {top:.0%} of all, so chance would agree nearly as often. "
+                "Gwet's AC is less affected by such skew."
+            )
+        if len(counts) > MAX_STEPS:
+            notes.append(
+                f"There are {len(counts):,} different answers, and raw agreement counts only "
+                "exact matches."
+            )
+    if single.high is not None and single.high < 0:
+        notes.append(
+            "Alpha is below 0: raters disagree more than chance would. Look for a rater who "
+            "reversed the scale, or for raters who keep to different parts of it."
+        )
+    elif single.value < 0:
+        notes.append("Alpha is below 0, which here means no more agreement than chance gives.")
+    if single.value < TENTATIVE_ALPHA and mean.value is not None and mean.value >= FIRM:
+        notes.append(
+            "Single raters differ, but their mean is stable: averaging cancels their slips, "
+            "and a rater's leniency does not change the order of the items."
+        )
+    if single.low == 1:
+        notes.append(
+            "No two ratings of an item differ, so resampling finds no spread and the intervals "
+            "understate the doubt."
+        )
+    return notes
+
+
+def _caveats(pool: Pool, pairable: Pool, level: Level) -> list[str]:
+    notes = []
+    if single := int((pool.counts == 1).sum()):
+        notes.append(f"Items left out for having only one rating: {single:,}.")
+    if without_sd := len(pool.items) - len(pairable.items) - single:
+        notes.append(f"Items left out for having no SD: {without_sd:,}.")
+    if isinstance(pool, Norms) and level != "interval":
+        notes.append(f"Alpha is at the interval level: summaries do not allow the {level} level.")
+    if len(pairable.items) and (isinstance(pool, Norms) or pool.rater is None):
+        notes.append(
+            "It is not known who gave each rating, so the reliability of the mean counts "
+            "differences in leniency as noise."
+        )
+    return notes

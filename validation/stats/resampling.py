@@ -1,0 +1,86 @@
+"""Intervals from resampling whole groups of items.
+
+Every statistic here is a function of a few means of per-item terms. So a resample is one row of
+weights, and all resamples together are one matrix product.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from math import sqrt
+
+import numpy as np
+
+from venire.validation.stats.data import Floats, Ints, renumber, totals
+from venire.validation.stats.results import Estimate
+
+RESAMPLES = 1000
+MIN_GROUPS = 8
+# Beyond this, groups are dealt at random into blocks. A total varies as much either way.
+MAX_BLOCKS = 2000
+MAX_UNDEFINED = 0.025  # the share of resamples that an interval may lose
+
+
+@dataclass(frozen=True)
+class Resampler:
+    block: Ints  # of each item
+    groups: int
+    seed: int
+
+    @classmethod
+    def over(cls, group: Ints, seed: int) -> "Resampler":
+        """For items whose groups are given."""
+        found, block = renumber(group)
+        if len(found) > MAX_BLOCKS:
+            block = (np.random.default_rng(seed).permutation(len(found)) % MAX_BLOCKS)[block]
+        return cls(block, len(found), seed)
+
+    def means(self, *terms: Floats) -> Floats:
+        """One row for each term: its mean over the items, then its mean in each resample."""
+        sums = np.stack([np.bincount(self.block), *(totals(self.block, term) for term in terms)])
+        drawn = sums @ _weights(sums.shape[1], self.seed)
+        means: Floats = drawn[1:] / drawn[0]
+        return means
+
+    def estimate(self, draws: Floats, least: float = -np.inf, most: float = np.inf) -> Estimate:
+        """The value and interval of a statistic that was computed from `means`."""
+        # Rounding drops the last bits, in which machines differ.
+        draws = np.clip(draws, least, most).round(12) + 0.0
+        value, resampled = float(draws[0]), draws[1:][np.isfinite(draws[1:])]
+        if self.groups < MIN_GROUPS:
+            return Estimate(value, reason=too_few_groups(self.groups))
+        if len(resampled) < (1 - MAX_UNDEFINED) * RESAMPLES:
+            return Estimate(value, reason="no interval: the figure rests on very few of the items")
+        tail = _tail(self.groups)
+        low, high = np.quantile(resampled, [tail, 1 - tail]).tolist()
+        return Estimate(value, min(low, value), max(high, value))
+
+
+def too_few_groups(groups: int) -> str:
+    return (
+        f"no interval: it needs {MIN_GROUPS} independent items or groups of items, "
+        f"and there {'is' if groups == 1 else 'are'} {groups}"
+    )
+
+
+def quotient(top: Floats, bottom: Floats) -> Floats:
+    """NaN wherever the divisor is not positive."""
+    return top / np.where(bottom > 0, bottom, np.nan)
+
+
+@lru_cache(maxsize=4)
+def _weights(blocks: int, seed: int) -> Floats:
+    """How often each block is drawn: once in the first column, at random in the others."""
+    rng = np.random.default_rng(seed)
+    weights = np.ones((RESAMPLES + 1, blocks))
+    for row in weights[1:]:
+        row[:] = np.bincount(rng.integers(blocks, size=blocks), minlength=blocks)
+    return weights.T
+
+
+def _tail(groups: int) -> float:
+    """Plain percentiles are too narrow on few groups, so widen them as Student's t would."""
+    if groups > MAX_BLOCKS:
+        return 0.025
+    from scipy.special import ndtr, stdtrit
+
+    return float(ndtr(sqrt(groups / (groups - 1)) * stdtrit(groups - 1, 0.025)))

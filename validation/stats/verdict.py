@@ -1,0 +1,174 @@
+"""The verdict on two pools, and its reason in words."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from venire.validation.stats.contrast import Contrast
+from venire.validation.stats.data import Ints, Norms, Pool, Ratings
+from venire.validation.stats.means import Coding
+from venire.validation.stats.permutation import SIGNIFICANCE
+from venire.validation.stats.resampling import MIN_GROUPS
+from venire.validation.stats.results import Comparison, Estimate, Level, Thresholds, Verdict
+
+MIN_ITEMS = 3  # any two points lie on a line
+
+
+def compare(
+    names: tuple[str, str],
+    pools: tuple[Pool, Pool],
+    group: Ints,
+    level: Level,
+    scale: tuple[float, float] | None,
+    thresholds: Thresholds,
+    seed: int,
+) -> Comparison:
+    """`group` gives the group of every item number."""
+    if names[0] > names[1]:
+        # One order of work, so that asking the other way round changes only the shift's sign.
+        turned = compare(names[::-1], pools[::-1], group, level, scale, thresholds, seed)
+        return replace(turned, pools=names, shift=_negated(turned.shift))
+    first, second = (pool.pairable() for pool in pools)
+    first = first.of_items(np.isin(first.items, second.items))
+    second = second.of_items(np.isin(second.items, first.items))
+    items = len(first.items)
+    if reason := _why_incomparable(names, pools, items, level):
+        nothing = Estimate(None, reason=reason)
+        why = f"The pools cannot be compared: {reason}."
+        return Comparison(names, *(nothing,) * 4, None, "inconclusive", why, items)
+
+    seen = np.concatenate([p.mean if isinstance(p, Norms) else p.value for p in pools])
+    coding = Coding.nominal(seen, items) if level == "nominal" else Coding()
+    low, high = (0, 1) if level == "nominal" else scale or (seen.min(), seen.max())
+    contrast = Contrast(first, second, group[first.items], coding, thresholds, seed)
+    verdict, why = _decide(contrast, names, float(high - low))
+    notes = _notes(contrast, len(np.union1d(pools[0].items, pools[1].items)) - items)
+    if scale is None and level != "nominal" and verdict in ("shifted", "similar", "inconclusive"):
+        notes.append(f"The scale is taken to be the range seen, {low:g} to {high:g}.")
+    return Comparison(
+        pools=names,
+        r=contrast.r,
+        r_corrected=contrast.r_corrected,
+        shift=contrast.shift[0],
+        gap=contrast.gap,
+        p=contrast.permutation.p if contrast.permutation else None,
+        verdict=verdict,
+        why=why,
+        items=items,
+        notes=tuple(notes),
+    )
+
+
+def _why_incomparable(
+    names: tuple[str, str], pools: tuple[Pool, Pool], shared: int, level: Level
+) -> str | None:
+    for name, pool in zip(names, pools, strict=True):
+        if not len(pool.items):
+            return f"pool '{name}' has no ratings"
+        if pool.counts.max() < 2:
+            return f"pool '{name}' rated no item twice, so its noise is unknown"
+        if level == "nominal" and isinstance(pool, Norms):
+            return f"pool '{name}' has only means, and unordered answers have no mean"
+    if shared < MIN_ITEMS:
+        return f"it takes {MIN_ITEMS} items that both pools rated at least twice, not {shared}"
+    return None
+
+
+def _decide(contrast: Contrast, names: tuple[str, str], span: float) -> tuple[Verdict, str]:
+    limits, corrected = contrast.thresholds, contrast.r_corrected
+    if len(contrast.group) >= MIN_GROUPS and not all(contrast.reliable):
+        return "unreliable", _why_unreliable(contrast, names)
+    if corrected.low is None or corrected.high is None:
+        return "inconclusive", (
+            f"A verdict needs {MIN_GROUPS} independent items or groups of items that both pools "
+            f"rated at least twice, and these pools share {contrast.resampler.groups}."
+        )
+    r = f"corrected r is {corrected.value:.2f} [{corrected.low:.2f}, {corrected.high:.2f}]"
+    if contrast.divergent:
+        test = contrast.permutation
+        agrees = f", and other splits of the raters differ less (p = {test.p:.3f})" if test else ""
+        return "divergent", (
+            f"The pools {'answer' if contrast.coding.width > 1 else 'order'} the items "
+            f"differently: {r}, all under {limits.max_r:g}{agrees}."
+        )
+    estimate, p = contrast.shift
+    shift = estimate.value or 0
+    large = shift != 0 and abs(shift) >= limits.min_shift * span * (1 - 1e-9)
+    alike = corrected.low >= limits.max_r
+    order = f"The pools order the items alike: {r}." if alike else _why_unsure(contrast, r)
+    if not large:
+        if alike and estimate.value is not None:
+            order += f" Their means are {abs(shift):.2f} apart, under {limits.min_shift:.0%} of"
+            order += " the scale."
+        return ("similar" if alike else "inconclusive"), order
+    higher, lower = names if shift > 0 else names[::-1]
+    level = (
+        f"Pool '{higher}' rates {abs(shift):.2f} higher than '{lower}', "
+        f"{abs(shift) / span:.0%} of the scale"
+    )
+    if p is not None and p < SIGNIFICANCE:
+        return "shifted", f"{level}, which is more than chance would give. {order}"
+    return "inconclusive", f"{level}, but other raters or items might not. {order}"
+
+
+def _why_unreliable(contrast: Contrast, names: tuple[str, str]) -> str:
+    faults = [
+        f"pool '{name}' gives every item the same mean"
+        if estimate.value is None
+        else f"the mean of pool '{name}' has reliability {np.floor(estimate.value * 100) / 100:.2f}"
+        for name, estimate, fine in zip(
+            names, contrast.reliabilities, contrast.reliable, strict=True
+        )
+        if not fine
+    ]
+    return (
+        f"Nothing can be said: {' and '.join(faults)}, and a comparison needs a reliability of "
+        f"{contrast.thresholds.min_reliability:g}. More raters per item, or items that differ "
+        "more, would help."
+    )
+
+
+def _why_unsure(contrast: Contrast, r: str) -> str:
+    if contrast.orders_differ:
+        return (
+            f"Their {r}, but one pool's answers crowding at an end of the scale could explain that."
+        )
+    if contrast.r_is_low and contrast.permutation:
+        return (
+            f"Their {r}, but other splits of the same raters often differ as much "
+            f"(p = {contrast.permutation.p:.3f})."
+        )
+    return (
+        f"Their {r}, on both sides of {contrast.thresholds.max_r:g}, so whether they order the "
+        "items alike is open."
+    )
+
+
+def _notes(contrast: Contrast, left_out: int) -> list[str]:
+    notes = contrast.coding.notes
+    if left_out:
+        notes.append(f"Items left out for lack of two ratings in each pool: {left_out:,}.")
+    if contrast.permutation is None:
+        notes.append(
+            "Raters are unknown, so there is no permutation test and the intervals decide. "
+            "They hold for these raters, not for others."
+        )
+    elif contrast.permutation.splits < 1 / SIGNIFICANCE:
+        splits = contrast.permutation.splits
+        notes.append(
+            f"So few raters can be split in only {splits} ways, so p cannot fall below "
+            f"{1 / splits:.2f}. A difference may be these people's, not their pools'."
+        )
+    if contrast.coding.width > 1:
+        notes.append("The answers have no order, so each item's answer shares stand for its mean.")
+    elif contrast.coding.answers is not None and isinstance(contrast.first, Ratings):
+        notes.append("The two answers count as 0 and 1, so the shift is a difference of shares.")
+    return notes
+
+
+def _negated(estimate: Estimate) -> Estimate:
+    value, low, high = (
+        None if bound is None else 0.0 - bound
+        for bound in (estimate.value, estimate.high, estimate.low)
+    )
+    return Estimate(value, low, high, estimate.reason)
