@@ -1,16 +1,38 @@
 """What every part of the spec language is made of."""
 
-from typing import Annotated
+from collections.abc import Collection, Iterable
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+from venire.core.errors import nearest
 
 
 class Model(BaseModel):
     """A part of the spec: immutable, and strict about its keys."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            for key in data:
+                must_know("key", str(key), cls.model_fields, key)
+        return data
 
 
 class Mistake(ValueError):
@@ -27,6 +49,20 @@ class Private:
     """Marks a key that names a person or a local path, and so stays out of a release."""
 
 
+def must_know(kind: str, name: str, known: Collection[str], *at: str | int) -> None:
+    if name not in known:
+        raise Mistake(f"Unknown {kind} '{name}'.", nearest(name, known), *at)
+
+
+def must_differ(kind: str, names: Iterable[str], *at: str | int) -> None:
+    """Letter case does not tell names apart: many file systems and rating files ignore it."""
+    seen = set()
+    for index, name in enumerate(names):
+        if name.casefold() in seen:
+            raise Mistake(f"The {kind} '{name}' stands twice.", "Rename or remove one.", *at, index)
+        seen.add(name.casefold())
+
+
 def _check_name(name: str) -> str:
     if not name or not name[0].isalnum() or not all(c.isalnum() or c in "-_." for c in name):
         raise Mistake(
@@ -39,3 +75,4 @@ def _check_name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_check_name)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Words = dict[Name, Text]  # by language
+Share = Annotated[float, Field(ge=0, le=1)]

@@ -1,0 +1,116 @@
+"""What a build has to do: the spec's items held against the workspace."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from venire.builders.items import Picture, Wanted, load_pictures
+from venire.builders.wanted import wanted_items
+from venire.core.errors import InputError, nearest
+from venire.core.images import same_pixels
+from venire.core.parallel import in_parallel
+from venire.core.workspace import Workspace
+from venire.specs.built import known_versions
+from venire.specs.loader import SpecFile
+from venire.specs.pairs import Concept
+from venire.specs.shown import PROMPT
+from venire.specs.spec import Spec
+
+
+@dataclass(frozen=True)
+class Survey:
+    wanted: list[Wanted]
+    kept: dict[str, Picture]  # by item id: the pictures that stay as they are
+    held: list[str]  # kept although the spec has moved on, because they are rated
+    to_make: list[Wanted]
+    notes: list[str]
+
+    def free_work(self) -> list[Wanted]:
+        return [item for item in self.to_make if item.make]
+
+    def concepts_to_generate(self) -> list[Concept]:
+        paid = {item.group_id: item.concept for item in self.to_make if not item.make}
+        return [concept for concept in paid.values() if concept]
+
+
+def take_survey(file: SpecFile, workspace: Workspace) -> Survey:
+    spec = file.spec
+    wanted, notes = wanted_items(file)
+    _check_names(file, wanted)
+    pictures = _intact_pictures(wanted, workspace)
+    rated = _rated_images(spec, workspace)
+    # The images of a concept are made to match, so they are held or replaced together.
+    protected = {
+        _unit(item)
+        for item in wanted
+        if item.item_id in pictures and (item.item_id, pictures[item.item_id].image) in rated
+    } - {_unit(item) for item in wanted if item.is_named_in(spec.replace)}
+
+    kept, held, to_make = {}, [], []
+    for item in wanted:
+        picture = pictures.get(item.item_id)
+        if picture and picture.recipe != item.recipe and _looks_the_same(item, picture, workspace):
+            picture = replace(picture, recipe=item.recipe)
+        current = picture is not None and picture.recipe == item.recipe
+        if picture and (_unit(item) in protected or (current and picture.settled)):
+            kept[item.item_id] = picture
+            held += [] if current else [item.item_id]
+        elif not item.is_named_in(spec.exclude.items):
+            to_make.append(item)
+    return Survey(wanted, kept, held, to_make, notes)
+
+
+def stored_answers(workspace: Workspace) -> pd.DataFrame:
+    """Ratings and norms alike, each row with `n`, the number of ratings that it stands for."""
+    columns = ["item_id", "question", "pool", "round", "shown", "status", "simulated", "n"]
+    tables = [workspace.table("ratings").assign(n=1), workspace.table("norms")]
+    return pd.concat([table[columns] for table in tables], ignore_index=True)
+
+
+def shown_row(item: Wanted, image: str) -> dict[str, Any]:
+    """The columns of the items table that a rater sees."""
+    prompts = {PROMPT + language: text for language, text in sorted(item.prompts.items())}
+    return {"item_id": item.item_id, "image": image, **prompts}
+
+
+def _unit(item: Wanted) -> tuple[str, str]:
+    return ("concept", item.group_id) if item.concept else ("item", item.item_id)
+
+
+def _check_names(file: SpecFile, wanted: list[Wanted]) -> None:
+    known = {name for item in wanted for name in (item.item_id, item.group_id)}
+    named = [(name, file.where("replace")) for name in file.spec.replace]
+    named += [(name, file.where("exclude", "items", name)) for name in file.spec.exclude.items]
+    for name, where in named:
+        if name not in known:
+            raise InputError(
+                f"Unknown item or group '{name}'.", where, nearest(name, sorted(known))
+            )
+
+
+def _intact_pictures(wanted: list[Wanted], workspace: Workspace) -> dict[str, Picture]:
+    """A damaged picture counts as absent, so that the build restores it."""
+    stored = load_pictures(workspace)
+    ids = [item.item_id for item in wanted if item.item_id in stored]
+    intact = in_parallel(workspace.holds, [stored[item].image for item in ids], "Checking images")
+    return {item: stored[item] for item, whole in zip(ids, intact, strict=True) if whole}
+
+
+def _rated_images(spec: Spec, workspace: Workspace) -> set[tuple[str, str]]:
+    """Item and image of whatever is rated. Simulated ratings protect only a rehearsal."""
+    answers = stored_answers(workspace)
+    shown = set(answers.loc[~answers["simulated"] | answers["round"].isin(spec.rounds), "shown"])
+    return {
+        (version.item_id, version.image)
+        for version in known_versions(workspace).values()
+        if any(not shown.isdisjoint(hashes.values()) for hashes in version.shown.values())
+    }
+
+
+def _looks_the_same(item: Wanted, picture: Picture, workspace: Workspace) -> bool:
+    """A file that was only saved again, or lost its metadata, is still the same picture."""
+    try:
+        return item.make is not None and same_pixels(item.make(), workspace.get(picture.image))
+    except InputError:
+        return False

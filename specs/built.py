@@ -1,0 +1,83 @@
+"""What the last build made of a spec, and every version that its items have had."""
+
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from venire.core.errors import InputError
+from venire.core.files import fingerprint
+from venire.core.workspace import Workspace
+from venire.specs.loader import SpecFile
+from venire.specs.shown import Version, current_versions
+from venire.specs.spec import Spec
+
+
+def save_built_items(spec: Spec, items: pd.DataFrame, workspace: Workspace) -> None:
+    with workspace.transaction():
+        workspace.save_table("items", items)
+        versions = record_versions(spec, items, workspace)
+        ids = [version.id for version in versions.values()]
+        workspace.remember("build", {"spec": _item_sections(spec), "versions": ids})
+
+
+def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
+    """The items table, provided that it is this spec's."""
+    built_from = workspace.record("build", "spec")
+    if built_from != _item_sections(file.spec):
+        raise InputError(
+            "The spec's items have changed since the last build."
+            if built_from
+            else "Nothing is built yet.",
+            where=str(file.path),
+            fix=f"Run: venire build {file.path}",
+        )
+    return workspace.table("items")
+
+
+def record_versions(spec: Spec, items: pd.DataFrame, workspace: Workspace) -> dict[str, Version]:
+    """The current versions by item id, remembered so that their ids stay valid for good."""
+    versions = current_versions(spec, items)
+    known = workspace.records("version")
+    since = datetime.now(UTC).isoformat(timespec="seconds")
+    new = {
+        version.id: {
+            "item_id": item,
+            "image": version.image,
+            "shown": version.shown,
+            "since": since,
+        }
+        for item, version in versions.items()
+        if version.id not in known
+    }
+    workspace.remember("version", new)
+    return versions
+
+
+def known_versions(workspace: Workspace) -> dict[str, Version]:
+    """Every version that any item has had, by its id."""
+    return {
+        version_id: Version(record["item_id"], record["image"], record["shown"])
+        for version_id, record in workspace.records("version").items()
+    }
+
+
+def last_built_versions(workspace: Workspace) -> list[Version]:
+    known = known_versions(workspace)
+    return [known[version_id] for version_id in workspace.record("build", "versions") or []]
+
+
+def version_listing(workspace: Workspace) -> pd.DataFrame:
+    """For someone who must say which version their ratings are of."""
+    current = set(workspace.record("build", "versions") or [])
+    rows = [
+        (record["item_id"], version_id, record["since"], "yes" if version_id in current else "no")
+        for version_id, record in workspace.records("version").items()
+    ]
+    listing = pd.DataFrame(rows, columns=["item_id", "version", "since", "current"])
+    return listing.sort_values(["item_id", "since"], ignore_index=True)
+
+
+def _item_sections(spec: Spec) -> str:
+    # Defaults are left out, so that a key added by a later venire changes nothing.
+    sections = {"base", "images", "pairs"}
+    return fingerprint(spec.model_dump(mode="json", include=sections, exclude_defaults=True))

@@ -1,0 +1,28 @@
+"""What only the author can know, for the dataset card and Croissant."""
+
+from typing import Annotated
+
+from venire.specs.base import Model, Private, Text
+
+
+class Card(Model):
+    """The author's own words. The card says so where one is missing, and invents nothing."""
+
+    title: Text | None = None
+    description: Text | None = None
+    """What the benchmark is, in a few sentences."""
+    authors: tuple[Text, ...] = ()
+    homepage: Text | None = None
+    citation: Text | None = None
+    """BibTeX."""
+    uses: Text | None = None
+    """What it is meant for, and what not."""
+    limitations: Text | None = None
+    biases: Text | None = None
+    sensitive_content: Text | None = None
+    """Personal or sensitive information in the images or texts, or that there is none."""
+    social_impact: Text | None = None
+    consent: Text | None = None
+    """What the raters agreed to, and any ethics review."""
+    template: Annotated[Text | None, Private] = None
+    """A Jinja file, relative to the spec, that extends or replaces the card's template."""

@@ -1,0 +1,99 @@
+"""From a path to a checked spec, with the file and line of whatever is wrong."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from venire.core.errors import InputError, some, together
+from venire.specs.document import Document, read_rows, read_yaml
+from venire.specs.mistakes import KeyPath, mistakes_in
+from venire.specs.spec import Spec
+
+SPEC_NAME = "venire.yaml"
+_YAML = (".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    """A spec, and where it and its companions lie."""
+
+    spec: Spec
+    path: Path
+    document: Document
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def workspace(self) -> Path:
+        return self.folder / "workspace"
+
+    @property
+    def reports(self) -> Path:
+        return self.folder / "reports"
+
+    def where(self, *at: str | int) -> str:
+        return self.document.where(at)
+
+
+def load_spec(location: Path) -> SpecFile:
+    """Load the spec at `location`, a YAML file or its folder."""
+    path = _find(location)
+    document = read_yaml(path)
+    if not isinstance(document.data, dict):
+        fix = "Start from a template: venire init rehearsal my-study"
+        raise InputError("This file holds no spec.", str(path), fix)
+    _include_lists(document, path.parent)
+    try:
+        spec = Spec.model_validate(document.data)
+    except ValidationError as error:
+        mistakes = mistakes_in(error, document.data)
+        problems = [InputError(one.what, document.where(one.at), one.fix) for one in mistakes]
+        raise together(problems, "The spec has mistakes") from None
+    if not (spec.images or spec.pairs or spec.base):
+        fix = "Add `images: {folder: images}` for your own files, or `pairs:` to make them."
+        raise InputError("The spec has no images.", str(path), fix)
+    return SpecFile(spec, path, document)
+
+
+def _find(location: Path) -> Path:
+    if location.is_file():
+        return location
+    if (location / SPEC_NAME).is_file():
+        return location / SPEC_NAME
+    found = sorted(path for suffix in _YAML for path in location.glob(f"*{suffix}"))
+    if len(found) == 1:
+        return found[0]
+    if found:
+        fix = f"Name the spec itself: {some([path.name for path in found])}."
+        raise InputError("This folder holds several YAML files.", str(location), fix)
+    fix = f"Check the path, or start a study: venire init rehearsal {location}"
+    raise InputError("There is no spec here.", str(location), fix)
+
+
+def _include_lists(document: Document, folder: Path) -> None:
+    """Put the content of each file that stands for a long list in its place."""
+    data = document.data
+    sections: list[tuple[KeyPath, object, str]] = [
+        (("pairs",), data.get("pairs"), "concepts"),
+        (("pairs",), data.get("pairs"), "review"),
+        (("images",), data.get("images"), "items"),
+    ]
+    if isinstance(data.get("images"), list):
+        sections += [(("images", n), entry, "items") for n, entry in enumerate(data["images"])]
+
+    for at, section, key in sections:
+        if not isinstance(section, dict) or not isinstance(section.get(key), str):
+            continue
+        path = folder / section[key]
+        if path.is_file():
+            included = read_yaml(path) if path.suffix in _YAML else read_rows(path)
+            section[key] = included.data or []
+            document.places.update({(*at, key, *p): where for p, where in included.places.items()})
+        elif key == "review":
+            section[key] = []  # the review page writes this file after the first build
+        else:
+            fix = "Write its path relative to the spec."
+            raise InputError(f"There is no file '{section[key]}'.", document.where((*at, key)), fix)

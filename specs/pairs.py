@@ -1,0 +1,103 @@
+"""Items that venire makes: one image of each variant for every concept."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
+
+from venire.specs.base import Mistake, Model, Name, Text, Words, must_differ, must_know
+from venire.specs.generator import Composition, Generator, Review
+from venire.specs.mistakes import mistakes_in
+from venire.specs.scenes import Scene
+
+_SCENE: TypeAdapter[Scene] = TypeAdapter(Scene)
+
+
+class Concept(Model):
+    """One idea, shown once in each variant."""
+
+    id: Name
+    category: Text | None = None
+    split: Name | None = None
+    """Default: drawn by the shares under `splits`."""
+    prompt: Words = {}
+    """The question about these images, by language, for a question with `text: from-item`."""
+    subject: dict[Name, Text] = {}
+    """For a model: what each variant shows. The key `neutral` serves `match: neutral`."""
+    composition: Composition | None = None
+    """For a model: keys that differ from the study's composition."""
+    scene: dict[str, Any] = {}
+    """For the scene renderer: the parameters that all variants share."""
+    differs: dict[Name, dict[str, Any]] = {}
+    """For the scene renderer: each variant's own parameters."""
+    simulated: dict[Name, dict[Name, float]] = {}
+    """By variant and pool, the invented mean answer to the prompt, for `annotate simulate`."""
+
+    def item_id(self, variant: str) -> str:
+        return f"{self.id}-{variant}"
+
+    def scene_of(self, variant: str) -> Scene:
+        own = self.differs.get(variant, {})
+        data = self.scene | own
+        try:
+            return _SCENE.validate_python(data)
+        except ValidationError as error:
+            first = mistakes_in(error, data)[0]
+            start = ("differs", variant) if first.at and first.at[0] in own else ("scene",)
+            raise Mistake(first.what, first.fix, *start, *first.at) from None
+
+
+class Pairs(Model):
+    """Matched images, from a model or from the scene renderer."""
+
+    generator: Generator
+    variants: Annotated[tuple[Name, ...], Field(min_length=2)]
+    composition: Composition = Composition()
+    concepts: Annotated[tuple[Concept, ...], Field(min_length=1)]
+    """Here, or in a CSV or YAML file that this key names."""
+    review: tuple[Review, ...] | None = None
+    """The decisions of the review page, usually in a CSV file that this key names. When set,
+    only accepted pairs go to raters and into a release."""
+    written_by: Text | None = None
+    """For the card: who or what wrote the subjects and prompts."""
+
+    @model_validator(mode="after")
+    def _concepts_fit(self) -> Self:
+        must_differ("variant", self.variants, "variants")
+        must_differ("concept", (concept.id for concept in self.concepts), "concepts")
+        for index, concept in enumerate(self.concepts):
+            try:
+                self._check(concept)
+            except Mistake as mistake:
+                raise Mistake(mistake.what, mistake.fix, "concepts", index, *mistake.at) from None
+        return self
+
+    def _check(self, concept: Concept) -> None:
+        for variant in concept.simulated:
+            must_know("variant", variant, self.variants, "simulated", variant)
+        if self.generator.draws_scenes:
+            self._check_scene(concept)
+        else:
+            self._check_subjects(concept)
+
+    def _check_scene(self, concept: Concept) -> None:
+        if not concept.scene:
+            fix = "Give it a `scene`, or name a model under `generator`."
+            raise Mistake(f"The concept '{concept.id}' has no scene to draw.", fix)
+        for variant in concept.differs:
+            must_know("variant", variant, self.variants, "differs", variant)
+        scenes = [concept.scene_of(variant) for variant in self.variants]
+        if any(scene in scenes[:index] for index, scene in enumerate(scenes)):
+            fix = "Give each variant a parameter of its own under `differs`."
+            raise Mistake(f"Two variants of '{concept.id}' are the same scene.", fix, "differs")
+
+    def _check_subjects(self, concept: Concept) -> None:
+        for variant in concept.subject:
+            must_know("variant", variant, (*self.variants, "neutral"), "subject", variant)
+        needed = [*self.variants, *(["neutral"] if self.generator.match == "neutral" else [])]
+        for variant in needed:
+            if variant not in concept.subject:
+                raise Mistake(
+                    f"The concept '{concept.id}' has no subject for '{variant}'.",
+                    f"Add `{variant}: ...` under its `subject`.",
+                    "subject",
+                )

@@ -1,0 +1,136 @@
+"""Who is asked, and what."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from venire.specs.base import Mistake, Model, Name, Private, Text, Words, must_differ, must_know
+
+FROM_ITEM = "from-item"
+
+
+class Pool(Model):
+    """A group of raters whose answers are kept apart from the other groups'."""
+
+    language: Name = "en"
+    """The language in which this pool reads every question."""
+    raters: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    """How many people rate."""
+    per_item: Annotated[int, Field(ge=1)] | None = None
+    """How many of them rate each item, if not all."""
+    members: Annotated[tuple[Text, ...], Private] = ()
+    """The raters' emails or ids. When given, nobody else's answers count."""
+    description: Text | None = None
+    """For the card: who these people are, and how they were recruited and paid."""
+
+    @model_validator(mode="after")
+    def _enough_raters(self) -> Self:
+        must_differ("member", self.members, "members")
+        if self.per_item and self.size and self.per_item > self.size:
+            raise Mistake(
+                f"{self.size} raters cannot give an item {self.per_item} ratings.",
+                "Lower `per_item`, or raise `raters`.",
+                "per_item",
+            )
+        return self
+
+    @property
+    def size(self) -> int | None:
+        return self.raters or len(self.members) or None
+
+    @property
+    def ratings_per_item(self) -> int | None:
+        return self.per_item or self.size
+
+
+class Question(Model):
+    """One question, answered on a `scale` or by one of the `choices`."""
+
+    text: Words | Text
+    """The wording by language, one wording for all, or `from-item` for each item's own prompt."""
+    scale: tuple[float, float] | None = None
+    """The lowest and the highest answer."""
+    step: Annotated[float, Field(ge=0)] = 1
+    """The distance between two answers on the scale; 0 allows any number."""
+    choices: Annotated[tuple[Name, ...], Field(min_length=2)] | None = None
+    """Answers without an order."""
+    level: Literal["nominal", "ordinal", "interval", "ratio"] | None = None
+    """The level of measurement for alpha. Default: ordinal on a scale, nominal for choices."""
+    labels: dict[Name, dict[str, Text]] = {}
+    """By language, the words shown beside scale points or in place of choices."""
+
+    @model_validator(mode="after")
+    def _one_kind_of_answer(self) -> Self:
+        if (self.scale is None) == (self.choices is None):
+            raise Mistake(
+                "A question needs either `scale` or `choices`.",
+                "Write, for example, `scale: [1, 5]` or `choices: [us, cn]`.",
+            )
+        if self.choices:
+            must_differ("choice", self.choices, "choices")
+            if self.level not in (None, "nominal"):
+                raise Mistake("Choices have no order.", "Use a `scale`, or drop `level`.", "level")
+        else:
+            self._check_scale()
+        for language, labels in self.labels.items():
+            for answer in labels:
+                if self.choices:
+                    must_know("choice", answer, self.choices, "labels", language, answer)
+                elif not self.allows(_number(answer)):
+                    fix = f"Label only {self.describe_answers()}."
+                    raise Mistake(
+                        f"'{answer}' is not on the scale.", fix, "labels", language, answer
+                    )
+        return self
+
+    def _check_scale(self) -> None:
+        low, high = self.span
+        if low >= high:
+            raise Mistake("A scale runs from low to high.", "Write it like [1, 5].", "scale")
+        if not self.allows(high):
+            fix = "Set `step` to a number that divides the scale, or to 0 for any number."
+            raise Mistake(f"Steps of {self.step:g} do not reach {high:g}.", fix, "scale")
+        if self.level == "ratio" and low < 0:
+            raise Mistake("A ratio scale cannot be negative.", "Use `level: interval`.", "level")
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The lowest and highest stored value. A choice is stored as its position, from 1."""
+        return self.scale or (1.0, float(len(self.choices or ())))
+
+    @property
+    def measured_as(self) -> Literal["nominal", "ordinal", "interval", "ratio"]:
+        return self.level or ("nominal" if self.choices else "ordinal")
+
+    def allows(self, value: float) -> bool:
+        low, high = self.span
+        if not low <= value <= high:
+            return False
+        steps = (value - low) / self.step if self.step else 0.0
+        return abs(steps - round(steps)) < 1e-6
+
+    def labels_in(self, language: str) -> dict[float, str]:
+        """The labels of one language, by stored value."""
+        labels = self.labels.get(language, {})
+        if self.choices:
+            return {float(n): labels.get(name, name) for n, name in enumerate(self.choices, 1)}
+        return dict(sorted((float(answer), label) for answer, label in labels.items()))
+
+    def wording(self, language: str, prompt: str | None) -> str | None:
+        """What a reader of `language` is asked about an item with this prompt."""
+        if isinstance(self.text, dict):
+            return self.text.get(language)
+        return prompt if self.text == FROM_ITEM else self.text
+
+    def describe_answers(self) -> str:
+        if self.choices:
+            return f"one of {', '.join(self.choices)}"
+        low, high = self.span
+        return f"{low:g} to {high:g}" + (f" in steps of {self.step:g}" if self.step else "")
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return float("nan")

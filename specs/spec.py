@@ -1,0 +1,143 @@
+"""The whole spec, and the checks that span its sections."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from venire.specs.annotation import Annotation
+from venire.specs.base import Mistake, Model, Name, Private, Share, Text, must_differ, must_know
+from venire.specs.card import Card
+from venire.specs.gates import Divergence, Gate, PoolGate, Recognition, Subjectivity, Waiver, listed
+from venire.specs.images import ImageSource
+from venire.specs.pairs import Pairs
+from venire.specs.questions import Pool, Question
+
+MAIN_ROUND = "main"
+SIMULATED_ROUND = "simulated"
+
+
+def is_simulated(round_name: str) -> bool:
+    return round_name == SIMULATED_ROUND or round_name.startswith(f"{SIMULATED_ROUND}-")
+
+
+class Exclusions(Model):
+    """What is left out, each with a reason that the release records."""
+
+    items: dict[Text, Text] = {}
+    """By item id, or by group id for a whole pair."""
+    raters: dict[Text, Text] = {}
+    """By pseudonym, such as `us-03`, or by the id in the rating file."""
+
+
+class Spec(Model):
+    """A benchmark, as its author declares it."""
+
+    name: Name
+    version: Text
+    """Three numbers, like 1.0.0. A released version never changes."""
+    license: Text | None = None
+    """A licence id of the Hugging Face Hub, like `cc-by-4.0`."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """Decides splits, orders and resampling."""
+    base: Annotated[Text | None, Private] = None
+    """A release to start from: its folder, or `org/name@version` on the Hub."""
+    images: Annotated[tuple[ImageSource, ...], BeforeValidator(listed)] = ()
+    pairs: Pairs | None = None
+    splits: dict[Name, Share] = {"test": 1.0}
+    """The share of groups in each split. A group keeps the split that it first got."""
+    pools: Annotated[dict[Name, Pool], Field(min_length=1)]
+    questions: Annotated[dict[Name, Question], Field(min_length=1)]
+    annotation: Annotation = Annotation()
+    rounds: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
+    """The rounds whose ratings count. Default: `main`, or `simulated` while nothing real exists."""
+    gates: tuple[Gate, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    exclude: Exclusions = Exclusions()
+    replace: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
+    """Items or groups whose rated images `build` may replace, which makes the ratings stale."""
+    card: Card = Card()
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({pool.language for pool in self.pools.values()})
+
+    @field_validator("version")
+    @classmethod
+    def _three_numbers(cls, version: str) -> str:
+        if not re.fullmatch(r"\d+\.\d+\.\d+(-[0-9A-Za-z.]+)?", version):
+            raise Mistake(f"'{version}' is not a version.", "Write three numbers, like 1.0.0.")
+        return version
+
+    @model_validator(mode="after")
+    def _sections_fit(self) -> Self:
+        must_differ("pool", self.pools, "pools")
+        must_differ("question", self.questions, "questions")
+        if abs(sum(self.splits.values()) - 1) > 1e-6:
+            fix = "Write, for example, `splits: {test: 0.9, demo: 0.1}`."
+            raise Mistake("The shares of the splits do not add up to 1.", fix, "splits")
+        if len({is_simulated(name) for name in self.rounds}) > 1:
+            fix = "List either the real rounds or the simulated ones."
+            raise Mistake("Simulated ratings never count beside real ones.", fix, "rounds")
+        if not self.pairs and any(source.twins for source in self.images):
+            raise Mistake("Twins need generated pairs.", "Add `pairs`, or drop `twins`.", "images")
+        self._check_languages()
+        self._check_simulated_means()
+        for index, gate in enumerate(self.gates):
+            if isinstance(gate, PoolGate | Divergence):
+                self._check_gate(gate, "gates", index)
+        return self
+
+    def _check_languages(self) -> None:
+        for name, question in self.questions.items():
+            for language in self.languages:
+                if isinstance(question.text, dict) and language not in question.text:
+                    raise Mistake(
+                        f"The question '{name}' has no text in '{language}', which a pool reads.",
+                        f"Add `{language}: ...` under its `text`.",
+                        *("questions", name, "text"),
+                    )
+
+    def _check_simulated_means(self) -> None:
+        for index, concept in enumerate(self.pairs.concepts if self.pairs else ()):
+            for variant, means in concept.simulated.items():
+                for pool in means:
+                    at = ("pairs", "concepts", index, "simulated", variant)
+                    must_know("pool", pool, self.pools, *at)
+
+    def _check_gate(self, gate: PoolGate | Divergence, *at: str | int) -> None:
+        must_know("question", gate.question, self.questions, *at, "question")
+        if isinstance(gate, Divergence):
+            for pool in gate.between or ():
+                must_know("pool", pool, self.pools, *at, "between")
+            if len(set(gate.between or self.pools)) < 2:
+                raise Mistake("Divergence needs two pools.", "Add a pool, or drop this gate.", *at)
+        elif gate.pool:
+            must_know("pool", gate.pool, self.pools, *at, "pool")
+        on_scale = self.questions[gate.question].scale is not None
+        if isinstance(gate, Subjectivity) and not on_scale:
+            raise Mistake("Subjectivity needs a scale.", "Give the question a `scale`.", *at)
+        if isinstance(gate, Recognition) and on_scale:
+            if not gate.low or not gate.high or gate.low == gate.high:
+                fix = "Name two variants, like `low: cn, high: us`."
+                raise Mistake("Which variant lies at which end of the scale?", fix, *at)
+            if self.pairs and not self.images:
+                must_know("variant", gate.low, self.pairs.variants, *at, "low")
+                must_know("variant", gate.high, self.pairs.variants, *at, "high")
+
+    def public(self) -> dict[str, Any]:
+        """The spec as JSON data, defaults written out, without people or local paths."""
+        data: dict[str, Any] = _without_private(self)
+        return data
+
+
+def _without_private(value: Any) -> Any:
+    if isinstance(value, Model):
+        fields = type(value).model_fields.items()
+        kept = [name for name, field in fields if Private not in field.metadata]
+        return {name: _without_private(getattr(value, name)) for name in kept}
+    if isinstance(value, dict):
+        return {key: _without_private(entry) for key, entry in value.items()}
+    if isinstance(value, tuple | list):
+        return [_without_private(entry) for entry in value]
+    return value
