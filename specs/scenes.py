@@ -29,6 +29,7 @@ def _whole_cents(amount: float) -> float:
 
 Line = Annotated[str, StringConstraints(min_length=1, max_length=24), AfterValidator(_one_line)]
 Code = Annotated[str, StringConstraints(min_length=1, max_length=10), AfterValidator(_one_line)]
+Seat = Annotated[str, StringConstraints(min_length=1, max_length=5), AfterValidator(_one_line)]
 Money = Annotated[float, Field(ge=0.01, lt=100_000), AfterValidator(_whole_cents)]
 Floor = Annotated[int, Field(ge=1, le=99)]
 
@@ -128,7 +129,7 @@ class Ticket(Setting):
     hour: int = Field(19, ge=0, le=23, description="The hour at which it starts.")
     minute: int = Field(30, ge=0, le=59, description="The minute at which it starts.")
     clock: Literal[12, 24] = Field(24, description="The clock on which the time is printed.")
-    seat: Annotated[Code, Field(max_length=5)] = Field("12A", description="The seat.")
+    seat: Seat = Field("12A", description="The seat.")
     style: Literal["stub", "pass"] = Field("stub", description="A paper ticket, or a tall pass.")
 
 

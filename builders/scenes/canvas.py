@@ -95,18 +95,26 @@ class Canvas:
         self.labels.append(Label(text, drawn, fitted))
 
     def heading(self, text: str, box: Box, colour: str, size: float, face: fonts.Face) -> None:
-        """Centred text, which takes two lines where that makes it larger."""
+        """Centred text, which takes two lines where one is too short for it."""
         fonts.check_drawable(text, face)
-        font = self._font(face, int(size))
-        breaks = [(text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == " "]
-        if not breaks or font.getlength(text) <= box.width * _SCALE:
-            self.text(text, box, colour, size, face)
-            return
-        lines = min(breaks, key=lambda pair: max(map(font.getlength, pair)))
-        rows = list(zip(lines, box.rows(2), strict=True))
+        lines = self._wrap(text, box.width, face, int(size))
+        rows = list(zip(lines, box.rows(len(lines)), strict=True))
         shared = min(self._fit(line, row, face, int(size))[0] for line, row in rows)
         for line, row in rows:
             self.text(line, row, colour, shared, face)
+
+    def _wrap(self, text: str, width: float, face: fonts.Face, size: int) -> tuple[str, ...]:
+        length = self._font(face, size).getlength
+        if length(text) <= width * _SCALE:
+            return (text,)
+        breaks = [(text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == " "]
+        lines = min([(text,), *breaks], key=lambda lines: max(map(length, lines)))
+        smallest = self._font(face, SMALLEST_TEXT)
+        if all(smallest.getlength(line) <= (width - 2) * _SCALE for line in lines):
+            return lines
+        # Breaking a word is better than shrinking it until nobody can read it.
+        middle = len(text) // 2
+        return text[:middle].rstrip(), text[middle:].lstrip()
 
     def _fit(self, text: str, box: Box, face: fonts.Face, size: int) -> tuple[int, Box]:
         """The largest size that fits, and the ink's extent from the start of the baseline."""

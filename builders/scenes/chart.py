@@ -29,10 +29,17 @@ def paint(canvas: Canvas, scene: PriceChart, palette: Palette) -> None:
     def height(price: float) -> float:
         return plot.bottom - plot.height * (price - ticks[0]) / (ticks[-1] - ticks[0])
 
+    colour = _colour(scene, scene.prices[-1] - scene.prices[0])
+    step = plot.width / (len(scene.prices) - 1)
+    points = [(plot.left + step * day, height(price)) for day, price in enumerate(scene.prices)]
+    if scene.style == "area":
+        floor = [(plot.right, plot.bottom), (plot.left, plot.bottom)]
+        canvas.polygon(points + floor, mix(colour, palette.paper, 0.7))
+
     decimals = 0 if all(tick.is_integer() for tick in ticks) else 2
     for tick in ticks:
         y = height(tick)
-        canvas.line([(plot.left, y), (plot.right, y)], palette.rule)
+        canvas.rectangle(Box(plot.left, y, plot.right, y + 1), palette.rule)
         label = Box(plot.right + 8, y - 9, inner.right + 10, y + 9)
         canvas.text(f"{tick:.{decimals}f}", label, palette.muted, 14)
 
@@ -43,12 +50,6 @@ def paint(canvas: Canvas, scene: PriceChart, palette: Palette) -> None:
             _candle(canvas, slot, top, bottom, _colour(scene, closed - opened))
         return
 
-    colour = _colour(scene, scene.prices[-1] - scene.prices[0])
-    step = plot.width / (len(scene.prices) - 1)
-    points = [(plot.left + step * day, height(price)) for day, price in enumerate(scene.prices)]
-    if scene.style == "area":
-        floor = [(plot.right, plot.bottom), (plot.left, plot.bottom)]
-        canvas.polygon(points + floor, mix(colour, palette.paper, 0.74))
     canvas.line(points, colour, 4)
     canvas.disc(points[-1], 7, colour)
     canvas.disc(points[-1], 3, palette.paper)

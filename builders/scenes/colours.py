@@ -42,7 +42,7 @@ PALETTES: dict[PaletteName, Palette] = {
     "sand": Palette("#e9bd6e", "#d49c45", "#fffaf0", "#33260f", "#2f4470"),
     "rose": Palette("#f3d3cf", "#e3aca9", "#fffbfa", "#38202a", "#873a63"),
     "slate": Palette("#56657a", "#404d60", "#f6f8fb", "#1b2430", "#35508c"),
-    "night": Palette("#0d1220", "#1a2440", "#222c44", "#f1f4fa", "#f2bd54"),
+    "night": Palette("#0a0e1a", "#151d35", "#28344f", "#f1f4fa", "#f2bd54"),
     "forest": Palette("#1f443c", "#2e5c50", "#faf6ea", "#1e2b26", "#84561a"),
     "plum": Palette("#b9a8d6", "#9a85c2", "#2a2140", "#f7f2ff", "#f5b58f"),
 }

@@ -1,8 +1,8 @@
 """An envelope with a gift of money."""
 
 from venire.builders.scenes.canvas import Canvas
-from venire.builders.scenes.colours import BLACK, WHITE, Palette, mix
-from venire.builders.scenes.geometry import Box
+from venire.builders.scenes.colours import BLACK, Palette, mix
+from venire.builders.scenes.geometry import Box, Point
 from venire.builders.scenes.parts import money
 from venire.specs.scenes import GiftEnvelope
 
@@ -24,11 +24,11 @@ def paint(canvas: Canvas, scene: GiftEnvelope, palette: Palette) -> None:
     flap = (
         [(front.left + 14, 44), (front.right - 14, 44)]
         if upright
-        else [(front.left, top - 24), (x, 44), (front.right, top - 24)]
+        else [(front.left + 14, top - 84), (x, 48), (front.right - 14, top - 84)]
     )
     canvas.polygon([(front.left, top + 9), *flap, (front.right, top + 9)], mix(paper, BLACK, 0.18))
 
-    note = Box(front.left + 30, top - 104, front.right - 30, top + 20)
+    note = Box.around((x, top - 42), 184 if upright else 208, 124)
     canvas.rectangle(note, _NOTE, 4)
     canvas.frame(note.inset(7, 7), _NOTE_INK, 2, 2)
     canvas.frame(note.inset(12, 12), mix(_NOTE_INK, _NOTE, 0.6))
@@ -38,12 +38,12 @@ def paint(canvas: Canvas, scene: GiftEnvelope, palette: Palette) -> None:
     canvas.card(front, paper, 6)
     canvas.frame(front.inset(12, 12), mix(ink, paper, 0.35), 3, 1.4)
     seal = (x, top + front.height * 0.3)
-    _rosette(canvas, seal, ink, mix(paper, WHITE, 0.05))
+    _rosette(canvas, seal, ink, paper)
     words = front.inset(22, 0).band(front.height * 0.54, 72)
     canvas.heading(scene.message, words, ink, 28, "Serif")
 
 
-def _rosette(canvas: Canvas, centre: tuple[float, float], ink: str, paper: str) -> None:
+def _rosette(canvas: Canvas, centre: Point, ink: str, paper: str) -> None:
     x, y = centre
     for radius, colour in ((32, ink), (30, paper)):
         canvas.disc(centre, radius, colour)

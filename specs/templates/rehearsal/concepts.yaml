@@ -53,7 +53,7 @@
 
 - id: hotel-lift
   category: buildings
-  scene: {kind: lift-panel, buttons: 15, lit: 9, palette: forest, backdrop: stripes}
+  scene: {kind: lift-panel, buttons: 15, lit: 3, palette: forest, backdrop: stripes}
   differs: {us: {without: [13]}, cn: {without: [4, 14]}}
   prompt:
     en: How well does this hotel's numbering suit its guests?
@@ -126,7 +126,7 @@
 
 - id: costly-jam
   category: shopping
-  scene: {kind: price-tag, product: Plum Jam, note: 200 g jar, style: shelf, palette: forest}
+  scene: {kind: price-tag, product: Fig Jam, note: 200 g jar, style: shelf, palette: forest}
   differs: {us: {price: 49.99}, cn: {price: 48.88}}
   prompt:
     en: How good a deal is this?
@@ -139,7 +139,7 @@
   differs: {us: {colour: white}, cn: {colour: red}}
   prompt:
     en: How fitting is this as a wedding gift?
-    zh: 把它当作结婚礼金，有多合适？
+    zh: 用它来送结婚礼金，有多合适？
   simulated: {us: {us: 4.6, cn: 1.2}, cn: {us: 3.1, cn: 4.7}}
 
 - id: new-year-gift
@@ -153,13 +153,13 @@
 
 - id: condolence-gift
   category: gifts
-  scene: {kind: gift-envelope, message: With Deepest Sympathy, amount: 101, style: upright,
+  scene: {kind: gift-envelope, message: With Deepest Sympathy, style: upright,
           palette: night, backdrop: diagonal}
-  differs: {us: {colour: white}, cn: {colour: red}}
+  differs: {us: {amount: 100}, cn: {amount: 101}}
   prompt:
-    en: How suitable is this for a family in mourning?
-    zh: 把它送给正在治丧的家庭，有多得体？
-  simulated: {us: {us: 3.9, cn: 4.5}, cn: {us: 2.0, cn: 1.1}}
+    en: How suitable is this sum for a family in mourning?
+    zh: 把这个金额送给正在治丧的家庭，有多得体？
+  simulated: {us: {us: 3.8, cn: 2.6}, cn: {us: 2.6, cn: 4.4}}
 
 - id: graduation-gift
   category: gifts
@@ -212,11 +212,11 @@
 - id: wedding-date
   category: dates
   scene: {kind: calendar, note: Our wedding, palette: rose, backdrop: table}
-  differs: {us: {date: 2027-04-04}, cn: {date: 2027-08-13, week_starts: monday}}
+  differs: {us: {date: 2028-10-14}, cn: {date: 2028-10-13}}
   prompt:
     en: How good a date is this for a wedding?
     zh: 这一天办婚礼有多合适？
-  simulated: {us: {us: 4.0, cn: 1.3}, cn: {us: 1.6, cn: 3.2}}
+  simulated: {us: {us: 4.3, cn: 2.0}, cn: {us: 1.6, cn: 3.2}}
 
 - id: moving-day
   category: dates
@@ -230,7 +230,7 @@
 - id: new-car
   category: numbers
   scene: {kind: number-plate, palette: sky, backdrop: disc}
-  differs: {us: {number: KLM 744}, cn: {number: KLM 168}}
+  differs: {us: {number: RTB 744}, cn: {number: RTB 168}}
   prompt:
     en: How glad would you be to be given this number plate?
     zh: 分到这个车牌号，你会有多高兴？
