@@ -75,3 +75,9 @@ def coded_column(codes: NDArray[np.integer], texts: pa.Array) -> pd.Categorical:
         codes = merged.indices.to_numpy()[codes]
     categories = pd.Index(pd.array(merged.dictionary, dtype="str"))
     return pd.Categorical.from_codes(codes, categories, validate=False)
+
+
+def holds(column: pd.Categorical, text: str) -> NDArray[np.bool_]:
+    """Where a column holds this text."""
+    found = np.flatnonzero(column.categories == text)
+    return np.asarray(column.codes == int(found[0] if len(found) else -1))

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from venire.core.errors import InputError, some
-from venire.core.reading.cells import text_column
+from venire.core.reading.cells import holds, text_column
 from venire.core.reading.table import Table, distinct_headers, header_key
 
 _TOP_ROWS = 60
@@ -40,12 +40,6 @@ def grid_of(rows: Sequence[Sequence[object]], ragged: bool = False) -> Grid:
     widths = np.array([len(row) for row in rows], dtype=int) if ragged else None
     columns = [text_column(cells) for cells in zip_longest(*rows)]
     return Grid(columns, np.arange(1, len(rows) + 1), widths)
-
-
-def holds(column: pd.Categorical, text: str) -> NDArray[np.bool_]:
-    """Where a column holds this text."""
-    found = np.flatnonzero(column.categories == text)
-    return np.asarray(column.codes == int(found[0] if len(found) else -1))
 
 
 def find_table(grid: Grid, name: str, expect: Sequence[str]) -> Table:

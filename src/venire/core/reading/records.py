@@ -11,8 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from venire.core.errors import InputError
-from venire.core.reading.cells import as_text, clean, series_column, text_column
-from venire.core.reading.grid import holds
+from venire.core.reading.cells import as_text, clean, holds, series_column, text_column
 from venire.core.reading.table import Table, distinct_headers
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")

@@ -1,0 +1,112 @@
+"""Ratings from any mix of tables and Label Studio exports."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from venire.annotation.files.answers import ignoring_case, one_spelling
+from venire.annotation.files.checks import check_item_columns, note_lookalikes, without_repeats
+from venire.annotation.files.columns import expected_headers
+from venire.annotation.files.exports import as_export, from_tasks
+from venire.annotation.files.label_studio import Project, project_ratings, users_beside
+from venire.annotation.files.layout import Layout, Source
+from venire.annotation.files.result import RatingFile, coded, combine, pruned
+from venire.annotation.files.tables import table_ratings
+from venire.core.errors import InputError, some
+from venire.core.reading import Records, Table, frame_table, holds, load
+
+_FIRST = ["item", "question", "pool", "rater", "answer", "value"]
+
+
+def read_ratings(sources: Sequence[Source | Path | pd.DataFrame], layout: Layout) -> RatingFile:
+    """Read rating files, each recognised by its content.
+
+    Answers are not checked against any scale, nor raters against any roster.
+
+    Raises:
+        InputError: if a file is broken or ambiguous, if a rater of an ordinary table gave two
+            different answers, or if no file holds a rating.
+    """
+    given = [source if isinstance(source, Source) else Source(source) for source in sources]
+    if not given:
+        raise InputError("No rating file was given.", fix="Name at least one.")
+    parts, projects, stems = [], [], []
+    names = _names(given)
+    for source, name in zip(given, names, strict=True):
+        loaded = _load(source.data, name, layout)
+        if export := as_export(loaded, layout):
+            users = {} if isinstance(source.data, pd.DataFrame) else users_beside(Path(source.data))
+            projects.append(Project(export, source.pool or layout.pool_name or "", users))
+            stems.append(name.rpartition(".")[0] or name)
+        else:
+            table = loaded.table() if isinstance(loaded, Records) else loaded
+            parts.append(table_ratings(table, layout, source.pool))
+    if len(projects) > 1:
+        projects = [replace(p, pool=p.pool or s) for p, s in zip(projects, stems, strict=True)]
+    if projects:
+        parts.append(project_ratings(projects, layout))
+    file = _finished(combine(parts))
+    if file.rows.empty:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in file.set_aside.items())
+        raise InputError(
+            "There are no ratings" + (f", only: {reasons}." if reasons else "."),
+            some(names),
+            "Check that this is the right file, and that --value names the answers.",
+        )
+    return file
+
+
+def read_tasks(
+    tasks: Sequence[Mapping[str, Any]],
+    layout: Layout,
+    *,
+    name: str = "Label Studio",
+    users: Mapping[int, str] | None = None,
+) -> RatingFile:
+    """Read the parsed tasks of a full JSON export. Unrated projects give no rows, and no error.
+
+    Args:
+        tasks: as the server sent them.
+        layout: `item` names a key of the tasks' data, and `pool_name` the pool.
+        name: what messages call these tasks.
+        users: emails by user id. A rater who is not in it keeps their id.
+    """
+    emails = {str(number): email for number, email in (users or {}).items()}
+    project = Project(from_tasks(tasks, name), layout.pool_name or "", emails)
+    return _finished(project_ratings([project], layout))
+
+
+def _names(sources: Sequence[Source]) -> list[str]:
+    """A name for each source: the file's own, or its path where two files share a name."""
+    paths = [None if isinstance(s.data, pd.DataFrame) else Path(s.data) for s in sources]
+    for path, count in Counter(path.resolve() for path in paths if path).items():
+        if count > 1:
+            raise InputError("The same file is given twice.", str(path), "Name it once.")
+    counts = Counter(path.name for path in paths if path)
+    return [
+        (path.name if counts[path.name] == 1 else path.as_posix())
+        if path
+        else f"DataFrame {number}".removesuffix(" 1" if len(paths) == 1 else "")
+        for number, path in enumerate(paths, 1)
+    ]
+
+
+def _load(data: Path | pd.DataFrame, name: str, layout: Layout) -> Table | Records:
+    if isinstance(data, pd.DataFrame):
+        return frame_table(data, name)
+    path = Path(data)
+    loaded = load(path, expect=expected_headers(layout), sheet=layout.sheet)
+    return replace(loaded, name=name + loaded.name.removeprefix(path.name))
+
+
+def _finished(file: RatingFile) -> RatingFile:
+    file = one_spelling(ignoring_case(ignoring_case(file, "pool"), "question"))
+    known = ~holds(coded(file.rows, "rater"), "") & ~file.rows["label_studio"].to_numpy()
+    file = without_repeats(file, ("rater", "item", "question", "pool"), ("answer",), known)
+    rows = file.rows[_FIRST + [name for name in file.rows.columns if name not in _FIRST]]
+    texts = {name: pruned(coded(rows, name)) for name in rows.select_dtypes("category").columns}
+    return note_lookalikes(check_item_columns(replace(file, rows=rows.assign(**texts))))

@@ -1,0 +1,156 @@
+"""Works out a table's shape where that is plain, and asks for it where it is not."""
+
+import re
+import shlex
+
+from venire.annotation.files.answers import rough_numbers
+from venire.annotation.files.columns import (
+    Roles,
+    assumed,
+    by_other_name,
+    flags,
+    listing,
+    matching,
+    required,
+)
+from venire.annotation.files.layout import Layout, Shape
+from venire.annotation.files.result import coded, in_use
+from venire.annotation.files.survey import is_metadata, is_survey, respondent_column, split_header
+from venire.annotation.files.wide import RATER_HEADER, Answers, wide_columns
+from venire.core.errors import InputError, some
+from venire.core.reading import Table, header_key
+
+_ID_HEADER = re.compile(r"(subject|user|person|judge|observer)?(id|no|nr|name)?|column1|unnamed:0")
+
+
+def plan(table: Table, layout: Layout, roles: Roles) -> tuple[Shape, Roles, list[Answers]]:
+    """The shape, the id columns and the columns of answers."""
+    shape = layout.shape or _evident_shape(table, layout, roles)
+    if shape == "long":
+        return shape, *_long(table, layout, roles)
+    in_headers = {"raters": "rater", "items": "item", "counts": "rater"}[shape]
+    if getattr(layout, in_headers):
+        raise InputError(
+            f"With --shape {shape}, no column names the {in_headers}.",
+            table.name,
+            f"Leave out --{in_headers}, or --shape if there is a row for each rating.",
+        )
+    roles = Roles({r: h for r, h in roles.headers.items() if r != in_headers}, roles.notes)
+    chosen = {header for name in layout.values if (header := table.column(name))}
+    free = [header for header in table.cells.columns if header not in roles.taken | chosen]
+    if shape == "items" and "rater" not in roles.headers:
+        if header := respondent_column(table) or _row_labels(table, free):
+            roles = roles.plus("rater", header, assumed(table, header, "rater"))
+    elif shape != "items" and "item" not in roles.headers:
+        if not free or RATER_HEADER.fullmatch(header_key(free[0])):
+            raise _unclear(table, roles, "No column names the items.")
+        roles = roles.plus("item", free[0], assumed(table, free[0], "item"))
+    columns, notes = wide_columns(table, layout, shape, roles.taken)
+    return shape, Roles(roles.headers, (*roles.notes, *notes)), columns
+
+
+def question_of(table: Table, layout: Layout) -> str:
+    """The question of a file that does not name it."""
+    if layout.question_name is None and len(layout.questions) > 1:
+        raise InputError(
+            f"The file does not say which question it answers. {listing(table)}",
+            table.name,
+            f"Add --question-name with one of {some(layout.questions, 20)}, "
+            "or name the column of questions with --question.",
+        )
+    return layout.question_name or next(iter(layout.questions), "value")
+
+
+def _evident_shape(table: Table, layout: Layout, roles: Roles) -> Shape:
+    free = [header for header in table.cells.columns if header not in roles.taken]
+    named = [header for name in layout.values for header in matching(table, name, roles.taken)]
+    if "rater" not in roles.headers and not table.column("value"):
+        questions = layout.questions if named else layout.values or layout.questions
+        stems = [(split_header(header, questions) or (header,))[0] for header in named or free]
+        if len({stem for stem in stems if RATER_HEADER.fullmatch(header_key(stem))}) > 1:
+            return "raters"
+    if "item" not in roles.headers and not table.column("value"):
+        questions = layout.questions if named else layout.values or layout.questions
+        joined = sum(split_header(header, questions) is not None for header in free)
+        if joined > 1 or (is_survey(table) and not by_other_name(table, "value", roles.taken)):
+            return "items"
+    return "long"
+
+
+def _long(table: Table, layout: Layout, roles: Roles) -> tuple[Roles, list[Answers]]:
+    if "item" not in roles.headers:
+        raise _unclear(table, roles, "No column names the items.")
+    columns = []
+    for name in layout.values:
+        if header := table.column(name):
+            columns.append(Answers(header, question=name))
+        else:
+            headers = matching(table, name, roles.taken) or [required(table, name, "value")]
+            columns += [Answers(header, question=header) for header in headers]
+    columns = list({column.header: column for column in columns}.values())
+    if not columns and not ("question" in roles.headers and table.column("value")):
+        found = {name: table.column(name) for name in layout.questions}
+        columns = [Answers(h, question=q) for q, h in found.items() if h and h not in roles.taken]
+    if not columns and (header := table.column("value")):
+        columns = [Answers(header)]
+    if not columns and "rater" in roles.headers:
+        if header := by_other_name(table, "value", roles.taken):
+            columns = [Answers(header, question=None if layout.questions else header)]
+            roles = Roles(roles.headers, (*roles.notes, assumed(table, header, "value")))
+    if not columns:
+        raise _unclear(table, roles, "It is not clear which columns hold the ratings.")
+    if len(columns) == 1:
+        known = header_key(columns[0].header) in map(header_key, layout.questions)
+        if layout.question_name or (layout.questions and not known):
+            columns = [Answers(columns[0].header)]
+    if "question" in roles.headers and not layout.question and _is_prompt(table, roles, columns):
+        note = f"{table.name}: did not split by the column 'question'. --question does that."
+        roles = Roles(
+            {r: h for r, h in roles.headers.items() if r != "question"}, (*roles.notes, note)
+        )
+    if "rater" not in roles.headers:
+        note = f"{table.name}: no column names the raters, so they are unknown. --rater names it."
+        roles = Roles(roles.headers, (*roles.notes, note))
+    return roles, columns
+
+
+def _is_prompt(table: Table, roles: Roles, columns: list[Answers]) -> bool:
+    """Whether a column named `question` is the item's own text, not the name of a scale."""
+    question = roles.headers["question"][0]
+    if len(columns) > 1:
+        return True
+    if len(in_use(coded(table.cells, question))) <= 20:
+        return False
+    by_item = table.cells.groupby(list(roles.headers["item"]), observed=True)[question]
+    return bool(by_item.nunique().max() == 1)
+
+
+def _row_labels(table: Table, free: list[str]) -> str | None:
+    """A first column that names each row, by its header or by being the only one in words."""
+    if not free or (is_survey(table) and is_metadata(free[0])):
+        return None
+    first = in_use(coded(table.cells, free[0]))
+    others = {text for header in free[1:20] for text in in_use(coded(table.cells, header))}
+    in_words = not (rough_numbers(first) > -float("inf")).any() and others.isdisjoint(first)
+    labels = in_words and len(first) == len(table.cells)
+    return free[0] if labels or _ID_HEADER.fullmatch(header_key(free[0])) else None
+
+
+def _unclear(table: Table, roles: Roles, what: str) -> InputError:
+    free = [header for header in table.cells.columns if header not in roles.taken]
+    first = shlex.quote(free[0]) if free else "COLUMN"
+    item = "" if "item" in roles.headers else f" --item {first}"
+    ids = "".join(f"--{role} COLUMN " for role in ("item", "rater") if role not in roles.headers)
+    known = {"item", "rater"} <= set(roles.headers)
+    values = flags("value", free) if known and free else "--value COLUMN"
+    options = [f"a row for each rating, or a column for each question: {ids}{values}"]
+    if "rater" not in roles.headers:
+        options.append(f"a column for each rater: --shape raters{item}")
+        options.append(f"a column for each answer, holding counts: --shape counts{item}")
+    if "item" not in roles.headers:
+        options.append("a row for each rater and a column for each item: --shape items")
+    return InputError(
+        f"{what} {listing(table)}",
+        table.name,
+        "Say what the file has:" + "".join(f"\n    {option}" for option in options),
+    )

@@ -1,0 +1,146 @@
+"""Which columns of a wide table hold answers, and what their headers say."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from venire.annotation.files.answers import is_missing, rough_numbers
+from venire.annotation.files.columns import flags, matching, required
+from venire.annotation.files.layout import Layout, Shape
+from venire.annotation.files.result import coded, in_use
+from venire.annotation.files.survey import crossed_parts, is_metadata, is_survey, split_header
+from venire.core.errors import InputError, some
+from venire.core.reading import Table, header_key
+
+RATER_HEADER = re.compile(
+    r"(rater|annotator|coder|judge|observer|reviewer|worker|expert|评分者|评委)(\d+|[a-z])|r\d+"
+)
+_SUMMARY = re.compile(
+    r"(total|sum|mean|average|avg|median|sd|std|stdev|variance|majority|consensus|gold|truth"
+    r"|groundtruth|agreement)(label|vote|score|rating)?|comments?|notes?|remarks?|id|index"
+    r"|column1|unnamed:0|合计|总计|平均[值分]?|备注"
+)
+_ABOUT_THE_RATER = {"age", "gender", "sex", "consent", "country", "language", "年龄", "性别"}
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A column of answers. `about` is the rater, item or answer that its header names."""
+
+    header: str
+    about: str = ""
+    question: str | None = None
+
+
+def wide_columns(
+    table: Table, layout: Layout, shape: Shape, taken: set[str]
+) -> tuple[list[Answers], list[str]]:
+    """The columns of answers, and notes on how they were chosen."""
+    free = [header for header in table.cells.columns if header not in taken]
+    if layout.values:
+        chosen = [c for name in layout.values for c in _named(table, name, free, layout, taken)]
+        return list(dict.fromkeys(chosen)), []
+    survey = is_survey(table)
+    headers = [
+        header
+        for header in free
+        if not _SUMMARY.fullmatch(header_key(header))
+        and not (survey and is_metadata(header))
+        and not (shape == "items" and header_key(header) in _ABOUT_THE_RATER)
+    ]
+    columns = [Answers(h, *parts) for h in headers if (parts := split_header(h, layout.questions))]
+    notes = []
+    if not columns:
+        headers = _alike(table, headers, shape)
+        columns = [Answers(header, header) for header in headers]
+        if shape != "counts" and not (layout.question_name or layout.question):
+            notes += _one_question(table, headers, shape)
+    used = [column.header for column in columns]
+    if not used:
+        raise InputError("No column holds answers.", table.name, "Name them with --value.")
+    if twice := table.repeated.intersection(used):
+        table.column(min(twice))
+    if left := [h for h in free if h not in set(used) and not (survey and is_metadata(h))]:
+        notes.append(f"{table.name}: did not read {some(left, 12)}. --value picks the columns.")
+    kind = "answers" if shape == "counts" else shape
+    return columns, [f"{table.name}: the {kind} are the columns {some(used, 12)}.", *notes]
+
+
+def _named(
+    table: Table, name: str, free: Sequence[str], layout: Layout, taken: set[str]
+) -> list[Answers]:
+    """What one --value means: a column, a pattern, or a question that headers join to an id."""
+    if headers := matching(table, name, taken):
+        return [Answers(h, *(split_header(h, layout.questions) or (h,))) for h in headers]
+    parts = {header: split_header(header, layout.values) for header in free}
+    columns = [Answers(h, *split) for h, split in parts.items() if split and split[1] == name]
+    return columns or [Answers(required(table, name, "value"))]
+
+
+def _alike(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
+    """The columns whose cells look like answers to one question."""
+    texts = {
+        header: [t for t in in_use(coded(table.cells, header)) if t and not is_missing(t)]
+        for header in headers
+    }
+    distinct = list({text for found in texts.values() for text in found})
+    number = dict(zip(distinct, rough_numbers(distinct), strict=True))
+    numbers = {
+        h: [number[t] for t in found if np.isfinite(number[t])] for h, found in texts.items()
+    }
+    numeric = [header for header in headers if 2 * len(numbers[header]) >= len(texts[header]) > 0]
+    seen = Counter(text.casefold() for found in texts.values() for text in found)
+    verbal = [
+        header
+        for header in headers
+        if header not in numeric and any(seen[text.casefold()] > 1 for text in texts[header])
+    ]
+    if shape == "counts" or len(numeric) >= max(len(verbal), 1):
+        if shape != "counts":
+            _check_one_scale(table, {header: numbers[header] for header in numeric})
+        chosen = set(numeric)
+    else:
+        chosen = set(verbal or headers)
+    named = {header for header in headers if RATER_HEADER.fullmatch(header_key(header))}
+    if shape == "raters" and len(named) > 1:
+        if others := [header for header in headers if header in chosen - named]:
+            raise InputError(
+                f"It is not clear whether these columns are raters too: {some(others)}.",
+                table.name,
+                f"Name the raters' columns: {flags('value', sorted(named))}",
+            )
+        chosen = named
+    return [header for header in headers if header in chosen or not texts[header]]
+
+
+def _check_one_scale(table: Table, numbers: dict[str, list[float]]) -> None:
+    """An age or an id among the answers would wreck every figure."""
+    if len(numbers) < 3:
+        return
+    low = np.quantile([min(found) for found in numbers.values()], 0.25, method="higher")
+    high = np.quantile([max(found) for found in numbers.values()], 0.75, method="lower")
+    reach = max(high - low, 4) * 1.5
+    far = [h for h, found in numbers.items() if not low - reach <= np.median(found) <= high + reach]
+    if far:
+        near = [header for header in numbers if header not in far]
+        raise InputError(
+            f"The numbers under {some(far)} lie far from those in the other columns.",
+            table.name,
+            f"Name the columns that hold ratings ({flags('value', near)}), or all: --value '*'",
+        )
+
+
+def _one_question(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
+    if not (parts := crossed_parts(headers)):
+        return []
+    advice = f"If {some(parts)} are questions, add {flags('value', parts)}"
+    if any(part.isdigit() for header in headers for part in re.split(r"[_.\- ]", header)[-1:]):
+        return [f"{table.name}: read every column as an answer to the same question. {advice}"]
+    raise InputError(
+        f"Headers such as '{headers[0]}' may join {shape} and questions.",
+        table.name,
+        f"{advice}. If the file holds one question, add --value '*'",
+    )
