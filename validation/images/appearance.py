@@ -1,20 +1,58 @@
 """Whether two pictures are lit alike, and whether they differ at all."""
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageChops, ImageFilter
+
+_CELLS = 32
+_GAMMA = 2.2
+# Added to every level, so that ratios stay steady in the shadows.
+_FLARE = 12
+_BLACK, _WHITE = 6, 250
+_CLIPPED_WEIGHT = 0.2
+
+_LONGEST_SIDE = 1536
+# How many times its median change at edges a copy's largest change can be.
+_COPY_SPREAD = 10
 
 
 def lighting_score(a: Image.Image, b: Image.Image) -> float:
-    """1 when most of the frame has the same colour in both."""
-    first, second = (np.asarray(p.resize((32, 32), Image.Resampling.BOX), float) for p in (a, b))
-    shift = np.median(first - second, axis=(0, 1))
-    return float(np.exp(-np.abs(shift).max() / 50))
+    """Halves with each stop of change in a channel, or in the balance of two channels.
+
+    The change is a median over the frame, weighted towards the rim, so that a new subject is
+    outvoted by its surroundings.
+    """
+    cells = np.array([p.resize((_CELLS, _CELLS), Image.Resampling.BOX) for p in (a, b)], float)
+    stops = _GAMMA * np.log2((cells[0] + _FLARE) / (cells[1] + _FLARE))
+    outward = np.linspace(-1, 1, _CELLS) ** 2
+    weights = np.maximum(outward[:, None], outward)
+    # What is black or white in both pictures would stay so under other light.
+    clipped = (cells.max(axis=(0, 3)) < _BLACK) | (cells.min(axis=(0, 3)) > _WHITE)
+    weights[clipped] *= _CLIPPED_WEIGHT
+    change = np.quantile(
+        stops.reshape(-1, 3), 0.5, axis=0, weights=weights.ravel(), method="inverted_cdf"
+    )
+    return float(2 ** -max(np.abs(change).max(), np.ptp(change)))
 
 
 def distinct_score(a: Image.Image, b: Image.Image) -> float:
-    """The largest local change of colour, as a share of a channel's range."""
-    size = (min(a.width, b.width), min(a.height, b.height))
-    first, second = (
-        np.asarray(p.resize(size).filter(ImageFilter.GaussianBlur(3)), np.int16) for p in (a, b)
-    )
-    return float(np.abs(first - second).max() / 255)
+    """The largest local change that a copy would not show, as a share of a channel's range."""
+    width, height = min(a.width, b.width), min(a.height, b.height)
+    scale = min(1, _LONGEST_SIDE / max(width, height))
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    a, b = (p if p.size == size else p.resize(size, reducing_gap=2) for p in (a, b))
+    return max(_colour_change(a, b), _detail_change(a, b)) / 255
+
+
+def _colour_change(a: Image.Image, b: Image.Image) -> float:
+    """Compression and resizing only smear colour by a pixel or two, so a blur cancels them."""
+    first, second = (p.reduce(2).filter(ImageFilter.GaussianBlur(1.6)) for p in (a, b))
+    return float(np.asarray(ImageChops.difference(first, second)).max())
+
+
+def _detail_change(a: Image.Image, b: Image.Image) -> float:
+    """For what that blur hides, such as small digits: a copy alters every edge, an edit a few."""
+    first, second = (p.convert("L").filter(ImageFilter.BoxBlur(1)) for p in (a, b))
+    change = np.asarray(ImageChops.difference(first, second))
+    edges = np.asarray(ImageChops.difference(first, ImageChops.offset(first, 1, 1)))
+    bold = edges >= edges.max() // 4
+    return float(change.max()) - _COPY_SPREAD * float(np.median(change[bold]))

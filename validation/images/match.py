@@ -24,8 +24,8 @@ class MatchThresholds:
     """The least score that passes each check. Sizes must be equal."""
 
     layout: float = 0.5
-    lighting: float = 0.75
-    distinct: float = 0.06
+    lighting: float = 0.7
+    distinct: float = 0.08
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,113 @@
+"""The image measures and the near-duplicate search, each beside its baseline.
+
+Usage: python benchmarks/image_speed.py DATA
+DATA holds photos/ and bass/. Run it on a quiet machine: the measures use every core.
+"""
+
+import argparse
+import os
+import time
+import tracemalloc
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZipFile
+
+import imagehash
+import numpy as np
+from PIL import Image
+
+from venire.core.parallel import in_parallel
+from venire.validation.images import match_scores, measure_image, near_duplicates
+
+HASHES, DISTANCE, BLOCK = 100_000, 4, 16
+
+
+def timed(work, *arguments, repeats=3):
+    """The best time of a few runs, and the result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work(*arguments)
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def megapixel_files(data, kind):
+    files = []
+    for path in sorted((data / "photos").glob("*.png")):
+        Image.open(path).resize((1024, 1024)).save(buffer := BytesIO(), kind, quality=90)
+        files.append(buffer.getvalue())
+    return files
+
+
+def plain_phashes(files):
+    return [str(imagehash.phash(Image.open(BytesIO(file)))) for file in files]
+
+
+def measured_phashes(files):
+    return [measures.phash for measures in in_parallel(measure_image, files, "Measuring")]
+
+
+def all_pairs(hashes, distance):
+    values = np.array([int(text, 16) for text in hashes], np.uint64)
+    found = []
+    for start in range(0, len(values), BLOCK):
+        bits = np.bitwise_count(values[start : start + BLOCK, None] ^ values[start:])
+        for hit in np.flatnonzero(bits <= distance).tolist():
+            i, j = divmod(hit, bits.shape[1])
+            if i < j:
+                found.append((start + i, start + j, int(bits[i, j])))
+    return found
+
+
+def likely_hashes(count):
+    """Like pHashes, the top bit and half of all bits are set. One in a hundred is a near copy."""
+    rng = np.random.default_rng(0)
+    bits = np.ones((count, 64), bool)
+    bits[:, 1:] = rng.permuted(np.tile(np.arange(63) < 31, (count, 1)), axis=1)
+    bits[1::100] = bits[::100] ^ (rng.random(bits[::100].shape) < 0.05)
+    return [row.tobytes().hex() for row in np.packbits(bits, axis=1)]
+
+
+def compare(label, ours, baseline, target):
+    if ours[1] != baseline[1]:
+        raise SystemExit(f"{label}: the results differ from the baseline's")
+    print(
+        f"{label}: {ours[0]:.3f} s, baseline {baseline[0]:.3f} s, "
+        f"{baseline[0] / ours[0]:.2f}x as fast (target {target}x)"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    with ZipFile(data / "bass" / "BASS_images.zip") as archive:
+        bass = [archive.read(name) for name in archive.namelist() if name.endswith(".png")]
+    large = {kind: megapixel_files(data, kind) for kind in ("PNG", "JPEG")}
+
+    print(f"{os.cpu_count()} cores")
+    sets = {"BASS": bass} | {f"1 MP {kind}": files * 5 for kind, files in large.items()}
+    for name, files in sets.items():
+        label = f"All measures, {len(files)} {name} files"
+        compare(label, timed(measured_phashes, files), timed(plain_phashes, files), 1)
+
+    hashes = likely_hashes(HASHES)
+    compare(
+        f"Near-duplicates, {HASHES:,} hashes, distance {DISTANCE}",
+        timed(near_duplicates, hashes, DISTANCE),
+        timed(all_pairs, hashes, DISTANCE, repeats=1),
+        5,
+    )
+    for count in (HASHES // 10, HASHES):
+        tracemalloc.start()
+        near_duplicates(hashes[:count], DISTANCE)
+        print(f"  peak memory at {count:,}: {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB")
+        tracemalloc.stop()
+
+    for kind, files in large.items():
+        print(f"One 1 MP {kind} pair: {timed(match_scores, *files[:2])[0] * 1000:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
