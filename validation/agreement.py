@@ -151,8 +151,7 @@ def encode(answers: Answers, pools: tuple[str, ...] | None = None) -> Encoded:
 def item_labels(labels: pd.Series, item_ids: pd.Index) -> tuple[Ints, pd.Index]:
     """Each item's place among the sorted labels (-1 if it has none), and those labels."""
     labels = labels.set_axis(labels.index.astype(str))
-    code, names = _sorted_codes(labels[~labels.index.duplicated()].reindex(item_ids))
-    return code, names
+    return _sorted_codes(labels[~labels.index.duplicated()].reindex(item_ids))
 
 
 def _groups(groups: pd.Series | None, item_ids: pd.Index) -> Ints:
@@ -180,9 +179,14 @@ def _sorted_codes(column: pd.Series) -> tuple[Ints, pd.Index]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         code, ids = column.cat.codes.to_numpy(), column.cat.categories
     else:
-        code, ids = column.factorize()
-    place, ids = ids.astype(str).factorize(sort=True)
-    return np.append(place, -1).astype(np.int64)[code], ids
+        code, found = column.factorize()
+        ids = pd.Index(found)
+    text = ids.astype(str)
+    place = np.arange(len(text))
+    if not (text[:-1] < text[1:]).all():
+        place, found = text.factorize(sort=True)
+        text = pd.Index(found)
+    return np.append(place, -1).astype(np.int64)[code], text
 
 
 def _numbers(table: pd.DataFrame, column: str) -> Floats:

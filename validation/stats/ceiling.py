@@ -27,4 +27,4 @@ def _recoded(pool: Ratings, like: Ratings) -> Ratings:
 
 
 def _quantile_edges(pool: Ratings) -> Floats:
-    return np.concatenate([[0], np.cumsum(np.bincount(pool.coded[1]))]) / len(pool.value)
+    return np.append(0, np.cumsum(np.bincount(pool.coded[1])) / len(pool.value))

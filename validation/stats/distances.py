@@ -43,7 +43,8 @@ def custom_distance_sums(
 
 def ratio_distance(one: Floats, other: Floats) -> Floats:
     total = one + other
-    return ((one - other) / np.where(total > 0, total, 1)) ** 2
+    apart: Floats = ((one - other) / np.where(total > 0, total, 1)) ** 2
+    return apart
 
 
 def _cells(owner: Ints, code: Ints) -> tuple[Ints, Ints, Ints, Ints]:

@@ -49,7 +49,7 @@ class Coding:
             return values
         if index == len(self.answers):
             return (~np.isin(values, self.answers)).astype(float)
-        return np.equal(values, self.answers[index]).astype(float)
+        return np.where(values == self.answers[index], 1.0, 0.0)
 
 
 @dataclass(frozen=True)

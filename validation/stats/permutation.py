@@ -61,6 +61,7 @@ def _splits(first: int, second: int, seed: int) -> Mask:
     raters = first + second
     # Swapping two pools of one size gives the same split, so the first rater stays put.
     fixed = int(first == second)
+    member: Mask
     if raters <= SPLITS and comb(raters - fixed, first - fixed) <= SPLITS:
         chosen = np.array(list(combinations(range(fixed, raters), first - fixed)))
         member = np.zeros((len(chosen), raters), dtype=bool)

@@ -62,9 +62,10 @@ def too_few_groups(groups: int) -> str:
     )
 
 
-def quotient(top: Floats, bottom: Floats) -> Floats:
+def quotient(top: Floats, bottom: Floats | Ints) -> Floats:
     """NaN wherever the divisor is not positive."""
-    return top / np.where(bottom > 0, bottom, np.nan)
+    divided: Floats = top / np.where(bottom > 0, bottom, np.nan)
+    return divided
 
 
 @lru_cache(maxsize=4)

@@ -107,7 +107,8 @@ def _decide(contrast: Contrast, names: tuple[str, str], span: float) -> tuple[Ve
         f"{abs(shift) / span:.0%} of the scale"
     )
     if p is not None and p < SIGNIFICANCE:
-        return "shifted", f"{level}, which is more than chance would give. {order}"
+        chance = "raters and items" if contrast.permutation else "items"
+        return "shifted", f"{level}, more than the choice of {chance} would explain. {order}"
     return "inconclusive", f"{level}, but other raters or items might not. {order}"
 
 

@@ -1,0 +1,103 @@
+"""Alpha with its interval against Evalica's, and time and memory on large inputs.
+
+python benchmarks/alpha_speed.py [--evalica-resamples 1000]
+"""
+
+import argparse
+import time
+import tracemalloc
+
+import evalica
+import numpy as np
+import pandas as pd
+
+from venire.validation.agreement import Answers, agreement
+from venire.validation.breakdown import rater_effects
+from venire.validation.stats.alpha import alpha
+from venire.validation.stats.data import Ratings
+from venire.validation.stats.resampling import RESAMPLES, Resampler
+from venire.validation.stats.simulate import simulate_ratings
+
+RATERS = 5
+
+
+def five_point(items, rng):
+    return simulate_ratings(rng.normal(3, 1, items), RATERS, scale=(1, 5), noise=0.7, rng=rng)
+
+
+def timed(work):
+    start = time.process_time()
+    return work(), time.process_time() - start
+
+
+def long_table(pools, rng, crowd=RATERS):
+    """Shuffled rows, in which each item goes to a few raters of the crowd."""
+    tables = []
+    for name, answers in pools.items():
+        rater, item = np.indices(answers.shape)
+        rater = (rater + rng.integers(crowd, size=answers.shape[1])) % crowd
+        columns = {"item_id": item.ravel(), "rater": rater.ravel(), "value": answers.ravel()}
+        tables.append(pd.DataFrame({"pool": name, **columns}))
+    table = pd.concat(tables).sample(frac=1, random_state=0)
+    ids = ["item_id", "rater", "pool"]
+    return table.astype(dict.fromkeys(ids, str)).astype(dict.fromkeys(ids, "category"))
+
+
+def against_evalica(resamples, rng):
+    answers = five_point(200_000, rng)
+    table = pd.DataFrame(answers.astype(float))
+
+    def our_alpha():
+        ratings = Ratings.from_matrix(table.to_numpy())
+        return alpha(ratings, "ordinal", Resampler.over(ratings.items, 0))
+
+    def their_alpha(count):
+        return evalica.alpha_bootstrap(table, "ordinal", n_resamples=count, random_state=0)
+
+    ours, our_time = timed(our_alpha)
+    theirs, their_time = timed(lambda: their_alpha(resamples))
+    print(f"Ordinal alpha of {answers.size:,} ratings with {RESAMPLES:,} resamples, CPU time")
+    if resamples != RESAMPLES:
+        _, once = timed(lambda: their_alpha(1))
+        their_time = once + (their_time - once) * (RESAMPLES - 1) / (resamples - 1)
+        print(f"  Evalica's time is extrapolated from runs with 1 and {resamples} resamples.")
+    print(f"  venire   {our_time:7.2f} s  alpha {ours.value:.6f}")
+    print(f"  Evalica  {their_time:7.2f} s  alpha {theirs.alpha:.6f}")
+    print(f"  {their_time / our_time:.0f} times faster (target: 100)")
+
+
+def large_inputs(rng):
+    scores = rng.normal(size=20_000)
+    continuous = long_table({"a": np.exp(scores + rng.normal(size=(RATERS, len(scores))))}, rng)
+    million = {name: five_point(100_000, rng) for name in "ab"}
+    crowd = Answers(long_table(million, rng, crowd=5000), "ordinal")
+    cases = {
+        "1,000,000 ratings, 5 + 5 raters": (
+            agreement,
+            Answers(long_table(million, rng), "ordinal"),
+        ),
+        "1,000,000 ratings, 5,000 + 5,000 raters": (agreement, crowd),
+        "the effects of those 10,000 raters": (rater_effects, crowd),
+    }
+    for level in ("ordinal", "interval", "ratio"):
+        cases[f"100,000 continuous ratings, {level}"] = (agreement, Answers(continuous, level))
+    print("Every statistic: CPU time, and the most memory allocated")
+    for name, (work, answers) in cases.items():
+        _, seconds = timed(lambda work=work, answers=answers: work(answers))
+        tracemalloc.start()
+        work(answers)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        print(f"  {name:42} {seconds:5.2f} s {peak / 1e6:5.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--evalica-resamples", type=int, default=RESAMPLES)
+    rng = np.random.default_rng(0)
+    against_evalica(parser.parse_args().evalica_resamples, rng)
+    large_inputs(rng)
+
+
+if __name__ == "__main__":
+    main()

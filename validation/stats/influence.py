@@ -1,0 +1,72 @@
+"""What each rater does to their pool's agreement."""
+
+import numpy as np
+
+from venire.validation.stats.alpha import Disagreement, alpha_value, rank_influence
+from venire.validation.stats.data import Floats, Ratings, totals
+from venire.validation.stats.distances import distance_sums
+from venire.validation.stats.means import Coding
+from venire.validation.stats.resampling import quotient
+from venire.validation.stats.results import Level
+
+# Alpha is worked out afresh for every rater while raters times ratings stays under this,
+AFRESH_BUDGET = 10_000_000
+# and otherwise for raters with this share of the ratings, who can move the ranks noticeably.
+BUSY_SHARE = 0.02
+MIN_SHARED = 3
+
+
+def alpha_without(ratings: Ratings, raters: int, level: Level) -> Floats:
+    """The pool's alpha without each rater in turn, NaN where undefined. Raters count from 0."""
+    ratings = ratings.pairable()
+    assert ratings.rater is not None
+    if alpha_value(ratings, level) is None:
+        return np.full(raters, np.nan)
+    size = len(ratings.value)
+    without = _by_subtraction(ratings, raters, level)
+    afresh = np.bincount(ratings.rater, minlength=raters) > BUSY_SHARE * size
+    for rater in np.flatnonzero(afresh | (raters * size <= AFRESH_BUDGET)):
+        value = alpha_value(ratings.where(ratings.rater != rater), level)
+        without[rater] = np.nan if value is None else value
+    return without
+
+
+def r_with_others(ratings: Ratings, raters: int, level: Level) -> Floats:
+    """The r of each rater's answers with the mean of the others, NaN where undefined."""
+    ratings = ratings.pairable()
+    rater = ratings.rater
+    assert rater is not None
+    count = np.bincount(rater, minlength=raters)
+    coding = Coding.nominal(ratings.value, len(ratings.items)) if level == "nominal" else Coding()
+    sums, dust = np.zeros((3, raters)), 0.0
+    for index in range(coding.width):
+        own = coding.column(ratings.value, index)
+        dust = max(dust, (1e-9 * np.abs(own).max(initial=0)) ** 2)
+        rest = (ratings.per_item(own)[ratings.row] - own) / (ratings.counts - 1)[ratings.row]
+        own, rest = (x - quotient(totals(rater, x, raters), count)[rater] for x in (own, rest))
+        sums += [totals(rater, term, raters) for term in (own * rest, own**2, rest**2)]
+    usable = (count >= MIN_SHARED) & (sums[1:] > dust).all(axis=0)
+    return np.clip(quotient(sums[0], np.sqrt(sums[1] * sums[2]) * usable), -1, 1)
+
+
+def _by_subtraction(ratings: Ratings, raters: int, level: Level) -> Floats:
+    """Take each rater's pairs out of the sums. Exact, but ordinal ranks move to first order."""
+    rater, code = ratings.rater, ratings.coded[1]
+    assert rater is not None
+    apart, size = Disagreement.of(ratings, level), ratings.counts[ratings.row]
+    within = ratings.per_item(apart.within)[ratings.row]
+    observed, expected = (apart.within / (size - 1)).sum(), apart.overall.sum()
+    lost = within / (size - 1) - (size > 2) * (within - 2 * apart.within) / np.maximum(size - 2, 1)
+    # An item with two ratings loses both, since the other has nothing left to pair with.
+    twos = np.flatnonzero(size == 2)
+    gone = np.concatenate([np.arange(len(code)), twos.reshape(-1, 2)[:, ::-1].ravel()])
+    owner = np.concatenate([rater, rater[twos]])
+    chance = 2 * apart.overall[gone] - distance_sums(owner, code[gone], apart.points, level)
+    observed_left = observed - totals(rater, lost, raters)
+    if level == "ordinal":
+        moved = rank_influence(ratings, apart.points, observed * len(code) / expected)
+        observed_left -= totals(owner, moved[gone], raters)
+    expected_left = expected - totals(owner, chance, raters)
+    expected_left[expected_left < 1e-9 * expected] = 0
+    left = len(code) - np.bincount(owner, minlength=raters)
+    return 1 - (left - 1) * quotient(observed_left, expected_left)
