@@ -1,12 +1,15 @@
 """How the images of a pair are made, matched and reviewed."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from venire.specs.base import Model, Name, Text
+from venire.specs.base import Mistake, Model, Name, Text
 
 SCENES = "scenes"
+
+Method = Literal["edit", "neutral", "noise", "switch"]
 
 
 class Generator(Model):
@@ -14,23 +17,68 @@ class Generator(Model):
 
     model: Text
     """`scenes` for the built-in renderer, or `<provider>/<model>`."""
-    match: Literal["edit", "neutral", "noise", "switch"] = "edit"
+    match: Method = "edit"
+    """`edit` draws one variant and edits it into the others, and `neutral` edits all from one
+    neutral image. With diffusion, `noise` shares the starting noise, and `switch` also the first
+    steps."""
+    shared_steps: Annotated[int, Field(ge=1)] | None = None
+    """For `switch`: how many steps the variants share. Default: the provider's choice."""
+    options: dict[str, Any] = {}
+    """The provider's own settings."""
     attempts: Annotated[int, Field(ge=1, le=20)] = 3
     """How often a pair is tried before it is listed as failed."""
     budget_usd: Annotated[float, Field(ge=0)] | None = None
     """The most that this workspace may ever spend."""
+    price_usd: Annotated[float, Field(gt=0)] | None = None
+    """What one call costs at most, for a model whose price venire does not know or has wrong."""
+    requests_per_minute: Annotated[float, Field(gt=0)] | None = None
+    """Default: the provider's choice."""
+    concurrency: Annotated[int, Field(ge=1, le=256)] | None = None
+    """The most calls in flight at once. Default: the provider's choice."""
+    timeout_seconds: Annotated[float, Field(gt=0)] = 300
+    """How long to wait for a remote model's answer."""
+    batch: bool = False
+    """Use the provider's cheaper and slower batch service."""
 
     @property
     def draws_scenes(self) -> bool:
         return self.model == SCENES
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition("/")[0]
+
+    @property
+    def model_name(self) -> str:
+        """The model as its provider knows it."""
+        return self.model.partition("/")[2]
+
+    @field_validator("model")
+    @classmethod
+    def _names_a_provider(cls, model: str) -> str:
+        if model != SCENES and not re.fullmatch(r"[^/]+/.+", model):
+            fix = "Write `scenes`, or provider and model, like `gemini/gemini-3-pro-image`."
+            raise Mistake(f"'{model}' does not name a provider and a model.", fix)
+        return model
 
 
 class Composition(Model):
     """What the images of a pair share."""
 
     aspect: Text = "1:1"
+    """Width to height, like `4:3`."""
     lighting: Text | None = None
     camera: Text | None = None
+    setting: Text | None = None
+    """The surroundings and the background."""
+    style: Text = "a realistic photograph"
+
+    @field_validator("aspect")
+    @classmethod
+    def _is_a_ratio(cls, aspect: str) -> str:
+        if not re.fullmatch(r"[1-9][0-9]?:[1-9][0-9]?", aspect):
+            raise Mistake(f"'{aspect}' is no aspect ratio.", 'Write width to height, like "4:3".')
+        return aspect
 
 
 class Review(Model):
@@ -38,5 +86,6 @@ class Review(Model):
 
     concept: Name
     shown: Text
+    """Names the pictures that were judged. The review page fills it in."""
     decision: Literal["accept", "reject", "redo"]
     note: Text | None = None
