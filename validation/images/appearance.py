@@ -13,6 +13,8 @@ _CLIPPED_WEIGHT = 0.2
 _LONGEST_SIDE = 1536
 # How many times its median change at edges a copy's largest change can be.
 _COPY_SPREAD = 10
+# Copies leave larger traces in fine detail than in blurred colour.
+_DETAIL_WEIGHT = 0.4
 
 
 def lighting_score(a: Image.Image, b: Image.Image) -> float:
@@ -40,13 +42,14 @@ def distinct_score(a: Image.Image, b: Image.Image) -> float:
     scale = min(1, _LONGEST_SIDE / max(width, height))
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
     a, b = (p if p.size == size else p.resize(size, reducing_gap=2) for p in (a, b))
-    return max(_colour_change(a, b), _detail_change(a, b)) / 255
+    return max(_colour_change(a, b), _DETAIL_WEIGHT * _detail_change(a, b)) / 255
 
 
 def _colour_change(a: Image.Image, b: Image.Image) -> float:
     """Compression and resizing only smear colour by a pixel or two, so a blur cancels them."""
-    first, second = (p.reduce(2).filter(ImageFilter.GaussianBlur(1.6)) for p in (a, b))
-    return float(np.asarray(ImageChops.difference(first, second)).max())
+    halved = ImageChops.subtract(a.reduce(2), b.reduce(2), scale=2, offset=128)
+    change = np.asarray(halved.filter(ImageFilter.GaussianBlur(1.6)))
+    return 2.0 * max(int(change.max()) - 128, 128 - int(change.min()))
 
 
 def _detail_change(a: Image.Image, b: Image.Image) -> float:

@@ -39,7 +39,7 @@ class Edges:
         """Where the detail is, whatever it shows, with mean 0 and variance 1."""
         strength = np.sqrt(self._gradients(FINE, FINE)[1])
         detail = ndimage.gaussian_filter(strength / (strength + 2 * _NOISE), FINE / 16)
-        return unit(detail - detail.mean())
+        return unit(np.asarray(detail - detail.mean(), np.float32))
 
     def _directions(self, columns: int, rows: int) -> ComplexPlane:
         """A faint edge counts like a bold one, and an even grain counts for nothing."""
@@ -66,7 +66,7 @@ def unit(values: Values) -> Values:
 
 
 def _whitened(directions: ComplexPlane, cells: int) -> ComplexPlane:
-    """A centred, flattened spectrum, in which horizons, frames and grids cannot outvote all else."""
+    """A centred spectrum, flattened so that horizons, frames and grids cannot outvote the rest."""
     side = round(cells * _PADDING)
     frame = np.zeros((side, side), np.complex64)
     top, left = ((side - length) // 2 for length in directions.shape)

@@ -11,8 +11,8 @@ from venire.core.images import decode
 # Averaging down to about this many pixels a side removes noise and keeps a small word.
 _SIDE = 256
 _BLANK_RANGE = 12
-# Odd, so that the lines sampled do not follow JPEG's blocks.
-_LINE_STEP = 7
+# Rows and columns sampled. A prime, so that they follow neither JPEG's blocks nor a pattern.
+_LINES = 61
 
 
 @dataclass(frozen=True)
@@ -33,31 +33,39 @@ def measure_image(data: bytes) -> ImageMeasures:
     """Measure an image file. An unreadable one is an InputError."""
     picture = decode(data)
     grey = picture.convert("L")
-    small = picture.reduce(max(2, round(max(picture.size) / _SIDE)))
-    channels = np.stack([np.asarray(channel) for channel in small.split()])
-    tones = np.asarray(small.convert("L"))
+    factor = max(2, round(max(picture.size) / _SIDE))
+    counts = np.array(grey.reduce(factor).histogram())
+    levels = np.flatnonzero(counts)
+    shares = counts[levels] / counts.sum()
+    mean = shares @ levels
     return ImageMeasures(
         width=picture.width,
         height=picture.height,
         phash=str(imagehash.phash(grey)),
-        brightness=_share(tones.mean()),
-        contrast=_share(tones.std()),
+        brightness=_share(mean),
+        contrast=_share(np.sqrt(shares @ (levels - mean) ** 2)),
         sharpness=_share(_sharpness(grey)),
-        saturation=_share(np.ptp(channels, axis=0).mean()),
-        blank=bool(np.ptp(channels, axis=(1, 2)).max() < _BLANK_RANGE),
+        saturation=_share(_chroma(picture)),
+        blank=bool(levels[-1] - levels[0] < _BLANK_RANGE) and _is_flat(picture.reduce(factor)),
     )
 
 
 def _sharpness(grey: Image.Image) -> float:
     """Root mean square of the second difference along rows and columns, at full resolution."""
-    pixels = np.asarray(grey)
-    bends = np.concatenate(
-        [
-            np.diff(pixels[::_LINE_STEP].astype(np.float32), n=2, axis=1).ravel(),
-            np.diff(pixels[:, ::_LINE_STEP].astype(np.float32), n=2, axis=0).ravel(),
-        ]
-    )
+    rows = np.asarray(grey.resize((grey.width, _LINES), Image.Resampling.NEAREST))
+    columns = np.asarray(grey.resize((_LINES, grey.height), Image.Resampling.NEAREST)).T
+    bends = np.hstack([np.diff(lines.astype(np.float32), n=2) for lines in (rows, columns)])
     return float(np.sqrt(np.square(bends).mean())) if bends.size else 0.0
+
+
+def _chroma(picture: Image.Image) -> float:
+    """Highest minus lowest channel. HSV's ratio would make noise in the shadows look vivid."""
+    sample = np.asarray(picture.resize((_LINES, _LINES), Image.Resampling.NEAREST))
+    return float(np.ptp(sample.reshape(-1, 3).T.copy(), axis=0).mean())
+
+
+def _is_flat(picture: Image.Image) -> bool:
+    return all(np.ptp(np.asarray(channel)) < _BLANK_RANGE for channel in picture.split())
 
 
 def _share(levels: float) -> float:

@@ -180,7 +180,7 @@ def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
             "RGB",
             flags=ImageCms.Flags.NOCACHE,  # shared between threads
         )
-    except (OSError, ImageCms.PyCMSError):
+    except (OSError, ValueError):
         return None
     colours = np.array([list(product(range(15, 256, 30), repeat=3))], dtype=np.uint8)
     sample = Image.fromarray(colours).convert(mode)

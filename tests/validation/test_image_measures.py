@@ -1,0 +1,99 @@
+from io import BytesIO
+from itertools import combinations
+from zipfile import ZipFile
+
+import imagehash
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
+
+from venire.core.errors import InputError
+from venire.core.images import clean_image
+from venire.validation.images import measure_image, near_duplicates
+
+PICTURE = Image.fromarray(
+    np.random.default_rng(0).integers(60, 180, (12, 16, 3), dtype=np.uint8)
+).resize((320, 240), Image.Resampling.NEAREST)
+
+
+def measured(picture):
+    picture.save(buffer := BytesIO(), "BMP")
+    return measure_image(buffer.getvalue())
+
+
+def test_the_size_and_hash_are_those_of_the_picture():
+    measures = measured(PICTURE)
+    assert (measures.width, measures.height) == (320, 240)
+    assert measures.phash == str(imagehash.phash(PICTURE))
+
+
+def test_known_values():
+    halves = Image.new("RGB", (100, 100))
+    halves.paste("white", (0, 0, 50, 100))
+    measures = measured(halves)
+    assert (measures.brightness, measures.contrast, measures.saturation) == (0.5, 0.5, 0)
+    assert measures.sharpness == pytest.approx(np.sqrt(2 / 196), abs=1e-5)
+    assert measured(Image.new("RGB", (1, 1), "red")).saturation == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "less"),
+    [
+        ("brightness", ImageEnhance.Brightness(PICTURE).enhance(0.9)),
+        ("contrast", ImageEnhance.Contrast(PICTURE).enhance(0.9)),
+        ("saturation", ImageEnhance.Color(PICTURE).enhance(0.9)),
+        ("sharpness", PICTURE.filter(ImageFilter.GaussianBlur(0.5))),
+    ],
+)
+def test_each_measure_follows_its_own_change(name, less):
+    assert getattr(measured(less), name) < 0.95 * getattr(measured(PICTURE), name)
+
+
+def test_flat_and_nearly_flat_pictures_are_blank():
+    noise = np.random.default_rng(0).normal(128, 2, (512, 512, 3)).astype(np.uint8)
+    assert measured(Image.fromarray(noise)).blank
+    assert measured(Image.new("RGB", (512, 512), "teal")).blank
+
+
+def test_sparse_pictures_are_not_blank():
+    word = Image.new("RGB", (1024, 1024), "white")
+    ImageDraw.Draw(word).text((500, 500), "exit", "black")
+    equally_light = Image.new("RGB", (1024, 1024), (255, 0, 0))
+    equally_light.paste((0, 130, 0), (500, 500, 520, 520))
+    assert not measured(word).blank
+    assert not measured(equally_light).blank
+
+
+def test_an_unreadable_image_is_an_input_error():
+    with pytest.raises(InputError, match="not an image"):
+        measure_image(b"<html>")
+
+
+@pytest.mark.parametrize("distance", [0, 1, 4, 8, 10, 11, 30, 64])
+def test_the_search_finds_what_comparing_all_pairs_finds(distance):
+    rng = np.random.default_rng(distance)
+    families = rng.integers(0, 2, (10, 64), dtype=bool)[rng.integers(0, 10, 200)]
+    rows = np.packbits(families ^ (rng.random((200, 64)) < rng.random((200, 1)) * 0.12), axis=1)
+    hashes = [row.tobytes().hex() for row in rows]
+    expected = [
+        (i, j, bits)
+        for (i, a), (j, b) in combinations(enumerate(hashes), 2)
+        if (bits := (int(a, 16) ^ int(b, 16)).bit_count()) <= distance
+    ]
+    assert expected
+    assert near_duplicates(hashes, distance) == expected
+
+
+def test_fewer_than_two_hashes_have_no_duplicates():
+    assert near_duplicates([], 4) == near_duplicates(["f" * 16], 4) == []
+
+
+@pytest.mark.slow
+def test_bass_has_no_blank_image_and_one_near_duplicate(public_data):
+    with ZipFile(public_data("bass") / "BASS_images.zip") as archive:
+        names = sorted(name for name in archive.namelist() if name.endswith(".png"))
+        measures = [measure_image(clean_image(archive.read(name), name)) for name in names]
+    assert len(measures) == 583
+    assert not any(each.blank for each in measures)
+    [(i, j, bits)] = near_duplicates([each.phash for each in measures], 8)
+    assert (names[i], names[j], bits) == ("images/badminton.png", "images/tennis2.png", 2)

@@ -1,0 +1,161 @@
+import csv
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
+
+from venire.validation.images import MatchThresholds, judge_match, match_scores
+
+SIDE = 384
+RED, GREEN = (220, 50, 50), (0, 160, 60)
+
+
+def saved(picture, kind="BMP", **options):
+    picture.save(buffer := BytesIO(), kind, **options)
+    return buffer.getvalue()
+
+
+def match(a, b):
+    return judge_match(match_scores(saved(a), saved(b)))
+
+
+def clutter(seed):
+    """Overlapping shapes of many sizes, which have the statistics of a photograph."""
+    rng = np.random.default_rng(seed)
+    picture = Image.new("RGB", (SIDE, SIDE), "grey")
+    draw = ImageDraw.Draw(picture)
+    for radius in np.geomspace(120, 5, 150):
+        corners = rng.uniform(0, SIDE, 2) + rng.normal(0, radius, (3, 2))
+        draw.polygon(corners.ravel().tolist(), tuple(rng.integers(30, 200, 3).tolist()))
+    return picture
+
+
+def replaced(picture, donor):
+    mask = Image.new("L", picture.size)
+    ImageDraw.Draw(mask).ellipse(
+        np.multiply(picture.size * 2, [0.15, 0.15, 0.85, 0.85]).tolist(), 255
+    )
+    return Image.composite(donor.resize(picture.size), picture, mask)
+
+
+def cropped(picture, *box):
+    return picture.resize(picture.size, box=tuple(np.multiply(picture.size * 2, box)))
+
+
+def sign(price="$12.88", line=RED):
+    picture = Image.new("RGB", (SIDE, SIDE), "white")
+    draw = ImageDraw.Draw(picture)
+    draw.line([40, 40, 40, 340, 340, 340], "black", 2)
+    draw.line([60, 300, 130, 220, 200, 250, 320, 90], line, 2)
+    draw.text((70, 50), price, "black", ImageFont.load_default(16))
+    return picture
+
+
+def shape(kind, box):
+    picture = Image.new("RGB", (SIDE, SIDE), "white")
+    getattr(ImageDraw.Draw(picture), kind)(box, RED)
+    return picture
+
+
+SCENE, OTHER = clutter(0), clutter(1)
+KEPT = {
+    "subject": lambda p: replaced(p, OTHER),
+    "negative": ImageOps.invert,
+    "dark and grey": lambda p: ImageEnhance.Brightness(p.convert("L")).enhance(0.4),
+    "trimmed": lambda p: p.crop((0, 0, round(p.width * 0.96), p.height)),
+    "smaller": lambda p: p.resize((200, 190)),
+    "subject, drifted": lambda p: replaced(p.rotate(0, translate=(0, p.height // 14)), OTHER),
+}
+CHANGED = {
+    "zoom": lambda p: cropped(p, 0.1, 0.1, 0.9, 0.9),
+    "corner": lambda p: cropped(p, 0, 0, 0.7, 0.7),
+    "one side": lambda p: p.crop((0, 0, round(p.width * 0.6), p.height)),
+    "shift": lambda p: p.rotate(0, translate=(p.width // 5, 0)),
+    "mirror": ImageOps.mirror,
+    "other scene": lambda p: OTHER,
+}
+
+
+@pytest.mark.parametrize("edit", KEPT | CHANGED)
+def test_layout_follows_where_things_are(edit):
+    assert match(SCENE, (KEPT | CHANGED)[edit](SCENE)).layout.passed == (edit in KEPT)
+
+
+def test_a_nearly_symmetric_picture_does_not_match_its_mirror():
+    picture = SCENE.copy()
+    picture.paste(ImageOps.mirror(SCENE).crop((192, 0, 384, 150)), (192, 0))
+    assert not match(picture, ImageOps.mirror(picture)).layout.passed
+
+
+def test_a_symmetric_picture_matches_itself():
+    assert match(*[shape("ellipse", (110, 110, 274, 274))] * 2).layout.passed
+
+
+def test_a_lone_subject_may_be_replaced_but_not_moved():
+    disc = shape("ellipse", (110, 110, 274, 274))
+    assert match(disc, shape("rectangle", (115, 115, 269, 269))).passed
+    assert not match(disc, shape("ellipse", (30, 110, 194, 274))).layout.passed
+    assert not match(disc, Image.new("RGB", disc.size, "white")).layout.passed
+
+
+def test_lighting_ignores_the_subject_and_sees_exposure_and_cast():
+    edited = replaced(SCENE, Image.new("RGB", (1, 1), "yellow"))
+    warmer = SCENE.convert("RGB", (1.12, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0.88, 0))
+    assert match(SCENE, edited).passed
+    assert not match(SCENE, ImageEnhance.Brightness(edited).enhance(0.7)).lighting.passed
+    assert not match(SCENE, warmer).lighting.passed
+
+
+@pytest.mark.parametrize("variant", [sign(price="$12.99"), sign(line=GREEN)])
+def test_a_small_real_change_makes_a_matched_pair(variant):
+    assert match(sign(), variant).failures == []
+
+
+@pytest.mark.parametrize("picture", [SCENE, sign()])
+def test_a_copy_is_not_distinct(picture):
+    smaller = picture.resize((250, 250))
+    for copy in (picture, smaller, smaller.resize(picture.size)):
+        for data in (saved(copy), saved(copy, "JPEG", quality=60)):
+            assert not judge_match(match_scores(saved(picture), data)).distinct.passed
+
+
+def test_one_pixel_of_size_fails_however_large_the_picture():
+    assert not match(Image.new("L", (4000, 8)), Image.new("L", (4001, 8))).size.passed
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 900), (SIDE, SIDE)])
+def test_scores_are_symmetric_and_in_range_for_any_shape(size):
+    a, b = saved(SCENE), saved(OTHER.resize(size))
+    scores = match_scores(a, b)
+    assert scores == match_scores(b, a)
+    assert all(type(score) is float and 0 <= score <= 1 for score in scores.values())
+
+
+def test_failures_name_the_check_and_follow_the_thresholds():
+    scores = {"layout": 0.4, "lighting": 0.9, "size": 1.0, "distinct": 0.5}
+    assert judge_match(scores).failures == ["the layouts differ (layout 0.4, needs 0.5)"]
+    assert not judge_match(scores).passed
+    assert judge_match(scores, MatchThresholds(layout=0.4)).passed
+
+
+def test_real_edits_are_separated(public_data):
+    folder = public_data("gemini-edits")
+    labels = dict(list(csv.reader((folder / "labels.csv").read_text().splitlines()))[1:])
+    found = {}
+    for case in labels:
+        pair = [(folder / f"{case}-{side}.jpg").read_bytes() for side in ("input", "output")]
+        found[case] = "kept" if judge_match(match_scores(*pair)).layout.passed else "changed"
+    assert len(found) == 13
+    assert found == labels
+
+
+@pytest.mark.slow
+def test_pairs_made_from_photos_are_separated(public_data):
+    paths = sorted(public_data("photos").glob("*.png"))
+    assert len(paths) == 12
+    for path in paths:
+        photo = Image.open(path)
+        assert match(photo, KEPT["subject"](photo)).passed, path.name
+        for name, edit in CHANGED.items():
+            assert not match(photo, edit(photo)).layout.passed, (path.name, name)
