@@ -23,7 +23,7 @@ class Generator(Model):
     steps."""
     shared_steps: Annotated[int, Field(ge=1)] | None = None
     """For `switch`: how many steps the variants share. Default: the provider's choice."""
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Field(default_factory=dict)
     """The provider's own settings."""
     attempts: Annotated[int, Field(ge=1, le=20)] = 3
     """How often a pair is tried before it is listed as failed."""
