@@ -117,12 +117,12 @@ SAME_ORDER = {
 }
 OTHER_ORDER = {
     "r 0.5, reliability 0.9": Study(r=0.5),
-    "r 0.5, reliability 0.65": Study(Pool(noise=1.53), r=0.5),
-    "r 0.5, reliability 0.65, leniency SD 0.4": Study(Pool(noise=1.52, leniency_sd=0.4), r=0.5),
-    "r 0, reliability 0.65": Study(Pool(noise=1.53), r=0.0),
+    "r 0.5, reliability 0.65": Study(Pool(noise=1.51), r=0.5),
+    "r 0.5, reliability 0.65, leniency SD 0.4": Study(Pool(noise=1.5, leniency_sd=0.4), r=0.5),
+    "r 0, reliability 0.65": Study(Pool(noise=1.51), r=0.0),
     "r 0.5, 5 experts against 150 sparse raters": Study(Pool(noise=0.5), CROWD, r=0.5),
     "r 0.5, yes or no": Study(r=0.5, scale=(0, 1), level="nominal"),
-    "r 0.5, reliability 0.55": Study(Pool(noise=1.9), r=0.5),
+    "r 0.5, reliability 0.55": Study(Pool(noise=1.86), r=0.5),
     "r 0.5, 22 items": Study(r=0.5, items=22),
 }
 
@@ -168,7 +168,7 @@ def print_table(title, columns, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--runs", type=int, default=400, help="per verdict row; coverage doubles it"
+        "--runs", type=int, default=500, help="per verdict row; coverage doubles it"
     )
     runs = parser.parse_args().runs
     covered = ((name, coverage(study, 2 * runs)) for name, study in COVERAGE.items())

@@ -145,6 +145,7 @@ def encode(answers: Answers, pools: tuple[str, ...] | None = None) -> Encoded:
         else:
             known = rater[rows] if (rater[rows] >= 0).all() else None
             found[name] = Ratings.ordered(item[rows], value[rows], known)
+        _refuse_repeats(name, found[name], item_ids)
     return Encoded(answers, item_ids, rater_ids, _groups(answers.groups, item_ids), found)
 
 
@@ -152,6 +153,22 @@ def item_labels(labels: pd.Series, item_ids: pd.Index) -> tuple[Ints, pd.Index]:
     """Each item's place among the sorted labels (-1 if it has none), and those labels."""
     labels = labels.set_axis(labels.index.astype(str))
     return _sorted_codes(labels[~labels.index.duplicated()].reindex(item_ids))
+
+
+def _refuse_repeats(name: str, pool: Pool, item_ids: pd.Index) -> None:
+    if isinstance(pool, Norms):
+        what, repeated = "two summaries", pool.items[1:][np.diff(pool.items) == 0]
+    elif pool.rater is not None:
+        same = (np.diff(pool.item) == 0) & (np.diff(pool.rater) == 0)
+        what, repeated = "two ratings by one rater", pool.item[1:][same]
+    else:
+        return
+    if len(repeated):
+        raise InputError(
+            f"An item has {what}.",
+            where=f"item '{item_ids[repeated[0]]}', pool '{name}'",
+            fix="Keep one of them.",
+        )
 
 
 def _groups(groups: pd.Series | None, item_ids: pd.Index) -> Ints:

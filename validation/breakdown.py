@@ -102,7 +102,7 @@ def _pool_effects(name: str, pool: Ratings, encoded: Encoded) -> pd.DataFrame:
     whole = alpha_value(pool, level)
     without, r = alpha_without(pool, len(raters), level), r_with_others(pool, len(raters), level)
     reason = pd.Series(None, index=range(len(raters)), dtype=str)
-    reason[np.isnan(r)] = "too few items shared with others, or answers that never vary"
+    reason[np.isnan(r)] = "too few shared items, or answers that are all alike or too various"
     reason[np.isnan(without)] = "alpha is undefined without this rater"
     return pd.DataFrame(
         {

@@ -1,14 +1,13 @@
 """The figures on two pools, over the items that both rated at least twice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from venire.validation.stats.ceiling import highest_r, on_one_scale
 from venire.validation.stats.data import Floats, Ints, Pool, Ratings, varies
 from venire.validation.stats.means import Coding, ItemMeans, consensus
-from venire.validation.stats.permutation import Permutation, permute_raters
+from venire.validation.stats.permutation import SPLITS, Permutation, permute_raters
 from venire.validation.stats.resampling import Resampler, quotient
 from venire.validation.stats.results import Estimate, Thresholds
 from venire.validation.stats.shift import mean_shift
@@ -24,6 +23,7 @@ class Contrast:
     coding: Coding
     thresholds: Thresholds
     seed: int
+    splits: int = SPLITS
 
     @cached_property
     def resampler(self) -> Resampler:
@@ -64,7 +64,7 @@ class Contrast:
     @cached_property
     def gap(self) -> Estimate:
         """For answer shares, the share of ratings that would have to change."""
-        gaps = np.abs(self._gaps).sum(axis=1) / min(self.coding.width, 2)
+        gaps = np.abs(self.gaps).sum(axis=1) / min(self.coding.width, 2)
         return self.resampler.estimate(self.resampler.means(gaps)[0], 0)
 
     @cached_property
@@ -80,7 +80,8 @@ class Contrast:
             return None
         if first.rater is None or second.rater is None:
             return None
-        return permute_raters(first, second, self.coding, self._gaps.mean(axis=0), self.seed)
+        shift = self.gaps.mean(axis=0)
+        return permute_raters(first, second, self.coding, shift, self.splits, self.seed)
 
     @property
     def r_is_low(self) -> bool:
@@ -91,28 +92,21 @@ class Contrast:
     def orders_differ(self) -> bool:
         return self.r_is_low and (self.permutation is None or self.permutation.rejects)
 
-    @cached_property
+    @property
     def divergent(self) -> bool:
         """The orders differ, and no ceiling or floor explains it."""
         if not self.orders_differ or self.r_corrected.high is None:
             return False
         if self.coding.width > 1:
             return True
-        # Recoding does nothing to two answers and is impossible for summaries. This check works.
-        reachable = highest_r(*(means.mean[:, 0] for means in self.means))
-        if self.r_corrected.high >= self.thresholds.max_r * reachable:
-            return False
-        if self.coding.answers is not None:
-            return True
-        if isinstance(self.first, Ratings) and isinstance(self.second, Ratings):
-            first, second = on_one_scale(self.first, self.second)
-            # Reliability was judged on the real answers; here the interval speaks for it.
-            lenient = replace(self.thresholds, min_reliability=0)
-            return replace(self, first=first, second=second, thresholds=lenient).orders_differ
-        return True
+        # A ceiling bends the relation between two pools and so lowers r, but keeps the order.
+        # Hence r is held against what these same item means would give in perfect order.
+        reachable = np.corrcoef([np.sort(means.mean[:, 0]) for means in self.means])[0, 1]
+        return bool(self.r_corrected.high < self.thresholds.max_r * reachable)
 
     @property
-    def _gaps(self) -> Floats:
+    def gaps(self) -> Floats:
+        """The first pool's item means minus the second's."""
         return self.means[0].mean - self.means[1].mean
 
     @cached_property

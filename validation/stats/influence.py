@@ -38,6 +38,8 @@ def r_with_others(ratings: Ratings, raters: int, level: Level) -> Floats:
     assert rater is not None
     count = np.bincount(rater, minlength=raters)
     coding = Coding.nominal(ratings.value, len(ratings.items)) if level == "nominal" else Coding()
+    if coding.why_unusable:
+        return np.full(raters, np.nan)
     sums, dust = np.zeros((3, raters)), 0.0
     for index in range(coding.width):
         own = coding.column(ratings.value, index)

@@ -11,6 +11,7 @@ from venire.validation.stats.results import Estimate
 # Bounds on the table of items by nominal answers.
 MAX_SHARES = 5_000_000
 ANSWER_LIMITS = (12, 200)
+MAX_MERGED = 0.05  # of the ratings; merging more would pass off disagreement as agreement
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Coding:
 
     answers: Floats | None = None
     merged: int = 0  # how many rare answers share one last column
+    merged_share: float = 0
 
     @classmethod
     def nominal(cls, values: Floats, items: int) -> "Coding":
@@ -33,16 +35,24 @@ class Coding:
         if len(answers) <= most:
             return cls(answers)
         common = np.argsort(-counts, kind="stable")[: most - 1]
-        return cls(answers[common], len(answers) - len(common))
+        return cls(
+            answers[common], len(answers) - len(common), 1 - counts[common].sum() / len(values)
+        )
 
     @property
     def width(self) -> int:
         return 1 if self.answers is None else len(self.answers) + bool(self.merged)
 
     @property
+    def why_unusable(self) -> str | None:
+        if self.merged_share <= MAX_MERGED:
+            return None
+        return f"{self.width - 1 + self.merged:,} different answers are too many for answer shares"
+
+    @property
     def notes(self) -> list[str]:
         note = f"In the items' answer shares, the {self.merged:,} rarest answers count as one."
-        return [note] if self.merged else []
+        return [note] if self.merged and not self.why_unusable else []
 
     def column(self, values: Floats, index: int) -> Floats:
         if self.answers is None:

@@ -31,11 +31,11 @@ class Permutation:
 
 
 def permute_raters(
-    first: Ratings, second: Ratings, coding: Coding, shift: Floats, seed: int
+    first: Ratings, second: Ratings, coding: Coding, shift: Floats, splits: int, seed: int
 ) -> Permutation:
     """Do the pools differ, beyond `shift`, more than other splits of the same raters do?
 
-    Both pools have known raters and the same items.
+    Both pools have known raters and the same items. At most `splits` splits are tried.
     """
     items = len(first.items)
     wanted = np.clip(SAMPLE_RATINGS * items // (len(first.item) + len(second.item)), *SAMPLE_LIMITS)
@@ -50,25 +50,26 @@ def permute_raters(
     value = np.concatenate([first.value, second.value])[order]
     values = np.stack([coding.column(value, index) for index in range(coding.width)], axis=1)
     values[rater < len(ours)] -= shift
-    statistic = _differences(row[order], rater, values, _splits(len(ours), len(theirs), seed))
+    member = _splits(len(ours), len(theirs), splits, seed)
+    statistic = _differences(row[order], rater, values, member)
     at_least = statistic >= statistic[0] - 1e-9 * max(statistic[0], values.var())
     return Permutation(float(at_least.mean()), len(statistic))
 
 
 @lru_cache(maxsize=1)
-def _splits(first: int, second: int, seed: int) -> Mask:
+def _splits(first: int, second: int, most: int, seed: int) -> Mask:
     """Raters by splits: who is in the first pool. The real split comes first."""
     raters = first + second
     # Swapping two pools of one size gives the same split, so the first rater stays put.
     fixed = int(first == second)
     member: Mask
-    if raters <= SPLITS and comb(raters - fixed, first - fixed) <= SPLITS:
+    if raters <= most and comb(raters - fixed, first - fixed) <= most:
         chosen = np.array(list(combinations(range(fixed, raters), first - fixed)))
         member = np.zeros((len(chosen), raters), dtype=bool)
         member[:, :fixed] = True
         np.put_along_axis(member, chosen, True, axis=1)
     else:
-        member = np.tile(np.arange(raters) < first, (SPLITS, 1))
+        member = np.tile(np.arange(raters) < first, (most, 1))
         member[1:] = np.random.default_rng(seed).permuted(member[1:], axis=1)
     return np.ascontiguousarray(member.T)
 

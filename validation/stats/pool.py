@@ -36,7 +36,10 @@ def describe_pool(
         else:
             equal = ac = Estimate(None, reason="it needs single ratings, and these are summaries")
         single = alpha(pairable, used, resampler)
-        mean = consensus(ItemMeans.of(pairable, coding), resampler)
+        if coding.why_unusable:
+            mean = Estimate(None, reason=coding.why_unusable)
+        else:
+            mean = consensus(ItemMeans.of(pairable, coding), resampler)
         notes = _oddities(pairable, single, mean, equal) + coding.notes
     return PoolAgreement(
         alpha=single,

@@ -1,5 +1,6 @@
 """What is assumed about raters, and simulated studies that follow from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite, sqrt
@@ -15,7 +16,7 @@ from venire.validation.stats.simulate import simulate_choices, simulate_ratings
 DEFAULT_SPREAD = 0.3  # of the scale's span
 DEFAULT_LENIENCY = 0.05  # of the scale's span
 MOST_LENIENCY = 0.9  # of the SD of all that separates two raters
-CALIBRATION_ITEMS = 10_000
+CALIBRATION_ITEMS = 25_000
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,9 @@ class Population:
                 for truth in picks
             ]
         else:
-            common, own = rng.normal(size=(2, items))
-            other = (true_r or 0) * common + sqrt(1 - (true_r or 0) ** 2) * own
             answers = [
                 self._rate(truth, raters, self._item_share, self.leniency_sd, rng)
-                for truth in (common, other)
+                for truth in _scores(self._score_r, items, rng)
             ]
         return [Ratings.from_matrix(pool) for pool in answers[: 1 if true_r is None else 2]]
 
@@ -114,14 +113,28 @@ class Population:
     @cached_property
     def _item_share(self) -> float:
         """The items' share of the variance of impressions. Rounding makes it exceed alpha."""
-        low, high = 0.0, 1.0
-        for _ in range(12):
-            share, rng = (low + high) / 2, np.random.default_rng(0)
-            truth = rng.normal(size=CALIBRATION_ITEMS)
-            answers = self._rate((truth - truth.mean()) / truth.std(), 8, share, 0, rng)
-            reached = alpha_value(Ratings.from_matrix(answers), self.assumed.level) or 0
-            low, high = (share, high) if reached < self.assumed.alpha else (low, share)
-        return high
+
+        def alpha_at(share: float) -> float:
+            rng = np.random.default_rng(0)
+            answers = self._rate(_scores(0, CALIBRATION_ITEMS, rng)[0], 8, share, 0, rng)
+            return alpha_value(Ratings.from_matrix(answers), self.assumed.level) or 0
+
+        return _solve(alpha_at, self.assumed.alpha, 0, 1)
+
+    @cached_property
+    def _score_r(self) -> float:
+        """The r of the pools' scores before rounding, which weakens it on a short scale."""
+
+        def covariance(r: float) -> float:
+            rng = np.random.default_rng(0)
+            means = [
+                self._rate(truth, 4, self._item_share, 0, rng).mean(axis=0)
+                for truth in _scores(r, CALIBRATION_ITEMS, rng)
+            ]
+            return float(np.cov(means)[0, 1])
+
+        true_r = self.assumed.true_r
+        return _solve(covariance, true_r * covariance(1), -1, 1) if true_r else 0
 
     def _rate(
         self,
@@ -141,3 +154,15 @@ class Population:
             leniency_sd=leniency_sd,
             rng=rng,
         )
+
+
+def _scores(r: float, items: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    common, own = rng.normal(size=(2, items))
+    return common, r * common + sqrt(1 - r**2) * own
+
+
+def _solve(rising: Callable[[float], float], wanted: float, low: float, high: float) -> float:
+    for _ in range(11):
+        middle = (low + high) / 2
+        low, high = (middle, high) if rising(middle) < wanted else (low, middle)
+    return high

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 from itertools import product
-from math import sqrt
+from math import prod, sqrt
 
 import numpy as np
 
 from venire.core.errors import InputError
 from venire.core.progress import progress
-from venire.validation.stats.alpha import alpha
+from venire.validation.stats.alpha import alpha, alpha_value
 from venire.validation.stats.contrast import Contrast
 from venire.validation.stats.data import Ratings
 from venire.validation.stats.means import Coding, ItemMeans, consensus
@@ -19,8 +19,9 @@ from venire.validation.stats.results import Estimate, Level, Thresholds
 __all__ = ["Assumptions", "Design", "Power", "Targets", "power"]
 
 # A design stops after the first number of runs if all ended alike, after the second if its chance
-# is clearly above or below the wanted one, and else after the third.
+# is clearly above or below the wanted one or a smaller design has passed, and else after the third.
 RUNS = (20, 60, 200)
+SPLITS = 200  # enough to tell whether the permutation test rejects
 
 
 @dataclass(frozen=True)
@@ -78,16 +79,19 @@ def power(assumptions: Assumptions, targets: Targets, seed: int = 0) -> Power:
             "There is no gate to plan for.",
             fix="Ask for a least alpha or consensus, or assume a true r between two pools.",
         )
-    population, grid = Population(assumptions), []
-    sizes = list(product(sorted(set(targets.raters)), sorted(set(targets.items))))
-    with progress("Simulating studies", len(sizes)) as advance:
-        for raters, items in sizes:
-            grid.append(_try_design(population, targets, raters, items, seed))
-            advance()
+    population = Population(assumptions)
     # With few raters luck can carry a study over a bar that its raters do not reach.
     hopeless = _why_hopeless(assumptions, targets)
-    enough = [design for design in grid if design.chance >= targets.chance and not hopeless]
-    smallest = min(enough, key=lambda design: design.raters * design.items, default=None)
+    sizes = sorted(set(product(targets.raters, targets.items)), key=lambda size: (prod(size), size))
+    grid, smallest = [], None
+    with progress("Simulating studies", len(sizes)) as advance:
+        for size in sizes:
+            stages = RUNS[:-1] if smallest or hopeless else RUNS
+            grid.append(_try_design(population, targets, size, stages, seed))
+            if not (smallest or hopeless) and grid[-1].chance >= targets.chance:
+                smallest = grid[-1]
+            advance()
+    grid.sort(key=lambda design: (design.raters, design.items))
     why = hopeless or (_answer(smallest, assumptions) if smallest else _why_none(grid, targets))
     notes = ["Items are taken to be independent, and every rater to rate every item."]
     if (assumptions.leniency_sd or 0) > population.leniency_sd:
@@ -99,11 +103,16 @@ def power(assumptions: Assumptions, targets: Targets, seed: int = 0) -> Power:
 
 
 def _try_design(
-    population: Population, targets: Targets, raters: int, items: int, seed: int
+    population: Population,
+    targets: Targets,
+    size: tuple[int, int],
+    stages: tuple[int, ...],
+    seed: int,
 ) -> Design:
+    raters, items = size
     rng = np.random.default_rng([seed, raters, items])
     outcomes: list[dict[str, bool]] = []
-    for runs in RUNS:
+    for runs in stages:
         while len(outcomes) < runs:
             pools = population.study(raters, items, rng)
             outcomes.append(_gates(pools, population.assumed.level, targets, seed))
@@ -128,13 +137,19 @@ def _gates(pools: list[Ratings], level: Level, targets: Targets, seed: int) -> d
 
     passed = {}
     if (least := targets.min_alpha) is not None:
-        passed["alpha"] = all(reaches(alpha(pool, level, resampler), least) for pool in pools)
+        alphas = (
+            alpha(pool, level, resampler)
+            if targets.lower_bound
+            else Estimate(alpha_value(pool, level))
+            for pool in pools
+        )
+        passed["alpha"] = all(reaches(estimate, least) for estimate in alphas)
     if (least := targets.min_consensus) is not None:
         passed["consensus"] = all(
             reaches(consensus(ItemMeans.of(pool, coding), resampler), least) for pool in pools
         )
     if targets.divergent and len(pools) == 2:
-        contrast = Contrast(pools[0], pools[1], group, coding, targets.thresholds, seed)
+        contrast = Contrast(pools[0], pools[1], group, coding, targets.thresholds, seed, SPLITS)
         passed["divergent"] = contrast.divergent
     return passed
 

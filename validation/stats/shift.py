@@ -1,5 +1,6 @@
 """Whether one pool rates higher than another, with raters and items both counted as sampled."""
 
+from collections.abc import Sequence
 from math import sqrt
 
 from venire.validation.stats.data import Ints, renumber, totals
@@ -21,15 +22,24 @@ def mean_shift(first: ItemMeans, second: ItemMeans, group: Ints) -> tuple[Estima
     clustered = float(sums @ sums) * groups / (groups - 1) / items
     # The pools' own terms already hold the noise of single answers.
     from_items = max(0, clustered - float(first.noise.mean() + second.noise.mean())) / items
-    parts = [
-        (first.level_variance, first.level_df),
-        (second.level_variance, second.level_df),
-        (from_items, groups - 1),
-    ]
-    variance = sum(part for part, _ in parts)
+    from_raters = first.level_variance + second.level_variance
+    variance = from_raters + from_items
     if variance == 0:
         return Estimate(shift, shift, shift), float(shift == 0)
-    df = 1 / sum((part / variance) ** 2 / part_df for part, part_df in parts)
+    dfs = first.level_df, second.level_df
+    # A small pool whose raters happen to be alike must not borrow the large pool's degrees of
+    # freedom, so they are capped at what equally varied raters would give.
+    raters_df = min(
+        _satterthwaite((first.level_variance, second.level_variance), dfs),
+        _satterthwaite([1 / (df + 1) for df in dfs], dfs),
+    )
+    df = _satterthwaite((from_raters, from_items), (raters_df, groups - 1))
     margin = float(stdtrit(df, 0.975)) * sqrt(variance)
     p = 2 * float(stdtr(df, -abs(shift) / sqrt(variance)))
     return Estimate(shift, shift - margin, shift + margin), p
+
+
+def _satterthwaite(variances: Sequence[float], dfs: Sequence[float]) -> float:
+    if not (total := sum(variances)):
+        return min(dfs)
+    return 1 / sum((part / total) ** 2 / df for part, df in zip(variances, dfs, strict=True))

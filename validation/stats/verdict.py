@@ -32,13 +32,13 @@ def compare(
     first = first.of_items(np.isin(first.items, second.items))
     second = second.of_items(np.isin(second.items, first.items))
     items = len(first.items)
-    if reason := _why_incomparable(names, pools, items, level):
+    seen = np.concatenate([p.mean if isinstance(p, Norms) else p.value for p in pools])
+    coding = Coding.nominal(seen, items) if level == "nominal" else Coding()
+    if reason := _why_incomparable(names, pools, items, level) or coding.why_unusable:
         nothing = Estimate(None, reason=reason)
         why = f"The pools cannot be compared: {reason}."
         return Comparison(names, *(nothing,) * 4, None, "inconclusive", why, items)
 
-    seen = np.concatenate([p.mean if isinstance(p, Norms) else p.value for p in pools])
-    coding = Coding.nominal(seen, items) if level == "nominal" else Coding()
     low, high = (0, 1) if level == "nominal" else scale or (seen.min(), seen.max())
     contrast = Contrast(first, second, group[first.items], coding, thresholds, seed)
     verdict, why = _decide(contrast, names, float(high - low))
@@ -84,29 +84,33 @@ def _decide(contrast: Contrast, names: tuple[str, str], span: float) -> tuple[Ve
             f"rated at least twice, and these pools share {contrast.resampler.groups}."
         )
     r = f"corrected r is {corrected.value:.2f} [{corrected.low:.2f}, {corrected.high:.2f}]"
+    verb = "answer" if contrast.coding.width > 1 else "order"
     if contrast.divergent:
         test = contrast.permutation
         agrees = f", and other splits of the raters differ less (p = {test.p:.3f})" if test else ""
         return "divergent", (
-            f"The pools {'answer' if contrast.coding.width > 1 else 'order'} the items "
-            f"differently: {r}, all under {limits.max_r:g}{agrees}."
+            f"The pools {verb} the items differently: {r}, clearly under {limits.max_r:g}{agrees}."
         )
-    estimate, p = contrast.shift
-    shift = estimate.value or 0
-    large = shift != 0 and abs(shift) >= limits.min_shift * span * (1 - 1e-9)
     alike = corrected.low >= limits.max_r
-    order = f"The pools order the items alike: {r}." if alike else _why_unsure(contrast, r)
-    if not large:
-        if alike and estimate.value is not None:
-            order += f" Their means are {abs(shift):.2f} apart, under {limits.min_shift:.0%} of"
-            order += " the scale."
+    order = f"The pools {verb} the items alike: {r}." if alike else _why_unsure(contrast, r)
+    # With answer shares, this is the shift of the answer whose share differs most.
+    shift = float(max(contrast.gaps.mean(axis=0), key=abs))
+    if shift == 0 or abs(shift) < limits.min_shift * span * (1 - 1e-9):
+        if alike and contrast.coding.width == 1:
+            order += f" Their means are {abs(shift):.2f} apart, "
+            order += f"under {limits.min_shift:.0%} of the scale."
         return ("similar" if alike else "inconclusive"), order
+    if contrast.coding.width > 1:
+        return "inconclusive", (
+            f"One answer's share differs by {abs(shift) * 100:.0f} percentage points between the "
+            f"pools, too much to call them similar. {order}"
+        )
     higher, lower = names if shift > 0 else names[::-1]
     level = (
         f"Pool '{higher}' rates {abs(shift):.2f} higher than '{lower}', "
         f"{abs(shift) / span:.0%} of the scale"
     )
-    if p is not None and p < SIGNIFICANCE:
+    if (p := contrast.shift[1]) is not None and p < SIGNIFICANCE:
         chance = "raters and items" if contrast.permutation else "items"
         return "shifted", f"{level}, more than the choice of {chance} would explain. {order}"
     return "inconclusive", f"{level}, but other raters or items might not. {order}"
@@ -131,16 +135,14 @@ def _why_unreliable(contrast: Contrast, names: tuple[str, str]) -> str:
 
 def _why_unsure(contrast: Contrast, r: str) -> str:
     if contrast.orders_differ:
-        return (
-            f"Their {r}, but one pool's answers crowding at an end of the scale could explain that."
-        )
+        return f"Their {r}, but a ceiling, or another uneven use of the scale, could explain that."
     if contrast.r_is_low and contrast.permutation:
         return (
             f"Their {r}, but other splits of the same raters often differ as much "
             f"(p = {contrast.permutation.p:.3f})."
         )
     return (
-        f"Their {r}, on both sides of {contrast.thresholds.max_r:g}, so whether they order the "
+        f"Their {r}, on both sides of {contrast.thresholds.max_r:g}, so whether they see the "
         "items alike is open."
     )
 
