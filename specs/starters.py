@@ -7,6 +7,8 @@ from venire.core.errors import InputError, nearest
 from venire.specs.loader import SPEC_NAME
 
 _TEMPLATES = Path(__file__).parent / "templates"
+# A template also gets those files of its base that it does not have itself.
+_BASES = {"local-diffusion": "cultural-pairs"}
 
 
 def template_names() -> list[str]:
@@ -19,10 +21,16 @@ def copy_template(template: str, folder: Path) -> Path:
         raise InputError(f"Unknown template '{template}'.", fix=nearest(template, template_names()))
     if folder.is_file():
         raise InputError("This is a file, not a folder.", str(folder), "Choose another name.")
-    source = _TEMPLATES / template
-    for original in source.rglob("*"):
-        copy = folder / original.relative_to(source)
+    originals = {
+        folder / path.relative_to(_TEMPLATES / name): path
+        for name in (_BASES.get(template, template), template)
+        for path in (_TEMPLATES / name).rglob("*")
+        if path.is_file()
+    }
+    for copy, original in originals.items():
         if copy.is_file() and copy.read_bytes() != original.read_bytes():
             raise InputError("This file already exists.", str(copy), "Choose an empty folder.")
-    shutil.copytree(source, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for copy, original in originals.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(original, copy)
     return folder / SPEC_NAME
