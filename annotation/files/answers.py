@@ -1,7 +1,6 @@
 """From what a rater's cell holds to an answer and its number."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +14,7 @@ from venire.core.reading import as_text, holds, parse_numbers, plain_digits, tex
 _MISSING = {"n/a", "na", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "\\n", "#null!"}
 # Among words these can be real answers, as in none, mild, severe.
 _MISSING_AMONG_NUMBERS = {"none", "nil", "missing", "-", "--", "---", "—", ".", "?", "/", "无"}
+_TIDY_NUMBER = r"0|-?([1-9][0-9]*|(0|[1-9][0-9]*)\.[0-9]*[1-9])"
 _NUMBER = r"(?P<number>[+-]?\d+(?:[.,]\d+)?)"
 _WORDS = r"(?P<label>[^\W\d_]\D*?)"
 _LABELLED = (
@@ -43,71 +43,96 @@ def is_missing(text: str) -> bool:
 def rough_numbers(texts: Sequence[str]) -> NDArray[np.float64]:
     """Numbers good enough to tell what kind of column this is. It never raises."""
     numbers = [plain_digits(split_label(text)[0]).replace(",", ".") for text in texts]
-    parsed = pd.to_numeric(pd.Series(numbers, dtype=object), errors="coerce")
-    return np.asarray(parsed, dtype=np.float64)
+    parsed = pd.to_numeric(pd.Series(numbers, dtype=object), errors="coerce").to_numpy(np.float64)
+    return np.where(np.isfinite(parsed), parsed, np.nan)
 
 
 def with_values(file: RatingFile, missing: Sequence[str]) -> RatingFile:
     """Set aside the cells of one file that hold no answer, and give the others their `value`."""
     file = file.without(holds(coded(file.rows, "answer"), ""), "empty")
     answers = pruned(coded(file.rows, "answer"))
-    texts: list[str] = answers.categories.tolist()
-    split = [split_label(text) for text in texts]
-    folded = [plain_digits(text).casefold() for text in texts]
-    codes = {plain_digits(code).strip().casefold() for code in missing}
-    labels = {re.sub(r"\W", "", code) for code in codes} - {""}
-    absent = np.array(
-        [
-            text in _MISSING or text in codes or label in labels
-            for text, (_, label) in zip(folded, split, strict=True)
-        ],
-        dtype=bool,
-    )
+    texts = pd.Series(answers.categories)
+    odd = texts[~texts.str.fullmatch(_TIDY_NUMBER)]
+    odd_codes = odd.index.to_numpy()
+    split = [split_label(text) for text in odd.tolist()]
+    labels = {code: label for code, (_, label) in zip(odd.index, split, strict=True) if label}
+    folded = [plain_digits(text).casefold() for text in odd.tolist()]
+    given = {plain_digits(text).strip().casefold() for text in missing}
+    given_labels = {re.sub(r"\W", "", text) for text in given}
+
+    absent, doubtful = np.zeros((2, len(texts)), bool)
+    absent[odd_codes] = [text in _MISSING or text in given for text in folded]
+    absent[[code for code, label in labels.items() if label in given_labels]] = True
+    doubtful[odd_codes] = [text in _MISSING_AMONG_NUMBERS for text in folded]
+    digits = texts.copy()
+    digits.iloc[odd_codes] = [number for number, _ in split]
     numbers = parse_numbers(
-        ["" if gone else number for gone, (number, _) in zip(absent, split, strict=True)],
-        lambda code: file.where(np.argmax(answers.codes == code)),
+        pd.Index(digits.mask(absent, "")), lambda code: file.where(np.argmax(answers.codes == code))
     )
     absent |= np.isin(numbers, rough_numbers(missing))
-    values, unwanted = numbers[answers.codes], absent[answers.codes]
+    values = numbers[answers.codes]
+    unwanted = absent[answers.codes] if absent.any() else np.zeros(len(answers), bool)
 
-    if any(label for _, label in split):
-        values[_counts_of_things(file.rows, answers, numbers, split)] = np.nan
-    if (doubtful := np.isin(folded, list(_MISSING_AMONG_NUMBERS))).any():
-        questions = coded(file.rows, "question").codes
-        doubtful = doubtful[answers.codes]
-        in_words = questions[np.isnan(values) & ~unwanted & ~doubtful]
-        in_numbers = questions[~np.isnan(values) & ~unwanted]
-        unwanted |= doubtful & np.isin(questions, np.setdiff1d(in_numbers, in_words))
+    if labels := {code: label for code, label in labels.items() if not absent[code]}:
+        in_words, notes = _labels_that_disagree(file, answers, numbers, labels)
+        values[in_words] = np.nan
+        file = file.noting(*notes)
+    if doubtful.any():
+        questions, blank = coded(file.rows, "question").codes, doubtful[answers.codes]
+        verbal = questions[np.isnan(values) & ~unwanted & ~blank]
+        numeric = questions[~np.isnan(values) & ~unwanted]
+        unwanted |= blank & np.isin(questions, np.setdiff1d(numeric, verbal))
 
-    plain = [
-        text if label or np.isnan(number) else as_text(number)
-        for text, (_, label), number in zip(texts, split, numbers, strict=True)
-    ]
-    return file.having(answer=renamed(answers, plain), value=values).without(unwanted, "missing")
+    untidy = [code for code in odd_codes if code not in labels and not np.isnan(numbers[code])]
+    texts.iloc[untidy] = [as_text(number) for number in numbers[untidy]]
+    return file.having(answer=renamed(answers, texts), value=values).without(unwanted, "missing")
 
 
-def _counts_of_things(
-    rows: pd.DataFrame,
-    answers: pd.Categorical,
-    numbers: NDArray[np.float64],
-    split: Sequence[tuple[str, str]],
-) -> NDArray[np.bool_]:
+def _labels_that_disagree(
+    file: RatingFile, answers: pd.Categorical, numbers: NDArray[np.float64], labels: dict[int, str]
+) -> tuple[NDArray[np.bool_], list[str]]:
     """Rows like `1 dog` beside `1 cat`: with two labels in one pool, a number is no scale point."""
-    questions, pools = coded(rows, "question"), coded(rows, "pool")
-    _, first = np.unique(row_keys([questions, pools, answers]), return_index=True)
-    labels = defaultdict(set)
-    for question, pool, code in zip(
-        *(c.codes[first] for c in (questions, pools, answers)), strict=True
-    ):
-        if label := split[code][1]:
-            labels[question, pool, numbers[code], label.isascii()].add(label)
-    in_words = [question for (question, *_), found in labels.items() if len(found) > 1]
-    labelled = np.array([bool(label) for _, label in split])
-    return np.asarray(np.isin(questions.codes, in_words) & labelled[answers.codes])
+    questions, pools = coded(file.rows, "question"), coded(file.rows, "pool")
+    _, firsts = np.unique(row_keys([questions, pools, answers]), return_index=True)
+    seen: dict[tuple[int, int, float, bool], int] = {}
+    clashes: dict[int, str] = {}
+    for row in firsts:
+        question, code = questions.codes[row], answers.codes[row]
+        if label := labels.get(code):
+            other = seen.setdefault(
+                (question, pools.codes[row], numbers[code], label.isascii()), code
+            )
+            if labels[other] != label:
+                clashes[question] = (
+                    f"Read the answers to {questions[row]} as words, not as numbers, because "
+                    f"they include both '{answers.categories[other]}' and '{answers[row]}'."
+                )
+    example = next(iter(labels))
+    note = f"Read answers like '{answers.categories[example]}' as {as_text(numbers[example])}."
+    in_words = np.isin(questions.codes, list(clashes)) & np.isin(answers.codes, list(labels))
+    return in_words, list(clashes.values()) or [note]
+
+
+def note_strays(file: RatingFile) -> RatingFile:
+    """Point to answers that are no number among a question's numbers, which are often slips."""
+    wordy = np.isnan(file.rows["value"].to_numpy())
+    if wordy.all() or not wordy.any():
+        return file
+    for question, share in pd.Series(wordy).groupby(file.rows["question"]).mean().items():
+        if 0 < share <= 0.5:
+            rows = file.rows[wordy & (file.rows["question"] == question)]
+            found = some([repr(text) for text in rows["answer"].unique()])
+            file = file.noting(
+                f"Some answers to {question} are no number: {found}, first at "
+                f"{file.where(rows.index[0])}. --missing sets such an answer aside."
+            )
+    return file
 
 
 def one_spelling(file: RatingFile) -> RatingFile:
     """Make equal answers one category: `Yes` and `yes`, or `4` and `4 - Agree`."""
+    if coded(file.rows, "answer").categories.str.fullmatch(_TIDY_NUMBER).all():
+        return file
     file = ignoring_case(file, "answer")
     answers, values = coded(file.rows, "answer"), file.rows["value"].to_numpy()
     of_answer = np.full(len(answers.categories), np.nan)
@@ -121,10 +146,11 @@ def one_spelling(file: RatingFile) -> RatingFile:
 
 
 def ignoring_case(file: RatingFile, name: str) -> RatingFile:
-    """Give texts that differ only in case, width or spacing the spelling that most rows have."""
+    """Give texts that differ only in case, width, spacing or a full stop their usual spelling."""
     column = pruned(coded(file.rows, name))
     texts: list[str] = column.categories.tolist()
     keys = [" ".join(plain_digits(text).casefold().split()) for text in texts]
+    keys = [re.sub(r"(?<=\w)[.。]$", "", key) for key in keys]
     if len(set(keys)) == len(keys):
         return file.having(**{name: column})
     usual: dict[str, str] = {}

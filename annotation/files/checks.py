@@ -54,8 +54,7 @@ def without_repeats(
     keys = row_keys([coded(file.rows, name) for name in key])
     if among is not None and not among.all():
         keys[~among] = -1 - np.flatnonzero(~among)
-    ordered = np.sort(keys)
-    if not (ordered[1:] == ordered[:-1]).any():
+    if _all_differ(keys):
         return file
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     first = firsts[groups]
@@ -70,6 +69,14 @@ def without_repeats(
         raise InputError(error.what, error.where, _REPEAT_FIX)
     note = f"Identical repeats count once, such as {file.where(repeats[0])}."
     return file.without(first != np.arange(len(keys)), "identical repeat").noting(note)
+
+
+def _all_differ(keys: NDArray[np.int64]) -> bool:
+    if len(keys) and keys.min() >= 0 and keys.max() < 16 * len(keys):
+        seen = np.zeros(keys.max() + 1, bool)
+        seen[keys] = True
+        return np.count_nonzero(seen) == len(keys)
+    return bool(np.diff(np.sort(keys)).all())
 
 
 def _conflict(

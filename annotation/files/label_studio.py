@@ -56,8 +56,8 @@ def project_ratings(projects: Sequence[Project], layout: Layout) -> RatingFile:
     # The same rater can meet an item again in another task or another export.
     keys = row_keys([coded(file.rows, name) for name in ("pool", "rater", "item", "question")])
     by_time = file.rows["submitted"].sort_values(kind="stable", na_position="first").index
-    older = pd.Series(keys).loc[by_time].duplicated(keep="last").sort_index().to_numpy()
-    older = older & ~holds(coded(file.rows, "rater"), "")
+    repeated = pd.Series(keys).loc[by_time].duplicated(keep="last").sort_index()
+    older = np.asarray(repeated) & ~holds(coded(file.rows, "rater"), "")
     copies = file.rows[["pool", "rater", "item", "question", "answer", "submitted"]]
     same = older & copies.duplicated(keep="last").to_numpy()
     return file.without(same, "identical repeat").without(older[~same], "superseded")
@@ -132,7 +132,7 @@ def _item_naming(exports: Sequence[Export], layout: Layout) -> tuple[Naming, lis
             return lambda annotation: annotation.task, []
         return _by_data(layout.item, "item"), []
     for key in ("item", "item_id"):
-        if _all_have(everything, key):
+        if not everything or any(_lookup(annotation, key) for annotation in everything):
             return _by_data(key, "item"), []
     if len(exports) == 1:
         return lambda annotation: annotation.task, []

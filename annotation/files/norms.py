@@ -53,13 +53,13 @@ def read_norms(path: Path, layout: Layout) -> RatingFile:
     headers = {role: _header(table, role, getattr(layout, role)) for role in _NAMES}
     mean, no_mean = _numbers(table, headers["mean"], layout)
     sd, no_sd = _numbers(table, headers["sd"], layout)
-    n, _ = _numbers(table, headers["n"], layout)
+    n, _ = _numbers(table, headers["n"], layout, whole=True)
     sd[no_sd & (n == 1)] = 0
     unrated = no_mean | (n == 0)
     sound = {"mean": ~np.isnan(mean), "sd": sd >= 0, "n": (n >= 1) & (n == n.round()) & (n < 1e12)}
     problems = [
         InputError(
-            f"'{table.cells[headers[role]].iloc[row]}' in the column {headers[role]} is not {rule}.",
+            f"'{table.cells[headers[role]].iloc[row]}' under {headers[role]} is not {rule}.",
             file.where(row),
             f"Correct it, or name another column with --{role}.",
         )
@@ -91,13 +91,15 @@ def _header(table: Table, role: str, flag: str | None) -> str:
 
 
 def _numbers(
-    table: Table, header: str, layout: Layout
+    table: Table, header: str, layout: Layout, whole: bool = False
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """A column's numbers, and where it has none on purpose."""
     column = pruned(coded(table.cells, header))
     texts: list[str] = column.categories.tolist()
     absent = np.array([t in ("", "-", ".", *layout.missing) or is_missing(t) for t in texts], bool)
     numbers = parse_numbers(
-        texts, lambda code: table.where(table.cells.index[int(np.argmax(column.codes == code))])
+        texts,
+        lambda code: table.where(table.cells.index[int(np.argmax(column.codes == code))]),
+        whole=whole,
     )
     return np.where(absent, np.nan, numbers)[column.codes], absent[column.codes]

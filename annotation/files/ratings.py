@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from venire.annotation.files.answers import ignoring_case, one_spelling
+from venire.annotation.files.answers import ignoring_case, note_strays, one_spelling
 from venire.annotation.files.checks import check_item_columns, note_lookalikes, without_repeats
 from venire.annotation.files.columns import expected_headers
-from venire.annotation.files.exports import as_export, from_tasks
+from venire.annotation.files.exports import Export, from_tasks, is_task
+from venire.annotation.files.flat_exports import from_flat
 from venire.annotation.files.label_studio import Project, project_ratings, users_beside
 from venire.annotation.files.layout import Layout, Source
 from venire.annotation.files.result import RatingFile, coded, combine, pruned
@@ -38,7 +39,11 @@ def read_ratings(sources: Sequence[Source | Path | pd.DataFrame], layout: Layout
     names = _names(given)
     for source, name in zip(given, names, strict=True):
         loaded = _load(source.data, name, layout)
-        if export := as_export(loaded, layout):
+        if isinstance(loaded, Records) and loaded.objects and all(map(is_task, loaded.objects)):
+            export: Export | None = from_tasks(loaded.objects, loaded.name)
+        else:
+            export = from_flat(loaded, layout)
+        if export:
             users = {} if isinstance(source.data, pd.DataFrame) else users_beside(Path(source.data))
             projects.append(Project(export, source.pool or layout.pool_name or "", users))
             stems.append(name.rpartition(".")[0] or name)
@@ -81,18 +86,22 @@ def read_tasks(
 
 
 def _names(sources: Sequence[Source]) -> list[str]:
-    """A name for each source: the file's own, or its path where two files share a name."""
+    """A name for each source: the file's own, with its folder where two files share a name."""
     paths = [None if isinstance(s.data, pd.DataFrame) else Path(s.data) for s in sources]
     for path, count in Counter(path.resolve() for path in paths if path).items():
         if count > 1:
             raise InputError("The same file is given twice.", str(path), "Name it once.")
     counts = Counter(path.name for path in paths if path)
-    return [
-        (path.name if counts[path.name] == 1 else path.as_posix())
-        if path
-        else f"DataFrame {number}".removesuffix(" 1" if len(paths) == 1 else "")
-        for number, path in enumerate(paths, 1)
-    ]
+    nearby = Counter(path.parts[-2:] for path in paths if path)
+
+    def name(number: int, path: Path | None) -> str:
+        if path is None:
+            return f"DataFrame {number}" if len(paths) > 1 else "DataFrame"
+        if counts[path.name] == 1:
+            return path.name
+        return "/".join(path.parts[-2:]) if nearby[path.parts[-2:]] == 1 else path.as_posix()
+
+    return [name(number, path) for number, path in enumerate(paths, 1)]
 
 
 def _load(data: Path | pd.DataFrame, name: str, layout: Layout) -> Table | Records:
@@ -106,7 +115,8 @@ def _load(data: Path | pd.DataFrame, name: str, layout: Layout) -> Table | Recor
 def _finished(file: RatingFile) -> RatingFile:
     file = one_spelling(ignoring_case(ignoring_case(file, "pool"), "question"))
     known = ~holds(coded(file.rows, "rater"), "") & ~file.rows["label_studio"].to_numpy()
-    file = without_repeats(file, ("rater", "item", "question", "pool"), ("answer",), known)
+    file = without_repeats(file, ("item", "rater", "question", "pool"), ("answer",), known)
     rows = file.rows[_FIRST + [name for name in file.rows.columns if name not in _FIRST]]
     texts = {name: pruned(coded(rows, name)) for name in rows.select_dtypes("category").columns}
-    return note_lookalikes(check_item_columns(replace(file, rows=rows.assign(**texts))))
+    file = replace(file, rows=rows.assign(**texts))
+    return note_strays(note_lookalikes(check_item_columns(file)))

@@ -12,6 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
+from venire.core.reading import categorical
+
 
 @dataclass(frozen=True)
 class RatingFile:
@@ -99,20 +101,27 @@ def constant(text: str, length: int) -> pd.Categorical:
     return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text], dtype="str"))
 
 
-def renamed(column: pd.Categorical, texts: Sequence[str]) -> pd.Categorical:
+def renamed(column: pd.Categorical, texts: "list[str] | pd.Series[str]") -> pd.Categorical:
     """The column with a new text for each category. Equal texts become one category."""
     codes, distinct = pd.factorize(pd.Index(texts, dtype="str"))
-    return pd.Categorical.from_codes(codes[column.codes], distinct, validate=False)
+    unmerged = len(distinct) == len(codes)
+    return categorical(column.codes if unmerged else codes[column.codes], distinct)
 
 
 def pruned(column: pd.Categorical) -> pd.Categorical:
     """The column without unused categories. Pandas' own method sorts every row to find them."""
-    used = np.zeros(len(column.categories), bool)
-    used[column.codes] = True
+    codes, size = column.codes, len(column.categories)
+    used = np.zeros(size, bool)
+    # A sample finds most of a few categories, and a comparison is far quicker than a scatter.
+    used[codes[:: 97 if size < 100 else 1]] = True
+    unseen = np.flatnonzero(~used).tolist()
+    if size < 100:
+        used[unseen] = [(codes == code).any() for code in unseen]
     if used.all():
         return column
-    codes = (np.cumsum(used) - 1).astype(column.codes.dtype)[column.codes]
-    return pd.Categorical.from_codes(codes, column.categories[used], validate=False)
+    if used[1:].all():  # only the header
+        return categorical(codes - 1, column.categories[1:])
+    return categorical((np.cumsum(used) - 1)[codes], column.categories[used])
 
 
 def in_use(column: pd.Categorical) -> list[str]:

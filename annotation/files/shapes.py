@@ -3,6 +3,8 @@
 import re
 import shlex
 
+import numpy as np
+
 from venire.annotation.files.answers import rough_numbers
 from venire.annotation.files.columns import (
     Roles,
@@ -20,7 +22,9 @@ from venire.annotation.files.wide import RATER_HEADER, Answers, wide_columns
 from venire.core.errors import InputError, some
 from venire.core.reading import Table, header_key
 
-_ID_HEADER = re.compile(r"(subject|user|person|judge|observer)?(id|no|nr|name)?|column1|unnamed:0")
+_ID_HEADER = re.compile(
+    r"(subject|unit|case|user|person|judge|observer)?(id|no|nr|name)?|column1|unnamed:0"
+)
 
 
 def plan(table: Table, layout: Layout, roles: Roles) -> tuple[Shape, Roles, list[Answers]]:
@@ -35,17 +39,27 @@ def plan(table: Table, layout: Layout, roles: Roles) -> tuple[Shape, Roles, list
             table.name,
             f"Leave out --{in_headers}, or --shape if there is a row for each rating.",
         )
+    found = roles
     roles = Roles({r: h for r, h in roles.headers.items() if r != in_headers}, roles.notes)
     chosen = {header for name in layout.values if (header := table.column(name))}
     free = [header for header in table.cells.columns if header not in roles.taken | chosen]
     if shape == "items" and "rater" not in roles.headers:
-        if header := respondent_column(table) or _row_labels(table, free):
+        if header := respondent_column(table) or _rater_column(table, free):
             roles = roles.plus("rater", header, assumed(table, header, "rater"))
     elif shape != "items" and "item" not in roles.headers:
-        if not free or RATER_HEADER.fullmatch(header_key(free[0])):
+        if header := _item_column(table, roles, free):
+            roles = roles.plus("item", header, assumed(table, header, "item"))
+        elif {"question", "pool"} & set(roles.headers):
             raise _unclear(table, roles, "No column names the items.")
-        roles = roles.plus("item", free[0], assumed(table, free[0], "item"))
+        else:
+            note = f"{table.name}: no column names the items, so each row is one, counted from 1."
+            roles = Roles(roles.headers, (*roles.notes, note))
     columns, notes = wide_columns(table, layout, shape, roles.taken)
+    if not layout.values:
+        asked = [header for header in free if header not in roles.taken and not is_metadata(header)]
+        guessed = layout.shape is None and shape == "items" and columns[0].question is None
+        if len(columns) < 2 or (guessed and 2 * len(columns) <= len(asked)):
+            raise _unclear(table, found, "Too few columns look like ratings. --value names them.")
     return shape, Roles(roles.headers, (*roles.notes, *notes)), columns
 
 
@@ -72,7 +86,8 @@ def _evident_shape(table: Table, layout: Layout, roles: Roles) -> Shape:
     if "item" not in roles.headers and not table.column("value"):
         questions = layout.questions if named else layout.values or layout.questions
         joined = sum(split_header(header, questions) is not None for header in free)
-        if joined > 1 or (is_survey(table) and not by_other_name(table, "value", roles.taken)):
+        survey = is_survey(table) and not by_other_name(table, "value", roles.taken)
+        if joined > 1 or (survey and not any(map(table.column, layout.values))):
             return "items"
     return "long"
 
@@ -93,10 +108,12 @@ def _long(table: Table, layout: Layout, roles: Roles) -> tuple[Roles, list[Answe
         columns = [Answers(h, question=q) for q, h in found.items() if h and h not in roles.taken]
     if not columns and (header := table.column("value")):
         columns = [Answers(header)]
-    if not columns and "rater" in roles.headers:
-        if header := by_other_name(table, "value", roles.taken):
-            columns = [Answers(header, question=None if layout.questions else header)]
-            roles = Roles(roles.headers, (*roles.notes, assumed(table, header, "value")))
+    usual = None if columns else by_other_name(table, "value", roles.taken)
+    alone = len(table.cells.columns) == len(roles.taken) + 1
+    # Beside other columns, a `label` may be the gold one, and a `response` a model's.
+    if usual and "rater" in roles.headers and (alone or header_key(usual) in ("rating", "score")):
+        columns = [Answers(usual, question=None if layout.questions else usual)]
+        roles = Roles(roles.headers, (*roles.notes, assumed(table, usual, "value")))
     if not columns:
         raise _unclear(table, roles, "It is not clear which columns hold the ratings.")
     if len(columns) == 1:
@@ -110,6 +127,8 @@ def _long(table: Table, layout: Layout, roles: Roles) -> tuple[Roles, list[Answe
         )
     if "rater" not in roles.headers:
         note = f"{table.name}: no column names the raters, so they are unknown. --rater names it."
+        if len(columns) > 1:
+            note += " If each --value is a rater, add --shape raters."
         roles = Roles(roles.headers, (*roles.notes, note))
     return roles, columns
 
@@ -125,15 +144,41 @@ def _is_prompt(table: Table, roles: Roles, columns: list[Answers]) -> bool:
     return bool(by_item.nunique().max() == 1)
 
 
-def _row_labels(table: Table, free: list[str]) -> str | None:
-    """A first column that names each row, by its header or by being the only one in words."""
+def _item_column(table: Table, roles: Roles, free: list[str]) -> str | None:
+    """The first column, unless it holds answers. Then any column in words that names each row."""
+    others = [h for role in ("question", "pool") for h in roles.headers.get(role, ())]
+    candidates = [header for header in free if not RATER_HEADER.fullmatch(header_key(header))]
+    for header in candidates:
+        named = _ID_HEADER.fullmatch(header_key(header))
+        if header == free[0] and named:
+            return header
+        likely = header == free[0] or named or _in_words(table, header)
+        if likely and not table.cells.duplicated([header, *others]).any():
+            return header
+    if candidates and candidates[0] == free[0] and not _like_the_rest(table, free[0], free):
+        return free[0]
+    return None
+
+
+def _rater_column(table: Table, free: list[str]) -> str | None:
+    """A first column that names each row, by its header or by being unlike the answers."""
     if not free or (is_survey(table) and is_metadata(free[0])):
         return None
-    first = in_use(coded(table.cells, free[0]))
-    others = {text for header in free[1:20] for text in in_use(coded(table.cells, header))}
-    in_words = not (rough_numbers(first) > -float("inf")).any() and others.isdisjoint(first)
-    labels = in_words and len(first) == len(table.cells)
-    return free[0] if labels or _ID_HEADER.fullmatch(header_key(free[0])) else None
+    first = free[0]
+    labels = _in_words(table, first) and not _like_the_rest(table, first, free)
+    if (labels and table.cells[first].is_unique) or _ID_HEADER.fullmatch(header_key(first)):
+        return first
+    return None
+
+
+def _in_words(table: Table, header: str) -> bool:
+    return bool(np.isnan(rough_numbers(in_use(coded(table.cells, header)))).all())
+
+
+def _like_the_rest(table: Table, header: str, free: list[str]) -> bool:
+    """Whether most of a column's cells also occur in the columns beside it."""
+    rest = {text for h in free[:30] if h != header for text in in_use(coded(table.cells, h))}
+    return bool(table.cells[header].isin(rest).mean() > 0.5)
 
 
 def _unclear(table: Table, roles: Roles, what: str) -> InputError:

@@ -21,8 +21,8 @@ _METADATA = (
     "ExternalDataReference, LocationLatitude, LocationLongitude, DistributionChannel, "
     "UserLanguage, Q_RecaptchaScore, Collector ID, Start time, Completion time, Email, Name, "
     "Last modified time, STUDY_ID, SESSION_ID, 序号, 所用时间, 来源, 来源详情, 来自IP, 总分"
-).split(", ")  # fmt: skip
-_METADATA_KEYS = set(map(header_key, (*_METADATA, *_RESPONDENT, *_TIMESTAMP)))
+)
+_METADATA_KEYS = set(map(header_key, (*_METADATA.split(", "), *_RESPONDENT, *_TIMESTAMP)))
 _QUALTRICS_EXTRA = re.compile(r".*_(First Click|Last Click|Page Submit|Click Count|DO(_.+)?)")
 _BETWEEN = r"[\s_.:|/\-–—]+"
 

@@ -18,7 +18,7 @@ from venire.annotation.files.result import RatingFile, coded, constant, in_use, 
 from venire.annotation.files.shapes import plan, question_of
 from venire.annotation.files.survey import responses_only
 from venire.annotation.files.wide import Answers
-from venire.core.errors import InputError, nearest
+from venire.core.errors import InputError, nearest, some
 from venire.core.reading import Table, header_key, holds, text_column
 
 _MOST_COUNTED = 50_000_000
@@ -53,8 +53,15 @@ def with_pool(file: RatingFile, table: Table, pool: str | None, layout: Layout) 
         return file.having(pool=constant(name or "", len(file.rows)))
     if name is None:
         return file
-    if others := [text for text in in_use(coded(file.rows, "pool")) if text not in (name, "")]:
-        file = file.noting(f"{table.name}: all rows are in the pool {name}, not {others[0]}.")
+    pools = [text for text in in_use(coded(file.rows, "pool")) if text]
+    if pool is None and any(header_key(text) != header_key(name) for text in pools):
+        raise InputError(
+            f"--pool-name says {name}, but the file names its own pools: {some(pools)}.",
+            table.name,
+            "Leave out --pool-name, or delete the file's column of pools.",
+        )
+    if pool and set(pools) - {pool}:
+        file = file.noting(f"{table.name}: all rows are in the pool {pool}, not in {some(pools)}.")
     return file.having(pool=constant(name, len(file.rows)))
 
 
@@ -70,6 +77,8 @@ def _melted(
     ids = roles.columns(table)
     if shape == "items" and "rater" not in ids:
         ids["rater"] = text_column(table.where(number) for number in table.cells.index)
+    if shape != "items" and "item" not in ids:
+        ids["item"] = text_column(range(1, len(table.cells) + 1))
     rows: dict[str, Any]
     if len(columns) == 1 and not empty:
         rows = {**ids, "answer": cells[0]}
@@ -143,7 +152,7 @@ def _unlisted(table: Table, roles: Roles, columns: Sequence[Answers]) -> Table:
         parsed = {text: _json_list(text) for text in in_use(column)}
         if None in parsed.values():
             return table
-        lists[header] = [parsed[text] or [] for text in column.tolist()]
+        lists[header] = [parsed[text] or [] for text in map(str, column.tolist())]
     lengths = np.array([[len(cell) for cell in cells] for cells in lists.values()])
     longest = lengths.max(axis=0)
     if raters and (uneven := ((lengths != lengths[0]) & (lengths > 0)).any(axis=0)).any():

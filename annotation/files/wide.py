@@ -61,9 +61,12 @@ def wide_columns(
     used = [column.header for column in columns]
     if not used:
         raise InputError("No column holds answers.", table.name, "Name them with --value.")
+    if shape != "counts":
+        _check_has_header(table, used)
     if twice := table.repeated.intersection(used):
         table.column(min(twice))
-    if left := [h for h in free if h not in set(used) and not (survey and is_metadata(h))]:
+    unread = set(free).difference(used)
+    if left := [h for h in free if h in unread and not (survey and is_metadata(h))]:
         notes.append(f"{table.name}: did not read {some(left, 12)}. --value picks the columns.")
     kind = "answers" if shape == "counts" else shape
     return columns, [f"{table.name}: the {kind} are the columns {some(used, 12)}.", *notes]
@@ -116,12 +119,23 @@ def _alike(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
     return [header for header in headers if header in chosen or not texts[header]]
 
 
+def _check_has_header(table: Table, headers: Sequence[str]) -> None:
+    """Headers that repeat a number are a first row of answers."""
+    if table.repeated and not np.isnan(rough_numbers([h.split(" (")[0] for h in headers])).any():
+        raise InputError(
+            "The first row holds numbers that repeat, so it seems to be no header.",
+            table.name,
+            "Add a first row with a different name for each column.",
+        )
+
+
 def _check_one_scale(table: Table, numbers: dict[str, list[float]]) -> None:
     """An age or an id among the answers would wreck every figure."""
     if len(numbers) < 3:
         return
-    low = np.quantile([min(found) for found in numbers.values()], 0.25, method="higher")
-    high = np.quantile([max(found) for found in numbers.values()], 0.75, method="lower")
+    outliers = (len(numbers) + 1) // 4
+    low = sorted(map(min, numbers.values()))[outliers]
+    high = sorted(map(max, numbers.values()))[-1 - outliers]
     reach = max(high - low, 4) * 1.5
     far = [h for h, found in numbers.items() if not low - reach <= np.median(found) <= high + reach]
     if far:

@@ -73,8 +73,13 @@ def coded_column(codes: NDArray[np.integer], texts: pa.Array) -> pd.Categorical:
     merged = texts.dictionary_encode()
     if len(merged.dictionary) < len(texts):
         codes = merged.indices.to_numpy()[codes]
-    categories = pd.Index(pd.array(merged.dictionary, dtype="str"))
-    return pd.Categorical.from_codes(codes, categories, validate=False)
+    return categorical(codes, pd.Index(pd.array(merged.dictionary, dtype="str")))
+
+
+def categorical(codes: NDArray[np.integer], distinct: "pd.Index[str]") -> pd.Categorical:
+    """The column `distinct[codes]`, without pandas' slow proof that the texts are distinct."""
+    dtype = pd.CategoricalDtype._from_fastpath(distinct, ordered=False)  # type: ignore[attr-defined]
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def holds(column: pd.Categorical, text: str) -> NDArray[np.bool_]:

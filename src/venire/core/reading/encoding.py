@@ -66,16 +66,18 @@ def _guess(data: bytes) -> str | None:
     sample = b" ".join(telling)
     runs = re.findall(rb"[\x80-\xff]+", sample)
     paired = all(len(run) % 2 == 0 for run in runs)
-    accents = sum(map(len, runs)) < 1.5 * len(runs) and not re.search(rb"[\x80-\xff]{3}", sample)
+    short = sum(map(len, runs)) < 1.5 * len(runs)
+    among_letters = not paired and len(re.findall(rb"[A-Za-z]", sample)) >= sum(map(len, runs))
+    accents = (short or among_letters) and not re.search(rb"[\x80-\xff]{3}|\x83.\x83", sample)
     possible = [name for name in (_WESTERN if accents else _OTHERS) if _decodes(data, name)]
     # A few words are too little for statistics, so the commonest encodings get the benefit.
     if accents and "cp1252" in possible and not re.search(rb"[\x80-\x90\xa1-\xbf][a-z]", sample):
         return "cp1252"
+    if paired and "gb18030" in possible and _decodes(sample, "gb2312"):
+        hangul = not re.search(rb"[\xc9-\xfe]", b"".join(runs)[::2]) and len(sample) > 20
+        return "cp949" if hangul and "cp949" in possible else "gb18030"
     matches = from_bytes(sample, cp_isolation=possible) if possible else None
     best = matches.best() if matches else None
-    if paired and "gb18030" in possible and _decodes(sample, "gb2312"):
-        korean = best and best.encoding == "cp949" and not re.search(rb"[\xc9-\xfe].", sample[::2])
-        return "cp949" if korean and len(sample) > 40 else "gb18030"
     return best.encoding if best else next(iter(possible), None)
 
 

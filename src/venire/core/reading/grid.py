@@ -63,6 +63,13 @@ def find_table(grid: Grid, name: str, expect: Sequence[str]) -> Table:
         for reason, rows in skipped.items()
         if len(rows)
     )
+    if grid.widths is not None:
+        short = grid.numbers[
+            body[grid.widths[body] < np.flatnonzero(np.array(header) != "")[-1] + 1]
+        ]
+        if len(short):
+            rows = some([str(n) for n in short])
+            notes += (f"{name}: row {rows} has too few cells. Its last columns count as empty.",)
     whole = len(body) and body[-1] - body[0] + 1 == len(body)
     take = slice(body[0], body[-1] + 1) if whole else body
     kept = [n for n, cells in enumerate(filled) if header[n] or cells[take].any()]
@@ -111,11 +118,15 @@ def _footer_length(grid: Grid, body: NDArray[np.integer], header: list[str]) -> 
         if column > named[0] or label in above or not above:
             break
         prose = " " in label and sum(" " in cell for cell in above) < len(above) / 2
-        remark = count == 1 and (prose or n >= apart or label.startswith("#"))
+        remark = count == 1 and (prose or n >= apart or label.startswith(("#", "```", "--")))
         caption = count == 2 < len(named) and (
             label.endswith((":", "：")) or (prose and n >= apart)
         )
-        if not (remark or caption or _SUMMARY.fullmatch(label)):
+        figures = not any(re.search(r"[^\W\d]", cell) for cell in rows[n][column + 1 :])
+        total = (
+            _SUMMARY.fullmatch(label) and figures and holds(grid.columns[column], label).sum() == 1
+        )
+        if not (remark or caption or total):
             break
         length += 1
     return length

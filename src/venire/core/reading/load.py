@@ -18,6 +18,7 @@ from venire.core.reading.workbook import read_workbook
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _JSON_BY_NAME = re.compile(rb"\s*[\[{]")
+_PREAMBLE = re.compile(rb"(?:\s*(?:```|//|#|/\*)[^\n]*\n)++")
 _NO_TABLE = re.compile(rb"\s*<(!doctype|html|\?xml|table)|%PDF|version https://git-lfs", re.I)
 
 
@@ -47,6 +48,12 @@ def load(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) ->
     data, notes = to_utf8(data, name)
     if _JSON.match(data) or ("json" in path.suffix.lower() and _JSON_BY_NAME.match(data)):
         return read_json(data.decode(), name)
+    if (preamble := _PREAMBLE.match(data)) and _JSON.match(data, preamble.end()):
+        raise InputError(
+            "A comment or a Markdown fence stands before the JSON.",
+            f"{name}, line 1",
+            "Delete everything before and after the JSON itself.",
+        )
     if _NO_TABLE.match(data):
         raise InputError(
             "This is a web page, a document or a pointer to a download, not a table.",

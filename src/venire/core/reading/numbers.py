@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from venire.core.errors import InputError
 
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
-_COMMA = re.compile(r"[+-]?\d*,\d+(e[+-]?\d{1,2})?", re.IGNORECASE)
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?"
+_EITHER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 _MINUS = str.maketrans("−–‒‐’", "----'")
 
@@ -21,44 +22,50 @@ def plain_digits(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_MINUS)
 
 
-def parse_numbers(texts: Sequence[str], where: Callable[[int], str]) -> NDArray[np.float64]:
+def parse_numbers(
+    texts: Sequence[str] | pd.Index, where: Callable[[int], str], *, whole: bool = False
+) -> NDArray[np.float64]:
     """The number in each text of one column, or NaN.
 
-    `1,234` is read as the column's other numbers are written. If none of them tells, it is an
-    error at `where(position)`.
+    `1,234` is read as the column's other numbers are written, or as a thousand if the column
+    holds `whole` numbers. If nothing tells, it is an error at `where(position)`.
     """
-    values = np.full(len(texts), np.nan)
-    marks: set[str] = set()
-    doubtful: dict[int, str] = {}
-    for position, text in enumerate(map(plain_digits, texts)):
-        if _EITHER.fullmatch(text):
-            doubtful[position] = text
-        elif _PLAIN.fullmatch(text):
-            values[position] = float(text)
-            marks.update("." if "." in text else "")
-        elif _COMMA.fullmatch(text):
+    column = pd.Series(texts, dtype="str")
+    wide = ~column.str.isascii()
+    column[wide] = column[wide].map(plain_digits)
+    doubtful = column.str.fullmatch(_EITHER).to_numpy(bool)
+    plain = column.str.fullmatch(_PLAIN).to_numpy(bool) & ~doubtful
+    values = np.full(len(column), np.nan)
+    values[plain] = _floats(column[plain])
+    marks = {"."} if column[plain].str.contains(".", regex=False).any() else set()
+    others = column[~plain & ~doubtful]
+    for position, text in zip(others.index, others.tolist(), strict=True):
+        if _COMMA.fullmatch(text):
             values[position] = float(text.replace(",", "."))
             marks.add(",")
         elif grouped := _GROUPED.fullmatch(text):
             values[position] = float(text.replace(grouped[1], "").replace(",", "."))
             marks.update(grouped[2] or {",": ".", ".": ","}.get(grouped[1], ""))
-    for position, text in doubtful.items():
-        mark = text[-4]
-        if marks == {mark} or (mark == "." and marks != {","}):
-            values[position] = float(text.replace(",", "."))
+    for mark in ".,":
+        found = column[doubtful & column.str.contains(mark, regex=False)]
+        small, large = (_floats(found.str.replace(mark, new)) for new in (".", ""))
+        if not whole and (marks == {mark} or (mark == "." and marks != {","})):
+            values[found.index] = small
+        elif whole or not len(found) or (len(marks) == 1 and _in_reach(large, values)):
+            values[found.index] = large
         else:
-            whole, decimal = text.replace(mark, ""), text.replace(",", ".")
-            if len(marks) == 1 and _in_reach(float(whole), values):
-                values[position] = float(whole)
-                continue
             raise InputError(
-                f"'{texts[position]}' could mean {decimal} or {whole}.",
-                where(position),
+                f"'{found.iloc[0]}' could mean {small[0]:.3f} or {large[0]:.0f}.",
+                where(found.index[0]),
                 "Write this column's numbers with a decimal point and no thousands separator.",
             )
-    return values
+    return np.where(np.isfinite(values), values, np.nan)
 
 
-def _in_reach(value: float, others: NDArray[np.float64]) -> bool:
-    """Whether a number is of the others' size, so that 1,234 among ratings is never a thousand."""
-    return bool(abs(value) <= 10 * np.nanmax(np.abs(others)))
+def _floats(texts: "pd.Series[str]") -> NDArray[np.float64]:
+    return texts.astype("float64[pyarrow]").to_numpy(np.float64)
+
+
+def _in_reach(numbers: NDArray[np.float64], others: NDArray[np.float64]) -> bool:
+    """Whether numbers are of the others' size, so that 1,234 among ratings is never a thousand."""
+    return bool(np.abs(numbers).min() <= 10 * np.nanmax(np.abs(others)))

@@ -106,7 +106,7 @@ def _documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
             raise InputError(
                 f"This is not valid JSON, or it was cut short ({getattr(error, 'msg', error)}).",
                 f"{name}, line {getattr(error, 'lineno', line)}",
-                "Mend that line, or export the file again.",
+                "Look there for a comment or a stray comma or quote, or export the file again.",
             ) from None
         yield line, value
 
@@ -129,7 +129,7 @@ def _listed(document: Any) -> list[Any]:
         return _named(list(document), [list(row) for row in zip(*values, strict=True)])
     if values and all(isinstance(v, dict) for v in values):
         rows = dict.fromkeys(row for column in values for row in column)
-        if all(row.isdigit() for row in rows):
+        if list(rows) == [str(position) for position in range(len(rows))]:
             return [{key: column.get(row) for key, column in document.items()} for row in rows]
         return [{"key": key, **record} for key, record in document.items()]
     return [document]
