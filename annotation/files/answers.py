@@ -84,6 +84,9 @@ def with_values(file: RatingFile, missing: Sequence[str]) -> RatingFile:
         unwanted |= blank & np.isin(questions, np.setdiff1d(numeric, verbal))
 
     untidy = [code for code in odd_codes if code not in labels and not np.isnan(numbers[code])]
+    padded = texts.iloc[untidy].str.extract(r"^(\d+\.\d*[1-9])0+$")[0].dropna()
+    if len(twins := padded[padded.isin(texts)]):  # in a codebook, 1.10 follows 1.9
+        file = file.noting(f"Read '{texts[twins.index[0]]}' and '{twins.iloc[0]}' as one answer.")
     texts.iloc[untidy] = [as_text(number) for number in numbers[untidy]]
     return file.having(answer=renamed(answers, texts), value=values).without(unwanted, "missing")
 

@@ -74,10 +74,8 @@ def read_norms(path: Path, layout: Layout) -> RatingFile:
     file = without_repeats(file, ("item", "question", "pool"), tuple(_NAMES))
     if file.rows.empty:
         raise InputError("There are no norms here.", table.name, "Check the file and --mean.")
-    first = ["item", "question", "pool", *_NAMES]
-    rows = file.rows[first + [name for name in ids if name not in (*first, "rater")]]
-    texts = {name: pruned(coded(rows, name)) for name in rows.select_dtypes("category").columns}
-    return replace(file, rows=rows.assign(**texts).astype({"n": "int64"}))
+    rows = file.rows.drop(columns="rater").astype({"n": "int64"})
+    return replace(file, rows=rows).tidied(["item", "question", "pool", *_NAMES])
 
 
 def _table(path: Path, layout: Layout) -> Table:

@@ -15,7 +15,7 @@ from venire.annotation.files.exports import Export, from_tasks, is_task
 from venire.annotation.files.flat_exports import from_flat
 from venire.annotation.files.label_studio import Project, project_ratings, users_beside
 from venire.annotation.files.layout import Layout, Source
-from venire.annotation.files.result import RatingFile, coded, combine, pruned
+from venire.annotation.files.result import RatingFile, coded, combine
 from venire.annotation.files.tables import table_ratings
 from venire.core.errors import InputError, some
 from venire.core.reading import Records, Table, frame_table, holds, load
@@ -116,7 +116,4 @@ def _finished(file: RatingFile) -> RatingFile:
     file = one_spelling(ignoring_case(ignoring_case(file, "pool"), "question"))
     known = ~holds(coded(file.rows, "rater"), "") & ~file.rows["label_studio"].to_numpy()
     file = without_repeats(file, ("item", "rater", "question", "pool"), ("answer",), known)
-    rows = file.rows[_FIRST + [name for name in file.rows.columns if name not in _FIRST]]
-    texts = {name: pruned(coded(rows, name)) for name in rows.select_dtypes("category").columns}
-    file = replace(file, rows=rows.assign(**texts))
-    return note_strays(note_lookalikes(check_item_columns(file)))
+    return note_strays(note_lookalikes(check_item_columns(file.tidied(_FIRST))))

@@ -23,7 +23,7 @@ class RatingFile:
     say), `answer`, `value` (NaN where the answer is no number) and `label_studio` (true for rows
     of an export). `cluster`, the `by` columns, `seconds`, `flag` ("" or "overwritten") and
     `submitted` are there when a file has them. Text columns are Categorical, and their
-    categories are exactly the texts in use, in order of appearance.
+    categories are exactly the texts in use, unsorted.
 
     Attributes:
         set_aside: how many answers or annotations are not in `rows`, by reason.
@@ -50,6 +50,12 @@ class RatingFile:
             set_aside=dict(Counter(self.set_aside) + Counter({reason: int(unwanted.sum())})),
             locate=lambda label: locate(int(kept[label])),
         )
+
+    def tidied(self, first: Sequence[str]) -> Self:
+        """With these columns first, and with no category that no row uses."""
+        rows = self.rows[[*first, *(name for name in self.rows.columns if name not in first)]]
+        texts = {name: pruned(coded(rows, name)) for name in rows.select_dtypes("category").columns}
+        return replace(self, rows=rows.assign(**texts))
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=self.notes + notes)

@@ -23,7 +23,7 @@ from venire.core.errors import InputError, some
 from venire.core.reading import Table, header_key
 
 _ID_HEADER = re.compile(
-    r"(subject|unit|case|user|person|judge|observer)?(id|no|nr|name)?|column1|unnamed:0"
+    r"(subject|unit|case|user|person|judge|observer)?(id|nr|name)?|no\.|column1|unnamed:0"
 )
 
 

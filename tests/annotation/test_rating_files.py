@@ -167,6 +167,10 @@ def test_what_only_starts_like_a_number_is_none(read, text):
     assert "first at r.csv, row 4" in file.notes[-1]
 
 
+def test_codes_that_are_equal_as_numbers_are_reported(read):
+    assert read(answers("1.1", "1.10")).notes == ("Read '1.10' and '1.1' as one answer.",)
+
+
 def test_one_number_with_two_labels_is_no_scale_point(read):
     file = read(answers("1 dog", "1 cat", "2 dogs"))
     assert file.rows["answer"].tolist() == ["1 dog", "1 cat", "2 dogs"]
