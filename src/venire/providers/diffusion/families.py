@@ -1,0 +1,80 @@
+"""How each family of pipelines edits an image and changes prompts halfway."""
+
+import inspect
+from typing import Any
+
+import diffusers
+import torch
+
+from venire.providers.diffusion.checkpoint import KLEIN, SDXL
+
+Arguments = dict[str, Any]
+
+
+def parameters(pipeline: Any) -> dict[str, Any]:
+    """What a pipeline or its class can be called with, and the defaults."""
+    signature = inspect.signature(pipeline.__call__)
+    return {name: parameter.default for name, parameter in signature.parameters.items()}
+
+
+def native_size(pipeline: Any) -> int:
+    unet = getattr(pipeline, "unet", None)
+    latent = getattr(pipeline, "default_sample_size", unet and unet.config.get("sample_size"))
+    scale = getattr(pipeline, "vae_scale_factor", None)
+    return latent * scale if isinstance(latent, int) and isinstance(scale, int) else 1024
+
+
+def edit(pipeline: Any, arguments: Arguments, strength: float) -> Any:
+    """FLUX.2 follows an instruction about the image. SDXL adds noise to it and draws it again."""
+    if type(pipeline).__name__ == KLEIN:
+        return pipeline(**arguments)
+    # `from_pipe` would cast the shared weights to float32.
+    redraw = diffusers.StableDiffusionXLImg2ImgPipeline(
+        **pipeline.components,
+        force_zeros_for_empty_prompt=pipeline.config.force_zeros_for_empty_prompt,
+    )
+    redraw.set_progress_bar_config(disable=True)
+    size = arguments["width"], arguments["height"]
+    rest = {key: value for key, value in arguments.items() if key not in ("width", "height")}
+    output = redraw(**rest | {"image": arguments["image"].resize(size)}, strength=strength)
+    pipeline.maybe_free_model_hooks()  # the offload hooks belong to the first pipeline
+    return output
+
+
+def switch(pipeline: Any, arguments: Arguments, lead_prompt: str, lead_steps: int) -> Any:
+    """Follow `lead_prompt` for the first steps, and the image's own prompt from then on."""
+    own = _CONDITIONING[type(pipeline).__name__](pipeline, arguments)
+    # A second-order sampler calls back twice in each step.
+    last = lead_steps * pipeline.scheduler.order - 1
+
+    def after_step(_pipeline: Any, index: int, _time: Any, _tensors: Arguments) -> Arguments:
+        return dict(own) if index == last else {}
+
+    return pipeline(**arguments | {"prompt": lead_prompt}, callback_on_step_end=after_step)
+
+
+def is_cut_short(pipeline: Any, prompt: str) -> bool:
+    """Whether the end of a prompt lies beyond the 77 tokens that CLIP reads."""
+    if type(pipeline).__name__ not in (SDXL, "StableDiffusionPipeline"):
+        return False
+    tokens = pipeline.tokenizer(prompt, verbose=False).input_ids
+    return bool(len(tokens) > pipeline.tokenizer.model_max_length)
+
+
+def _klein_conditioning(pipeline: Any, arguments: Arguments) -> Arguments:
+    return {"prompt_embeds": pipeline.encode_prompt(arguments["prompt"])[0]}
+
+
+def _sdxl_conditioning(pipeline: Any, arguments: Arguments) -> Arguments:
+    guided = arguments["guidance_scale"] > 1 and pipeline.unet.config.time_cond_proj_dim is None
+    tokens, negative_tokens, pooled, negative_pooled = pipeline.encode_prompt(
+        arguments["prompt"],
+        do_classifier_free_guidance=guided,
+        negative_prompt=arguments.get("negative_prompt"),
+    )
+    if guided:
+        tokens, pooled = torch.cat([negative_tokens, tokens]), torch.cat([negative_pooled, pooled])
+    return {"prompt_embeds": tokens, "add_text_embeds": pooled}
+
+
+_CONDITIONING = {KLEIN: _klein_conditioning, SDXL: _sdxl_conditioning}

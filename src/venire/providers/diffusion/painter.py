@@ -1,0 +1,152 @@
+"""A loaded pipeline, which turns requests into pixels."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import diffusers
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from venire.core.errors import InputError, StoppedError
+from venire.core.images import decode
+from venire.providers.diffusion import families, placement
+from venire.providers.diffusion.checkpoint import SDXL, Checkpoint, own_code_error
+from venire.providers.diffusion.options import Options, dimensions
+from venire.providers.diffusion.source import gist
+from venire.providers.images import ImageRequest
+
+_TEXT_TO_IMAGE = {"prompt", "width", "height", "generator", "num_inference_steps", "output_type"}
+_OTHER_TASKS = {"num_frames", "mask_image", "control_image", "controlnet_conditioning_scale"}
+
+
+@dataclass(frozen=True)
+class Painting:
+    pixels: NDArray[np.float32] | None  # from 0 to 1; None if the model's filter withheld them
+    provenance: dict[str, Any]
+
+
+class Painter:
+    """Checks all that it can on creation, so that a mistake shows before the long download."""
+
+    def __init__(self, name: str, checkpoint: Checkpoint, options: Options) -> None:
+        self._name = name
+        self._options = options
+        self._class = _pipeline_class(name, str(checkpoint.pipeline))
+        self._sampling = _sampling(families.parameters(self._class), checkpoint, options)
+        self._device = placement.choose_device(options.device)
+        self._dtype = options.dtype or placement.choose_dtype(self._device)
+        self._lock = threading.Lock()
+
+    @property
+    def steps(self) -> int:
+        return int(self._sampling["num_inference_steps"])
+
+    def load(self, folder: Path) -> None:
+        try:
+            self._pipeline = self._class.from_pretrained(
+                folder,
+                dtype=getattr(torch, self._dtype),
+                use_safetensors=True,
+                trust_remote_code=False,
+            )
+        except Exception as error:  # each component's library has errors of its own
+            if placement.out_of_memory(error):
+                raise placement.memory_error("cpu") from None
+            if "trust_remote_code" in str(error):
+                raise own_code_error(self._name) from None
+            fix = "It needs whole safetensors weights in the diffusers format. Fetch it again."
+            raise InputError(f"The model does not load: {gist(error)}", str(folder), fix) from error
+        self._pipeline.set_progress_bar_config(disable=True)
+        self._size = self._options.size or families.native_size(self._pipeline)
+        self._placement = placement.Placement(
+            self._pipeline, self._device, self._options.offload, self._size**2
+        )
+
+    def paint(self, request: ImageRequest) -> Painting:
+        width, height = dimensions(request.aspect, self._size)
+        arguments = self._sampling | {"prompt": request.prompt, "width": width, "height": height}
+        provenance = self._provenance(request)
+        if request.reference is not None:
+            arguments["image"] = decode(request.reference)
+        with self._lock, torch.no_grad():
+            try:
+                output = self._placement.run(lambda: self._call(request, arguments))
+            except (ValueError, RuntimeError) as error:
+                fix = "Check `generator.options`, and build again; finished images are kept."
+                raise StoppedError(f"The model failed: {gist(error)}", self._name, fix) from error
+            provenance["offload"] = self._placement.offload
+            if families.is_cut_short(self._pipeline, request.prompt):
+                provenance["prompt_cut_short"] = True
+        if any(getattr(output, "nsfw_content_detected", None) or ()):
+            return Painting(None, provenance)
+        if not np.isfinite(output.images[0]).all():
+            fix = "Set `options.dtype` to bfloat16 or float32."
+            raise StoppedError(f"The model overflowed in {self._dtype}.", self._name, fix)
+        return Painting(output.images[0], provenance)
+
+    def _call(self, request: ImageRequest, arguments: families.Arguments) -> Any:
+        # A fresh generator on the CPU: the same seed then gives the same noise on every device.
+        noise = torch.Generator("cpu").manual_seed(request.seed)
+        arguments = arguments | {"generator": noise, "output_type": "np"}
+        if request.reference is not None:
+            return families.edit(self._pipeline, arguments, self._options.strength)
+        if request.lead_prompt is not None:
+            lead_steps = self._lead_steps(request)
+            return families.switch(self._pipeline, arguments, request.lead_prompt, lead_steps)
+        return self._pipeline(**arguments)
+
+    def _lead_steps(self, request: ImageRequest) -> int:
+        return request.lead_steps or max(1, self.steps // 5)
+
+    def _provenance(self, request: ImageRequest) -> dict[str, Any]:
+        provenance = {
+            "pipeline": self._class.__name__,
+            "seed": request.seed,
+            "steps": self.steps,
+            "guidance": self._sampling.get("guidance_scale"),
+            "device": self._device.partition(":")[0],
+            "dtype": self._dtype,
+            "diffusers": diffusers.__version__,
+            "torch": str(torch.__version__),
+        }
+        if request.lead_prompt is not None:
+            provenance["shared_steps"] = self._lead_steps(request)
+        if request.reference is not None and self._class.__name__ == SDXL:
+            provenance["strength"] = self._options.strength
+        return provenance
+
+
+def _pipeline_class(model: str, name: str) -> Any:
+    found = getattr(diffusers, name, None)
+    if not isinstance(found, type):
+        what = f"diffusers {diffusers.__version__} has no pipeline '{name}'."
+        raise InputError(what, model, "Upgrade diffusers, or choose another model.")
+    accepted = set(families.parameters(found))
+    if not accepted >= _TEXT_TO_IMAGE or accepted & _OTHER_TASKS:
+        fix = "Choose a text-to-image model."
+        raise InputError(f"{name} does not draw an image from text alone.", model, fix)
+    return found
+
+
+def _sampling(defaults: dict[str, Any], checkpoint: Checkpoint, options: Options) -> dict[str, Any]:
+    """The arguments that every call shares: the spec's, else the model's, else the pipeline's."""
+    choices = {
+        "num_inference_steps": ("steps", options.steps, checkpoint.steps),
+        "guidance_scale": ("guidance", options.guidance, checkpoint.guidance),
+        "negative_prompt": ("negative_prompt", options.negative_prompt, None),
+    }
+    sampling = {}
+    for argument, (key, own, usual) in choices.items():
+        if argument in defaults:
+            values = (own, usual, defaults[argument])
+            sampling[argument] = next((value for value in values if value is not None), None)
+        elif own is not None:
+            what = f"{checkpoint.pipeline} has no such setting."
+            raise InputError(what, f"generator.options.{key}", "Remove this key.")
+    if not isinstance(sampling["num_inference_steps"], int):
+        what = f"{checkpoint.pipeline} has no usual number of steps."
+        raise InputError(what, "generator.options", "Set `steps`.")
+    return sampling

@@ -1,0 +1,120 @@
+"""Which device runs a pipeline, in which precision, and how much of it waits in main memory."""
+
+import gc
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args
+
+import torch
+
+from venire.core.errors import InputError, StoppedError
+from venire.providers.diffusion.options import Offload
+
+T = TypeVar("T")
+
+_LEVELS: tuple[Offload, ...] = get_args(Offload)
+# A first guess at what one image needs beside the weights. If it is too low, `run` corrects it.
+_WORKING_BYTES_PER_PIXEL = 3 * 2**10
+
+
+def choose_device(wanted: str | None) -> str:
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    device = "cuda:0" if wanted == "cuda" else wanted or present[0]
+    if device not in present:
+        fix = f"Remove this key, or use one of: {', '.join(present)}."
+        raise InputError(f"PyTorch finds no device '{wanted}'.", "generator.options.device", fix)
+    return device
+
+
+def choose_dtype(device: str) -> str:
+    """bfloat16 wherever the hardware has it. Most CPUs only emulate it, and slowly."""
+    if device == "cpu":
+        return "float32"
+    if device == "mps":
+        return "bfloat16" if torch.backends.mps.is_macos_or_newer(14, 0) else "float16"
+    return "bfloat16" if torch.cuda.get_device_capability(device) >= (8, 0) else "float16"
+
+
+def least_offload(part_bytes: list[int], pixels: int, free_bytes: float) -> Offload:
+    room = free_bytes - pixels * _WORKING_BYTES_PER_PIXEL
+    if sum(part_bytes) <= room:
+        return "none"
+    return "model" if max(part_bytes) <= room else "layers"
+
+
+def out_of_memory(error: BaseException) -> bool:
+    """Only CUDA has an error class for it."""
+    words = ("out of memory", "can't allocate memory", "cannot allocate memory", "alloc_failed")
+    return isinstance(error, MemoryError) or any(word in str(error).lower() for word in words)
+
+
+def memory_error(device: str) -> StoppedError:
+    return StoppedError(
+        f"The model ran out of memory on {device}.",
+        fix="Close other programs and build again; finished images are kept. Or remove "
+        "`options.offload` if you set it. A smaller `options.size` redraws every pair.",
+    )
+
+
+class Placement:
+    """Keeps a pipeline on its device, and offloads more of it whenever memory runs out."""
+
+    def __init__(self, pipeline: Any, device: str, offload: Offload | None, pixels: int) -> None:
+        self.device = device
+        self._pipeline = pipeline
+        self._placed = False
+        if not device.startswith("cuda"):  # main memory is all there is
+            self._levels: list[Offload] = ["none"]
+        elif offload:
+            self._levels = [offload]
+        else:
+            first = least_offload(_part_bytes(pipeline), pixels, _free_bytes(device))
+            self._levels = list(_LEVELS[_LEVELS.index(first) :])
+
+    @property
+    def offload(self) -> Offload:
+        return self._levels[0]
+
+    def run(self, work: Callable[[], T]) -> T:
+        while True:
+            try:
+                self._place()
+                return work()
+            except (RuntimeError, MemoryError) as error:
+                if not out_of_memory(error):
+                    raise
+            # Outside the handler, whose traceback holds on to the tensors.
+            release_memory()
+            if len(self._levels) == 1:
+                raise memory_error(self.device)
+            del self._levels[0]
+            self._placed = False
+
+    def _place(self) -> None:
+        if self._placed:
+            return
+        if self.offload == "none":
+            self._pipeline.to(self.device)
+        elif self.offload == "model":
+            self._pipeline.enable_model_cpu_offload(device=self.device)
+        else:
+            self._pipeline.enable_sequential_cpu_offload(device=self.device)
+        self._placed = True
+
+
+def release_memory() -> None:
+    gc.collect()
+    torch.cuda.empty_cache()
+    if torch.backends.mps.is_available():
+        torch.mps.empty_cache()
+
+
+def _part_bytes(pipeline: Any) -> list[int]:
+    parts = [part for part in pipeline.components.values() if isinstance(part, torch.nn.Module)]
+    return [sum(weight.nbytes for weight in part.parameters()) for part in parts]
+
+
+def _free_bytes(device: str) -> float:
+    free, total = torch.cuda.mem_get_info(device)
+    allowed = total * torch.cuda.get_per_process_memory_fraction(device)
+    return float(min(free, allowed - torch.cuda.memory_reserved(device)))

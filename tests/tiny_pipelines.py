@@ -1,0 +1,150 @@
+"""Real diffusers pipelines with a few random weights, built from configs with no network.
+
+They show that prompts, noise and references reach the right place, and nothing about pictures.
+Use one as `model: diffusers/<folder>` with `options: OPTIONS`.
+"""
+
+from pathlib import Path
+
+OPTIONS = {"size": 64, "steps": 4, "device": "cpu"}
+
+
+def save_pipeline(family: str, folder: Path) -> Path:
+    """Write the pipeline of a family (`klein`, `sdxl` or `sd`) into a folder, and return that."""
+    import torch
+
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        {"klein": klein, "sdxl": sdxl, "sd": stable_diffusion}[family]().save_pretrained(folder)
+    return folder
+
+
+def klein(text=None, transformer=None, vae=None):
+    """Each argument replaces keys of that part's config."""
+    import diffusers
+    import transformers
+
+    tokenizer = transformers.Qwen2Tokenizer(vocab=_vocabulary(["<|endoftext|>"]), merges=[])
+    tokenizer.chat_template = "{{ messages[0].content }}"
+    tiny_text = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_hidden_layers": 28,  # the pipeline reads layers 9, 18 and 27
+        "num_attention_heads": 1,
+        "num_key_value_heads": 1,
+        "head_dim": 8,
+        "initializer_range": 0.5,  # so that a prompt moves pixels by more than one 8-bit level
+    }
+    tiny_transformer = {
+        "in_channels": 16,
+        "num_layers": 1,
+        "num_single_layers": 1,
+        "attention_head_dim": 16,
+        "num_attention_heads": 2,
+        "joint_attention_dim": 48,
+        "axes_dims_rope": (4, 4, 4, 4),
+        "guidance_embeds": False,
+    }
+    return diffusers.Flux2KleinPipeline(
+        scheduler=diffusers.FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True),
+        vae=diffusers.AutoencoderKLFlux2(**_VAE | (vae or {})),
+        text_encoder=transformers.Qwen3ForCausalLM(
+            transformers.Qwen3Config(**tiny_text | (text or {}))
+        ),
+        tokenizer=tokenizer,
+        transformer=diffusers.Flux2Transformer2DModel(**tiny_transformer | (transformer or {})),
+        is_distilled=True,
+    )
+
+
+def sdxl():
+    import diffusers
+    import transformers
+
+    tokenizer, text = _clip()
+    return diffusers.StableDiffusionXLPipeline(
+        vae=diffusers.AutoencoderKL(**_VAE),
+        text_encoder=transformers.CLIPTextModel(text),
+        text_encoder_2=transformers.CLIPTextModelWithProjection(text),
+        tokenizer=tokenizer,
+        tokenizer_2=tokenizer,
+        unet=diffusers.UNet2DConditionModel(
+            **_UNET,
+            cross_attention_dim=32,
+            addition_embed_type="text_time",
+            addition_time_embed_dim=8,
+            projection_class_embeddings_input_dim=6 * 8 + 16,
+        ),
+        scheduler=diffusers.EulerDiscreteScheduler(**_SCHEDULE),
+    )
+
+
+def stable_diffusion():
+    """A family for which venire has no code of its own."""
+    import diffusers
+    import transformers
+
+    tokenizer, text = _clip()
+    return diffusers.StableDiffusionPipeline(
+        vae=diffusers.AutoencoderKL(**_VAE),
+        text_encoder=transformers.CLIPTextModel(text),
+        tokenizer=tokenizer,
+        unet=diffusers.UNet2DConditionModel(**_UNET, cross_attention_dim=16),
+        scheduler=diffusers.EulerAncestralDiscreteScheduler(**_SCHEDULE),
+        safety_checker=None,
+        feature_extractor=None,
+        requires_safety_checker=False,
+    )
+
+
+_VAE = {
+    "down_block_types": ("DownEncoderBlock2D",) * 4,
+    "up_block_types": ("UpDecoderBlock2D",) * 4,
+    "block_out_channels": (8, 8, 8, 8),
+    "layers_per_block": 1,
+    "norm_num_groups": 2,
+    "latent_channels": 4,
+}
+_UNET = {
+    "sample_size": 8,
+    "down_block_types": ("DownBlock2D", "CrossAttnDownBlock2D"),
+    "up_block_types": ("CrossAttnUpBlock2D", "UpBlock2D"),
+    "block_out_channels": (8, 16),
+    "layers_per_block": 1,
+    "norm_num_groups": 2,
+    "attention_head_dim": 2,
+}
+_SCHEDULE = {
+    "beta_start": 0.00085,
+    "beta_end": 0.012,
+    "beta_schedule": "scaled_linear",
+    "steps_offset": 1,
+}
+
+
+def _vocabulary(more):
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    return {token: n for n, token in enumerate([*sorted(ByteLevel.alphabet()), *more])}
+
+
+def _clip():
+    import transformers
+
+    word_ends = [f"{symbol}</w>" for symbol in _vocabulary([])]
+    vocabulary = _vocabulary([*word_ends, "<|startoftext|>", "<|endoftext|>"])
+    # A token is one letter here, so this length holds about as many words as CLIP's 77.
+    tokenizer = transformers.CLIPTokenizer(vocab=vocabulary, merges=[], model_max_length=320)
+    return tokenizer, transformers.CLIPTextConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=16,
+        intermediate_size=16,
+        projection_dim=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        max_position_embeddings=320,
+        bos_token_id=tokenizer.bos_token_id,
+        eos_token_id=tokenizer.eos_token_id,
+        pad_token_id=tokenizer.pad_token_id,
+    )
