@@ -85,8 +85,9 @@ def with_values(file: RatingFile, missing: Sequence[str]) -> RatingFile:
 
     untidy = [code for code in odd_codes if code not in labels and not np.isnan(numbers[code])]
     padded = texts.iloc[untidy].str.extract(r"^(\d+\.\d*[1-9])0+$")[0].dropna()
-    if len(twins := padded[padded.isin(texts)]):  # in a codebook, 1.10 follows 1.9
-        file = file.noting(f"Read '{texts[twins.index[0]]}' and '{twins.iloc[0]}' as one answer.")
+    if len(twins := texts[texts.isin(padded.tolist())]):  # in a codebook, 1.10 follows 1.9
+        longer = texts[padded.index[padded == twins.iloc[0]][0]]
+        file = file.noting(f"Read '{longer}' and '{twins.iloc[0]}' as one answer.")
     texts.iloc[untidy] = [as_text(number) for number in numbers[untidy]]
     return file.having(answer=renamed(answers, texts), value=values).without(unwanted, "missing")
 
@@ -134,7 +135,7 @@ def note_strays(file: RatingFile) -> RatingFile:
 
 def one_spelling(file: RatingFile) -> RatingFile:
     """Make equal answers one category: `Yes` and `yes`, or `4` and `4 - Agree`."""
-    if coded(file.rows, "answer").categories.str.fullmatch(_TIDY_NUMBER).all():
+    if coded(file.rows, "answer").categories.str.fullmatch(r"-?[0-9.]+(e[+-][0-9]+)?").all():
         return file
     file = ignoring_case(file, "answer")
     answers, values = coded(file.rows, "answer"), file.rows["value"].to_numpy()

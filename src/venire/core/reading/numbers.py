@@ -63,7 +63,7 @@ def parse_numbers(
 
 
 def _floats(texts: "pd.Series[str]") -> NDArray[np.float64]:
-    return texts.astype("float64[pyarrow]").to_numpy(np.float64)
+    return np.asarray(texts.astype("float64[pyarrow]"), dtype=np.float64)
 
 
 def _in_reach(numbers: NDArray[np.float64], others: NDArray[np.float64]) -> bool:
