@@ -6,6 +6,7 @@ python benchmarks/alpha_speed.py [--evalica-resamples 1000]
 import argparse
 import time
 import tracemalloc
+from functools import partial
 
 import evalica
 import numpy as np
@@ -47,21 +48,23 @@ def against_evalica(resamples, rng):
     answers = five_point(200_000, rng)
     table = pd.DataFrame(answers.astype(float))
 
-    def our_alpha():
+    def our_alpha(seed):
         ratings = Ratings.from_matrix(table.to_numpy())
-        return alpha(ratings, "ordinal", Resampler.over(ratings.items, 0))
+        return alpha(ratings, "ordinal", Resampler.over(ratings.items, seed))
 
     def their_alpha(count):
         return evalica.alpha_bootstrap(table, "ordinal", n_resamples=count, random_state=0)
 
-    ours, our_time = timed(our_alpha)
+    # One short run is at the mercy of the machine. A new seed each time leaves nothing cached.
+    runs = [timed(partial(our_alpha, seed)) for seed in range(5)]
+    ours, our_time = sorted(runs, key=lambda run: run[1])[2]
     theirs, their_time = timed(lambda: their_alpha(resamples))
     print(f"Ordinal alpha of {answers.size:,} ratings with {RESAMPLES:,} resamples, CPU time")
     if resamples != RESAMPLES:
         _, once = timed(lambda: their_alpha(1))
         their_time = once + (their_time - once) * (RESAMPLES - 1) / (resamples - 1)
         print(f"  Evalica's time is extrapolated from runs with 1 and {resamples} resamples.")
-    print(f"  venire   {our_time:7.2f} s  alpha {ours.value:.6f}")
+    print(f"  venire   {our_time:7.2f} s  alpha {ours.value:.6f}  (median of 5 runs)")
     print(f"  Evalica  {their_time:7.2f} s  alpha {theirs.alpha:.6f}")
     print(f"  {their_time / our_time:.0f} times faster (target: 100)")
 
@@ -83,7 +86,7 @@ def large_inputs(rng):
         cases[f"100,000 continuous ratings, {level}"] = (agreement, Answers(continuous, level))
     print("Every statistic: CPU time, and the most memory allocated")
     for name, (work, answers) in cases.items():
-        _, seconds = timed(lambda work=work, answers=answers: work(answers))
+        _, seconds = timed(partial(work, answers))
         tracemalloc.start()
         work(answers)
         peak = tracemalloc.get_traced_memory()[1]

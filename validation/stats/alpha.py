@@ -12,21 +12,31 @@ from venire.validation.stats.results import Estimate, Level
 
 @dataclass(frozen=True)
 class Disagreement:
-    """Each rating's summed distance to the others of its item, and to all of the pool."""
+    """Summed distances between ratings. Alpha compares those within items with those overall."""
 
     points: Floats  # where each distinct answer lies
-    within: Floats
-    overall: Floats
+    overall: Floats  # from each distinct answer to all ratings
+    expected: float  # between all ratings
+    observed: Floats  # within each item, divided by its number of ratings less one
 
     @classmethod
     def of(cls, ratings: Ratings, level: Level) -> "Disagreement":
         points, code = ratings.coded
+        count = np.bincount(code)
         if level == "ordinal":
             # The ordinal distance is the interval distance between mid-ranks.
-            count = np.bincount(code)
             points = np.cumsum(count) - count / 2
-        within = distance_sums(ratings.row, code, points, level)
-        return cls(points, within, distance_sums(np.zeros_like(code), code, points, level))
+        if level in ("ordinal", "interval"):
+            points = points - np.average(points, weights=count)
+            place = points[code]
+            sums = ratings.per_item(place)
+            within = 2 * (ratings.counts * ratings.per_item(np.square(place, out=place)) - sums**2)
+            overall = len(code) * points**2 + count @ points**2
+        else:
+            within = ratings.per_item(distance_sums(ratings.row, code, points, level))
+            overall = np.empty(len(points))
+            overall[code] = distance_sums(np.zeros_like(code), code, points, level)
+        return cls(points, overall, float(count @ overall), within / (ratings.counts - 1))
 
 
 def alpha(pool: Pool, level: Level, resampler: Resampler) -> Estimate:
@@ -45,8 +55,7 @@ def alpha_value(ratings: Ratings, level: Level) -> float | None:
     if why_undefined(ratings, level):
         return None
     apart = Disagreement.of(ratings, level)
-    observed = (ratings.per_item(apart.within) / (ratings.counts - 1)).sum()
-    return float(1 - (len(ratings.value) - 1) * observed / apart.overall.sum())
+    return float(1 - (len(ratings.value) - 1) * apart.observed.sum() / apart.expected)
 
 
 def why_undefined(pool: Pool, level: Level) -> str | None:
@@ -61,29 +70,28 @@ def why_undefined(pool: Pool, level: Level) -> str | None:
     return "every answer is the same, so chance would agree just as well" if constant else None
 
 
-def rank_influence(ratings: Ratings, points: Floats, share: float) -> Floats:
-    """What one more copy of each rating adds to the observed disagreement by moving the ranks.
+def rank_influence(ratings: Ratings, apart: Disagreement) -> Floats:
+    """For each answer, what one more rating adds to the observed disagreement by moving the ranks.
 
-    It is exact to first order, and sums to zero. `share` is observed over expected disagreement.
+    It is exact to first order, and sums to zero over the ratings.
     """
-    code, size = ratings.coded[1], ratings.counts[ratings.row]
-    rank = points[code]
-    from_item = size * rank - ratings.per_item(rank)[ratings.row]
-    slope = totals(code, 4 * (from_item / (size - 1) - share * (rank - rank.mean())))
-    return (slope / 2 - np.cumsum(slope))[code]
+    code, rank, size = ratings.coded[1], apart.points, ratings.counts
+    share = apart.observed.sum() * len(code) / apart.expected
+    own = rank * totals(code, (size / (size - 1) - share)[ratings.row])
+    others = totals(code, (ratings.per_item(rank[code]) / (size - 1))[ratings.row])
+    slope = 4 * (own - others)
+    return slope / 2 - np.cumsum(slope)
 
 
 def _rating_terms(ratings: Ratings, level: Level) -> tuple[Floats, Floats]:
-    size = len(ratings.value)
-    apart = Disagreement.of(ratings, level)
-    observed = ratings.per_item(apart.within) / (ratings.counts - 1)
+    code, apart = ratings.coded[1], Disagreement.of(ratings, level)
     # A rating counts twice towards chance, as either member of a pair. This keeps the total, and
     # lets a resample follow the pool's distribution of answers.
-    expected = ratings.per_item(2 * apart.overall - apart.overall.mean()) / size
+    chance = (2 * apart.overall - apart.expected / len(code)) / len(code)
+    observed = apart.observed
     if level == "ordinal":
-        share = observed.sum() / expected.sum()
-        observed += ratings.per_item(rank_influence(ratings, apart.points, share))
-    return observed, expected
+        observed = observed + ratings.per_item(rank_influence(ratings, apart)[code])
+    return observed, ratings.per_item(chance[code])
 
 
 def _norm_terms(norms: Norms) -> tuple[Floats, Floats]:

@@ -30,12 +30,14 @@ class Ratings:
     @classmethod
     def from_matrix(cls, answers: Floats | Ints) -> Self:
         """From one row per rater and one column per item, with NaN where there is no rating."""
-        item, rater = np.nonzero(~np.isnan(answers.T))
-        return cls(item, answers[rater, item].astype(float), rater)
+        given = ~np.isnan(answers.T)
+        item, rater = np.indices(given.shape, sparse=True)
+        item, rater = (np.broadcast_to(index, given.shape)[given] for index in (item, rater))
+        return cls(item, answers.T[given].astype(float, copy=False), rater)
 
     @cached_property
     def _starts(self) -> Ints:
-        return np.flatnonzero(np.diff(self.item, prepend=-1))
+        return np.flatnonzero(np.append(len(self.item) > 0, self.item[1:] != self.item[:-1]))
 
     @cached_property
     def items(self) -> Ints:

@@ -56,18 +56,21 @@ def _by_subtraction(ratings: Ratings, raters: int, level: Level) -> Floats:
     rater, code = ratings.rater, ratings.coded[1]
     assert rater is not None
     apart, size = Disagreement.of(ratings, level), ratings.counts[ratings.row]
-    within = ratings.per_item(apart.within)[ratings.row]
-    observed, expected = (apart.within / (size - 1)).sum(), apart.overall.sum()
-    lost = within / (size - 1) - (size > 2) * (within - 2 * apart.within) / np.maximum(size - 2, 1)
+    own = distance_sums(ratings.row, code, apart.points, level)
+    within, observed, expected = (
+        ratings.per_item(own)[ratings.row],
+        apart.observed.sum(),
+        apart.expected,
+    )
+    lost = within / (size - 1) - (size > 2) * (within - 2 * own) / np.maximum(size - 2, 1)
     # An item with two ratings loses both, since the other has nothing left to pair with.
     twos = np.flatnonzero(size == 2)
     gone = np.concatenate([np.arange(len(code)), twos.reshape(-1, 2)[:, ::-1].ravel()])
     owner = np.concatenate([rater, rater[twos]])
-    chance = 2 * apart.overall[gone] - distance_sums(owner, code[gone], apart.points, level)
+    chance = 2 * apart.overall[code[gone]] - distance_sums(owner, code[gone], apart.points, level)
     observed_left = observed - totals(rater, lost, raters)
     if level == "ordinal":
-        moved = rank_influence(ratings, apart.points, observed * len(code) / expected)
-        observed_left -= totals(owner, moved[gone], raters)
+        observed_left -= totals(owner, rank_influence(ratings, apart)[code[gone]], raters)
     expected_left = expected - totals(owner, chance, raters)
     expected_left[expected_left < 1e-9 * expected] = 0
     left = len(code) - np.bincount(owner, minlength=raters)

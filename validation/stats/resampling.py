@@ -71,10 +71,10 @@ def quotient(top: Floats, bottom: Floats | Ints) -> Floats:
 @lru_cache(maxsize=4)
 def _weights(blocks: int, seed: int) -> Floats:
     """How often each block is drawn: once in the first column, at random in the others."""
-    rng = np.random.default_rng(seed)
+    draws = np.random.default_rng(seed).integers(blocks, size=(RESAMPLES, blocks), dtype=np.int32)
     weights = np.ones((RESAMPLES + 1, blocks))
-    for row in weights[1:]:
-        row[:] = np.bincount(rng.integers(blocks, size=blocks), minlength=blocks)
+    for row, drawn in zip(weights[1:], draws, strict=True):
+        row[:] = np.bincount(drawn, minlength=blocks)
     return weights.T
 
 
