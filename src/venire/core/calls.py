@@ -3,6 +3,22 @@
 Beside these two errors, a `StoppedError` from a call ends the run resumably and at no cost.
 """
 
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+Task = TypeVar("Task")
+
+
+@dataclass(frozen=True)
+class Call(Generic[Task]):
+    """One question to a model, as plain data."""
+
+    key: str  # hash of all that shapes the answer
+    task: Task
+    at_most_usd: float
+    name: str  # for messages
+    size: int = 0  # bytes that travel with it
+
 
 class BusyError(Exception):
     """The service turned the call away and charged nothing. Wait, and send it again."""
@@ -12,6 +28,9 @@ class BusyError(Exception):
         self.reason = reason
         self.wait = wait  # seconds, if the service named a delay
         self.too_fast = too_fast  # a rate limit, so every call should slow down
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 class LostError(Exception):

@@ -1,0 +1,63 @@
+"""The calls that a build still needs, and their price."""
+
+from collections.abc import Collection, Sequence
+
+from venire.builders.generated.order import recorded_firsts
+from venire.builders.generated.results import Cost
+from venire.builders.generated.scope import scope_of
+from venire.builders.generated.steps import TRIES_PER_DRAWING, Pair
+from venire.builders.generated.studio import Studio
+from venire.core.batches import open_jobs
+from venire.core.wording import counted
+from venire.core.workspace import Workspace
+from venire.providers.images import ImageRequest
+from venire.specs.loader import SpecFile
+from venire.specs.pairs import Concept
+
+
+def estimate_cost(file: SpecFile, concepts: Sequence[Concept], workspace: Workspace) -> Cost:
+    """Expected: each pair's next attempt matches. At worst: all are used, at the top price."""
+    studio = Studio(file, workspace)
+    histories, notes = scope_of(file, concepts, workspace)
+    firsts = recorded_firsts(studio.pairs, workspace)
+    jobs = open_jobs(workspace)
+    paid = {key for job in jobs.values() for key in job.keys}
+    needed: list[ImageRequest] = []
+    retries: list[ImageRequest] = []
+    for history in histories:
+        if history.attempts_left():
+            first = firsts.get(history.concept.id, studio.pairs.variants[0])
+            now, later = _requests(Pair(studio, history, first), paid)
+            needed += now
+            retries += later
+
+    usd = sum(studio.price(request).expected for request in needed)
+    at_worst = sum(studio.price(request).at_most for request in [*needed, *retries])
+    budget, spent = studio.generator.budget_usd, studio.account.spent_usd
+    if jobs:
+        notes.append(
+            f"Open at the service, and counted as spent: {counted(len(jobs), 'batch job')}."
+        )
+    if at_worst and budget is None:
+        notes.append("`build` spends nothing until the generator has a `budget_usd`.")
+    elif budget is not None and usd and spent + usd > budget:
+        notes.append(
+            "The budget will not cover every pair. `build` stops there, and can go on later."
+        )
+    calls = len(needed)
+    return Cost(
+        calls, calls + len(retries), usd, at_worst, spent, budget, (*studio.notes(), *notes)
+    )
+
+
+def _requests(pair: Pair, paid: Collection[str]) -> tuple[list[ImageRequest], list[ImageRequest]]:
+    """Those that finish the next attempt, and the most that the attempts after it could need."""
+    step = pair.next_step()
+    drawings = [pair.drawing(variant, 0) for variant in pair.drawn]
+    edits = [pair.edit(variant, b"", 0) for variant in pair.edited]
+    now = [call.task for call in step.missing if call.key not in paid]
+    if pair.base and pair.base not in step.drawings:
+        now += edits
+    later = pair.history.attempts_left() - 1
+    fresh = (step.tries + later) // TRIES_PER_DRAWING if edits else later
+    return now, drawings * fresh + edits * later

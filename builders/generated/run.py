@@ -1,0 +1,163 @@
+"""Draw pairs until each matches, has used its attempts, or something stops the run."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+
+from venire.builders.generated.attempts import save_records
+from venire.builders.generated.history import History
+from venire.builders.generated.order import decide_firsts, recorded_firsts, spread
+from venire.builders.generated.recipes import recipe_of
+from venire.builders.generated.results import Generation
+from venire.builders.generated.scope import scope_of
+from venire.builders.generated.steps import Pair
+from venire.builders.generated.studio import ImageCall, Studio
+from venire.builders.items import Picture
+from venire.core.batches import BatchService, open_jobs, run_batches
+from venire.core.errors import StoppedError, some
+from venire.core.progress import progress
+from venire.core.runner import Service, run_calls
+from venire.core.tables import Outcome
+from venire.core.wording import counted
+from venire.core.workspace import Workspace
+from venire.providers.images import BatchProvider
+from venire.specs.loader import SpecFile
+from venire.specs.pairs import Concept
+
+FollowUp = Callable[[ImageCall], Iterable[ImageCall]]
+
+
+def generate(
+    file: SpecFile, concepts: Sequence[Concept], workspace: Workspace, limit: int | None
+) -> Generation:
+    """Make these concepts' pairs, calling the model for at most `limit` of them."""
+    studio = Studio(file, workspace)
+    studio.account.recover()
+    histories, notes = scope_of(file, concepts, workspace)
+    pairs = _pairs_to_draw(studio, histories, limit)
+    stopped = _draw(studio, pairs) if pairs else None
+
+    pictures: dict[str, Picture] = {}
+    failed: dict[str, Outcome] = {}
+    unmatched = []
+    for history in histories:
+        if choice := history.choice():
+            save_records(workspace, history.concept.id, history.records)
+            pictures |= _pictures(studio, history)
+            if not (choice.settled or history.attempts_left()):
+                unmatched.append(history.concept.id)
+        elif not history.attempts_left():
+            failed |= _failures(studio, history)
+    if unmatched:
+        notes.append(f"No attempt matched, so the best is kept: {some(unmatched)}.")
+    account = studio.account
+    said = (*studio.notes(), *notes)
+    return Generation(pictures, failed, account.calls_now, account.spent_now_usd, stopped, said)
+
+
+def _pairs_to_draw(studio: Studio, histories: list[History], limit: int | None) -> list[Pair]:
+    """The first that need calls. Those whose answers are all stored are finished on the way."""
+    firsts = recorded_firsts(studio.pairs, studio.workspace)
+    needy = {
+        history.concept.id: history
+        for history in histories
+        if history.attempts_left()
+        if not (first := firsts.get(history.concept.id)) or _advance(Pair(studio, history, first))
+    }
+    # A pair that is half paid for comes before a new one.
+    order = spread([history.concept for history in needy.values()])
+    chosen = sorted(order, key=lambda concept: concept.id not in firsts)[:limit]
+    decided = decide_firsts(studio.pairs, chosen, studio.workspace)
+    return [Pair(studio, needy[concept.id], decided[concept.id]) for concept in chosen]
+
+
+def _advance(pair: Pair) -> list[ImageCall]:
+    """Record each attempt that has all its answers. Returns the calls that the next one lacks."""
+    history = pair.history
+    while history.attempts_left():
+        step = pair.next_step()
+        if step.missing:
+            return step.missing
+        history.records.append(pair.finish(step))
+        save_records(pair.studio.workspace, pair.concept.id, history.records)
+    return []
+
+
+def _draw(studio: Studio, pairs: list[Pair]) -> StoppedError | None:
+    owners: dict[str, Pair] = {}
+
+    def calls_of(pair: Pair) -> list[ImageCall]:
+        calls = _advance(pair)
+        owners.update({call.key: pair for call in calls})
+        return calls
+
+    calls = [call for pair in pairs for call in calls_of(pair)]
+    if not calls:
+        return None
+    if studio.generator.budget_usd is None and any(call.at_most_usd for call in calls):
+        raise studio.error(
+            f"'{studio.generator.model}' costs money, and the spec sets no budget.",
+            "See the cost with `venire plan`, then add `budget_usd:` to the generator.",
+        )
+    studio.provider.open()
+    label = "Waiting for batch jobs" if studio.generator.batch else "Drawing pairs"
+    with closing(studio.provider), progress(label, len(pairs)) as advance:
+
+        def follow_up(call: ImageCall) -> list[ImageCall]:
+            pair = owners[call.key]
+            was_open = bool(pair.history.attempts_left())
+            more = calls_of(pair)
+            advance(was_open and not more, _spending(studio))
+            return more
+
+        advance(0, _spending(studio))
+        return _send(studio, calls, follow_up)
+
+
+def _send(studio: Studio, calls: list[ImageCall], follow_up: FollowUp) -> StoppedError | None:
+    generator, provider, account = studio.generator, studio.provider, studio.account
+    if isinstance(provider, BatchProvider):
+        name = generator.model
+        batches = BatchService(name, provider.submit, provider.find, provider.collect, studio.cost)
+        if generator.batch:
+            return run_batches(calls, follow_up, batches, account)
+        # Jobs from before `batch` was switched off are paid for, so their answers are awaited.
+        if open_jobs(studio.workspace):
+            if stopped := run_batches([], follow_up, batches, account):
+                return stopped
+            answered = [call for call in calls if account.answered(call.key)]
+            calls = [*(more for call in answered for more in follow_up(call)), *calls]
+    concurrency = generator.concurrency or studio.info.concurrency
+    rate = generator.requests_per_minute or studio.info.requests_per_minute
+    return run_calls(
+        calls, follow_up, Service(provider.send, studio.cost, concurrency, rate), account
+    )
+
+
+def _spending(studio: Studio) -> str:
+    account = studio.account
+    if not (account.budget_usd and account.spent_usd):
+        return ""
+    return f"${account.spent_usd:,.2f} of ${account.budget_usd:,.2f} spent or reserved"
+
+
+def _pictures(studio: Studio, history: History) -> dict[str, Picture]:
+    choice = history.choice()
+    assert choice
+    record, recipe = choice.record, recipe_of(studio.file.spec, history.concept)
+    pictures = {}
+    for variant, image in record.images.items():
+        if not studio.workspace.holds(image):
+            # A damaged image is cut from its stored reply again.
+            image = studio.workspace.put(studio.drawing(record.calls[variant]).image or b"")
+        provenance = record.provenance[variant]
+        picture = Picture(recipe, image, "edited_from" in provenance, provenance, choice.settled)
+        pictures[history.concept.item_id(variant)] = picture
+    return pictures
+
+
+def _failures(studio: Studio, history: History) -> dict[str, Outcome]:
+    last = history.attempts[-1]
+    detail = f"No usable pair in {counted(len(history.attempts), 'attempt')}. {last.detail}".strip()
+    outcome = "redone" if last.complete else last.outcome
+    items = map(history.concept.item_id, studio.pairs.variants)
+    return {item: Outcome("build", item, outcome, detail) for item in items}

@@ -1,0 +1,146 @@
+"""The next attempt at a pair: the calls that it needs, and its record once they are answered."""
+
+from dataclasses import dataclass, field
+from itertools import combinations, count
+from typing import Any
+
+from venire.builders.generated.attempts import MATCHED, UNMATCHED, Record
+from venire.builders.generated.history import History, faults
+from venire.builders.generated.recipes import (
+    NEUTRAL,
+    composition_of,
+    drawing_prompt,
+    edit_instruction,
+)
+from venire.builders.generated.studio import ImageCall, Studio
+from venire.core.files import digest, seed_from
+from venire.providers.images import Drawing, ImageRequest
+from venire.validation.images import match_scores
+
+# A second try only repeats the edits. If that fails too, the fault may lie in the first image.
+TRIES_PER_DRAWING = 2
+
+
+@dataclass
+class Step:
+    """An attempt as far as the stored answers take it."""
+
+    draw: int
+    tries: int  # earlier attempts that started from this drawing
+    calls: dict[str, ImageCall] = field(default_factory=dict)  # by variant
+    drawings: dict[str, Drawing] = field(default_factory=dict)  # of the calls that are answered
+
+    @property
+    def missing(self) -> list[ImageCall]:
+        return [call for variant, call in self.calls.items() if variant not in self.drawings]
+
+
+class Pair:
+    """Needs only the history and the stored answers, so that a run may end anywhere."""
+
+    def __init__(self, studio: Studio, history: History, first: str) -> None:
+        self.studio, self.history, self.concept = studio, history, history.concept
+        self.composition = composition_of(studio.pairs, self.concept)
+        self.method = studio.generator.match
+        self.first = first
+        self.base = {"edit": first, "neutral": NEUTRAL}.get(self.method)  # the image to edit
+        variants = studio.pairs.variants
+        self.drawn = [self.base] if self.base else list(variants)
+        self.edited = [variant for variant in variants if variant not in self.drawn]
+
+    def next_step(self) -> Step:
+        step = self._from_words()
+        if self.base and self.base in step.drawings and (image := step.drawings[self.base].image):
+            for variant in self.edited:
+                request = self.edit(variant, image, self._seed(step.draw, step.tries, variant))
+                self._ask(step, variant, request, step.draw, step.tries)
+        return step
+
+    def finish(self, step: Step) -> Record:
+        """Store and measure the images of a step that misses no answer."""
+        images = {variant: one.image for variant, one in step.drawings.items() if one.image}
+        hashes = {variant: self.studio.workspace.put(image) for variant, image in images.items()}
+        present = [variant for variant in self.studio.pairs.variants if variant in images]
+        scores: dict[str, dict[str, float]] = {}
+        if failed := {variant: one for variant, one in step.drawings.items() if not one.image}:
+            outcome = next(iter(failed.values())).outcome
+            detail = "; ".join(f"{variant}: {one.detail}" for variant, one in failed.items())
+        else:
+            for a, b in combinations(present, 2):
+                scores[f"{a} and {b}"] = match_scores(images[a], images[b])
+            detail = "; ".join(faults(scores, self.history.thresholds))
+            outcome = UNMATCHED if detail else MATCHED
+        number = len(self.history.attempts) + 1
+        return Record(
+            number=number,
+            images={variant: hashes[variant] for variant in present},
+            outcome=outcome,
+            detail=detail,
+            recipe=self.history.wording,
+            draw=step.draw,
+            base=hashes.get(self.base or ""),
+            calls={variant: step.calls[variant].key for variant in present},
+            provenance={variant: self._provenance(step, variant, number) for variant in present},
+            scores=scores,
+        )
+
+    def drawing(self, variant: str, seed: int) -> ImageRequest:
+        prompt, aspect = self._prompt(variant), self.composition.aspect
+        if self.method != "switch":
+            return ImageRequest(prompt, aspect, seed)
+        lead = self._prompt(NEUTRAL if NEUTRAL in self.concept.subject else self.first)
+        return ImageRequest(prompt, aspect, seed, None, lead, self.studio.generator.shared_steps)
+
+    def edit(self, variant: str, image: bytes, seed: int) -> ImageRequest:
+        assert self.base
+        subjects = self.concept.subject
+        instruction = edit_instruction(subjects[self.base], subjects[variant])
+        return ImageRequest(instruction, self.composition.aspect, seed, reference=image)
+
+    def _from_words(self) -> Step:
+        """The last attempt's drawing if it deserves another try, or else the next one allowed."""
+        attempts = self.history.attempts
+        last = attempts[-1].draw if attempts else 0
+        tries = sum(attempt.draw == last for attempt in attempts)
+        again = attempts and attempts[-1].base and tries < TRIES_PER_DRAWING
+        steps = (
+            self._drawn(Step(draw, tries if draw == last else 0))
+            for draw in count(last if again else last + 1)
+        )
+        return next(step for step in steps if not self._banned(step))
+
+    def _drawn(self, step: Step) -> Step:
+        for variant in self.drawn:
+            self._ask(step, variant, self.drawing(variant, self._seed(step.draw)), step.draw)
+        return step
+
+    def _banned(self, step: Step) -> bool:
+        images = [drawing.image for drawing in step.drawings.values() if drawing.image]
+        return any(digest(image) in self.history.banned for image in images)
+
+    def _ask(self, step: Step, variant: str, request: ImageRequest, *attempt: int) -> None:
+        name = self.concept.item_id(variant)
+        call = step.calls[variant] = self.studio.call(request, name, self.concept.id, *attempt)
+        if self.studio.account.answered(call.key):
+            step.drawings[variant] = self.studio.drawing(call.key)
+
+    def _prompt(self, variant: str) -> str:
+        return drawing_prompt(self.concept.subject[variant], self.composition)
+
+    def _seed(self, *parts: object) -> int:
+        return seed_from(self.concept.id, *parts) % 2**31
+
+    def _provenance(self, step: Step, variant: str, number: int) -> dict[str, Any]:
+        info, request = self.studio.info, step.calls[variant].task
+        provenance = {
+            "model": info.name,
+            "licence": info.licence,
+            "non_commercial": info.non_commercial,
+            "method": self.method,
+            "attempt": number,
+            "instruction": request.prompt,
+            "lead_instruction": request.lead_prompt,
+            "edited_from": self.base if variant in self.edited else None,
+            **step.drawings[variant].provenance,
+        }
+        return {key: value for key, value in provenance.items() if value is not None}

@@ -1,0 +1,103 @@
+"""A spec's image model together with the answers that it has given."""
+
+from dataclasses import replace
+
+from venire.builders.generated.review import check_review
+from venire.core.calls import Call
+from venire.core.errors import InputError
+from venire.core.files import digest, fingerprint
+from venire.core.images import clean_image
+from venire.core.spending import Account
+from venire.core.workspace import Workspace
+from venire.providers.images import BatchProvider, Drawing, ImageRequest, Price
+from venire.providers.registry import image_provider
+from venire.specs.base import Mistake
+from venire.specs.loader import SpecFile
+
+ImageCall = Call[ImageRequest]
+
+
+class Studio:
+    """Opening one checks the spec against what the model can do. It calls nothing."""
+
+    def __init__(self, file: SpecFile, workspace: Workspace) -> None:
+        assert file.spec.pairs
+        self.file, self.pairs, self.workspace = file, file.spec.pairs, workspace
+        self.generator = self.pairs.generator
+        check_review(self.pairs, lambda row: file.where("pairs", "review", row))
+        try:
+            self.provider = image_provider(self.generator, file.folder)
+            self.info = self.provider.describe()
+            self._check_generator()
+        except Mistake as mistake:
+            raise self.error(mistake.what, mistake.fix, *mistake.at) from None
+        self._check_aspects()
+        self.account = Account(workspace, self.generator.budget_usd)
+
+    def error(self, what: str, fix: str, *at: str | int) -> InputError:
+        return InputError(what, self.file.where("pairs", "generator", *at), fix)
+
+    def notes(self) -> list[str]:
+        notes = list(self.info.notes)
+        if self.info.non_commercial:
+            notes.append(
+                f"{self.info.name} has a non-commercial licence ({self.info.licence}). Check that "
+                "it allows your use, and the licence that you give the images."
+            )
+        return notes
+
+    def call(self, request: ImageRequest, name: str, *identity: object) -> ImageCall:
+        """`identity` tells apart calls that ask the same, such as a second try."""
+        reference = request.reference or b""
+        asked = vars(request) | {"reference": digest(reference) if reference else None}
+        key = fingerprint("image", self.generator.model, self.provider.settings(), asked, identity)
+        at_most = 0.0 if self.account.answered(key) else self.price(request).at_most
+        return Call(key, request, at_most, name, len(reference) + len(request.prompt.encode()))
+
+    def price(self, request: ImageRequest) -> Price:
+        if own := self.generator.price_usd:
+            return Price(own, own)
+        if known := self.provider.price(request):
+            return known
+        raise self.error(
+            f"venire does not know the price of '{self.generator.model}'.",
+            "Check the name. If it is right, add `price_usd:` with the most that one call costs.",
+            "model",
+        )
+
+    def cost(self, raw: bytes) -> float | None:
+        return self.generator.price_usd or self.provider.read(raw).usd
+
+    def drawing(self, key: str) -> Drawing:
+        """What an answered call gave, with its image as raters would see it."""
+        drawing = self.provider.read(self.account.reply(key))
+        if drawing.image is None:
+            return drawing
+        try:
+            return replace(drawing, image=clean_image(drawing.image, "the reply"))
+        except InputError as error:
+            return replace(drawing, image=None, outcome="broken_image", detail=error.what)
+
+    def _check_generator(self) -> None:
+        generator = self.generator
+        if generator.match not in self.info.methods:
+            what = f"'{generator.model}' cannot match pairs by '{generator.match}'."
+            raise Mistake(what, f"Set `match` to one of: {', '.join(self.info.methods)}.", "match")
+        if generator.shared_steps and generator.match != "switch":
+            what = "`shared_steps` has no effect without `match: switch`."
+            raise Mistake(what, "Remove it, or change `match`.", "shared_steps")
+        if generator.batch and not isinstance(self.provider, BatchProvider):
+            raise Mistake(f"'{generator.provider}' has no batch service.", "Remove it.", "batch")
+
+    def _check_aspects(self) -> None:
+        places: list[tuple[str, tuple[str | int, ...]]] = [(self.pairs.composition.aspect, ())]
+        for index, concept in enumerate(self.pairs.concepts):
+            if concept.composition and "aspect" in concept.composition.model_fields_set:
+                places.append((concept.composition.aspect, ("concepts", index)))
+        for aspect, at in places:
+            if self.info.aspects and aspect not in self.info.aspects:
+                raise InputError(
+                    f"'{self.generator.model}' cannot draw the aspect {aspect}.",
+                    self.file.where("pairs", *at, "composition", "aspect"),
+                    f"Use one of: {', '.join(self.info.aspects)}.",
+                )

@@ -1,0 +1,156 @@
+"""The google-genai client, held to one request for each call. Imported only to send."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import httpx2
+from google import genai
+from google.auth.exceptions import GoogleAuthError
+from google.genai import errors, types
+
+from venire.core.calls import BusyError, LostError
+from venire.core.errors import InputError, StoppedError
+from venire.core.images import suffix_of
+from venire.providers.gemini.failures import failure
+
+Content = Sequence[str | bytes]  # texts, and PNG or JPEG images
+Config = Mapping[str, Any]
+
+_MIME_TYPES = {".png": "image/png", ".jpg": "image/jpeg"}
+_RESTRICTED = b'"PUP_LIMITED_DISABLED"'
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+_ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
+_SIGN_IN = (
+    "Set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey. For Vertex AI, see "
+    "docs/generation.md."
+)
+
+
+class Client:
+    """Key, project and address come from the environment, as google-genai documents them."""
+
+    def __init__(self, model: str, timeout_seconds: float, api_version: str | None) -> None:
+        self._model = model
+        names = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
+        self._keys = [key for name in names if (key := os.environ.get(name, "").strip())]
+        if self._keys and not (self._keys[0].isascii() and self._keys[0].isprintable()):
+            raise InputError("The Gemini key holds a character that no key has.", fix=_SIGN_IN)
+        self._http = httpx2.Client(limits=httpx2.Limits(max_connections=None))
+        options = types.HttpOptions(
+            api_version=api_version,
+            timeout=max(1, round(timeout_seconds * 1000)),
+            retry_options=types.HttpRetryOptions(attempts=1),
+            httpx_client=self._http,
+        )
+        try:
+            self._sdk = genai.Client(http_options=options)
+        except (ValueError, GoogleAuthError):
+            self._http.close()
+            raise InputError("There is no key or sign-in for Gemini.", fix=_SIGN_IN) from None
+
+    @property
+    def on_vertex(self) -> bool:
+        return self._sdk.vertexai
+
+    def close(self) -> None:
+        self._http.close()
+
+    def generate(self, content: Content, config: Config) -> bytes:
+        """The body of the reply, unparsed."""
+        # Either of the automatic features could send further requests, past the budget.
+        one_request = types.GenerateContentConfig(
+            **config,
+            should_return_http_response=True,
+            automatic_continuation=False,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        with self._translated():
+            response = self._sdk.models.generate_content(
+                model=self._model, contents=_message(content), config=one_request
+            )
+        assert response.sdk_http_response
+        return _unless_restricted((response.sdk_http_response.body or "").encode())
+
+    def submit(self, label: str, requests: Mapping[str, tuple[Content, Config]]) -> str:
+        entries = [
+            types.InlinedRequest(
+                contents=[_message(content)],
+                config=types.GenerateContentConfig(**config),
+                metadata={"key": key},
+            )
+            for key, (content, config) in requests.items()
+        ]
+        with self._translated():
+            job = self._sdk.batches.create(
+                model=self._model, src=entries, config={"display_name": label}
+            )
+        if not job.name:
+            raise LostError("the reply names no job")
+        return job.name
+
+    def find(self, label: str) -> str | None:
+        with self._translated():
+            jobs = self._sdk.batches.list(config={"page_size": 100})
+            return next((job.name for job in jobs if job.display_name == label), None)
+
+    def collect(self, name: str) -> dict[str, bytes] | None:
+        try:
+            with self._translated():
+                job = self._sdk.batches.get(name=name)
+        except StoppedError as error:
+            fix = f"{error.fix} Only the project that started a job can collect it."
+            raise StoppedError(error.what, name, fix) from None
+        if not (job.state and job.state.value.endswith(_ENDED)):
+            return None
+        entries = (job.dest and job.dest.inlined_responses) or []
+        keys = [(entry.metadata or {}).get("key", "") for entry in entries]
+        if not all(keys) or (not entries and job.state.value.endswith("SUCCEEDED")):
+            fix = "The job stays on record, and is not bought again. Please report this."
+            raise StoppedError("A batch job's results are in an unknown form.", name, fix)
+        replies = {
+            key: entry.model_dump_json(by_alias=True, exclude_none=True).encode()
+            for key, entry in zip(keys, entries, strict=True)
+            if entry.response
+        }
+        return {key: raw for key, raw in replies.items() if _RESTRICTED not in raw}
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        """The original errors are dropped, since they may quote the key."""
+        try:
+            yield
+        except errors.APIError as error:
+            message = str(error.message or error.status or "no reason given")
+            for key in self._keys:
+                message = message.replace(key, "<key>")
+            retry_after = getattr(error.response, "headers", {}).get("retry-after")
+            raise failure(error.code, message, error.details, retry_after) from None
+        except _NEVER_SENT as error:
+            raise BusyError(f"Gemini cannot be reached ({type(error).__name__}).") from None
+        except httpx2.TimeoutException:
+            raise LostError("Gemini took longer than `timeout_seconds`.") from None
+        except (httpx2.RequestError, ValueError) as error:
+            raise LostError(f"Gemini's reply broke off ({type(error).__name__}).") from None
+        except GoogleAuthError as error:
+            what = f"Google did not accept the sign-in ({type(error).__name__})."
+            raise StoppedError(what, fix="Run: gcloud auth application-default login") from None
+
+
+def _message(content: Content) -> types.Content:
+    parts = [
+        types.Part.from_text(text=part)
+        if isinstance(part, str)
+        else types.Part.from_bytes(data=part, mime_type=_MIME_TYPES[suffix_of(part)])
+        for part in content
+    ]
+    return types.Content(role="user", parts=parts)
+
+
+def _unless_restricted(raw: bytes) -> bytes:
+    """Such a reply says nothing about the request, so it must not use up an attempt."""
+    if _RESTRICTED in raw:
+        fix = "See the account's status in Google AI Studio."
+        raise StoppedError("Google has restricted this account (PUP_LIMITED_DISABLED).", fix=fix)
+    return raw

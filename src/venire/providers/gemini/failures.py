@@ -1,0 +1,58 @@
+"""Gemini's error replies, as orders to the runner: wait, send again, or stop."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from venire.core.calls import BusyError, LostError
+from venire.core.errors import StoppedError
+
+# The model may have done the work before a gateway gave up on it.
+_TIMED_OUT = (408, 499, 502, 504)
+_QUOTED_CHARACTERS = 300
+
+_BILLING = "Turn on billing for the key's project, or add credit. Image models have no free tier."
+_KEY = "Check GEMINI_API_KEY (GOOGLE_API_KEY overrides it), and that its project may use the model."
+
+
+def failure(code: int, message: str, body: Any, retry_after: str | None) -> Exception:
+    """What an HTTP error means for the run. `message` must not hold the key."""
+    said = f"HTTP {code}, {' '.join(message.split())[:_QUOTED_CHARACTERS]}"
+    if code in _TIMED_OUT:
+        return LostError(said)
+    if code >= 500:
+        return BusyError(said, _delay(body, retry_after))
+    if code == 429:
+        quotas = " ".join(_values(body, "quotaId"))
+        if re.search(r"limit: 0\b|credits are depleted|spend(ing)? cap", message):
+            return StoppedError(f"Gemini has no paid quota for this key: {said}", fix=_BILLING)
+        if "PerDay" in quotas:
+            fix = "Run the same command again after midnight Pacific time."
+            return StoppedError(f"Gemini's daily quota is used up: {said}", fix=fix)
+        return BusyError(said, _delay(body, retry_after), too_fast=True)
+    if code == 402 or "billing" in message.lower():
+        return StoppedError(f"Gemini cannot bill this call: {said}", fix=_BILLING)
+    if code in (401, 403) or "api key" in message.lower():
+        return StoppedError(f"Gemini does not accept the credentials: {said}", fix=_KEY)
+    if code == 404:
+        fix = "Check `model`. If it is right, try `options: {api_version: v1beta}`."
+        return StoppedError(f"Gemini does not know what was asked for: {said}", fix=fix)
+    fix = "Check the generator's `options` and the composition's `aspect` against that message."
+    return StoppedError(f"Gemini rejects the request: {said}", fix=fix)
+
+
+def _delay(body: Any, retry_after: str | None) -> float | None:
+    named = [*_values(body, "retryDelay"), retry_after or ""]
+    found = (re.fullmatch(r"(\d+(?:\.\d+)?)s?", delay) for delay in named)
+    return max((float(match[1]) for match in found if match), default=None)
+
+
+def _values(data: Any, key: str) -> Iterator[str]:
+    """Every text under this key, however deep."""
+    if isinstance(data, dict):
+        if isinstance(data.get(key), str):
+            yield data[key]
+        data = list(data.values())
+    if isinstance(data, list):
+        for entry in data:
+            yield from _values(entry, key)

@@ -1,0 +1,126 @@
+"""Images drawn and edited by Gemini."""
+
+import re
+from collections.abc import Mapping
+from math import ceil
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from venire.core.errors import InputError, nearest
+from venire.core.extras import require
+from venire.providers.gemini.models import BATCH_SHARE, MODELS, RETIRED
+from venire.providers.gemini.replies import read_reply
+from venire.providers.images import Drawing, ImageRequest, ModelInfo, Price, checked_options
+from venire.specs.base import Mistake, Model, Name, must_know
+from venire.specs.generator import Generator
+
+if TYPE_CHECKING:
+    from venire.providers.gemini.client import Client, Config, Content
+
+_REQUESTS_PER_MINUTE = 60
+_MOST_IN_FLIGHT = 64
+# Assumed for the expected price only.
+_USUAL_THINKING_TOKENS = 300
+_USUAL_BYTES_PER_TOKEN = 4
+_USUAL_REFERENCE_TOKENS = 1120
+_MOST_REFERENCE_TOKENS = 4480
+
+
+class Options(Model):
+    size: Literal["1K", "2K", "4K", "8K"] = "1K"
+    thinking_tokens: Annotated[int, Field(ge=0, le=30_000)] = 3000
+    """How many tokens a reply may have beside its image. This bounds the price of a call."""
+    api_version: Name | None = None
+    """Default: that of google-genai."""
+
+
+class GeminiImages:
+    """No seed is sent: Gemini does not promise to keep to it, and some models reject it."""
+
+    _client: "Client"
+
+    def __init__(self, generator: Generator, folder: Path) -> None:
+        self._generator = generator
+        self._options = checked_options(Options, generator)
+        self._model = MODELS.get(name := generator.model_name)
+        if name in RETIRED:
+            raise Mistake(f"Google has shut '{name}' down.", nearest(name, MODELS), "model")
+        if not re.fullmatch(r"[\w.-]+", name):
+            raise Mistake(f"'{name}' is not a Gemini model.", nearest(name, MODELS), "model")
+        if self._model:
+            must_know("size", self._options.size, self._model.image_tokens, "options", "size")
+
+    def settings(self) -> Mapping[str, Any]:
+        return self._options.model_dump(exclude={"api_version"}, exclude_defaults=True)
+
+    def describe(self) -> ModelInfo:
+        rate = self._generator.requests_per_minute or _REQUESTS_PER_MINUTE
+        return ModelInfo(
+            name=self._generator.model,
+            methods=("edit", "neutral"),
+            licence="Google's terms for the Gemini API",
+            aspects=self._model.aspects if self._model else None,
+            # Enough to keep up the rate with replies that take a minute.
+            concurrency=min(ceil(rate), _MOST_IN_FLIGHT),
+            requests_per_minute=rate,
+        )
+
+    def price(self, request: ImageRequest) -> Price | None:
+        if not (model := self._model):
+            return None
+        image = model.image_tokens[self._options.size]
+        prompt, edit = len(request.prompt.encode()), request.reference is not None
+        usual = prompt // _USUAL_BYTES_PER_TOKEN + edit * _USUAL_REFERENCE_TOKENS
+        # At worst the model fills its reply with as many images as fit, and thinks for the rest.
+        images, rest = divmod(image + self._options.thinking_tokens, image)
+        thinking = min(_USUAL_THINKING_TOKENS, self._options.thinking_tokens)
+        share = BATCH_SHARE if self._generator.batch else 1
+        return Price(
+            expected=share * model.usd(usual, thinking, image),
+            at_most=share * model.usd(prompt + edit * _MOST_REFERENCE_TOKENS, rest, images * image),
+        )
+
+    def open(self) -> None:
+        require("gemini", "google.genai")
+        from venire.providers.gemini.client import Client
+
+        generator = self._generator
+        client = Client(generator.model_name, generator.timeout_seconds, self._options.api_version)
+        if generator.batch and client.on_vertex:
+            client.close()
+            fix = "Use a Gemini API key, or remove `batch: true`."
+            raise InputError("venire cannot run batch jobs on Vertex AI.", fix=fix)
+        self._client = client
+
+    def send(self, request: ImageRequest) -> bytes:
+        return self._client.generate(*self._parts(request))
+
+    def read(self, raw: bytes) -> Drawing:
+        return read_reply(raw, self._model)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def submit(self, label: str, requests: Mapping[str, ImageRequest]) -> str:
+        return self._client.submit(label, {key: self._parts(one) for key, one in requests.items()})
+
+    def find(self, label: str) -> str | None:
+        return self._client.find(label)
+
+    def collect(self, job: str) -> Mapping[str, bytes] | None:
+        return self._client.collect(job)
+
+    def _parts(self, request: ImageRequest) -> "tuple[Content, Config]":
+        size = self._options.size
+        config: dict[str, Any] = {
+            "response_modalities": ["IMAGE"],
+            "image_config": {"aspect_ratio": request.aspect, "image_size": size},
+        }
+        if self._model:
+            tokens = self._model.image_tokens[size] + self._options.thinking_tokens
+            config["max_output_tokens"] = tokens
+        return [request.reference, request.prompt] if request.reference else [
+            request.prompt
+        ], config
