@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -32,6 +33,7 @@ class Built:
     calls: int
     spent_usd: float  # by this build
     notes: tuple[str, ...]
+    review: Path | None = None  # the page that shows every picture
 
 
 def build_items(

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from venire.builders.items import Wanted
 from venire.core.errors import InputError, nearest, together
@@ -40,7 +41,7 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[Wanted], list[str]]:
             problems.append(InputError(f"There is no file '{name}'.", where, nearest(name, images)))
     for name in [] if source.items else images:
         if match := _pattern(source).fullmatch(str(PurePosixPath(name).with_suffix(""))):
-            fields = {"file": name, **match.groupdict()}
+            fields: dict[str, Any] = {"file": name, **match.groupdict()}
             entries.append((ImageEntry.model_construct(None, **fields), str(paths[name])))
         else:
             what = f"This file's name does not fit the pattern '{source.pattern}'."

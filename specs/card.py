@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from pydantic import Field
+
 from venire.specs.base import Model, Private, Text
 
 
@@ -13,6 +15,8 @@ class Card(Model):
     """What the benchmark is, in a few sentences."""
     authors: tuple[Text, ...] = ()
     homepage: Text | None = None
+    repo: Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")] | None = None
+    """Where it will be published, like `org/name`, for the card's loading code."""
     citation: Text | None = None
     """BibTeX."""
     uses: Text | None = None

@@ -16,13 +16,17 @@ from venire.validation.images import MEASURES_VERSION, match_scores, measure_ima
 Scores = dict[str, Any]
 
 
-def pairs_in(items: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    """The ids of each two variants that belong together."""
+def groups_in(items: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
+    """The ids of the variants that belong together, by source and group."""
     members: dict[tuple[str, str], list[str]] = {}
     paired = items.dropna(subset="variant")[["source", "group_id", "item_id"]]
     for source, group, item in paired.itertuples(index=False):
         members.setdefault((source, group), []).append(item)
-    for ids in members.values():
+    return members
+
+
+def pairs_in(items: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    for ids in groups_in(items).values():
         yield from combinations(ids, 2)
 
 

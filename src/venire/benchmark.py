@@ -1,1 +1,244 @@
-"""The Python API."""
+"""The Python API. Each command of the command line is one call here.
+
+Stages are imported where they are used, so that each command loads only what it needs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from venire.core.errors import CheckError, InputError, some
+
+if TYPE_CHECKING:
+    from venire.annotation.annotating import Annotating
+    from venire.annotation.describing import Described
+    from venire.annotation.options import Columns, Data
+    from venire.builders.build import Built
+    from venire.builders.plan import Plan
+    from venire.cards.validating import Validation
+    from venire.core.workspace import Workspace
+    from venire.publish.verify import Verification
+    from venire.specs.loader import SpecFile
+    from venire.validation.images import Match
+    from venire.validation.stats.power import Power
+
+Location = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Released:
+    """A release folder, and the gate results that it records."""
+
+    path: Path
+    validation: Validation
+
+
+class BlockedError(CheckError):
+    """A gate neither passes nor is waived, so nothing was released."""
+
+    def __init__(self, validation: Validation) -> None:
+        blocking = [gate.gate for gate in validation.gates if gate.blocks]
+        super().__init__(
+            f"Nothing was released. Blocked by: {some(blocking)}.",
+            where=str(validation.report),
+            fix="Mend what the gates found, or write a waiver with its reason in the spec.",
+        )
+        self.validation = validation
+
+
+class Benchmark:
+    """A spec with the workspace beside it. Every call reads the spec afresh.
+
+    Args:
+        spec: The YAML file, or its folder.
+    """
+
+    def __init__(self, spec: Location) -> None:
+        self.spec = Path(spec)
+
+    def __repr__(self) -> str:
+        return f"Benchmark({str(self.spec)!r})"
+
+    def plan(self) -> Plan:
+        """Check the spec, and say what a build would make, cost and leave stale."""
+        from venire.builders.plan import plan_build
+
+        with self._open(write=False) as (file, workspace):
+            return plan_build(file, workspace)
+
+    def build(self, *, limit: int | None = None) -> Built:
+        """Make the images that are missing, for at most `limit` new pairs.
+
+        Raises:
+            StoppedError: A service or the budget stopped it. All that was made is kept.
+        """
+        from venire.builders.build import build_items
+        from venire.cards.review import write_review
+
+        if limit is not None and limit < 1:
+            raise InputError(f"The limit cannot be {limit}.", fix="Make it 1 or more.")
+        with self._open() as (file, workspace):
+            built, stopped = build_items(file, workspace, limit)
+            page = write_review(file, workspace)
+        if stopped:
+            raise stopped
+        return replace(built, review=page)
+
+    @property
+    def annotate(self) -> Annotating:
+        """Ratings out and in: `annotate.import_ratings(...)`, `annotate.simulate()` and so on."""
+        from venire.annotation.annotating import Annotating
+
+        return Annotating(self.spec)
+
+    def validate(self) -> Validation:
+        """Run the gates and write the report. A failed gate is a result here, not an error."""
+        from venire.cards.validating import validate_study
+
+        with self._open() as (file, workspace):
+            return validate_study(file, workspace)[1]
+
+    def release(self) -> Released:
+        """Run the gates, then write the release folder.
+
+        Raises:
+            BlockedError: A gate neither passes nor is waived.
+        """
+        from venire.cards.validating import validate_study
+        from venire.publish.release import write_release
+
+        with self._open() as (file, workspace):
+            study, validation = validate_study(file, workspace)
+            if not validation.passed:
+                raise BlockedError(validation)
+            return Released(write_release(file, workspace, study, validation.gates), validation)
+
+    @contextmanager
+    def _open(self, write: bool = True) -> Iterator[tuple[SpecFile, Workspace]]:
+        from venire.core.workspace import open_workspace
+        from venire.specs.loader import load_spec
+
+        file = load_spec(self.spec)
+        with open_workspace(file.workspace, write=write) as workspace:
+            yield file, workspace
+
+
+def init(template: str, folder: Location) -> Benchmark:
+    """Start a study in `folder` from one of the templates."""
+    from venire.specs.starters import copy_template
+
+    return Benchmark(copy_template(template, Path(folder)))
+
+
+def demo(folder: Location) -> list[Released]:
+    """Go from spec to release with drawn scenes and simulated raters: no key, GPU or network."""
+    benchmark = init("rehearsal", Path(folder) / "rehearsal")
+    benchmark.build()
+    benchmark.annotate.simulate()
+    return [benchmark.release()]
+
+
+def verify(release: Location) -> Verification:
+    """Check a release's hashes, and recompute its gates and figures from its own rows."""
+    from venire.publish.verify import verify_release
+
+    return verify_release(Path(release))
+
+
+def agree(
+    data: Data | Sequence[Data],
+    *,
+    level: str | None = None,
+    scale: tuple[float, float] | None = None,
+    report: Location | None = None,
+    seed: int = 0,
+    **columns: Unpack[Columns],
+) -> Described:
+    """Agreement within and between pools, from rating files or DataFrames.
+
+    Args:
+        data: One or several. Write `"us=ratings.csv"` to put a whole file in a pool.
+        level: `nominal`, `ordinal`, `interval` or `ratio`. By default numbers are ordinal.
+        scale: The lowest and highest answer on offer. By default, those that were given.
+        report: Where to write the HTML report.
+        seed: For resampling.
+        columns: Which column holds what, like `item="excerpt", value=["joy", "fear"]`.
+    """
+    from venire.annotation.describing import describe_files
+    from venire.annotation.options import layout_from, sources_from
+
+    sources = sources_from(data)
+    found = describe_files(sources, layout_from(columns), level, scale, seed)
+    if report is None:
+        return found
+    from venire.cards.report import write_agreement_report
+
+    names = [source.data.name for source in sources if isinstance(source.data, Path)]
+    title = f"Agreement in {some(names, 3)}" if names else "Agreement"
+    path = write_agreement_report(
+        Path(report), title, found.questions, found.set_aside, found.notes
+    )
+    return replace(found, report=path)
+
+
+def power(
+    spec: Location | None = None,
+    *,
+    pilot: Described | str | None = None,
+    question: str | None = None,
+    alpha: float | None = None,
+    r: float | None = None,
+    scale: tuple[int, int] | None = None,
+    min_alpha: float | None = None,
+    min_consensus: float | None = None,
+    chance: float | None = None,
+    raters: Sequence[int] | None = None,
+    items: Sequence[int] | None = None,
+    seed: int = 0,
+) -> Power:
+    """How many raters and items the gates need, found by simulating studies.
+
+    Args:
+        spec: Gives the scale, the pools and the gates.
+        pilot: Gives `alpha` and `r`: the result of `agree`, or a round of the spec's ratings.
+        question: The one to plan for, where there are several.
+        alpha: The agreement that single raters are assumed to reach.
+        r: The assumed correlation of two pools' true item scores.
+        scale: The lowest and highest answer.
+        min_alpha: The reliability gate, with `min_consensus`, in place of the spec's.
+        chance: The wanted chance that all gates pass.
+        raters: The pool sizes to try, with the numbers of `items`.
+    """
+    from venire.validation import planning
+    from venire.validation.stats.power import power
+
+    piloted = {} if pilot is None or isinstance(pilot, str) else pilot.questions
+    assumed, targets = planning.starting_point(
+        None if spec is None else Path(spec),
+        pilot if isinstance(pilot, str) else None,
+        {name: found.answers for name, found in piloted.items()},
+        question,
+    )
+    if min_alpha is not None or min_consensus is not None:
+        targets = replace(targets, min_alpha=min_alpha, min_consensus=min_consensus)
+    sizes = {"raters": tuple(raters or ()) or None, "items": tuple(items or ()) or None}
+    return power(
+        planning.overridden(assumed, {"alpha": alpha, "true_r": r, "scale": scale}),
+        planning.overridden(targets, {"chance": chance, **sizes}),
+        seed,
+    )
+
+
+def match(first: Location, second: Location) -> Match:
+    """Measure whether two images share layout, lighting and size, and differ at all."""
+    from venire.core.files import read_file
+    from venire.core.images import clean_image
+    from venire.validation.images import judge_match, match_scores
+
+    images = [clean_image(read_file(Path(path)), str(path)) for path in (first, second)]
+    return judge_match(match_scores(*images))

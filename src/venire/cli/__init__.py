@@ -1,1 +1,46 @@
-"""The command line."""
+"""The command line. Each command is one call of the Python API, and a way to show its result."""
+
+import errno
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from venire.cli import annotate, files, power, releases, study
+from venire.cli.output import new_app, print_json
+from venire.core.errors import InputError, StoppedError, VenireError
+
+app = new_app("Build multimodal benchmarks for model judges. Try: venire demo my-demo")
+app.add_typer(study.app)
+app.add_typer(annotate.app, name="annotate")
+app.add_typer(releases.app)
+app.add_typer(files.app)
+app.add_typer(power.app)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # venire reports to nobody, and neither do the libraries that it starts.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        app(arguments, prog_name="venire")
+    except (VenireError, OSError, sqlite3.OperationalError) as cause:
+        error = cause if isinstance(cause, VenireError) else _explained(cause)
+        typer.echo(f"error: {error}", err=True)
+        if "--json" in arguments:
+            print_json({"error": {"what": error.what, "where": error.where, "fix": error.fix}})
+        sys.exit(error.exit_code)
+
+
+def _explained(error: OSError | sqlite3.OperationalError) -> VenireError:
+    if isinstance(error, sqlite3.OperationalError):
+        fix = "Check the disk's free space and permissions, then run the command again."
+        return StoppedError(f"The ledger cannot be used: {error}.", fix=fix)
+    where = error.filename and str(error.filename)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return StoppedError(
+            "The disk is full.", where, "Free some space, and run the command again."
+        )
+    return InputError(f"{error.strerror or error}.", where, "Check the path and its permissions.")

@@ -6,6 +6,17 @@ import os
 import uuid
 from pathlib import Path
 
+from venire.core.errors import InputError
+
+
+def read_file(path: Path) -> bytes:
+    """A file that the user named."""
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        fix = "Check the path and its permissions."
+        raise InputError(f"The file cannot be read: {error.strerror}.", str(path), fix) from None
+
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()

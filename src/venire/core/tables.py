@@ -17,7 +17,8 @@ Role = Literal["normal", "repeat", "attention"]
 Status = Literal[
     "ok",
     "stale",  # the pixels or words have changed since
-    "superseded",  # the rater answered again
+    "replaced",  # the rater changed this answer
+    "superseded",  # the rater answered again in a later round
     "overwritten",  # someone else changed the answer
     "other_round",  # the spec does not count its round
     "excluded",  # the spec excludes its rater or item
@@ -113,7 +114,7 @@ SCHEMAS: dict[TableName, pa.DataFrameSchema] = {
 
 @dataclass(frozen=True)
 class Outcome:
-    """Something that was refused, skipped, rejected or excluded. It is released: no names, no paths.
+    """Something refused, skipped, rejected or excluded. It is released: no names, no paths.
 
     At stage `build`, `id` is an item that the spec asks for and the items table lacks.
     """

@@ -1,11 +1,13 @@
 """CSV that opens safely in a spreadsheet, and that `read_table` reads back unchanged."""
 
 import csv
+import io
 import re
 from pathlib import Path
 
 import pandas as pd
 
+from venire.core.files import write_whole
 from venire.core.reading.cells import FORMULA_START, as_text
 
 _FORMULA = re.compile(FORMULA_START)
@@ -14,10 +16,11 @@ _NEGATIVE = re.compile(r"-[0-9]*\.?[0-9]+(e[+-]?[0-9]+)?")
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write UTF-8 with a byte-order mark, which Excel needs, and without the index."""
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_inert, frame.columns))
-        writer.writerows(map(_inert, row) for row in frame.itertuples(index=False, name=None))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_inert, frame.columns))
+    writer.writerows(map(_inert, row) for row in frame.itertuples(index=False, name=None))
+    write_whole(path, text.getvalue().encode("utf-8-sig"))
 
 
 def _inert(value: object) -> str:

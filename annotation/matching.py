@@ -1,0 +1,145 @@
+"""Rows of a rating file, matched to the spec's pools, questions, items and answers."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from venire.annotation.files import RatingFile
+from venire.core.errors import InputError, nearest, some, together
+from venire.core.images import IMAGE_SUFFIXES
+from venire.core.reading import header_key
+from venire.specs.questions import Question
+from venire.specs.shown import Version
+from venire.specs.spec import Spec
+
+# Advice on an unknown id compares it with every known one, so only the first few get any.
+_ADVISED = 10
+
+
+@dataclass
+class Problems:
+    """What is wrong with a file, gathered so that one error can list it all."""
+
+    read: RatingFile
+    found: list[InputError] = field(default_factory=list)
+
+    def add(self, rows: pd.Index, what: str, fix: str) -> None:
+        more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+        self.found.append(InputError(what, self.read.where(rows[0]) + more, fix))
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise together(self.found, "Nothing was imported")
+
+    def resolve(self, keys: pd.DataFrame, find: Callable[..., Any]) -> pd.Series:
+        """Call `find` once for each distinct row of `keys`. Rows that it refuses become None."""
+        distinct = keys.groupby(
+            list(keys.columns), observed=True, sort=False, dropna=False
+        ).ngroup()
+        firsts = distinct.drop_duplicates()
+        results: dict[int, Any] = {}
+        refused: dict[int, InputError] = {}
+        for number, key in zip(firsts, keys.loc[firsts.index].itertuples(index=False), strict=True):
+            try:
+                results[number] = find(*key)
+            except InputError as error:
+                refused[number] = error
+        for _, rows in distinct[distinct.isin(refused)].groupby(distinct, sort=False):
+            refusal = refused[rows.iloc[0]]
+            self.add(rows.index, refusal.what, refusal.fix or "")
+        return distinct.map(results)
+
+
+def match_rows(spec: Spec, versions: Mapping[str, Version], problems: Problems) -> pd.DataFrame:
+    """The file's rows with the spec's `pool` and `question`, an `item_id`, and what was `shown`."""
+    rows = problems.read.rows
+    pools = problems.resolve(rows[["pool"]], lambda name: _named("pool", name, spec.pools))
+    questions = problems.resolve(
+        rows[["question"]], lambda name: _named("question", name, spec.questions)
+    )
+    problems.raise_any()
+    rows = rows.assign(pool=pools, question=questions)
+    catalogue = _Catalogue(versions)
+    items = problems.resolve(rows[["item"]], catalogue.item_of)
+    rows = rows.assign(item_id=items)[items.notna()]
+    shown = problems.resolve(
+        rows[["item", "item_id", "pool", "question"]],
+        lambda name, item, pool, question: catalogue.shown(
+            name, item, spec.pools[pool].language, question
+        ),
+    )
+    return rows.assign(shown=shown)[shown.notna()]
+
+
+def value_of(question: Question, name: str, answer: str, number: float) -> float:
+    """The stored value of an answer, which may be a number, a choice or a label."""
+    if not question.choices and question.allows(number):
+        return number
+    spellings = [dict(enumerate(question.choices or (), 1))]
+    labels = [question.labels_in(language) for language in question.labels]
+    for options in (spellings, labels):
+        values = {v for each in options for v, text in each.items() if _same(text, answer, number)}
+        if len(values) == 1:
+            return float(values.pop())
+    raise InputError(
+        f"'{answer}' is no answer to '{name}', which takes {question.describe_answers()}.",
+        fix=f"Correct it, or pass --missing '{answer}' if it means that there is no answer.",
+    )
+
+
+def _same(text: str, answer: str, number: float) -> bool:
+    return text.casefold() == answer.casefold() or text == f"{number:g}"
+
+
+def _named(kind: str, name: str, known: Iterable[str]) -> str:
+    names = list(known)
+    unnamed = name == "" or (kind == "question" and header_key(name) == "value")
+    for candidate in sorted(names, key=lambda candidate: candidate != name):
+        if header_key(candidate) == header_key(name) or (unnamed and len(names) == 1):
+            return candidate
+    if unnamed:
+        fix = f"Add a '{kind}' column, or pass --{kind}-name with one of: {some(names)}."
+        raise InputError(f"The file does not say which {kind} this is.", fix=fix)
+    raise InputError(f"The spec has no {kind} '{name}'.", fix=nearest(name, names))
+
+
+class _Catalogue:
+    """Every version of every item, to be looked up by the id in a rating file."""
+
+    def __init__(self, versions: Mapping[str, Version]) -> None:
+        self.versions = versions
+        self.history: dict[str, list[Version]] = {}
+        self.unknown = 0
+        for version in versions.values():
+            self.history.setdefault(version.item_id, []).append(version)
+
+    def item_of(self, name: str) -> str:
+        if name in self.versions:
+            return self.versions[name].item_id
+        path = PurePosixPath(name)
+        stem = name.removesuffix(path.suffix) if path.suffix.lower() in IMAGE_SUFFIXES else name
+        for candidate in (name, stem):
+            if candidate in self.history:
+                return candidate
+        self.unknown += 1
+        advice = nearest(stem, self.history) if self.unknown <= _ADVISED else ""
+        raise InputError(f"Unknown item '{name}'.", fix=advice)
+
+    def shown(self, name: str, item: str, language: str, question: str) -> str:
+        candidates = [self.versions[name]] if name in self.versions else self.history[item]
+        hashes = {version.shown.get(language, {}).get(question, "") for version in candidates} - {
+            ""
+        }
+        if len(hashes) == 1:
+            return hashes.pop()
+        raise InputError(
+            f"The image or the words of '{item}' have changed, so its plain id does not say "
+            "which version was rated."
+            if hashes
+            else f"The version '{name}' never asked '{question}' in '{language}'.",
+            fix="Use the id of the version that the raters saw; reports/versions.csv lists them "
+            f"with dates: {some([version.id for version in self.history[item]])}.",
+        )

@@ -1,0 +1,62 @@
+"""The keyword arguments with which the Python API is told about rating files."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypedDict, get_args
+
+import pandas as pd
+
+from venire.annotation.files import Layout, Shape, Source
+from venire.core.errors import InputError, nearest
+
+Data = str | PathLike[str] | pd.DataFrame
+
+
+class Columns(TypedDict, total=False):
+    """Each is named like its flag, and docs/rating-files.md explains it."""
+
+    item: str | None
+    rater: str | None
+    pool: str | None
+    question: str | None
+    value: str | Sequence[str] | None
+    cluster: str | None
+    by: str | Sequence[str] | None
+    missing: str | float | Sequence[str | float] | None
+    shape: str | None
+    sheet: str | None
+    pool_name: str | None
+    question_name: str | None
+    mean: str | None
+    sd: str | None
+    n: str | None
+
+
+def layout_from(columns: Columns) -> Layout:
+    given: dict[str, Any] = {key: value for key, value in columns.items() if value is not None}
+    for key in given.keys() - Columns.__annotations__.keys():
+        raise InputError(f"Unknown argument '{key}'.", fix=nearest(key, Columns.__annotations__))
+    if given.get("shape", "long") not in get_args(Shape):
+        fix = nearest(given["shape"], get_args(Shape))
+        raise InputError(f"Unknown shape '{given['shape']}'.", fix=fix)
+    lists = {"values": "value", "by": "by", "missing": "missing"}
+    several = {field: _texts(given.pop(key, ())) for field, key in lists.items()}
+    given.update(several)
+    return Layout(**given)
+
+
+def sources_from(data: Data | Sequence[Data]) -> list[Source]:
+    listed = [data] if isinstance(data, str | PathLike | pd.DataFrame) else data
+    return [
+        Source(one)
+        if isinstance(one, pd.DataFrame)
+        else Source.parse(one if isinstance(one, str) else Path(one))
+        for one in listed
+    ]
+
+
+def _texts(given: object) -> tuple[str, ...]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(map(str, given))
+    return (str(given),)

@@ -1,0 +1,40 @@
+"""Everything that was refused, rejected, skipped or excluded, counted by reason."""
+
+from dataclasses import dataclass
+
+from venire.validation.study import Study
+
+_STAGES = {
+    "attempt": "Attempts at a pair",
+    "build": "Items without an image",
+    "annotate": "Answers set aside on import",
+}
+_STATUSES = {
+    "stale": "the image or words changed afterwards",
+    "replaced": "the rater changed the answer",
+    "superseded": "the rater answered again in a later round",
+    "overwritten": "someone else changed the answer",
+    "other_round": "the round does not count",
+    "excluded": "the rater or item is excluded",
+    "removed": "the item, question or pool is no longer in the study",
+}
+
+
+@dataclass(frozen=True)
+class Loss:
+    what: str
+    reason: str
+    count: int
+
+
+def losses(study: Study) -> list[Loss]:
+    found = []
+    outcomes = study.tables["outcomes"]
+    for stage, what in _STAGES.items():
+        counts = outcomes[outcomes["stage"].eq(stage)].groupby("outcome")["count"].sum()
+        found += [Loss(what, str(why).replace("_", " "), int(n)) for why, n in counts.items()]
+    for table in ("ratings", "norms"):
+        counts = study.tables[table]["status"].value_counts()
+        what = f"{table.capitalize()} kept but not counted"
+        found += [Loss(what, why, int(counts[s])) for s, why in _STATUSES.items() if s in counts]
+    return found

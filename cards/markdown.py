@@ -1,0 +1,70 @@
+"""Markdown from templates, in which users' text stays text."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+
+from venire.cards.phrases import remarks
+from venire.core.errors import InputError, some
+from venire.core.wording import counted, joined
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+# What would start a heading, a list or a rule, were the text to open a line.
+_OPENER = re.compile(r"^(\d*)([#=]|[-+](?![\d.])|(?<=\d)[.)](?= |$))")
+
+
+class Verbatim(str):
+    """Text that is Markdown already."""
+
+
+def escape(value: object) -> str:
+    """One line of Markdown that shows exactly this text."""
+    if isinstance(value, Verbatim):
+        return value
+    line = _SPECIAL.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return _OPENER.sub(r"\1\\\2", line)
+
+
+def paragraphs(text: str) -> Verbatim:
+    return Verbatim("\n\n".join(map(escape, re.split(r"\n\s*\n", text))))
+
+
+def code(name: str) -> Verbatim:
+    """For names that venire made or checked, which hold no backtick or bar."""
+    return Verbatim(f"`{name}`")
+
+
+def fenced(text: str, language: str) -> Verbatim:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return Verbatim(f"{fence}{language}\n{text}\n{fence}")
+
+
+def render_markdown(name: str, values: Mapping[str, object], own: Path | None = None) -> str:
+    """Render one of our templates, or the user's `own`, which may extend it."""
+    environment = SandboxedEnvironment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        finalize=escape,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"paragraphs": paragraphs, "code": code, "fenced": fenced}
+    environment.filters |= {"counted": counted, "joined": joined, "some": some}
+    environment.filters |= {"remarks": remarks, "verbatim": Verbatim}
+    if own is None:
+        return _tidy(environment.get_template(name).render(values))
+    try:
+        return _tidy(environment.from_string(own.read_text("utf-8-sig")).render(values))
+    except (OSError, UnicodeError, jinja2.TemplateError) as error:
+        line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+        fix = f'Start it with {{% extends "{name}" %}} and override blocks; see docs/releases.md.'
+        raise InputError(f"The template cannot be used: {error}.", f"{own}{line}", fix) from None
+
+
+def _tidy(text: str) -> str:
+    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"

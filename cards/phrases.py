@@ -1,0 +1,67 @@
+"""Figures put into words, the same way on the terminal, in the report and on the card."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from venire.core.errors import some
+from venire.core.wording import counted, joined, sentence
+from venire.validation.agreement import Agreement
+from venire.validation.stats.results import Comparison, Estimate, PoolAgreement
+
+FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667  # Krippendorff's customary cut-offs
+
+STANDINGS = {
+    "anchor_high": "high anchors",
+    "anchor_low": "low anchors",
+    "anchor": "anchors",
+    "contested": "contested",
+    "middling": "neither",
+    "unrated": "rated too little to tell",
+}
+
+
+def pool_figures(pool: PoolAgreement) -> dict[str, Estimate]:
+    return {"alpha": pool.alpha, "consensus": pool.consensus, "raw": pool.agreement, "AC": pool.ac}
+
+
+def comparison_figures(two: Comparison) -> dict[str, Estimate]:
+    return {"r": two.r, "corrected r": two.r_corrected, "shift": two.shift, "mean gap": two.gap}
+
+
+def undefined_in(result: PoolAgreement | Comparison) -> list[tuple[str, Sequence[str]]]:
+    """Each reason why a figure or its interval is missing, with the figures that it applies to."""
+    figures = comparison_figures(result) if isinstance(result, Comparison) else pool_figures(result)
+    reasons: dict[str, list[str]] = {}
+    for name, estimate in figures.items():
+        if estimate.reason:
+            reasons.setdefault(estimate.reason, []).append(name)
+    return list(reasons.items())
+
+
+def remarks(found: Agreement) -> list[str]:
+    """Notes and reasons for missing figures. One that holds for several pools is said once."""
+    subjects: dict[str, list[str]] = {}
+    results: list[tuple[str, PoolAgreement | Comparison]] = list(found.pools.items())
+    results += [(" vs ".join(two.pools), two) for two in found.between]
+    for subject, result in results:
+        missing = [f"{joined(names)}: {reason}" for reason, names in undefined_in(result)]
+        for remark in (*missing, *result.notes):
+            subjects.setdefault(remark, []).append(subject)
+    return [f"{some(names, 6)}: {remark}" for remark, names in subjects.items()]
+
+
+def verdict_in_words(found: Agreement) -> str:
+    if len(found.between) == 1:
+        return f"{found.between[0].verdict.capitalize()}. {found.between[0].why}"
+    if found.between:
+        tally = Counter(two.verdict for two in found.between).most_common()
+        verdicts = joined([f"{number} {verdict}" for verdict, number in tally])
+        return f"Of {counted(len(found.between), 'pair')} of pools: {verdicts}."
+    alpha = next(iter(found.pools.values())).alpha
+    if alpha.value is None:
+        return f"Agreement is undefined. {sentence(alpha.reason or '')}"
+    if alpha.value >= FIRM_ALPHA:
+        return f"Single raters agree well: alpha is {alpha}."
+    if alpha.value >= TENTATIVE_ALPHA:
+        return f"Single raters agree enough for tentative conclusions: alpha is {alpha}."
+    return f"Single raters agree less than the customary {TENTATIVE_ALPHA}: alpha is {alpha}."

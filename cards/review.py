@@ -1,0 +1,104 @@
+"""The review page: every picture side by side, to be looked at before raters are paid."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import pandas as pd
+
+from venire.builders.generated import Attempt, attempts_of, review_id
+from venire.cards.html import render_html
+from venire.core.files import write_whole
+from venire.core.images import thumbnail
+from venire.core.parallel import in_parallel
+from venire.core.workspace import Workspace
+from venire.specs.loader import SpecFile
+from venire.specs.pairs import Concept, Pairs
+from venire.specs.shown import prompt_of
+from venire.specs.spec import Spec
+from venire.validation.gates import match_thresholds
+from venire.validation.images import Match, judge_match
+from venire.validation.measuring import pair_scores, pairs_in
+
+PIXELS = 640
+
+
+@dataclass(frozen=True)
+class Take:
+    """One set of pictures for a concept."""
+
+    images: dict[str, str]  # hashes by variant
+    shown: str
+    heading: str
+    problems: list[str]
+    matches: list[Match]
+    complete: bool
+
+
+def write_review(file: SpecFile, workspace: Workspace) -> Path:
+    """Write the page, with its pictures in a folder beside it so that they load as one scrolls."""
+    spec, items = file.spec, workspace.table("items")
+    concepts = _concepts(spec, spec.pairs, items, workspace) if spec.pairs else []
+    made = {image for _, takes in concepts for take in takes for image in take.images.values()}
+    others = [
+        item | {"prompt": prompt_of(item, spec.languages[0])}
+        for item in items[~items["image"].isin(made)].to_dict("records")
+    ]
+    _write_thumbnails(made | set(items["image"]), workspace, file.reports / "pictures")
+    review = spec.pairs.review if spec.pairs else None
+    page = render_html(
+        "review.html",
+        title=f"Pictures of {spec.name}",
+        concepts=concepts,
+        others=others,
+        reviewing=review is not None,
+        decisions=[decision.model_dump() for decision in review or ()],
+        generated=bool(spec.pairs and not spec.pairs.generator.draws_scenes),
+    )
+    return write_whole(file.reports / "review.html", page)
+
+
+def _concepts(
+    spec: Spec, pairs: Pairs, items: pd.DataFrame, workspace: Workspace
+) -> list[tuple[Concept, list[Take]]]:
+    """Each concept with its takes, the one in use first. Those with a problem lead."""
+    images = dict(zip(items["item_id"], items["image"], strict=True))
+    attempts = attempts_of(spec, workspace)
+    pair_scores([(images[a], images[b]) for a, b in pairs_in(items)], workspace)  # on every core
+    found = []
+    for concept in pairs.concepts:
+        ids = {variant: concept.item_id(variant) for variant in pairs.variants}
+        used = {variant: images[item] for variant, item in ids.items() if item in images}
+        tried = [
+            attempt
+            for attempt in attempts.get(concept.id, [])
+            if attempt.images != used or not used
+        ]
+        takes = [_take(spec, used, None, len(ids), workspace)] if used else []
+        takes += [_take(spec, one.images, one, len(ids), workspace) for one in reversed(tried)]
+        if takes:
+            found.append((concept, takes))
+    return sorted(found, key=lambda entry: not entry[1][0].problems)
+
+
+def _take(
+    spec: Spec, images: dict[str, str], attempt: Attempt | None, variants: int, workspace: Workspace
+) -> Take:
+    scores = pair_scores(list(combinations(images.values(), 2)), workspace)
+    matches = [judge_match(one, match_thresholds(spec)) for one in scores if one]
+    problems = [reason for match in matches for reason in match.failures]
+    if attempt and not problems and attempt.detail:
+        problems = [attempt.detail]
+    heading = f"Attempt {attempt.number}: {attempt.outcome.replace('_', ' ')}" if attempt else ""
+    return Take(
+        images, review_id(images.values()), heading, problems, matches, len(images) == variants
+    )
+
+
+def _write_thumbnails(images: Iterable[str], workspace: Workspace, folder: Path) -> None:
+    def write(image: str) -> Path:
+        return write_whole(folder / f"{image[:16]}.jpg", thumbnail(workspace.get(image), PIXELS))
+
+    new = [image for image in images if not (folder / f"{image[:16]}.jpg").exists()]
+    list(in_parallel(write, new, "Writing the review page"))

@@ -1,0 +1,78 @@
+"""The manifest: which files a release consists of, and their hashes."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from venire.core.errors import CheckError, InputError
+from venire.core.files import file_digest
+from venire.core.parallel import in_parallel
+from venire.core.tables import TableName
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+SPEC = "spec.json"
+GATES = "gates.json"
+STATISTICS = "statistics.json"
+
+# A release may come from a stranger: no path in it can leave its folder, on any system.
+InnerPath = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")]
+# Left behind by git, the Hub and file managers.
+_BYSTANDERS = re.compile(r"(\.git|\.cache)/.*|\.gitattributes|(.*/)?(\.DS_Store|Thumbs\.db)")
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format: int
+    name: str
+    version: str
+    venire: str  # the version that wrote it
+    measures: int  # the version of the image measures
+    simulated: bool
+    tables: dict[TableName, dict[str, list[InnerPath]]]  # by table and split
+    files: dict[InnerPath, str]  # SHA-256
+
+    def paths(self, table: TableName, folder: Path) -> list[Path]:
+        return [folder / path for paths in self.tables.get(table, {}).values() for path in paths]
+
+
+def as_json(data: object) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def files_in(folder: Path) -> list[str]:
+    found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    names = (path.relative_to(folder).as_posix() for path in found)
+    return sorted(name for name in names if not _BYSTANDERS.fullmatch(name))
+
+
+def hash_files(folder: Path, names: list[str]) -> dict[str, str]:
+    hashes = in_parallel(file_digest, [folder / name for name in names], "Hashing files")
+    return dict(zip(names, hashes, strict=True))
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        fix = f"Name the folder that holds {MANIFEST}; `venire release` prints it."
+        raise InputError("This is not a release.", str(folder), fix)
+    try:
+        data = json.loads(path.read_bytes())
+        if (
+            isinstance(data, dict)
+            and isinstance(data.get("format"), int)
+            and data["format"] > FORMAT
+        ):
+            what = (
+                f"This release has format {data['format']}, and this venire reads up to {FORMAT}."
+            )
+            raise InputError(what, str(folder), "Upgrade venire.")
+        return Manifest.model_validate(data)
+    except (ValueError, RecursionError) as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        fix = "Get a fresh copy of the release."
+        raise CheckError(f"The manifest is damaged: {cause}.", str(path), fix) from None

@@ -1,0 +1,55 @@
+"""Open a release whose files are as its manifest says."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from pydantic import ValidationError
+
+from venire.core.errors import CheckError, some
+from venire.core.tables import TABLE_NAMES, checked, make_table
+from venire.publish.manifest import MANIFEST, SPEC, Manifest, files_in, hash_files, read_manifest
+from venire.publish.shards import read_table
+from venire.specs.spec import Spec
+from venire.validation.study import Study
+
+FRESH_COPY = "Get a fresh copy of the release."
+
+
+@dataclass(frozen=True)
+class Release:
+    folder: Path
+    manifest: Manifest
+    study: Study
+
+
+def file_faults(folder: Path, manifest: Manifest) -> list[str]:
+    """Each file that is missing, changed, or no part of the release."""
+    present = set(files_in(folder)) - {MANIFEST}
+    shards = {path for splits in manifest.tables.values() for ps in splits.values() for path in ps}
+    hashes = hash_files(folder, [name for name in manifest.files if (folder / name).is_file()])
+    faults = [f"{name} is missing" for name in manifest.files if name not in hashes]
+    faults += [f"{name} was changed" for name in hashes if hashes[name] != manifest.files[name]]
+    unlisted = (present | shards | {SPEC}) - set(manifest.files)
+    return faults + [f"{name} is not in the manifest" for name in sorted(unlisted)]
+
+
+def open_release(folder: Path) -> Release:
+    manifest = read_manifest(folder)
+    if faults := file_faults(folder, manifest):
+        raise CheckError(f"The release is damaged: {some(faults)}.", str(folder), FRESH_COPY)
+    return Release(folder, manifest, read_study(folder, manifest))
+
+
+def read_study(folder: Path, manifest: Manifest) -> Study:
+    try:
+        spec = Spec.model_validate_json((folder / SPEC).read_bytes())
+        tables = {
+            name: checked(name, read_table(paths)) if paths else make_table(name, [])
+            for name in TABLE_NAMES
+            for paths in [manifest.paths(name, folder)]
+        }
+    except (ValidationError, pa.ArrowException) as error:
+        cause = str(error).splitlines()[0]
+        raise CheckError(f"The release cannot be read: {cause}.", str(folder), FRESH_COPY) from None
+    return Study(spec, tables)

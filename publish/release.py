@@ -1,0 +1,95 @@
+"""Write a release: a folder that stands alone and never changes."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from venire.cards.card import card_files
+from venire.core.errors import InputError
+from venire.core.files import write_whole
+from venire.core.raters import pseudonyms
+from venire.core.tables import TABLE_NAMES, TableName
+from venire.core.workspace import Workspace
+from venire.publish.evidence import consensus_columns, stated_figures
+from venire.publish.manifest import FORMAT, MANIFEST, SPEC, Manifest, as_json, files_in, hash_files
+from venire.publish.shards import Shards, write_items, write_table
+from venire.specs.loader import SpecFile
+from venire.validation.gates import GateResult
+from venire.validation.images import MEASURES_VERSION
+from venire.validation.study import Study
+
+
+def write_release(
+    file: SpecFile, workspace: Workspace, study: Study, gates: Sequence[GateResult]
+) -> Path:
+    """Write the release beside the spec. If its version exists, it must be the very same."""
+    spec = study.spec
+    _refuse_names(file, workspace, study)
+    target = file.folder / "releases" / f"{spec.name}-{spec.version}"
+    draft = target.with_name(f".{target.name}.part")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        _fill(draft, file, workspace, study, gates)
+        if not target.exists():
+            draft.rename(target)
+        elif hash_files(target, files_in(target)) != hash_files(draft, files_in(draft)):
+            raise InputError(
+                f"Version {spec.version} is already released, with other content, in {target}.",
+                where=file.where("version"),
+                fix="Raise `version`. If nobody has that release yet, you may delete it instead.",
+            )
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return target
+
+
+def _fill(
+    folder: Path, file: SpecFile, workspace: Workspace, study: Study, gates: Sequence[GateResult]
+) -> None:
+    items = study.items.join(consensus_columns(study), on="item_id")
+    tables: dict[TableName, Shards] = {"items": write_items(items, workspace, folder)}
+    for name in TABLE_NAMES:
+        if name not in tables and len(study.tables[name]):
+            tables[name] = write_table(name, study.tables[name], folder)
+    for path, data in ({SPEC: study.spec.public()} | stated_figures(study, gates)).items():
+        write_whole(folder / path, as_json(data))
+    template = file.folder / file.spec.card.template if file.spec.card.template else None
+    for path, content in card_files(study, gates, tables, workspace.get, template).items():
+        write_whole(folder / path, content)
+    manifest = Manifest(
+        format=FORMAT,
+        name=study.spec.name,
+        version=study.spec.version,
+        venire=version("venire"),
+        measures=MEASURES_VERSION,
+        simulated=study.simulated,
+        tables=tables,
+        files=hash_files(folder, files_in(folder)),
+    )
+    write_whole(folder / MANIFEST, as_json(manifest.model_dump()))
+
+
+def _refuse_names(file: SpecFile, workspace: Workspace, study: Study) -> None:
+    """Reasons and descriptions are published word for word, so they must not name a rater."""
+    spec = study.spec
+    texts = [
+        *spec.exclude.raters.values(),
+        *spec.exclude.items.values(),
+        *(waiver.reason for waiver in spec.waivers),
+        *(pool.description or "" for pool in spec.pools.values()),
+    ]
+    people = {who for (_, who), alias in pseudonyms(workspace).items() if who != alias}
+    people |= {member for pool in spec.pools.values() for member in pool.members}
+    written = " ".join(texts).casefold()
+    # Ids like `A`, `12` or `r3` name nobody, and would be found in any text.
+    for who in sorted(who for who in people if sum(map(str.isalpha, who)) > 2):
+        name = who.casefold()
+        if name in written and re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", written):
+            raise InputError(
+                f"A reason or a pool's description names the rater '{who}', and would be released.",
+                where=str(file.path),
+                fix="Use their pseudonym, from workspace/raters.csv, or reword it.",
+            )

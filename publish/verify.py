@@ -1,0 +1,114 @@
+"""Check a release with nothing but its own files: hashes first, then every figure."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from venire.cards.card import CARD, misstated_figures
+from venire.core.errors import some
+from venire.core.files import digest
+from venire.core.progress import progress
+from venire.publish.evidence import consensus_columns, stated_figures
+from venire.publish.manifest import Manifest, read_manifest
+from venire.publish.reading import file_faults, read_study
+from venire.publish.shards import read_images
+from venire.validation.gates import GateResult, run_gates
+from venire.validation.study import Study
+
+# Explanations may be reworded by a later venire. What they explain may not change.
+_PROSE = {"summary", "fix", "why", "notes", "reason"}
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Whether a release is whole, and bears out what it states."""
+
+    name: str
+    version: str
+    passed: bool
+    simulated: bool
+    files: int
+    problems: tuple[str, ...]
+    gates: tuple[GateResult, ...]  # recomputed; none if the files are damaged
+
+
+def verify_release(folder: Path) -> Verification:
+    manifest = read_manifest(folder)
+    problems, gates = file_faults(folder, manifest), tuple[GateResult, ...]()
+    if not problems:
+        study = read_study(folder, manifest)
+        gates = run_gates(study)
+        problems += [
+            f"the gate {gate.gate} does not pass: {gate.summary}" for gate in gates if gate.blocks
+        ]
+        problems += _false_labels(manifest, study)
+        problems += _false_images(folder, manifest, study)
+        if not gates[0].blocks:
+            problems += _false_figures(folder, study, gates)
+    return Verification(
+        manifest.name,
+        manifest.version,
+        not problems,
+        manifest.simulated,
+        len(manifest.files),
+        tuple(problems),
+        gates,
+    )
+
+
+def _false_labels(manifest: Manifest, study: Study) -> Iterator[str]:
+    actual = {"name": study.spec.name, "version": study.spec.version, "simulated": study.simulated}
+    for key, value in actual.items():
+        if getattr(manifest, key) != value:
+            yield f"the manifest's '{key}' is not that of the release, which is {value}"
+
+
+def _false_images(folder: Path, manifest: Manifest, study: Study) -> Iterator[str]:
+    hashes, swapped = study.column("image").to_dict(), []
+    with progress("Checking images", len(hashes)) as advance:
+        for item, data in read_images(manifest.paths("items", folder)):
+            swapped += [item] if digest(data) != hashes[item] else []
+            advance()
+    if swapped:
+        yield f"these are not the images that were rated: {some(swapped)}"
+
+
+def _false_figures(folder: Path, study: Study, gates: tuple[GateResult, ...]) -> Iterator[str]:
+    for name, figures in stated_figures(study, gates).items():
+        try:
+            stated = json.loads((folder / name).read_bytes())
+        except (OSError, ValueError):
+            stated = None
+        if wrong := list(_differences(stated, figures, "")):
+            yield f"{name} does not follow from the rows: {some(wrong, 3)}"
+    card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else ""
+    if wrong := misstated_figures(card, study, gates):
+        yield f"the card's figures do not follow from the rows: {some(wrong, 3)}"
+    for column, values in consensus_columns(study).items():
+        stated = study.items.get(column)
+        if stated is None or any(_differences(list(stated), list(values), "")):
+            yield f"the column {column} does not follow from the ratings"
+
+
+def _differences(stated: Any, actual: Any, at: str) -> Iterator[str]:
+    """Where the stated figures differ. Keys that a later venire adds are not missed."""
+    if isinstance(stated, dict) and isinstance(actual, dict):
+        for key in sorted(stated.keys() - _PROSE):
+            yield from _differences(stated[key], actual.get(key), f"{at}.{key}")
+    elif isinstance(stated, list) and isinstance(actual, list | tuple):
+        if len(stated) != len(actual):
+            yield f"{at or 'the list'} has {len(stated)} entries, not {len(actual)}"
+        for index, (one, other) in enumerate(zip(stated, actual, strict=False)):
+            yield from _differences(one, other, f"{at}[{index}]")
+    elif not _equal(stated, actual):
+        yield f"{at or 'it'} says {str(stated)[:40]}, not {str(actual)[:40]}"
+
+
+def _equal(stated: Any, actual: Any) -> bool:
+    if isinstance(stated, float | int) and isinstance(actual, float | int):
+        both_missing = math.isnan(stated) and math.isnan(actual)
+        return both_missing or math.isclose(stated, actual, abs_tol=1e-6)
+    return bool(stated == actual)

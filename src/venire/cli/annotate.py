@@ -1,0 +1,96 @@
+"""Commands that send items out to be rated, and take the ratings in."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import venire.benchmark as api
+from venire.cli import columns
+from venire.cli.output import Json, SpecPath, new_app, print_json, say, show_next, show_notes
+from venire.core.wording import counted
+
+if TYPE_CHECKING:
+    from venire.annotation.importing import Imported
+
+app = new_app("Ratings out and in.")
+Round = Annotated[str, Option(metavar="NAME", help="The round that these ratings belong to.")]
+
+
+@app.command("import")
+def import_(
+    spec: SpecPath,
+    files: columns.Files,
+    round: Round = "main",
+    item: columns.Item = None,
+    rater: columns.Rater = None,
+    pool: columns.Pool = None,
+    question: columns.Question = None,
+    value: columns.Value = None,
+    missing: columns.Missing = None,
+    shape: columns.Shape = None,
+    sheet: columns.Sheet = None,
+    pool_name: Annotated[
+        str | None, Option(metavar="NAME", help="The pool, if the file does not say.")
+    ] = None,
+    question_name: Annotated[
+        str | None, Option(metavar="NAME", help="The question, if the file does not say.")
+    ] = None,
+    mean: Annotated[str | None, Option("--mean", metavar="COL", help="Norms: the means.")] = None,
+    sd: Annotated[str | None, Option("--sd", metavar="COL", help="Norms: the SDs.")] = None,
+    n: Annotated[str | None, Option("--n", metavar="COL", help="Norms: the counts.")] = None,
+    json: Json = False,
+) -> None:
+    """Import ratings, or published norms, from files."""
+    imported = api.Benchmark(spec).annotate.import_ratings(
+        files,
+        round=round,
+        item=item,
+        rater=rater,
+        pool=pool,
+        question=question,
+        value=value,
+        missing=missing,
+        shape=shape,
+        sheet=sheet,
+        pool_name=pool_name,
+        question_name=question_name,
+        mean=mean,
+        sd=sd,
+        n=n,
+    )
+    if json:
+        print_json(imported)
+        return
+    _show_imported(imported)
+    show_next("validate", spec)
+
+
+@app.command()
+def simulate(
+    spec: SpecPath,
+    round: Annotated[
+        str | None, Option(metavar="NAME", help="Use the round simulated-NAME.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Rehearse with simulated raters."""
+    done = api.Benchmark(spec).annotate.simulate(round=round)
+    if json:
+        print_json(done)
+        return
+    say(f"{counted(done.raters, 'simulated rater')} gave {counted(done.ratings, 'rating')}.")
+    if not done.counts:
+        show_notes([f"They count only with `rounds: [{done.round}]` in the spec."])
+    show_next("validate", spec)
+
+
+def _show_imported(imported: "Imported") -> None:
+    added = counted(imported.added, imported.table.removesuffix("s"))
+    known = f"; {imported.already_there:,} were there already" if imported.already_there else ""
+    say(f"Added {added} to the round '{imported.round}'{known}.")
+    if imported.stale:
+        show_notes(
+            [f"{imported.stale:,} are of an earlier version of their item, and do not count."]
+        )
+    show_notes(f"Set aside: {number:,} {reason}" for reason, number in imported.set_aside.items())
+    show_notes(imported.notes)

@@ -1,0 +1,212 @@
+"""Commands that work on a person's own files, with no spec."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import venire.benchmark as api
+from venire.cli import columns
+from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
+
+if TYPE_CHECKING:
+    from venire.validation.agreement import Agreement
+    from venire.validation.findings import Finding
+
+app = new_app()
+Seed = Annotated[int, Option(metavar="N", min=0, help="For resampling and simulation.")]
+LISTED = 10  # items and raters
+
+
+@app.command()
+def agree(
+    files: columns.Files,
+    item: columns.Item = None,
+    rater: columns.Rater = None,
+    pool: columns.Pool = None,
+    value: columns.Value = None,
+    question: columns.Question = None,
+    level: columns.Level = None,
+    missing: columns.Missing = None,
+    cluster: Annotated[
+        str | None, Option(metavar="COL", help="Items that belong together, resampled as one.")
+    ] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COL", help="Split the results by this column too.")
+    ] = None,
+    scale: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="LOW HIGH", help="The answers on offer. Default: those given."),
+    ] = None,
+    shape: columns.Shape = None,
+    sheet: columns.Sheet = None,
+    details: Annotated[
+        bool, Option("--details", help="Show contested items and each rater's effect.")
+    ] = False,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")] = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Do the raters in a file agree, and do its pools differ?"""
+    found = api.agree(
+        files,
+        level=level,
+        scale=scale,
+        report=report,
+        seed=seed,
+        item=item,
+        rater=rater,
+        pool=pool,
+        value=value,
+        question=question,
+        missing=missing,
+        cluster=cluster,
+        by=by,
+        shape=shape,
+        sheet=sheet,
+    )
+    if json:
+        print_json(found.as_dict(details))
+        return
+    for name, finding in found.questions.items():
+        say(f"{name} ({finding.overall.level})", bold=True)
+        _show_agreement(finding.overall)
+        _show_splits(finding)
+        if details:
+            _show_details(finding)
+        say()
+    show_notes(f"Set aside: {number:,} {reason}" for reason, number in found.set_aside.items())
+    show_notes(found.notes)
+    say(
+        "Alpha is for single raters, consensus for the pool's mean. Brackets are 95% "
+        "intervals over items: they say nothing about other raters."
+    )
+    typer.echo(
+        f"Report: {found.report}"
+        if found.report
+        else "For plots, contested items and each rater's effect, add: --report report.html"
+    )
+
+
+def _show_agreement(found: "Agreement") -> None:
+    from venire.cards import phrases
+
+    show_table(
+        ["pool", "alpha", "consensus", "raw", "Gwet's AC", "items", "raters", "ratings"],
+        (
+            [
+                name,
+                own.alpha,
+                own.consensus,
+                *(_number(e.value, ".3f") for e in (own.agreement, own.ac)),
+                *(_number(n, ",") for n in (own.items, own.raters, own.ratings)),
+            ]
+            for name, own in found.pools.items()
+        ),
+    )
+    say()
+    if found.between:
+        show_table(
+            ["pools", "verdict", "r", "corrected r", "shift", "p"],
+            (
+                [" vs ".join(t.pools), t.verdict, t.r, t.r_corrected, t.shift, _number(t.p, ".2g")]
+                for t in found.between
+            ),
+        )
+        say()
+    say(phrases.verdict_in_words(found), indent=2, bold=True)
+    for remark in phrases.remarks(found):
+        say(f"- {remark}", indent=2)
+
+
+def _show_splits(finding: "Finding") -> None:
+    overall = finding.overall
+    for facet, parts in finding.by.items():
+        say()
+        alphas = [f"alpha, {pool}" for pool in overall.pools]
+        show_table(
+            [facet, *alphas, *(" vs ".join(two.pools) for two in overall.between)],
+            (
+                [
+                    label,
+                    *(own.alpha for own in part.pools.values()),
+                    *(t.verdict for t in part.between),
+                ]
+                for label, part in parts.items()
+            ),
+        )
+        reasons = {
+            own.alpha.reason: label for label, part in parts.items() for own in part.pools.values()
+        }
+        for reason, label in reasons.items():
+            if reason:
+                say(f"- Alpha, as in {label}: {reason}", indent=2)
+
+
+def _show_details(finding: "Finding") -> None:
+    from venire.cards.phrases import STANDINGS
+
+    items, raters = finding.items, finding.raters.head(LISTED)
+    counts = items["standing"].value_counts().items()
+    say()
+    say("Items: " + ", ".join(f"{n:,} {STANDINGS[str(kind)]}" for kind, n in counts), indent=2)
+    contested = items[items["standing"].eq("contested")].head(LISTED).drop(columns="standing")
+    if len(contested):
+        show_table(["most contested", *contested.columns[1:]], contested.round(2).to_numpy())
+    if len(raters):
+        say()
+        show_table(
+            ["rater", "pool", "ratings", "effect on alpha", "r with others"],
+            (
+                [
+                    r["rater"],
+                    r["pool"],
+                    r["ratings"],
+                    _number(r["effect"], "+.3f"),
+                    _number(r["r_with_others"], ".2f"),
+                ]
+                for r in raters.to_dict("records")
+            ),
+        )
+
+
+def _number(value: float | None, form: str) -> str:
+    return "-" if value is None or value != value else format(value, form)
+
+
+@app.command()
+def match(
+    first: Annotated[Path, Argument(metavar="IMAGE")],
+    second: Annotated[Path, Argument(metavar="IMAGE")],
+    json: Json = False,
+) -> None:
+    """Do two images share their composition, and still differ?"""
+    found = api.match(first, second)
+    checks = vars(found)
+    if json:
+        print_json(
+            {
+                name: {"score": check.score, "pass": check.passed, "threshold": check.threshold}
+                for name, check in checks.items()
+            }
+        )
+    else:
+        show_table(
+            ["check", "result", "score", "needs"],
+            (
+                [
+                    name,
+                    "pass" if check.passed else "fail",
+                    f"{check.score:.3f}",
+                    f"{check.threshold:g}",
+                ]
+                for name, check in checks.items()
+            ),
+        )
+        say(
+            f"Not a matched pair: {'; '.join(found.failures)}."
+            if found.failures
+            else "A matched pair."
+        )
+    raise typer.Exit(0 if found.passed else 1)

@@ -1,0 +1,115 @@
+"""The command that sizes a study."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import venire.benchmark as api
+from venire.cli import columns
+from venire.cli.files import Seed
+from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
+from venire.core.wording import joined
+
+app = new_app()
+
+
+@app.command()
+def power(
+    spec: Annotated[
+        Path | None, Argument(metavar="[SPEC]", help="Gives the scale, pools and gates.")
+    ] = None,
+    alpha: Annotated[
+        float | None, Option(metavar="X", help="Assumed alpha of single raters. Default: 0.7.")
+    ] = None,
+    r: Annotated[
+        float | None, Option("--r", metavar="X", help="Assumed true r of two pools. Default: 0.5.")
+    ] = None,
+    scale: Annotated[
+        tuple[int, int] | None, Option(metavar="LOW HIGH", help="Default: 1 5.")
+    ] = None,
+    min_alpha: Annotated[float | None, Option(metavar="X", help="A gate on alpha.")] = None,
+    min_consensus: Annotated[
+        float | None, Option(metavar="X", help="A gate on the reliability of the pool's mean.")
+    ] = None,
+    chance: Annotated[
+        float | None, Option(metavar="X", help="The wanted chance of passing. Default: 0.8.")
+    ] = None,
+    raters: Annotated[
+        list[int] | None, Option(metavar="N", help="A pool size to try. May be repeated.")
+    ] = None,
+    items: Annotated[
+        list[int] | None, Option(metavar="N", help="A number of items to try. May be repeated.")
+    ] = None,
+    round: Annotated[
+        str | None, Option(metavar="NAME", help="Take alpha and r from this round of the spec.")
+    ] = None,
+    pilot: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Take alpha and r from this rating file.")
+    ] = None,
+    planned: Annotated[
+        str | None, Option("--for", metavar="QUESTION", help="The question to plan for.")
+    ] = None,
+    item: columns.Item = None,
+    rater: columns.Rater = None,
+    pool: columns.Pool = None,
+    value: columns.Value = None,
+    question: columns.Question = None,
+    level: columns.Level = None,
+    missing: columns.Missing = None,
+    shape: columns.Shape = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """How many raters and items do the gates need?"""
+    piloted = pilot and api.agree(
+        pilot,
+        level=level,
+        scale=scale,
+        item=item,
+        rater=rater,
+        pool=pool,
+        value=value,
+        question=question,
+        missing=missing,
+        shape=shape,
+    )
+    found = api.power(
+        spec,
+        pilot=piloted or round,
+        question=planned,
+        alpha=alpha,
+        r=r,
+        scale=scale,
+        min_alpha=min_alpha,
+        min_consensus=min_consensus,
+        chance=chance,
+        raters=raters,
+        items=items,
+        seed=seed,
+    )
+    if json:
+        print_json(found)
+        return
+    assumed, targets = found.assumptions, found.targets
+    pools = (
+        "one pool" if assumed.true_r is None else f"a true r of {assumed.true_r:.2f} between pools"
+    )
+    source = "From the pilot" if piloted or round else "Assumed"
+    low, high = assumed.scale
+    say(f"{source}: alpha {assumed.alpha:.2f}, {pools}, answers from {low} to {high}.")
+    least = {"alpha": targets.min_alpha, "consensus": targets.min_consensus}
+    gates = [
+        f"{g} of at least {least[g]:g}" if g in least else "a divergent verdict"
+        for g in found.grid[0].gates
+    ]
+    say(f"The chance of {joined(gates)}:")
+    chances = {(design.raters, design.items): design.chance for design in found.grid}
+    sizes = sorted(set(targets.items))
+    show_table(
+        ["raters per pool", *(f"{size:,} items" for size in sizes)],
+        ([n, *(f"{chances[n, size]:.0%}" for size in sizes)] for n in sorted(set(targets.raters))),
+    )
+    say(found.why, bold=True)
+    runs = [design.runs for design in found.grid]
+    show_notes([f"Each chance is from {min(runs)} to {max(runs)} simulated studies.", *found.notes])

@@ -1,0 +1,175 @@
+"""Commands that take a spec towards its release."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import venire.benchmark as api
+from venire.cli.output import (
+    Json,
+    SpecPath,
+    new_app,
+    print_json,
+    say,
+    show_gates,
+    show_next,
+    show_notes,
+    show_simulated,
+)
+from venire.core.errors import some
+from venire.core.wording import counted
+
+if TYPE_CHECKING:
+    from venire.builders.generated import Cost
+    from venire.cards.validating import Validation
+
+app = new_app()
+Folder = Annotated[Path, typer.Argument(metavar="DIR")]
+
+
+@app.command()
+def demo(folder: Folder, json: Json = False) -> None:
+    """Go from spec to release, with no key, GPU or network."""
+    results = api.demo(folder)
+    if json:
+        reports = [released.validation.report for released in results]
+        print_json({"releases": [released.path for released in results], "reports": reports})
+        return
+    for released in results:
+        _show_validation(released.validation)
+        typer.echo(f"Release: {released.path}")
+    say()
+    say("Open the report in a browser. To start a study of your own:")
+    show_next("init", "own-images", "my-study")
+
+
+@app.command()
+def init(
+    template: Annotated[
+        str,
+        typer.Argument(
+            metavar="TEMPLATE", help="rehearsal, own-images, cultural-pairs or local-diffusion"
+        ),
+    ],
+    folder: Folder,
+    json: Json = False,
+) -> None:
+    """Start a study from a template."""
+    spec = api.init(template, folder).spec
+    if json:
+        print_json({"spec": spec})
+        return
+    typer.echo(f"Wrote {spec}. Read it, and make it yours.")
+    show_next("plan", folder)
+
+
+@app.command()
+def plan(spec: SpecPath, json: Json = False) -> None:
+    """Check the spec, and say what a build would do and cost."""
+    found = api.Benchmark(spec).plan()
+    if json:
+        print_json(found)
+        return
+    say(f"{counted(found.items, 'item')}: {found.cached:,} cached, {found.to_make:,} to make.")
+    _show_cost(found.cost)
+    if found.stale:
+        say(f"This edit makes {counted(found.stale, 'rating')} stale.", colour="yellow")
+    if found.held:
+        _show_held(found.held)
+        say(f"Replacing them makes {counted(found.stale_if_replaced, 'rating')} stale.")
+    show_notes(found.notes)
+    show_next(
+        "build",
+        spec,
+        *(["--limit", 5] if found.cost and found.to_make > 10 and not found.cached else []),
+    )
+
+
+@app.command()
+def build(
+    spec: SpecPath,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Make at most N new pairs or single images.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Make the images that are missing."""
+    built = api.Benchmark(spec).build(limit=limit)
+    if json:
+        print_json(built)
+        return
+    say(f"{counted(built.items, 'item')}: {built.made:,} made, {built.cached:,} cached.")
+    if built.calls:
+        say(f"{counted(built.calls, 'call')}, ${built.spent_usd:,.2f}.")
+    if built.held:
+        _show_held(built.held)
+    reasons: dict[str, list[str]] = {}
+    for outcome in built.missing:
+        reason = ": ".join(filter(None, (outcome.outcome.replace("_", " "), outcome.detail)))
+        reasons.setdefault(reason, []).append(outcome.id)
+    show_notes(f"No image for {some(ids)} ({reason})" for reason, ids in reasons.items())
+    show_notes(built.notes)
+    typer.echo(f"Pictures: {built.review}")
+    if "not built" in reasons:
+        show_next("build", spec)
+    else:
+        say("Next: collect ratings (venire annotate --help), or rehearse with `annotate simulate`.")
+
+
+@app.command()
+def validate(spec: SpecPath, json: Json = False) -> None:
+    """Run the gates, and write the report."""
+    validation = api.Benchmark(spec).validate()
+    if json:
+        print_json(validation)
+    else:
+        _show_validation(validation)
+        if validation.passed:
+            show_next("release", spec)
+    raise typer.Exit(0 if validation.passed else 1)
+
+
+@app.command()
+def release(spec: SpecPath, json: Json = False) -> None:
+    """Run the gates, then write the release folder."""
+    try:
+        released = api.Benchmark(spec).release()
+        path, validation = released.path, released.validation
+    except api.BlockedError as error:
+        path, validation = None, error.validation
+    if json:
+        print_json({"path": path, **vars(validation)})
+    else:
+        _show_validation(validation)
+        typer.echo(f"Release: {path}" if path else "Nothing was released.")
+    raise typer.Exit(0 if path else 1)
+
+
+def _show_cost(cost: "Cost | None") -> None:
+    if cost is None:
+        say("No model is called, so it costs nothing.")
+        return
+    say(f"Expected: {counted(cost.calls, 'call')}, ${cost.usd:,.2f}.")
+    say(f"At worst: {counted(cost.calls_at_worst, 'call')}, ${cost.usd_at_worst:,.2f}.")
+    if cost.budget_usd is not None:
+        say(f"Spent so far: ${cost.spent_usd:,.2f} of a budget of ${cost.budget_usd:,.2f}.")
+    show_notes(cost.notes)
+
+
+def _show_held(held: tuple[str, ...]) -> None:
+    say(
+        f"Rated, so their images stay although the spec has changed: {some(held)}. "
+        "To redo them, list them under `replace:` in the spec.",
+        colour="yellow",
+    )
+
+
+def _show_validation(validation: "Validation") -> None:
+    from venire.validation.gates import headline
+
+    show_gates(validation.gates)
+    say()
+    say(headline(validation.gates), colour="green" if validation.passed else "red", bold=True)
+    show_simulated(validation.simulated)
+    typer.echo(f"Report:  {validation.report}")

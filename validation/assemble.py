@@ -1,0 +1,90 @@
+"""From a spec and its workspace to the study that would be released."""
+
+import pandas as pd
+
+from venire.core.errors import InputError, nearest
+from venire.core.raters import pseudonyms
+from venire.core.tables import Outcome, TableName, make_table, outcomes_table
+from venire.core.workspace import Workspace
+from venire.specs.built import built_items
+from venire.specs.loader import SpecFile
+from venire.specs.spec import MAIN_ROUND, SIMULATED_ROUND, Exclusions, Spec, is_simulated
+from venire.validation.measuring import measure_items
+from venire.validation.standing import with_status
+from venire.validation.study import Study
+
+
+def assemble(file: SpecFile, workspace: Workspace, *, measure: bool = True) -> Study:
+    """Resolve the spec, apply its exclusions, and give each rating its status."""
+    items = built_items(file, workspace)
+    ratings, norms = workspace.table("ratings"), workspace.table("norms")
+    exclude = Exclusions(
+        items=_excluded_items(file, workspace), raters=_excluded_raters(file, workspace)
+    )
+    rounds = file.spec.rounds or _default_rounds(ratings, norms)
+    spec = file.spec.model_copy(update={"rounds": rounds, "exclude": exclude})
+    items = items[~items["item_id"].isin(list(exclude.items))].reset_index(drop=True)
+    if not any(is_simulated(name) for name in rounds):
+        ratings = ratings[~ratings["simulated"]]
+
+    outcomes = workspace.table("outcomes")
+    outcomes = outcomes[outcomes["stage"].ne("build") | ~outcomes["id"].isin(list(exclude.items))]
+    tables: dict[TableName, pd.DataFrame] = {
+        "items": items,
+        "ratings": _in_order(with_status(spec, items, ratings, set(exclude.items))),
+        "norms": _in_order(with_status(spec, items, norms, set(exclude.items))),
+        "measures": measure_items(items, workspace) if measure else make_table("measures", []),
+        "outcomes": pd.concat([outcomes, _exclusion_outcomes(spec)], ignore_index=True),
+    }
+    return Study(spec, tables)
+
+
+def _default_rounds(ratings: pd.DataFrame, norms: pd.DataFrame) -> tuple[str, ...]:
+    only_simulated = len(ratings) and ratings["simulated"].all() and norms.empty
+    return (SIMULATED_ROUND,) if only_simulated else (MAIN_ROUND,)
+
+
+def _excluded_items(file: SpecFile, workspace: Workspace) -> dict[str, str]:
+    """By item id, where the spec may also name groups."""
+    named = file.spec.exclude.items
+    groups: dict[str, str] = workspace.record("build", "groups")
+    known = {*groups, *groups.values()}
+    for name in named.keys() - known:
+        where = file.where("exclude", "items", name)
+        raise InputError(f"Unknown item or group '{name}'.", where, nearest(name, sorted(known)))
+    reasons = {item: named.get(item) or named.get(group) for item, group in groups.items()}
+    return {item: reason for item, reason in reasons.items() if reason}
+
+
+def _excluded_raters(file: SpecFile, workspace: Workspace) -> dict[str, str]:
+    """By pseudonym, where the spec may also use the id of a rating file."""
+    people = pseudonyms(workspace)
+    known = set(workspace.table("ratings")["rater"]) | set(people.values())
+    excluded = {}
+    for name, reason in file.spec.exclude.raters.items():
+        matches = [alias for (_, who), alias in people.items() if who.casefold() == name.casefold()]
+        matches = [name] if name in known else matches
+        where = file.where("exclude", "raters", name)
+        if not matches:
+            raise InputError(f"Unknown rater '{name}'.", where, nearest(name, sorted(known)))
+        if len(matches) > 1:
+            fix = f"Use the pseudonym: {' or '.join(sorted(matches))}."
+            raise InputError(f"Several pools have a rater '{name}'.", where, fix)
+        excluded[matches[0]] = reason
+    return excluded
+
+
+def _exclusion_outcomes(spec: Spec) -> pd.DataFrame:
+    kinds = {"item_excluded": spec.exclude.items, "rater_excluded": spec.exclude.raters}
+    return outcomes_table(
+        Outcome("exclude", name, kind, reason)
+        for kind, reasons in kinds.items()
+        for name, reason in reasons.items()
+    )
+
+
+def _in_order(answers: pd.DataFrame) -> pd.DataFrame:
+    """The same rows in the same order, whichever file was imported first."""
+    keys = ["item_id", "question", "pool", "round", "rater", "role", "shown", "status", "value"]
+    answers = answers.drop(columns="submitted", errors="ignore")
+    return answers.sort_values([key for key in keys if key in answers], ignore_index=True)

@@ -1,0 +1,35 @@
+"""The gate on what only the author can know."""
+
+from venire.specs.spec import Spec
+from venire.validation.gates.result import GateResult, none_allowed
+
+_CARD_KEYS = (
+    "description",
+    "authors",
+    "uses",
+    "limitations",
+    "biases",
+    "sensitive_content",
+    "social_impact",
+    "consent",
+)
+
+
+def documentation(spec: Spec) -> GateResult:
+    stated: dict[str, object] = {"license": spec.license}
+    stated |= {f"card.{key}": getattr(spec.card, key) for key in _CARD_KEYS}
+    stated |= {f"pools.{name}.description": pool.description for name, pool in spec.pools.items()}
+    for source in spec.images:
+        stated |= {
+            f"images.{key}": None for key in ("credit", "license") if not getattr(source, key)
+        }
+    if spec.pairs:
+        stated["pairs.written_by"] = spec.pairs.written_by
+    missing = [key for key, value in stated.items() if not value]
+    return none_allowed(
+        "documentation",
+        missing,
+        clean="The spec says all that the card needs from its author.",
+        faulty=f"The spec does not say: {', '.join(missing)}.",
+        fix="Fill in these keys. Only you can know them, and venire invents nothing.",
+    )

@@ -1,0 +1,138 @@
+"""Gates on what the pools said: do they agree within, and differ between?"""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from venire.core.wording import counted, joined, sentence
+from venire.specs.gates import Divergence, PoolGate, Recognition, Reliability, Subjectivity
+from venire.validation.agreement import compare_pools, item_means
+from venire.validation.gates.result import GateResult, decided, not_run
+from venire.validation.gates.tables import ADD_RATINGS
+from venire.validation.shares import share_of
+from venire.validation.study import Study, thresholds_of
+
+_RELIABILITY_FIXES = {
+    "alpha": "Clarify the question, and look for careless raters in the report. More raters do "
+    "not raise alpha: if only the pool's mean is used, gate on `statistic: consensus`.",
+    "consensus": "Add raters; `venire power` says how many.",
+}
+_DIVERGENCE_FIXES = {
+    "unreliable": "Add raters until each pool's mean is reliable; `venire power` says how many.",
+    "inconclusive": "Add items or raters; `venire power` says how many.",
+}
+
+
+def reliability(gate: Reliability, study: Study) -> Iterator[GateResult]:
+    for pool in _pools(gate, study):
+        name = f"reliability/{gate.question}/{pool}/{gate.statistic}"
+        found = study.agreement[gate.question].pools[pool]
+        estimate = found.alpha if gate.statistic == "alpha" else found.consensus
+        what = f"{found.level} alpha" if gate.statistic == "alpha" else "reliability of the mean"
+        held = estimate.low if gate.lower_bound else estimate.value
+        if held is None:
+            why = f"The {what} cannot be held to {gate.min:g}. {sentence(estimate.reason or '')}"
+            yield not_run(name, why, ADD_RATINGS, gate.min)
+            continue
+        needs = "its lower bound needs" if gate.lower_bound else "it needs"
+        summary = f"The {what} is {estimate}; {needs} {gate.min:g}."
+        fix = _RELIABILITY_FIXES[gate.statistic]
+        yield decided(name, held >= gate.min, summary, fix, estimate, gate.min)
+
+
+def divergence(gate: Divergence, study: Study) -> Iterator[GateResult]:
+    known = {two.pools: two for two in study.agreement[gate.question].between}
+    thresholds = thresholds_of(gate)
+    for first, second in combinations([p for p in study.spec.pools if _asks(gate, p)], 2):
+        name = f"divergence/{gate.question}/{first}/{second}"
+        found = known[first, second]
+        if thresholds != study.thresholds(gate.question):
+            answers, seed = study.answers(gate.question), study.spec.seed
+            found = compare_pools(answers, first, second, thresholds=thresholds, seed=seed)
+        if not found.items:
+            why = "No item has two ratings in each of these pools."
+            yield not_run(name, why, ADD_RATINGS, gate.max_r)
+            continue
+        passed = found.verdict in gate.expect
+        claim = "" if passed else f", not {joined(gate.expect, 'or')}"
+        fix = _DIVERGENCE_FIXES.get(
+            found.verdict,
+            f"Claim what the data shows (`expect: {found.verdict}`), or drop the gate.",
+        )
+        summary = f"The verdict is {found.verdict}{claim}. {found.why}"
+        yield decided(name, passed, summary, fix, found.r_corrected, gate.max_r)
+
+
+def recognition(gate: Recognition, study: Study) -> Iterator[GateResult]:
+    variants = study.column("variant")
+    for pool in _pools(gate, study):
+        if study.spec.questions[gate.question].choices:
+            right = _clear_choices(gate.question, pool, variants, study)
+        else:
+            side = _sides(gate.question, pool, study)
+            intended = variants.map({gate.low: -1.0, gate.high: 1.0}).dropna()
+            side, intended = side.align(intended, join="inner")
+            right = side == intended
+        yield _enough_items(
+            f"recognition/{gate.question}/{pool}",
+            right,
+            gate.min,
+            "are placed with the intended variant",
+            "Make the cue clearer in the items listed, or exclude their groups.",
+            study,
+        )
+
+
+def subjectivity(gate: Subjectivity, study: Study) -> Iterator[GateResult]:
+    for pool in _pools(gate, study):
+        yield _enough_items(
+            f"subjectivity/{gate.question}/{pool}",
+            _sides(gate.question, pool, study) == (-1 if gate.subjective == "low" else 1),
+            gate.min,
+            "are rated a matter of opinion",
+            "Reword the prompts of the items listed, so that they ask for a judgement.",
+            study,
+        )
+
+
+def _pools(gate: PoolGate, study: Study) -> list[str]:
+    return [gate.pool] if gate.pool else list(study.spec.pools)
+
+
+def _asks(gate: Divergence, pool: str) -> bool:
+    return gate.between is None or pool in gate.between
+
+
+def _sides(question: str, pool: str, study: Study) -> pd.Series:
+    """By item: -1 if the pool's mean is under the midpoint, 1 if over, 0 if on it."""
+    means = item_means(study.answers(question))
+    means = means[means["pool"].eq(pool)].set_index("item_id")
+    offset = (means["mean"] - sum(study.spec.questions[question].span) / 2).round(9)
+    return pd.Series(np.sign(offset), index=means.index)
+
+
+def _clear_choices(question: str, pool: str, variants: pd.Series, study: Study) -> pd.Series:
+    """By item: whether its own variant got more votes than any other answer."""
+    choices = study.spec.questions[question].choices or ()
+    ratings = study.ratings[study.ratings["question"].eq(question) & study.ratings["pool"].eq(pool)]
+    ratings = ratings[ratings["item_id"].map(variants).isin(choices)]
+    votes = ratings.groupby(["item_id", "choice"]).size().rename("votes").reset_index()
+    own = votes["choice"] == votes["item_id"].map(variants)
+    for_own = votes["votes"].where(own, 0).groupby(votes["item_id"]).max()
+    for_other = votes["votes"].where(~own, 0).groupby(votes["item_id"]).max()
+    return for_own > for_other
+
+
+def _enough_items(
+    name: str, right: pd.Series, least: float, claim: str, fix: str, study: Study
+) -> GateResult:
+    if right.empty:
+        why = "No item that this gate applies to is rated."
+        return not_run(name, why, f"Check the variants' names. {ADD_RATINGS}", least)
+    share = share_of(right, study.column("group_id"))
+    summary = f"{right.sum():,} of {counted(len(right), 'item')} {claim}; it needs {least:.0%}."
+    return decided(
+        name, bool(right.mean() >= least), summary, fix, share, least, right.index[~right]
+    )

@@ -1,0 +1,73 @@
+"""Which gates run on a study, and in what order."""
+
+from collections.abc import Iterator, Sequence
+from typing import assert_never
+
+from venire.core.errors import InputError, nearest
+from venire.specs import gates as settings
+from venire.specs.loader import SpecFile
+from venire.specs.spec import Spec
+from venire.validation.gates import pictures, pools, tables
+from venire.validation.gates.documentation import documentation
+from venire.validation.gates.result import GateResult
+from venire.validation.gates.waivers import names, waived
+from venire.validation.study import Study
+
+
+def run_gates(study: Study) -> tuple[GateResult, ...]:
+    """Integrity first, then the spec's claims. Unsound tables end it at once."""
+    results = [tables.schema(study)]
+    if results[0].blocks:
+        return tuple(results)
+    results += [tables.complete(study), pictures.images(study)]
+    if study.items["review"].notna().any():
+        results.append(pictures.review(study))
+    for gate in _with_integrity_gates(
+        study.spec, generated="generated" in set(study.items["source"])
+    ):
+        results += _run(gate, study)
+    return tuple(waived(result, study.spec.waivers) for result in results)
+
+
+def check_waivers(file: SpecFile, results: Sequence[GateResult]) -> None:
+    """A waiver that names no gate is a slip, and would be printed on the card as if it held."""
+    for index, waiver in enumerate(file.spec.waivers if len(results) > 1 else ()):
+        if not any(names(waiver, result) for result in results):
+            raise InputError(
+                f"There is no gate '{waiver.gate}' to waive.",
+                where=file.where("waivers", index, "gate"),
+                fix=nearest(waiver.gate, [result.gate for result in results]),
+            )
+
+
+def _with_integrity_gates(spec: Spec, generated: bool) -> list[settings.Gate]:
+    listed = {gate.check for gate in spec.gates}
+    always: list[settings.Gate] = [settings.Duplicates(check="duplicates")]
+    if generated or "match" in listed:
+        always += [settings.Matching(check="match"), settings.Balance(check="balance")]
+    always.append(settings.Coverage(check="coverage"))
+    return [*(gate for gate in always if gate.check not in listed), *spec.gates]
+
+
+def _run(gate: settings.Gate, study: Study) -> Iterator[GateResult]:
+    match gate:
+        case settings.Duplicates():
+            yield pictures.duplicates(gate, study)
+        case settings.Matching():
+            yield pictures.match(study)
+        case settings.Balance():
+            yield from pictures.balance(gate, study)
+        case settings.Coverage():
+            yield from tables.coverage(gate, study)
+        case settings.Reliability():
+            yield from pools.reliability(gate, study)
+        case settings.Divergence():
+            yield from pools.divergence(gate, study)
+        case settings.Recognition():
+            yield from pools.recognition(gate, study)
+        case settings.Subjectivity():
+            yield from pools.subjectivity(gate, study)
+        case settings.Documentation():
+            yield documentation(study.spec)
+        case _:
+            assert_never(gate)

@@ -1,0 +1,114 @@
+"""Gates on the tables themselves: are they sound, whole and rated enough?"""
+
+from collections.abc import Iterator
+
+from venire.core.errors import some
+from venire.core.tables import TableName, schema_faults
+from venire.core.wording import counted
+from venire.specs.gates import Coverage
+from venire.validation.gates.result import GateResult, decided, none_allowed, not_run
+from venire.validation.standing import with_status
+from venire.validation.stats.results import Estimate
+from venire.validation.study import Study
+
+ADD_RATINGS = "Add ratings with `venire annotate import`, or rehearse with `annotate simulate`."
+_ANSWER_COLUMNS: dict[TableName, str] = {"ratings": "value", "norms": "mean"}
+
+
+def schema(study: Study) -> GateResult:
+    faults = [fault for name, frame in study.tables.items() for fault in schema_faults(name, frame)]
+    faults = faults or list(_contradictions(study))
+    return none_allowed(
+        "schema",
+        faults,
+        clean="Every table fits its schema and the spec.",
+        faulty=f"The tables are not sound: {some(faults, 3)}.",
+        fix="Restore the tables from a copy. This gate cannot be waived.",
+    )
+
+
+def _contradictions(study: Study) -> Iterator[str]:
+    spec = study.spec
+    for name, column in _ANSWER_COLUMNS.items():
+        answers = study.tables[name]
+        rightful = with_status(spec, study.items, answers, set(spec.exclude.items))
+        if wrong := int((rightful["status"] != answers["status"]).sum()):
+            yield f"{name}.status: {counted(wrong, 'row')} with another status than the spec gives"
+        counting = answers[answers["status"].eq("ok")]
+        for question, settings in spec.questions.items():
+            values = counting[counting["question"].eq(question)][column]
+            if not values.between(*settings.span).all():
+                yield f"{name}.{column}: answers to '{question}' lie outside its scale"
+    if study.ratings.duplicated(["item_id", "question", "pool", "rater"]).any():
+        yield "ratings: a rater counts twice on one item"
+    if len({*study.ratings["simulated"], *study.norms["simulated"]}) > 1:
+        yield "ratings.simulated: simulated ratings count beside real ones"
+
+
+def complete(study: Study) -> GateResult:
+    """Every item of the spec has an image, and every pair has all its variants."""
+    outcomes = study.tables["outcomes"]
+    # Unreadable files are the `images` gate's, and a rejection in review is the author's choice.
+    unbuilt = outcomes[outcomes["stage"].eq("build")]
+    unbuilt = unbuilt.loc[~unbuilt["outcome"].isin(["unreadable", "rejected"]), "id"]
+    broken = list(_incomplete_groups(study))
+    if study.items.empty and unbuilt.empty:
+        return decided("complete", False, "There are no items.", "Exclude or reject fewer.")
+    faults = [f"{counted(len(unbuilt), 'item')} without an image"] if len(unbuilt) else []
+    faults += [f"{counted(len(broken), 'group')} without all variants"] if broken else []
+    return none_allowed(
+        "complete",
+        [*unbuilt, *broken],
+        clean=f"All {counted(len(study.items), 'item')} are built, and no pair lacks a variant.",
+        faulty=f"The study has {' and '.join(faults)}.",
+        fix="Add what is missing and run `venire build`, or exclude the whole group in the spec.",
+    )
+
+
+def _incomplete_groups(study: Study) -> Iterator[str]:
+    spec = study.spec
+    declared = {source.name: source.variants for source in spec.images if not source.twins}
+    for source, items in study.items.dropna(subset="variant").groupby("source"):
+        default = spec.pairs.variants if spec.pairs else ()
+        needed = {*declared.get(str(source), default), *items["variant"]}
+        found = items.groupby("group_id")["variant"].nunique()
+        yield from found.index[found < len(needed)]
+
+
+def coverage(gate: Coverage, study: Study) -> Iterator[GateResult]:
+    for name, pool in study.spec.pools.items():
+        least = gate.min_ratings or pool.ratings_per_item or 2
+        ratings = study.ratings[study.ratings["pool"].eq(name)]
+        norms = study.norms[study.norms["pool"].eq(name)]
+        if ratings.empty and norms.empty:
+            why = f"The pool '{name}' has no ratings that count{_set_aside(study, name)}."
+            yield not_run(f"coverage/{name}", why, ADD_RATINGS, gate.min)
+            continue
+        keys = ["item_id", "question"]
+        counts = ratings.groupby(keys).size().add(norms.groupby(keys)["n"].sum(), fill_value=0)
+        grid = counts.unstack().reindex(
+            index=study.items["item_id"], columns=list(study.spec.questions)
+        )
+        enough = grid.ge(least)
+        covered = enough.all(axis=1)
+        short = [str(question) for question in enough.columns[~enough.all()]]
+        yield decided(
+            f"coverage/{name}",
+            bool(covered.mean() >= gate.min),
+            f"{covered.sum():,} of {counted(len(covered), 'item')} have at least "
+            f"{counted(least, 'rating')} on every question"
+            + (f"; short on {some(short)}{_set_aside(study, name)}." if short else "."),
+            "Collect the missing ratings, or ask for fewer: {check: coverage, min_ratings: N}.",
+            Estimate(float(covered.mean())),
+            gate.min,
+            covered.index[~covered],
+        )
+
+
+def _set_aside(study: Study, pool: str) -> str:
+    ratings, norms = study.tables["ratings"], study.tables["norms"]
+    counts = ratings.loc[ratings["pool"].eq(pool), "status"].value_counts()
+    counts = counts.add(norms[norms["pool"].eq(pool)].groupby("status")["n"].sum(), fill_value=0)
+    others = counts.drop("ok", errors="ignore").sort_index()
+    reasons = [f"{number:,.0f} {str(why).replace('_', ' ')}" for why, number in others.items()]
+    return f" (not counted: {', '.join(reasons)})" if reasons else ""
