@@ -31,7 +31,10 @@ def estimate_cost(file: SpecFile, concepts: Sequence[Concept], workspace: Worksp
             needed += now
             retries += later
 
-    usd = sum(studio.price(request).expected for request in needed)
+    prices = [studio.price(request) for request in needed]
+    usd = sum(price.expected for price in prices)
+    # The last call is only sent if its top price still fits.
+    margin = max((price.at_most - price.expected for price in prices), default=0)
     at_worst = sum(studio.price(request).at_most for request in [*needed, *retries])
     budget, spent = studio.generator.budget_usd, studio.account.spent_usd
     if jobs:
@@ -40,9 +43,9 @@ def estimate_cost(file: SpecFile, concepts: Sequence[Concept], workspace: Worksp
         )
     if at_worst and budget is None:
         notes.append("`build` spends nothing until the generator has a `budget_usd`.")
-    elif budget is not None and usd and spent + usd > budget:
+    elif budget is not None and usd and spent + usd + margin > budget:
         notes.append(
-            "The budget will not cover every pair. `build` stops there, and can go on later."
+            "The budget may not cover every pair. `build` stops there, and can go on later."
         )
     calls = len(needed)
     return Cost(

@@ -98,7 +98,7 @@ def _draw(studio: Studio, pairs: list[Pair]) -> StoppedError | None:
             f"'{studio.generator.model}' costs money, and the spec sets no budget.",
             "See the cost with `venire plan`, then add `budget_usd:` to the generator.",
         )
-    studio.provider.open()
+    studio.open()
     label = "Waiting for batch jobs" if studio.generator.batch else "Drawing pairs"
     with closing(studio.provider), progress(label, len(pairs)) as advance:
 

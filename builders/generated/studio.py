@@ -18,7 +18,7 @@ ImageCall = Call[ImageRequest]
 
 
 class Studio:
-    """Opening one checks the spec against what the model can do. It calls nothing."""
+    """Making one checks the spec against what the model can do. It calls nothing."""
 
     def __init__(self, file: SpecFile, workspace: Workspace) -> None:
         assert file.spec.pairs
@@ -36,6 +36,11 @@ class Studio:
 
     def error(self, what: str, fix: str, *at: str | int) -> InputError:
         return InputError(what, self.file.where("pairs", "generator", *at), fix)
+
+    def open(self) -> None:
+        self.provider.open()
+        # A model that has just been downloaded can say more, such as its licence.
+        self.info = self.provider.describe()
 
     def notes(self) -> list[str]:
         notes = list(self.info.notes)

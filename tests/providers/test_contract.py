@@ -1,0 +1,100 @@
+"""What the builder expects of every image provider: ours, and one added by an entry point."""
+
+import json
+import pickle
+import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tests.standins.gemini import serving
+from tests.standins.generated_study import Study
+from tests.tiny_pipelines import OPTIONS, save_pipeline
+from venire.core.images import clean_image, decode
+from venire.providers.images import ImageRequest
+from venire.providers.registry import GROUP, image_provider
+from venire.specs.base import Mistake
+from venire.specs.generator import Generator
+
+REQUEST = ImageRequest("A bowl of soup.", "1:1", seed=7)
+MANUAL = Path(__file__).parents[2] / "docs" / "generation.md"
+
+
+@pytest.fixture
+def swatches(tmp_path_factory, monkeypatch):
+    """Installs the provider that the manual gives as its example."""
+    site = tmp_path_factory.mktemp("site")
+    code = re.search(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
+    (site / "swatches.py").write_text(code)
+    (info := site / "swatches-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: swatches\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(
+        f"[{GROUP}]\nswatches = swatches:Swatches\nbroken = swatches_missing:Nothing\n"
+    )
+    monkeypatch.syspath_prepend(site)
+
+
+@pytest.fixture(params=["gemini", "swatches", pytest.param("diffusers", marks=pytest.mark.slow)])
+def generator(request, tmp_path, monkeypatch):
+    if request.param == "gemini":
+        pytest.importorskip("google.genai")
+        with serving(monkeypatch):
+            yield Generator(model="gemini/gemini-3-pro-image")
+    elif request.param == "diffusers":
+        pytest.importorskip("diffusers")
+        save_pipeline("klein", tmp_path / "tiny")
+        yield Generator(model="diffusers/tiny", options=OPTIONS)
+    else:
+        request.getfixturevalue("swatches")
+        yield Generator(model="swatches/plain", match="noise")
+
+
+def test_a_provider_keeps_the_contract(generator, tmp_path):
+    with pytest.raises(Mistake) as mistake:
+        image_provider(generator.model_copy(update={"options": {"nonsense": 1}}), tmp_path)
+    assert mistake.value.at == ("options", "nonsense")
+
+    provider, unopened = (image_provider(generator, tmp_path) for _ in range(2))
+    info, price = provider.describe(), provider.price(REQUEST)
+    assert generator.match in info.methods
+    assert 0 <= price.expected <= price.at_most
+    hurried = generator.model_copy(update={"timeout_seconds": 1, "requests_per_minute": 9})
+    assert json.dumps(provider.settings()) == json.dumps(image_provider(hurried, Path()).settings())
+
+    provider.open()
+    with closing(provider), ThreadPoolExecutor(2) as threads:
+        requests = [REQUEST, replace(REQUEST, aspect="3:2")]
+        raws = list(threads.map(provider.send, pickle.loads(pickle.dumps(requests))))
+        if "edit" in info.methods:
+            reference = clean_image(provider.read(raws[0]).image, "reference")
+            requests.append(replace(REQUEST, prompt="Make it noodles.", reference=reference))
+            raws.append(provider.send(requests[-1]))
+
+    drawings = [unopened.read(raw) for raw in raws]
+    assert drawings == [provider.read(raw) for raw in raws]
+    assert len({drawing.image for drawing in drawings}) == len(drawings)
+    for request, drawing in zip(requests, drawings, strict=True):
+        width, height = decode(drawing.image).size
+        assert width > height if request.aspect == "3:2" else width == height
+        assert drawing.outcome == "ok"
+        assert 0 <= drawing.usd <= provider.price(request).at_most
+        assert str(tmp_path) not in json.dumps([info.name, dict(drawing.provenance)])
+
+
+def test_a_free_provider_from_another_package_builds_without_a_budget(tmp_path, swatches):
+    study = Study(tmp_path, model="swatches/plain", match="noise", budget_usd=None, attempts=2)
+    cost, built = study.plan().cost, study.build()
+    assert (cost.calls, cost.calls_at_worst, cost.usd_at_worst) == (4, 8, 0)
+    assert (built.items, built.calls, built.spent_usd) == (4, 4, 0)
+    seeds = {item: study.provenance(item)["seed"] for item in study.column("image")}
+    assert seeds["c0-us"] == seeds["c0-cn"] != seeds["c1-us"]
+    assert not any(study.column("edited").values())
+    assert "non-commercial" in built.notes[0]
+
+
+def test_a_provider_that_cannot_be_imported_is_named(swatches):
+    with pytest.raises(Mistake, match="swatches_missing"):
+        image_provider(Generator(model="broken/model"), Path())
