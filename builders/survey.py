@@ -81,7 +81,8 @@ def _unit(item: Wanted) -> tuple[str, str]:
 def _check_names(file: SpecFile, wanted: list[Wanted]) -> None:
     known = {name for item in wanted for name in (item.item_id, item.group_id)}
     named = [(name, file.where("replace")) for name in file.spec.replace]
-    named += [(name, file.where("exclude", "items", name)) for name in file.spec.exclude.items]
+    if not (file.spec.probes or file.spec.triplets):  # their ids are checked once they are built
+        named += [(name, file.where("exclude", "items", name)) for name in file.spec.exclude.items]
     for name, where in named:
         if name not in known:
             raise InputError(

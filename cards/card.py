@@ -13,8 +13,9 @@ import yaml
 
 from venire.cards.losses import losses
 from venire.cards.markdown import Verbatim, render_markdown
+from venire.cards.probes import probe_card
 from venire.core.images import thumbnail
-from venire.core.tables import TableName
+from venire.core.tables import CONTENT, TableName
 from venire.specs.spec import Spec
 from venire.validation.exclusions import exclusion_effects
 from venire.validation.gates import GateResult
@@ -40,7 +41,9 @@ def card_files(
     """The card and its example pictures, by their paths in the release."""
     examples = _examples(study.items)
     figures = _figures(study, gates)
+    probes, probe_pictures = probe_card(study, read_image)
     values = {
+        "probes": probes,
         "spec": study.spec,
         "study": study,
         "tables": tables,
@@ -62,7 +65,7 @@ def card_files(
         for group in examples
         for item in group
     }
-    return {CARD: f"---\n{metadata}---\n\n{body}", **pictures}
+    return {CARD: f"---\n{metadata}---\n\n{body}", **pictures, **probe_pictures}
 
 
 def misstated_figures(card: str, study: Study, gates: Sequence[GateResult]) -> list[str]:
@@ -79,9 +82,10 @@ def _figures(study: Study, gates: Sequence[GateResult]) -> Verbatim:
 
 def _metadata(study: Study, tables: Tables) -> dict[str, Any]:
     spec = study.spec
-    languages = {re.split("[-_]", language)[0].lower() for language in spec.languages}
+    languages = {re.split("[-_]", language)[0].lower() for language in spec.languages or ["en"]}
     sizes = {1_000: "n<1K", 10_000: "1K<n<10K", 100_000: "10K<n<100K"}
-    size = next((name for most, name in sizes.items() if len(study.items) < most), "100K<n<1M")
+    rows = sum(len(study.tables[name]) for name in CONTENT)
+    size = next((name for most, name in sizes.items() if rows < most), "100K<n<1M")
     return {
         "pretty_name": " ".join((spec.card.title or spec.name).split()),
         **({"license": spec.license} if spec.license else {}),
@@ -92,7 +96,7 @@ def _metadata(study: Study, tables: Tables) -> dict[str, Any]:
         "configs": [
             {
                 "config_name": name,
-                **({"default": True} if name == "items" else {}),
+                **({"default": True} if name == next(iter(tables)) else {}),
                 "data_files": [{"split": split, "path": list(ps)} for split, ps in splits.items()],
             }
             for name, splits in tables.items()
@@ -107,7 +111,7 @@ def _loading_code(spec: Spec, tables: Tables) -> str:
         f'{name} = load_dataset(source, "{name}", split="{split}")'
         for name, splits in tables.items()
         for split in ["test" if "test" in splits else min(splits)]
-        if name in ("items", "ratings", "norms")
+        if name not in ("measures", "outcomes")
     ]
     return "\n".join(["from datasets import load_dataset", "", source + note, *loads])
 

@@ -6,7 +6,9 @@ from venire.validation.study import Study
 
 _STAGES = {
     "attempt": "Attempts at a pair",
-    "build": "Items without an image",
+    "build": "Asked for, but not built",
+    "probes": "Probes dropped",
+    "triplets": "Triplets dropped",
     "annotate": "Answers set aside on import",
 }
 _STATUSES = {

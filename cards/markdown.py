@@ -14,6 +14,8 @@ from venire.core.wording import counted, joined
 TEMPLATES = Path(__file__).parent / "templates"
 
 _SPECIAL = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+# Left unescaped where it cannot be a link, because some viewers take \[ for mathematics.
+_INTERVAL = re.compile(r"\\\[(-?[\d.]+, -?[\d.]+)\\\](?![(:\\])")
 # What would start a heading, a list or a rule, were the text to open a line.
 _OPENER = re.compile(r"^(\d*)([#=]|[-+](?![\d.])|(?<=\d)[.)](?= |$))")
 
@@ -27,7 +29,7 @@ def escape(value: object) -> str:
     if isinstance(value, Verbatim):
         return value
     line = _SPECIAL.sub(r"\\\g<0>", " ".join(str(value).split()))
-    return _OPENER.sub(r"\1\\\2", line)
+    return _OPENER.sub(r"\1\\\2", _INTERVAL.sub(r"[\1]", line))
 
 
 def paragraphs(text: str) -> Verbatim:

@@ -1,6 +1,5 @@
 """The report: one HTML file that needs no network, and stays quick at any size."""
 
-from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,9 @@ import pandas as pd
 from venire.cards.html import render_html
 from venire.cards.losses import Loss, losses
 from venire.cards.markdown import render_markdown
-from venire.core.errors import VenireError
+from venire.cards.probes import probe_section
+from venire.cards.thumbnails import embedded
 from venire.core.files import write_whole
-from venire.core.images import thumbnail
 from venire.core.parallel import in_parallel
 from venire.core.reading import write_csv
 from venire.specs.gates import Divergence, Reliability
@@ -25,7 +24,6 @@ from venire.validation.study import Study
 from venire.validation.twins import photo_checks
 
 CONTESTED, PAIRS, OFFENDERS = 12, 36, 6  # how many of each are shown
-THUMBNAIL_PIXELS = 280
 
 
 def write_agreement_report(
@@ -60,7 +58,7 @@ def write_study_report(
     claimed = {g.question for g in study.spec.gates if isinstance(g, Divergence | Reliability)}
     leading = [name for name in findings if name in claimed] or list(findings)
     contested = {name: _contested(findings[name]) for name in leading}
-    pairs = _pairs(study, findings[leading[0]])
+    pairs = _pairs(study, findings[leading[0]]) if leading else []
     offenders = {gate.gate: _offending_items(study, gate) for gate in gates}
     shown = {item for pair in pairs[:PAIRS] for item in pair["items"]}
     shown |= {row["item_id"] for rows in contested.values() for row in rows}
@@ -82,8 +80,9 @@ def write_study_report(
         pictures=_pictures(study, shown, read_image),
         effects=exclusion_effects(study),
         photo_checks=photo_checks(study),
+        probes=probe_section(study, read_image),
     )
-    for table in ("items", "raters"):
+    for table in ("items", "raters") if findings else ():
         parts = {name: getattr(finding, table) for name, finding in findings.items()}
         rows = pd.concat(parts, names=["question"]).reset_index("question")
         write_csv(rows.round(4), folder / f"{table}.csv")
@@ -99,13 +98,8 @@ def _contested(finding: Finding) -> list[dict[Any, Any]]:
 
 def _pairs(study: Study, finding: Finding) -> list[dict[str, Any]]:
     """Each group's variants: those that do not match first, then the most contested."""
-    judged = any(gate.check == "match" for gate in study.spec.gates)
-    judged = judged or "generated" in set(study.items["source"])
-    failures = {
-        first: found.failures
-        for (first, _), found in pair_matches(study).items()
-        if judged and found and not found.passed
-    }
+    matches = pair_matches(study) if study.must_match else {}
+    failures = {first: found.failures for (first, _), found in matches.items() if found}
     gaps = dict(zip(finding.items["item_id"], finding.items["gap"], strict=True))
     pairs = [
         {
@@ -127,14 +121,11 @@ def _offending_items(study: Study, gate: GateResult) -> list[str]:
 
 
 def _pictures(study: Study, ids: set[str], read_image: Callable[[str], bytes]) -> dict[str, Any]:
-    def embedded(item: Mapping[Any, Any]) -> dict[str, Any]:
-        try:
-            data = b64encode(thumbnail(read_image(item["image"]), THUMBNAIL_PIXELS)).decode()
-        except VenireError:
-            data = ""  # the `images` gate names it
+    def picture(item: Mapping[Any, Any]) -> dict[str, Any]:
+        data = embedded(item["image"], read_image)
         prompts = filter(None, (prompt_of(item, language) for language in study.spec.languages))
         return {"data": data, "prompt": next(prompts, None), "variant": item["variant"]}
 
     items = study.items[study.items["item_id"].isin(ids)].to_dict("records")
-    pictures = in_parallel(embedded, items, "Writing the report")
-    return {item["item_id"]: picture for item, picture in zip(items, pictures, strict=True)}
+    pictures = in_parallel(picture, items, "Writing the report")
+    return {item["item_id"]: found for item, found in zip(items, pictures, strict=True)}

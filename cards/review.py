@@ -1,6 +1,5 @@
 """The review page: every picture side by side, to be looked at before raters are paid."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -9,19 +8,16 @@ import pandas as pd
 
 from venire.builders.generated import Attempt, attempts_of, review_id
 from venire.cards.html import render_html
+from venire.cards.probes import probe_sheet
+from venire.cards.thumbnails import write_thumbnails
 from venire.core.files import write_whole
-from venire.core.images import thumbnail
-from venire.core.parallel import in_parallel
 from venire.core.workspace import Workspace
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept, Pairs
-from venire.specs.shown import prompt_of
 from venire.specs.spec import Spec
 from venire.validation.gates import match_thresholds
 from venire.validation.images import Match, judge_match
 from venire.validation.measuring import pair_scores, pairs_in
-
-PIXELS = 640
 
 
 @dataclass(frozen=True)
@@ -41,17 +37,14 @@ def write_review(file: SpecFile, workspace: Workspace) -> Path:
     spec, items = file.spec, workspace.table("items")
     concepts = _concepts(spec, spec.pairs, items, workspace) if spec.pairs else []
     made = {image for _, takes in concepts for take in takes for image in take.images.values()}
-    others = [
-        item | {"prompt": prompt_of(item, spec.languages[0])}
-        for item in items[~items["image"].isin(made)].to_dict("records")
-    ]
-    _write_thumbnails(made | set(items["image"]), workspace, file.reports / "pictures")
+    write_thumbnails(made | set(items["image"]), workspace, file.reports / "pictures")
     review = spec.pairs.review if spec.pairs else None
     page = render_html(
         "review.html",
         title=f"Pictures of {spec.name}",
         concepts=concepts,
-        others=others,
+        others=items[~items["image"].isin(made)].to_dict("records"),
+        probes=probe_sheet(file, workspace),
         reviewing=review is not None,
         decisions=[decision.model_dump() for decision in review or ()],
         generated=bool(spec.pairs and not spec.pairs.generator.draws_scenes),
@@ -94,11 +87,3 @@ def _take(
     return Take(
         images, review_id(images.values()), heading, problems, matches, len(images) == variants
     )
-
-
-def _write_thumbnails(images: Iterable[str], workspace: Workspace, folder: Path) -> None:
-    def write(image: str) -> Path:
-        return write_whole(folder / f"{image[:16]}.jpg", thumbnail(workspace.get(image), PIXELS))
-
-    new = [image for image in images if not (folder / f"{image[:16]}.jpg").exists()]
-    list(in_parallel(write, new, "Writing the review page"))

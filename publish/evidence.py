@@ -30,7 +30,7 @@ def consensus_columns(study: Study) -> pd.DataFrame:
             else:
                 found = means[means["pool"].eq(pool)].set_index("item_id")["mean"]
             columns[f"consensus_{name}_{pool}"] = found.reindex(study.items["item_id"])
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, index=pd.Index(study.items["item_id"]))
 
 
 def _commonest(ratings: pd.DataFrame) -> pd.Series:

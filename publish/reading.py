@@ -7,9 +7,11 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from venire.core.errors import CheckError, some
-from venire.core.tables import TABLE_NAMES, checked, make_table
+from venire.core.progress import progress
+from venire.core.tables import CONTENT, TABLE_NAMES, checked, make_table
+from venire.core.workspace import Workspace
 from venire.publish.manifest import MANIFEST, SPEC, Manifest, files_in, hash_files, read_manifest
-from venire.publish.shards import read_table
+from venire.publish.shards import read_images, read_table
 from venire.specs.spec import Spec
 from venire.validation.study import Study
 
@@ -45,7 +47,7 @@ def read_study(folder: Path, manifest: Manifest) -> Study:
     try:
         spec = Spec.model_validate_json((folder / SPEC).read_bytes())
         tables = {
-            name: checked(name, read_table(paths)) if paths else make_table(name, [])
+            name: checked(name, read_table(name, paths)) if paths else make_table(name, [])
             for name in TABLE_NAMES
             for paths in [manifest.paths(name, folder)]
         }
@@ -53,3 +55,19 @@ def read_study(folder: Path, manifest: Manifest) -> Study:
         cause = str(error).splitlines()[0]
         raise CheckError(f"The release cannot be read: {cause}.", str(folder), FRESH_COPY) from None
     return Study(spec, tables)
+
+
+def copy_images(release: Release, workspace: Workspace) -> None:
+    """Put the release's pictures in a workspace, where their hashes find them."""
+    for name, content in CONTENT.items():
+        hashes = release.study.tables[name][list(content.images)].to_numpy().ravel()
+        if all(map(workspace.size, hashes)):
+            continue
+        with progress(f"Unpacking {name}", len(hashes)) as advance:
+            for row, stated, data in read_images(
+                name, release.manifest.paths(name, release.folder)
+            ):
+                if workspace.put(data) != stated:
+                    what = f"The image of '{row}' is not the one that its hash names."
+                    raise CheckError(what, str(release.folder), FRESH_COPY)
+                advance()

@@ -14,7 +14,7 @@ from venire.core.tables import TABLE_NAMES, TableName
 from venire.core.workspace import Workspace
 from venire.publish.evidence import consensus_columns, stated_figures
 from venire.publish.manifest import FORMAT, MANIFEST, SPEC, Manifest, as_json, files_in, hash_files
-from venire.publish.shards import Shards, write_items, write_table
+from venire.publish.shards import Shards, write_table
 from venire.specs.loader import SpecFile
 from venire.validation.gates import GateResult
 from venire.validation.images import MEASURES_VERSION
@@ -49,11 +49,12 @@ def write_release(
 def _fill(
     folder: Path, file: SpecFile, workspace: Workspace, study: Study, gates: Sequence[GateResult]
 ) -> None:
-    items = study.items.join(consensus_columns(study), on="item_id")
-    tables: dict[TableName, Shards] = {"items": write_items(items, workspace, folder)}
-    for name in TABLE_NAMES:
-        if name not in tables and len(study.tables[name]):
-            tables[name] = write_table(name, study.tables[name], folder)
+    frames = {**study.tables, "items": study.items.join(consensus_columns(study), on="item_id")}
+    tables: dict[TableName, Shards] = {
+        name: write_table(name, frames[name], workspace, folder)
+        for name in TABLE_NAMES
+        if len(frames[name])
+    }
     for path, data in ({SPEC: study.spec.public()} | stated_figures(study, gates)).items():
         write_whole(folder / path, as_json(data))
     template = file.folder / file.spec.card.template if file.spec.card.template else None

@@ -11,6 +11,7 @@ from venire.cards.card import CARD, misstated_figures
 from venire.core.errors import some
 from venire.core.files import digest
 from venire.core.progress import progress
+from venire.core.tables import CONTENT
 from venire.publish.evidence import consensus_columns, stated_figures
 from venire.publish.manifest import Manifest, read_manifest
 from venire.publish.reading import file_faults, read_study
@@ -67,13 +68,15 @@ def _false_labels(manifest: Manifest, study: Study) -> Iterator[str]:
 
 
 def _false_images(folder: Path, manifest: Manifest, study: Study) -> Iterator[str]:
-    hashes, swapped = study.column("image").to_dict(), []
-    with progress("Checking images", len(hashes)) as advance:
-        for item, data in read_images(manifest.paths("items", folder)):
-            swapped += [item] if digest(data) != hashes[item] else []
-            advance()
+    swapped = []
+    total = sum(len(study.tables[name]) * len(content.images) for name, content in CONTENT.items())
+    with progress("Checking images", total) as advance:
+        for name in CONTENT:
+            for row, stated, data in read_images(name, manifest.paths(name, folder)):
+                swapped += [row] if digest(data) != stated else []
+                advance()
     if swapped:
-        yield f"these are not the images that were rated: {some(swapped)}"
+        yield f"these are not the images that their hashes name: {some(swapped)}"
 
 
 def _false_figures(folder: Path, study: Study, gates: tuple[GateResult, ...]) -> Iterator[str]:

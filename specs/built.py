@@ -12,12 +12,11 @@ from venire.specs.shown import Version, current_versions
 from venire.specs.spec import Spec
 
 
-def save_built_items(spec: Spec, items: pd.DataFrame, workspace: Workspace) -> None:
-    with workspace.transaction():
-        workspace.save_table("items", items)
-        versions = record_versions(spec, items, workspace)
-        ids = [version.id for version in versions.values()]
-        workspace.remember("build", {"spec": _item_sections(spec), "versions": ids})
+def mark_built(spec: Spec, workspace: Workspace) -> None:
+    """Record that the stored tables are this spec's."""
+    versions = record_versions(spec, workspace.table("items"), workspace)
+    ids = [version.id for version in versions.values()]
+    workspace.remember("build", {"spec": _item_sections(spec), "versions": ids})
 
 
 def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
@@ -79,5 +78,5 @@ def version_listing(workspace: Workspace) -> pd.DataFrame:
 
 def _item_sections(spec: Spec) -> str:
     # Defaults are left out, so that a key added by a later venire changes nothing.
-    sections = {"base", "images", "pairs"}
+    sections = {"base", "images", "pairs", "probes", "triplets"}
     return fingerprint(spec.model_dump(mode="json", include=sections, exclude_defaults=True))

@@ -1,11 +1,14 @@
 """From a path to a checked spec, with the file and line of whatever is wrong."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 
 from venire.core.errors import InputError, some, together
+from venire.specs.base import Model
 from venire.specs.document import Document, read_rows, read_yaml
 from venire.specs.mistakes import KeyPath, mistakes_in
 from venire.specs.spec import Spec
@@ -52,7 +55,7 @@ def load_spec(location: Path) -> SpecFile:
         mistakes = mistakes_in(error, document.data)
         problems = [InputError(one.what, document.where(one.at), one.fix) for one in mistakes]
         raise together(problems, "The spec has mistakes") from None
-    if not (spec.images or spec.pairs or spec.base):
+    if not (spec.images or spec.pairs or spec.probes or spec.triplets or spec.base):
         fix = "Add `images: {folder: images}` for your own files, or `pairs:` to make them."
         raise InputError("The spec has no images.", str(path), fix)
     return SpecFile(spec, path, document)
@@ -75,18 +78,7 @@ def _find(location: Path) -> Path:
 
 def _include_lists(document: Document, folder: Path) -> None:
     """Put the content of each file that stands for a long list in its place."""
-    data = document.data
-    sections: list[tuple[KeyPath, object, str]] = [
-        (("pairs",), data.get("pairs"), "concepts"),
-        (("pairs",), data.get("pairs"), "review"),
-        (("images",), data.get("images"), "items"),
-    ]
-    if isinstance(data.get("images"), list):
-        sections += [(("images", n), entry, "items") for n, entry in enumerate(data["images"])]
-
-    for at, section, key in sections:
-        if not isinstance(section, dict) or not isinstance(section.get(key), str):
-            continue
+    for at, section, key in _long_lists(Spec, document.data, ()):
         path = folder / section[key]
         if path.is_file():
             included = read_yaml(path) if path.suffix in _YAML else read_rows(path)
@@ -97,3 +89,28 @@ def _include_lists(document: Document, folder: Path) -> None:
         else:
             fix = "Write its path relative to the spec."
             raise InputError(f"There is no file '{section[key]}'.", document.where((*at, key)), fix)
+
+
+def _long_lists(
+    model: type[Model], data: object, at: KeyPath
+) -> Iterator[tuple[KeyPath, dict[str, Any], str]]:
+    """Each key that takes a list of entries, and was given a file's name."""
+    if isinstance(data, list):
+        for index, entry in enumerate(data):
+            yield from _long_lists(model, entry, (*at, index))
+    elif isinstance(data, dict):
+        for key, field in model.model_fields.items():
+            for inner, listed in _models_in(field.annotation):
+                if not isinstance(data.get(key), str):
+                    yield from _long_lists(inner, data.get(key), (*at, key))
+                elif listed and at:
+                    yield at, data, key
+
+
+def _models_in(annotation: Any, listed: bool = False) -> Iterator[tuple[type[Model], bool]]:
+    """The models that a key may hold, and whether it holds a list of them."""
+    if isinstance(annotation, type) and issubclass(annotation, Model):
+        yield annotation, listed
+    elif get_origin(annotation) is not dict:
+        for argument in get_args(annotation):
+            yield from _models_in(argument, listed or get_origin(annotation) is tuple)

@@ -11,10 +11,17 @@ from venire.specs.card import Card
 from venire.specs.gates import Divergence, Gate, PoolGate, Recognition, Subjectivity, Waiver, listed
 from venire.specs.images import ImageSource
 from venire.specs.pairs import Pairs
+from venire.specs.probes import Probes
 from venire.specs.questions import Pool, Question
+from venire.specs.triplets import Triplets
 
 MAIN_ROUND = "main"
 SIMULATED_ROUND = "simulated"
+
+_NEEDED_TO_RATE = {
+    "pools": "{us: {language: en}}",
+    "questions": "{liking: {scale: [1, 5], text: How good is this?}}",
+}
 
 
 def is_simulated(round_name: str) -> bool:
@@ -25,7 +32,7 @@ class Exclusions(Model):
     """What is left out, each with a reason that the release records."""
 
     items: dict[Text, Text] = {}
-    """By item id, or by group id for a whole pair."""
+    """By the id of an item, probe or triplet, or by group id for a whole pair."""
     raters: dict[Text, Text] = {}
     """By pseudonym, such as `us-03`, or by the id in the rating file."""
 
@@ -44,10 +51,12 @@ class Spec(Model):
     """A release to start from: its folder, or `org/name@version` on the Hub."""
     images: Annotated[tuple[ImageSource, ...], BeforeValidator(listed)] = ()
     pairs: Pairs | None = None
+    probes: Probes | None = None
+    triplets: Triplets | None = None
     splits: dict[Name, Share] = {"test": 1.0}
     """The share of groups in each split. A group keeps the split that it first got."""
-    pools: Annotated[dict[Name, Pool], Field(min_length=1)]
-    questions: Annotated[dict[Name, Question], Field(min_length=1)]
+    pools: dict[Name, Pool] = {}
+    questions: dict[Name, Question] = {}
     annotation: Annotation = Annotation()
     rounds: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
     """The rounds whose ratings count. Default: `main`, or `simulated` while nothing real exists."""
@@ -56,6 +65,8 @@ class Spec(Model):
     exclude: Exclusions = Exclusions()
     replace: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
     """Items or groups whose rated images `build` may replace, which makes the ratings stale."""
+    baselines: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
+    """The judges whose judgments the release ships."""
     card: Card = Card()
 
     @property
@@ -71,6 +82,12 @@ class Spec(Model):
 
     @model_validator(mode="after")
     def _sections_fit(self) -> Self:
+        rated = self.images or self.pairs or self.pools or self.questions
+        for key, example in _NEEDED_TO_RATE.items():
+            if rated and not getattr(self, key):
+                raise Mistake(
+                    f"Items to be rated need `{key}`.", f"Add, say, `{key}: {example}`.", key
+                )
         must_differ("pool", self.pools, "pools")
         must_differ("question", self.questions, "questions")
         if abs(sum(self.splits.values()) - 1) > 1e-6:

@@ -4,11 +4,12 @@ import pandas as pd
 
 from venire.core.errors import InputError, nearest
 from venire.core.raters import pseudonyms
-from venire.core.tables import Outcome, TableName, make_table, outcomes_table
+from venire.core.tables import CONTENT, SCHEMAS, Outcome, TableName, make_table, outcomes_table
 from venire.core.workspace import Workspace
 from venire.specs.built import built_items
 from venire.specs.loader import SpecFile
 from venire.specs.spec import MAIN_ROUND, SIMULATED_ROUND, Exclusions, Spec, is_simulated
+from venire.validation.judged import current_judgments
 from venire.validation.measuring import measure_items
 from venire.validation.standing import with_status
 from venire.validation.study import Study
@@ -36,7 +37,24 @@ def assemble(file: SpecFile, workspace: Workspace, *, measure: bool = True) -> S
         "measures": measure_items(items, workspace) if measure else make_table("measures", []),
         "outcomes": pd.concat([outcomes, _exclusion_outcomes(spec)], ignore_index=True),
     }
+    for name in ("probes", "triplets"):
+        rows = workspace.table(name)
+        tables[name] = rows[~rows[CONTENT[name].id].isin(list(exclude.items))].reset_index(
+            drop=True
+        )
+    tables["judgments"] = _baselines(file, tables, workspace)
     return Study(spec, tables)
+
+
+def _baselines(
+    file: SpecFile, tables: dict[TableName, pd.DataFrame], workspace: Workspace
+) -> pd.DataFrame:
+    """The judgments that the spec wants released, in an order that no run can change."""
+    if not file.spec.baselines:
+        return make_table("judgments", [])
+    stored = workspace.table("judgments")
+    rows = current_judgments(file.spec, tables, stored[stored["judge"].isin(file.spec.baselines)])
+    return rows.sort_values(list(SCHEMAS["judgments"].columns), ignore_index=True)
 
 
 def _default_rounds(ratings: pd.DataFrame, norms: pd.DataFrame) -> tuple[str, ...]:

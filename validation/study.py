@@ -40,6 +40,12 @@ class Study:
         rounds = any(is_simulated(name) for name in self.spec.rounds)
         return bool(rounds or self.ratings["simulated"].any() or self.norms["simulated"].any())
 
+    @property
+    def must_match(self) -> bool:
+        """Whether pairs are held to the measures: generated ones always, others on request."""
+        asked = any(gate.check == "match" for gate in self.spec.gates)
+        return asked or bool(self.items["source"].eq("generated").any())
+
     def column(self, name: str) -> pd.Series:
         """A column of the items table, by item id."""
         return self.items.set_index("item_id")[name]

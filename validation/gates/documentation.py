@@ -25,6 +25,8 @@ def documentation(spec: Spec) -> GateResult:
         }
     if spec.pairs:
         stated["pairs.written_by"] = spec.pairs.written_by
+    if not spec.pools:
+        del stated["card.consent"]
     missing = [key for key, value in stated.items() if not value]
     return none_allowed(
         "documentation",

@@ -92,7 +92,7 @@ def match(study: Study) -> GateResult:
     return none_allowed(
         "match",
         failing,
-        clean=f"Every pair matches in layout, lighting and size, and differs.",
+        clean="Every pair matches in layout, lighting and size, and differs.",
         faulty=f"Not matched: {some(reasons, 3)}.",
         fix="Look at them in reports/review.html. Then raise `attempts`, reword, or exclude them.",
     )

@@ -6,9 +6,9 @@ from typing import assert_never
 from venire.core.errors import InputError, nearest
 from venire.specs import gates as settings
 from venire.specs.loader import SpecFile
-from venire.specs.spec import Spec
 from venire.validation.gates import pictures, pools, tables
 from venire.validation.gates.documentation import documentation
+from venire.validation.gates.probes import probe_gates
 from venire.validation.gates.result import GateResult
 from venire.validation.gates.waivers import names, waived
 from venire.validation.study import Study
@@ -19,12 +19,15 @@ def run_gates(study: Study) -> tuple[GateResult, ...]:
     results = [tables.schema(study)]
     if results[0].blocks:
         return tuple(results)
-    results += [tables.complete(study), pictures.images(study)]
+    results.append(tables.complete(study))
+    if study.spec.pools:
+        results.append(pictures.images(study))
     if study.items["review"].notna().any():
         results.append(pictures.review(study))
-    for gate in _with_integrity_gates(
-        study.spec, generated="generated" in set(study.items["source"])
-    ):
+    results += probe_gates(study)
+    if study.spec.baselines:
+        results.append(tables.baselines(study))
+    for gate in [*_integrity_gates(study), *study.spec.gates]:
         results += _run(gate, study)
     return tuple(waived(result, study.spec.waivers) for result in results)
 
@@ -40,13 +43,14 @@ def check_waivers(file: SpecFile, results: Sequence[GateResult]) -> None:
             )
 
 
-def _with_integrity_gates(spec: Spec, generated: bool) -> list[settings.Gate]:
-    listed = {gate.check for gate in spec.gates}
+def _integrity_gates(study: Study) -> list[settings.Gate]:
+    """Those that take settings, with their defaults unless the spec lists them."""
     always: list[settings.Gate] = [settings.Duplicates(check="duplicates")]
-    if generated or "match" in listed:
+    if study.must_match:
         always += [settings.Matching(check="match"), settings.Balance(check="balance")]
     always.append(settings.Coverage(check="coverage"))
-    return [*(gate for gate in always if gate.check not in listed), *spec.gates]
+    listed = {gate.check for gate in study.spec.gates}
+    return [gate for gate in always if len(study.items) and gate.check not in listed]
 
 
 def _run(gate: settings.Gate, study: Study) -> Iterator[GateResult]:

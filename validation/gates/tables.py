@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from venire.core.errors import some
-from venire.core.tables import TableName, schema_faults
+from venire.core.tables import CONTENT, TableName, schema_faults
 from venire.core.wording import counted
 from venire.specs.gates import Coverage
 from venire.validation.gates.result import GateResult, decided, none_allowed, not_run
@@ -52,14 +52,14 @@ def complete(study: Study) -> GateResult:
     unbuilt = outcomes[outcomes["stage"].eq("build")]
     unbuilt = unbuilt.loc[~unbuilt["outcome"].isin(["unreadable", "rejected"]), "id"]
     broken = list(_incomplete_groups(study))
-    if study.items.empty and unbuilt.empty:
-        return decided("complete", False, "There are no items.", "Exclude or reject fewer.")
-    faults = [f"{counted(len(unbuilt), 'item')} without an image"] if len(unbuilt) else []
+    if unbuilt.empty and all(study.tables[name].empty for name in CONTENT):
+        return decided("complete", False, "Nothing is left.", "Exclude or reject fewer.")
+    faults = [f"{counted(len(unbuilt), 'entry', 'entries')} not built"] if len(unbuilt) else []
     faults += [f"{counted(len(broken), 'group')} without all variants"] if broken else []
     return none_allowed(
         "complete",
         [*unbuilt, *broken],
-        clean=f"All {counted(len(study.items), 'item')} are built, and no pair lacks a variant.",
+        clean="All that the spec asks for is built, and no pair lacks a variant.",
         faulty=f"The study has {' and '.join(faults)}.",
         fix="Add what is missing and run `venire build`, or exclude the whole group in the spec.",
     )
@@ -73,6 +73,17 @@ def _incomplete_groups(study: Study) -> Iterator[str]:
         needed = {*declared.get(str(source), default), *items["variant"]}
         found = items.groupby("group_id")["variant"].nunique()
         yield from found.index[found < len(needed)]
+
+
+def baselines(study: Study) -> GateResult:
+    absent = set(study.spec.baselines) - set(study.tables["judgments"]["judge"])
+    return none_allowed(
+        "baselines",
+        absent,
+        clean="Every baseline has judgments of the current content.",
+        faulty=f"There are no current judgments by: {some(sorted(absent))}.",
+        fix="Run `venire judge`, or correct the names under `baselines`.",
+    )
 
 
 def coverage(gate: Coverage, study: Study) -> Iterator[GateResult]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from venire.cli import annotate, files, power, releases, study
+from venire.cli import annotate, audit, files, judges, power, releases, study
 from venire.cli.output import new_app, print_json
 from venire.core.errors import InputError, StoppedError, VenireError
 
@@ -16,6 +16,8 @@ app = new_app("Build multimodal benchmarks for model judges. Try: venire demo my
 app.add_typer(study.app)
 app.add_typer(annotate.app, name="annotate")
 app.add_typer(releases.app)
+app.add_typer(judges.app)
+app.add_typer(audit.app)
 app.add_typer(files.app)
 app.add_typer(power.app)
 

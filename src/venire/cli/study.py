@@ -18,10 +18,12 @@ from venire.cli.output import (
     show_simulated,
 )
 from venire.core.errors import some
-from venire.core.wording import counted
+from venire.core.wording import counted, joined
 
 if TYPE_CHECKING:
+    from venire.builders.build import Built
     from venire.builders.generated import Cost
+    from venire.builders.plan import Plan
     from venire.cards.validating import Validation
 
 app = new_app()
@@ -49,7 +51,9 @@ def init(
     template: Annotated[
         str,
         typer.Argument(
-            metavar="TEMPLATE", help="rehearsal, own-images, cultural-pairs or local-diffusion"
+            metavar="TEMPLATE",
+            help="rehearsal, own-images, cultural-pairs, local-diffusion, grounding-probes or "
+            "triplets",
         ),
     ],
     folder: Folder,
@@ -71,7 +75,7 @@ def plan(spec: SpecPath, json: Json = False) -> None:
     if json:
         print_json(found)
         return
-    say(f"{counted(found.items, 'item')}: {found.cached:,} cached, {found.to_make:,} to make.")
+    say(f"{_contents(found)}: {found.cached:,} cached, {found.to_make:,} to make.")
     _show_cost(found.cost)
     if found.stale:
         say(f"This edit makes {counted(found.stale, 'rating')} stale.", colour="yellow")
@@ -99,7 +103,7 @@ def build(
     if json:
         print_json(built)
         return
-    say(f"{counted(built.items, 'item')}: {built.made:,} made, {built.cached:,} cached.")
+    say(f"{_contents(built)}: {built.made:,} made, {built.cached:,} cached.")
     if built.calls:
         say(f"{counted(built.calls, 'call')}, ${built.spent_usd:,.2f}.")
     if built.held:
@@ -113,6 +117,8 @@ def build(
     typer.echo(f"Pictures: {built.review}")
     if "not built" in reasons:
         show_next("build", spec)
+    elif not built.items:
+        show_next("validate", spec)
     else:
         say("Next: collect ratings (venire annotate --help), or rehearse with `annotate simulate`.")
 
@@ -144,6 +150,11 @@ def release(spec: SpecPath, json: Json = False) -> None:
         _show_validation(validation)
         typer.echo(f"Release: {path}" if path else "Nothing was released.")
     raise typer.Exit(0 if path else 1)
+
+
+def _contents(result: "Plan | Built") -> str:
+    numbers = {"item": result.items, "probe": result.probes, "triplet": result.triplets}
+    return joined([counted(n, noun) for noun, n in numbers.items() if n]) or "Nothing yet"
 
 
 def _show_cost(cost: "Cost | None") -> None:

@@ -54,6 +54,11 @@ class Workspace:
         path = self.path(file_hash)
         return path.is_file() and file_digest(path) == file_hash
 
+    def size(self, file_hash: str) -> int:
+        """In bytes, and 0 for a missing file: `get` is the one to complain."""
+        path = self.path(file_hash)
+        return path.stat().st_size if path.is_file() else 0
+
     def get(self, file_hash: str) -> bytes:
         path = self.path(file_hash)
         data = path.read_bytes() if path.is_file() else None

@@ -1,0 +1,88 @@
+"""Give each item that the spec asks for its picture."""
+
+import json
+from typing import Any
+
+from venire.builders.generated import Generation, generate, standing_of
+from venire.builders.items import Picture, Wanted, save_pictures
+from venire.builders.parts import Part
+from venire.builders.survey import shown_row, take_survey
+from venire.core.errors import InputError
+from venire.core.parallel import in_parallel
+from venire.core.tables import Outcome
+from venire.core.workspace import Workspace
+from venire.specs.loader import SpecFile
+
+
+def build_pictures(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
+    survey = take_survey(file, workspace)
+    made, failed = _make_free(survey.free_work(), workspace, limit)
+    pairs = file.spec.pairs
+    generation = Generation()
+    if pairs and not pairs.generator.draws_scenes:
+        generation = generate(file, survey.concepts_to_generate(), workspace, limit)
+    made |= generation.pictures
+    pictures = survey.kept | made
+    save_pictures(workspace, pictures)
+
+    standing = standing_of(file.spec, pictures, workspace)
+    failed |= generation.failed | standing.rejected
+    usable = pictures.keys() - failed.keys()
+    missing = [
+        failed.get(item.item_id, Outcome("build", item.item_id, "not_built"))
+        for item in survey.wanted
+        if item.item_id not in usable
+    ]
+    return Part(
+        rows=[
+            _row(item, pictures[item.item_id], standing.reviews.get(item.item_id))
+            for item in survey.wanted
+            if item.item_id in usable
+        ],
+        made=len(made),
+        cached=len(survey.kept),
+        outcomes=(*standing.attempts, *missing),
+        groups={item.item_id: item.group_id for item in survey.wanted},
+        held=tuple(survey.held),
+        calls=generation.calls,
+        spent_usd=generation.spent_usd,
+        stopped=generation.stopped,
+        notes=(*survey.notes, *generation.notes),
+    )
+
+
+def _make_free(
+    work: list[Wanted], workspace: Workspace, limit: int | None
+) -> tuple[dict[str, Picture], dict[str, Outcome]]:
+    def make(item: Wanted) -> Picture | Outcome:
+        assert item.make
+        try:
+            return Picture(item.recipe, workspace.put(item.make()))
+        except InputError as error:
+            if item.concept:
+                raise
+            return Outcome("build", item.item_id, "unreadable", error.what)
+
+    groups = set(list(dict.fromkeys(item.group_id for item in work))[:limit])
+    work = [item for item in work if item.group_id in groups]
+    ids = [item.item_id for item in work]
+    results = dict(zip(ids, in_parallel(make, work, "Making images"), strict=True))
+    return (
+        {item: result for item, result in results.items() if isinstance(result, Picture)},
+        {item: result for item, result in results.items() if isinstance(result, Outcome)},
+    )
+
+
+def _row(item: Wanted, picture: Picture, review: str | None) -> dict[str, Any]:
+    return shown_row(item, picture.image) | {
+        "group_id": item.group_id,
+        "variant": item.variant,
+        "category": item.category,
+        "source": item.source,
+        "split": item.split,
+        "twin_of": item.twin_of,
+        "edited": picture.edited,
+        "review": review,
+        "recipe": picture.recipe,
+        "provenance": json.dumps(picture.provenance, sort_keys=True, ensure_ascii=False),
+    }

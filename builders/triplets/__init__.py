@@ -1,0 +1,13 @@
+"""From the spec's `triplets` to their table."""
+
+from venire.builders.parts import Part, PartPlan
+from venire.core.workspace import Workspace
+from venire.specs.loader import SpecFile
+
+
+def plan_triplets(file: SpecFile, workspace: Workspace) -> PartPlan:
+    return PartPlan(0, 0, 0)
+
+
+def build_triplets(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
+    return Part([], 0, 0)

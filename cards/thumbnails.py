@@ -1,0 +1,34 @@
+"""Small copies of the images: beside a page as files, or inside it."""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from venire.core.errors import VenireError
+from venire.core.files import write_whole
+from venire.core.images import thumbnail
+from venire.core.parallel import in_parallel
+from venire.core.workspace import Workspace
+
+FILE_PIXELS, EMBEDDED_PIXELS = 640, 280
+
+
+def embedded(image: str, read_image: Callable[[str], bytes]) -> str:
+    """A data URI. A damaged image gives an empty one, and a gate names it."""
+    try:
+        data = thumbnail(read_image(image), EMBEDDED_PIXELS)
+    except VenireError:
+        data = b""
+    return f"data:image/jpeg;base64,{b64encode(data).decode()}"
+
+
+def write_thumbnails(images: Iterable[str], workspace: Workspace, folder: Path) -> None:
+    """Write those that are not there yet, each named by the first 16 digits of its hash."""
+
+    def write(image: str) -> Path:
+        return write_whole(
+            folder / f"{image[:16]}.jpg", thumbnail(workspace.get(image), FILE_PIXELS)
+        )
+
+    new = [image for image in images if not (folder / f"{image[:16]}.jpg").exists()]
+    list(in_parallel(write, new, "Writing the review page"))

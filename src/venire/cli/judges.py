@@ -1,0 +1,5 @@
+"""Commands on judges."""
+
+from venire.cli.output import new_app
+
+app = new_app()

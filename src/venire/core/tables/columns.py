@@ -1,0 +1,17 @@
+"""The kinds of column that the schemas are made of."""
+
+from typing import Any
+
+import pandera.pandas as pa
+
+
+def text(*checks: pa.Check, **options: Any) -> pa.Column:
+    return pa.Column("str", list(checks), **options)
+
+
+def sha256(**options: Any) -> pa.Column:
+    return text(pa.Check.str_matches(r"^[0-9a-f]{64}$"), **options)
+
+
+def number(*checks: pa.Check, **options: Any) -> pa.Column:
+    return pa.Column("float64", list(checks), **options)

@@ -1,0 +1,36 @@
+"""The table of what models answered."""
+
+import pandera.pandas as pa
+
+from venire.core.tables.columns import number, sha256, text
+
+# What a judge is asked, and the table that `item_id` then points into.
+TASKS = {
+    "rating": "items",  # `value` is on the question's scale
+    "grounding": "probes",  # `value` is 1 if the judge accepts `text` beside `view`, else 0
+    "ranking": "triplets",  # a row for each response; `value` is the score of `text`
+    "fact": "triplets",  # `value` is 1 if the judge answers the direct question rightly, else 0
+}
+VIEWS = ("image", "image_flip", "image_null", "blank")
+TEXTS = ("clean", "corrupted", "correct", "misperceived", "misreasoned")
+
+JUDGMENTS = pa.DataFrameSchema(
+    {
+        "judge": text(),
+        "origin": text(nullable=True),  # the pool of the model's developer
+        "condition": text(),
+        "language": text(nullable=True),
+        "persona": text(nullable=True),  # the pool that the prompt asks it to speak for
+        "examples": text(nullable=True),  # the design of in-context examples
+        "task": text(pa.Check.isin(list(TASKS))),
+        "item_id": text(),
+        "question": text(),  # a question's name for a rating, else the task's
+        "view": text(pa.Check.isin(VIEWS)),
+        "text": text(pa.Check.isin(TEXTS), nullable=True),
+        "order": text(nullable=True),  # the responses as they were shown, joined by commas
+        "shown": sha256(nullable=True),  # the content that was judged; empty from other harnesses
+        "sample": pa.Column("int64", pa.Check.ge(0)),
+        "outcome": text(),  # "ok", or why there is no value
+        "value": number(nullable=True),
+    }
+)
