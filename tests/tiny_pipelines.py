@@ -4,7 +4,12 @@ They show that prompts, noise and references reach the right place, and nothing 
 Use one as `model: diffusers/<folder>` with `options: OPTIONS`.
 """
 
+from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
+
+from venire.providers.diffusion import DiffusionImages
+from venire.specs.generator import Generator
 
 OPTIONS = {"size": 64, "steps": 4, "device": "cpu"}
 
@@ -17,6 +22,51 @@ def save_pipeline(family: str, folder: Path) -> Path:
         torch.manual_seed(0)
         {"klein": klein, "sdxl": sdxl, "sd": stable_diffusion}[family]().save_pretrained(folder)
     return folder
+
+
+def provider_of(model, match="noise", folder=Path(), shared_steps=None, **options):
+    options = {key: value for key, value in (OPTIONS | options).items() if value is not None}
+    generator = Generator(
+        model=f"diffusers/{model}", match=match, shared_steps=shared_steps, options=options
+    )
+    return DiffusionImages(generator, folder)
+
+
+@contextmanager
+def opened(model, match="noise", **options):
+    """Gives a function from a request to its drawing."""
+    with closing(provider_of(model, match, **options)) as provider:
+        provider.open()
+        yield lambda request: provider.read(provider.send(request))
+
+
+@contextmanager
+def denoiser_calls():
+    """Gives a list that gains what the denoiser is given at each step."""
+    import torch
+
+    calls = []
+
+    def record(module, args, kwargs, _output):
+        if type(module).__name__ in ("Flux2Transformer2DModel", "UNet2DConditionModel"):
+            latents = args[0] if args else kwargs["hidden_states"]
+            pooled = (kwargs.get("added_cond_kwargs") or {}).get("text_embeds", latents[:0])
+            text = torch.cat([kwargs["encoder_hidden_states"].flatten(), pooled.flatten()])
+            calls.append(SimpleNamespace(latents=latents.clone(), text=text))
+
+    with torch.nn.modules.module.register_module_forward_hook(record, with_kwargs=True):
+        yield calls
+
+
+def steps_of(draw, request):
+    with denoiser_calls() as calls:
+        draw(request)
+    return calls
+
+
+def same(part, one, other):
+    """For each step of two runs, whether their `latents` or `text` were identical."""
+    return [getattr(a, part).equal(getattr(b, part)) for a, b in zip(one, other, strict=True)]
 
 
 def klein(text=None, transformer=None, vae=None):

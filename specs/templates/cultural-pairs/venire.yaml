@@ -13,7 +13,7 @@ pairs:
     model: gemini/gemini-3-pro-image
     match: edit                # draw one variant, edit it into the other; or `neutral`
     attempts: 3                # tries for a pair that is refused or does not match
-    budget_usd: 75             # a hard cap on all that this folder ever spends
+    budget_usd: 80             # a hard cap on all that this folder ever spends; covers every retry
     # batch: true              # half the price, but a build may take two days
   variants: [us, cn]
   composition:                 # what all images share; a concept may add or change keys

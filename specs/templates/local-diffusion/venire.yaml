@@ -11,11 +11,11 @@ version: 0.1.0
 pairs:
   generator:
     model: diffusers/black-forest-labs/FLUX.2-klein-4B   # a Hub id, or a folder beside this file
-    # edit: draw one variant and edit it into the other.   neutral: edit both from a third image.
-    # noise: start both from the same noise.               switch: share the first steps too.
+    # `edit` draws one variant and edits it into the other; `neutral` edits both from a third
+    # image; `noise` starts both from the same noise; `switch` shares the first steps too.
     match: edit
     attempts: 3                # tries for a pair that does not match
-    # options: {size: 768}     # the side of a square image; smaller is faster, and the default 1024
+    # options: {size: 768}     # faster than the usual 1024 pixels a side
   variants: [us, cn]
   composition:                 # what all images share; a concept may add or change keys
     aspect: "1:1"

@@ -1,6 +1,8 @@
 """How each family of pipelines edits an image and changes prompts halfway."""
 
 import inspect
+import logging
+import re
 from typing import Any
 
 import diffusers
@@ -9,6 +11,13 @@ import torch
 from venire.providers.diffusion.checkpoint import KLEIN, SDXL
 
 Arguments = dict[str, Any]
+
+_WANTED = re.compile(r"Change it to show (.+) instead, in the same place", re.DOTALL)
+
+# SDXL's own cast of its VAE sets off this warning about no modules, twice in each edit.
+logging.getLogger("diffusers.models.modeling_utils").addFilter(
+    lambda record: "kept in float32: []" not in record.getMessage()
+)
 
 
 def parameters(pipeline: Any) -> dict[str, Any]:
@@ -22,6 +31,12 @@ def native_size(pipeline: Any) -> int:
     latent = getattr(pipeline, "default_sample_size", unet and unet.config.get("sample_size"))
     scale = getattr(pipeline, "vae_scale_factor", None)
     return latent * scale if isinstance(latent, int) and isinstance(scale, int) else 1024
+
+
+def caption_of(instruction: str) -> str:
+    """What an edit should show. SDXL follows no instruction: it would mix old and new subjects."""
+    wanted = _WANTED.search(instruction)
+    return wanted[1] if wanted else instruction
 
 
 def edit(pipeline: Any, arguments: Arguments, strength: float) -> Any:

@@ -37,7 +37,8 @@ class DiffusionImages:
         return locate(self._generator.model_name, self._options.revision, self._folder)
 
     def settings(self) -> Mapping[str, Any]:
-        return self._options.model_dump(exclude_defaults=True, exclude={"device", "offload"})
+        hardware = {"device", "dtype", "offload"}
+        return self._options.model_dump(exclude_defaults=True, exclude=hardware)
 
     def describe(self) -> ModelInfo:
         checkpoint = read_checkpoint(self._source.name, self._source.on_disk())

@@ -14,6 +14,7 @@ from venire.core.errors import InputError, StoppedError
 from venire.core.images import decode
 from venire.providers.diffusion import families, placement
 from venire.providers.diffusion.checkpoint import SDXL, Checkpoint, own_code_error
+from venire.providers.diffusion.noise import seeded_noise
 from venire.providers.diffusion.options import Options, dimensions
 from venire.providers.diffusion.source import gist
 from venire.providers.images import ImageRequest
@@ -67,10 +68,15 @@ class Painter:
 
     def paint(self, request: ImageRequest) -> Painting:
         width, height = dimensions(request.aspect, self._size)
-        arguments = self._sampling | {"prompt": request.prompt, "width": width, "height": height}
+        arguments: families.Arguments = dict(
+            self._sampling, prompt=request.prompt, width=width, height=height
+        )
         provenance = self._provenance(request)
         if request.reference is not None:
             arguments["image"] = decode(request.reference)
+            if self._class.__name__ == SDXL:
+                arguments["prompt"] = families.caption_of(request.prompt)
+                provenance |= {"caption": arguments["prompt"], "strength": self._options.strength}
         with self._lock, torch.no_grad():
             try:
                 output = self._placement.run(lambda: self._call(request, arguments))
@@ -78,7 +84,7 @@ class Painter:
                 fix = "Check `generator.options`, and build again; finished images are kept."
                 raise StoppedError(f"The model failed: {gist(error)}", self._name, fix) from error
             provenance["offload"] = self._placement.offload
-            if families.is_cut_short(self._pipeline, request.prompt):
+            if families.is_cut_short(self._pipeline, arguments["prompt"]):
                 provenance["prompt_cut_short"] = True
         if any(getattr(output, "nsfw_content_detected", None) or ()):
             return Painting(None, provenance)
@@ -88,15 +94,14 @@ class Painter:
         return Painting(output.images[0], provenance)
 
     def _call(self, request: ImageRequest, arguments: families.Arguments) -> Any:
-        # A fresh generator on the CPU: the same seed then gives the same noise on every device.
-        noise = torch.Generator("cpu").manual_seed(request.seed)
-        arguments = arguments | {"generator": noise, "output_type": "np"}
-        if request.reference is not None:
-            return families.edit(self._pipeline, arguments, self._options.strength)
-        if request.lead_prompt is not None:
-            lead_steps = self._lead_steps(request)
-            return families.switch(self._pipeline, arguments, request.lead_prompt, lead_steps)
-        return self._pipeline(**arguments)
+        with seeded_noise(request.seed) as generator:
+            arguments = arguments | {"generator": generator, "output_type": "np"}
+            if request.reference is not None:
+                return families.edit(self._pipeline, arguments, self._options.strength)
+            if request.lead_prompt is not None:
+                lead_steps = self._lead_steps(request)
+                return families.switch(self._pipeline, arguments, request.lead_prompt, lead_steps)
+            return self._pipeline(**arguments)
 
     def _lead_steps(self, request: ImageRequest) -> int:
         return request.lead_steps or max(1, self.steps // 5)
@@ -114,8 +119,6 @@ class Painter:
         }
         if request.lead_prompt is not None:
             provenance["shared_steps"] = self._lead_steps(request)
-        if request.reference is not None and self._class.__name__ == SDXL:
-            provenance["strength"] = self._options.strength
         return provenance
 
 

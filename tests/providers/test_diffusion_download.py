@@ -1,0 +1,139 @@
+"""The real Hub client and diffusers, downloading a tiny model from a stand-in on loopback."""
+
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from tests.tiny_pipelines import opened, provider_of, save_pipeline
+from venire.core.errors import InputError, StoppedError
+from venire.providers.images import ImageRequest
+
+pytestmark = pytest.mark.slow
+
+MODEL = "someone/tiny"
+COMMIT = "1a" * 20
+TURKEY = ImageRequest("a roast turkey", "1:1", 7)
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hub, path = self.server, unquote(urlsplit(self.path).path)
+        hub.asked.append(path)
+        name = path.split("/", 5)[-1]
+        if hub.fault and hub.fault[0] in path:
+            self.answer(b"", *hub.fault[1:])
+        elif "/tree/" in path:
+            tree = [
+                {"type": "file", "path": name, "size": len(data), "oid": blob_id(data)}
+                for name, data in hub.files.items()
+            ]
+            self.answer(json.dumps(tree).encode())
+        elif path.startswith("/api/"):
+            siblings = [{"rfilename": name} for name in hub.files]
+            self.answer(json.dumps({"id": MODEL, "sha": COMMIT, "siblings": siblings}).encode())
+        elif name in hub.files:
+            self.answer(hub.files[name])
+        else:
+            self.answer(b"", 404, "EntryNotFound")
+
+    def do_HEAD(self):
+        self.do_GET()
+
+    def answer(self, body, status=200, code=""):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("ETag", blob_id(body))
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.send_header("X-Error-Code", code)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def blob_id(data):
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest()
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    pytest.importorskip("diffusers")
+    folder = save_pipeline("sd", tmp_path_factory.mktemp("sd"))
+    (folder / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+@pytest.fixture
+def hub(files, tmp_path, monkeypatch):
+    from huggingface_hub import constants, hf_api
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.files, server.asked, server.fault = dict(files), [], None
+        url = f"http://127.0.0.1:{server.server_port}"
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(hf_api.api, "endpoint", url)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_commit_and_licence_are_recorded_and_the_cache_serves_offline(hub, monkeypatch):
+    with opened(MODEL) as draw:
+        drawing = draw(TURKEY)
+    expected = {"revision": COMMIT, "licence": "cc-by-nc-4.0", "non_commercial": True}
+    assert drawing.provenance.items() >= expected.items()
+
+    hub.asked.clear()
+    info = provider_of(MODEL).describe()
+    assert (info.methods, info.non_commercial, hub.asked) == (("noise",), True, [])
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with opened(MODEL) as draw:
+        assert draw(TURKEY) == drawing
+
+
+def test_a_missing_method_shows_before_any_weights_are_fetched(hub):
+    with pytest.raises(InputError, match="cannot match by 'edit'"):
+        provider_of(MODEL, "edit").open()
+    assert hub.asked
+    assert not any("safetensors" in path for path in hub.asked)
+
+
+def test_a_broken_download_stops_and_is_resumed(hub):
+    hub.fault = ("unet/diffusion_pytorch_model", 403)
+    with pytest.raises(StoppedError, match="download failed"):
+        provider_of(MODEL).open()
+    hub.fault = None
+    hub.files["model_index.json"] = b"spoilt"  # what has arrived is not fetched again
+    with opened(MODEL) as draw:
+        assert draw(TURKEY).image
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "kind", "message"),
+    [
+        (401, "GatedRepo", StoppedError, "is gated"),
+        (404, "RepoNotFound", InputError, "no such model"),
+        (404, "RevisionNotFound", InputError, "no revision 'v2'"),
+        (404, "EntryNotFound", InputError, "no model_index.json"),
+    ],
+)
+def test_the_hubs_refusals_are_explained(hub, status, code, kind, message):
+    hub.fault = (MODEL, status, code)
+    with pytest.raises(kind, match=message):
+        provider_of(MODEL, revision="v2").open()
+
+
+def test_a_model_with_only_pickles_is_refused(hub):
+    hub.files = {name.replace(".safetensors", ".bin"): data for name, data in hub.files.items()}
+    with pytest.raises(InputError, match="no safetensors weights"):
+        provider_of(MODEL).open()
