@@ -47,13 +47,14 @@ def composition_of(pairs: Pairs, concept: Concept) -> Composition:
 
 def drawing_prompt(subject: str, composition: Composition) -> str:
     shared = {
+        "Style": composition.style,
         "Setting": composition.setting,
         "Lighting": composition.lighting,
         "Camera": composition.camera,
     }
-    sentences = [f"{composition.style} of {subject}"]
+    sentences = [f"An image of {subject}"]
     sentences += [f"{name}: {text}" for name, text in shared.items() if text]
-    return " ".join(f"{text[0].upper()}{text[1:].rstrip('.')}." for text in sentences)
+    return " ".join(f"{text.rstrip('.')}." for text in sentences)
 
 
 def edit_instruction(old: str, new: str) -> str:

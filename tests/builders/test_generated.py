@@ -67,6 +67,7 @@ def test_every_two_of_three_variants_are_measured(tmp_path, gemini):
     assert attempt.detail.count("the exposure") == 2
 
 
+@pytest.mark.slow
 def test_the_first_variant_is_balanced_and_stays(tmp_path, gemini):
     study = Study(tmp_path, concepts=12)
     later = [study.concepts.pop(), study.concepts.pop(0)]

@@ -168,6 +168,18 @@ def test_an_open_job_is_collected_by_the_next_build(tmp_path, gemini, batch):
     assert study.spent() == pytest.approx(gemini.billed_usd)
 
 
+def test_a_job_that_is_gone_is_given_up_only_after_a_warning(tmp_path, gemini):
+    study = Study(tmp_path, batch=True)
+    gemini.on_job = lambda event: "404" if event == "poll" and len(gemini.jobs) == 1 else None
+    assert "does not know a batch job" in study.run()[1].what
+    reserved = study.spent()
+    assert len(gemini.jobs) == 1
+    built = study.build()
+    assert built.items == 4
+    assert study.spent() == pytest.approx(reserved + built.spent_usd)
+    assert study.spent() > gemini.billed_usd
+
+
 def test_a_job_that_is_refused_costs_nothing(tmp_path, gemini):
     study = Study(tmp_path, batch=True)
     gemini.on_job = lambda event: "daily"

@@ -3,11 +3,11 @@
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import sleep
 from typing import Generic, TypeVar
 
-from venire.core.calls import BusyError, Call, LostError, Task
+from venire.core.calls import BusyError, Call, GoneError, LostError, Task
 from venire.core.errors import StoppedError, VenireError, some
 from venire.core.pace import backoff
 from venire.core.runner import LONGEST_WAIT_SECONDS, MOST_BUSY, MOST_LOST, TRY_LATER
@@ -37,6 +37,7 @@ class Job:
     service: str
     keys: list[str]
     id: str | None = None  # None until the service has confirmed it
+    missed: bool = False  # an earlier run did not find it
 
 
 def open_jobs(workspace: Workspace) -> dict[str, Job]:
@@ -83,7 +84,7 @@ class _Run(Generic[Task]):
             if job.id:
                 continue
             if found := _patiently(self.service.find, label):
-                self.save(label, Job(job.service, job.keys, found))
+                self.save(label, replace(job, id=found))
             else:
                 self.close(label)
 
@@ -143,7 +144,11 @@ class _Run(Generic[Task]):
         before = len(self.jobs)
         for label, job in list(self.jobs.items()):
             assert job.id
-            replies = _patiently(self.service.collect, job.id)
+            try:
+                replies = _patiently(self.service.collect, job.id)
+            except GoneError:
+                self.write_off(label)
+                continue
             if replies is None:
                 continue
             for key in replies.keys() & job.keys:
@@ -152,6 +157,20 @@ class _Run(Generic[Task]):
                     self.account.settle(key, stored, self.service.cost(replies[key]))
             self.close(label)
         return len(self.jobs) < before
+
+    def write_off(self, label: str) -> None:
+        """Give a job up, though not at the first miss: the key may just be another project's."""
+        job = self.jobs[label]
+        if not job.missed:
+            self.save(label, replace(job, missed=True))
+            raise StoppedError(
+                "The service does not know a batch job that an earlier run started.",
+                where=job.id,
+                fix="Use the key that started it. If the next run does not find it either, the "
+                "job counts as spent and its calls are sent again.",
+            )
+        del self.jobs[label]
+        self.workspace.remember(_KIND, {label: None})
 
     def close(self, label: str) -> None:
         with self.workspace.transaction():

@@ -1,6 +1,6 @@
 """What a call to a model is, and how one that got no answer tells the runner what to do.
 
-Beside these two errors, a `StoppedError` from a call ends the run resumably and at no cost.
+Beside these errors, a `StoppedError` from a call ends the run resumably and at no cost.
 """
 
 from dataclasses import dataclass
@@ -35,3 +35,7 @@ class BusyError(Exception):
 
 class LostError(Exception):
     """The call went out and no answer came. It counts as spent, and is sent again."""
+
+
+class GoneError(Exception):
+    """The service knows no batch job of this id."""

@@ -8,6 +8,7 @@ FIRST_BACKOFF_SECONDS = 1.0
 LONGEST_BACKOFF_SECONDS = 60.0
 
 _MINUTE = 60.0
+_TRAVEL_SECONDS = 0.5  # the service counts calls as they arrive, and some travel longer
 _CATCH_UP_SECONDS = 2.0
 _RECOVERY = 0.02  # share of the limit that each answer wins back
 
@@ -23,7 +24,8 @@ class Pace:
 
     def ready_at(self) -> float:
         full = self._recent and len(self._recent) == self._recent.maxlen
-        return max(self._next, self._paused_until, self._recent[0] + _MINUTE if full else -inf)
+        room = self._recent[0] + _MINUTE + _TRAVEL_SECONDS if full else -inf
+        return max(self._next, self._paused_until, room)
 
     def sent(self, now: float) -> None:
         # A call that went out a little late does not push back the ones after it.

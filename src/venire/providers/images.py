@@ -117,7 +117,11 @@ class BatchProvider(Protocol):
         """The id of the job that was started with this label, if there is one."""
 
     def collect(self, job: str) -> Mapping[str, bytes] | None:
-        """Raw replies by key, or None while the job runs. A key left out was not charged."""
+        """Raw replies by key, or None while the job runs. A key left out was not charged.
+
+        Raises:
+            GoneError: There is no such job.
+        """
 
 
 def checked_options(kind: type[Options], generator: Generator) -> Options:

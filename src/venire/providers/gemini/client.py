@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from http import HTTPStatus
 from typing import Any
 
 import httpx2
@@ -10,7 +11,7 @@ from google import genai
 from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 
-from venire.core.calls import BusyError, LostError
+from venire.core.calls import BusyError, GoneError, LostError
 from venire.core.errors import InputError, StoppedError
 from venire.core.images import suffix_of
 from venire.providers.gemini.failures import failure
@@ -96,12 +97,13 @@ class Client:
             return next((job.name for job in jobs if job.display_name == label), None)
 
     def collect(self, name: str) -> dict[str, bytes] | None:
-        try:
-            with self._translated():
+        with self._translated():
+            try:
                 job = self._sdk.batches.get(name=name)
-        except StoppedError as error:
-            fix = f"{error.fix} Only the project that started a job can collect it."
-            raise StoppedError(error.what, name, fix) from None
+            except errors.ClientError as error:
+                if error.code == HTTPStatus.NOT_FOUND:
+                    raise GoneError from None
+                raise
         if not (job.state and job.state.value.endswith(_ENDED)):
             return None
         entries = (job.dest and job.dest.inlined_responses) or []
