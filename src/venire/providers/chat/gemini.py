@@ -1,0 +1,79 @@
+"""Gemini as a chat model."""
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from venire.core.errors import InputError, StoppedError
+from venire.core.extras import require
+from venire.core.workspace import Workspace
+from venire.providers.chat.messages import ChatRequest, Reply, finished
+from venire.specs.chat import ChatModel
+
+if TYPE_CHECKING:
+    from venire.providers.chat.gemini_client import Conversations
+
+_NO_REFUSAL = ("STOP", "MAX_TOKENS", "OTHER", "MALFORMED_RESPONSE", "FINISH_REASON_UNSPECIFIED")
+
+
+class GeminiChat:
+    _client: "Conversations"
+
+    def __init__(self, model: ChatModel, workspace: Workspace) -> None:
+        if not re.fullmatch(r"[\w.-]+", model.model_name):
+            fix = "Write the name as Google lists it, without `models/`."
+            raise InputError(f"'{model.model_name}' is not a Gemini model.", fix=fix)
+        self._model, self._workspace = model, workspace
+        self.name = model.model
+
+    def identity(self) -> Mapping[str, Any]:
+        return {"model": self.name, "reasoning": self._model.reasoning}
+
+    def open(self) -> None:
+        require("gemini", "google.genai")
+        from venire.providers.chat.gemini_client import Conversations
+
+        model = self._model
+        self._client = Conversations(model.model_name, model.timeout_seconds, model.api_version)
+
+    def send(self, request: ChatRequest) -> bytes:
+        config: dict[str, Any] = {
+            "temperature": request.temperature,
+            "max_output_tokens": self._model.output_tokens(request.max_tokens),
+        }
+        if level := self._model.reasoning:
+            config["thinking_config"] = {"thinking_level": level.upper()}
+        get = self._workspace.get
+        turns = [
+            (turn.role, [part if isinstance(part, str) else get(part.hash) for part in turn.parts])
+            for turn in request.turns
+        ]
+        try:
+            return self._client.converse(turns, config)
+        except StoppedError as error:
+            if "`options" not in (error.fix or ""):  # only an image generator has those
+                raise
+            fix = "Check the model's name, `temperature` and `reasoning`, or try `api_version`."
+            raise StoppedError(error.what, error.where, fix) from None
+
+    def read(self, body: Any) -> Reply:
+        known = {"tokens": _tokens(body.get("usageMetadata")), "revision": body.get("modelVersion")}
+        if blocked := body.get("promptFeedback", {}).get("blockReason"):
+            return Reply("", "refused", f"The prompt was blocked: {blocked}.", **known)
+        candidate = body["candidates"][0]
+        finish = candidate.get("finishReason", "STOP")
+        if finish not in _NO_REFUSAL:
+            return Reply("", "refused", finish, **known)
+        parts = candidate.get("content", {}).get("parts", [])
+        text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+        return finished(text, finish == "MAX_TOKENS", **known)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _tokens(usage: Any) -> tuple[int, int] | None:
+    if not usage:
+        return None
+    received = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
+    return int(usage.get("promptTokenCount", 0)), int(received)

@@ -1,0 +1,152 @@
+"""Loads a vision model with transformers, and has it answer. Imported only to send."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from venire.core.errors import InputError, StoppedError
+from venire.core.files import seed_from
+from venire.core.images import decode
+from venire.providers.chat.messages import ChatRequest
+from venire.providers.diffusion import placement
+from venire.providers.diffusion.source import gist
+from venire.specs.chat import ChatModel
+
+
+class LoadedModel:
+    def __init__(self, folder: Path, model: ChatModel) -> None:
+        self._settings = model
+        try:
+            self._device = placement.choose_device(model.device)
+        except InputError as error:
+            raise InputError(error.what, "device", error.fix) from None
+        self._dtype = placement.choose_dtype(self._device)
+        safely = {"trust_remote_code": False, "local_files_only": True}
+        tiles = {} if model.tiles is None else {"do_image_splitting": model.tiles}
+        try:
+            self._processor = AutoProcessor.from_pretrained(folder, **safely, **tiles)
+            self._model = AutoModelForImageTextToText.from_pretrained(
+                folder, dtype=self._dtype, use_safetensors=True, **safely
+            ).to(self._device)
+        except (OSError, ValueError, ImportError, RuntimeError, MemoryError) as error:
+            if placement.out_of_memory(error):
+                raise self._too_large() from None
+            raise InputError(
+                f"The model cannot be loaded: {gist(error)}",
+                model.model_name,
+                "Choose a vision model with safetensors weights that needs no code of its own. "
+                "Or serve it with vLLM, and use `openai/<name>`.",
+            ) from None
+        if not getattr(self._processor, "chat_template", None):
+            fix = "Choose the model's instruction-tuned version."
+            raise InputError("This model has no chat template for images.", model.model_name, fix)
+
+    def close(self) -> None:
+        del self._model
+        placement.release_memory()
+
+    def answer(self, request: ChatRequest, image: Callable[[str], bytes]) -> dict[str, Any]:
+        inputs = self._inputs(request, image)
+        sent, limit = inputs["input_ids"].shape[1], self._settings.output_tokens(request.max_tokens)
+        options: dict[str, Any] = {"do_sample": False, "max_new_tokens": limit, "num_beams": 1}
+        if request.temperature:
+            options |= {"do_sample": True, "temperature": float(request.temperature)}
+        stops = self._model.generation_config.eos_token_id or self._processor.tokenizer.eos_token_id
+        stops = stops if isinstance(stops, list) else [stops]
+        held = None
+        if request.choices:
+            held = _Choices(request.choices, self._processor.tokenizer, stops, sent)
+            options |= held.options()
+        torch.manual_seed(seed_from(asdict(request)))
+        try:
+            with torch.inference_mode():
+                made = self._model.generate(**inputs, **options)[0, sent:].tolist()
+        except (RuntimeError, MemoryError) as error:
+            if placement.out_of_memory(error):
+                raise self._too_large() from None
+            raise
+        answer = {"tokens": [sent, len(made)], "device": self._device, "dtype": self._dtype}
+        if held:
+            return answer | held.result(made) | {"cut_off": False}
+        text = self._processor.decode(made, skip_special_tokens=True).strip()
+        return answer | {"text": text, "cut_off": len(made) == limit and made[-1] not in stops}
+
+    def _inputs(self, request: ChatRequest, image: Callable[[str], bytes]) -> Any:
+        messages = [
+            {
+                "role": turn.role,
+                "content": [
+                    {"type": "text", "text": self._inert(part)}
+                    if isinstance(part, str)
+                    else {"type": "image", "image": decode(image(part.hash))}
+                    for part in turn.parts
+                ],
+            }
+            for turn in request.turns
+        ]
+        inputs = self._processor.apply_chat_template(
+            messages,
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+        )
+        return inputs.to(self._device, dtype=self._model.dtype)
+
+    def _inert(self, text: str) -> str:
+        """Text stays text: data sets are full of `<image>`, which is also a control token."""
+        for token in self._processor.tokenizer.all_special_tokens:
+            text = text.replace(token, f"{token[0]} {token[1:]}")
+        return text
+
+    def _too_large(self) -> StoppedError:
+        fix = "Close other programs, or choose a smaller model or another `device`."
+        return StoppedError(f"The model ran out of memory on {self._device}.", fix=fix)
+
+
+class _Choices:
+    """Lets only those tokens through that spell a choice, and stops once one choice is left."""
+
+    def __init__(self, choices: Sequence[str], tokenizer: Any, stops: list[int], sent: int) -> None:
+        # Templates differ in whether the answer starts with a space.
+        self._spellings = {
+            (*tokenizer.encode(lead + choice, add_special_tokens=False), stop): choice
+            for choice in choices
+            for lead in ("", " ")
+            for stop in stops
+        }
+        self._sent = sent
+        self._steps: list[Any] = []
+
+    def options(self) -> dict[str, Any]:
+        return {
+            "logits_processor": [self._allowed],
+            "stopping_criteria": [self._decided],
+            "max_new_tokens": max(map(len, self._spellings)),
+            "repetition_penalty": 1.0,  # or a choice would suffer for standing in the prompt
+        }
+
+    def result(self, made: list[int]) -> dict[str, Any]:
+        (text,) = set(self._left(made).values())
+        chances = [step[token] for step, token in zip(self._steps, made, strict=False)]
+        return {"text": text, "probability": float(torch.stack(chances).prod())}
+
+    def _left(self, made: list[int]) -> dict[tuple[int, ...], str]:
+        start = tuple(made)
+        return {ids: text for ids, text in self._spellings.items() if ids[: len(start)] == start}
+
+    def _allowed(self, ids: Any, scores: Any) -> Any:
+        made = ids[0, self._sent :].tolist()
+        tokens = list({spelling[len(made)] for spelling in self._left(made)})
+        kept = torch.full_like(scores, -torch.inf)
+        kept[:, tokens] = scores[:, tokens]
+        self._steps.append(kept[0].float().softmax(-1))
+        return kept
+
+    def _decided(self, ids: Any, scores: Any, **_: object) -> Any:
+        left = set(self._left(ids[0, self._sent :].tolist()).values())
+        return torch.tensor([len(left) == 1], device=ids.device)

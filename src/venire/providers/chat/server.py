@@ -1,0 +1,89 @@
+"""OpenAI's models, and those of any server that speaks its chat protocol."""
+
+import base64
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from venire.core.extras import require
+from venire.core.images import suffix_of
+from venire.core.workspace import Workspace
+from venire.providers.chat.messages import ChatRequest, Picture, Reply, Turn, finished
+from venire.specs.chat import ChatModel
+
+if TYPE_CHECKING:
+    from venire.providers.chat.server_client import Client
+
+
+class ServerChat:
+    _client: "Client"
+
+    def __init__(self, model: ChatModel, workspace: Workspace) -> None:
+        self._model, self._workspace = model, workspace
+        self.name = model.model
+
+    def identity(self) -> Mapping[str, Any]:
+        # Two servers may serve different weights under one name.
+        return {"model": self.name, "at": self._model.base_url, "reasoning": self._model.reasoning}
+
+    def open(self) -> None:
+        require("judges", "openai")
+        from venire.providers.chat.server_client import Client
+
+        self._client = Client(self._model.base_url, self._model.timeout_seconds)
+
+    def send(self, request: ChatRequest) -> bytes:
+        model = self._model
+        # OpenAI has retired `max_tokens`, and some other servers ignore its successor.
+        limit = "max_tokens" if model.base_url else "max_completion_tokens"
+        body = {
+            "model": model.model_name,
+            "messages": [self._message(turn) for turn in request.turns],
+            "temperature": request.temperature,
+            limit: model.output_tokens(request.max_tokens),
+        }
+        if model.reasoning:
+            body["reasoning_effort"] = model.reasoning
+        return self._client.complete(body)
+
+    def read(self, body: Any) -> Reply:
+        if "blocked" in body:
+            return Reply("", "refused", f"The prompt was blocked: {body['blocked']}", (0, 0))
+        known = {"tokens": _tokens(body.get("usage")), "revision": _revision(body.get("model"))}
+        choice = body["choices"][0]
+        message, finish = choice.get("message") or {}, choice.get("finish_reason")
+        if message.get("refusal") or finish == "content_filter":
+            return Reply("", "refused", message.get("refusal") or finish, **known)
+        content = message.get("content") or ""
+        if isinstance(content, list):
+            content = "".join(part["text"] for part in content if part.get("type") == "text")
+        return finished(content, finish == "length", **known)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _message(self, turn: Turn) -> dict[str, Any]:
+        texts = [part for part in turn.parts if isinstance(part, str)]
+        if len(texts) == len(turn.parts):
+            return {"role": turn.role, "content": "\n".join(texts)}
+        return {"role": turn.role, "content": [self._part(part) for part in turn.parts]}
+
+    def _part(self, part: str | Picture) -> dict[str, Any]:
+        if isinstance(part, str):
+            return {"type": "text", "text": part}
+        data = self._workspace.get(part.hash)
+        kind = "png" if suffix_of(data) == ".png" else "jpeg"
+        url = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+        return {"type": "image_url", "image_url": {"url": url}}
+
+
+def _tokens(usage: Any) -> tuple[int, int] | None:
+    if not usage or not usage.get("prompt_tokens"):
+        return None
+    sent = int(usage["prompt_tokens"])
+    # Some servers count thinking in the total alone.
+    return sent, max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent)
+
+
+def _revision(model: str | None) -> str | None:
+    """A server may name its model by a local path."""
+    return model.replace("\\", "/").rstrip("/").rpartition("/")[2] if model else None
