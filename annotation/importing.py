@@ -1,25 +1,29 @@
 """Take ratings and norms into the workspace: all of a file, or none of it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from venire.annotation.assignments.needs import check_round, round_notes
+from venire.annotation.assignments.tasks import known_tasks, record_answered
 from venire.annotation.files import Layout, RatingFile, Source, is_norms, read_norms, read_ratings
+from venire.annotation.files.exports import is_task
 from venire.annotation.files.result import combine
-from venire.annotation.matching import Problems, match_rows
-from venire.annotation.merging import Merged, merge_norms, merge_ratings
+from venire.annotation.matching import Problems, from_export, match_rows
+from venire.annotation.merging import merge_norms, merge_ratings
+from venire.annotation.screening import screen
+from venire.annotation.tallies import tally_export, tally_table
 from venire.core.errors import InputError
-from venire.core.files import fingerprint
 from venire.core.raters import pseudonyms
-from venire.core.reading import write_csv
-from venire.core.tables import Outcome, outcomes_table
+from venire.core.reading import Records, load, write_csv
 from venire.core.workspace import Workspace
 from venire.specs.built import built_items, known_versions, record_versions
 from venire.specs.loader import SpecFile
 from venire.specs.shown import shown_now
-from venire.specs.spec import MAIN_ROUND, is_simulated
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,15 @@ class Imported:
     """What an import did."""
 
     table: str  # "ratings" or "norms"
-    round: str
+    round: str  # several are joined by commas
     added: int
     already_there: int
     stale: int  # of those added: kept, but of an earlier version of their item
     set_aside: dict[str, int]  # by reason
     notes: tuple[str, ...]
+    overwritten: int = 0  # of those added: kept, but edited by someone else
+    replaced: int = 0  # earlier answers that their rater has changed
+    partial: int = 0  # annotations that leave a question out; their other answers count
 
 
 def import_files(
@@ -52,7 +59,12 @@ def import_files(
     originals = {
         "/".join(path.resolve().parts[-2:]): workspace.put(path.read_bytes()) for path in paths
     }
-    return import_rows(file, workspace, read, round_name, originals)
+    with workspace.transaction():
+        imported = import_rows(file, workspace, read, round_name, originals)
+        if from_export(read.rows).any():
+            mark_answered(workspace, (task for path in paths for task in _tasks_in(path)))
+    write_rater_key(workspace)
+    return imported
 
 
 def import_rows(
@@ -61,62 +73,82 @@ def import_rows(
     read: RatingFile,
     round_name: str,
     originals: dict[str, str],
+    *,
+    pulled: bool = False,
 ) -> Imported:
     """Import what was read. `originals` gives the stored raw files' hashes by their names."""
     spec = file.spec
-    if is_simulated(round_name):
-        fix = "Choose another name, such as `main` or `pilot`."
-        raise InputError(f"The round '{round_name}' is kept for simulated ratings.", fix=fix)
-    items = built_items(file, workspace)
+    check_round(round_name)
+    items, tasks = built_items(file, workspace), known_tasks(workspace)
     with workspace.transaction():
         record_versions(spec, items, workspace)
-        problems = Problems(read)
-        rows = match_rows(spec, known_versions(workspace), problems)
-        rows = rows.assign(round=round_name, status="ok", simulated=False)
+        problems, notes = Problems(read), list(read.notes)
+        rows = match_rows(spec, known_versions(workspace), tasks, round_name, problems)
+        rows = rows.assign(status="ok", simulated=False)
+        if (exported := from_export(rows)).any():
+            kept, more = screen(spec, workspace, tasks, rows[exported], problems)
+            kept = kept.assign(status=kept["flag"].astype("str").replace("", "ok"))
+            rows, notes = pd.concat([rows[~exported], kept]), notes + more
         merge = merge_norms if "mean" in rows else merge_ratings
         merged = merge(spec, workspace, rows, problems)
-        set_aside = dict(Counter(read.set_aside) + merged.set_aside)
-        _record(workspace, merged, rows, originals, set_aside)
-    _write_rater_key(workspace)
+        set_aside = dict(Counter(read.set_aside) + problems.set_aside)
+        if not (pulled or len(merged.added) or merged.already_there):
+            raise _nothing_counts(problems)
+        if pulled or from_export(read.rows).any():
+            whole = round_name if pulled else None
+            tally_export(workspace, read.rows, rows, originals, set_aside, whole)
+        else:
+            tally_table(workspace, rows, originals, set_aside, changed=not merged.added.empty)
 
-    notes = list(read.notes)
-    if round_name not in (spec.rounds or (MAIN_ROUND,)):
-        notes.append(f"The round '{round_name}' is kept, but counts only once `rounds:` lists it.")
+    rounds = sorted(set(rows["round"])) or [round_name]
+    notes += [f"The first {why} is {example}" for why, example in problems.examples.items()]
+    notes += [note for name in rounds for note in round_notes(spec, name)]
     stale = shown_now(spec, items, merged.added) != merged.added["shown"]
     return Imported(
         merged.table,
-        round_name,
+        ", ".join(rounds),
         len(merged.added),
         merged.already_there,
         int(stale.sum()),
         set_aside,
         tuple(notes),
+        int(merged.added["status"].eq("overwritten").sum()),
+        merged.replaced,
+        _partial(rows[from_export(rows)]),
     )
 
 
-def _record(
-    workspace: Workspace,
-    merged: Merged,
-    rows: pd.DataFrame,
-    originals: dict[str, str],
-    set_aside: dict[str, int],
-) -> None:
-    """Keep what was set aside. A longer copy of a file replaces the counts of the shorter."""
-    about = [sorted(set(rows[column])) for column in ("round", "pool", "question")]
-    content = fingerprint(about, sorted(originals.values()), len(rows), set_aside)
-    if workspace.record("import", content) and merged.added.empty:
-        return
-    workspace.remember("import", {content: {"files": originals}})
-    source = fingerprint(about, sorted(originals) or content)[:12]
-    outcomes = workspace.table("outcomes")
-    kept = outcomes[outcomes["stage"].ne("annotate") | outcomes["id"].ne(source)]
-    detail = "; ".join(", ".join(names) for names in about[:2])
-    new = [Outcome("annotate", source, why, detail, n) for why, n in sorted(set_aside.items())]
-    workspace.save_table("outcomes", pd.concat([kept, outcomes_table(new)], ignore_index=True))
+def mark_answered(workspace: Workspace, exported: Iterable[Mapping[str, Any]]) -> None:
+    """A skip or an empty submission gives no row, but its task will not be shown again."""
+    if known := workspace.records("task"):
+        keys = (str(task["data"].get("item")) for task in exported if task.get("annotations"))
+        record_answered(workspace, {key: () for key in keys if key in known})
 
 
-def _write_rater_key(workspace: Workspace) -> None:
+def write_rater_key(workspace: Workspace) -> None:
     people = sorted((alias, *person) for person, alias in pseudonyms(workspace).items())
     if people:
         key = pd.DataFrame(people, columns=["pseudonym", "pool", "rater"])
         write_csv(key, workspace.root / "raters.csv")
+
+
+def _tasks_in(path: Path) -> list[dict[str, Any]]:
+    loaded = load(path) if ".json" in "".join(path.suffixes).lower() else None
+    return list(filter(is_task, loaded.objects)) if isinstance(loaded, Records) else []
+
+
+def _partial(rows: pd.DataFrame) -> int:
+    if rows.empty:
+        return 0
+    answers = rows.groupby(["item", "pool", "rater"], observed=True).size()
+    return int(answers.lt(rows["question"].nunique()).sum())
+
+
+def _nothing_counts(problems: Problems) -> InputError:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in problems.set_aside.items())
+    return InputError(
+        f"None of these answers can be imported: {reasons}.",
+        next(iter(problems.examples.values()), None),
+        "Check that the export is this study's. If it knows raters by user id and `members` by "
+        "email, save the server's /api/users/ beside it as users.json.",
+    )

@@ -1,5 +1,6 @@
 """Rows of a rating file, matched to the spec's pools, questions, items and answers."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -7,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from venire.annotation.assignments.tasks import Task
 from venire.annotation.files import RatingFile
 from venire.core.errors import InputError, nearest, some, together
 from venire.core.images import IMAGE_SUFFIXES
@@ -21,21 +23,33 @@ _ADVISED = 10
 
 @dataclass
 class Problems:
-    """What is wrong with a file, gathered so that one error can list it all."""
+    """What is wrong with a file, gathered so that one error can list it all.
+
+    Nobody can correct a Label Studio export, so some faults in its rows are counted instead.
+    """
 
     read: RatingFile
     found: list[InputError] = field(default_factory=list)
+    set_aside: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)  # by reason
 
     def add(self, rows: pd.Index, what: str, fix: str) -> None:
         more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
         self.found.append(InputError(what, self.read.where(rows[0]) + more, fix))
 
+    def count(self, reason: str, number: int, row: int, what: str) -> None:
+        self.set_aside[reason] += number
+        self.examples.setdefault(reason, f"{self.read.where(row)}: {what}")
+
     def raise_any(self) -> None:
         if self.found:
             raise together(self.found, "Nothing was imported")
 
-    def resolve(self, keys: pd.DataFrame, find: Callable[..., Any]) -> pd.Series:
-        """Call `find` once for each distinct row of `keys`. Rows that it refuses become None."""
+    def resolve(self, keys: pd.DataFrame, find: Callable[..., Any], reason: str = "") -> pd.Series:
+        """Call `find` once for each distinct row of `keys`. Rows that it refuses become None.
+
+        With a `reason`, refused rows of an export are set aside under it.
+        """
         distinct = keys.groupby(
             list(keys.columns), observed=True, sort=False, dropna=False
         ).ngroup()
@@ -49,21 +63,91 @@ class Problems:
                 refused[number] = error
         for _, rows in distinct[distinct.isin(refused)].groupby(distinct, sort=False):
             refusal = refused[rows.iloc[0]]
-            self.add(rows.index, refusal.what, refusal.fix or "")
+            lenient = from_export(self.read.rows.loc[rows.index]) & bool(reason)
+            if lenient.any():
+                self.count(reason, int(lenient.sum()), rows.index[lenient][0], refusal.what)
+            if not lenient.all():
+                self.add(rows.index[~lenient], refusal.what, refusal.fix or "")
         return distinct.map(results)
 
 
-def match_rows(spec: Spec, versions: Mapping[str, Version], problems: Problems) -> pd.DataFrame:
-    """The file's rows with the spec's `pool` and `question`, an `item_id`, and what was `shown`."""
+def from_export(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return rows["label_studio"] if "label_studio" in rows else pd.Series(False, rows.index)
+
+
+def match_rows(
+    spec: Spec,
+    versions: Mapping[str, Version],
+    tasks: Mapping[str, Task],
+    round_name: str,
+    problems: Problems,
+) -> pd.DataFrame:
+    """The file's rows with the spec's `pool` and `question`, an `item_id`, and what was `shown`.
+
+    A row that names one of venire's own tasks has its `task`, and that task's `round` and `role`.
+    """
     rows = problems.read.rows
-    pools = problems.resolve(rows[["pool"]], lambda name: _named("pool", name, spec.pools))
-    questions = problems.resolve(
-        rows[["question"]], lambda name: _named("question", name, spec.questions)
+    rows = rows.assign(
+        task=problems.resolve(rows[["item"]], lambda name: _task_of(name, tasks)).astype("str"),
+        question=problems.resolve(
+            rows[["question"]],
+            lambda name: _named("question", name, spec.questions),
+            "unknown question",
+        ),
     )
+    own, plain = rows[rows["task"].ne("")], rows[rows["task"].eq("")]
+    # A task that someone added to one of venire's projects says nothing about its pool.
+    strays = from_export(plain) & bool(from_export(own).any()) & ~plain["pool"].isin([*spec.pools])
+    if strays.any():
+        what = "This task did not come from this workspace."
+        problems.count("unknown item", int(strays.sum()), plain.index[strays][0], what)
+    parts = [
+        _match_plain(spec, versions, plain[~strays], problems).assign(
+            round=round_name, role="normal"
+        ),
+        _match_own(spec, tasks, own[own["question"].notna()], problems),
+    ]
+    matched = pd.concat([part for part in parts if len(part)] or parts[1:]).sort_index()
+    texts = ("pool", "question", "item_id", "shown", "round", "role")
+    return matched.astype(dict.fromkeys(texts, "str"))
+
+
+def _task_of(name: str, tasks: Mapping[str, Task]) -> str:
+    """A batch's images are named like its tasks."""
+    stem = PurePosixPath(name).stem.lower() if tasks else ""
+    return stem if stem in tasks else ""
+
+
+def _match_own(
+    spec: Spec, tasks: Mapping[str, Task], rows: pd.DataFrame, problems: Problems
+) -> pd.DataFrame:
+    def shown(key: str, question: str) -> str:
+        _named("pool", tasks[key].pool, spec.pools)
+        if question not in tasks[key].shown:
+            fix = "Check that the columns are named like the questions that went out."
+            raise InputError(f"The task '{key}' never asked '{question}'.", fix=fix)
+        return tasks[key].shown[question]
+
+    hashes = problems.resolve(rows[["task", "question"]], shown, "unknown question")
+    rows = rows.assign(shown=hashes)[hashes.notna()]
+    own = [tasks[key] for key in rows["task"]]
+    return rows.assign(
+        **{name: [getattr(t, name) for t in own] for name in ("pool", "item_id", "round", "role")},
+        expected=[
+            task.expected[1] if task.expected and task.expected[0] == question else float("nan")
+            for task, question in zip(own, rows["question"], strict=True)
+        ],
+    )
+
+
+def _match_plain(
+    spec: Spec, versions: Mapping[str, Version], rows: pd.DataFrame, problems: Problems
+) -> pd.DataFrame:
+    pools = problems.resolve(rows[["pool"]], lambda name: _named("pool", name, spec.pools))
     problems.raise_any()
-    rows = rows.assign(pool=pools, question=questions)
+    rows = rows.assign(pool=pools)[rows["question"].notna()]
     catalogue = _Catalogue(versions)
-    items = problems.resolve(rows[["item"]], catalogue.item_of)
+    items = problems.resolve(rows[["item"]], catalogue.item_of, "unknown item")
     rows = rows.assign(item_id=items)[items.notna()]
     shown = problems.resolve(
         rows[["item", "item_id", "pool", "question"]],

@@ -1,12 +1,12 @@
 """Matched rows joined to the stored tables, without counting any answer twice."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from venire.annotation.matching import Problems, value_of
+from venire.annotation.matching import Problems, from_export, value_of
+from venire.annotation.revisions import RATING_KEY, revise
 from venire.core.errors import InputError
 from venire.core.raters import give_pseudonyms, identity
 from venire.core.tables import SCHEMAS, TableName, make_table
@@ -14,7 +14,6 @@ from venire.core.workspace import Workspace
 from venire.specs.spec import Spec
 
 _NORM_KEY = ["item_id", "question", "pool", "round", "shown"]
-_RATING_KEY = [*_NORM_KEY, "rater", "role"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Merged:
     table: TableName
     added: pd.DataFrame
     already_there: int
-    set_aside: Counter[str] = field(default_factory=Counter)
+    replaced: int = 0  # answers that their rater has now changed
 
 
 def merge_ratings(
@@ -31,15 +30,28 @@ def merge_ratings(
     values = problems.resolve(
         rows[["question", "answer", "value"]],
         lambda name, answer, number: value_of(spec.questions[name], name, answer, number),
+        "out of range",
     )
-    people = problems.resolve(rows[["pool", "rater"]], lambda pool, who: _person(spec, pool, who))
+    tabled = rows.loc[~from_export(rows), ["pool", "rater"]]
+    problems.resolve(tabled, lambda pool, who: _check_person(spec, pool, who))
     _refuse_both_kinds(rows, workspace.table("norms"), problems)
     problems.raise_any()
 
+    rows = rows.assign(value=values.astype(float))[values.notna()]
+    people = list(zip(rows["pool"].tolist(), map(identity, rows["rater"].tolist()), strict=True))
     aliases = give_pseudonyms(workspace, set(people))
-    rows = rows.assign(value=values, rater=[aliases[person] for person in people], role="normal")
+    rows = rows.assign(rater=[aliases[person] for person in people])
     rows = rows.assign(choice=choice_names(spec, rows))
-    return _merge("ratings", _RATING_KEY, ["value"], workspace, rows, problems)
+    if "seconds" in rows:
+        rows = rows.assign(seconds=rows["seconds"].mask(from_export(rows) & rows["seconds"].lt(0)))
+    revisable = from_export(rows) | rows["task"].ne("")
+    plain = _merge("ratings", RATING_KEY, ["value"], workspace, rows[~revisable], problems)
+    if not revisable.any():
+        return plain
+    table, added, replaced = revise(workspace.table("ratings"), rows[revisable])
+    workspace.save_table("ratings", table)
+    added = pd.concat([plain.added, added], ignore_index=True)
+    return Merged("ratings", added, len(rows) - len(added), replaced)
 
 
 def merge_norms(spec: Spec, workspace: Workspace, rows: pd.DataFrame, problems: Problems) -> Merged:
@@ -71,7 +83,7 @@ def choice_names(spec: Spec, ratings: pd.DataFrame) -> pd.Series:
     return names
 
 
-def _person(spec: Spec, pool: str, who: str) -> tuple[str, str]:
+def _check_person(spec: Spec, pool: str, who: str) -> None:
     if not who:
         fix = "Name the raters' column with --rater, or import summaries with --mean, --sd and --n."
         raise InputError("This rating has no rater.", fix=fix)
@@ -79,7 +91,6 @@ def _person(spec: Spec, pool: str, who: str) -> tuple[str, str]:
     if members and identity(who) not in map(identity, members):
         fix = "Add them to its `members`, or remove their rows."
         raise InputError(f"'{who}' is not a member of the pool '{pool}'.", fix=fix)
-    return pool, identity(who)
 
 
 def _refuse_both_kinds(rows: pd.DataFrame, others: pd.DataFrame, problems: Problems) -> None:

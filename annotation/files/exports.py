@@ -27,7 +27,7 @@ class Annotation:
     answers: Mapping[str, str | None]
     time: str
     seconds: str
-    overwritten: bool = False
+    overwritten: str = ""  # when someone else edited it
 
 
 @dataclass
@@ -94,7 +94,7 @@ def _annotation(entry: Mapping[str, Any], data: Any, task: str, name: str) -> An
         answers,
         as_text(time),
         as_text(entry.get("lead_time")),
-        overwritten,
+        (as_text(entry.get("updated_at") or time) or "unknown") if overwritten else "",
     )
 
 

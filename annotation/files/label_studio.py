@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -60,7 +60,10 @@ def project_ratings(projects: Sequence[Project], layout: Layout) -> RatingFile:
     older = np.asarray(repeated) & ~holds(coded(file.rows, "rater"), "")
     copies = file.rows[["pool", "rater", "item", "question", "answer", "submitted"]]
     same = older & copies.duplicated(keep="last").to_numpy()
-    return file.without(same, "identical repeat").without(older[~same], "superseded")
+    file = file.without(same, "identical repeat").without(older[~same], "superseded")
+    # Flat exports show an overwritten answer with the time of that edit, and nothing else of it.
+    submitted = file.rows["edited"].fillna(file.rows["submitted"])
+    return replace(file, rows=file.rows.drop(columns="edited").assign(submitted=submitted))
 
 
 def _ratings(project: Project, layout: Layout, item: Naming) -> RatingFile:
@@ -101,7 +104,8 @@ def _ratings(project: Project, layout: Layout, item: Naming) -> RatingFile:
     columns |= {name: column(_by_data(name, "by")) for name in (*carried, *layout.by)}
     rows = pd.DataFrame(columns).assign(
         seconds=rough_numbers([a.seconds for a in annotations])[owner],
-        submitted=_times(annotations).take(owner),
+        submitted=as_times([a.time for a in annotations]).take(owner),
+        edited=as_times([a.overwritten for a in annotations]).take(owner),
         label_studio=True,
     )
     places = [annotation.place for annotation in annotations]
@@ -109,15 +113,15 @@ def _ratings(project: Project, layout: Layout, item: Naming) -> RatingFile:
     return with_values(file, layout.missing)
 
 
-def _times(annotations: Sequence[Annotation]) -> pd.DatetimeIndex:
-    texts = pd.Index([annotation.time for annotation in annotations], dtype="str")
+def as_times(stamps: Sequence[str]) -> pd.DatetimeIndex:
+    texts = pd.Index(stamps, dtype="str")
     return pd.to_datetime(texts, utc=True, format="ISO8601", errors="coerce").as_unit("us")
 
 
 def _latest(annotations: Sequence[Annotation], set_aside: Counter[str]) -> list[Annotation]:
     """Each rater's last annotation of each task that holds anything, oldest first."""
     filled = [a for a in annotations if any(answer != "" for answer in a.answers.values())]
-    times = _times(filled).asi8
+    times = as_times([a.time for a in filled]).asi8
     order = np.lexsort((rough_numbers([a.id for a in filled]), times))
     latest = {(filled[n].task, filled[n].rater or n): filled[n] for n in order}
     set_aside["empty"] += len(annotations) - len(filled)

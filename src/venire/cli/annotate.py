@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import venire.benchmark as api
-from venire.cli import columns
+from venire.cli import annotate_rounds, columns
 from venire.cli.output import Json, SpecPath, new_app, print_json, say, show_next, show_notes
 from venire.core.wording import counted
 
@@ -13,7 +13,24 @@ if TYPE_CHECKING:
     from venire.annotation.importing import Imported
 
 app = new_app("Ratings out and in.")
+app.add_typer(annotate_rounds.app)
 Round = Annotated[str, Option(metavar="NAME", help="The round that these ratings belong to.")]
+
+
+@app.command()
+def pull(
+    spec: SpecPath,
+    round: Annotated[str | None, Option(metavar="NAME", help="Default: every round.")] = None,
+    url: annotate_rounds.Url = None,
+    json: Json = False,
+) -> None:
+    """Fetch the ratings from Label Studio, and keep its raw exports."""
+    imported = api.Benchmark(spec).annotate.pull(round=round, url=url)
+    if json:
+        print_json(imported)
+        return
+    _show_imported(imported)
+    show_next("validate", spec)
 
 
 @app.command("import")
@@ -88,9 +105,12 @@ def _show_imported(imported: "Imported") -> None:
     added = counted(imported.added, imported.table.removesuffix("s"))
     known = f"; {imported.already_there:,} were there already" if imported.already_there else ""
     say(f"Added {added} to the round '{imported.round}'{known}.")
-    if imported.stale:
-        show_notes(
-            [f"{imported.stale:,} are of an earlier version of their item, and do not count."]
-        )
-    show_notes(f"Set aside: {number:,} {reason}" for reason, number in imported.set_aside.items())
+    remarks = {
+        "Of an earlier version of their item, and so not counted": imported.stale,
+        "Overwritten by another account, and so not counted": imported.overwritten,
+        "Earlier answers that their raters have changed": imported.replaced,
+        "Partial annotations, whose other answers count": imported.partial,
+    }
+    show_notes(f"{remark}: {number:,}" for remark, number in remarks.items() if number)
+    annotate_rounds.show_set_aside(imported.set_aside)
     show_notes(imported.notes)

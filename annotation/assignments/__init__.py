@@ -1,0 +1,1 @@
+"""Who is asked about what, in which order: decided once, recorded, and kept off the server."""

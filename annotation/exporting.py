@@ -1,0 +1,153 @@
+"""Work for raters as files: for a Label Studio out of reach, or for a survey tool."""
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from tempfile import mkdtemp
+
+import pandas as pd
+
+from venire.annotation.assignments.batches import Batch, plan_batches
+from venire.annotation.assignments.needs import Needs, round_notes
+from venire.annotation.assignments.queues import fill_queues
+from venire.annotation.assignments.tasks import Disguise, record_tasks
+from venire.annotation.assignments.wording import caption_of, code_of, points, wordings
+from venire.annotation.studio.form import Form
+from venire.annotation.studio.pictures import LOCAL_FILES, copy_pictures, picture_names
+from venire.core.errors import InputError
+from venire.core.files import write_whole
+from venire.core.images import suffix_of
+from venire.core.progress import progress
+from venire.core.reading import write_csv
+from venire.core.workspace import Workspace
+from venire.specs.loader import SpecFile
+
+FORMATS = ("label-studio", "csv")
+BATCH_SIZE = 30
+
+
+@dataclass(frozen=True)
+class Exported:
+    """What an export wrote. `path` is None when every item has its ratings."""
+
+    round: str
+    path: Path | None
+    parts: int  # raters' projects, or batches
+    tasks: int
+    held_back: dict[str, int]  # items, by reason
+    notes: tuple[str, ...]
+
+
+def export_folder(file: SpecFile, round_name: str, out: Path | None) -> Path:
+    if out is None:
+        folders = (file.folder / "to-rate" / f"{round_name}-{number}" for number in count(1))
+        return next(folder for folder in folders if not folder.exists())
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError("This exists, and is no empty folder.", str(out), "Name a new folder.")
+    return out
+
+
+def export_projects(needs: Needs, workspace: Workspace, out: Path) -> Exported:
+    """A folder for each rater's project, and the pictures that they share."""
+    queues = [queue for queue in fill_queues(needs, workspace) if queue.waiting]
+    tasks = [task for queue in queues for task in queue.waiting]
+    notes, before = round_notes(needs.spec, needs.round), workspace.records("exported")
+    if not tasks:
+        return Exported(needs.round, None, 0, 0, needs.held_back, tuple(notes))
+    names = picture_names(workspace, {needs.items[task.item_id]["image"] for task in tasks})
+    with _whole(out) as folder:
+        copy_pictures(workspace, names, folder / "pictures")
+        for queue in queues:
+            form = Form(needs.spec, needs.spec.pools[queue.seat.pool].language)
+            items = [needs.items[task.item_id] for task in queue.waiting]
+            listed = [
+                {"data": form.data(task, item, LOCAL_FILES + names[item["image"]])}
+                for task, item in zip(queue.waiting, items, strict=True)
+            ]
+            own = folder / str(queue.seat)
+            write_whole(own / "config.xml", form.config)
+            write_whole(own / "instructions.html", form.instructions)
+            write_whole(own / "tasks.json", json.dumps(listed, ensure_ascii=False, indent=1))
+            if before:
+                new = [task for task in listed if task["data"]["item"] not in before]
+                write_whole(own / "new-tasks.json", json.dumps(new, ensure_ascii=False, indent=1))
+    workspace.remember("exported", {task.id: True for task in tasks})
+    if before:
+        notes.append(
+            "tasks.json holds all that is unanswered. Into a project that has an earlier export "
+            "and the same config.xml, import only new-tasks.json."
+        )
+    notes += [f"{queue.seat} is for {queue.owner}." for queue in queues if queue.owner]
+    return Exported(needs.round, out, len(queues), len(tasks), needs.held_back, tuple(notes))
+
+
+def export_batches(needs: Needs, workspace: Workspace, out: Path, size: int) -> Exported:
+    """A sheet for each batch, which can be filled in as it is, or fed to a survey tool."""
+    batches = list(plan_batches(needs, size, Disguise(workspace)))
+    tasks = [task for batch in batches for task in batch.tasks]
+    notes = round_notes(needs.spec, needs.round)
+    if not tasks:
+        return Exported(needs.round, None, 0, 0, needs.held_back, tuple(notes))
+    # Recorded first: an id that has gone out must always resolve.
+    record_tasks(workspace, tasks)
+    numbers, listing = Counter[str](), []
+    with _whole(out) as folder, progress("Writing batches", len(batches)) as advance:
+        for batch in batches:
+            numbers[batch.pool] += 1
+            name = f"{batch.pool}/batch-{numbers[batch.pool]:03d}.csv"
+            write_csv(_sheet(needs, workspace, batch, folder), folder / name)
+            listing.append((name, batch.pool, len(batch.tasks), batch.raters))
+            advance()
+        columns = ["batch", "pool", "tasks", "raters_needed"]
+        write_csv(pd.DataFrame(listing, columns=columns), folder / "batches.csv")
+        _describe(needs, list(numbers), folder)
+    return Exported(needs.round, out, len(batches), len(tasks), needs.held_back, tuple(notes))
+
+
+def _sheet(needs: Needs, workspace: Workspace, batch: Batch, folder: Path) -> pd.DataFrame:
+    rows = []
+    for task in sorted(batch.tasks, key=lambda task: task.position):
+        item = needs.items[task.item_id]
+        picture = workspace.get(item["image"])
+        row = {"item": task.id, "image": f"images/{task.id}{suffix_of(picture)}", "rater": ""}
+        write_whole(folder / row["image"], picture)
+        for number, (name, wording) in enumerate(wordings(needs.spec, task, item).items(), 1):
+            row |= {f"text_{number}": wording, name: ""}
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _describe(needs: Needs, pools: Sequence[str], folder: Path) -> None:
+    """The answers on offer and the instructions, in each pool's language."""
+    spec = needs.spec
+    for pool in pools:
+        language = spec.pools[pool].language
+        answers = [
+            (name, code_of(question, value), caption_of(question, language, value))
+            for name, question in spec.questions.items()
+            for value in points(question) or sorted({*question.span, *question.labels_in(language)})
+        ]
+        table = pd.DataFrame(answers, columns=["question", "value", "label"])
+        write_csv(table, folder / pool / "answers.csv")
+        if instructions := spec.annotation.instructions.get(language):
+            write_whole(folder / pool / "instructions.txt", instructions + "\n")
+
+
+@contextmanager
+def _whole(out: Path) -> Iterator[Path]:
+    """A folder that appears at `out` only once it is complete."""
+    out = out.resolve()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(mkdtemp(prefix=".part-", dir=out.parent))
+    try:
+        yield scratch / "export"
+        if out.exists():
+            out.rmdir()
+        (scratch / "export").rename(out)
+    finally:
+        shutil.rmtree(scratch)

@@ -1,0 +1,152 @@
+"""Whose annotations count. On Label Studio any account can rate in any project."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import pandas as pd
+
+from venire.annotation.assignments.seats import (
+    Owners,
+    claim_seats,
+    record_owners,
+    roster,
+    seat_owners,
+)
+from venire.annotation.assignments.tasks import Seat, Task, answered_tasks, record_answered
+from venire.annotation.matching import Problems
+from venire.core.errors import some
+from venire.core.raters import identity, pseudonyms
+from venire.core.workspace import Workspace
+from venire.specs.spec import Spec
+
+_WHY = {
+    "outsider": "'{who}' is in no pool.",
+    "wrong pool": "'{who}' is not in the pool '{pool}'.",
+    "wrong project": "'{who}' rated in another rater's project.",
+    "changed form": "The project's form had been changed.",
+}
+_BARE = "#"
+
+
+def screen(
+    spec: Spec,
+    workspace: Workspace,
+    tasks: Mapping[str, Task],
+    rows: pd.DataFrame,
+    problems: Problems,
+) -> tuple[pd.DataFrame, list[str]]:
+    """The matched rows of exports less those of people who do not belong, and notes."""
+    rows = rows.assign(rater=[identity(who) for who in rows["rater"].tolist()])
+    seats = pd.Series(
+        [tasks[key].seat if key else None for key in rows["task"]], rows.index, object
+    )
+    listed = {(pool, member) for pool in spec.pools for member in roster(spec, pool)}
+    admins = set(workspace.records("admin")) - {who for _, who in listed}
+    owners = seat_owners(workspace)
+    rows["rater"], notes = _by_seat(rows, seats, owners, admins, {who for _, who in listed})
+    notes += _settle_seats(spec, workspace, tasks, rows, owners, admins)
+
+    unlisted = {pool for pool in spec.pools if not roster(spec, pool)}
+    people = listed | {(s.pool, who) for s, who in owners.items() if who and s.pool in unlisted}
+    known = {who for _, who in people}
+
+    def standing(pool: str, who: str, seat: Seat | None) -> str:
+        if (pool, who) in people:
+            return "visitor" if seat and owners.get(seat) != who else ""
+        if who in known:
+            return "wrong pool"
+        return "" if who and not seat and pool in unlisted and who not in admins else "outsider"
+
+    why = pd.Series(
+        [standing(*row) for row in zip(rows["pool"], rows["rater"], seats, strict=True)],
+        rows.index,
+        "str",
+    )
+    why = _visits(rows, why)
+    doubted = workspace.records("doubted")
+    changed = [
+        str(time) in doubted.get(task, ())
+        for task, time in zip(rows["task"], rows["submitted"], strict=True)
+    ]
+    why = why.mask(changed, "changed form")
+    if visitors := sorted(set(rows.loc[why.eq("visitor"), "rater"])):
+        notes.append(
+            f"{some(visitors)} rated untouched tasks in another project of their pool. Those "
+            "answers count. Check that everyone has their own link."
+        )
+    for reason, refused in rows[why.isin([*_WHY])].groupby(why):
+        first = refused.iloc[0]
+        what = _WHY[str(reason)].format(who=first["rater"], pool=first["pool"])
+        annotations = len(refused.drop_duplicates(["item", "pool", "rater"]))
+        problems.count(str(reason), annotations, refused.index[0], what)
+    return rows[~why.isin([*_WHY])], notes
+
+
+def _by_seat(
+    rows: pd.DataFrame, seats: pd.Series, owners: Owners, admins: set[str], listed: set[str]
+) -> tuple[list[str], list[str]]:
+    """A bare user id means nothing outside its project: on each rater's own server it is 1."""
+    accounts = [
+        f"{seat}{_BARE}{who}" if seat and "@" not in who and who not in listed else who
+        for seat, who in zip(seats, rows["rater"], strict=True)
+    ]
+    leads: dict[Seat, str] = {}
+    for (seat, who), _ in Counter(zip(seats, accounts, strict=True)).most_common():
+        if seat and who not in admins:
+            leads.setdefault(seat, who)
+    same = {
+        (seat, lead): owner
+        for seat, lead in leads.items()
+        if (owner := owners.get(seat))
+        and lead not in owners.values()
+        and _is_bare(lead) != _is_bare(owner)
+    }
+    note = (
+        "The export names no emails, so whoever rated most of a project is taken for its rater. "
+        "A users.json beside it would name them."
+    )
+    named = [same.get(pair, pair[1]) for pair in zip(seats, accounts, strict=True)]
+    return named, [note] if any(map(_is_bare, leads.values())) else []
+
+
+def _is_bare(account: str) -> bool:
+    return _BARE in account and "@" not in account
+
+
+def _settle_seats(
+    spec: Spec,
+    workspace: Workspace,
+    tasks: Mapping[str, Task],
+    rows: pd.DataFrame,
+    owners: Owners,
+    admins: set[str],
+) -> list[str]:
+    own = rows[rows["task"].ne("")].drop_duplicates(["task", "rater"])
+    record_answered(workspace, {str(k): list(who) for k, who in own.groupby("task")["rater"]})
+    rated = Counter(
+        (tasks[key].seat, who)
+        for key, accounts in answered_tasks(workspace).items()
+        for who in accounts
+        if who not in admins and tasks[key].pool in spec.pools
+    )
+    claim_seats(spec, owners, rated)
+    record_owners(workspace, owners)
+    seated = {(seat.pool, who) for seat, who in owners.items()}
+    moved = {who for _, who in seated}
+    return [
+        f"{who} has ratings in the pool '{pool}' too, from before they took a project of another "
+        f"pool. To leave those out, exclude the rater {alias}."
+        for (pool, who), alias in pseudonyms(workspace).items()
+        if who in moved and (pool, who) not in seated and alias not in spec.exclude.raters
+    ]
+
+
+def _visits(rows: pd.DataFrame, why: "pd.Series[str]") -> "pd.Series[str]":
+    """Swapped links lose nothing, but nobody counts after seeing another's answer, or twice."""
+    if not why.eq("visitor").any():
+        return why
+    first = rows.sort_values("submitted").groupby("task")["rater"].transform("first")
+    showing = [rows[name] for name in ("pool", "rater", "round", "role", "question", "shown")]
+    at_home = why.eq("").groupby(showing).transform("any")
+    seen = first.loc[rows.index].ne(rows["rater"])
+    return why.mask(why.eq("visitor") & (seen | at_home), "wrong project")

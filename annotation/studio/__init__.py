@@ -1,0 +1,1 @@
+"""A study on Label Studio: the server, the form, and the traffic with it."""

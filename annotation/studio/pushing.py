@@ -1,0 +1,202 @@
+"""Bring the server's projects in line with the raters' queues, from any state."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from venire.annotation.assignments.needs import Needs, round_needs, round_notes
+from venire.annotation.assignments.queues import Queue, fill_queues
+from venire.annotation.assignments.tasks import Disguise
+from venire.annotation.studio.client import Client
+from venire.annotation.studio.form import Form, meaning_of
+from venire.annotation.studio.pictures import allow_local_files, check_pictures, place_pictures
+from venire.annotation.studio.projects import (
+    Fetched,
+    Json,
+    Project,
+    fetch_projects,
+    known_projects,
+    link_to,
+    record_project,
+)
+from venire.annotation.studio.pulling import take_in
+from venire.core.errors import some
+from venire.core.progress import progress
+from venire.core.workspace import Workspace
+from venire.specs.loader import SpecFile
+
+TASKS_AT_ONCE = 500
+_TITLE_LENGTH = 50
+
+
+@dataclass(frozen=True)
+class Link:
+    """Where one rater works. `rater` is None until an account has taken the project."""
+
+    project: str
+    pool: str
+    rater: str | None
+    url: str
+    added: int
+    waiting: int
+
+
+@dataclass(frozen=True)
+class Pushed:
+    """What a push did."""
+
+    round: str
+    links: tuple[Link, ...]
+    added: int  # tasks
+    withdrawn: int  # unrated tasks that are no longer wanted
+    pulled: int  # new ratings, which are taken in first
+    images: int  # checked to load
+    held_back: dict[str, int]  # items, by reason
+    notes: tuple[str, ...]
+
+
+def push(
+    file: SpecFile,
+    workspace: Workspace,
+    client: Client,
+    round_name: str,
+    pools: Sequence[str],
+    sample: int | None,
+) -> Pushed:
+    fetched, missing = fetch_projects(client, workspace, round_name)
+    # What is missing depends on what was answered.
+    pulled = take_in(file, workspace, client, fetched, keep=True).added if fetched else 0
+    needs = round_needs(file, workspace, round_name, pools, sample)
+    queues = fill_queues(needs, workspace)
+    url = None if client.address.pictures else client.address.url
+    workspace.remember("server", {"url": url, "round": round_name})
+
+    forms = {pool: Form(file.spec, file.spec.pools[pool].language) for pool in needs.pools}
+    homes = {
+        q.seat: _home(client, workspace, needs, q, forms[q.seat.pool], fetched) for q in queues
+    }
+    images = {needs.items[task.item_id]["image"] for queue in queues for task in queue.waiting}
+    addresses = place_pictures(client, workspace, images)
+    check_pictures(client, workspace, addresses)
+
+    links, withdrawn, known = [], 0, set(workspace.records("task"))
+    with progress("Sending tasks", len(queues)) as advance:
+        for queue in queues:
+            if home := homes[queue.seat]:
+                items = [needs.items[task.item_id] for task in queue.waiting]
+                wanted = [
+                    forms[task.pool].data(task, item, addresses[item["image"]])
+                    for task, item in zip(queue.waiting, items, strict=True)
+                ]
+                added, tasks = _add(client, home, wanted)
+                withdrawn += _withdraw(client, home.id, tasks, known, {d["item"] for d in wanted})
+                url = link_to(client, home.id)
+                links.append(
+                    Link(str(queue.seat), queue.seat.pool, queue.owner, url, added, len(wanted))
+                )
+            advance()
+    in_use = {home.id for home in homes.values() if home}
+    left = [one for one in fetched if one.id not in in_use and one.project.pool in needs.pools]
+    withdrawn += sum(_withdraw(client, one.id, one.tasks, known, set()) for one in left)
+
+    notes = round_notes(file.spec, round_name)
+    made = [home.project.seat for home in homes.values() if home and home not in fetched]
+    earlier = {project.seat for project in (*missing, *(one.project for one in left))}
+    if moved := [str(seat) for seat in made if seat in earlier]:
+        notes.append(f"Send these raters their new link: {some(moved, 20)}.")
+    return Pushed(
+        round_name,
+        tuple(links),
+        sum(link.added for link in links),
+        withdrawn,
+        pulled,
+        len(addresses),
+        needs.held_back,
+        tuple(notes),
+    )
+
+
+def _home(
+    client: Client,
+    workspace: Workspace,
+    needs: Needs,
+    queue: Queue,
+    form: Form,
+    fetched: Sequence[Fetched],
+) -> Fetched | None:
+    """The project for a queue. A config never changes under answers: a new form gets a new one."""
+    about = (needs.round, *queue.seat, needs.forms[queue.seat.pool])
+    spoiled = sum(
+        p.spoiled and (p.round, *p.seat, p.form) == about for p in known_projects(workspace)
+    )
+    key = Disguise(workspace)("project", about, spoiled)
+    home = next((one for one in fetched if one.project.key == key), None)
+    instructions = form.instructions
+    if home and home.instructions != instructions:
+        client.sdk.projects.update(
+            home.id, expert_instruction=instructions, show_instruction=bool(instructions)
+        )
+    if not home and queue.waiting:
+        project = Project(key, *about, meaning_of(form.config))
+        record_project(workspace, project)
+        made = client.sdk.projects.create(
+            title=str(project)[:_TITLE_LENGTH],
+            description=f"For one rater. Please work only in your own project. {key}",
+            label_config=form.config,
+            expert_instruction=instructions,
+            show_instruction=bool(instructions),
+            sampling="Sequential sampling",
+            maximum_annotations=1,
+            skip_queue="REQUEUE_FOR_OTHERS",
+            enable_empty_annotation=False,
+            show_collab_predictions=False,
+        )
+        project = replace(project, made=(made.id, str(made.created_at)))
+        record_project(workspace, project)
+        home = Fetched(project, made.id, instructions, b"[]")
+    if home:
+        allow_local_files(client, home.id)
+    return home
+
+
+def _add(client: Client, home: Fetched, wanted: list[dict[str, str]]) -> tuple[int, list[Json]]:
+    """How many tasks the project lacked, and all that it holds now."""
+    there = {str(task["data"].get("item")): task for task in home.tasks}
+    for data in wanted:
+        task = there.get(data["item"])
+        if task and task["data"] != data:  # edited, or its image was uploaded anew
+            client.sdk.tasks.update(str(task["id"]), data=data)
+    new = [{"data": data} for data in wanted if data["item"] not in there]
+    for start in range(0, len(new), TASKS_AT_ONCE):
+        client.sdk.projects.import_tasks(home.id, request=new[start : start + TASKS_AT_ONCE])
+    # The server may have been busy with a killed push's request when it was first asked.
+    return len(new), json.loads(client.export(home.id)) if new else home.tasks
+
+
+def _withdraw(
+    client: Client, project: int, tasks: list[Json], known: set[str], wanted: set[str]
+) -> int:
+    """Delete venire's unanswered tasks that are not wanted, or are there twice."""
+    unwanted, seen = [], set()
+    for task in sorted(tasks, key=lambda task: (not task["annotations"], task["id"])):
+        key = str(task["data"].get("item"))
+        if key in known and not task["annotations"] and (key in seen or key not in wanted):
+            unwanted.append(task["id"])
+        seen.add(key)
+    if not unwanted:
+        return 0
+    # The server applies these itself, so an answer given a moment ago is safe too.
+    unanswered = [
+        {"filter": f"filter:tasks:{count}", "operator": "equal", "type": "Number", "value": 0}
+        for count in ("total_annotations", "cancelled_annotations")
+    ]
+    reply = client.request(
+        "POST",
+        "api/dm/actions/",
+        params={"id": "delete_tasks", "project": project},
+        json={
+            "selectedItems": {"all": False, "included": unwanted},
+            "filters": {"conjunction": "and", "items": unanswered},
+        },
+    )
+    return int(reply.json()["processed_items"])

@@ -1,0 +1,193 @@
+"""Commands that give raters their work, on Label Studio or as files, and follow it."""
+
+import signal
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+import venire.benchmark as api
+from venire.cli.output import (
+    Json,
+    SpecPath,
+    new_app,
+    print_json,
+    say,
+    show_next,
+    show_notes,
+    show_table,
+)
+from venire.core.wording import counted
+
+if TYPE_CHECKING:
+    from venire.annotation.studio.status import Status
+
+app = new_app()
+Round = Annotated[str, Option(metavar="NAME", help="The round, such as `pilot`.")]
+Pools = Annotated[
+    list[str] | None, Option("--pool", metavar="NAME", help="Only this pool; repeat it.")
+]
+Sample = Annotated[
+    int | None, Option(metavar="N", help="Limit the round to N pairs or single items, from now on.")
+]
+Url = Annotated[
+    str | None,
+    Option("--url", metavar="URL", help="Your own server; its token is in LABEL_STUDIO_API_KEY."),
+]
+
+
+@app.command()
+def serve(
+    spec: SpecPath,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, metavar="N", help="Default: the last one, or 8080.")
+    ] = None,
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="The address of a reverse proxy in front of it.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Run a local Label Studio until Ctrl-C."""
+    from venire.annotation.studio.install import environment, is_installed
+
+    server = api.Benchmark(spec).annotate.serve(port=port, public_url=public_url)
+    if not is_installed():
+        typer.echo(f"Installing Label Studio, once, into {environment()} (1 GB).", err=True)
+    typer.echo("Starting Label Studio. A study's first start takes about a minute.", err=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with server as served:
+        if json:
+            print_json(served)
+        else:
+            say(f"Label Studio is running at {served.url}", bold=True)
+            typer.echo(f"Raters sign up at {served.invite}")
+            typer.echo(f"The admin's login is in {served.login}")
+            say("Leave this running, and go on in another terminal. Ctrl-C stops it.")
+            show_next("annotate", "push", spec)
+        sys.stdout.flush()
+        with suppress(KeyboardInterrupt):
+            served.wait()
+
+
+@app.command()
+def push(
+    spec: SpecPath,
+    round: Round = "main",
+    pools: Pools = None,
+    sample: Sample = None,
+    url: Url = None,
+    json: Json = False,
+) -> None:
+    """Give each rater a project, or add what it lacks."""
+    done = api.Benchmark(spec).annotate.push(round=round, pools=pools or (), sample=sample, url=url)
+    if json:
+        print_json(done)
+        return
+    if done.pulled:
+        say(f"Pulled {counted(done.pulled, 'new rating')} first.")
+    say(
+        f"Added {counted(done.added, 'task')} to the round '{done.round}'"
+        + (f", and withdrew {done.withdrawn:,} unanswered" if done.withdrawn else "")
+        + (f". Images that load: {done.images:,} of {done.images:,}." if done.images else ".")
+    )
+    if done.links:
+        show_table(
+            ["project", "rater", "added", "waiting", "link"],
+            [[k.project, k.rater or "-", k.added, k.waiting, k.url] for k in done.links],
+        )
+    if any(link.rater is None for link in done.links):
+        say("Send each link to one person. A project belongs to the account that rates most of it.")
+    _show_held_back(done.held_back)
+    show_notes(done.notes)
+    show_next("annotate", "status", spec)
+
+
+@app.command()
+def status(
+    spec: SpecPath,
+    round: Annotated[str | None, Option(metavar="NAME", help="Default: the last pushed.")] = None,
+    url: Url = None,
+    json: Json = False,
+) -> None:
+    """Show each rater's progress, and agreement so far."""
+    found = api.Benchmark(spec).annotate.status(round=round, url=url)
+    if json:
+        print_json(found)
+        return
+    _show_status(found)
+    if found.not_pulled:
+        say(f"Only the server has {counted(found.not_pulled, 'rating')}.")
+        show_next("annotate", "pull", spec)
+
+
+@app.command()
+def export(
+    spec: SpecPath,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder. Default: one in to-rate/.")
+    ] = None,
+    format: Annotated[
+        str, Option(metavar="NAME", help="`label-studio`, or `csv` for a crowd's batches.")
+    ] = "label-studio",
+    batch_size: Annotated[
+        int | None, Option(metavar="N", help="The most items in a batch. Default: 30.")
+    ] = None,
+    round: Round = "main",
+    pools: Pools = None,
+    sample: Sample = None,
+    json: Json = False,
+) -> None:
+    """Write what is still to be rated as files."""
+    done = api.Benchmark(spec).annotate.export(
+        out, format=format, batch_size=batch_size, round=round, pools=pools or (), sample=sample
+    )
+    if json:
+        print_json(done)
+        return
+    if done.path:
+        parts = ("batch", "batches") if format == "csv" else ("project", "projects")
+        say(f"Wrote {counted(done.tasks, 'task')} in {counted(done.parts, *parts)}: {done.path}")
+    else:
+        say(f"No item of the round '{done.round}' is waiting for a rating.")
+    _show_held_back(done.held_back)
+    show_notes(done.notes)
+    if done.path:
+        show_next("annotate", "import", spec, "RESULTS")
+
+
+def show_set_aside(set_aside: Mapping[str, int]) -> None:
+    show_notes(f"Set aside: {number:,} {reason}" for reason, number in set_aside.items())
+
+
+def _show_held_back(held_back: Mapping[str, int]) -> None:
+    show_notes(f"Held back: {counted(n, 'item')} {reason}" for reason, n in held_back.items())
+
+
+def _show_status(found: "Status") -> None:
+    rated = sum(rater.rated for rater in found.raters)
+    waiting = sum(rater.waiting for rater in found.raters)
+    say(f"Round '{found.round}': {counted(rated, 'task')} rated, {waiting:,} waiting.", bold=True)
+    rows = []
+    for one in found.raters:
+        pace = "-" if one.seconds is None else f"{one.seconds:.1f}"
+        who = [one.project, one.rater or "-", one.pseudonym or "-"]
+        rows.append([*who, one.rated, one.skipped, one.waiting, pace])
+    show_table(["project", "rater", "pseudonym", "rated", "skipped", "waiting", "seconds"], rows)
+    figures = [
+        [question, pool, own.alpha, own.items - own.single_rated]
+        for question, pools in found.agreement.items()
+        for pool, own in pools.items()
+        if own.items > own.single_rated
+    ]
+    say("Agreement so far:" if figures else "No item has two ratings in a pool yet.", bold=True)
+    if figures:
+        show_table(["question", "pool", "alpha [95% interval]", "items rated twice"], figures)
+    show_notes(
+        f"Look at {flag.rater}: {flag.evidence}" for flag in found.flags if not flag.excluded
+    )
+    show_set_aside(found.set_aside)
+    show_notes(found.notes)
