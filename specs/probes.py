@@ -1,7 +1,38 @@
 """Grounding probes."""
 
-from venire.specs.base import Model
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from venire.specs.base import Model, Share
+from venire.specs.photo_probes import PhotoProbes
+from venire.specs.puzzles import SIZES, SceneSet, Sizes, check_apart
+
+Accuracy = Annotated[float, Field(ge=0.5, le=1)]
 
 
 class Probes(Model):
-    """Images with an edit that makes a stated value true."""
+    """Images with an edit that makes a stated value true, and the thresholds of their gates."""
+
+    scenes: tuple[SceneSet, ...] = ()
+    sizes: Sizes = SIZES
+    """Each scene is edited once in each of these sizes."""
+    photos: PhotoProbes | None = None
+
+    min_changed_area: Share = 0.0001
+    """The share of the image that an edit must change noticeably."""
+    min_colour_distance: Annotated[float, Field(ge=0)] = 5
+    """The least mean CIELAB distance over that area."""
+    max_control_distance: Annotated[float, Field(ge=0)] = 3
+    """The largest CIELAB distance that any small patch of a control may show."""
+    min_values: Annotated[int, Field(ge=2)] = 4
+    """How many values an edited attribute must be able to take."""
+    max_share: Share = 0.5
+    """The largest share of one value within an edit, or of one ninth of the picture."""
+    max_text_accuracy: Accuracy = 0.55
+    """How often text alone may tell the clean trace from the corrupted one."""
+
+    @model_validator(mode="after")
+    def _ids_differ(self) -> Self:
+        check_apart(self.scenes)
+        return self

@@ -14,7 +14,7 @@ Backdrop = Literal["plain", "table", "diagonal", "disc", "stripes", "tiles"]
 Currency = Literal["$", "¥", "€", "£", ""]
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     line = " ".join(unicodedata.normalize("NFC", text).split())
     if not line:
         raise Mistake("This text is blank.", "Write at least one visible character.")
@@ -27,9 +27,9 @@ def _whole_cents(amount: float) -> float:
     return amount
 
 
-Line = Annotated[str, StringConstraints(min_length=1, max_length=24), AfterValidator(_one_line)]
-Code = Annotated[str, StringConstraints(min_length=1, max_length=10), AfterValidator(_one_line)]
-Seat = Annotated[str, StringConstraints(min_length=1, max_length=5), AfterValidator(_one_line)]
+Line = Annotated[str, StringConstraints(min_length=1, max_length=24), AfterValidator(one_line)]
+Code = Annotated[str, StringConstraints(min_length=1, max_length=10), AfterValidator(one_line)]
+Seat = Annotated[str, StringConstraints(min_length=1, max_length=5), AfterValidator(one_line)]
 Money = Annotated[float, Field(ge=0.01, lt=100_000), AfterValidator(_whole_cents)]
 Floor = Annotated[int, Field(ge=1, le=99)]
 

@@ -34,7 +34,6 @@ class Canvas:
         self.labels: list[Label] = []
         self._image = Image.new("RGB", (SIZE * _SCALE, SIZE * _SCALE), colour)
         self._draw = ImageDraw.Draw(self._image)
-        self._fonts: dict[tuple[fonts.Face, int], ImageFont.FreeTypeFont] = {}
 
     def picture(self) -> Image.Image:
         """The finished picture. Plain averaging keeps an edit from touching pixels beside it."""
@@ -81,8 +80,8 @@ class Canvas:
         size: float,
         face: fonts.Face = "Sans",
         align: Literal["left", "centre", "right"] = "centre",
-    ) -> None:
-        """One line inside `box`, at `size` or as much smaller as it takes."""
+    ) -> Box:
+        """One line inside `box`, at `size` or as much smaller as it takes. Returns its ink."""
         fonts.check_drawable(text, face)
         fitted, ink = self._fit(text, box, face, int(size))
         slack = (box.width - ink.width) * {"left": 0, "centre": 0.5, "right": 1}[align]
@@ -90,9 +89,10 @@ class Canvas:
         # Centring the capitals, not the ink, gives neighbouring labels one baseline.
         y = box.centre[1] + fitted * _CAP_HEIGHT / 2
         y = min(max(y, box.top - ink.top), box.bottom - ink.bottom)
-        self._draw.text(_scaled([(x, y)])[0], text, colour, self._font(face, fitted), anchor="ls")
+        self._draw.text(_scaled([(x, y)])[0], text, colour, _font(face, fitted), anchor="ls")
         drawn = Box(x + ink.left, y + ink.top, x + ink.right, y + ink.bottom)
         self.labels.append(Label(text, drawn, fitted))
+        return drawn
 
     def heading(self, text: str, box: Box, colour: str, size: float, face: fonts.Face) -> None:
         """Centred text, which takes two lines where one is too short for it."""
@@ -104,12 +104,12 @@ class Canvas:
             self.text(line, row, colour, shared, face)
 
     def _wrap(self, text: str, width: float, face: fonts.Face, size: int) -> tuple[str, ...]:
-        length = self._font(face, size).getlength
+        length = _font(face, size).getlength
         if length(text) <= width * _SCALE:
             return (text,)
         breaks = [(text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == " "]
         lines = min([(text,), *breaks], key=lambda lines: max(map(length, lines)))
-        smallest = self._font(face, SMALLEST_TEXT)
+        smallest = _font(face, SMALLEST_TEXT)
         if all(smallest.getlength(line) <= (width - 2) * _SCALE for line in lines):
             return lines
         # Breaking a word is better than shrinking it until nobody can read it.
@@ -119,7 +119,7 @@ class Canvas:
     def _fit(self, text: str, box: Box, face: fonts.Face, size: int) -> tuple[int, Box]:
         """The largest size that fits, and the ink's extent from the start of the baseline."""
         while True:
-            extent = self._font(face, size).getbbox(text, anchor="ls")
+            extent = _font(face, size).getbbox(text, anchor="ls")
             ink = Box(*(edge / _SCALE for edge in extent))
             excess = max(ink.width / box.width, ink.height / box.height)
             if excess <= 1:
@@ -132,10 +132,13 @@ class Canvas:
                 )
             size = max(SMALLEST_TEXT, int(size / excess))
 
-    def _font(self, face: fonts.Face, size: int) -> ImageFont.FreeTypeFont:
-        if (face, size) not in self._fonts:
-            self._fonts[face, size] = fonts.load(face, size * _SCALE)
-        return self._fonts[face, size]
+
+def text_width(text: str, face: fonts.Face, size: int) -> float:
+    return _font(face, size).getlength(text) / _SCALE
+
+
+def _font(face: fonts.Face, size: int) -> ImageFont.FreeTypeFont:
+    return fonts.load(face, size * _SCALE)
 
 
 def _scaled(points: Sequence[Point]) -> list[tuple[int, int]]:

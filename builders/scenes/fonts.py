@@ -1,5 +1,6 @@
 """The DejaVu fonts that come with matplotlib, so that a machine's own fonts play no part."""
 
+import threading
 import unicodedata
 from functools import cache
 from importlib.metadata import distribution
@@ -14,10 +15,22 @@ Face = Literal["Sans", "Sans-Bold", "Serif", "Serif-Bold", "SansMono-Bold"]
 _UNASSIGNED = "\U0010ffff"
 
 
-def load(face: Face, size: float) -> ImageFont.FreeTypeFont:
-    """A font of the caller's own: FreeType's faces must not be shared between threads."""
-    # Basic layout gives the same pixels whether or not the machine has a shaping library.
-    return ImageFont.truetype(_path(face), size, layout_engine=ImageFont.Layout.BASIC)
+class _Loaded(threading.local):
+    """FreeType's faces must not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.fonts: dict[tuple[Face, int], ImageFont.FreeTypeFont] = {}
+
+
+_LOADED = _Loaded()
+
+
+def load(face: Face, size: int) -> ImageFont.FreeTypeFont:
+    if (face, size) not in _LOADED.fonts:
+        # Basic layout gives the same pixels whether or not the machine has a shaping library.
+        font = ImageFont.truetype(_path(face), size, layout_engine=ImageFont.Layout.BASIC)
+        _LOADED.fonts[face, size] = font
+    return _LOADED.fonts[face, size]
 
 
 def check_drawable(text: str, face: Face) -> None:

@@ -1,10 +1,18 @@
 """Points and boxes, in pixels of the finished picture."""
 
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 SIZE = 512
 
 Point = tuple[float, float]
+
+
+def polar(centre: Point, radius: float, turns: float) -> Point:
+    """The point that lies `turns` of a full turn clockwise from twelve o'clock."""
+    angle = math.tau * turns
+    return centre[0] + radius * math.sin(angle), centre[1] - radius * math.cos(angle)
 
 
 class Box(NamedTuple):
@@ -19,6 +27,15 @@ class Box(NamedTuple):
     def around(cls, centre: Point, width: float, height: float) -> "Box":
         x, y = centre
         return cls(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    @classmethod
+    def enclosing(cls, boxes: Iterable["Box"]) -> "Box":
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @classmethod
+    def through(cls, points: Iterable[Point], margin: float) -> "Box":
+        return cls.enclosing(cls.around(point, 2 * margin, 2 * margin) for point in points)
 
     @property
     def width(self) -> float:

@@ -10,11 +10,13 @@ PROBES = pa.DataFrameSchema(
         "group_id": text(),  # the source image
         "split": text(),
         "source": text(),
+        "kind": text(nullable=True),  # of scene
         "edit": text(),
-        "size": text(nullable=True),  # the edit's grade, where it has several
+        "size": text(nullable=True),  # the edit's grade, where it has several; sorts by size
         "question": text(),
         "value": text(),
         "injected": text(),
+        "possible_values": number(pa.Check.ge(1), nullable=True),  # of the attribute, where known
         "clean": text(),
         "corrupted": text(),
         "image": sha256(),
@@ -23,6 +25,11 @@ PROBES = pa.DataFrameSchema(
         "box": pa.Column("object"),  # left, top, right, bottom
         "changed_area": number(pa.Check.in_range(0, 1)),
         "colour_distance": number(pa.Check.ge(0)),
+        "changed_outside": number(pa.Check.ge(0), nullable=True),  # pixels beyond the box
+        "control_distance": number(pa.Check.ge(0), nullable=True),
+        "width": number(pa.Check.ge(1), nullable=True),
+        "height": number(pa.Check.ge(1), nullable=True),
+        "verified": text(nullable=True),  # empty where the edit is right by construction
     }
 )
 
@@ -32,6 +39,9 @@ TRIPLETS = pa.DataFrameSchema(
         "group_id": text(),  # the source image
         "split": text(),
         "source": text(),
+        "kind": text(nullable=True),  # these three as in probes, for triplets from scenes
+        "edit": text(nullable=True),
+        "size": text(nullable=True),
         "image": sha256(),
         "question": text(),
         "answer": text(),

@@ -1,0 +1,158 @@
+"""Draws the rows of probes or triplets that are missing, and keeps them as it goes."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from io import BytesIO
+from typing import Any
+
+from PIL import Image
+
+from venire.builders.parts import Part, PartPlan
+from venire.builders.scenes.puzzles import PUZZLES_VERSION, Order, Puzzle, compose
+from venire.builders.scenes.renderer import RENDERER_VERSION
+from venire.core.errors import InputError, some
+from venire.core.files import fingerprint
+from venire.core.parallel import in_parallel
+from venire.core.tables import CONTENT, Outcome, TableName
+from venire.core.workspace import Workspace
+from venire.specs.loader import SpecFile
+from venire.specs.puzzles import SIZES, SceneSet, Size
+
+SAVE_EVERY = 30  # rows: the most that a killed build has to draw again
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    """A scene, and the rows that are wanted of it."""
+
+    order: Order
+    sizes: Mapping[str, Size]  # by the row's id
+    where: str
+
+    def recipe(self, row_id: str) -> str:
+        order, entry = self.order, self.order.entry
+        data = [(row.label, row.value) for row in entry.data]
+        scene = (order.seed, order.id, entry.kind, entry.title, entry.unit, data)
+        return fingerprint(RENDERER_VERSION, PUZZLES_VERSION, scene, self.sizes[row_id])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """All that one table takes from scenes."""
+
+    table: TableName
+    file: SpecFile
+    workspace: Workspace
+    jobs: Sequence[Job]
+
+    def plan(self, others: PartPlan) -> PartPlan:
+        """Added to the plan of the table's other source."""
+        kept = self._kept()
+        return replace(
+            others,
+            total=others.total + sum(len(job.sizes) for job in self.jobs),
+            cached=others.cached + len(kept),
+            to_make=others.to_make + sum(len(job.sizes) for job in self._to_do(kept)),
+        )
+
+    def build(
+        self, make: Callable[[Puzzle, Job, Workspace], dict[str, Row]], limit: int | None
+    ) -> Part:
+        """`make` gives the columns of each of a job's rows, by id."""
+        kept = self._kept()
+        made = self._make(make, self._to_do(kept)[:limit])
+        rows = kept | made
+        groups = {row_id: job.order.group for job in self.jobs for row_id in job.sizes}
+        missing = (Outcome("build", row_id, "not_built") for row_id in groups if row_id not in rows)
+        in_order = [rows[row_id] for row_id in groups if row_id in rows]
+        return Part(in_order, len(made), len(kept), tuple(missing), groups)
+
+    def _kept(self) -> dict[str, Row]:
+        """The rows that are stored as the spec wants them, with whole images."""
+        kept, images = {}, CONTENT[self.table].images
+        for job in self.jobs:
+            for row_id in job.sizes:
+                row = self.workspace.record(f"drawn:{self.table}", job.recipe(row_id))
+                if row and all(self.workspace.holds(row[column]) for column in images):
+                    kept[row_id] = row
+        return kept
+
+    def _to_do(self, kept: Mapping[str, Row]) -> list[Job]:
+        """The first scene of every kind leads, so that a limited build shows them all."""
+        excluded, jobs = self.file.spec.exclude.items, []
+        for job in self.jobs:
+            sizes = {
+                i: size for i, size in job.sizes.items() if i not in kept and i not in excluded
+            }
+            if sizes and job.order.group not in excluded:
+                jobs.append(replace(job, sizes=sizes))
+        return sorted(jobs, key=lambda job: job.order.index)
+
+    def _make(
+        self, make: Callable[[Puzzle, Job, Workspace], dict[str, Row]], jobs: Sequence[Job]
+    ) -> dict[str, Row]:
+        def work(job: Job) -> dict[str, Row]:
+            try:
+                return make(compose(job.order), job, self.workspace)
+            except InputError as error:
+                raise InputError(error.what, f"{job.where}, {error.where}", error.fix) from None
+
+        made, unsaved = {}, {}
+        try:
+            for job, rows in zip(
+                jobs, in_parallel(work, jobs, f"Drawing {self.table}"), strict=True
+            ):
+                for row_id, row in rows.items():
+                    made[row_id] = unsaved[job.recipe(row_id)] = self._names(job, row_id) | row
+                if len(unsaved) >= SAVE_EVERY:
+                    self.workspace.remember(f"drawn:{self.table}", unsaved)
+                    unsaved = {}
+        finally:
+            self.workspace.remember(f"drawn:{self.table}", unsaved)
+        return made
+
+    def _names(self, job: Job, row_id: str) -> Row:
+        order, size = job.order, job.sizes[row_id]
+        return {
+            CONTENT[self.table].id: row_id,
+            "group_id": order.group,
+            "source": "table" if order.entry.data else "scene",
+            "kind": order.entry.kind,
+            "edit": order.edit,
+            "size": f"{SIZES.index(size) + 1}-{size}",
+        }
+
+
+def orders(
+    file: SpecFile, table: TableName, sets: Sequence[SceneSet]
+) -> Iterator[tuple[Order, str]]:
+    """Each scene, with the place in the spec that asks for it."""
+    for at, entry in enumerate(sets):
+        where = file.where(table, "scenes", at)
+        for edit in entry.chosen_edits:
+            for index in range(entry.count):
+                yield Order(file.spec.seed, entry, edit, index), where
+
+
+def encode(picture: Image.Image) -> bytes:
+    png = BytesIO()
+    picture.save(png, "PNG", compress_level=3)
+    return png.getvalue()
+
+
+def joined_parts(table: TableName, drawn: Part, other: Part) -> Part:
+    """One table from its two sources. Only the other can cost money, or be stopped."""
+    ids = {*other.groups, *(row[CONTENT[table].id] for row in other.rows)}
+    if clashing := sorted(ids & drawn.groups.keys()):
+        fix = "Give that entry under `scenes` another `name`."
+        raise InputError(f"Two {table} have the same id: {some(clashing)}.", fix=fix)
+    return replace(
+        other,
+        rows=[*drawn.rows, *other.rows],
+        made=drawn.made + other.made,
+        cached=drawn.cached + other.cached,
+        outcomes=(*drawn.outcomes, *other.outcomes),
+        groups=drawn.groups | other.groups,
+    )

@@ -1,0 +1,24 @@
+"""Scenes for probes and triplets, each with a question whose answer is right by construction."""
+
+from collections.abc import Callable
+from random import Random
+
+from venire.builders.scenes.puzzles import bar, table
+from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
+from venire.specs.puzzles import Edit, Kind
+
+__all__ = ["PUZZLES_VERSION", "Drawing", "Order", "Puzzle", "compose"]
+
+# Part of the cache key: raise it whenever an existing puzzle would get other pixels or words.
+PUZZLES_VERSION: int = 1
+
+_COMPOSERS: dict[tuple[Kind, Edit], Callable[[Order, Random], Puzzle]] = {
+    ("bar", "value"): bar.value,
+    ("bar", "colour"): bar.colour,
+    ("table", "number"): table.number,
+    ("table", "text"): table.text,
+}
+
+
+def compose(order: Order) -> Puzzle:
+    return _COMPOSERS[order.entry.kind, order.edit](order, order.rng())

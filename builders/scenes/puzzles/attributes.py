@@ -1,0 +1,71 @@
+"""True and injected values.
+
+With random data, a pair of them is as likely as the same pair swapped, at every size. So no rule
+on the text can tell which of two traces is the clean one.
+"""
+
+from collections.abc import Sequence
+from random import Random
+
+from venire.builders.scenes.puzzles.puzzle import Attribute, Order
+from venire.specs.puzzles import SIZES
+
+# Steps along a scale, by the number of its values. Twice each step divides that number.
+STEPS = {8: (1, 2, 4), 12: (1, 3, 6)}
+
+# In order of hue, so that more steps make a larger change.
+COLOURS = {
+    "red": "#d9261c",
+    "orange": "#f58220",
+    "yellow": "#f2d918",
+    "green": "#3aa535",
+    "turquoise": "#2fd0d8",
+    "blue": "#2a6fe0",
+    "purple": "#8a35b8",
+    "pink": "#f783c4",
+}
+
+_STEMS = (("Hal", "Hol"), ("Bar", "Bur"), ("Mil", "Mel"), ("Wes", "Wis"), ("Car", "Cor"))
+_ENDINGS = ("ton", "ley", "ham", "den")
+OTHER_TOWNS = (
+    *("Ashford", "Norwell", "Redhill", "Oakby", "Fenwick", "Stowe", "Linford", "Elmsby"),
+    *("Thorpe", "Kirkby", "Penrose", "Selwood", "Upwell", "Denby", "Langley", "Ripton"),
+)
+
+
+def on_scale(order: Order, values: Sequence[str]) -> Attribute:
+    """Each size pairs the values off, so the injected one is as uniform as the true one."""
+    at = order.deal("value", len(values))
+    partners = (at - step if at // step % 2 else at + step for step in STEPS[len(values)])
+    injected = {size: values[partner] for size, partner in zip(SIZES, partners, strict=True)}
+    return Attribute(values[at], injected, len(values), values)
+
+
+def colour(order: Order) -> Attribute:
+    return on_scale(order, list(COLOURS))
+
+
+def other_colours(attribute: Attribute, rng: Random) -> list[str]:
+    """Those that the edited thing never takes."""
+    free = [name for name in COLOURS if name not in (attribute.value, *attribute.injected.values())]
+    return rng.sample(free, len(free))
+
+
+def three_digits(rng: Random) -> Attribute:
+    """The last digit changes, the last two, or all three."""
+    places = [rng.sample(digits, 2) for digits in ("123456789", "0123456789", "0123456789")]
+    value, other = ("".join(digits) for digits in zip(*places, strict=True))
+    injected = {
+        size: value[:kept] + other[kept:] for size, kept in zip(SIZES, (2, 1, 0), strict=True)
+    }
+    return Attribute(value, injected, 900)
+
+
+def town(rng: Random) -> Attribute:
+    """One letter changes, the second half, or the whole name."""
+    near, far = rng.sample(_STEMS, 2)
+    stem, twin = rng.sample(near, 2)
+    ending, other = rng.sample(_ENDINGS, 2)
+    names = (twin + ending, stem + other, rng.choice(far) + other)
+    possible = 2 * len(_STEMS) * len(_ENDINGS)
+    return Attribute(stem + ending, dict(zip(SIZES, names, strict=True)), possible)

@@ -1,0 +1,77 @@
+"""Questions that take one look and one step of reasoning. Another value gives another answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from random import Random
+from typing import Literal
+
+from venire.builders.scenes.puzzles.attributes import COLOURS
+from venire.builders.scenes.puzzles.puzzle import Problem
+from venire.builders.traces import Reasoning
+from venire.core.wording import joined
+
+SLIPS = (-3, -2, -1, 1, 2, 3, 4)
+
+
+@dataclass(frozen=True)
+class Fact:
+    """The attribute, asked for and stated."""
+
+    question: str
+    state: Callable[[str], str]
+
+
+def arithmetic(
+    fact: Fact, question: str, given: str, sign: Literal["+", "×", "from"], operand: str
+) -> Problem:
+    """`given` is a sentence that brings in the operand. `from` takes the value away from it."""
+
+    def reason(value: str, slip: int) -> Reasoning:
+        a, b = Decimal(value), Decimal(operand)
+        result = {"+": a + b, "×": a * b, "from": b - a}[sign]
+        # A slip looks like a mistake in the last digit that matters, not like noise.
+        place = 10 if result >= 100 and result % 5 == 0 else 1
+        result = abs(result + slip * place)
+        working = f"{operand} − {value}" if sign == "from" else f"{value} {sign} {operand}"
+        return Reasoning([fact.state(value), given, f"So {working} = {result}."], str(result))
+
+    return Problem(question, fact.question, reason)
+
+
+def priced_by_colour(rng: Random, thing: str) -> Problem:
+    prices = dict(zip(COLOURS, rng.sample(range(2, 14), len(COLOURS)), strict=True))
+    goods, number = rng.choice(("sticker", "ribbon", "badge", "bead", "tile")), rng.randint(2, 6)
+    listing = joined([f"{price} in {name}" for name, price in prices.items()])
+    ask = rng.choice(("What do {} cost?", "How many cents are needed for {}?"))
+    seen = rng.choice(("The {} is {}.", "The colour of the {} is {}.", "I see that the {} is {}."))
+
+    def reason(value: str, slip: int) -> Reasoning:
+        total = abs(number * prices[value] + slip)
+        steps = [
+            seen.format(thing, value),
+            f"One {goods} in {value} costs {prices[value]} cents.",
+            f"So {number} × {prices[value]} = {total}.",
+        ]
+        return Reasoning(steps, str(total))
+
+    wanted = f"{number} {goods}s in the colour of the {thing}"
+    question = f"In cents, a {goods} costs {listing}. {ask.format(wanted)}"
+    return Problem(question, f"What colour is the {thing}?", reason)
+
+
+def town_code(rng: Random, fact: Fact, which: str) -> Problem:
+    code = rng.choice(("postal code", "booking code", "map code", "depot code"))
+
+    def reason(value: str, slip: int) -> Reasoning:
+        start, end = value[:2].upper(), value[-2:].upper()
+        answer = start + end if not slip else end + start if slip < 0 else start + end[::-1]
+        steps = [
+            fact.state(value),
+            f"That name starts with {start} and ends with {end}.",
+            f"So its {code} is {answer}.",
+        ]
+        return Reasoning(steps, answer)
+
+    rule = f"A town's {code} is its first two letters and then its last two, in capitals."
+    return Problem(f"{rule} What is the {code} of {which}?", fact.question, reason)

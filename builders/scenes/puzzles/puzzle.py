@@ -1,0 +1,69 @@
+"""A puzzle: a scene with one attribute left open, and a question that turns on it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from venire.builders.scenes.canvas import Canvas
+from venire.builders.scenes.geometry import Box
+from venire.builders.traces import Reasoning
+from venire.core.files import seed_from
+from venire.specs.puzzles import Edit, SceneSet, Size
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """The true value, and the one that each size of edit puts in its place."""
+
+    value: str
+    injected: Mapping[Size, str]
+    possible: int  # how many values it could have had
+    choices: Sequence[str] = ()  # those values, where they are few enough to list
+
+
+@dataclass(frozen=True)
+class Problem:
+    question: str
+    fact_question: str  # asks for the attribute alone
+    reason: Callable[[str, int], Reasoning]  # from a value; sound if the second argument is 0
+
+
+@dataclass(frozen=True)
+class Drawing:
+    canvas: Canvas
+    marks: Sequence[Box]  # around each thing that shows the attribute
+
+
+@dataclass(frozen=True)
+class Puzzle:
+    attribute: Attribute
+    problem: Problem
+    draw: Callable[[str], Drawing]  # with this value, and all else the same
+
+
+@dataclass(frozen=True)
+class Order:
+    """One scene that the spec asks for. It depends on no other, so adding more moves nothing."""
+
+    seed: int
+    entry: SceneSet
+    edit: Edit
+    index: int
+
+    @property
+    def id(self) -> str:
+        return f"{self.entry.prefix}-{self.edit}-{self.index + 1:03}"
+
+    @property
+    def group(self) -> str:
+        """Drawings of one table show the same facts, so they count as one source image."""
+        return self.entry.prefix if self.entry.data else self.id
+
+    def rng(self) -> Random:
+        return Random(seed_from(self.seed, self.id))
+
+    def deal(self, what: str, count: int) -> int:
+        """One of `count`, dealt from a shuffled pack, so that even a few scenes are balanced."""
+        pack, card = divmod(self.index, count)
+        rng = Random(seed_from(self.seed, self.entry.prefix, self.edit, what, pack))
+        return rng.sample(range(count), count)[card]

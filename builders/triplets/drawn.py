@@ -1,0 +1,33 @@
+"""Triplets from scenes: one reasoning from the true value, and two from a wrong one."""
+
+import json
+
+from venire.builders.scenes.batch import Job, Row, encode
+from venire.builders.scenes.puzzles import Puzzle
+from venire.builders.scenes.puzzles.problems import SLIPS
+from venire.builders.traces import write_trace
+from venire.core.workspace import Workspace
+
+
+def draw_triplet(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row]:
+    attribute, problem, key = puzzle.attribute, puzzle.problem, job.order.id
+    ((triplet_id, size),) = job.sizes.items()
+    wrong = attribute.injected[size]
+    correct, misperceived = problem.reason(attribute.value, 0), problem.reason(wrong, 0)
+    # A slip must not cancel the wrong fact, and so arrive at the right answer.
+    slipped = [problem.reason(wrong, slip) for slip in SLIPS]
+    misreasoned = job.order.rng().choice(
+        [one for one in slipped if one.answer not in (correct.answer, misperceived.answer)]
+    )
+    row = {
+        "image": workspace.put(encode(puzzle.draw(attribute.value).canvas.picture())),
+        "question": problem.question,
+        "answer": correct.answer,
+        "correct": write_trace(key, correct),
+        "misperceived": write_trace(key, misperceived),
+        "misreasoned": write_trace(key, misreasoned),
+        "fact_question": problem.fact_question,
+        "fact_answer": attribute.value,
+        "fact_choices": json.dumps(list(attribute.choices)) if attribute.choices else None,
+    }
+    return {triplet_id: row}
