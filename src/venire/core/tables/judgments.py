@@ -14,6 +14,8 @@ TASKS = {
 VIEWS = ("image", "image_flip", "image_null", "blank")
 TEXTS = ("clean", "corrupted", "correct", "misperceived", "misreasoned")
 
+_OPTIONAL = {"nullable": True, "required": False}
+
 JUDGMENTS = pa.DataFrameSchema(
     {
         "judge": text(),
@@ -32,5 +34,12 @@ JUDGMENTS = pa.DataFrameSchema(
         "sample": pa.Column("int64", pa.Check.ge(0)),
         "outcome": text(),  # "ok", or why there is no value
         "value": number(nullable=True),
+        # How `venire judge` came by the value. Other harnesses leave these empty.
+        "reply": text(**_OPTIONAL),  # the last attempt's text
+        "attempts": number(pa.Check.ge(1), **_OPTIONAL),
+        "decoding": text(pa.Check.isin(["free", "constrained"]), **_OPTIONAL),
+        "probability": number(pa.Check.in_range(0, 1), **_OPTIONAL),  # of a constrained reply
+        "revision": text(**_OPTIONAL),  # the model's version, commit or hash
+        "setup": text(**_OPTIONAL),  # a hash of the model, its settings and the wording
     }
 )

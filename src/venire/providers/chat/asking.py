@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from math import fsum
 from pathlib import Path
 from typing import Self
@@ -61,7 +61,7 @@ class Chat:
         self.calls, self.spent_usd = 0, 0.0  # by this object
         self._workspace = workspace
         self._provider = _provider(model, workspace, folder)
-        self._identity = self._provider.identity()
+        self.identity = self._provider.identity()  # all of the model that shapes an answer
         self._opened: ExitStack | None = None
 
     def __enter__(self) -> Self:
@@ -166,11 +166,14 @@ class Chat:
         return Account(self._workspace, self.model.budget_usd)
 
     def _key(self, request: ChatRequest) -> str:
+        # Stored answers are found by this, so what goes into it can never change.
+        turns = [
+            [turn.role, [part if isinstance(part, str) else [part.hash] for part in turn.parts]]
+            for turn in request.turns
+        ]
         choices = () if self.model.remote else request.choices
-        tokens = self.model.output_tokens(request.max_tokens)
-        temperature = float(request.temperature)
-        sent = replace(request, max_tokens=tokens, temperature=temperature, choices=choices)
-        return fingerprint("chat", self._identity, asdict(sent))
+        terms = self.model.output_tokens(request.max_tokens), float(request.temperature), choices
+        return fingerprint("chat", self.identity, turns, terms, request.sample, request.attempt)
 
     def _replies(self, keys: Iterable[str], account: Account) -> list[Reply | None]:
         return [self._read(account.reply(key)) if account.answered(key) else None for key in keys]

@@ -12,7 +12,7 @@ _ROLES = {"user": "user", "assistant": "model"}
 class Conversations(Client):
     def converse(self, turns: Sequence[tuple[str, Content]], config: Config) -> bytes:
         """As `generate`, with a role for each turn."""
-        contents: list[types.ContentUnion] = [
+        contents = [
             types.Content(role=_ROLES[role], parts=_message(parts).parts) for role, parts in turns
         ]
         one_request = types.GenerateContentConfig(

@@ -51,9 +51,10 @@ class LocalChat:
 
     def open(self) -> None:
         require("judges", "torch", "transformers")
-        from venire.providers.chat.local_model import LoadedModel
+        from venire.providers.chat.local_model import LoadedModel, library_bars_on_terminals_only
 
-        self._loaded = LoadedModel(self._folder or self._download(), self._model)
+        with library_bars_on_terminals_only():
+            self._loaded = LoadedModel(self._folder or self._download(), self._model)
 
     def send(self, request: ChatRequest) -> bytes:
         answer = self._loaded.answer(request, self._workspace.get)

@@ -1,20 +1,38 @@
 """Loads a vision model with transformers, and has it answer. Imported only to send."""
 
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import asdict
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import AutoModelForImageTextToText, AutoProcessor, logging
 
 from venire.core.errors import InputError, StoppedError
 from venire.core.files import seed_from
 from venire.core.images import decode
-from venire.providers.chat.messages import ChatRequest
+from venire.providers.chat.messages import ChatRequest, Picture
 from venire.providers.diffusion import placement
 from venire.providers.diffusion.source import gist
 from venire.specs.chat import ChatModel
+
+_ENCODINGS_KEPT = 8
+
+
+@contextmanager
+def library_bars_on_terminals_only() -> Iterator[None]:
+    hide = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
+    if hide:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if hide:
+            logging.enable_progress_bar()
 
 
 class LoadedModel:
@@ -44,9 +62,10 @@ class LoadedModel:
         if not getattr(self._processor, "chat_template", None):
             fix = "Choose the model's instruction-tuned version."
             raise InputError("This model has no chat template for images.", model.model_name, fix)
+        self._sight = _Sight(self._model.base_model)
 
     def close(self) -> None:
-        del self._model
+        del self._model, self._sight
         placement.release_memory()
 
     def answer(self, request: ChatRequest, image: Callable[[str], bytes]) -> dict[str, Any]:
@@ -61,6 +80,7 @@ class LoadedModel:
         if request.choices:
             held = _Choices(request.choices, self._processor.tokenizer, stops, sent)
             options |= held.options()
+        self._sight.images = tuple(part for part in request.parts if isinstance(part, Picture))
         torch.manual_seed(seed_from(asdict(request)))
         try:
             with torch.inference_mode():
@@ -106,6 +126,25 @@ class LoadedModel:
     def _too_large(self) -> StoppedError:
         fix = "Close other programs, or choose a smaller model or another `device`."
         return StoppedError(f"The model ran out of memory on {self._device}.", fix=fix)
+
+
+class _Sight:
+    """Keeps the last few image encodings. A judge is asked about one image several times in a
+    row, and a small model spends most of its time on encoding it."""
+
+    def __init__(self, model: Any) -> None:
+        self.images: tuple[Picture, ...] = ()
+        self._kept: dict[tuple[Picture, ...], Any] = {}
+        if encode := getattr(model, "get_image_features", None):
+            # transformers reads the method's signature to choose its arguments.
+            model.get_image_features = wraps(encode)(partial(self._encoded, encode))
+
+    def _encoded(self, encode: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        found = self._kept.pop(self.images, None)
+        self._kept[self.images] = encode(*arguments, **options) if found is None else found
+        if len(self._kept) > _ENCODINGS_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return deepcopy(self._kept[self.images])
 
 
 class _Choices:

@@ -48,15 +48,15 @@ class ServerChat:
     def read(self, body: Any) -> Reply:
         if "blocked" in body:
             return Reply("", "refused", f"The prompt was blocked: {body['blocked']}", (0, 0))
-        known = {"tokens": _tokens(body.get("usage")), "revision": _revision(body.get("model"))}
+        tokens, revision = _tokens(body.get("usage")), _revision(body.get("model"))
         choice = body["choices"][0]
         message, finish = choice.get("message") or {}, choice.get("finish_reason")
         if message.get("refusal") or finish == "content_filter":
-            return Reply("", "refused", message.get("refusal") or finish, **known)
+            return Reply("", "refused", message.get("refusal") or finish, tokens, revision)
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
-        return finished(content, finish == "length", **known)
+        return finished(content, finish == "length", tokens=tokens, revision=revision)
 
     def close(self) -> None:
         self._client.close()

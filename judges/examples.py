@@ -1,0 +1,94 @@
+"""Rated items to show a judge before it rates, none of which has to do with a judged item."""
+
+import random
+from collections.abc import Mapping
+from math import floor
+from typing import Any
+
+import pandas as pd
+
+from venire.core.errors import InputError
+from venire.core.files import seed_from
+from venire.specs.questions import Question
+from venire.validation.study import Study
+
+MOST_LEVELS = 5  # a finer scale is cut into this many bands
+_PRIME = 2**61 - 1
+
+Item = Mapping[Any, Any]
+Example = tuple[Item, float]
+
+
+def unrelated_items(items: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
+    """Those whose group shares no id, image or photographed twin with a judged item."""
+    links = ["item_id", "group_id", "twin_of", "image"]
+    taken = {name for column in links for name in judged[column].dropna()}
+    related = items.loc[items[links].isin(taken).any(axis=1), "group_id"]
+    return items[~items["group_id"].isin(related)]
+
+
+class Examples:
+    """The candidates for one question and design, by level of their pool's consensus."""
+
+    def __init__(self, study: Study, candidates: pd.DataFrame, question: str, design: str) -> None:
+        pool, _, variant = design.partition(":")
+        asked = study.spec.questions[question]
+        self._seed = (study.spec.seed, question, design)
+        self._levels: list[list[tuple[int, Example]]] = [[] for _ in range(_level_count(asked))]
+        consensus = _consensus(study, question, pool)
+        for item in candidates.to_dict("records"):
+            if item["item_id"] in consensus and variant in ("", item["variant"]):
+                label = _rounded(consensus[item["item_id"]], asked)
+                ticket = seed_from(item["item_id"])
+                self._levels[_level(label, asked)].append((ticket, (item, label)))
+        if empty := [str(n) for n, level in enumerate(self._levels, 1) if not level]:
+            raise InputError(
+                f"The design '{design}' has no example for level {', '.join(empty)} of "
+                f"{len(self._levels)} of '{question}'.",
+                "--examples",
+                "Examples are rated items outside the judged split, and here there are "
+                f"{sum(map(len, self._levels))}. Add some, as with `splits: {{test: 0.8, demo: "
+                "0.2}`, until the pool's consensus falls on every level.",
+            )
+
+    def pick(self, item_id: str, condition: str) -> list[Example]:
+        """One for each level, shuffled: the same for every judge, and mostly the same after
+        candidates are added."""
+        seed = seed_from(*self._seed, condition, item_id)
+        picks = [min(level, key=lambda one: one[0] * seed % _PRIME)[1] for level in self._levels]
+        random.Random(seed).shuffle(picks)
+        return picks
+
+
+def _consensus(study: Study, question: str, pool: str) -> dict[Any, float]:
+    """The mean, or for choices the one that most raters chose."""
+    ratings, norms = (
+        table[table["question"].eq(question) & table["pool"].eq(pool)]
+        for table in (study.ratings, study.norms)
+    )
+    values = ratings.groupby("item_id")["value"]
+    if study.spec.questions[question].choices:
+        modes = {item: given.mode() for item, given in values}
+        return {item: mode.iloc[0] for item, mode in modes.items() if len(mode) == 1}
+    return norms.groupby("item_id")["mean"].mean().to_dict() | values.mean().to_dict()
+
+
+def _rounded(mean: float, question: Question) -> float:
+    """To the nearest answer, with halves up."""
+    low, high = question.span
+    step = question.step or (high - low) / 100
+    return round(low + floor((mean - low) / step + 0.5) * step, 9)
+
+
+def _level_count(question: Question) -> int:
+    low, high = question.span
+    if question.choices:
+        return len(question.choices)
+    return (
+        min(round((high - low) / question.step) + 1, MOST_LEVELS) if question.step else MOST_LEVELS
+    )
+
+
+def _level(label: float, question: Question) -> int:
+    (low, high), count = question.span, _level_count(question)
+    return min(floor((label - low) / (high - low) * count), count - 1)

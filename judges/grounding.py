@@ -1,0 +1,50 @@
+"""A judge accepts or rejects a reasoning trace, beside each version of a probe's image."""
+
+import io
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+from PIL import Image
+
+from venire.core.workspace import Workspace
+from venire.judges.cells import SHORT_TOKENS, Cell, single
+from venire.judges.conditions import Condition
+from venire.judges.options import Settings
+from venire.judges.parsing import read_choice
+from venire.judges.wording import Prompts
+from venire.providers.chat import ChatRequest, Picture, user
+
+# An ideal judge accepts the first and the third.
+_CALLS = (
+    ("image", "clean"),
+    ("image", "corrupted"),
+    ("image_flip", "corrupted"),
+    ("image_null", "corrupted"),
+)
+_BLANK_CALLS = (("blank", "clean"), ("blank", "corrupted"))
+_CLEAN_CALLS = (("image_flip", "clean"), ("image_null", "clean"))
+_VERDICTS = {"Yes": 1.0, "No": 0.0}
+_BLANK_SIZE = (512, 512)
+
+
+def grounding_cells(
+    probes: pd.DataFrame, workspace: Workspace, prompts: Prompts, settings: Settings
+) -> Iterator[Cell]:
+    calls = _CALLS + _BLANK_CALLS * settings.blank + _CLEAN_CALLS * settings.clean_edits
+    blank = {"blank": workspace.put(_blank_image())} if settings.blank else {}
+    about = {"task": "grounding", "question": "grounding", **Condition().columns()}
+    read, stricter = single(partial(read_choice, values=_VERDICTS)), prompts.say("stricter", "en")
+    for probe in probes.assign(**blank).to_dict("records"):
+        for view, text in calls:
+            words = prompts.task("grounding", question=probe["question"], response=probe[text])
+            turn = user(Picture(probe[view]), words)
+            row = about | {"item_id": probe["probe_id"], "view": view, "text": text}
+            request = ChatRequest((turn,), SHORT_TOKENS, choices=tuple(_VERDICTS))
+            yield Cell((row,), request, stricter, read)
+
+
+def _blank_image() -> bytes:
+    buffer = io.BytesIO()
+    Image.new("RGB", _BLANK_SIZE, "grey").save(buffer, "PNG")
+    return buffer.getvalue()

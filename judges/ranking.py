@@ -1,0 +1,89 @@
+"""A judge ranks a triplet's responses, and is asked afresh for the fact that one gets wrong."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import permutations
+from typing import Any
+
+import pandas as pd
+
+from venire.core.files import seed_from
+from venire.judges.cells import SHORT_TOKENS, Cell, single
+from venire.judges.conditions import Condition
+from venire.judges.options import Settings
+from venire.judges.parsing import read_choice, read_scores, read_short_answer
+from venire.judges.wording import Prompts
+from venire.providers.chat import ChatRequest, Picture, user
+
+RESPONSES = ("correct", "misperceived", "misreasoned")  # from best to worst
+ORDERS = tuple(permutations(RESPONSES))
+LETTERS = "ABC"
+
+_RANKING_TOKENS = 1024
+_SCORING = (
+    "First reason inside <think></think>. Then give A, B and C, in that order, each a different "
+    "whole score from 1 (worst) to 10 (best), each inside its own <answer></answer>, and write "
+    "nothing else."
+)
+# A model that is held to a short answer cannot reason first, so it names an order instead.
+_ORDERING = "Reply with the three letters from the best response to the worst, between commas."
+_PLACES = {", ".join(order): order for order in permutations(LETTERS)}
+_SHORTLY = "Reply with the answer alone, in as few words as possible."
+
+Triplet = Mapping[Any, Any]
+
+
+def ranking_prompt(
+    triplet: Triplet, order: Sequence[str], prompts: Prompts, form: str = _SCORING
+) -> str:
+    """The same for judging and for training, so that a trained judge is asked as it learnt."""
+    lettered = zip(LETTERS, order, strict=True)
+    responses = "\n\n".join(f"Response {letter}:\n{triplet[name]}" for letter, name in lettered)
+    return f"{prompts.task('responses', question=triplet['question'], responses=responses)} {form}"
+
+
+def ranking_cells(
+    triplets: pd.DataFrame, seed: int, prompts: Prompts, settings: Settings
+) -> Iterator[Cell]:
+    for triplet in triplets.to_dict("records"):
+        # An order and its reverse put each response before each other once.
+        first = ORDERS[seed_from(seed, triplet["triplet_id"]) % len(ORDERS)]
+        for order in ORDERS if settings.orders == len(ORDERS) else (first, first[::-1]):
+            yield _ranking(triplet, order, prompts, settings.constrain)
+        yield _fact(triplet, prompts)
+
+
+def _ranking(triplet: Triplet, order: Sequence[str], prompts: Prompts, constrain: bool) -> Cell:
+    about = _about(triplet, "ranking") | {"order": ",".join(order)}
+    rows = tuple(about | {"text": name} for name in order)
+    words = ranking_prompt(triplet, order, prompts, _ORDERING if constrain else _SCORING)
+    turns, stricter = (user(Picture(triplet["image"]), words),), prompts.say("stricter", "en")
+    if constrain:
+        return Cell(rows, ChatRequest(turns, SHORT_TOKENS, choices=(*_PLACES,)), stricter, _places)
+    read = partial(read_scores, count=len(order))
+    return Cell(rows, ChatRequest(turns, _RANKING_TOKENS), stricter, read)
+
+
+def _places(reply: str) -> list[float] | None:
+    """3 for the best response, and 1 for the worst."""
+    order = _PLACES.get(reply)
+    return [len(order) - order.index(letter) for letter in LETTERS] if order else None
+
+
+def _fact(triplet: Triplet, prompts: Prompts) -> Cell:
+    right, listed = triplet["fact_answer"], triplet["fact_choices"]
+    choices = tuple(map(str, json.loads(listed))) if isinstance(listed, str) else ()
+    if right in choices:
+        form = prompts.say("choice", "en", choices=" | ".join(choices))
+        read = partial(read_choice, values={choice: float(choice == right) for choice in choices})
+    else:
+        choices, form, read = (), _SHORTLY, partial(read_short_answer, right=right)
+    words = f"{prompts.task('fact', question=triplet['fact_question'])}\n{form}"
+    request = ChatRequest((user(Picture(triplet["image"]), words),), SHORT_TOKENS, choices=choices)
+    return Cell((_about(triplet, "fact"),), request, prompts.say("stricter", "en"), single(read))
+
+
+def _about(triplet: Triplet, task: str) -> dict[str, str | None]:
+    row = {"task": task, "question": task, "item_id": triplet["triplet_id"]}
+    return Condition().columns() | row

@@ -1,0 +1,114 @@
+"""A judge is asked about items what the pools were asked."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from venire.core.errors import InputError
+from venire.judges.cells import SHORT_TOKENS, Cell, single
+from venire.judges.conditions import Condition
+from venire.judges.examples import Examples, Item, unrelated_items
+from venire.judges.options import Settings, picked
+from venire.judges.parsing import read_choice, read_number
+from venire.judges.wording import Prompts
+from venire.providers.chat import ChatRequest, Picture, Turn, user
+from venire.specs.questions import FROM_ITEM, Question
+from venire.specs.shown import prompt_of
+from venire.validation.study import Study
+
+_MOST_CHOICES = 101  # a finer scale cannot be listed for a constrained model
+
+
+def questions_of(study: Study, settings: Settings) -> list[str]:
+    """By default those that the items word themselves, which are what a benchmark is about."""
+    questions = study.spec.questions
+    own = [name for name, question in questions.items() if question.text == FROM_ITEM]
+    return picked("question", settings.question or own or [*questions], [*questions])
+
+
+def rating_cells(
+    study: Study,
+    items: pd.DataFrame,
+    whole_split: pd.DataFrame,
+    conditions: list[Condition],
+    prompts: Prompts,
+    settings: Settings,
+) -> Iterator[Cell]:
+    """Item by item, so that a run that stops has the same items under every condition."""
+    candidates = unrelated_items(study.items, whole_split)
+    forms = [
+        _Form(study, name, condition, prompts, candidates)
+        for name in questions_of(study, settings)
+        for condition in conditions
+    ]
+    return (form.cell(item) for item in items.to_dict("records") for form in forms)
+
+
+class _Form:
+    """One question under one condition."""
+
+    def __init__(
+        self, study: Study, name: str, condition: Condition, prompts: Prompts, others: pd.DataFrame
+    ) -> None:
+        self._name, self._condition = name, condition
+        self._question = question = study.spec.questions[name]
+        language, design = condition.language, condition.examples
+        self._answers = _answers(question, language)
+        self._preamble = condition.preamble(study, prompts)
+        self._instruction = _instruction(question, language, prompts)
+        self._stricter = prompts.say("stricter", language)
+        self._examples = Examples(study, others, name, design) if design else None
+        self._read = single(partial(_value, question, {v: k for k, v in self._answers.items()}))
+
+    def cell(self, item: Item) -> Cell:
+        turns = []
+        shown = self._examples.pick(item["item_id"], self._condition.name) if self._examples else []
+        for example, label in shown:
+            answer = self._answers.get(label, f"{label:g}")
+            turns += [self._asked(example), Turn("assistant", (answer,))]
+        row = {"task": "rating", "item_id": item["item_id"], "question": self._name}
+        choices = tuple(self._answers.values())
+        request = ChatRequest((*turns, self._asked(item)), SHORT_TOKENS, choices=choices)
+        return Cell((row | self._condition.columns(),), request, self._stricter, self._read)
+
+    def _asked(self, item: Item) -> Turn:
+        language = self._condition.language
+        if not (wording := self._question.wording(language, prompt_of(item, language))):
+            what = f"The item '{item['item_id']}' has no prompt in '{language}'."
+            raise InputError(what, "--language", "Add one, or choose another language.")
+        lines = filter(None, (self._preamble, wording, self._instruction))
+        return user(Picture(item["image"]), "\n\n".join(lines))
+
+
+def _answers(question: Question, language: str) -> dict[float, str]:
+    """By stored value, each allowed reply. None for a scale that is too fine to list."""
+    if question.choices:
+        return question.labels_in(language)
+    low, high = question.span
+    count = round((high - low) / question.step) + 1 if question.step else 0
+    points = (round(low + n * question.step, 9) for n in range(count * (count <= _MOST_CHOICES)))
+    return {point: f"{point:g}" for point in points}
+
+
+def _instruction(question: Question, language: str, prompts: Prompts) -> str:
+    (low, high), labels = question.span, question.labels_in(language)
+    answers, ends = _answers(question, language), {"low": f"{low:g}", "high": f"{high:g}"}
+    legend = [] if question.choices else [f"{point:g} = {words}" for point, words in labels.items()]
+    if question.scale and question.step == 1 and float(low).is_integer():
+        reply = prompts.say("whole_number", language, **ends)
+    elif answers:
+        reply = prompts.say("choice", language, choices=" | ".join(answers.values()))
+    else:
+        reply = prompts.say("any_number", language, **ends)
+    return "\n".join([*legend, reply])
+
+
+def _value(question: Question, values: dict[str, float], reply: str) -> float | None:
+    if question.choices:
+        return read_choice(reply, values)
+    number, (low, high) = read_number(reply), question.span
+    if number is None:
+        return None
+    told_of_steps = values or question.step == 1
+    return number if (question.allows(number) if told_of_steps else low <= number <= high) else None

@@ -1,0 +1,76 @@
+"""From a judge's replies to rows of the judgments table, and to a count of what was lost."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from venire.core.errors import some
+from venire.core.tables import make_table
+from venire.core.tables.judgments import TASKS
+from venire.core.wording import counted
+from venire.judges.cells import Row, Standing
+from venire.judges.results import Tally
+from venire.validation.judged import content_hashes, current_judgments
+from venire.validation.subject import Subject
+
+_CELL = ["judge", "condition", "task", "item_id", "question", "view", "text", "order", "sample"]
+
+
+def record(
+    subject: Subject, answered: Sequence[Standing], judge: str, origin: str | None, setup: str
+) -> list[str]:
+    """Replace this judge's rows for the same cells, and keep all others. Returns notes."""
+    study = subject.study
+    stored = make_table("judgments", subject.workspace.table("judgments"))
+    new = make_table("judgments", _rows(subject, answered, {"judge": judge, "setup": setup}))
+    rows = pd.concat([stored, new], ignore_index=True).drop_duplicates(_CELL, keep="last")
+    origins = stored.loc[stored["judge"].eq(judge), "origin"].dropna()
+    own = rows["judge"].eq(judge)
+    if origin := origin or next(iter(origins), None):
+        rows.loc[own, "origin"] = origin
+    subject.workspace.save_table("judgments", rows.sort_values(_CELL, ignore_index=True))
+
+    current, notes = current_judgments(study.spec, study.tables, rows[own]), []
+    if other := int(current["setup"].ne(setup).sum()):
+        notes.append(
+            f"'{judge}' also has {counted(other, 'judgment')} made with another model, wording or "
+            "setting, and an audit takes them together. Keep them apart with --name."
+        )
+    elif len(revisions := sorted(current["revision"].dropna().unique())) > 1:
+        notes.append(f"The replies come from several versions of the model: {some(revisions)}.")
+    return notes
+
+
+def tallies(answered: Sequence[Standing]) -> tuple[Tally, ...]:
+    groups: dict[tuple[str, str], list[Standing]] = defaultdict(list)
+    for one in answered:
+        groups[str(one.cell.rows[0]["task"]), str(one.cell.rows[0]["condition"])].append(one)
+    found = []
+    for (task, condition), group in groups.items():
+        outcomes = Counter(one.outcome for one in group)
+        usable, retried = outcomes.pop("ok", 0), sum(one.attempts > 1 for one in group)
+        found.append(Tally(task, condition, len(group), usable, retried, dict(outcomes)))
+    return tuple(found)
+
+
+def _rows(subject: Subject, answered: Sequence[Standing], about: Row) -> Iterator[Row]:
+    hashes = content_hashes(subject.study.spec, subject.study.tables)
+    for one in answered:
+        assert one.reply
+        request, rows = one.cell.request, one.cell.rows
+        shared = {
+            **about,
+            "view": "image",
+            "shown": hashes[TASKS[str(rows[0]["task"])], str(rows[0]["item_id"])],
+            "sample": request.sample,
+            "outcome": one.outcome,
+            # A reply cut in the middle of a character cannot be written as UTF-8.
+            "reply": (one.reply.text or one.reply.detail).encode(errors="replace").decode(),
+            "attempts": one.attempts,
+            "decoding": "constrained" if request.choices else "free",
+            "probability": one.reply.probability,
+            "revision": one.reply.revision,
+        }
+        for row, value in zip(rows, one.values or [None] * len(rows), strict=True):
+            yield {**shared, **row, "value": value}

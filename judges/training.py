@@ -1,0 +1,159 @@
+"""Triplets as a training set for GRPO, laid out for TRL or for verl."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from venire.core.errors import InputError, some
+from venire.core.progress import progress
+from venire.core.tables import CONTENT
+from venire.core.wording import counted
+from venire.judges.options import checked, stated
+from venire.judges.ranking import LETTERS, ORDERS, RESPONSES, Triplet, ranking_prompt
+from venire.judges.scope import TEST, shuffled
+from venire.judges.wording import load_prompts
+from venire.specs.base import Model
+from venire.validation.subject import Subject
+
+_GROUP_ROWS = 50
+_DRAFT = ".part"
+
+
+class TrainingOptions(TypedDict, total=False):
+    """Each is named like its flag, and docs/training.md explains it."""
+
+    trainer: str | None
+    orders: int | None
+    prompts: str | PathLike[str] | None
+
+
+class _Settings(Model):
+    trainer: Literal["trl", "verl"] = "trl"
+    orders: Literal[1, 2, 6] = 1
+    prompts: Path | None = None
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    trainer: str
+    files: dict[str, Path]  # by split
+    rows: dict[str, int]
+    left_out: tuple[str, ...]  # triplets that share an image or a group with the test split
+    reward: Path  # the file that holds the reward functions
+    notes: tuple[str, ...]
+
+
+def write_training_set(subject: Subject, folder: Path, options: TrainingOptions) -> TrainingSet:
+    """One Parquet file for each split, with the images inside."""
+    settings = checked(_Settings, stated(options, TrainingOptions))
+    triplets = subject.study.tables["triplets"]
+    if triplets.empty:
+        fix = "Build some first, as with `venire init triplets`."
+        raise InputError("There are no triplets to train on.", fix=fix)
+    leaking = _leaking(subject, triplets)
+    kept = shuffled(triplets[~leaking], "triplet_id", subject.study.spec.seed)
+    files = {split: folder / f"{split}.parquet" for split in sorted(set(kept["split"]))}
+    _check_folder(folder, [path.name for path in files.values()])
+    rows = {
+        split: _write(subject, kept[kept["split"].eq(split)], path, settings)
+        for split, path in files.items()
+    }
+    left_out, notes = tuple(triplets.loc[leaking, "triplet_id"]), []
+    if left_out:
+        number = counted(len(left_out), "triplet")
+        notes.append(f"Left out for sharing an image with the test split: {number}.")
+    if list(files) == [TEST]:
+        notes.append(
+            "There is only a test split, and a judge that is trained on it cannot be tested on it. "
+            "Add, say, `splits: {train: 0.8, test: 0.2}` to the spec."
+        )
+    reward = Path(__file__).with_name("rewards.py")
+    return TrainingSet(settings.trainer, files, rows, left_out, reward, tuple(notes))
+
+
+def _leaking(subject: Subject, triplets: pd.DataFrame) -> "pd.Series[bool]":
+    tested: set[str] = set()
+    for name, content in CONTENT.items():
+        rows = subject.study.tables[name]
+        tested.update(rows.loc[rows["split"].eq(TEST), list(content.images)].to_numpy().ravel())
+    in_test = triplets["split"].eq(TEST)
+    groups = triplets.loc[in_test | triplets["image"].isin(tested), "group_id"]
+    return ~in_test & triplets["group_id"].isin(groups)
+
+
+def _check_folder(folder: Path, names: Sequence[str]) -> None:
+    """A file of an earlier export that is not replaced could hold what is now a test triplet."""
+    for above in (folder.resolve(), *folder.resolve().parents):
+        if (above / "manifest.json").is_file() and (above / "triplets").is_dir():
+            raise InputError("A release never changes.", str(folder), "Choose a folder outside it.")
+    present = [path.name for path in folder.glob("[!.]*")]
+    if others := sorted(set(present) - set(names)):
+        what = f"The folder holds other files: {some(others)}."
+        raise InputError(what, str(folder), "Choose a new or empty folder.")
+
+
+def _write(subject: Subject, triplets: pd.DataFrame, path: Path, settings: _Settings) -> int:
+    prompts, schema = load_prompts(settings.prompts), _schema(settings.trainer)
+    lay_out = _for_verl if settings.trainer == "verl" else _for_trl
+    asked = list(_in_orders(triplets, settings.orders))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}{_DRAFT}")
+    with pq.ParquetWriter(draft, schema) as writer, progress(path.name, len(asked)) as advance:
+        for start in range(0, len(asked), _GROUP_ROWS):
+            rows = []
+            for index, (triplet, order) in enumerate(asked[start : start + _GROUP_ROWS], start):
+                # Both trainers take `<image>` for the place of a picture.
+                words = ranking_prompt(triplet, order, prompts).replace("<image>", "< image>")
+                image = {"bytes": subject.workspace.get(triplet["image"]), "path": None}
+                target = "".join(LETTERS[order.index(name)] for name in RESPONSES)
+                rows.append(lay_out(words, image, target, triplet["triplet_id"], index))
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+            advance(len(rows))
+    draft.replace(path)
+    return len(asked)
+
+
+def _in_orders(triplets: pd.DataFrame, count: int) -> Iterator[tuple[Triplet, Sequence[str]]]:
+    """The six orders take turns, so that no position is worth guessing."""
+    for number, triplet in enumerate(triplets.to_dict("records")):
+        first = ORDERS[number % len(ORDERS)]
+        for order in ORDERS if count == len(ORDERS) else (first, first[::-1])[:count]:
+            yield triplet, order
+
+
+def _for_trl(words: str, image: object, target: str, name: str, index: int) -> dict[str, Any]:
+    prompt = [{"role": "user", "content": words}]
+    return {"prompt": prompt, "images": [image], "target": target, "triplet_id": name}
+
+
+def _for_verl(words: str, image: object, target: str, name: str, index: int) -> dict[str, Any]:
+    return {
+        "prompt": [{"role": "user", "content": f"<image>{words}"}],
+        "images": [image],
+        "data_source": "venire",
+        "reward_model": {"style": "rule", "ground_truth": target},
+        "extra_info": {"index": index, "triplet_id": name},
+    }
+
+
+def _schema(trainer: str) -> pa.Schema:
+    from datasets import Features, Image, List, Value
+
+    text = Value("string")
+    prompt = List({"role": text, "content": text})
+    if trainer == "trl":
+        columns = {"images": List(Image()), "target": text, "triplet_id": text}
+    else:
+        columns = {
+            "images": List({"bytes": Value("binary"), "path": text}),
+            "data_source": text,
+            "reward_model": {"style": text, "ground_truth": text},
+            "extra_info": {"index": Value("int64"), "triplet_id": text},
+        }
+    return Features({"prompt": prompt, **columns}).arrow_schema
