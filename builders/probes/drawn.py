@@ -1,7 +1,6 @@
 """Probes from scenes: the same scene drawn with the true value, and with each injected one."""
 
 import math
-from collections.abc import Iterable
 
 from PIL import Image
 
@@ -32,8 +31,6 @@ def draw_probes(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row
         injected = attribute.injected[size]
         edited = puzzle.draw(injected)
         flip = edited.canvas.picture()
-        # From the geometry and not from the pixels, or no gate could catch a stray change.
-        box = _whole_pixels({*original.marks} ^ {*edited.marks} or original.marks)
         clean, corrupted = write_traces(
             job.order.id, attribute.value, injected, lambda value: problem.reason(value, 0)
         )
@@ -43,20 +40,20 @@ def draw_probes(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row
             "clean": clean,
             "corrupted": corrupted,
             "image_flip": workspace.put(encode(flip)),
-            **measure_edit(image, flip, null, box),
+            **measure_edit(image, flip, null, _whole_pixels(original.change_to(edited))),
         }
     return rows
 
 
 def _control(redrawn: Drawing) -> Image.Image:
     """One level of blue, over what the edits change, makes it new to any cache and to no eye."""
-    picture, region = redrawn.canvas.picture(), _whole_pixels(redrawn.marks)
+    picture, region = redrawn.canvas.picture(), _whole_pixels(redrawn.region())
     picture.paste(picture.crop(region).point(_LOWEST_BLUE_BIT), region)
     return picture
 
 
-def _whole_pixels(marks: Iterable[Box]) -> tuple[int, int, int, int]:
-    box = Box.enclosing(marks).inset(-_MARGIN, -_MARGIN)
+def _whole_pixels(exact: Box) -> tuple[int, int, int, int]:
+    box = exact.inset(-_MARGIN, -_MARGIN)
     left, top = (max(0, math.floor(edge)) for edge in box[:2])
     right, bottom = (min(SIZE, math.ceil(edge)) for edge in box[2:])
     return left, top, right, bottom

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from venire.builders.scenes.puzzles import bar, table
+from venire.builders.scenes.puzzles import bar, dials, line, objects, pie, sign, table
 from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
 from venire.specs.puzzles import Edit, Kind
 
@@ -15,8 +15,17 @@ PUZZLES_VERSION: int = 1
 _COMPOSERS: dict[tuple[Kind, Edit], Callable[[Order, Random], Puzzle]] = {
     ("bar", "value"): bar.value,
     ("bar", "colour"): bar.colour,
+    ("line", "value"): line.value,
+    ("pie", "value"): pie.value,
     ("table", "number"): table.number,
     ("table", "text"): table.text,
+    ("objects", "count"): objects.count,
+    ("objects", "colour"): objects.colour,
+    ("objects", "position"): objects.position,
+    ("clock", "value"): dials.clock,
+    ("gauge", "value"): dials.gauge,
+    ("sign", "number"): sign.number,
+    ("sign", "text"): sign.text,
 }
 
 

@@ -11,15 +11,20 @@ from venire.builders.scenes.puzzles.style import Style
 TICK_SIZE = 14
 
 
-def upright_axis(canvas: Canvas, room: Box, series: Series, style: Style) -> Box:
-    """Values rise from the bottom. Returns the plot, with room below it for names."""
+def upright_plot(room: Box, series: Series, style: Style) -> Box:
+    """What is left beside the axis, under a row of values and above a row of names."""
     width = max(text_width(f"{tick:f}", style.face, TICK_SIZE) for tick in series.ticks) + 4
-    plot = Box(room.left + width + 8, room.top + 18, room.right, room.bottom - 34)
+    return Box(room.left + width + 8, room.top + 18, room.right, room.bottom - 34)
+
+
+def upright_axis(canvas: Canvas, room: Box, series: Series, style: Style) -> Box:
+    """Values rise from the bottom. Returns the plot."""
+    plot = upright_plot(room, series, style)
     for share, colour, label in _lines(series, style):
         y = plot.bottom - plot.height * share
         canvas.rectangle(Box(plot.left, y - 0.5, plot.right, y + 0.5), colour)
         if label:
-            box = Box(room.left, y - 9, room.left + width, y + 9)
+            box = Box(room.left, y - 9, plot.left - 8, y + 9)
             canvas.text(label, box, style.palette.muted, TICK_SIZE, style.face, "right")
     return plot
 

@@ -62,7 +62,7 @@ def _fits_upright(series: Series, style: Style) -> bool:
 def _chart(
     series: Series, colours: Sequence[str], style: Style, upright: bool, thickness: float
 ) -> Drawing:
-    canvas, room = style.page(series.title, series.unit and f"in {series.unit}")
+    canvas, room = style.page(series.title, series.note)
     bars = (_upright if upright else _level)(canvas, room, series, style, thickness)
     for (bar, *_), fill in zip(bars, colours, strict=True):
         if min(bar.width, bar.height) > 0:

@@ -31,7 +31,16 @@ class Problem:
 @dataclass(frozen=True)
 class Drawing:
     canvas: Canvas
-    marks: Sequence[Box]  # around each thing that shows the attribute
+    marks: Sequence[Box]  # around what every edit changes
+    pieces: Sequence[Box] = ()  # around what an edit changes only by adding or removing it
+
+    def region(self) -> Box:
+        """Around all that shows the attribute."""
+        return Box.enclosing([*self.marks, *self.pieces])
+
+    def change_to(self, edited: "Drawing") -> Box:
+        """From the geometry and not from the pixels, or no gate could catch a stray change."""
+        return Box.enclosing([*self.marks, *edited.marks, *{*self.pieces} ^ {*edited.pieces}])
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from random import Random
 from venire.builders.scenes.puzzles.attributes import STEPS, on_scale
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic
 from venire.builders.scenes.puzzles.puzzle import Attribute, Order, Problem
-from venire.builders.scenes.puzzles.topics import Topic
+from venire.builders.scenes.puzzles.topics import Topic, caption
 from venire.specs.puzzles import SIZES
 
 _ROUND = [Decimal(digit) * Decimal(10) ** power for power in range(-3, 8) for digit in (1, 2, 5)]
@@ -26,6 +26,10 @@ class Series:
     attribute: Attribute
     ticks: Sequence[Decimal] = ()
     printed: bool = True  # or else every value lies on a grid line
+
+    @property
+    def note(self) -> str:
+        return self.unit and caption(self.unit)
 
     def showing(self, value: str) -> list[str]:
         return [value if at == self.target else own for at, own in enumerate(self.values)]

@@ -10,7 +10,7 @@ from venire.builders.scenes.puzzles.problems import Fact, arithmetic, town_code
 from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
 from venire.builders.scenes.puzzles.series import own_series, series_problem
 from venire.builders.scenes.puzzles.style import Style
-from venire.builders.scenes.puzzles.topics import CATEGORIES, COLUMNS
+from venire.builders.scenes.puzzles.topics import CATEGORIES, COLUMNS, caption
 
 _TIMETABLES = (
     ("Coach departures", "Coach"),
@@ -47,7 +47,7 @@ def number(order: Order, rng: Random) -> Puzzle:
         form.format(labels[other], head, operand),
     )
     draw = _painter(
-        rng, topic.title, f"in {topic.unit}", [["", *heads], *rows], (row + 1, column + 1)
+        rng, topic.title, caption(topic.unit), [["", *heads], *rows], (row + 1, column + 1)
     )
     return Puzzle(
         attributes.three_digits(rng), arithmetic(fact, question, given, "+", operand), draw

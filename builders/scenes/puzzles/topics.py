@@ -24,8 +24,8 @@ CATEGORIES = _topics(
     ("Club membership", "members", "Chess Tennis Choir Rowing Drama Judo Hiking Yoga"),
     ("Orders by region", "orders", "North South East West Central Coast Islands"),
     ("Birds seen in the park", "birds", "Robins Wrens Crows Gulls Doves Finches Ducks"),
-    ("Drinks served today", "cups", "Latte Mocha Cocoa Tea Juice Chai Cider"),
-    ("Trees planted this year", "trees", "Oak Birch Pine Maple Elm Willow Beech Ash"),
+    ("Drinks served", "cups", "Latte Mocha Cocoa Tea Juice Chai Cider"),
+    ("Trees planted", "trees", "Oak Birch Pine Maple Elm Willow Beech Ash"),
     ("Waste collected", "tonnes", "Paper Glass Metal Plastic Wood Food Textile"),
     ("Support requests by team", "requests", "Billing Sales Mobile Web Legal Design Data"),
 )
@@ -43,7 +43,7 @@ SHARES = _topics(
     ("Household spending", "%", "Rent Food Travel Energy Leisure Clothes"),
     ("How staff get to work", "%", "Bus Train Car Bicycle Walking Tram"),
     ("Sources of electricity", "%", "Wind Solar Gas Hydro Nuclear Coal"),
-    ("Favourite season ticket", "%", "Theatre Cinema Football Opera Museum Zoo"),
+    ("Tickets sold by venue", "%", "Theatre Cinema Football Opera Museum Zoo"),
     ("Use of farmland", "%", "Wheat Barley Pasture Maize Orchard Beans"),
     ("Visits to the website", "%", "Search Email Social Direct Adverts Partners"),
 )
@@ -53,3 +53,9 @@ COLUMNS = (
     ("2022", "2023", "2024"),
     ("May", "June", "July"),
 )
+
+_COUNTED = {topic.unit for topic in (*CATEGORIES, *PERIODS)} - {"tonnes", "mm", "kWh", "kg"}
+
+
+def caption(unit: str) -> str:
+    return f"Number of {unit}" if unit in _COUNTED else f"in {unit}"

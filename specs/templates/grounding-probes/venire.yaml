@@ -18,7 +18,13 @@ probes:
   sizes: [small, medium, large]
   scenes:
     - {kind: bar, count: 5}       # edits: value, colour
+    - {kind: line, count: 6}      # value
+    - {kind: pie, count: 5}       # value
     - {kind: table, count: 5}     # number, text
+    - {kind: objects, count: 5}   # count, colour, position
+    - {kind: clock, count: 6}     # value
+    - {kind: gauge, count: 6}     # value
+    - {kind: sign, count: 5}      # number, text
     # A chart of your own table, a CSV file with the columns `label` and `value`:
     # - {kind: bar, name: rainfall, title: Rainfall by city, unit: mm, data: rainfall.csv}
   # For probes on your own photographs, see docs/probes.md.
@@ -28,6 +34,8 @@ triplets:
   scenes:
     - {kind: bar, count: 3}
     - {kind: table, count: 3}
+    - {kind: objects, count: 3}
+    - {kind: clock, count: 3}
 
 # The gates on edits, controls, balance and text run without being listed.
 gates:

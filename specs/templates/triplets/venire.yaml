@@ -17,7 +17,13 @@ triplets:
   # `count` scenes are drawn for each edit that a kind has, and each gives one triplet.
   scenes:
     - {kind: bar, count: 24}      # edits: value, colour
+    - {kind: line, count: 24}     # value
+    - {kind: pie, count: 24}      # value
     - {kind: table, count: 24}    # number, text
+    - {kind: objects, count: 24}  # count, colour, position
+    - {kind: clock, count: 24}    # value
+    - {kind: gauge, count: 24}    # value
+    - {kind: sign, count: 24}     # number, text
   # A vision model can also write triplets from your own images, questions and answers.
   # That goes here, under `written:`; see docs/probes.md.
 

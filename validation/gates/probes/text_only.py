@@ -1,0 +1,126 @@
+"""Can text alone tell the true trace from the false one?
+
+Each rule is shown both traces of a pair and picks one. It is trained on other source images than
+those on which it is scored, and a tie counts as a half.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from venire.core.files import fingerprint
+from venire.core.wording import counted
+from venire.validation.gates.result import GateResult, decided
+from venire.validation.shares import share_of
+
+CHANCE = 0.01
+_FOLDS, _SHUFFLES, _AT_ONCE = 5, 1000, 50
+_SHRINKAGE = 2  # pairs: a feature seen in fewer counts for little
+_TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+|[^\w\s]")
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """A linear rule on the true trace's features minus the false one's."""
+
+    differences: sparse.csr_array
+    groups: NDArray[np.intp]
+
+    def credit(self, signs: Floats) -> Floats:
+        """Pairs by labellings: 1, 0.5 or 0. A sign of -1 swaps a group's two traces."""
+        swapped, credit = signs[self.groups], np.empty((len(self.groups), signs.shape[1]))
+        for fold in range(_FOLDS):
+            held = self.groups % _FOLDS == fold
+            seen = self.differences[~held]
+            weights = (seen.T @ swapped[~held]) / (abs(seen).sum(axis=0) + _SHRINKAGE)[:, None]
+            margins = np.round(self.differences[held] @ weights, 9) * swapped[held]
+            credit[held] = (np.sign(margins) + 1) / 2
+        return credit
+
+    def chance_of(self, accuracy: float, seed: int) -> float:
+        """How often the rule does as well when a coin says which trace of each group is true."""
+        rng, shape = np.random.default_rng(seed), (self.groups.max() + 1, _AT_ONCE)
+        as_good = sum(
+            int((self.credit(rng.choice([-1.0, 1.0], shape)).mean(axis=0) >= accuracy - 1e-9).sum())
+            for _ in range(_SHUFFLES // _AT_ONCE)
+        )
+        return (as_good + 1) / (_SHUFFLES + 1)
+
+
+def text_gates(
+    table: str, rows: pd.DataFrame, true: str, false: str, most: float, seed: int
+) -> Iterator[GateResult]:
+    """One source at a time, so that many sound pairs cannot hide a few that leak."""
+    for source, own in rows.groupby("source"):
+        own = own.reset_index(drop=True)
+        # Numbered in an order that no name decides, since the number picks the fold.
+        groups = pd.factorize(own["group_id"].map(lambda g: fingerprint(seed, g)), sort=True)[0]
+        longer = np.sign(own[true].str.len() - own[false].str.len()).to_numpy(float)
+        rules = {
+            "classifier": ("A classifier on the words", _word_differences(own[true], own[false])),
+            "length": ("Length", sparse.csr_array(longer[:, None])),
+        }
+        for name, (subject, differences) in rules.items():
+            gate = f"{table}/text/{source}/{name}"
+            claim = f"{subject} tells `{true}` from `{false}`"
+            yield _judged(gate, claim, _Rule(differences, groups), most, seed)
+
+
+def _judged(gate: str, claim: str, rule: _Rule, most: float, seed: int) -> GateResult:
+    """Fails above `most`, unless honest traces would do as well more than once in a hundred."""
+    images = int(rule.groups.max()) + 1
+    if images == 1:
+        why = "One source image is too few to test whether text gives the answer away."
+        return GateResult(gate, "pass", why, threshold=most)
+    credit = rule.credit(np.ones((images, 1)))[:, 0]
+    accuracy = float(credit.mean())
+    summary, passed = f"{claim} {accuracy:.1%} of the time; the limit is {most:.0%}.", True
+    if accuracy > most:
+        chance = rule.chance_of(accuracy, seed)
+        if passed := chance > CHANCE:
+            summary += (
+                f" With {counted(images, 'source image')}, that may be chance (p = {chance:.2f})."
+            )
+    fix = "A judge could score without the image. Make the true and the false values alike in "
+    fix += "length and in how common they are, and use each in both roles."
+    estimate = share_of(pd.Series(credit), pd.Series(rule.groups))
+    return decided(gate, passed, summary, fix, estimate, most)
+
+
+def _word_differences(true: pd.Series, false: pd.Series) -> sparse.csr_array:
+    columns: dict[str, int] = {}
+    places: list[int] = []
+    signs: list[float] = []
+    ends = [0]
+    for first, second in zip(true, false, strict=True):
+        ours, theirs = _features(first), _features(second)
+        for feature in sorted(ours ^ theirs):
+            places.append(columns.setdefault(feature, len(columns)))
+            signs.append(1.0 if feature in ours else -1.0)
+        # Without this, a false value that is always the larger would go unnoticed.
+        places.append(columns.setdefault("<larger numbers>", len(columns)))
+        signs.append(_first_larger(first, second))
+        ends.append(len(places))
+    return sparse.csr_array((signs, places, ends), shape=(len(true), len(columns)))
+
+
+def _features(text: str) -> set[str]:
+    """Words, pairs of words, and how each number ends."""
+    words = _TOKEN.findall(text.casefold())
+    endings = (f"<ends in {word[-1]}>" for word in words if word[-1].isdigit())
+    return {*words, *map(" ".join, pairwise(words)), *endings}
+
+
+def _first_larger(first: str, second: str) -> float:
+    """Compares the first number in which two texts differ."""
+    numbers = zip(_NUMBER.findall(first), _NUMBER.findall(second), strict=False)
+    return next((1.0 if float(a) > float(b) else -1.0 for a, b in numbers if a != b), 0.0)
