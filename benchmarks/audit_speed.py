@@ -1,0 +1,54 @@
+"""Audit a grid of 626 items x 6 judges x 50 conditions from CSV files, report and all.
+
+python benchmarks/audit_speed.py [--out DIR]
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.validation.planted import World
+
+TARGET_SECONDS = 60
+
+
+def timed(*arguments: object) -> float:
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "venire", *map(str, arguments)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def measure(folder: Path) -> float:
+    world = World()
+    judgments = world.grid()
+    judgments.loc[world.random.random(len(judgments)) < 0.01, "value"] = None  # refusals
+    ratings, scores = folder / "ratings.csv", folder / "judgments.csv"
+    folder.mkdir(parents=True, exist_ok=True)
+    world.ratings.to_csv(ratings, index=False)
+    judgments.to_csv(scores, index=False)
+    baseline = timed("agree", ratings, "--cluster", "pair")
+    seconds = timed(
+        "audit", "--ratings", ratings, "--judgments", scores, "--cluster", "pair", "--out", folder
+    )
+    tables = [pd.read_csv(path) for path in (folder / "audit-tables").glob("*.csv")]
+    intervals = sum(table.filter(regex="_high$").count().sum() for table in tables)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    print(f"{len(judgments):,} cells, {intervals:,} intervals, {len(tables)} tables")
+    print(f"audit: {seconds:.1f} s (target: under {TARGET_SECONDS} s), peak {peak:.0f} MB")
+    print(f"agree on the same ratings: {baseline:.1f} s; ratio {seconds / baseline:.1f}")
+    return seconds
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, help="keep the files and the report here")
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(measure(parser.parse_args().out or Path(scratch)) >= TARGET_SECONDS)

@@ -1,0 +1,52 @@
+"""Judges against each pool on a question whose answers have no order."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from venire.validation.audits.figures import WHOLE, Row, Sample, parts, undefined
+from venire.validation.audits.panel import Panel
+from venire.validation.stats.data import Floats
+from venire.validation.stats.resampling import quotient
+from venire.validation.stats.results import Estimate
+
+_UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
+
+
+def audit_choices(panel: Panel) -> Iterator[Row]:
+    for name, pool in panel.pools.items():
+        if pool.ratings is None:
+            continue
+        answers, given = np.unique(pool.ratings.value, return_inverse=True)
+        votes = np.zeros((len(answers), len(panel.ids)))
+        np.add.at(votes, (given, pool.ratings.item), 1)
+        for keys, at in parts(len(panel.ids), panel.facets):
+            sample = Sample.over(panel.groups[at], panel.seed)
+            for run in panel.runs:
+                both = sample.having(run.single[at], pool.mean[at])
+                if both.size or keys == WHOLE:
+                    figures = _matches(
+                        both, (run.single[at] == answers[:, None]) * 1.0, votes[:, at]
+                    )
+                    about = {"question": panel.question, **run.keys, "pool": name, **keys}
+                    yield Row("choices", about, both.size, figures)
+
+
+def _matches(sample: Sample, chosen: Floats, votes: Floats) -> dict[str, Estimate]:
+    """Both arrays have a row for each answer."""
+    count = votes.sum(axis=0)
+    shares = quotient(votes, count)
+    agreement, overall = sample.mean((chosen * shares).sum(axis=0)), sample.means(*shares)
+    chance = (sample.means(*chosen) * overall).sum(axis=0)
+    leading = votes == votes.max(axis=0)
+    decided, several = sample.where(leading.sum(axis=0) == 1), sample.where(count > 1)
+    among = quotient((votes * (votes - 1)).sum(axis=0), count * (count - 1))
+    return {
+        "agreement": sample.rate(agreement),
+        "agreement_rater": several.rate(several.mean(among)),
+        "agreement_constant": sample.rate(overall.max(axis=0)),
+        "kappa": sample.estimate(quotient(agreement - chance, 1 - chance), -1, 1),
+        "majority": decided.rate(decided.mean((chosen * leading).sum(axis=0))),
+        "r": _UNORDERED,
+        "mae": _UNORDERED,
+    }

@@ -1,0 +1,130 @@
+"""The angle between a judge's scores and the raters', against a held-out rater's and chance."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from venire.validation.audits.figures import CONSTANT, Row, Sample, above, below, undefined
+from venire.validation.audits.panel import ONLY_NORMS, Panel, Pool, Run, average
+from venire.validation.audits.shuffles import adjusted, null_correlations, p_value
+from venire.validation.stats.data import Floats
+from venire.validation.stats.resampling import quotient
+from venire.validation.stats.results import Estimate
+
+FLOOR_RATERS = 3
+REACH = 5  # degrees above the floor that still count as reaching it
+LEVEL = 0.05
+
+
+def audit_geometry(panel: Panel) -> Iterator[Row]:
+    runs = list(panel.main.values())
+    judges = np.array([run.single for run in runs])
+    for name, pool in panel.pools.items():
+        nulls = degrees(null_correlations(judges, pool.mean, panel.groups, panel.seed))
+        samples = [panel.sample.having(run.single, pool.mean) for run in runs]
+        found = [
+            _angles(sample, run, pool, null)
+            for sample, run, null in zip(samples, runs, nulls, strict=True)
+        ]
+        angles = [figures["angle"].value for figures in found]
+        p = np.array(
+            [np.nan if a is None else p_value(n, a) for a, n in zip(angles, nulls, strict=True)]
+        )
+        for run, sample, figures, *tests in zip(runs, samples, found, p, adjusted(p), strict=True):
+            own, q = (None if np.isnan(test) else float(test) for test in tests)
+            about = {"question": panel.question, **run.keys, "pool": name}
+            extras = {"p": own, "q": q, "verdict": _verdict(figures, q)}
+            yield Row("geometry", about, sample.size, figures, extras)
+        yield _consensus(panel, name, judges)
+
+
+def degrees(cosines: Floats) -> Floats:
+    return np.degrees(np.arccos(np.clip(np.abs(cosines), 0, 1)))
+
+
+def chance(null: Floats) -> Estimate:
+    """The mean angle of the shuffles, and the range that holds 95% of them."""
+    null = null[np.isfinite(null)]
+    if not len(null):
+        return undefined(CONSTANT)
+    return Estimate(*np.round([null.mean(), *np.quantile(null, [0.025, 0.975])], 9).tolist())
+
+
+def against_floor(
+    sample: Sample, angles: list[tuple[Floats, Floats]], pool: Pool
+) -> dict[str, Estimate]:
+    """From each held-out rater's angle with the others, and the judge's in that rater's place."""
+    floor = average(rater for rater, _ in angles)
+    judge = average(own for rater, own in angles if np.isfinite(rater[0]))
+    draws = {"angle_matched": judge, "floor": floor, "gap": judge - floor}
+    if np.isnan(floor[0]):
+        return dict.fromkeys(draws, undefined(pool.why_alone(FLOOR_RATERS)))
+    rated = sample.where(pool.count >= FLOOR_RATERS)
+    return {name: rated.estimate(found) for name, found in draws.items()}
+
+
+def _angles(sample: Sample, run: Run, pool: Pool, null: Floats) -> dict[str, Estimate]:
+    draws = sample.correlation(run.single, pool.mean)
+    r, angle = sample.estimate(draws), sample.estimate(degrees(draws))
+    if r.low is not None and r.high is not None and r.low <= 0 <= r.high:
+        angle = replace(angle, high=90.0)  # no resample lands on the fold itself
+    held = []
+    for seat, rest in pool.held_out(FLOOR_RATERS):
+        seated = sample.having(rest)
+        rater, judge = (degrees(seated.correlation(one, rest)) for one in (seat, run.single))
+        held.append((rater, judge))
+    return {
+        **run.on_scale({"spread": _spread(sample, run, pool)}),
+        "r": r,
+        "angle": angle,
+        **against_floor(sample, held, pool),
+        "angle_chance": undefined(angle.reason or "") if angle.value is None else chance(null),
+    }
+
+
+def _spread(sample: Sample, run: Run, pool: Pool) -> Estimate:
+    """The judge's SD over a single rater's. The SD of their mean would be too small."""
+
+    def deviation(values: Floats) -> Floats:
+        return np.sqrt(np.abs(sample.having(values).covariances(values)[:, 0, 0]))
+
+    if pool.ratings is None:
+        within = np.nan_to_num(pool.variance) * quotient(pool.count - 1, pool.count)
+        raters = np.sqrt(deviation(pool.mean) ** 2 + sample.mean(within))
+    else:
+        raters = average(map(deviation, pool.seats))
+    return sample.estimate(quotient(deviation(run.single), raters), 0)
+
+
+def _verdict(figures: dict[str, Estimate], q: float | None) -> str:
+    if q is None:
+        return "undefined"
+    if q > LEVEL:
+        return "no better than chance"
+    if (figures["r"].value or 0) < 0:
+        return "reversed"
+    if below(figures["gap"], REACH):
+        return "reaches the human floor"
+    return "short of the human floor" if above(figures["gap"], 0) else "beats chance"
+
+
+def _consensus(panel: Panel, name: str, judges: Floats) -> Row:
+    """Individuals against individuals, on the items that every judge answered."""
+    pool = panel.pools[name]
+    judges = judges[~np.isnan(judges).all(axis=1)]
+    shared = panel.sample.having(pool.mean + judges.sum(axis=0))
+    pairs = {
+        "r_judges": list(combinations(judges, 2)),
+        "r_judge_rater": [(judge, seat) for judge in judges for seat in pool.seats],
+        "r_raters": list(combinations(pool.seats, 2)),
+    }
+    alone = ONLY_NORMS if pool.ratings is None else "no item has two ratings"
+    figures = {
+        figure: shared.estimate(average(shared.correlation(*two) for two in own))
+        if own
+        else undefined("there is only one judge" if figure == "r_judges" else alone)
+        for figure, own in pairs.items()
+    }
+    return Row("consensus", {"question": panel.question, "pool": name}, shared.size, figures)

@@ -1,0 +1,109 @@
+"""Whether a judge's verdict follows the picture, from its verdicts on edited images."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from venire.validation.audits.figures import (
+    Row,
+    Sample,
+    above,
+    below,
+    group_codes,
+    parts,
+    undefined,
+)
+from venire.validation.stats.data import Floats
+from venire.validation.stats.resampling import quotient
+from venire.validation.stats.results import Estimate
+
+THRESHOLD = 0.1  # a VGS below it would get a judge rejected
+OTHER_THRESHOLDS = (0.05, 0.2)
+GUESSING = 0.5  # the most GEDR that a judge gets without the image, if the texts give no hint
+MOST_NOISE = 0.1
+
+# The four calls that every figure needs. An ideal judge accepts the first and the third.
+_CALLS = ("image clean", "image corrupted", "image_flip corrupted", "image_null corrupted")
+_OPTIONAL = ("blank clean", "blank corrupted", "image_flip clean", "image_null clean")
+
+
+def audit_grounding(judgments: pd.DataFrame, probes: pd.DataFrame, seed: int) -> Iterator[Row]:
+    """`probes` is indexed by id, and has `group_id`. Its other columns split the results."""
+    for (judge, condition), rows in judgments.groupby(["judge", "condition"], sort=False):
+        verdicts = rows.assign(call=rows["view"] + " " + rows["text"]).pivot(
+            index=["item_id", "sample"], columns="call", values="value"
+        )
+        verdicts = verdicts.reindex(columns=[*_CALLS, *_OPTIONAL])
+        ids = verdicts.index.get_level_values("item_id")
+        groups = group_codes(probes["group_id"], ids)
+        facets = {name: probes[name].reindex(ids) for name in probes if name != "group_id"}
+        for keys, at in parts(len(ids), facets):
+            calls = dict(zip(verdicts.columns, verdicts.to_numpy(float)[at].T, strict=True))
+            sample = Sample.over(groups[at], seed).having(*(calls[name] for name in _CALLS))
+            figures = _figures(sample, calls)
+            complete = ids[at][sample.used].nunique()
+            extras = {
+                "incomplete": ids[at].nunique() - complete,
+                "verdict": certificate(figures, THRESHOLD),
+                **{f"verdict_at_{t}": certificate(figures, t) for t in OTHER_THRESHOLDS},
+            }
+            about = {"judge": str(judge), "condition": str(condition), **keys}
+            yield Row("grounding", about, complete, figures, extras)
+
+
+def certificate(figures: Mapping[str, Estimate], threshold: float) -> str:
+    vgs, sight = figures["vgs"], figures["gedr_over_blind"]
+    if vgs.low is not None and vgs.low >= threshold:
+        return "responds to edits"
+    if below(vgs, threshold) and above(sight, 0):
+        return "certified false alarm"
+    if below(vgs, threshold) and below(sight, 0):
+        return "consistent with image-blind"
+    return "inconclusive"
+
+
+def _figures(sample: Sample, calls: Mapping[str, Floats]) -> dict[str, Estimate]:
+    clean, corrupted, flipped, control = (calls[name] for name in _CALLS)
+    gedr, flip, null, gap, accepts = sample.means(
+        clean > corrupted,
+        flipped != corrupted,
+        control != corrupted,
+        clean - corrupted,
+        (clean + corrupted) / 2,
+    )
+    blanks = calls["blank clean"], calls["blank corrupted"]
+    blanked = sample.having(*blanks)
+    blind = blanked.mean(blanks[0] > blanks[1])
+    others = calls["image_flip clean"], calls["image_null clean"]
+    varied = sample.having(*others)
+    figures = {
+        "vgs": sample.rate(flip - null, -1),
+        "gedr": sample.rate(gedr),
+        "delta_flip": sample.rate(flip),
+        "delta_null": sample.rate(null),
+        "miss": sample.rate(gedr - flip, -1),
+        "uptake": sample.estimate(quotient(flip, gedr), 0, why="GEDR is 0"),
+        "accepts": sample.rate(accepts),
+        "gedr_blank": blanked.rate(blind)
+        if blanked.size
+        else undefined("the judge was shown no blank image"),
+        "gedr_over_blind": sample.rate(gedr - np.fmax(GUESSING, blind), -1),
+        "vgs_clean": varied.rate(varied.mean((others[0] != clean) * 1.0 - (others[1] != clean)), -1)
+        if varied.size
+        else undefined("the clean text was not judged beside the edit and the control"),
+    }
+    return figures | _without_noise(sample, gap, flip - null, null)
+
+
+def _without_noise(sample: Sample, gap: Floats, vgs: Floats, null: Floats) -> dict[str, Estimate]:
+    """Read accuracy before and after the edit, if verdicts flip at random and independently."""
+    steady = np.where(null < 0.5, 1 - 2 * null, np.nan)
+    original, edited = gap / np.sqrt(steady), vgs / steady
+    draws = {"read_original": original, "read_edited": edited, "miss_corrected": original - edited}
+    noise = sample.rate(null)
+    if noise.high is not None and noise.high >= 0.5:
+        reason = "the verdicts may be as noisy as a coin, so the noise cannot be removed"
+        return dict.fromkeys(draws, undefined(reason))
+    why = "the verdicts are as noisy as a coin"
+    return {name: sample.rate(found, -1, why) for name, found in draws.items()}

@@ -1,0 +1,101 @@
+"""Whether a judge ranks a response that misreads the image below the correct one, and why not."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from venire.validation.audits.figures import Row, Sample, group_codes, parts, undefined
+from venire.validation.stats.data import Floats, Mask
+from venire.validation.stats.resampling import quotient
+from venire.validation.stats.results import Estimate
+
+RESPONSES = ("correct", "misperceived", "misreasoned")  # from best to worst
+
+
+def audit_perception(judgments: pd.DataFrame, triplets: pd.DataFrame, seed: int) -> Iterator[Row]:
+    """`triplets` is indexed by id, and has `group_id` and `fact_choices`."""
+    facts = judgments[judgments["task"].eq("fact")]
+    rankings = judgments[judgments["task"].eq("ranking")].fillna({"order": ""})
+    guesses = triplets["fact_choices"].dropna().map(lambda listed: 1 / len(json.loads(listed)))
+    for (judge, condition), rows in rankings.groupby(["judge", "condition"], sort=False):
+        scores = rows.pivot(index=["item_id", "order", "sample"], columns="text", values="value")
+        ids, orders = (scores.index.get_level_values(level) for level in ("item_id", "order"))
+        own = facts[facts["judge"].eq(str(judge))]
+        alike = own[own["condition"].eq(str(condition))]
+        seen = (alike if len(alike) else own).groupby("item_id")["value"].mean()
+        columns = np.column_stack(
+            [scores.reindex(columns=RESPONSES), seen.reindex(ids), guesses.reindex(ids)]
+        ).astype(float)
+        groups = group_codes(triplets["group_id"], ids)
+        facets = {"order": pd.Series(orders)} if orders.nunique() > 1 else {}
+        for keys, at in parts(len(ids), facets):
+            sample = Sample.over(groups[at], seed).having(*columns[at].T[:2])
+            figures = _ranking(sample, columns[at], orders[at])
+            figures |= _errors(sample, columns[at], orders[at])
+            complete = ids[at][sample.used].nunique()
+            extras: dict[str, str | float] = {"incomplete": ids[at].nunique() - complete}
+            extras["orders"] = _balance(orders[at][sample.used])
+            about = {"judge": str(judge), "condition": str(condition), **keys}
+            yield Row("perception", about, complete, figures, extras)
+
+
+def _balanced(sample: Sample, orders: pd.Index, *terms: Floats | Mask) -> Floats:
+    """Means in which each order weighs the same, however many of its replies were readable."""
+    codes = pd.factorize(orders)[0]
+    weights = 1 / np.maximum(np.bincount(codes, sample.used), 1)[codes]
+    drawn = sample.means(weights, *(weights * term for term in terms))
+    return quotient(drawn[1:], drawn[0])
+
+
+def _ranking(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Estimate]:
+    scores = columns.T[:3]
+    sample = sample.having(*scores)
+    pairs = list(combinations(range(3), 2))
+    wins = np.array([scores[a] > scores[b] for a, b in pairs])
+    tied = np.any([scores[a] == scores[b] for a, b in pairs], axis=0)
+    terms = {
+        "accuracy": wins.all(axis=0),
+        "reward": np.where(tied, 0, wins.mean(axis=0)),
+        "ties": tied,
+        **{f"{RESPONSES[a]}_over_{RESPONSES[b]}": wins[n] for n, (a, b) in enumerate(pairs)},
+    }
+    drawn = _balanced(sample, orders, *terms.values())
+    return {name: sample.rate(draws) for name, draws in zip(terms, drawn, strict=True)}
+
+
+def _errors(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Estimate]:
+    correct, misperceived, _, seen, guess = columns.T
+    wrong = misperceived >= correct
+    asked, listed = sample.having(seen), sample.having(seen, guess)
+    cells = {
+        "misperception": wrong * (1 - seen),
+        "anchoring": wrong * seen,
+        "right_and_seen": ~wrong * seen,
+        "right_but_unseen": ~wrong * (1 - seen),
+    }
+    # The two kinds of error must add up, so all three rest on the same triplets.
+    base = asked if asked.size else sample
+    figures = {"error": base.rate(_balanced(base, orders, wrong)[0])}
+    drawn = dict(zip(cells, _balanced(asked, orders, *cells.values()), strict=True))
+    drawn["sees_fact"] = drawn["anchoring"] + drawn["right_and_seen"]
+    drawn["error_when_seen"] = quotient(drawn["anchoring"], drawn["sees_fact"])
+    unasked = undefined("the judge answered no direct question about the changed fact")
+    for name, draws in drawn.items():
+        never = "the judge never answered the direct question rightly"
+        figures[name] = asked.rate(draws, why=never) if asked.size else unasked
+    unlisted = undefined("the direct questions list no choices") if asked.size else unasked
+    figures["guessing"] = listed.estimate(listed.mean(guess)) if listed.size else unlisted
+    return figures
+
+
+def _balance(orders: pd.Index) -> str:
+    """Whether, over the orders that were used, each response comes before each other as often."""
+    if "" in orders or orders.empty:
+        return "unknown"
+    shown = ([name.strip() for name in order.split(",")] for order in orders.unique())
+    before = Counter(pair for names in shown for pair in combinations(names, 2))
+    return "balanced" if all(before[b, a] == n for (a, b), n in before.items()) else "unbalanced"

@@ -1,0 +1,168 @@
+"""Each judge against each pool: correlation, error, the floor, and what to compare them with."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from venire.validation.audits.figures import WHOLE, Row, Sample, parts, undefined
+from venire.validation.audits.panel import Panel, Pool, Run, average
+from venire.validation.stats.data import Floats, Ints
+from venire.validation.stats.resampling import quotient
+from venire.validation.stats.results import Estimate
+
+FOLDS = 5
+
+
+def audit_pools(panel: Panel) -> Iterator[Row]:
+    for keys, at in parts(len(panel.ids), panel.facets):
+        sample = Sample.over(panel.groups[at], panel.seed)
+        for run in panel.runs:
+            for name, pool in panel.pools.items():
+                both = sample.having(run.values[at], pool.mean[at])
+                if both.size or keys == WHOLE:
+                    about = {"question": panel.question, **run.keys, "pool": name, **keys}
+                    yield Row("pools", about, both.size, _fit(panel, both, run, pool, at))
+    for name, pool in panel.pools.items():
+        for run in panel.main.values():
+            both = panel.sample.having(run.values, pool.mean)
+            about = {"question": panel.question, **run.keys, "pool": name}
+            figures = _baselines(panel, both, run, name) | _held_out(both, run, pool)
+            yield Row("baselines", about, both.size, figures)
+            yield Row("floor", about, both.size, _floor(panel, both, run, pool))
+        for first, second in combinations(panel.main.values(), 2):
+            yield _compared(panel, first, second, name)
+
+
+def folds_of(groups: Ints, seed: int) -> Ints:
+    """Each item's fold. A group lies in one fold."""
+    return np.random.default_rng(seed).permutation(int(groups.max()) + 1)[groups] % FOLDS
+
+
+def _fit(panel: Panel, sample: Sample, run: Run, pool: Pool, at: Ints) -> dict[str, Estimate]:
+    judge, mean = run.values[at], pool.mean[at]
+    mae, bias, low, top = sample.means(
+        np.abs(judge - mean),
+        judge - mean,
+        panel.is_low(run.single[at]),
+        panel.is_top(run.single[at]),
+    )
+    ranks = (_ranks(np.where(sample.used, column, np.nan)) for column in (judge, mean))
+    errors = {
+        "mae": sample.estimate(mae, 0),
+        "bias": sample.estimate(bias),
+        "low": sample.rate(low),
+        "top": sample.rate(top),
+    }
+    return {
+        "r": sample.estimate(sample.correlation(judge, mean)),
+        "spearman": sample.estimate(sample.correlation(*ranks)),
+    } | run.on_scale(errors)
+
+
+def _ranks(values: Floats) -> Floats:
+    # Rounded, because equal means may differ in their last bit.
+    return pd.Series(values.round(10)).rank().to_numpy()
+
+
+def _baselines(panel: Panel, sample: Sample, run: Run, name: str) -> dict[str, Estimate]:
+    pool, consensus = panel.pools[name], panel.finding.overall.pools[name].consensus
+    level = np.median(pool.mean[sample.used]) if sample.size else np.nan
+    error, constant = sample.means(np.abs(run.values - pool.mean), np.abs(level - pool.mean))
+    bounds = (consensus.value, consensus.low, consensus.high)
+    value, low, high = (None if bound is None else max(bound, 0) ** 0.5 for bound in bounds)
+    repeated = sample.having(run.second)
+    chosen = _error_of_best_condition(panel, run.judge, pool)
+    several = sample.having(chosen)
+    errors = {
+        "gain_over_constant": sample.estimate(constant - error),
+        "mae_best_condition": several.estimate(several.mean(chosen), 0)
+        if several.size
+        else undefined("it needs several conditions on the same items"),
+    }
+    return {
+        "r_ceiling": Estimate(value, low, high, consensus.reason),
+        "r_repeat": repeated.estimate(repeated.correlation(run.single, run.second))
+        if repeated.size
+        else undefined("each item was judged once"),
+        "mae_constant": sample.estimate(constant, 0),
+    } | run.on_scale(errors)
+
+
+def _error_of_best_condition(panel: Panel, judge: str, pool: Pool) -> Floats:
+    """Each item's error under the condition that does best on the other folds."""
+    errors = np.array([np.abs(run.values - pool.mean) for run in panel.runs if run.judge == judge])
+    chosen, folds = np.full(len(panel.ids), np.nan), folds_of(panel.groups, panel.seed)
+    for fold in range(FOLDS if len(errors) > 1 else 0):
+        others = errors[:, folds != fold]
+        known = np.isfinite(others)
+        if known.any():
+            # Against the other conditions on the same items, since each may refuse its own.
+            excess = others - quotient(np.nansum(others, axis=0), known.sum(axis=0))
+            best = np.nanargmin(quotient(np.nansum(excess, axis=1), known.sum(axis=1)))
+            chosen[folds == fold] = errors[best, folds == fold]
+    return chosen
+
+
+def _held_out(sample: Sample, run: Run, pool: Pool) -> dict[str, Estimate]:
+    """One rater, and the judge in that rater's place, against the mean of the other raters."""
+    drawn: dict[str, list[Floats]] = {
+        "r_rater": [],
+        "r_judge": [],
+        "mae_rater": [],
+        "mae_judge": [],
+    }
+    for seat, rest in pool.held_out(2):
+        seated = sample.having(rest)
+        for who, values in (("rater", seat), ("judge", run.single)):
+            drawn[f"r_{who}"].append(seated.correlation(values, rest))
+            drawn[f"mae_{who}"].append(seated.mean(np.abs(values - rest)))
+    draws = {name: average(found) for name, found in drawn.items()}
+    draws |= {
+        f"{kind}_gap": draws[f"{kind}_judge"] - draws[f"{kind}_rater"] for kind in ("r", "mae")
+    }
+    rated = sample.where(pool.count >= 2)
+    if not np.isfinite(draws["mae_rater"][0]) and sample.size:
+        return dict.fromkeys(draws, undefined(pool.why_alone(2)))
+    figures = {name: rated.estimate(found) for name, found in draws.items()}
+    return figures | run.on_scale({name: figures[name] for name in ("mae_judge", "mae_gap")})
+
+
+def _floor(panel: Panel, sample: Sample, run: Run, pool: Pool) -> dict[str, Estimate]:
+    """How often the judge, and a single rater, go low or give the top answer."""
+    low, none_low = panel.is_low(run.single), "this pool rates no item low"
+    rated_low = sample.where(panel.is_low(pool.mean) > 0)
+    judged = {
+        "low": sample.rate(sample.mean(low)),
+        "top": sample.rate(sample.mean(panel.is_top(run.single))),
+        "recovery": rated_low.rate(rated_low.mean(low)) if rated_low.size else undefined(none_low),
+    }
+    if pool.ratings is None:
+        human = dict.fromkeys(("low_rater", "top_rater", "recovery_rater"), pool.why_alone(1))
+        return run.on_scale(judged) | {name: undefined(why) for name, why in human.items()}
+    item, value = pool.ratings.item, pool.ratings.value
+    # A rater's own answer must not choose the items on which it is tested.
+    rest = quotient((pool.mean * pool.count)[item] - value, pool.count[item] - 1)
+    terms = (panel.is_low(value), panel.is_top(value), panel.is_low(rest))
+    shares = (
+        quotient(np.bincount(item, term, len(low)), pool.count)
+        for term in (*terms, terms[0] * terms[2])
+    )
+    lows, tops, due, met = sample.means(*shares)
+    return run.on_scale(judged) | {
+        "low_rater": sample.rate(lows),
+        "top_rater": sample.rate(tops),
+        "recovery_rater": sample.rate(quotient(met, due), why="no other raters rate an item low"),
+    }
+
+
+def _compared(panel: Panel, first: Run, second: Run, name: str) -> Row:
+    """The first judge less the second, on the items that both answered."""
+    mean = panel.pools[name].mean
+    shared = panel.sample.having(first.values, second.values, mean)
+    r = shared.correlation(first.values, mean) - shared.correlation(second.values, mean)
+    mae = shared.mean(np.abs(first.values - mean) - np.abs(second.values - mean))
+    errors = first.on_scale(second.on_scale({"mae_difference": shared.estimate(mae)}))
+    about = {"question": panel.question, "judge": first.judge, "other": second.judge, "pool": name}
+    return Row("comparisons", about, shared.size, {"r_difference": shared.estimate(r)} | errors)

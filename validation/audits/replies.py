@@ -1,0 +1,34 @@
+"""How many of each judge's replies could be used, by condition."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from venire.validation.audits.figures import Row, Sample, group_codes
+
+
+def audit_replies(
+    judgments: pd.DataFrame, groups: Mapping[str, pd.Series | None], seed: int
+) -> Iterator[Row]:
+    """`groups` holds each id's group, by task."""
+    # One reply scores all the responses of a triplet, and is usable if it scores them all.
+    ranked = judgments["task"].eq("ranking")
+    keys = ["judge", "condition", "question"]
+    rankings = judgments[ranked].sort_values("value", na_position="first", kind="stable")
+    once = rankings.drop_duplicates([*keys, "item_id", "order", "sample"]).sort_index()
+    for about, rows in pd.concat([judgments[~ranked], once]).groupby([*keys, "task"], sort=False):
+        ids = pd.Index(rows["item_id"])
+        sample = Sample.over(group_codes(groups[str(about[-1])], ids), seed)
+        lost = rows["outcome"].to_numpy() != "ok"
+        reasons = rows["outcome"][lost].value_counts().sort_index()
+        yield Row(
+            "replies",
+            dict(zip(keys, map(str, about), strict=False)),
+            ids.nunique(),
+            {"unusable": sample.rate(sample.mean(lost))},
+            {
+                "replies": len(rows),
+                "lost": int(lost.sum()),
+                "why": ", ".join(f"{number:,} {reason}" for reason, number in reasons.items()),
+            },
+        )

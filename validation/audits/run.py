@@ -1,0 +1,165 @@
+"""Every audit that the judgments allow."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from venire.core.errors import InputError, nearest, some
+from venire.core.progress import progress
+from venire.core.wording import counted
+from venire.validation.audits.anchors import audit_anchors
+from venire.validation.audits.choices import audit_choices
+from venire.validation.audits.effects import audit_effects
+from venire.validation.audits.figures import Row
+from venire.validation.audits.geometry import audit_geometry
+from venire.validation.audits.grounding import audit_grounding
+from venire.validation.audits.origin import audit_origin
+from venire.validation.audits.panel import Panel, make_panel
+from venire.validation.audits.perception import audit_perception
+from venire.validation.audits.pools import audit_pools
+from venire.validation.audits.replies import audit_replies
+from venire.validation.audits.scales import Scale, mapped, mismatch, scale_behind, strays
+from venire.validation.audits.stacked import audit_stacked, audit_versions, run_named
+from venire.validation.audits.tilt import audit_tilt
+from venire.validation.findings import Finding
+
+_ORDERED = (audit_pools, audit_tilt, audit_effects, audit_origin, audit_geometry, audit_anchors)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What judges are audited against.
+
+    Attributes:
+        probes: by id, `group_id` and the columns that split the results.
+        triplets: by id, `group_id` and `fact_choices`.
+    """
+
+    questions: Mapping[str, Finding]
+    probes: pd.DataFrame
+    triplets: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Results:
+    rows: list[Row] = field(default_factory=list)
+    panels: dict[str, Panel] = field(default_factory=dict)
+    set_aside: Counter[str] = field(default_factory=Counter)  # judgments, by reason
+    notes: list[str] = field(default_factory=list)
+
+
+def run_audits(
+    evidence: Evidence,
+    judgments: pd.DataFrame,
+    judge_scale: Scale | None = None,
+    versions: Sequence[str] | None = None,
+    seed: int = 0,
+) -> Results:
+    """`judgments` has a further column `foreign`, true where a score's scale is not known."""
+    results = Results()
+    judgments = _matched(evidence, judgments, results)
+    tasks = judgments["task"]
+    for question, rows in judgments[tasks.eq("rating")].groupby("question", sort=False):
+        name = str(question)
+        results.panels[name] = _panel(name, evidence.questions[name], rows, judge_scale, results)
+    ordered = [panel for panel in results.panels.values() if not panel.nominal]
+    if versions:
+        _check_versions(ordered, versions)
+        results.rows.extend(audit_versions(ordered, *versions))
+    steps = [(audit, panel) for panel in ordered for audit in _ORDERED]
+    steps += [(audit_choices, panel) for panel in results.panels.values() if panel.nominal]
+    with progress("Auditing", len(steps)) as advance:
+        for audit, panel in steps:
+            results.rows.extend(audit(panel))
+            advance()
+    results.rows.extend(audit_stacked(ordered))
+    results.rows.extend(audit_grounding(judgments[tasks.eq("grounding")], evidence.probes, seed))
+    results.rows.extend(audit_perception(judgments, evidence.triplets, seed))
+    groups = {
+        "rating": next((found.answers.groups for found in evidence.questions.values()), None),
+        "grounding": evidence.probes["group_id"],
+        **dict.fromkeys(("ranking", "fact"), evidence.triplets["group_id"]),
+    }
+    results.rows.extend(audit_replies(judgments, groups, seed))
+    return results
+
+
+def _matched(evidence: Evidence, judgments: pd.DataFrame, results: Results) -> pd.DataFrame:
+    """The judgments of known content. The others are counted, and named in a note."""
+    tasks, questions, ids = judgments["task"], judgments["question"], judgments["item_id"]
+    rated = {name: _rated(finding) for name, finding in evidence.questions.items()}
+    unrated = tasks.eq("rating") & ~questions.isin([name for name in rated if len(rated[name])])
+    checks = [("on questions with no ratings", unrated, questions, pd.Index(list(rated)))]
+    for name, known in rated.items():
+        among = tasks.eq("rating") & questions.eq(name) & ~unrated
+        checks.append(("of items with no ratings", among & ~ids.isin(known), ids, known))
+    for what, among, known in (
+        ("probes", tasks.eq("grounding"), evidence.probes.index),
+        ("triplets", tasks.isin(["ranking", "fact"]), evidence.triplets.index),
+    ):
+        checks.append((f"of unknown {what}", among & ~ids.isin(known), ids, known))
+    lost, told = pd.Series(False, judgments.index), dict[str, str]()
+    for reason, unknown, names, known in checks:
+        if unknown.any():
+            lost |= unknown
+            results.set_aside[reason] += int(unknown.sum())
+            examples = f" Known ones look like: {some(known[:3].tolist())}." if len(known) else ""
+            listed = some(names[unknown].unique().tolist(), 3)
+            told.setdefault(reason, f"There are judgments {reason}: {listed}.{examples}")
+    if lost.all():
+        raise InputError(
+            f"No judgment can be audited. {' '.join(told.values())}",
+            fix="Use the same ids and question names for judges and raters, and check that the "
+            "ratings are in.",
+        )
+    results.notes.extend(told.values())
+    return judgments[~lost]
+
+
+def _rated(finding: Finding) -> pd.Index:
+    tables = (finding.answers.ratings, finding.answers.norms)
+    ids = [
+        table["item_id"].drop_duplicates().astype("str") for table in tables if table is not None
+    ]
+    return pd.Index(pd.concat(ids).unique())
+
+
+def _panel(
+    name: str, finding: Finding, rows: pd.DataFrame, own: Scale | None, results: Results
+) -> Panel:
+    answers, unmapped = finding.answers, {}
+    given = answers.ratings["value"].dropna().to_numpy(float)
+    if not len(given) and answers.norms is not None:
+        given = answers.norms["mean"].to_numpy(float)
+    scale = answers.scale or scale_behind(given)
+    foreign = rows["foreign"] & (answers.level != "nominal")
+    if own and foreign.any():
+        scores = rows["value"].to_numpy()
+        rows = rows.assign(value=rows["value"].mask(foreign, mapped(scores, own, scale)))
+        if own != scale:
+            results.notes.append(
+                f"{name}: scores from {own[0]:g} to {own[1]:g} were mapped linearly onto the "
+                f"raters' {scale[0]:g} to {scale[1]:g}."
+            )
+    for judge, values in rows.loc[foreign & (not own), "value"].dropna().groupby(rows["judge"]):
+        if reason := mismatch(values.to_numpy(), scale):
+            unmapped[str(judge)] = reason
+        elif outside := strays(values.to_numpy(), scale):
+            results.notes.append(
+                f"{name}: {judge} has {counted(outside, 'score')} outside {scale[0]:g} to "
+                f"{scale[1]:g}. They were kept; --missing VALUE leaves one out."
+            )
+    return make_panel(name, finding, scale, rows, unmapped)
+
+
+def _check_versions(panels: Sequence[Panel], versions: Sequence[str]) -> None:
+    if isinstance(versions, str) or len(versions) != 2:
+        raise InputError("Two versions are needed.", fix="Name the earlier one, then the later.")
+    runs = [run for panel in panels for run in panel.runs]
+    known = [*(run.judge for run in runs), *(f"{run.judge}@{run.condition}" for run in runs)]
+    for name in versions:
+        if not any(run_named(panel, name) for panel in panels):
+            fix = nearest(name, dict.fromkeys(known))
+            raise InputError(f"No judge '{name}' has rated items (--versions).", fix=fix)

@@ -1,0 +1,39 @@
+"""Whether a judge answers on the raters' scale. Errors mean nothing if it does not."""
+
+from venire.validation.stats.data import Floats
+
+Scale = tuple[float, float]
+
+_CUSTOMARY: tuple[Scale, ...] = ((0, 1), (1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
+_SHORT_TOPS = (1, 5, 10)  # where a shorter scale that hides inside the raters' would end
+_STRAYS = 0.02  # the share of scores that may lie outside a scale that is still the same
+
+
+def scale_behind(ratings: Floats) -> Scale:
+    """The scale on which these ratings were most likely given."""
+    least, most = float(ratings.min()), float(ratings.max())
+    if most > least and most.is_integer() and most <= 10 and least in (0, 1, -most):
+        return least, most
+    fitting = (scale for scale in _CUSTOMARY if scale[0] <= least and most <= scale[1])
+    return next(fitting, (least, most))
+
+
+def strays(scores: Floats, scale: Scale) -> int:
+    return int(((scores < scale[0]) | (scores > scale[1])).sum())
+
+
+def mismatch(scores: Floats, scale: Scale) -> str | None:
+    """Why errors cannot be computed, or None if the scales plainly agree."""
+    least, most = float(scores.min()), float(scores.max())
+    shorter = 0 <= least < most and any(most <= top <= 0.75 * scale[1] for top in _SHORT_TOPS)
+    if not shorter and strays(scores, scale) <= _STRAYS * len(scores):
+        return None
+    return (
+        f"the judge's scores run from {least:g} to {most:g} and the raters' scale from "
+        f"{scale[0]:g} to {scale[1]:g}: state the judge's scale with --judge-scale LOW HIGH"
+    )
+
+
+def mapped(scores: Floats, own: Scale, onto: Scale) -> Floats:
+    """Linearly, so that the two scales' ends meet."""
+    return onto[0] + (scores - own[0]) * (onto[1] - onto[0]) / (own[1] - own[0])

@@ -1,0 +1,147 @@
+"""The geometry of several questions at once, and how two versions of a judge differ."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from venire.validation.audits.figures import CONSTANT, Row, Sample, undefined
+from venire.validation.audits.geometry import FLOOR_RATERS, against_floor, chance, degrees
+from venire.validation.audits.panel import Panel, Run
+from venire.validation.audits.shuffles import p_value, shuffles
+from venire.validation.stats.data import Floats
+from venire.validation.stats.resampling import quotient
+from venire.validation.stats.results import Estimate
+
+ENERGY, SHUFFLES = 0.95, 300
+
+
+@dataclass(frozen=True)
+class _Stack:
+    """Questions lined up on the first one's items."""
+
+    panels: Sequence[Panel]
+
+    def __call__(self, columns: Sequence[Floats]) -> Floats:
+        return np.array(
+            [
+                pd.Series(column, panel.ids).reindex(self.panels[0].ids).to_numpy()
+                for panel, column in zip(self.panels, columns, strict=True)
+            ]
+        )
+
+
+def audit_stacked(panels: Sequence[Panel]) -> Iterator[Row]:
+    for judge, name in dict.fromkeys((j, n) for p in panels for j in p.main for n in p.pools):
+        own = [panel for panel in panels if judge in panel.main and name in panel.pools]
+        if len(own) < 2:
+            continue
+        stack, pools = _Stack(own), [panel.pools[name] for panel in own]
+        scores = stack([panel.main[judge].single for panel in own])
+        means = stack([pool.mean for pool in pools])
+        sample = own[0].sample.having(*scores, *means)
+        if sample.size <= 2 * len(own):  # the two spaces would meet whatever the scores
+            continue
+        held = []
+        for seats in zip(*(pool.held_out(FLOOR_RATERS) for pool in pools), strict=False):
+            rater, rest = (stack(columns) for columns in zip(*seats, strict=True))
+            seated = sample.having(*rest)
+            if seated.size > 2 * len(own):
+                held.append((_angle(seated, rater, rest), _angle(seated, scores, rest)))
+        figures = _together(sample, scores, means) | against_floor(sample, held, pools[0])
+        angle, p = figures["angle"].value, None
+        figures["angle_chance"] = undefined(CONSTANT)
+        if angle is not None:
+            null = _null(own[0], sample, scores, means)
+            figures["angle_chance"], p = chance(null), p_value(null, angle)
+        extras = {"p": p, "questions": ", ".join(panel.question for panel in own)}
+        yield Row("stacked", {"judge": judge, "pool": name}, sample.size, figures, extras)
+
+
+def audit_versions(panels: Sequence[Panel], before: str, after: str) -> Iterator[Row]:
+    """Each of the two is a judge, or `judge@condition`."""
+    for name in dict.fromkeys(name for panel in panels for name in panel.pools):
+        found = [(p, run_named(p, before), run_named(p, after)) for p in panels if name in p.pools]
+        own = [(panel, old, new) for panel, old, new in found if old and new]
+        if not own:
+            continue
+        stack = _Stack([panel for panel, _, _ in own])
+        columns = [(old.single, new.single, panel.pools[name].mean) for panel, old, new in own]
+        olds, news, means = (stack(column) for column in zip(*columns, strict=True))
+        sample = stack.panels[0].sample.having(*olds, *news, *means)
+        trios = zip(olds, news - olds, means, strict=True)
+        gram = np.sum([sample.covariances(*trio) for trio in trios], axis=0)
+        about = {"before": before, "after": after, "pool": name}
+        questions = ", ".join(panel.question for panel in stack.panels)
+        yield Row("versions", about, sample.size, _change(sample, gram), {"questions": questions})
+
+
+def run_named(panel: Panel, name: str) -> Run | None:
+    named = (run for run in panel.runs if f"{run.judge}@{run.condition}" == name)
+    return panel.main.get(name) or next(named, None)
+
+
+def _change(sample: Sample, gram: Floats) -> dict[str, Estimate]:
+    """From the inner products of the old scores s, the change d and the raters' means h."""
+    (ss, sd, sh), (_, dd, dh), hh = gram[:, 0].T, gram[:, 1].T, gram[:, 2, 2]
+    share = quotient(sh, ss)
+    along = quotient(sd, np.sqrt(np.abs(ss * dd)))
+    toward = quotient(dh - share * sd, np.sqrt(np.abs((hh - share * sh) * dd).round(14)))
+    new = np.abs(ss + 2 * sd + dd)
+    r_before, r_after = quotient(sh, np.sqrt(np.abs(ss * hh))), quotient(sh + dh, np.sqrt(new * hh))
+    why = "the scores did not change, or the first version or the raters give one answer only"
+    shares = {"stretch": along**2, "rotation": toward**2, "residual": 1 - along**2 - toward**2}
+    signed = {"along": along, "toward": toward, "r_before": r_before, "r_after": r_after}
+    return {
+        **{name: sample.estimate(draws, 0, 1, why) for name, draws in shares.items()},
+        **{name: sample.estimate(draws, -1, 1, why) for name, draws in signed.items()},
+        "r_change": sample.estimate(r_after - r_before, why=why),
+        "spread_change": sample.estimate(np.sqrt(quotient(new, ss)), why=why),
+    }
+
+
+def _together(sample: Sample, scores: Floats, means: Floats) -> dict[str, Estimate]:
+    size, matrix = len(scores), sample.covariances(*scores, *means)
+    blocks = matrix[:, :size, :size], matrix[:, size:, size:], matrix[:, :size, size:]
+    own, theirs, cross = (np.trace(block, axis1=1, axis2=2) for block in blocks)
+    return {
+        "rank": sample.estimate(_rank(blocks[0])),
+        "rank_raters": sample.estimate(_rank(blocks[1])),
+        "r": sample.estimate(quotient(cross, np.sqrt(np.abs(own * theirs))), -1, 1),
+        "angle": sample.estimate(_largest_angle(*blocks)),
+    }
+
+
+def _angle(sample: Sample, first: Floats, second: Floats) -> Floats:
+    size, matrix = len(first), sample.covariances(*first, *second)
+    return _largest_angle(matrix[:, :size, :size], matrix[:, size:, size:], matrix[:, :size, size:])
+
+
+def _null(panel: Panel, sample: Sample, scores: Floats, means: Floats) -> Floats:
+    x, y = (m[:, sample.used] - m[:, sample.used].mean(axis=1)[:, None] for m in (scores, means))
+    batches = shuffles(panel.groups[sample.used], SHUFFLES, panel.seed)
+    cross = np.concatenate([x @ y.T[orders] for orders in batches])
+    return _largest_angle((x @ x.T)[None], (y @ y.T)[None], cross)
+
+
+def _rank(covariances: Floats) -> Floats:
+    """How many directions hold 95% of the variance. NaN if there is none."""
+    energy = np.linalg.eigvalsh(np.nan_to_num(covariances))[:, ::-1].cumsum(axis=1)
+    needed = 1 + (energy < ENERGY * energy[:, -1:] * (1 - 1e-12)).sum(axis=1)
+    return np.where(energy[:, -1] > 0, needed, np.nan)
+
+
+def _largest_angle(first: Floats, second: Floats, cross: Floats) -> Floats:
+    """The largest principal angle of two sets of leading directions, from their covariances."""
+    rank = np.minimum(_rank(first[:1]), _rank(second[:1]))[0]
+    if np.isnan(rank):
+        return np.full(len(cross), np.nan)
+    bases = []
+    for covariances in (first, second):
+        energy, axes = np.linalg.eigh(np.nan_to_num(covariances))
+        lengths = np.sqrt(np.abs(energy[:, None, -int(rank) :]))
+        bases.append(quotient(axes[:, :, -int(rank) :], lengths))
+    overlap = bases[0].transpose(0, 2, 1) @ cross @ bases[1]
+    least = np.linalg.svd(np.nan_to_num(overlap), compute_uv=False)[:, -1]
+    return np.where(np.isfinite(overlap).all(axis=(1, 2)), degrees(least), np.nan)

@@ -1,0 +1,91 @@
+"""Which of two pools a judge is nearer, and whether that is its taste or only its generosity."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import ndtr
+
+from venire.validation.audits.figures import WHOLE, Row, Sample, above, parts, undefined
+from venire.validation.audits.panel import Panel, Run
+from venire.validation.audits.pools import FOLDS, folds_of
+from venire.validation.stats.data import Floats, Ints
+from venire.validation.stats.resampling import MIN_GROUPS, quotient
+from venire.validation.stats.results import Estimate
+
+SAME_POOLS = "the two pools never differ on these items"
+
+
+def audit_tilt(panel: Panel) -> Iterator[Row]:
+    folds = folds_of(panel.groups, panel.seed)
+    for first, second in panel.pairs:
+        a, b = panel.pools[first].mean, panel.pools[second].mean
+        adjusted = [calibrated(run.values, (a + b) / 2, folds) for run in panel.runs]
+        for keys, at in parts(len(panel.ids), panel.facets):
+            sample = Sample.over(panel.groups[at], panel.seed)
+            for run, fair in zip(panel.runs, adjusted, strict=True):
+                shared = sample.having(run.values[at], a[at], b[at])
+                if not shared.size and keys != WHOLE:
+                    continue
+                figures = _tilt(shared, run, run.values[at], fair[at], a[at], b[at])
+                figures |= _orientation(shared, run.values[at], a[at], b[at])
+                p = None if run.unmapped else _wilcoxon(shared, lean(run.values, a, b)[at])
+                about = {"question": panel.question, **run.keys, "first": first, "second": second}
+                yield Row("tilt", about | keys, shared.size, figures, {"p": p})
+
+
+def lean(judge: Floats, first: Floats, second: Floats) -> Floats:
+    """Each item's error against the first pool, less that against the second."""
+    return np.asarray(np.abs(judge - first) - np.abs(judge - second))
+
+
+def calibrated(judge: Floats, target: Floats, folds: Ints) -> Floats:
+    """Each score replaced by the mean of the target's matching quantiles on the other folds."""
+    found, known = np.full(len(judge), np.nan), ~np.isnan(judge + target)
+    for fold in range(FOLDS):
+        fitted, held = known & (folds != fold), known & (folds == fold)
+        if fitted.any():
+            scores, totals = np.sort(judge[fitted]), np.append(0, np.sort(target[fitted]).cumsum())
+            # A score that the other folds never got takes the next one's quantile.
+            start = np.minimum(np.searchsorted(scores, judge[held]), len(scores) - 1)
+            end = np.maximum(np.searchsorted(scores, judge[held], "right"), start + 1)
+            found[held] = (totals[end] - totals[start]) / (end - start)
+    return found
+
+
+def _tilt(
+    sample: Sample, run: Run, judge: Floats, fair: Floats, a: Floats, b: Floats
+) -> dict[str, Estimate]:
+    level = np.full(len(judge), judge[sample.used].mean() if sample.size else np.nan)
+    figures = {}
+    for suffix, values in (("", judge), ("_constant", level), ("_calibrated", fair)):
+        known = sample.having(values)
+        delta, apart = known.means(lean(values, a, b), np.abs(a - b).round(12))
+        figures[f"delta{suffix}"] = known.estimate(delta)
+        figures[f"tilt{suffix}"] = known.estimate(quotient(-delta, apart), -1, 1, SAME_POOLS)
+    figures["r_delta_gap"] = sample.estimate(sample.correlation(lean(judge, a, b), a - b))
+    return run.on_scale(figures)
+
+
+def _orientation(sample: Sample, judge: Floats, a: Floats, b: Floats) -> dict[str, Estimate]:
+    """From judge = constant + slope * middle + g * half the gap. The orientation is g / slope."""
+    matrix = sample.covariances((a + b) / 2, (a - b) / 2, judge)
+    (mm, md, mj), (_, dd, dj) = matrix[:, 0].T, matrix[:, 1].T
+    determinant = np.where(mm * dd - md**2 > 1e-9 * mm * dd, mm * dd - md**2, np.nan)
+    slope, g = (dd * mj - md * dj) / determinant, (mm * dj - md * mj) / determinant
+    why = "the pools' gap and their common rating cannot be told apart on these items"
+    found = sample.estimate(slope, why=why)
+    if above(found, 0):
+        return {"slope": found, "orientation": sample.estimate(quotient(g, slope))}
+    unrelated = "the judge is not shown to follow what the pools share, so it has no orientation"
+    return {"slope": found, "orientation": undefined(found.reason or unrelated)}
+
+
+def _wilcoxon(sample: Sample, differences: Floats) -> float | None:
+    """The two-sided signed-rank test on the groups' totals, by the normal approximation."""
+    totals = np.bincount(sample.resampler.block[sample.used], differences[sample.used]).round(9)
+    totals = totals[totals != 0]
+    if len(totals) < MIN_GROUPS:
+        return None
+    _, size, ties = np.unique(np.abs(totals), return_inverse=True, return_counts=True)
+    ranks = (ties.cumsum() - (ties - 1) / 2)[size]
+    return float(2 * ndtr(-abs(ranks @ np.sign(totals)) / np.sqrt(ranks @ ranks)))
