@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from venire.builders.carried import with_carried
 from venire.builders.parts import Part
 from venire.builders.pictures import build_pictures
 from venire.builders.probes import build_probes
@@ -16,6 +17,7 @@ from venire.core.reading import write_csv
 from venire.core.tables import CONTENT, Outcome, TableName, make_table, outcomes_table
 from venire.core.workspace import Workspace
 from venire.specs.built import mark_built, version_listing
+from venire.specs.inherited import inherited_by
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
 
@@ -47,11 +49,12 @@ def build_items(
     triplets = build_triplets(file, workspace, limit) if spec.triplets else nothing
     items = replace(items, rows=[*items.rows, *probes.to_rate])
     parts: dict[TableName, Part] = {"items": items, "probes": probes, "triplets": triplets}
+    parts = {name: with_carried(spec, name, part, workspace) for name, part in parts.items()}
     groups = _save(spec, parts, workspace)
-    if items.rows:
+    if parts["items"].rows:
         write_csv(version_listing(workspace), file.reports / "versions.csv")
 
-    excluded = spec.exclude.items
+    excluded = inherited_by(spec, workspace).resolve(spec).exclude.items
     missing = [
         outcome
         for part in parts.values()
@@ -59,9 +62,9 @@ def build_items(
         if outcome.stage == "build" and not {outcome.id, groups[outcome.id]} & excluded.keys()
     ]
     built = Built(
-        items=len(items.rows),
-        probes=len(probes.rows),
-        triplets=len(triplets.rows),
+        items=len(parts["items"].rows),
+        probes=len(parts["probes"].rows),
+        triplets=len(parts["triplets"].rows),
         made=sum(part.made for part in parts.values()),
         cached=sum(part.cached for part in parts.values()),
         held=items.held,

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,12 +14,13 @@ from venire.core.images import IMAGE_SUFFIXES, clean_image
 from venire.core.parallel import in_parallel
 from venire.specs.images import PLACEHOLDER, ImageEntry, ImageSource
 from venire.specs.loader import SpecFile
+from venire.specs.mistakes import KeyPath
 
 
 def folder_items(file: SpecFile, index: int) -> tuple[list[Wanted], list[str]]:
     """The items of one entry under `images`, and the names of the files that it passes over."""
     source = file.spec.images[index]
-    at = ("images", index) if isinstance(file.document.data["images"], list) else ("images",)
+    at = source_place(file, index)
     if source.folder is None:
         raise InputError("Where are these images?", file.where(*at), "Add `folder: images`.")
     folder = file.folder / Path(source.folder).expanduser()
@@ -52,7 +54,7 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[Wanted], list[str]]:
     used = [entry.file for entry, _ in entries]
     hashes = in_parallel(file_digest, [paths[name] for name in used], "Reading images")
     wanted = [
-        _wanted(file, source, entry, paths[entry.file], file_hash, where)
+        source_item(file, source, entry, file_hash, partial(_take_in, paths[entry.file]), where)
         for (entry, where), file_hash in zip(entries, hashes, strict=True)
     ]
     return wanted, sorted(set(paths) - set(used))
@@ -83,8 +85,17 @@ def _pattern(source: ImageSource) -> re.Pattern[str]:
     )
 
 
-def _wanted(
-    file: SpecFile, source: ImageSource, entry: ImageEntry, path: Path, file_hash: str, where: str
+def source_place(file: SpecFile, index: int) -> KeyPath:
+    return ("images", index) if isinstance(file.document.data["images"], list) else ("images",)
+
+
+def source_item(
+    file: SpecFile,
+    source: ImageSource,
+    entry: ImageEntry,
+    file_hash: str,
+    make: Callable[[], bytes],
+    where: str,
 ) -> Wanted:
     if source.variants and entry.variant not in source.variants:
         fix = nearest(entry.variant or "", source.variants)
@@ -115,9 +126,9 @@ def _wanted(
         split=entry.split,
         prompts=prompts,
         twin_of=twin_of,
-        make=partial(_take_in, path, entry.file),
+        make=make,
     )
 
 
-def _take_in(path: Path, name: str) -> bytes:
-    return clean_image(path.read_bytes(), name)
+def _take_in(path: Path) -> bytes:
+    return clean_image(path.read_bytes(), str(path))

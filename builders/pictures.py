@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from venire.builders.generated import Generation, generate, standing_of
-from venire.builders.items import Picture, Wanted, save_pictures
+from venire.builders.items import Picture, Wanted, load_pictures, save_pictures
 from venire.builders.parts import Part
 from venire.builders.survey import shown_row, take_survey
 from venire.core.errors import InputError
@@ -23,10 +23,13 @@ def build_pictures(file: SpecFile, workspace: Workspace, limit: int | None) -> P
         generation = generate(file, survey.concepts_to_generate(), workspace, limit)
     made |= generation.pictures
     pictures = survey.kept | made
+    before = {item: picture.image for item, picture in load_pictures(workspace).items()}
+    new = [item for item, picture in made.items() if picture.image != before.get(item)]
     save_pictures(workspace, pictures)
 
     standing = standing_of(file.spec, pictures, workspace)
     failed |= generation.failed | standing.rejected
+    failed |= {item: Outcome("build", item, "rejected", "In the base.") for item in survey.rejected}
     usable = pictures.keys() - failed.keys()
     missing = [
         failed.get(item.item_id, Outcome("build", item.item_id, "not_built"))
@@ -39,8 +42,8 @@ def build_pictures(file: SpecFile, workspace: Workspace, limit: int | None) -> P
             for item in survey.wanted
             if item.item_id in usable
         ],
-        made=len(made),
-        cached=len(survey.kept),
+        made=len(new),
+        cached=len(pictures) - len(new),
         outcomes=(*standing.attempts, *missing),
         groups={item.item_id: item.group_id for item in survey.wanted},
         held=tuple(survey.held),

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
+from venire.builders.carried import carried_rows
 from venire.builders.generated import Cost, estimate_cost
 from venire.builders.parts import PartPlan
 from venire.builders.probes import plan_probes
-from venire.builders.survey import Survey, shown_row, stored_answers, take_survey
+from venire.builders.rated import stored_answers
+from venire.builders.survey import Survey, shown_row, take_survey
 from venire.builders.triplets import plan_triplets
 from venire.core.workspace import Workspace
 from venire.specs.built import last_built_versions
@@ -36,7 +39,11 @@ class Plan:
 def plan_build(file: SpecFile, workspace: Workspace) -> Plan:
     survey = take_survey(file, workspace)
     answers = _live_answers(workspace)
-    stale = _going_stale(file.spec, survey, answers, redrawn=[])
+    carried = carried_rows(file.spec, "items", {item.item_id for item in survey.wanted}, workspace)
+    stale, if_replaced = (
+        _going_stale(file.spec, [*_future(survey, redrawn), *carried], answers)
+        for redrawn in ([], survey.held)
+    )
     nothing = PartPlan(0, 0, 0)
     probes = plan_probes(file, workspace) if file.spec.probes else nothing
     triplets = plan_triplets(file, workspace) if file.spec.triplets else nothing
@@ -44,14 +51,14 @@ def plan_build(file: SpecFile, workspace: Workspace) -> Plan:
     if file.spec.pairs and not file.spec.pairs.generator.draws_scenes:
         costs.append(estimate_cost(file, survey.concepts_to_generate(), workspace))
     return Plan(
-        items=len(survey.wanted),
+        items=len(survey.wanted) + len(carried),
         probes=probes.total,
         triplets=triplets.total,
-        cached=len(survey.kept) + probes.cached + triplets.cached,
+        cached=len(survey.kept) + len(carried) + probes.cached + triplets.cached,
         to_make=len(survey.to_make) + probes.to_make + triplets.to_make,
         stale=stale,
         held=tuple(survey.held),
-        stale_if_replaced=_going_stale(file.spec, survey, answers, survey.held) - stale,
+        stale_if_replaced=if_replaced - stale,
         cost=_total([cost for cost in costs if cost]),
         notes=(*survey.notes, *probes.notes, *triplets.notes),
     )
@@ -84,10 +91,15 @@ def _live_answers(workspace: Workspace) -> pd.DataFrame:
     return answers[answers["status"].eq("ok") & answers["shown"].isin(built)]
 
 
-def _going_stale(spec: Spec, survey: Survey, answers: pd.DataFrame, redrawn: Iterable[str]) -> int:
-    if not survey.wanted:
+def _going_stale(spec: Spec, future: list[dict[str, Any]], answers: pd.DataFrame) -> int:
+    if answers.empty:
         return 0
+    now = shown_now(spec, pd.DataFrame(future), answers)
+    return int(answers.loc[now != answers["shown"], "n"].sum())
+
+
+def _future(survey: Survey, redrawn: Iterable[str]) -> list[dict[str, Any]]:
+    """What raters would see after the build. An image that is yet to be made has no hash."""
     images = {item: picture.image for item, picture in survey.kept.items()}
     images |= dict.fromkeys(redrawn, "")
-    future = pd.DataFrame(shown_row(item, images.get(item.item_id, "")) for item in survey.wanted)
-    return int(answers.loc[shown_now(spec, future, answers) != answers["shown"], "n"].sum())
+    return [shown_row(item, images.get(item.item_id, "")) for item in survey.wanted]

@@ -15,9 +15,8 @@ def assign_splits(
     """The split of each row's group. New groups fill the split that is furthest below its share."""
     placed = [(row["group_id"], row.get("split")) for row in rows]
     groups = {group for group, _ in placed}
-    # Splits are drawn afresh only when the spec names other splits than before.
-    kind = f"split:{','.join(sorted(spec.splits))}"
-    splits = {group: split for group, split in workspace.records(kind).items() if group in groups}
+    recorded = workspace.records(_kind(spec))
+    splits = {group: split for group, split in recorded.items() if group in groups}
     splits |= {group: split for group, split in placed if split}
     sizes = Counter(splits.values())
     drawn = {}
@@ -25,5 +24,14 @@ def assign_splits(
         total = sizes.total() + 1
         drawn[group] = max(spec.splits, key=lambda name: spec.splits[name] * total - sizes[name])
         sizes[drawn[group]] += 1
-    workspace.remember(kind, drawn)
+    keep_splits(spec, drawn, workspace)
     return splits | drawn
+
+
+def keep_splits(spec: Spec, splits: Mapping[str, str], workspace: Workspace) -> None:
+    workspace.remember(_kind(spec), splits)
+
+
+def _kind(spec: Spec) -> str:
+    # Splits are drawn afresh only when the spec names other splits than before.
+    return f"split:{','.join(sorted(spec.splits))}"

@@ -3,19 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pandas as pd
-
 from venire.builders.items import Picture, Wanted, load_pictures
+from venire.builders.rated import rated_images
 from venire.builders.wanted import wanted_items
 from venire.core.errors import InputError, nearest
 from venire.core.images import same_pixels
 from venire.core.parallel import in_parallel
 from venire.core.workspace import Workspace
-from venire.specs.built import known_versions
+from venire.specs.inherited import inherited_by
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept
 from venire.specs.shown import PROMPT
-from venire.specs.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,7 @@ class Survey:
     wanted: list[Wanted]
     kept: dict[str, Picture]  # by item id: the pictures that stay as they are
     held: list[str]  # kept although the spec has moved on, because they are rated
+    rejected: list[str]  # in the base release, and so not drawn again
     to_make: list[Wanted]
     notes: list[str]
 
@@ -36,10 +35,12 @@ class Survey:
 
 def take_survey(file: SpecFile, workspace: Workspace) -> Survey:
     spec = file.spec
-    wanted, notes = wanted_items(file)
+    wanted, notes = wanted_items(file, workspace)
     _check_names(file, wanted)
+    inherited = inherited_by(spec, workspace)
+    excluded = inherited.resolve(spec).exclude.items
     pictures = _intact_pictures(wanted, workspace)
-    rated = _rated_images(spec, workspace)
+    rated = rated_images(spec, workspace)
     # The images of a concept are made to match, so they are held or replaced together.
     protected = {
         _unit(item)
@@ -47,7 +48,7 @@ def take_survey(file: SpecFile, workspace: Workspace) -> Survey:
         if item.item_id in pictures and (item.item_id, pictures[item.item_id].image) in rated
     } - {_unit(item) for item in wanted if item.is_named_in(spec.replace)}
 
-    kept, held, to_make = {}, [], []
+    kept, held, rejected, to_make = {}, [], [], []
     for item in wanted:
         picture = pictures.get(item.item_id)
         if picture and picture.recipe != item.recipe and _looks_the_same(item, picture, workspace):
@@ -56,16 +57,11 @@ def take_survey(file: SpecFile, workspace: Workspace) -> Survey:
         if picture and (_unit(item) in protected or (current and picture.settled)):
             kept[item.item_id] = picture
             held += [] if current else [item.item_id]
-        elif not item.is_named_in(spec.exclude.items):
+        elif inherited.rejected.get(item.item_id) == item.recipe:
+            rejected.append(item.item_id)
+        elif item.make or not item.is_named_in(excluded):  # nothing excluded is paid for
             to_make.append(item)
-    return Survey(wanted, kept, held, to_make, notes)
-
-
-def stored_answers(workspace: Workspace) -> pd.DataFrame:
-    """Ratings and norms alike, each row with `n`, the number of ratings that it stands for."""
-    columns = ["item_id", "question", "pool", "round", "shown", "status", "simulated", "n"]
-    tables = [workspace.table("ratings").assign(n=1), workspace.table("norms")]
-    return pd.concat([table[columns] for table in tables], ignore_index=True)
+    return Survey(wanted, kept, held, rejected, to_make, notes)
 
 
 def shown_row(item: Wanted, image: str) -> dict[str, Any]:
@@ -81,7 +77,7 @@ def _unit(item: Wanted) -> tuple[str, str]:
 def _check_names(file: SpecFile, wanted: list[Wanted]) -> None:
     known = {name for item in wanted for name in (item.item_id, item.group_id)}
     named = [(name, file.where("replace")) for name in file.spec.replace]
-    if not (file.spec.probes or file.spec.triplets):  # their ids are checked once they are built
+    if not (file.spec.probes or file.spec.triplets or file.spec.base):  # else `validate` checks
         named += [(name, file.where("exclude", "items", name)) for name in file.spec.exclude.items]
     for name, where in named:
         if name not in known:
@@ -96,17 +92,6 @@ def _intact_pictures(wanted: list[Wanted], workspace: Workspace) -> dict[str, Pi
     ids = [item.item_id for item in wanted if item.item_id in stored]
     intact = in_parallel(workspace.holds, [stored[item].image for item in ids], "Checking images")
     return {item: stored[item] for item, whole in zip(ids, intact, strict=True) if whole}
-
-
-def _rated_images(spec: Spec, workspace: Workspace) -> set[tuple[str, str]]:
-    """Item and image of whatever is rated. Simulated ratings protect only a rehearsal."""
-    answers = stored_answers(workspace)
-    shown = set(answers.loc[~answers["simulated"] | answers["round"].isin(spec.rounds), "shown"])
-    return {
-        (version.item_id, version.image)
-        for version in known_versions(workspace).values()
-        if any(not shown.isdisjoint(hashes.values()) for hashes in version.shown.values())
-    }
 
 
 def _looks_the_same(item: Wanted, picture: Picture, workspace: Workspace) -> bool:

@@ -6,21 +6,26 @@ from functools import partial
 
 from venire.builders.folders import folder_items
 from venire.builders.generated import recipe_of
+from venire.builders.hub_images import hub_items
 from venire.builders.items import Wanted
 from venire.builders.scenes import RENDERER_VERSION, render
 from venire.core.errors import InputError, some, together
 from venire.core.files import fingerprint
+from venire.core.workspace import Workspace
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Pairs
 from venire.specs.questions import FROM_ITEM
 from venire.specs.scenes import Scene
 
 
-def wanted_items(file: SpecFile) -> tuple[list[Wanted], list[str]]:
+def wanted_items(file: SpecFile, workspace: Workspace) -> tuple[list[Wanted], list[str]]:
     """The items in the spec's order, and notes on files that were passed over."""
     wanted = list(_concept_items(file, file.spec.pairs)) if file.spec.pairs else []
     notes = []
-    for index in range(len(file.spec.images)):
+    for index, source in enumerate(file.spec.images):
+        if source.hub:
+            wanted += hub_items(file, index, workspace)
+            continue
         items, passed_over = folder_items(file, index)
         wanted += items
         if passed_over:

@@ -4,18 +4,17 @@ import json
 import re
 import uuid
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import yaml
 
 from venire.cards.losses import losses
 from venire.cards.markdown import Verbatim, render_markdown
+from venire.cards.metadata import Tables, front_matter
 from venire.cards.probes import probe_card
 from venire.core.images import thumbnail
-from venire.core.tables import CONTENT, TableName
 from venire.specs.spec import Spec
 from venire.validation.exclusions import exclusion_effects
 from venire.validation.gates import GateResult
@@ -24,7 +23,6 @@ from venire.validation.study import Study
 CARD = "README.md"
 EXAMPLES, EXAMPLE_PIXELS = 3, 256
 
-Tables = Mapping[TableName, Mapping[str, Sequence[str]]]  # shard paths by table and split
 
 # Released cards are verified by these rows, so their cells hold ids and figures but no prose.
 _FIGURE_ROW = re.compile(r"^\| `[^`]+` \|.*\|$", re.MULTILINE)
@@ -50,22 +48,21 @@ def card_files(
         "figures": figures,
         "examples": examples,
         "makeup": _makeup(study.items),
-        "models": _models(study.items),
+        "models": models_in(study.items),
         "losses": losses(study),
         "loading": _loading_code(study.spec, tables),
-        "citation": study.spec.card.citation or _citation(study.spec),
+        "citation": citation_of(study.spec),
         "canary": uuid.uuid5(uuid.NAMESPACE_URL, f"venire:{study.spec.name}"),
     }
     body = render_markdown("card.md", values, template)
     # No template can leave out the gates, the waivers or the mark on simulated ratings.
     body = body if figures in body else f"{body}\n{figures}"
-    metadata = yaml.safe_dump(_metadata(study, tables), sort_keys=False, allow_unicode=True)
     pictures = {
         item["path"]: thumbnail(read_image(item["image"]), EXAMPLE_PIXELS)
         for group in examples
         for item in group
     }
-    return {CARD: f"---\n{metadata}---\n\n{body}", **pictures, **probe_pictures}
+    return {CARD: f"{front_matter(study, tables)}\n{body}", **pictures, **probe_pictures}
 
 
 def misstated_figures(card: str, study: Study, gates: Sequence[GateResult]) -> list[str]:
@@ -78,30 +75,6 @@ def misstated_figures(card: str, study: Study, gates: Sequence[GateResult]) -> l
 def _figures(study: Study, gates: Sequence[GateResult]) -> Verbatim:
     values = {"study": study, "gates": gates, "effects": exclusion_effects(study)}
     return Verbatim(render_markdown("figures.md", values))
-
-
-def _metadata(study: Study, tables: Tables) -> dict[str, Any]:
-    spec = study.spec
-    languages = {re.split("[-_]", language)[0].lower() for language in spec.languages or ["en"]}
-    sizes = {1_000: "n<1K", 10_000: "1K<n<10K", 100_000: "10K<n<100K"}
-    rows = sum(len(study.tables[name]) for name in CONTENT)
-    size = next((name for most, name in sizes.items() if rows < most), "100K<n<1M")
-    return {
-        "pretty_name": " ".join((spec.card.title or spec.name).split()),
-        **({"license": spec.license} if spec.license else {}),
-        "language": sorted(code for code in languages if re.fullmatch("[a-z]{2,3}", code)),
-        "size_categories": [size],
-        "task_categories": ["image-text-to-text"],
-        "tags": ["venire", "benchmark", "llm-as-a-judge", *["simulated-ratings"] * study.simulated],
-        "configs": [
-            {
-                "config_name": name,
-                **({"default": True} if name == next(iter(tables)) else {}),
-                "data_files": [{"split": split, "path": list(ps)} for split, ps in splits.items()],
-            }
-            for name, splits in tables.items()
-        ],
-    }
 
 
 def _loading_code(spec: Spec, tables: Tables) -> str:
@@ -141,7 +114,7 @@ def _makeup(items: pd.DataFrame) -> dict[str, list[str]]:
     }
 
 
-def _models(items: pd.DataFrame) -> list[tuple[dict[str, Any], int]]:
+def models_in(items: pd.DataFrame) -> list[tuple[dict[str, Any], int]]:
     """Each model and method that drew images, and how many."""
     made = [json.loads(text) for text in items.loc[items["source"].eq("generated"), "provenance"]]
     keys = ("model", "revision", "method", "license", "non_commercial")
@@ -149,9 +122,9 @@ def _models(items: pd.DataFrame) -> list[tuple[dict[str, Any], int]]:
     return [(dict(zip(keys, values, strict=True)), number) for values, number in counts.items()]
 
 
-def _citation(spec: Spec) -> str | None:
-    if not spec.card.authors:
-        return None
+def citation_of(spec: Spec) -> str | None:
+    if spec.card.citation or not spec.card.authors:
+        return spec.card.citation
     fields = {
         "title": spec.card.title or spec.name,
         "author": " and ".join(spec.card.authors),

@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from venire.core.errors import CheckError, InputError
-from venire.core.files import file_digest
+from venire.core.files import digest, file_digest
 from venire.core.parallel import in_parallel
 from venire.core.tables import TableName
 
@@ -44,6 +45,12 @@ def as_json(data: object) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
+def sealed(manifest: Mapping[str, object]) -> str:
+    """The manifest's text, with a hash of itself: no other hash can cover this file."""
+    content = {key: value for key, value in manifest.items() if key != "seal"}
+    return as_json(content | {"seal": digest(as_json(content).encode())})
+
+
 def files_in(folder: Path) -> list[str]:
     found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
     names = (path.relative_to(folder).as_posix() for path in found)
@@ -71,7 +78,10 @@ def read_manifest(folder: Path) -> Manifest:
                 f"This release has format {data['format']}, and this venire reads up to {FORMAT}."
             )
             raise InputError(what, str(folder), "Upgrade venire.")
-        return Manifest.model_validate(data)
+        manifest = Manifest.model_validate(data)
+        if sealed(data).encode() != path.read_bytes():
+            raise ValueError("it was changed after it was written")
+        return manifest
     except (ValueError, RecursionError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         fix = "Get a fresh copy of the release."

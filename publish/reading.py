@@ -4,15 +4,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from venire.core.errors import CheckError, some
 from venire.core.progress import progress
 from venire.core.tables import CONTENT, TABLE_NAMES, checked, make_table
 from venire.core.workspace import Workspace
-from venire.publish.manifest import MANIFEST, SPEC, Manifest, files_in, hash_files, read_manifest
+from venire.publish.manifest import (
+    GATES,
+    MANIFEST,
+    SPEC,
+    Manifest,
+    files_in,
+    hash_files,
+    read_manifest,
+)
 from venire.publish.shards import read_images, read_table
 from venire.specs.spec import Spec
+from venire.validation.gates import GateResult
 from venire.validation.study import Study
 
 FRESH_COPY = "Get a fresh copy of the release."
@@ -29,11 +38,19 @@ def file_faults(folder: Path, manifest: Manifest) -> list[str]:
     """Each file that is missing, changed, or no part of the release."""
     present = set(files_in(folder)) - {MANIFEST}
     shards = {path for splits in manifest.tables.values() for ps in splits.values() for path in ps}
-    hashes = hash_files(folder, [name for name in manifest.files if (folder / name).is_file()])
+    own = [name for name in manifest.files if _is_own_file(folder, name)]
+    hashes = hash_files(folder, own)
     faults = [f"{name} is missing" for name in manifest.files if name not in hashes]
     faults += [f"{name} was changed" for name in hashes if hashes[name] != manifest.files[name]]
     unlisted = (present | shards | {SPEC}) - set(manifest.files)
     return faults + [f"{name} is not in the manifest" for name in sorted(unlisted)]
+
+
+def _is_own_file(folder: Path, name: str) -> bool:
+    """A link may lead only to the Hub cache's own store of files."""
+    home, target = folder.resolve(), (folder / name).resolve()
+    cached = home.parent.name == "snapshots" and target.is_relative_to(home.parents[2])
+    return target.is_file() and (cached or target.is_relative_to(home))
 
 
 def open_release(folder: Path) -> Release:
@@ -71,3 +88,12 @@ def copy_images(release: Release, workspace: Workspace) -> None:
                     what = f"The image of '{row}' is not the one that its hash names."
                     raise CheckError(what, str(release.folder), FRESH_COPY)
                 advance()
+
+
+def stated_gates(release: Release) -> dict[str, str]:
+    """By gate, its result and figure as they were released."""
+    try:
+        gates = TypeAdapter(list[GateResult]).validate_json((release.folder / GATES).read_bytes())
+    except (OSError, ValidationError):
+        raise CheckError(f"{GATES} cannot be read.", str(release.folder), FRESH_COPY) from None
+    return {gate.gate: f"{gate.label} {gate.figure}".strip() for gate in gates}

@@ -1,19 +1,31 @@
 """Write a release: a folder that stands alone and never changes."""
 
 import re
-import shutil
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from venire.cards.card import card_files
+from venire.cards.croissant import CROISSANT, croissant
 from venire.core.errors import InputError
-from venire.core.files import write_whole
+from venire.core.files import drafted_folder, file_digest, write_whole
 from venire.core.raters import pseudonyms
 from venire.core.tables import TABLE_NAMES, TableName
 from venire.core.workspace import Workspace
 from venire.publish.evidence import consensus_columns, stated_figures
-from venire.publish.manifest import FORMAT, MANIFEST, SPEC, Manifest, as_json, files_in, hash_files
+from venire.publish.manifest import (
+    FORMAT,
+    MANIFEST,
+    SPEC,
+    Manifest,
+    as_json,
+    files_in,
+    hash_files,
+    sealed,
+)
 from venire.publish.shards import Shards, write_table
 from venire.specs.loader import SpecFile
 from venire.validation.gates import GateResult
@@ -28,10 +40,7 @@ def write_release(
     spec = study.spec
     _refuse_names(file, workspace, study)
     target = file.folder / "releases" / f"{spec.name}-{spec.version}"
-    draft = target.with_name(f".{target.name}.part")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    try:
+    with drafted_folder(target) as draft:
         _fill(draft, file, workspace, study, gates)
         if not target.exists():
             draft.rename(target)
@@ -41,8 +50,6 @@ def write_release(
                 where=file.where("version"),
                 fix="Raise `version`. If nobody has that release yet, you may delete it instead.",
             )
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return target
 
 
@@ -60,6 +67,11 @@ def _fill(
     template = file.folder / file.spec.card.template if file.spec.card.template else None
     for path, content in card_files(study, gates, tables, workspace.get, template).items():
         write_whole(folder / path, content)
+    hashes = hash_files(folder, files_in(folder))
+    schemas: dict[str, pa.Schema] = {
+        name: pq.read_schema(min((folder / name).iterdir())) for name in tables
+    }
+    metadata = write_whole(folder / CROISSANT, as_json(croissant(study, tables, schemas, hashes)))
     manifest = Manifest(
         format=FORMAT,
         name=study.spec.name,
@@ -68,9 +80,9 @@ def _fill(
         measures=MEASURES_VERSION,
         simulated=study.simulated,
         tables=tables,
-        files=hash_files(folder, files_in(folder)),
+        files=hashes | {CROISSANT: file_digest(metadata)},
     )
-    write_whole(folder / MANIFEST, as_json(manifest.model_dump()))
+    write_whole(folder / MANIFEST, sealed(manifest.model_dump()))
 
 
 def _refuse_names(file: SpecFile, workspace: Workspace, study: Study) -> None:

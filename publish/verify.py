@@ -5,18 +5,25 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from venire.cards.card import CARD, misstated_figures
+from venire.cards.metadata import lists_only
 from venire.core.errors import some
 from venire.core.files import digest
 from venire.core.progress import progress
 from venire.core.tables import CONTENT
+from venire.core.workspace import open_workspace
 from venire.publish.evidence import consensus_columns, stated_figures
 from venire.publish.manifest import Manifest, read_manifest
-from venire.publish.reading import file_faults, read_study
+from venire.publish.reading import Release, file_faults, read_study
 from venire.publish.shards import read_images
 from venire.validation.gates import GateResult, run_gates
+from venire.validation.images import MEASURES_VERSION
+from venire.validation.measuring import measure_items
 from venire.validation.study import Study
 
 # Explanations may be reworded by a later venire. What they explain may not change.
@@ -49,6 +56,9 @@ def verify_release(folder: Path) -> Verification:
         problems += _false_images(folder, manifest, study)
         if not gates[0].blocks:
             problems += _false_figures(folder, study, gates)
+            problems += _false_card(folder, manifest, study, gates)
+        if not problems and manifest.measures == MEASURES_VERSION:
+            problems += _false_measures(Release(folder, manifest, study))
     return Verification(
         manifest.name,
         manifest.version,
@@ -87,13 +97,42 @@ def _false_figures(folder: Path, study: Study, gates: tuple[GateResult, ...]) ->
             stated = None
         if wrong := list(_differences(stated, figures, "")):
             yield f"{name} does not follow from the rows: {some(wrong, 3)}"
-    card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else ""
-    if wrong := misstated_figures(card, study, gates):
-        yield f"the card's figures do not follow from the rows: {some(wrong, 3)}"
     for column, values in consensus_columns(study).items():
         stated = study.items.get(column)
         if stated is None or any(_differences(list(stated), list(values), "")):
             yield f"the column {column} does not follow from the ratings"
+
+
+def _false_card(
+    folder: Path, manifest: Manifest, study: Study, gates: tuple[GateResult, ...]
+) -> Iterator[str]:
+    card = (folder / CARD).read_text("utf-8", "replace") if CARD in manifest.files else ""
+    if wrong := misstated_figures(card, study, gates):
+        yield f"the card's figures do not follow from the rows: {some(wrong, 3)}"
+    if not lists_only(card, manifest.tables):
+        yield "the card's configs are not the release's tables"
+
+
+def _false_measures(release: Release) -> Iterator[str]:
+    """Measure the pictures again. Decoders differ a little, so the match need not be exact."""
+    keys = ["item_id", "other_id"]
+    with TemporaryDirectory() as scratch, open_workspace(Path(scratch)) as workspace:
+        for _, _, data in read_images("items", release.manifest.paths("items", release.folder)):
+            workspace.put(data)
+        actual = (
+            measure_items(release.study.items, workspace).fillna({"other_id": ""}).set_index(keys)
+        )
+    stated = release.study.tables["measures"].fillna({"other_id": ""}).drop_duplicates(keys)
+    stated = stated.set_index(keys).reindex(actual.index)
+    numbers = actual.columns.drop("phash")
+    close = np.isclose(stated[numbers], actual[numbers], 0.02, 0.02, equal_nan=True).all(axis=1)
+    hashes = zip(stated["phash"].fillna("0"), actual["phash"].fillna("0"), strict=True)
+    close &= np.array(
+        [(int(one, 16) ^ int(other, 16)).bit_count() <= 2 for one, other in hashes], bool
+    )
+    if not close.all():
+        wrong = list(actual.index[~close].unique(0))
+        yield f"the measures do not follow from the images: {some(wrong)}"
 
 
 def _differences(stated: Any, actual: Any, at: str) -> Iterator[str]:

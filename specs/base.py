@@ -34,6 +34,10 @@ class Model(BaseModel):
                 must_know("key", str(key), cls.model_fields, key)
         return data
 
+    def released(self, data: dict[str, Any]) -> dict[str, Any]:
+        """Its keys as a release holds them. Override it where a value may hide a local path."""
+        return data
+
 
 class Mistake(ValueError):
     """A wrong value, found by a check that spans several keys. `at` leads to it from the model."""
@@ -76,3 +80,8 @@ Name = Annotated[str, AfterValidator(_check_name)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Words = dict[Name, Text]  # by language
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def listed(value: object) -> object:
+    """Lets one value stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]

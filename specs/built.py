@@ -14,9 +14,13 @@ from venire.specs.spec import Spec
 
 def mark_built(spec: Spec, workspace: Workspace) -> None:
     """Record that the stored tables are this spec's."""
-    versions = record_versions(spec, workspace.table("items"), workspace)
-    ids = [version.id for version in versions.values()]
-    workspace.remember("build", {"spec": _item_sections(spec), "versions": ids})
+    mark_versions_built(spec, workspace.table("items"), workspace)
+    workspace.remember("build", {"spec": _item_sections(spec)})
+
+
+def mark_versions_built(spec: Spec, items: pd.DataFrame, workspace: Workspace) -> None:
+    ids = [version.id for version in record_versions(spec, items, workspace).values()]
+    workspace.remember("build", {"versions": ids})
 
 
 def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from pydantic import Field
-
 from venire.specs.base import Model, Private, Text
+from venire.specs.hub import Repo
 
 
 class Card(Model):
@@ -15,7 +14,7 @@ class Card(Model):
     """What the benchmark is, in a few sentences."""
     authors: tuple[Text, ...] = ()
     homepage: Text | None = None
-    repo: Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")] | None = None
+    repo: Repo | None = None
     """Where it will be published, like `org/name`, for the card's loading code."""
     citation: Text | None = None
     """BibTeX."""

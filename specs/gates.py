@@ -4,12 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from venire.specs.base import Model, Name, Share, Text
-
-
-def listed(value: object) -> object:
-    """Lets one value stand for a list of one."""
-    return value if isinstance(value, list | tuple) else [value]
+from venire.specs.base import Model, Name, Share, Text, listed
 
 
 class PoolGate(Model):

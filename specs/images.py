@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import model_validator
 
 from venire.specs.base import Mistake, Model, Name, Private, Text, Words, must_differ, must_know
+from venire.specs.hub import HubDataset, ImageColumns
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _FIELDS = ("item", "group", "variant", "category", "split")
@@ -26,10 +27,14 @@ class ImageEntry(Model):
 
 
 class ImageSource(Model):
-    """A folder of the user's own images."""
+    """Images that exist already, in a folder or on the Hub."""
 
     folder: Annotated[Text | None, Private] = None
     """Where the images are, relative to the spec."""
+    hub: HubDataset | None = None
+    """In place of a folder: an image dataset on the Hub."""
+    columns: ImageColumns = ImageColumns()
+    """Which column of that dataset holds what."""
     pattern: Text = "{item}"
     """How to read a path without its ending, from {item}, {group}, {variant}, {category} and
     {split}. For example `{group}_{variant}` or `{category}/{group}/{variant}`."""
@@ -42,7 +47,7 @@ class ImageSource(Model):
     twins: bool = False
     """These are real photographs of the concepts under `pairs`; a group is a concept's id."""
     source: Name | None = None
-    """The value of the `source` column. Default: `photo` for twins, else `file`."""
+    """The value of the `source` column. Default: `photo` for twins, else `hub` or `file`."""
     credit: Text | None = None
     """For the card: who made these images."""
     license: Text | None = None
@@ -50,6 +55,10 @@ class ImageSource(Model):
 
     @model_validator(mode="after")
     def _readable_pattern(self) -> Self:
+        if self.hub and (self.folder or self.items):
+            raise Mistake(
+                "Images come from a folder or from the Hub.", "Drop one of the two.", "hub"
+            )
         fields = PLACEHOLDER.findall(self.pattern)
         for field in fields:
             must_know("placeholder", field, _FIELDS, "pattern")
@@ -62,4 +71,4 @@ class ImageSource(Model):
 
     @property
     def name(self) -> str:
-        return self.source or ("photo" if self.twins else "file")
+        return self.source or ("photo" if self.twins else "hub" if self.hub else "file")

@@ -6,9 +6,20 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from venire.specs.annotation import Annotation
-from venire.specs.base import Mistake, Model, Name, Private, Share, Text, must_differ, must_know
+from venire.specs.base import (
+    Mistake,
+    Model,
+    Name,
+    Private,
+    Share,
+    Text,
+    listed,
+    must_differ,
+    must_know,
+)
 from venire.specs.card import Card
-from venire.specs.gates import Divergence, Gate, PoolGate, Recognition, Subjectivity, Waiver, listed
+from venire.specs.gates import Divergence, Gate, PoolGate, Recognition, Subjectivity, Waiver
+from venire.specs.hub import HubDataset, RatingSource
 from venire.specs.images import ImageSource
 from venire.specs.pairs import Pairs
 from venire.specs.probes import Probes
@@ -47,7 +58,7 @@ class Spec(Model):
     """A licence id of the Hugging Face Hub, like `cc-by-4.0`."""
     seed: Annotated[int, Field(ge=0)] = 0
     """Decides splits, orders and resampling."""
-    base: Annotated[Text | None, Private] = None
+    base: Text | None = None
     """A release to start from: its folder, or `org/name@version` on the Hub."""
     images: Annotated[tuple[ImageSource, ...], BeforeValidator(listed)] = ()
     pairs: Pairs | None = None
@@ -57,6 +68,7 @@ class Spec(Model):
     """The share of groups in each split. A group keeps the split that it first got."""
     pools: dict[Name, Pool] = {}
     questions: dict[Name, Question] = {}
+    ratings: Annotated[tuple[RatingSource, ...], BeforeValidator(listed)] = ()
     annotation: Annotation = Annotation()
     rounds: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
     """The rounds whose ratings count. Default: `main`, or `simulated` while nothing real exists."""
@@ -72,6 +84,11 @@ class Spec(Model):
     @property
     def languages(self) -> list[str]:
         return sorted({pool.language for pool in self.pools.values()})
+
+    @property
+    def downloads(self) -> bool:
+        """Whether it starts from a release or a dataset that must be fetched."""
+        return self.base is not None or _holds_dataset(self)
 
     @field_validator("version")
     @classmethod
@@ -96,7 +113,7 @@ class Spec(Model):
         if len({is_simulated(name) for name in self.rounds}) > 1:
             fix = "List either the real rounds or the simulated ones."
             raise Mistake("Simulated ratings never count beside real ones.", fix, "rounds")
-        if not self.pairs and any(source.twins for source in self.images):
+        if not (self.pairs or self.base) and any(source.twins for source in self.images):
             raise Mistake("Twins need generated pairs.", "Add `pairs`, or drop `twins`.", "images")
         self._check_languages()
         self._check_simulated_means()
@@ -152,9 +169,20 @@ def _without_private(value: Any) -> Any:
     if isinstance(value, Model):
         fields = type(value).model_fields.items()
         kept = [name for name, field in fields if Private not in field.metadata]
-        return {name: _without_private(getattr(value, name)) for name in kept}
+        return value.released({name: _without_private(getattr(value, name)) for name in kept})
     if isinstance(value, dict):
         return {key: _without_private(entry) for key, entry in value.items()}
     if isinstance(value, tuple | list):
         return [_without_private(entry) for entry in value]
     return value
+
+
+def _holds_dataset(value: object) -> bool:
+    inner = (
+        vars(value).values()
+        if isinstance(value, Model)
+        else value
+        if isinstance(value, tuple)
+        else ()
+    )
+    return isinstance(value, HubDataset) or any(map(_holds_dataset, inner))

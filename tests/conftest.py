@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,33 @@ def public_data():
         return PUBLIC_DATA / name
 
     return folder
+
+
+@pytest.fixture
+def study(tmp_path):
+    """Twelve pairs of image files and two pools, not yet built."""
+    from tests.studies import Study
+
+    return Study(tmp_path / "study")
+
+
+@pytest.fixture(scope="module")
+def page():
+    """A page in a real browser, which may open files and nothing else."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser.new_context(offline=True).new_page()
+        browser.close()
+
+
+@pytest.fixture
+def hub(tmp_path):
+    from tests.standins.hub import serving_hub
+
+    with serving_hub(tmp_path / "hub-cache") as standin:
+        yield standin

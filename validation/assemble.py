@@ -1,5 +1,7 @@
 """From a spec and its workspace to the study that would be released."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from venire.core.errors import InputError, nearest
@@ -7,6 +9,7 @@ from venire.core.raters import pseudonyms
 from venire.core.tables import CONTENT, SCHEMAS, Outcome, TableName, make_table, outcomes_table
 from venire.core.workspace import Workspace
 from venire.specs.built import built_items
+from venire.specs.inherited import inherited_by
 from venire.specs.loader import SpecFile
 from venire.specs.spec import MAIN_ROUND, SIMULATED_ROUND, Exclusions, Spec, is_simulated
 from venire.validation.judged import current_judgments
@@ -19,11 +22,13 @@ def assemble(file: SpecFile, workspace: Workspace, *, measure: bool = True) -> S
     """Resolve the spec, apply its exclusions, and give each rating its status."""
     items = built_items(file, workspace)
     ratings, norms = workspace.table("ratings"), workspace.table("norms")
-    exclude = Exclusions(
-        items=_excluded_items(file, workspace), raters=_excluded_raters(file, workspace)
-    )
+    inherited = inherited_by(file.spec, workspace)
+    left_out = _excluded_items(file, workspace, inherited.exclude.get("items", {}))
+    own = Exclusions(items=left_out, raters=_excluded_raters(file, workspace))
     rounds = file.spec.rounds or _default_rounds(ratings, norms)
-    spec = file.spec.model_copy(update={"rounds": rounds, "exclude": exclude})
+    changes = {"rounds": rounds, "exclude": own, **_pinned_sources(file.spec, workspace)}
+    spec = inherited.resolve(file.spec.model_copy(update=changes))
+    exclude = spec.exclude
     items = items[~items["item_id"].isin(list(exclude.items))].reset_index(drop=True)
     if not any(is_simulated(name) for name in rounds):
         ratings = ratings[~ratings["simulated"]]
@@ -57,16 +62,27 @@ def _baselines(
     return rows.sort_values(list(SCHEMAS["judgments"].columns), ignore_index=True)
 
 
+def _pinned_sources(spec: Spec, workspace: Workspace) -> dict[str, object]:
+    """The spec's datasets from the Hub, each with the commit that was fetched."""
+    return {
+        key: tuple(
+            source.model_copy(update={"hub": source.hub and source.hub.pinned(workspace)})
+            for source in getattr(spec, key)
+        )
+        for key in ("images", "ratings")
+    }
+
+
 def _default_rounds(ratings: pd.DataFrame, norms: pd.DataFrame) -> tuple[str, ...]:
     only_simulated = len(ratings) and ratings["simulated"].all() and norms.empty
     return (SIMULATED_ROUND,) if only_simulated else (MAIN_ROUND,)
 
 
-def _excluded_items(file: SpecFile, workspace: Workspace) -> dict[str, str]:
+def _excluded_items(file: SpecFile, workspace: Workspace, gone: Iterable[str]) -> dict[str, str]:
     """By item id, where the spec may also name groups."""
     named = file.spec.exclude.items
     groups: dict[str, str] = workspace.record("build", "groups")
-    known = {*groups, *groups.values()}
+    known = {*groups, *groups.values(), *gone}
     for name in named.keys() - known:
         where = file.where("exclude", "items", name)
         raise InputError(f"Unknown item or group '{name}'.", where, nearest(name, sorted(known)))

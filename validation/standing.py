@@ -7,7 +7,7 @@ from venire.specs.shown import shown_now
 from venire.specs.spec import Spec
 
 # Only an import can know these. Every other status follows from the spec and the items.
-_FROM_IMPORT = ("overwritten", "replaced")
+FROM_IMPORT = ("overwritten", "replaced")
 
 
 def with_status(
@@ -18,7 +18,7 @@ def with_status(
     by_rater = "rater" in answers
     raters = answers["rater"] if by_rater else pd.Series("", index=answers.index)
     reasons = [
-        *((answers["status"].eq(status), status) for status in _FROM_IMPORT),
+        *((answers["status"].eq(status), status) for status in FROM_IMPORT),
         (~answers["round"].isin(spec.rounds), "other_round"),
         (answers["item_id"].isin(excluded_items), "excluded"),
         (now.isna(), "removed"),

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from venire.builders.generated.attempts import load_records, review_id
 from venire.builders.generated.history import History
 from venire.builders.items import load_pictures
+from venire.builders.rated import rated_images
 from venire.core.errors import some
 from venire.core.workspace import Workspace
-from venire.specs.built import known_versions
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept
 
@@ -22,7 +22,7 @@ def scope_of(
     spec = file.spec
     assert spec.pairs
     records, pictures = load_records(workspace), load_pictures(workspace)
-    asked, rated = {concept.id for concept in concepts}, _rated_images(file, workspace)
+    asked, rated = {concept.id for concept in concepts}, rated_images(spec, workspace)
     histories, held, unknown = [], [], []
     for concept in spec.pairs.concepts:
         history = History(spec, concept, records.get(concept.id, []))
@@ -46,16 +46,3 @@ def scope_of(
     if unknown:
         notes.append(f"The review names pictures that this workspace lacks, for {some(unknown)}.")
     return histories, notes
-
-
-def _rated_images(file: SpecFile, workspace: Workspace) -> set[tuple[str, str]]:
-    shown: set[str] = set()
-    for answers in (workspace.table("ratings"), workspace.table("norms")):
-        shown.update(
-            answers["shown"][~answers["simulated"] | answers["round"].isin(file.spec.rounds)]
-        )
-    return {
-        (version.item_id, version.image)
-        for version in known_versions(workspace).values()
-        if any(not shown.isdisjoint(hashes.values()) for hashes in version.shown.values())
-    }

@@ -4,7 +4,23 @@ The names in `__all__`, and the objects that they return, are the public API. Ev
 subpackages may change.
 """
 
-from venire.benchmark import Benchmark, BlockedError, agree, demo, init, match, power, verify
+from venire.benchmark import (
+    Benchmark,
+    BlockedError,
+    agree,
+    audit,
+    demo,
+    diff,
+    export_training,
+    init,
+    judge,
+    load,
+    match,
+    power,
+    publish_release,
+    pull,
+    verify,
+)
 from venire.core.errors import CheckError, InputError, StoppedError, VenireError
 
 __all__ = [
@@ -15,9 +31,16 @@ __all__ = [
     "StoppedError",
     "VenireError",
     "agree",
+    "audit",
     "demo",
+    "diff",
+    "export_training",
     "init",
+    "judge",
+    "load",
     "match",
     "power",
+    "publish_release",
+    "pull",
     "verify",
 ]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from venire.core.errors import CheckError, InputError, some
 
@@ -20,8 +20,14 @@ if TYPE_CHECKING:
     from venire.annotation.options import Columns, Data
     from venire.builders.build import Built
     from venire.builders.plan import Plan
+    from venire.cards.auditing import Audit, AuditOptions
     from venire.cards.validating import Validation
     from venire.core.workspace import Workspace
+    from venire.judges.run import Judged, JudgeOptions
+    from venire.judges.training import TrainingOptions, TrainingSet
+    from venire.publish.diff import Difference
+    from venire.publish.pull import Pulled
+    from venire.publish.push import Published
     from venire.publish.verify import Verification
     from venire.specs.loader import SpecFile
     from venire.validation.images import Match
@@ -68,7 +74,7 @@ class Benchmark:
         """Check the spec, and say what a build would make, cost and leave stale."""
         from venire.builders.plan import plan_build
 
-        with self._open(write=False) as (file, workspace):
+        with self._open(planning=True) as (file, workspace):
             return plan_build(file, workspace)
 
     def build(self, *, limit: int | None = None) -> Built:
@@ -77,6 +83,7 @@ class Benchmark:
         Raises:
             StoppedError: A service or the budget stopped it. All that was made is kept.
         """
+        from venire.annotation.declared import import_declared
         from venire.builders.build import build_items
         from venire.cards.review import write_review
 
@@ -85,9 +92,11 @@ class Benchmark:
         with self._open() as (file, workspace):
             built, stopped = build_items(file, workspace, limit)
             page = write_review(file, workspace)
-        if stopped:
-            raise stopped
-        return replace(built, review=page)
+            if stopped:
+                raise stopped
+            unfinished = any(outcome.outcome == "not_built" for outcome in built.missing)
+            imports = [] if unfinished else import_declared(file, workspace)
+        return replace(built, review=page, notes=(*built.notes, *imports))
 
     @property
     def annotate(self) -> Annotating:
@@ -119,12 +128,17 @@ class Benchmark:
             return Released(write_release(file, workspace, study, validation.gates), validation)
 
     @contextmanager
-    def _open(self, write: bool = True) -> Iterator[tuple[SpecFile, Workspace]]:
+    def _open(self, planning: bool = False) -> Iterator[tuple[SpecFile, Workspace]]:
         from venire.core.workspace import open_workspace
         from venire.specs.loader import load_spec
 
         file = load_spec(self.spec)
-        with open_workspace(file.workspace, write=write) as workspace:
+        # A plan writes nothing, unless it must first download what the spec starts from.
+        with open_workspace(file.workspace, write=not planning or file.spec.downloads) as workspace:
+            if file.spec.base:
+                from venire.publish.base import adopt_base
+
+                adopt_base(file, workspace)
             yield file, workspace
 
 
@@ -148,6 +162,110 @@ def verify(release: Location) -> Verification:
     from venire.publish.verify import verify_release
 
     return verify_release(Path(release))
+
+
+def diff(first: Location, second: Location) -> Difference:
+    """What changed between two releases, each a folder or `org/name@version` on the Hub."""
+    from venire.publish.diff import diff_releases
+    from venire.publish.remote import locate
+
+    return diff_releases(locate(_name(first)), locate(_name(second)))
+
+
+def publish_release(
+    release: Location,
+    repo: str,
+    *,
+    public: bool = False,
+    gated: str | None = None,
+    dry_run: bool = False,
+) -> Published:
+    """Verify a release, then put it on the Hub as one commit, tagged with its version.
+
+    Args:
+        repo: Like `org/name`. It is created if need be.
+        public: Without it the repository is private, and a public one is refused.
+        gated: `auto` or `manual`, to make readers ask for access.
+        dry_run: Only verify it and list its files. No request is made.
+    """
+    from venire.publish.push import push_release
+
+    return push_release(Path(release), repo, public, gated, dry_run)
+
+
+def pull(repo: str, folder: Location) -> Pulled:
+    """Copy the release `org/name` or `org/name@version` from the Hub, checking every hash."""
+    from venire.publish.pull import pull_release
+
+    return pull_release(repo, Path(folder))
+
+
+def load(
+    release: Location,
+    config: str | None = None,
+    *,
+    split: str | None = None,
+    streaming: bool = False,
+) -> Any:
+    """One table of a release as `datasets` objects: a dict of splits, or the one that is named.
+
+    Args:
+        release: A folder, or `org/name` or `org/name@version` on the Hub.
+        config: The table. Default: the first of items, probes and triplets that it has.
+        streaming: Read rows as they are needed. From the Hub, hashes then go unchecked.
+    """
+    from venire.publish.load import load_release
+
+    return load_release(_name(release), config, split, streaming)
+
+
+def judge(
+    target: Location, model: str, *, out: Location | None = None, **options: Unpack[JudgeOptions]
+) -> Judged:
+    """Have a model judge the items, probes and triplets of a spec or a release.
+
+    Args:
+        target: A spec, its folder, or a release, which is never changed.
+        model: Like `gemini/<name>`, `openai/<name>` or `transformers/<Hub id>`.
+        out: Where the results on a release go. Default: a folder beside it.
+        options: Named like the flags of `venire judge`.
+    """
+    from venire.judges.run import run_judge
+    from venire.publish.subject import open_subject
+
+    with open_subject(Path(target), _path(out), images=True) as subject:
+        return run_judge(subject, model, options)
+
+
+def audit(
+    target: Location | None = None, *, out: Location | None = None, **options: Unpack[AuditOptions]
+) -> Audit:
+    """Audit judges against each pool, and on probes and triplets.
+
+    Args:
+        target: A spec, its folder, or a release. Without one, give `ratings` and `judgments`.
+        out: As for `judge`. Without a target, the folder for the report and its tables.
+        options: Named like the flags of `venire audit`.
+    """
+    from venire.cards.auditing import audit_files, audit_subject
+
+    if target is None:
+        return audit_files(_path(out), options)
+    from venire.publish.subject import open_subject
+
+    with open_subject(Path(target), _path(out), images=False) as subject:
+        return audit_subject(subject, options)
+
+
+def export_training(
+    target: Location, folder: Location, **options: Unpack[TrainingOptions]
+) -> TrainingSet:
+    """Write the triplets of a spec or a release as a GRPO training set."""
+    from venire.judges.training import write_training_set
+    from venire.publish.subject import open_subject
+
+    with open_subject(Path(target), None, images=True) as subject:
+        return write_training_set(subject, Path(folder), options)
 
 
 def agree(
@@ -219,7 +337,7 @@ def power(
 
     piloted = {} if pilot is None or isinstance(pilot, str) else pilot.questions
     assumed, targets = planning.starting_point(
-        None if spec is None else Path(spec),
+        _path(spec),
         pilot if isinstance(pilot, str) else None,
         {name: found.answers for name, found in piloted.items()},
         question,
@@ -242,3 +360,12 @@ def match(first: Location, second: Location) -> Match:
 
     images = [clean_image(read_file(Path(path)), str(path)) for path in (first, second)]
     return judge_match(match_scores(*images))
+
+
+def _path(location: Location | None) -> Path | None:
+    return None if location is None else Path(location)
+
+
+def _name(release: Location) -> str | Path:
+    """Only text can name a release on the Hub."""
+    return release if isinstance(release, str) else Path(release)

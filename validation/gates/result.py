@@ -30,7 +30,12 @@ class GateResult:
         """The value as text: a count of offenders, or an estimate."""
         if self.value is None:
             return ""
-        return str(self.value.value if isinstance(self.value.value, int) else self.value)
+        counts = (
+            self.value.value == len(self.offenders)
+            and self.value.low is None
+            and self.threshold == 0
+        )
+        return str(len(self.offenders) if counts else self.value)
 
     @property
     def label(self) -> str:
@@ -69,7 +74,7 @@ def none_allowed(
 ) -> GateResult:
     """For a check that passes when it finds nothing. Its value is the number of offenders."""
     ids = set(offenders)
-    return decided(gate, not ids, faulty if ids else clean, fix, Estimate(len(ids)), 0, ids)
+    return decided(gate, not ids, faulty if ids else clean, fix, Estimate(float(len(ids))), 0, ids)
 
 
 def not_run(gate: str, why: str, fix: str, threshold: float | None = None) -> GateResult:

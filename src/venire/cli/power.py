@@ -112,4 +112,4 @@ def power(
     )
     say(found.why, bold=True)
     runs = [design.runs for design in found.grid]
-    show_notes([f"Each chance is from {min(runs)} to {max(runs)} simulated studies.", *found.notes])
+    show_notes([f"Each chance rests on at least {min(runs)} simulated studies.", *found.notes])

@@ -6,8 +6,18 @@ from typing import Annotated
 import typer
 
 import venire.benchmark as api
-from venire.cli.output import Json, new_app, print_json, say, show_gates, show_simulated
-from venire.core.wording import counted
+from venire.cli.output import (
+    Json,
+    new_app,
+    print_json,
+    say,
+    show_gates,
+    show_next,
+    show_simulated,
+    show_table,
+)
+from venire.core.errors import some
+from venire.core.wording import counted, joined
 
 app = new_app()
 Release = Annotated[Path, typer.Argument(metavar="RELEASE", help="A release folder.")]
@@ -35,3 +45,82 @@ def verify(release: Release, json: Json = False) -> None:
             say(f"- {problem.rstrip('.')}.")
         say("Get a fresh copy. If that fails too, tell its authors.")
     raise typer.Exit(0 if found.passed else 1)
+
+
+@app.command()
+def diff(
+    first: Annotated[str, typer.Argument(metavar="A", help="A folder, or REPO@VERSION.")],
+    second: Annotated[str, typer.Argument(metavar="B")],
+    json: Json = False,
+) -> None:
+    """Say what changed between two releases."""
+    found = api.diff(first, second)
+    if json:
+        print_json(found)
+        return
+    say(f"From {found.first} to {found.second}", bold=True)
+    for table, changes in found.tables.items():
+        say(f"{table}: {changes.unchanged:,} unchanged")
+        for kind, ids in vars(changes).items():
+            if isinstance(ids, list) and ids:
+                say(f"- {len(ids):,} {kind.replace('_', ' ')}: {some(ids)}", indent=2)
+    if found.ratings:
+        say("ratings:")
+        show_table(
+            list(vars(found.ratings[0])), (list(vars(row).values()) for row in found.ratings)
+        )
+    if found.gates:
+        say("gates:")
+        rows = ([change.gate, change.before or "-", change.after or "-"] for change in found.gates)
+        show_table(["gate", "before", "after"], rows)
+    if found.comparable:
+        say("Scores on the two are comparable.", colour="green", bold=True)
+    else:
+        say(
+            f"Scores on the two are not comparable: {joined(found.reasons)}.",
+            colour="yellow",
+            bold=True,
+        )
+
+
+@app.command()
+def publish(
+    release: Release,
+    repo: Annotated[str, typer.Argument(metavar="REPO", help="Like org/name.")],
+    public: Annotated[bool, typer.Option("--public", help="Let anyone see it.")] = False,
+    gated: Annotated[
+        str | None, typer.Option(metavar="auto|manual", help="Make readers ask for access.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
+    json: Json = False,
+) -> None:
+    """Put a release on the Hugging Face Hub. It is private unless you say otherwise."""
+    done = api.publish_release(release, repo, public=public, gated=gated, dry_run=dry_run)
+    if json:
+        print_json(done)
+        return
+    access = ("public" if done.public else "private") + (", gated" if done.gated else "")
+    if dry_run:
+        show_table(["file", "bytes"], ([name, f"{size:,}"] for name, size in done.files.items()))
+        say(f"These would go to {repo} ({access}) as version {done.version}. Nothing was sent.")
+        return
+    state = "was published already" if done.already_there else "is published"
+    say(f"Version {done.version} {state} ({access}): {done.url}", colour="green", bold=True)
+    typer.echo(f"Commit: {done.commit}")
+    typer.echo(f"To get it: venire pull {repo}@{done.version} DIR")
+
+
+@app.command()
+def pull(
+    repo: Annotated[str, typer.Argument(metavar="REPO[@VERSION]", help="Like org/name@1.0.0.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    json: Json = False,
+) -> None:
+    """Copy a release from the Hub, and check every hash."""
+    done = api.pull(repo, folder)
+    if json:
+        print_json(done)
+        return
+    say(f"{done.repo} {done.version} is in {done.path}, and every hash matches.", colour="green")
+    typer.echo(f"Commit: {done.commit}")
+    show_next("verify", done.path)

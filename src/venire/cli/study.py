@@ -112,10 +112,12 @@ def build(
     for outcome in built.missing:
         reason = ": ".join(filter(None, (outcome.outcome.replace("_", " "), outcome.detail)))
         reasons.setdefault(reason, []).append(outcome.id)
+    waiting = reasons.pop("not built", [])
     show_notes(f"No image for {some(ids)} ({reason})" for reason, ids in reasons.items())
     show_notes(built.notes)
     typer.echo(f"Pictures: {built.review}")
-    if "not built" in reasons:
+    if waiting:
+        say(f"Look at them first; {len(waiting):,} more are still to be made.")
         show_next("build", spec)
     elif not built.items:
         show_next("validate", spec)

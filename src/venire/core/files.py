@@ -3,7 +3,10 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from venire.core.errors import InputError
@@ -50,3 +53,16 @@ def write_whole(path: Path, content: bytes | str) -> Path:
     finally:
         draft.unlink(missing_ok=True)
     return path
+
+
+@contextmanager
+def drafted_folder(target: Path) -> Iterator[Path]:
+    """An empty folder beside `target`, to be filled and then renamed. Else it is removed."""
+    target = target.resolve()
+    draft = target.with_name(f".{target.name}.part")
+    shutil.rmtree(draft, ignore_errors=True)  # left by a run that was killed
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

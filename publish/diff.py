@@ -1,0 +1,146 @@
+"""What changed between two releases, and whether scores on them can be compared."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from venire.core.tables import CONTENT, TableName
+from venire.core.wording import counted
+from venire.publish.evidence import consensus_columns
+from venire.publish.reading import Release, open_release, stated_gates
+from venire.validation.judged import content_hashes
+from venire.validation.study import Study
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The ids of one table's rows, by what became of them."""
+
+    added: list[str]
+    removed: list[str]
+    image_changed: list[str]
+    words_changed: list[str]
+    split_changed: list[str]
+    consensus_changed: list[str]
+    unchanged: int  # scores on these can be compared in any case
+
+
+@dataclass(frozen=True)
+class RatingChanges:
+    """Among the ratings that count, or the rows of norms."""
+
+    question: str
+    pool: str
+    added: int
+    removed: int
+    changed: int
+
+
+@dataclass(frozen=True)
+class GateChange:
+    gate: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How the second release differs from the first."""
+
+    first: str
+    second: str
+    comparable: bool  # whether a judge would get the same scores on both
+    reasons: tuple[str, ...]  # why not
+    tables: dict[str, Changes]
+    ratings: tuple[RatingChanges, ...]
+    gates: tuple[GateChange, ...]
+
+
+def diff_releases(first: Path, second: Path) -> Difference:
+    old, new = open_release(first), open_release(second)
+    tables: dict[str, Changes] = {
+        name: _changes(_content(name, old.study), _content(name, new.study))
+        for name in CONTENT
+        if len(old.study.tables[name]) or len(new.study.tables[name])
+    }
+    ratings = tuple(_rating_changes(old.study, new.study))
+    reasons = [reason for name, changes in tables.items() for reason in _reasons(name, changes)]
+    if ratings and not reasons:
+        reasons.append("the ratings changed, and with them the human baselines")
+    before, after = stated_gates(old), stated_gates(new)
+    gates = [GateChange(gate, before.get(gate), after.get(gate)) for gate in before | after]
+    return Difference(
+        _title(old),
+        _title(new),
+        not reasons,
+        tuple(reasons),
+        tables,
+        ratings,
+        tuple(change for change in gates if change.before != change.after),
+    )
+
+
+def _title(release: Release) -> str:
+    return f"{release.manifest.name} {release.manifest.version}"
+
+
+def _content(name: TableName, study: Study) -> pd.DataFrame:
+    """By id: what a score on each row depends on."""
+    rows = study.tables[name].set_index(CONTENT[name].id)
+    hashes = content_hashes(study.spec, study.tables)
+    consensus = consensus_columns(study).round(9) if name == "items" else rows[[]]
+    columns = {
+        "image": [" ".join(images) for images in rows[list(CONTENT[name].images)].to_numpy()],
+        "shown": [hashes[name, row] for row in rows.index],
+        "split": rows["split"],
+        "consensus": [
+            str(values) for values in consensus.sort_index(axis=1).to_dict("index").values()
+        ],
+    }
+    return pd.DataFrame(columns, index=rows.index)
+
+
+def _changes(old: pd.DataFrame, new: pd.DataFrame) -> Changes:
+    shared = old.index.intersection(new.index).sort_values()
+    differs = old.loc[shared] != new.loc[shared]
+    return Changes(
+        added=list(new.index.difference(old.index)),
+        removed=list(old.index.difference(new.index)),
+        image_changed=list(shared[differs["image"]]),
+        words_changed=list(shared[differs["shown"] & ~differs["image"]]),
+        split_changed=list(shared[differs["split"]]),
+        consensus_changed=list(shared[differs["consensus"]]),
+        unchanged=int((~differs.any(axis=1)).sum()),
+    )
+
+
+def _reasons(table: str, changes: Changes) -> Iterator[str]:
+    kinds = {
+        "added": changes.added,
+        "removed": changes.removed,
+        "with a new image": changes.image_changed,
+        "with other words or questions": changes.words_changed,
+        "in another split": changes.split_changed,
+        "with a new consensus": changes.consensus_changed,
+    }
+    yield from (f"{counted(len(ids), table[:-1])} {kind}" for kind, ids in kinds.items() if ids)
+
+
+def _rating_changes(old: Study, new: Study) -> Iterator[RatingChanges]:
+    keys = ["question", "pool", "item_id", "shown", "rater"]
+    both = _answers(old, keys).merge(_answers(new, keys), "outer", keys, indicator="side")
+    for (question, pool), rows in both.groupby(["question", "pool"]):
+        sides = rows["side"].value_counts()
+        changed = (rows["side"].eq("both") & rows["answer_x"].ne(rows["answer_y"])).sum()
+        counts = [int(sides["right_only"]), int(sides["left_only"]), int(changed)]
+        if any(counts):
+            yield RatingChanges(str(question), str(pool), *counts)
+
+
+def _answers(study: Study, keys: list[str]) -> pd.DataFrame:
+    ratings = study.ratings.assign(answer=study.ratings["value"].astype("str"))
+    summaries = [str(row) for row in study.norms[["mean", "sd", "n"]].to_numpy().tolist()]
+    norms = study.norms.assign(rater="", answer=summaries)
+    return pd.concat([table[[*keys, "answer"]].astype("str") for table in (ratings, norms)])

@@ -1,0 +1,75 @@
+"""A release as `datasets` objects, trusting nothing but its manifest's hashes."""
+
+import glob
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import datasets
+import fsspec
+import pyarrow.parquet as pq
+
+from venire.core.errors import CheckError, InputError, nearest, some
+from venire.core.tables import CONTENT, TableName
+from venire.publish.manifest import Manifest, read_manifest
+from venire.publish.reading import FRESH_COPY, file_faults
+from venire.publish.remote import find_remote
+from venire.publish.shards import read_images
+
+
+def load_release(source: str | Path, config: str | None, split: str | None, streaming: bool) -> Any:
+    remote = None if isinstance(source, Path) or Path(source).exists() else find_remote(source)
+    folder = remote.folder if remote else Path(source)
+    manifest = remote.manifest if remote else read_manifest(folder)
+    table, shards = _choose(manifest, config, split)
+    names = [name for paths in shards.values() for name in paths]
+    root = str(folder)
+    if remote and streaming:
+        root = f"hf://datasets/{remote.repo}@{remote.commit}"
+    elif remote:
+        remote.fetch(names)
+    elif faults := file_faults(folder, manifest):
+        raise CheckError(f"The release is damaged: {some(faults)}.", str(folder), FRESH_COPY)
+    if table in CONTENT and not streaming:
+        # `datasets` would open whatever path a row names in place of missing bytes.
+        for row, _, data in read_images(table, [folder / name for name in names]):
+            if not data:
+                raise CheckError(f"The image of '{row}' is missing.", str(source), FRESH_COPY)
+
+    parts = {
+        name: _split([f"{root}/{path}" for path in paths], name, table, streaming)
+        for name, paths in shards.items()
+    }
+    if split:
+        return parts[split]
+    return datasets.IterableDatasetDict(parts) if streaming else datasets.DatasetDict(parts)
+
+
+def _choose(
+    manifest: Manifest, config: str | None, split: str | None
+) -> tuple[TableName, Mapping[str, list[str]]]:
+    table = next((name for name in manifest.tables if config in (name, None)), None)
+    if table is None:
+        what = f"This release has no config '{config}'."
+        raise InputError(what, fix=nearest(config or "", manifest.tables))
+    splits = manifest.tables[table]
+    if split is not None and split not in splits:
+        raise InputError(f"'{table}' has no split '{split}'.", fix=nearest(split, splits))
+    return table, {split: splits[split]} if split else splits
+
+
+def _split(paths: list[str], name: str, table: TableName, streaming: bool) -> Any:
+    """The features come from the columns' types. A file's own could decode any path as media."""
+    with fsspec.open(paths[0], expand=False) as file:
+        plain = datasets.Features.from_arrow_schema(pq.read_schema(file).remove_metadata())
+    images = CONTENT[table].images if table in CONTENT else ()
+    features = datasets.Features(plain | {column: datasets.Image() for column in images})
+    files = [path if path.startswith("hf://") else glob.escape(path) for path in paths]
+    if not streaming:
+        return datasets.Dataset.from_parquet(files, split=name, features=features)
+
+    def without_paths(row: dict[str, Any]) -> dict[str, Any]:
+        return {column: {"bytes": row[column]["bytes"] or b"", "path": None} for column in images}
+
+    rows = datasets.IterableDataset.from_parquet(files, split=name, features=plain)
+    return rows.map(without_paths, features=plain).cast(features) if images else rows

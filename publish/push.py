@@ -1,0 +1,192 @@
+"""Put a release on the Hub as one commit and a tag. Every step can be repeated."""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, get_args
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile, get_token
+from huggingface_hub.errors import HfHubHTTPError
+
+from venire.core.errors import CheckError, InputError, StoppedError, some
+from venire.providers.hub.failures import LOG_IN, on_hub, status_of
+from venire.publish.manifest import MANIFEST, Manifest, hash_files, read_manifest
+from venire.publish.remote import find_remote
+from venire.publish.verify import verify_release
+from venire.specs.hub import REPO_PATTERN
+
+Gating = Literal["auto", "manual"]
+
+_NEW_REPO = {".gitattributes", "README.md"}  # all that the Hub's own form puts in one
+_STALE_PARENT, _TAG_EXISTS = 412, 409
+
+
+@dataclass(frozen=True)
+class Published:
+    """What is now on the Hub, or after a dry run what would go there."""
+
+    repo: str
+    version: str
+    public: bool
+    gated: str | None
+    files: dict[str, int]  # sizes in bytes
+    commit: str | None = None  # None after a dry run
+    url: str | None = None
+    already_there: bool = False
+
+
+def push_release(
+    folder: Path, repo: str, public: bool, gated: str | None, dry_run: bool
+) -> Published:
+    if not re.fullmatch(REPO_PATTERN, repo, re.ASCII):
+        raise InputError("This cannot be a repository.", repo, "Write it like org/name.")
+    gating = {None: None, **{name: name for name in get_args(Gating)}}
+    if gated not in gating:
+        raise InputError(f"Access cannot be gated as '{gated}'.", fix="Use auto or manual.")
+    manifest = _fit_to_publish(folder)
+    sizes = {name: (folder / name).stat().st_size for name in sorted([*manifest.files, MANIFEST])}
+    planned = Published(repo, manifest.version, public, gated, sizes)
+    if dry_run:
+        return planned
+    if not get_token():
+        raise InputError("Publishing needs a token for the Hugging Face Hub.", repo, LOG_IN)
+    upload = _Upload(HfApi(), repo, folder, manifest)
+    return on_hub(repo, lambda: upload.run(planned, gating[gated]), writing=True)
+
+
+def _fit_to_publish(folder: Path) -> Manifest:
+    found = verify_release(folder)
+    if not found.passed:
+        what = f"Nothing was published. The release does not verify: {some(found.problems, 3)}."
+        raise CheckError(what, str(folder), "Write it again with `venire release`.")
+    if found.simulated:
+        what = "Nothing was published. This release rests on simulated ratings."
+        raise CheckError(what, str(folder), "Collect real ratings, and release those.")
+    return read_manifest(folder)
+
+
+@dataclass
+class _Upload:
+    api: HfApi
+    repo: str
+    folder: Path
+    manifest: Manifest
+    wrote: bool = False
+
+    def run(self, planned: Published, gated: Gating | None) -> Published:
+        url = self.api.create_repo(self.repo, repo_type="dataset", private=True, exist_ok=True)
+        info = self.api.dataset_info(self.repo)
+        if not info.private and not planned.public:
+            fix = "Pass --public to publish there, or choose another repository."
+            raise InputError("This repository is public already.", self.repo, fix)
+        commit = self.tagged()
+        if commit is None:
+            self.gate(gated)
+            commit = self.tag(self.commit(str(info.sha)))
+        elif self.holds(commit):
+            self.gate(gated)
+        else:
+            raise self.taken()
+        # Last, so that the public never sees a repository without its release.
+        if planned.public and info.private:
+            self.api.update_repo_settings(self.repo, repo_type="dataset", private=False)
+        access = gated or info.gated or None
+        return replace(
+            planned, commit=commit, url=str(url), gated=access, already_there=not self.wrote
+        )
+
+    def gate(self, gated: Gating | None) -> None:
+        if gated:
+            self.api.update_repo_settings(self.repo, repo_type="dataset", gated=gated)
+
+    def commit(self, head: str) -> str:
+        """The commit that holds the release. An earlier try may have landed unseen."""
+        if self.holds(head):
+            return head
+        ours = [*self.manifest.files, MANIFEST]
+        changes: list[CommitOperationAdd | CommitOperationDelete] = [
+            *(CommitOperationAdd(name, self.folder / name) for name in ours),
+            *(CommitOperationDelete(name) for name in sorted(self.earlier_files(head) - set(ours))),
+        ]
+        self.wrote = True
+        try:
+            made = self.api.create_commit(
+                self.repo,
+                changes,
+                repo_type="dataset",
+                commit_message=f"Release {self.manifest.name} {self.manifest.version}",
+                parent_commit=head,
+            ).oid
+        except HfHubHTTPError as error:
+            if status_of(error) != _STALE_PARENT:
+                raise
+            made = str(self.api.dataset_info(self.repo).sha)
+        if not self.holds(made):
+            raise StoppedError(
+                "Someone else changed the repository during the upload, so nothing was committed.",
+                where=self.repo,
+                fix="Look at its history, then run the same command: no shard is uploaded twice.",
+            )
+        return made
+
+    def earlier_files(self, head: str) -> set[str]:
+        """The files of the release before this one. Anyone else's repository is left alone."""
+        present = set(self.tree(head))
+        earlier = find_remote(f"{self.repo}@{head}").manifest if MANIFEST in present else None
+        if earlier is None and present <= _NEW_REPO:
+            return set()
+        if earlier is None or earlier.name != self.manifest.name:
+            fix = "Choose a new repository: publishing would replace what is there."
+            raise InputError("This repository holds another dataset.", self.repo, fix)
+        if earlier.version == self.manifest.version and earlier != self.manifest:
+            raise self.taken()
+        return present & set(earlier.files)
+
+    def tag(self, commit: str) -> str:
+        self.wrote = True
+        try:
+            self.api.create_tag(
+                self.repo, repo_type="dataset", tag=self.manifest.version, revision=commit
+            )
+        except HfHubHTTPError as error:
+            if status_of(error) != _TAG_EXISTS:
+                raise
+            if not self.holds(commit := self.tagged() or commit):
+                raise self.taken() from None
+        return commit
+
+    def tagged(self) -> str | None:
+        tags = self.api.list_repo_refs(self.repo, repo_type="dataset").tags
+        if not any(tag.name == self.manifest.version for tag in tags):
+            return None
+        # An annotated tag has an id of its own, so ask for the commit behind it.
+        return self.api.dataset_info(self.repo, revision=self.manifest.version).sha
+
+    def tree(self, commit: str) -> dict[str, RepoFile]:
+        entries = self.api.list_repo_tree(
+            self.repo, repo_type="dataset", revision=commit, recursive=True
+        )
+        return {entry.path: entry for entry in entries if isinstance(entry, RepoFile)}
+
+    def holds(self, commit: str) -> bool:
+        """Whether this commit has every file of the release, by the hashes that the Hub gives."""
+        tree = self.tree(commit)
+        hashes = self.manifest.files | hash_files(self.folder, [MANIFEST])
+        return all(name in tree and self.same(tree[name], hashes[name]) for name in hashes)
+
+    def same(self, remote: RepoFile, sha256: str) -> bool:
+        if remote.lfs:
+            return remote.lfs.sha256 == sha256
+        data = (self.folder / remote.path).read_bytes()
+        return (
+            hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+            == remote.blob_id
+        )
+
+    def taken(self) -> InputError:
+        return InputError(
+            f"Version {self.manifest.version} is published already, with other content.",
+            where=self.repo,
+            fix="A published version never changes. Raise `version`, and release again.",
+        )

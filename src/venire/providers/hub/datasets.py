@@ -1,0 +1,102 @@
+"""Rows of any dataset on the Hub, downloaded once into the workspace."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from venire.core.errors import InputError, nearest
+from venire.core.files import fingerprint
+from venire.core.progress import progress
+from venire.core.workspace import Workspace
+from venire.specs.hub import COMMITS, HubDataset
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """An image cell holds the hash of the stored file, as it came, or None. Labels are names."""
+
+    commit: str
+    rows: list[dict[str, Any]]
+
+
+def fetch_rows(
+    source: HubDataset, columns: list[str] | None, workspace: Workspace, where: str
+) -> Fetched:
+    """These columns, or with None all that hold no media. `where` is the place in the spec."""
+    key = fingerprint(source.model_dump(exclude_defaults=True), columns and sorted(set(columns)))
+    if (record := workspace.record("hub dataset", key)) is None:
+        from venire.providers.hub.failures import on_hub
+
+        commit = _commit(source, workspace)
+        rows = on_hub(source.repo, lambda: list(_rows(source, commit, columns, workspace, where)))
+        record = {"commit": commit, "rows": workspace.put(json.dumps(rows, default=str).encode())}
+        workspace.remember("hub dataset", {key: record})
+    return Fetched(record["commit"], json.loads(workspace.get(record["rows"])))
+
+
+def _commit(source: HubDataset, workspace: Workspace) -> str:
+    from huggingface_hub import HfApi
+
+    from venire.providers.hub.failures import on_hub
+
+    # Asked every time, because `datasets` would answer an outage with any cached revision.
+    wanted = source.pinned(workspace).revision
+    commit = str(
+        on_hub(source.name, lambda: HfApi().dataset_info(source.repo, revision=wanted)).sha
+    )
+    workspace.remember(COMMITS, {source.name: commit})
+    return commit
+
+
+def _rows(
+    source: HubDataset, commit: str, columns: list[str] | None, workspace: Workspace, where: str
+) -> Iterator[dict[str, Any]]:
+    import datasets
+
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False
+    try:
+        data = datasets.load_dataset(
+            source.repo, source.config, split=source.split, revision=commit, streaming=True
+        )
+    except (ValueError, RuntimeError, FileNotFoundError) as error:
+        fix = "Check `config` and `split` against the dataset's page."
+        raise InputError(f"{source.repo} cannot be loaded: {error}", where, fix) from error
+    kinds: Mapping[str, Any] = data.features or {}
+    media = [name for name, kind in kinds.items() if hasattr(kind, "decode")]
+    data = data.decode(False) if media else data
+    with progress(
+        f"Downloading {source.repo}", source.limit or _size(data, source.split)
+    ) as advance:
+        for row in islice(data, source.limit):
+            names = columns or [name for name in row if name not in media]
+            for name in (name for name in names if name not in row):
+                raise InputError(
+                    f"{source.repo} has no column '{name}'.", where, nearest(name, row)
+                )
+            yield {name: _cell(row[name], kinds.get(name), source, workspace) for name in names}
+            advance()
+
+
+def _size(data: Any, split: str) -> int:
+    return int(getattr((data.info.splits or {}).get(split), "num_examples", 0))
+
+
+def _cell(value: Any, kind: Any, source: HubDataset, workspace: Workspace) -> Any:
+    from datasets import ClassLabel
+    from datasets.utils.file_utils import xopen
+
+    if isinstance(kind, ClassLabel) and value is not None:
+        return kind.int2str(value) if value >= 0 else None
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+        value = value[0]
+    if isinstance(value, dict) and value.keys() == {"bytes", "path"}:
+        # A stranger's row could name any file on this machine, so only the dataset's own are read.
+        own = rf"(zip://[^:]+::)?hf://datasets/{re.escape(source.repo)}@\w+/[^:]+"
+        if not value["bytes"] and re.fullmatch(own, value["path"] or ""):
+            with xopen(value["path"], "rb") as file:
+                return workspace.put(file.read())
+        value = value["bytes"] or None
+    return workspace.put(value) if isinstance(value, bytes) else value

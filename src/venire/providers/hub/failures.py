@@ -1,0 +1,94 @@
+"""What the Hub's failures mean for the user, and which are worth another try."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import httpx2
+from huggingface_hub import errors
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
+
+from venire.core.errors import InputError, StoppedError, VenireError
+
+TRIES = 5
+FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 300
+LOG_IN = "Run `hf auth login`, or set HF_TOKEN."
+
+_UNREACHABLE = (httpx2.TransportError, errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled)
+
+Result = TypeVar("Result")
+
+
+def on_hub(where: str, work: Callable[[], Result], *, writing: bool = False) -> Result:
+    """Do work that is safe to repeat, through passing faults. `where` names the repository."""
+    tries = Retrying(
+        retry=retry_if_exception(_may_pass),
+        stop=stop_after_attempt(TRIES),
+        wait=_wait,
+        reraise=True,
+    )
+    try:
+        return tries(work)
+    except Exception as error:
+        if cause := _hub_cause(error):
+            raise _explained(cause, where, writing) from None
+        raise
+
+
+def status_of(error: BaseException | None) -> int | None:
+    answered = isinstance(error, errors.HfHubHTTPError | httpx2.HTTPStatusError)
+    return error.response.status_code if answered else None  # type: ignore[union-attr]
+
+
+def _hub_cause(error: BaseException | None) -> BaseException | None:
+    """The client wraps some failures, as it does a dropped upload in a RuntimeError."""
+    while error and not isinstance(error, VenireError):
+        if status_of(error) or isinstance(error, (*_UNREACHABLE, errors.HFValidationError)):
+            return error
+        error = error.__cause__
+    return None
+
+
+def _may_pass(error: BaseException) -> bool:
+    cause = _hub_cause(error)
+    status = status_of(cause) or 0
+    return status == 429 or status >= 500 or isinstance(cause, httpx2.TransportError)
+
+
+def _wait(state: RetryCallState) -> float:
+    response = getattr(_hub_cause(state.outcome and state.outcome.exception()), "response", None)
+    asked = response.headers.get("Retry-After", "") if response is not None else ""
+    own = FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1)
+    return min(float(asked), LONGEST_WAIT_SECONDS) if asked.isdigit() else own
+
+
+def _explained(error: BaseException, where: str, writing: bool) -> VenireError:
+    status = status_of(error)
+    if isinstance(error, errors.HFValidationError):
+        return InputError(f"This cannot be a repository: {error}", where, "Write it like org/name.")
+    if isinstance(error, errors.RevisionNotFoundError):
+        return InputError(
+            "There is no such version.", where, "See the repository's tags on the Hub."
+        )
+    if isinstance(error, errors.GatedRepoError):
+        return InputError("This dataset is gated.", where, f"Ask for access on its page. {LOG_IN}")
+    if writing and status in (401, 403):
+        what = (
+            "The Hub does not accept the token."
+            if status == 401
+            else "The token may not write here."
+        )
+        return InputError(what, where, f"Use a token with write access to this namespace. {LOG_IN}")
+    if isinstance(error, errors.RepositoryNotFoundError) or status in (401, 403):
+        fix = f"Check the name. If it is private: {LOG_IN}"
+        return InputError("There is no such dataset, or it is private.", where, fix)
+    if isinstance(error, errors.RemoteEntryNotFoundError):
+        fix = "Check the name and version. `images: {hub: ...}` in a spec takes any image dataset."
+        return InputError("This is no whole venire release: a file is missing.", where, fix)
+    if status and status < 500 and status != 429:
+        said = getattr(error, "server_message", None) or f"status {status}"
+        return InputError(f"The Hub refused the request: {said}", where)
+    what = (
+        f"The Hub keeps answering with status {status}." if status else "The Hub cannot be reached."
+    )
+    cached = "" if writing else " What is needed is not in the cache."
+    return StoppedError(what + cached, where, "Run the same command again later: it resumes.")

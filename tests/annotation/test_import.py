@@ -1,0 +1,159 @@
+import pandas as pd
+import pytest
+
+import venire
+from tests.studies import QUESTION, files_of, picture, study_of
+from venire import InputError
+
+
+@pytest.fixture
+def built(study):
+    study.build()
+    return study
+
+
+def saved(study, frame, name="ratings.csv"):
+    frame.to_csv(study.folder / name, index=False)
+    return study.folder / name
+
+
+def norms(**changes):
+    rows = {"item": ["g00-us", "g00-cn"], "pool": "us", "mean": [2.5, 4], "sd": [1, 0.5], "n": 20}
+    return pd.DataFrame(rows | changes)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "what"),
+    [
+        ("value", 6, "'6' is no answer to 'liking', which takes 1 to 5"),
+        ("value", 2.5, "in steps of 1"),
+        ("value", "good", "'good' is no answer"),
+        ("item", "g03-uss", "Did you mean 'g03-us'"),
+        ("pool", "jp", "no pool 'jp'"),
+        ("question", "linking", "Did you mean 'liking'"),
+    ],
+)
+def test_one_bad_row_is_named_and_nothing_is_imported(built, column, value, what):
+    frame = built.ratings().astype(object)
+    frame.loc[30, column] = value
+    with pytest.raises(InputError) as raised:
+        built.annotate.import_ratings(saved(built, frame))
+    assert what in str(raised.value)
+    assert "ratings.csv, row 32" in str(raised.value)
+    assert built.table("ratings").empty
+    assert not (built.folder / "workspace" / "raters.csv").exists()
+
+
+def test_a_conflict_within_a_file_or_with_an_earlier_one_is_refused(built):
+    frame = built.ratings()
+    other = frame.head(1).assign(value=frame["value"][0] % 5 + 1)
+    with pytest.raises(InputError, match="row 242"):
+        built.annotate.import_ratings(saved(built, pd.concat([frame, other])))
+    built.annotate.import_ratings(frame.head(5))
+    with pytest.raises(InputError, match=r"(?s)already has another answer.*more\.csv, row 3"):
+        built.annotate.import_ratings(saved(built, pd.concat([frame.tail(1), other]), "more.csv"))
+    assert len(built.table("ratings")) == 5
+
+
+def test_importing_twice_changes_nothing(built):
+    frame = built.ratings().astype(object)
+    frame.loc[0, "value"] = "N/A"
+    first = built.annotate.import_ratings(saved(built, frame))
+    before = files_of(built.folder / "workspace" / "files")
+    second = built.annotate.import_ratings(saved(built, frame, "copy.csv"))
+    assert (first.added, second.added, second.already_there) == (239, 0, 239)
+    assert files_of(built.folder / "workspace" / "files") == before
+    assert built.table("outcomes")[["outcome", "count"]].to_numpy().tolist() == [["missing", 1]]
+
+
+def test_answers_may_be_labels_or_choices_and_items_may_be_file_names(study):
+    labels = {"en": {"1": "Bad", "5": "Good"}, "zh": {"5": "好"}}
+    origin = {"choices": ["us", "cn"], "text": "Where?", "labels": {"zh": {"cn": "中国"}}}
+    study.edit(
+        images={"folder": "images"},
+        questions={"liking": QUESTION | {"labels": labels}, "origin": origin},
+    ).build()
+    frame = pd.DataFrame(
+        {
+            "item": "g00_us.png",
+            "rater": ["a", "b"],
+            "pool": "CN",
+            "liking": ["bad", "好"],
+            "origin": ["US", "中国"],
+        }
+    )
+    study.annotate.import_ratings(frame)
+    ratings = study.table("ratings")
+    assert sorted(ratings.query("question == 'liking'")["value"]) == [1, 5]
+    assert sorted(
+        zip(*ratings.query("question == 'origin'")[["choice", "value"]].to_numpy().T, strict=True)
+    ) == [("cn", 2), ("us", 1)]
+
+
+def test_a_plain_id_is_refused_once_the_item_has_had_several_versions(built):
+    picture("new").save(built.file("g00", "us"))
+    built.build()
+    one = built.ratings().head(1)
+    with pytest.raises(InputError, match="plain id"):
+        built.annotate.import_ratings(one)
+    versions = pd.read_csv(built.folder / "reports" / "versions.csv").query("item_id == 'g00-us'")
+    for current, stale in (("no", 1), ("yes", 0)):
+        (version,) = versions.loc[versions["current"] == current, "version"]
+        assert built.annotate.import_ratings(one.assign(item=version)).stale == stale
+    assert sorted(built.table("ratings")["status"]) == ["ok", "stale"]
+
+
+def test_only_the_rounds_that_the_spec_lists_count_and_nobody_counts_twice(built):
+    pilot = built.annotate.import_ratings(
+        built.ratings(lambda pool, item: 1, noise=0), round="pilot"
+    )
+    assert "counts only once" in pilot.notes[0]
+    built.annotate.import_ratings(built.ratings(lambda pool, item: 4, noise=0).head(200))
+    assert study_of(built).ratings["value"].value_counts().to_dict() == {4: 200}
+    built.edit(rounds=["pilot", "main"])
+    assert study_of(built).ratings["value"].value_counts().to_dict() == {4: 200, 1: 40}
+
+
+def test_simulated_ratings_say_so_and_give_way_to_real_ones(built):
+    assert built.annotate.simulate().counts
+    validation = built.validate()
+    assert validation.simulated
+    assert built.table("ratings")["simulated"].all()
+    for page in (validation.report, validation.summary, built.release().path / "README.md"):
+        assert "are simulated" in page.read_text("utf-8")
+
+    built.annotate.import_ratings(built.ratings().head(10))
+    assert not built.annotate.simulate().counts
+    assert not built.validate().simulated
+    assert len(built.table("ratings")) == 10
+    with pytest.raises(InputError, match="kept for simulated"):
+        built.annotate.import_ratings(built.ratings(), round="simulated")
+
+
+def test_norms_import_once(built):
+    path = saved(built, norms())
+    assert [built.annotate.import_ratings(path).added for _ in range(2)] == [2, 0]
+    assert built.table("norms").set_index("item_id")["mean"].to_dict() == {
+        "g00-us": 2.5,
+        "g00-cn": 4,
+    }
+    with pytest.raises(InputError, match="both single ratings and norms"):
+        built.annotate.import_ratings(built.ratings())
+
+
+def test_norms_may_come_as_a_dataframe(built):
+    assert built.annotate.import_ratings(norms()).table == "norms"
+
+
+@pytest.mark.parametrize(
+    ("changes", "what"), [({"mean": [2, 5.5]}, "outside 1 to 5"), ({"sd": [1, 2.4]}, "this SD")]
+)
+def test_impossible_norms_are_named(built, changes, what):
+    with pytest.raises(InputError, match=rf"(?s){what}.*row 3"):
+        built.annotate.import_ratings(saved(built, norms(**changes)))
+    assert built.table("norms").empty
+
+
+def test_nothing_is_imported_before_a_build(study):
+    with pytest.raises(InputError, match="venire build"):
+        venire.Benchmark(study.folder).annotate.import_ratings(study.ratings())
