@@ -60,15 +60,12 @@ def export_projects(needs: Needs, workspace: Workspace, out: Path) -> Exported:
     if not tasks:
         return Exported(needs.round, None, 0, 0, needs.held_back, tuple(notes))
     names = picture_names(workspace, {needs.items[task.item_id]["image"] for task in tasks})
+    addresses = {image: LOCAL_FILES + name for image, name in names.items()}
     with _whole(out) as folder:
         copy_pictures(workspace, names, folder / "pictures")
         for queue in queues:
             form = Form(needs.spec, needs.spec.pools[queue.seat.pool].language)
-            items = [needs.items[task.item_id] for task in queue.waiting]
-            listed = [
-                {"data": form.data(task, item, LOCAL_FILES + names[item["image"]])}
-                for task, item in zip(queue.waiting, items, strict=True)
-            ]
+            listed = [{"data": data} for data in form.data(queue.waiting, needs.items, addresses)]
             own = folder / str(queue.seat)
             write_whole(own / "config.xml", form.config)
             write_whole(own / "instructions.html", form.instructions)
@@ -93,8 +90,6 @@ def export_batches(needs: Needs, workspace: Workspace, out: Path, size: int) -> 
     notes = round_notes(needs.spec, needs.round)
     if not tasks:
         return Exported(needs.round, None, 0, 0, needs.held_back, tuple(notes))
-    # Recorded first: an id that has gone out must always resolve.
-    record_tasks(workspace, tasks)
     numbers, listing = Counter[str](), []
     with _whole(out) as folder, progress("Writing batches", len(batches)) as advance:
         for batch in batches:
@@ -106,6 +101,8 @@ def export_batches(needs: Needs, workspace: Workspace, out: Path, size: int) -> 
         columns = ["batch", "pool", "tasks", "raters_needed"]
         write_csv(pd.DataFrame(listing, columns=columns), folder / "batches.csv")
         _describe(needs, list(numbers), folder)
+        # Before the folder appears: an id that has gone out must always resolve.
+        record_tasks(workspace, tasks)
     return Exported(needs.round, out, len(batches), len(tasks), needs.held_back, tuple(notes))
 
 

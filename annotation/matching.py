@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from venire.annotation.assignments.tasks import Task
+from venire.annotation.assignments.wording import code_of
 from venire.annotation.files import RatingFile
 from venire.core.errors import InputError, nearest, some, together
 from venire.core.images import IMAGE_SUFFIXES
@@ -162,7 +163,8 @@ def value_of(question: Question, name: str, answer: str, number: float) -> float
     """The stored value of an answer, which may be a number, a choice or a label."""
     if not question.choices and question.allows(number):
         return number
-    spellings = [dict(enumerate(question.choices or (), 1))]
+    names = dict(enumerate(question.choices or (), 1))
+    spellings = [names, {place: code_of(question, place) for place in names}]
     labels = [question.labels_in(language) for language in question.labels]
     for options in (spellings, labels):
         values = {v for each in options for v, text in each.items() if _same(text, answer, number)}

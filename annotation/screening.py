@@ -38,7 +38,9 @@ def screen(
     """The matched rows of exports less those of people who do not belong, and notes."""
     rows = rows.assign(rater=[identity(who) for who in rows["rater"].tolist()])
     seats = pd.Series(
-        [tasks[key].seat if key else None for key in rows["task"]], rows.index, object
+        [tasks[key].seat if key and tasks[key].number else None for key in rows["task"]],
+        rows.index,
+        object,
     )
     listed = {(pool, member) for pool in spec.pools for member in roster(spec, pool)}
     admins = set(workspace.records("admin")) - {who for _, who in listed}
@@ -68,7 +70,7 @@ def screen(
         str(time) in doubted.get(task, ())
         for task, time in zip(rows["task"], rows["submitted"], strict=True)
     ]
-    why = why.mask(changed, "changed form")
+    why = why.mask(pd.Series(changed, why.index), "changed form")
     if visitors := sorted(set(rows.loc[why.eq("visitor"), "rater"])):
         notes.append(
             f"{some(visitors)} rated untouched tasks in another project of their pool. Those "
@@ -127,7 +129,7 @@ def _settle_seats(
         (tasks[key].seat, who)
         for key, accounts in answered_tasks(workspace).items()
         for who in accounts
-        if who not in admins and tasks[key].pool in spec.pools
+        if who not in admins and tasks[key].number and tasks[key].pool in spec.pools
     )
     claim_seats(spec, owners, rated)
     record_owners(workspace, owners)

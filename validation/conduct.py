@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, stdtr
 
+from venire.specs.spec import Spec
 from venire.validation.study import Study
 
 Kind = Literal["too fast", "always the same", "attention", "reversed", "inconsistent"]
@@ -16,6 +17,7 @@ ENOUGH_ITEMS, ENOUGH_TIMES, ENOUGH_REPEATS = 10, 5, 5
 SAME_SHARE = 0.9
 FAILED_SHARE = 0.2
 REVERSED_R = -0.3
+REPEAT_GAP = 0.3  # of the scale's span
 CHANCE = 0.001  # small, because every rater is tested on every question
 
 _RATER = ["pool", "rater"]
@@ -45,7 +47,7 @@ def flag_raters(study: Study) -> list[Flag]:
         "always the same": _always_the_same(normal),
         "attention": _inattentive(ratings[ratings["expected"].notna()]),
         "reversed": _reversed(normal[normal["question"].isin(scales)]),
-        "inconsistent": _inconsistent(normal, ratings[ratings["role"].eq("repeat")], scales),
+        "inconsistent": _inconsistent(normal, ratings[ratings["role"].eq("repeat")], spec),
     }
     flags = [
         Flag(pool, rater, kind, evidence, rater in spec.exclude.raters)
@@ -116,21 +118,20 @@ def _reversed(ratings: pd.DataFrame) -> _Found:
         )
 
 
-def _inconsistent(first: pd.DataFrame, repeats: pd.DataFrame, scales: list[str]) -> _Found:
-    """Second answers no closer to the first than answers to two different items would be."""
-    keys = [*_RATER, "question"]
-    both = repeats.merge(first, on=[*keys, "item_id"], suffixes=("", "_first"))
-    for _, rows in both.groupby(_RATER):
-        gap = chance = 0.0
-        for question, asked in rows.groupby("question"):
-            gaps = np.abs(asked["value"].to_numpy()[:, None] - asked["value_first"].to_numpy())
-            gaps = gaps / (gaps.max() or 1) if question in scales else gaps > 0
-            gap, chance = gap + gaps.diagonal().mean(), chance + gaps.mean()
-        items = rows["item_id"].nunique()
-        if items >= ENOUGH_REPEATS and 0 < chance <= gap:
-            yield (
-                rows["pool"].iloc[0],
-                rows["rater"].iloc[0],
-                f"On {items} repeated items, the second answers are no closer to the first "
-                "than to those on other items.",
-            )
+def _inconsistent(first: pd.DataFrame, repeats: pd.DataFrame, spec: Spec) -> _Found:
+    """Second answers far from the first, by the scale and by the standard of the pool."""
+    both = repeats.merge(first, on=[*_RATER, "question", "item_id"], suffixes=("", "_first"))
+    # Two different choices are as far apart as a scale's two ends.
+    spans = {name: q.scale[1] - q.scale[0] if q.scale else 1 for name, q in spec.questions.items()}
+    gaps = (both["value"] - both["value_first"]).abs() / both["question"].map(spans).astype(float)
+    raters = both.assign(gap=gaps.clip(upper=1)).groupby(_RATER)
+    own = raters.agg(gap=("gap", "mean"), repeats=("item_id", "nunique")).reset_index()
+    own = own.assign(usual=own.groupby("pool")["gap"].transform("median"))
+    far = own["gap"].ge(REPEAT_GAP) & own["gap"].ge(2 * own["usual"])
+    for row in own[far & own["repeats"].ge(ENOUGH_REPEATS)].to_dict("records"):
+        yield (
+            row["pool"],
+            row["rater"],
+            f"On {row['repeats']:,} repeated items, the two answers lie {row['gap']:.0%} of the "
+            f"scale apart. The pool's middle rater's lie {row['usual']:.0%} apart.",
+        )

@@ -64,12 +64,18 @@ def round_needs(
     """`sample` limits the round to so many groups, from now on."""
     spec = file.spec
     check_round(round_name)
+    pools = _pools(spec, workspace, pools)
     study = assemble(file, workspace, measure=False)
     items, held_back = study.items, Counter(excluded=len(study.spec.exclude.items))
     pending = items["group_id"].isin(items.loc[items["review"].eq("pending"), "group_id"])
     items, held_back["awaiting review"] = items[~pending], int(pending.sum())
     chosen = items["group_id"].isin(_groups(spec, workspace, items, round_name, sample))
     items, held_back["outside this round's sample"] = items[chosen], int((~chosen).sum())
+
+    if items.empty:
+        held = ", ".join(f"{count:,} {why}" for why, count in (+held_back).items())
+        fix = "Build the items, accept them on the review page, or exclude fewer."
+        raise InputError(f"No item can go out to raters{held and f' ({held})'}.", fix=fix)
 
     people = {alias: who for (_, who), alias in pseudonyms(workspace).items()}
     ratings = study.tables["ratings"]
@@ -83,7 +89,7 @@ def round_needs(
     answers = ratings.groupby(["pool", "item_id", "rater"])["question"].nunique()
     done = defaultdict(set)
     for pool, item, alias in answers.index[answers.eq(len(spec.questions))]:
-        done[pool, item].add(people[alias])
+        done[pool, item].add(people.get(alias, alias))
     excluded: dict[str, set[str]] = {pool: set() for pool in spec.pools}
     for (pool, who), alias in pseudonyms(workspace).items():
         if pool in excluded and alias in study.spec.exclude.raters:
@@ -91,7 +97,7 @@ def round_needs(
     return Needs(
         spec,
         round_name,
-        _pools(spec, workspace, pools),
+        pools,
         {item["item_id"]: item for item in items.to_dict("records")},
         record_versions(spec, items, workspace),
         {name: form_hash(spec, pool.language) for name, pool in spec.pools.items()},

@@ -17,7 +17,6 @@ from venire.annotation.assignments.tasks import (
     record_tasks,
 )
 from venire.annotation.assignments.wording import wordings
-from venire.core.errors import InputError
 from venire.core.files import seed_from
 from venire.core.workspace import Workspace
 
@@ -32,10 +31,6 @@ class Queue:
 
 def fill_queues(needs: Needs, workspace: Workspace) -> list[Queue]:
     """Assign and record whatever the round lacks. Doing it twice adds nothing."""
-    if not needs.items:
-        held = ", ".join(f"{count:,} {why}" for why, count in needs.held_back.items())
-        fix = "Build the items, accept them on the review page, or exclude fewer."
-        raise InputError(f"No item can go out to raters{held and f' ({held})'}.", fix=fix)
     owners, answered = seat_owners(workspace), set(answered_tasks(workspace))
     given: dict[Seat, list[Task]] = defaultdict(list)
     for task in sorted(known_tasks(workspace).values(), key=lambda task: task.position):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from venire.annotation.assignments.tasks import Task
+from venire.annotation.files.answers import is_missing
 from venire.core.errors import InputError
 from venire.core.files import fingerprint
 from venire.specs.annotation import ANSWER
@@ -31,7 +32,11 @@ def points(question: Question) -> list[float]:
 
 def code_of(question: Question, value: float) -> str:
     """An answer as files hold it."""
-    return question.choices[int(value) - 1] if question.choices else f"{value:.10g}"
+    if not question.choices:
+        return f"{value:.10g}"
+    name = question.choices[int(value) - 1]
+    # A choice named `na` must not be read back as no answer.
+    return name + "_" if is_missing(name) else name
 
 
 def caption_of(question: Question, language: str, value: float) -> str:

@@ -114,7 +114,7 @@ def _ratings(project: Project, layout: Layout, item: Naming) -> RatingFile:
 
 
 def as_times(stamps: Sequence[str]) -> pd.DatetimeIndex:
-    texts = pd.Index(stamps, dtype="str")
+    texts = pd.Index(list(stamps), dtype="str")
     return pd.to_datetime(texts, utc=True, format="ISO8601", errors="coerce").as_unit("us")
 
 

@@ -28,12 +28,14 @@ class Client:
 
         self.address = address
         # An import that is sent twice makes every task twice, so nothing is retried.
-        self.sdk = LabelStudio(
+        self.sdk: Any = LabelStudio(  # type: ignore[no-untyped-call]
             base_url=address.url + "/", api_key=address.token, httpx_client=http, max_retries=0
         )
 
     def send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        return self.sdk._client_wrapper.httpx_client.request(path, method=method, **options)
+        transport = self.sdk._client_wrapper.httpx_client
+        reply: httpx.Response = transport.request(path, method=method, **options)
+        return reply
 
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
         return self.send(method, path, **options).raise_for_status()

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, indent, tostring
 
+from venire.annotation.assignments.needs import Item
 from venire.annotation.assignments.tasks import Task
 from venire.annotation.assignments.wording import caption_of, code_of, points, wordings
 from venire.core.files import fingerprint
@@ -15,6 +15,7 @@ from venire.specs.spec import Spec
 
 # A row of keys for each question, lying as its answers do.
 _DIGITS, _LETTERS = "1234567890", ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_NO_KEY = "f19"  # left to itself, Label Studio deals out whatever keys remain
 _HINTS = {
     "en": "Click an answer or press its key. Ctrl+Enter (⌘+Enter on a Mac) submits.",
     "zh": "点击选项，或按选项下方的按键。按 Ctrl+Enter（Mac 上为 ⌘+Enter）或点击 Submit 提交；"
@@ -55,11 +56,18 @@ class Form:
         text = self._spec.annotation.instructions.get(self._language, "")
         return "".join(f"<p>{html.escape(line)}</p>" for line in text.splitlines() if line.strip())
 
-    def data(self, task: Task, item: Mapping[Any, Any], image: str) -> dict[str, str]:
-        """All that the server learns of a task."""
-        asked = wordings(self._spec, task, item).values()
-        texts = {f"text_{number}": wording for number, wording in enumerate(asked, 1)}
-        return {"item": task.id, "image": image, **texts, **self._constants}
+    def data(
+        self, tasks: Sequence[Task], items: Mapping[str, Item], addresses: Mapping[str, str]
+    ) -> list[dict[str, str]]:
+        """All that the server learns of each task. `addresses` are by image hash."""
+        listed = []
+        for task in tasks:
+            item = items[task.item_id]
+            asked = wordings(self._spec, task, item).values()
+            texts = {f"text_{number}": wording for number, wording in enumerate(asked, 1)}
+            image = addresses[item["image"]]
+            listed.append({"item": task.id, "image": image, **texts, **self._constants})
+        return listed
 
     def _ask(self, parent: Element, number: int, name: str, question: Question) -> None:
         SubElement(parent, "Header", value=f"$text_{number}")
@@ -77,13 +85,15 @@ class Form:
             SubElement(parent, "Number", common | step, min=low, max=high)
             return
         choices = SubElement(parent, "Choices", common, choice="single-radio", showInline="true")
-        keys = self._keys(question, values)
+        keys = self._keys(values)
+        if not keys:
+            parent.set("className", "question keyless")
         for place, value in enumerate(values):
             caption = self._text(caption_of(question, self._language, value))
-            key = {"hotkey": keys[place]} if keys else {}
+            key = {"hotkey": keys[place] if keys else _NO_KEY}
             SubElement(choices, "Choice", key, value=caption, alias=code_of(question, value))
 
-    def _keys(self, question: Question, values: list[float]) -> str:
+    def _keys(self, values: list[float]) -> str:
         """Digits only where each is the answer that it gives: `1` must never mean -2."""
         digits_fit = values == list(range(1, len(values) + 1))
         for row in self._free_keys:

@@ -79,29 +79,26 @@ def push(
     addresses = place_pictures(client, workspace, images)
     check_pictures(client, workspace, addresses)
 
-    links, withdrawn, known = [], 0, set(workspace.records("task"))
+    links, holdings = [], {one.id: one.tasks for one in fetched if one.project.pool in needs.pools}
     with progress("Sending tasks", len(queues)) as advance:
         for queue in queues:
             if home := homes[queue.seat]:
-                items = [needs.items[task.item_id] for task in queue.waiting]
-                wanted = [
-                    forms[task.pool].data(task, item, addresses[item["image"]])
-                    for task, item in zip(queue.waiting, items, strict=True)
-                ]
-                added, tasks = _add(client, home, wanted)
-                withdrawn += _withdraw(client, home.id, tasks, known, {d["item"] for d in wanted})
-                url = link_to(client, home.id)
-                links.append(
-                    Link(str(queue.seat), queue.seat.pool, queue.owner, url, added, len(wanted))
-                )
+                wanted = forms[queue.seat.pool].data(queue.waiting, needs.items, addresses)
+                added, holdings[home.id] = _add(client, home, wanted)
+                who = (str(queue.seat), queue.seat.pool, queue.owner)
+                links.append(Link(*who, link_to(client, home.id), added, len(wanted)))
             advance()
-    in_use = {home.id for home in homes.values() if home}
-    left = [one for one in fetched if one.id not in in_use and one.project.pool in needs.pools]
-    withdrawn += sum(_withdraw(client, one.id, one.tasks, known, set()) for one in left)
+    # Last, or a new task could get the id of a deleted one that a rater still has on screen.
+    known = set(workspace.records("task"))
+    waiting = {home.id: queue.waiting for queue in queues if (home := homes[queue.seat])}
+    withdrawn = sum(
+        _withdraw(client, number, tasks, known, {task.id for task in waiting.get(number, ())})
+        for number, tasks in holdings.items()
+    )
 
     notes = round_notes(file.spec, round_name)
     made = [home.project.seat for home in homes.values() if home and home not in fetched]
-    earlier = {project.seat for project in (*missing, *(one.project for one in left))}
+    earlier = {project.seat for project in (*missing, *(one.project for one in fetched))}
     if moved := [str(seat) for seat in made if seat in earlier]:
         notes.append(f"Send these raters their new link: {some(moved, 20)}.")
     return Pushed(

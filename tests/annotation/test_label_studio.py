@@ -1,0 +1,345 @@
+"""Whole studies on one real server. The first run installs it, which takes minutes."""
+
+import json
+import re
+import socket
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.label_studio_server import Account, Server, chromium, open_page, project_of, venire
+from tests.rating_studies import AWKWARD, QUESTIONS, RatingStudy
+from venire.annotation.studio import pushing
+from venire.annotation.studio.client import KEY_VARIABLE
+from venire.annotation.studio.launch import BLOCKED
+from venire.cli import main
+from venire.core.errors import CheckError, InputError
+
+pytestmark = pytest.mark.slow
+
+EMAILS = {pool: [f"{pool}.person{n}@example.org" for n in range(5)] for pool in ("us", "cn")}
+INSTRUCTIONS = {"en": "Spend $5 & <b>enjoy</b> it.", "zh": "请独立完成 & <b>认真</b>作答。"}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """One pool has a roster, and the other has none."""
+    return RatingStudy(
+        tmp_path_factory.mktemp("served"),
+        pools={"us": {"members": EMAILS["us"]}, "cn": {"language": "zh", "raters": 5}},
+        annotation={"instructions": INSTRUCTIONS, "attention_checks": 1, "repeats": 1},
+    )
+
+
+@pytest.fixture(scope="module")
+def server(study):
+    server = Server(study.folder)
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture(scope="module")
+def people(server):
+    return {e: Account(server.served["invite"], e) for pool in EMAILS.values() for e in pool}
+
+
+@pytest.fixture
+def remote(server, tmp_path, monkeypatch):
+    """Makes another study, to which the same server is one that the user already had."""
+    monkeypatch.setenv(KEY_VARIABLE, server.token)
+    return lambda **spec: RatingStudy(tmp_path / "study", **spec)
+
+
+def opinion(study, email, item):
+    number, person = study.items.index(item), int(email[9])
+    worth = 1 + (number if email.startswith("us") else 3 * number + 2) % 5
+    return {"worth": worth, "place": (number + (person == number)) % 5 - 2}
+
+
+def work_through(study, account, link):
+    """Rate all that the stream offers, knowing only what it shows. Returns what was entered."""
+    entered = {}
+    while task := account.next_task(link):
+        item = study.item_in(account.call("GET", task["data"]["image"]).content)
+        answers = opinion(study, account.email, item)
+        if dictated := re.search(r"“(\d)", task["data"]["text_1"]):
+            answers["worth"] = dictated[1]
+        else:
+            entered |= {(account.email, item, name): value for name, value in answers.items()}
+        account.rate(task, answers)
+    return entered
+
+
+def rate_in_browser(browser, study, server, account, link, language, shots):
+    first = server.tasks(link)[0]
+    item = study.item_in(account.call("GET", first["data"]["image"]).content)
+    answers = opinion(study, account.email, item)
+    page = open_page(browser, account.email, link)
+    page.get_by_text(INSTRUCTIONS[language], exact=True).wait_for()
+    page.keyboard.press("Escape")
+    page.get_by_text(INSTRUCTIONS[language], exact=True).wait_for(state="hidden")
+    page.wait_for_function("document.querySelector('.venire img')?.naturalWidth === 256")
+
+    shown = page.inner_text(".venire")
+    assert AWKWARD in shown
+    assert all(label in shown for label in QUESTIONS["worth"]["labels"][language].values())
+    picture, questions = (page.locator(part).bounding_box() for part in (".picture", ".questions"))
+    bottom = page.locator(".lsf-bottombar").bounding_box()["y"]
+    assert picture["x"] + picture["width"] <= questions["x"]
+    assert max(box["y"] + box["height"] for box in (picture, questions)) <= bottom
+
+    if language == "en":
+        page.keyboard.press(str(answers["worth"]))
+        page.keyboard.press("qwert"[answers["place"] + 2])
+    else:
+        page.locator(".question label").nth(answers["worth"] - 1).click()
+        page.locator(".question label").nth(5 + answers["place"] + 2).click()
+    page.locator(".ant-radio-wrapper-checked").nth(1).wait_for()
+    page.screenshot(path=shots / f"form-{language}.png")
+    with page.expect_response(lambda r: r.request.method == "POST" and "/annotations" in r.url):
+        page.keyboard.press("Control+Enter")
+    page.context.close()
+    return {(account.email, item, name): value for name, value in answers.items()}
+
+
+def test_two_pools_from_push_to_release_and_a_replaced_image(study, server, people, tmp_path):
+    pushed = study.annotate.push()
+    assert (pushed.added, pushed.images) == (10 * (8 + 2), 8)
+    assert [link.rater for link in pushed.links] == [*EMAILS["us"], *[None] * 5]
+    links = dict(zip(people, (link.url for link in pushed.links), strict=True))
+    assert study.annotate.push().added == 0
+    visible = [server.admin("GET", "/api/projects/"), *map(server.tasks, links.values())]
+    assert not re.search(r"dish|north|south|repeat[^(]|attention", json.dumps(visible))
+
+    entered = {}
+    with chromium() as browser:
+        for email, language in ((EMAILS["us"][0], "en"), (EMAILS["cn"][0], "zh")):
+            who = (people[email], links[email], language, tmp_path)
+            entered |= rate_in_browser(browser, study, server, *who)
+    early = study.annotate.status()
+    assert (early.not_pulled, study.counting()) == (4, {})
+    assert {one.rater for one in early.raters if one.rated} == {EMAILS["us"][0], EMAILS["cn"][0]}
+    study.annotate.pull()
+    assert study.counting() == entered
+
+    time.sleep(1)  # the lock on the task that each page had moved on to
+    with ThreadPoolExecutor(2) as pool:
+        for given in pool.map(lambda e: work_through(study, people[e], links[e]), people):
+            entered |= given
+    status = study.annotate.status()
+    assert {(one.rated, one.waiting) for one in status.raters} == {(10, 0)}
+    assert status.agreement["worth"]["cn"].alpha.value == pytest.approx(1)
+    assert status.flags == ()
+    pulled = study.annotate.pull()
+    assert (pulled.added, pulled.set_aside) == (10 * 10 * 2 - 4, {})
+    assert len(entered) == 10 * 8 * 2
+    assert study.counting() == entered
+    assert study.annotate.pull().added == 0
+    raw = sorted((study.folder / "workspace" / "pulled").glob("main-*.json"))
+    assert study.annotate.import_ratings(raw).added == 0
+
+    release = study.bench.release().path
+    for file in filter(Path.is_file, release.rglob("*")):
+        text = (
+            pd.read_parquet(file).to_csv() if file.suffix == ".parquet" else file.read_text("utf-8")
+        )
+        assert not re.search(r"\.person|example\.org|127\.0\.0\.1", text), file
+
+    study.replace("dish1-south")
+    assert len(study.counting()) == 10 * 7 * 2
+    again = study.annotate.push()
+    assert [link.url for link in again.links] == list(links.values())
+    for email, link in links.items():
+        assert {item for _, item, _ in work_through(study, people[email], link)} == {"dish1-south"}
+    study.annotate.pull()
+    assert study.counting() == entered
+    assert (
+        study.assembled().tables["ratings"].query("role == 'normal'")["status"].eq("stale").sum()
+        == 20
+    )
+
+
+def test_a_killed_push_is_finished_without_duplicates(remote, server):
+    study = remote(pairs=10, pools={"us": {"raters": 4}})
+    before = server.admin("GET", "/api/projects/")["count"]
+
+    def projects():
+        return server.admin("GET", "/api/projects/?ordering=-id&include=id,task_number")
+
+    moments = (
+        lambda listed: listed["count"] > before + 1,
+        lambda listed: any(p["task_number"] for p in listed["results"][: listed["count"] - before]),
+    )
+    for reached in moments:
+        with venire("annotate", "push", study.folder, "--url", server.url) as push:
+            while push.poll() is None and not reached(projects()):
+                time.sleep(0.1)
+            push.kill()
+        assert push.returncode < 0
+
+    links = study.annotate.push().links
+    assert projects()["count"] == before + 4 + 1  # and one for the pictures
+    sent = Counter(task["data"]["item"] for link in links for task in server.tasks(link.url))
+    assert sent == Counter(study.tasks().keys())
+    assert len(sent) == 4 * 20
+
+    twin = server.tasks(links[0].url)[0]["data"]
+    server.admin("POST", f"/api/projects/{project_of(links[0].url)}/import", json=[twin])
+    assert study.annotate.push().withdrawn == 1
+
+
+def test_what_goes_wrong_among_raters_is_counted_and_asked_again(remote, server, people):
+    ann, bob, stranger = (people[email] for email in EMAILS["us"][:3])
+    cho = people[EMAILS["cn"][0]]
+    study = remote(
+        pools={"us": {"members": [ann.email, bob.email]}, "cn": {"members": [cho.email]}}
+    )
+    link = study.annotate.push(url=server.url, pools="us").links[0].url
+    tasks, good = server.tasks(link), {"worth": 3, "place": 0}
+    item = [study.tasks()[task["data"]["item"]].item_id for task in tasks]
+
+    changed, overwritten = ann.rate(tasks[0], good), ann.rate(tasks[1], good)
+    ann.rate(tasks[2], good, was_cancelled=True)
+    assert study.annotate.pull().set_aside == {"skipped": 1}
+    ann.edit(changed, {"worth": 5, "place": 0})
+    bob.edit(overwritten, {"worth": 1, "place": 1})
+    bob.rate(tasks[0], good)
+    ann.rate(tasks[3], {"worth": 2})
+    ann.rate(tasks[4], {"worth": 9, "place": 2})
+    stranger.rate(tasks[5], good)
+    cho.rate(tasks[6], good)
+    ann.call("POST", f"/api/tasks/{tasks[7]['id']}/drafts", json={"result": []})
+
+    pulled = study.annotate.pull()
+    reasons = ("skipped", "draft", "out of range", "outsider", "wrong pool", "wrong project")
+    assert pulled.set_aside == dict.fromkeys(reasons, 1)
+    assert (pulled.replaced, pulled.overwritten, pulled.partial) == (1, 2, 1)
+    assert study.annotate.pull().added == 0
+    assert study.set_aside() == pulled.set_aside
+    assert {key[1:]: value for key, value in study.counting().items()} == {
+        (item[0], "worth"): 5,
+        (item[0], "place"): 0,
+        (item[1], "worth"): 3,  # as it was pulled before it was overwritten
+        (item[1], "place"): 0,
+        (item[3], "worth"): 2,
+        (item[4], "place"): 2,
+    }
+    assert [link.added for link in study.annotate.push(pools="us").links] == [5, 0]
+    assert {asked for _, asked, _ in work_through(study, ann, link)} == set(item[2:])
+
+
+def test_a_changed_form_spoils_only_what_came_after(remote, server, people):
+    ann = people[EMAILS["us"][0]]
+    study = remote(pairs=2, pools={"us": {"raters": 1}})
+    link = study.annotate.push(url=server.url).links[0].url
+    tasks, path = server.tasks(link), f"/api/projects/{project_of(link)}"
+    config = server.admin("GET", path)["label_config"]
+    ann.call("PATCH", path, json={"label_config": config.replace("gap: 28px", "gap: 9px")})
+    ann.rate(tasks[0], {"worth": 3, "place": 0})
+    assert study.annotate.pull().added == 2
+
+    swapped = re.sub(r'alias="([45])"', lambda m: f'alias="{9 - int(m[1])}"', config)
+    ann.call("PATCH", path, json={"label_config": swapped})
+    ann.rate(tasks[1], {"worth": 4, "place": 0})
+    assert study.annotate.pull().set_aside == {"changed form": 1}
+    ann.call("PATCH", path, json={"label_config": config})
+    assert study.annotate.pull().added == 0
+    raw = list((study.folder / "workspace" / "pulled").glob("main-*.json"))
+    assert study.annotate.import_ratings(raw).added == 0
+
+    again = study.annotate.push()
+    assert (again.added, again.withdrawn) == (3, 2)
+    assert again.links[0].url != link
+    assert "new link" in again.notes[0]
+    assert [len(task["annotations"]) for task in server.tasks(link)] == [1, 1]
+
+
+def test_a_task_rated_during_a_push_is_not_withdrawn(remote, server, people, monkeypatch):
+    study = remote(pairs=2, pools={"us": {"raters": 1}})
+    link = study.annotate.push(url=server.url).links[0].url
+    doomed = [t for t in server.tasks(link) if "dish0" in study.tasks()[t["data"]["item"]].item_id]
+    study.edit(exclude={"items": {"dish0": "blurred"}})
+    check = pushing.check_pictures
+
+    def rate_meanwhile(*arguments):
+        people[EMAILS["us"][0]].rate(doomed[0], {"worth": 3, "place": 0})
+        check(*arguments)
+
+    monkeypatch.setattr(pushing, "check_pictures", rate_meanwhile)
+    pushed = study.annotate.push()
+    assert (pushed.withdrawn, pushed.held_back) == (1, {"excluded": 2})
+    assert study.annotate.pull().added == 2
+
+
+def test_deleted_projects_and_pictures_come_back(remote, server, people, study, monkeypatch):
+    ann = people[EMAILS["us"][0]]
+    monkeypatch.setenv(KEY_VARIABLE, ann.call("POST", "/api/token/").json()["token"])
+    own = remote(pairs=1, pools={"us": {"members": EMAILS["us"][:2]}})
+    first, second = (link.url for link in own.annotate.push(url=server.url + "/").links)
+    ann.rate(server.tasks(first)[0], {"worth": 3, "place": 0})
+    assert own.annotate.pull().added == 2
+
+    holder = server.tasks(first)[0]["data"]["image"].split("/")[3]
+    for project in (holder, project_of(first)):
+        server.admin("DELETE", f"/api/projects/{project}")
+    assert "no longer has" in own.annotate.pull().notes[0]
+    assert [link.added for link in own.annotate.push().links] == [1, 0]
+    assert len(work_through(own, people[EMAILS["us"][1]], second)) == 2 * 2
+
+    own.replace("dish0-north")
+    own.annotate.push()
+    uploads = study.folder / "workspace" / "label-studio" / "data" / "media" / "upload"
+    for file in max(uploads.iterdir(), key=lambda folder: int(folder.name)).iterdir():
+        file.write_bytes(b"damaged")
+    with pytest.raises(CheckError, match="do not load"):
+        own.annotate.push()
+
+
+def test_a_wrong_token_is_refused_and_never_shown(remote, server, monkeypatch):
+    study = remote(pairs=1)
+    monkeypatch.setenv(KEY_VARIABLE, "0123456789" * 4)
+    with pytest.raises(InputError, match="refuses the token") as refusal:
+        study.annotate.push(url=server.url)
+    assert "0123456789" not in str(refusal.value)
+
+
+def test_the_server_is_closed_to_strangers_and_calls_nobody(study, server, people):
+    assert people[EMAILS["us"][0]].http.cookies.get("sessionid")
+    with pytest.raises(AssertionError):
+        Account(server.url + "/user/signup/", "uninvited@example.org")
+    with pytest.raises(InputError, match="running already"), study.annotate.serve():
+        pass
+    log = Path(server.served["log"]).read_text("utf-8")
+    assert server.token not in log
+    # At each start it looks for a local Redis, and is stopped before it connects.
+    assert set(re.findall(f"^{BLOCKED} (.*)", log, re.M)) <= {"('127.0.0.1', 6379)"}
+
+
+def test_a_server_that_goes_away_stops_commands_and_loses_nothing(study, remote, server, people):
+    own = remote(pairs=1, pools={"us": {"raters": 1}})
+    link = own.annotate.push(url=server.url).links[0].url
+    entered = work_through(own, people[EMAILS["us"][0]], link)
+    study.annotate.push()
+
+    server.stop()
+    for _ in range(100):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", server.port)):
+                break
+        time.sleep(0.1)
+    for folder in (study.folder, own.folder):
+        for command in ("push", "status", "pull"):
+            with pytest.raises(SystemExit) as stopped:
+                main(["annotate", command, str(folder)])
+            assert stopped.value.code == 3
+
+    server.start()
+    own.annotate.pull()
+    assert own.counting() == entered
