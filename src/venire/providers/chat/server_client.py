@@ -20,6 +20,10 @@ _BLOCKED = ("content_filter", "content_policy_violation", "invalid_prompt")
 _TIMED_OUT = (408, 499, 502, 504, 524)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _QUOTED_CHARACTERS = 300
+_PLAIN_HEADERS = {
+    *("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"),
+    "x-stainless-raw-response",  # the client reads it back
+}
 
 
 class Client:
@@ -98,8 +102,7 @@ class Client:
 
     def _only_our_headers(self, request: httpx2.Request) -> None:
         """The client adds an organisation, a project and custom headers from the environment."""
-        plain = ("host", "accept", "accept-encoding", "content-type", "content-length")
-        for name in set(request.headers) - {*plain, "user-agent"}:
+        for name in set(request.headers) - _PLAIN_HEADERS:
             del request.headers[name]
         if self._key:
             request.headers["authorization"] = f"Bearer {self._key}"

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.standins.chat import openai_server
+
+
+@pytest.fixture
+def mind(monkeypatch):
+    with openai_server(monkeypatch) as mind:
+        yield mind
