@@ -70,7 +70,7 @@ def audit_subject(subject: Subject, options: AuditOptions) -> Audit:
         simulated=study.simulated and bool(audit.panels),
     )
     title = f"Judges on {study.spec.card.title or study.spec.name} {study.spec.version}"
-    return write_audit(audit, title, subject.reports / "audit")
+    return write_audit(audit, title, subject.reports)
 
 
 def audit_files(out: Path | None, options: AuditOptions) -> Audit:

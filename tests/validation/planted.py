@@ -69,6 +69,8 @@ def verdicts(name, original, edited, noise=0.0, two_valued=False, size=400, seed
     random = np.random.default_rng(seed)
     reads, reads_edit = random.random(size) < original, random.random(size) < edited
     lands = ~reads & two_valued
+    if two_valued:  # whoever sees the other value before the edit sees it afterwards too
+        reads_edit = lands | (random.random(size) < (edited - 1 + original) / original)
     calls = {
         ("image", "clean"): reads,
         ("image", "corrupted"): lands,

@@ -23,7 +23,7 @@ class Remark:
 
 
 def diagnose(results: Results) -> dict[str, list[Remark]]:
-    """By judge, under its first neutral condition."""
+    """By judge. On a question, a judge stands under its main condition."""
     found: dict[str, list[Remark]] = {}
     rows = [row for row in results.rows if not row.keys.get("by")]
     for judge in dict.fromkeys(row.keys["judge"] for row in select(rows, "replies")):
@@ -35,8 +35,10 @@ def diagnose(results: Results) -> dict[str, list[Remark]]:
                 mine = [row for row in own if about.items() <= row.keys.items()]
                 remarks += [Remark(name, *said) for said in _ratings(panel, mine)]
         for table, describe in (("grounding", _grounding), ("perception", _perception)):
-            for row in select(own, table, **WHOLE)[:1]:
-                remarks += [Remark(table, *said) for said in describe(row)]
+            conditions = select(own, table, **WHOLE)
+            for row in conditions:
+                topic = f"{table}, {row.keys['condition']}" if len(conditions) > 1 else table
+                remarks += [Remark(topic, *said) for said in describe(row)]
         remarks += [Remark("replies", *said) for said in _replies(select(own, "replies"))]
     return found
 
@@ -109,6 +111,9 @@ def _orientation(panel: Panel, row: Row) -> Said:
         neither = f"it sides with neither {joined(pools, 'nor')} {figure}."
         lead = f"{start}, but that is calibration: " if nearer else "Item by item, "
         yield lead + neither, "neutral"
+    elif above(found, 0) or below(found, 0):
+        side = pools[0] if above(found, 0) else pools[1]
+        yield f"Where {joined(pools)} differ, it leans slightly to {side} {figure}.", None
     elif nearer:
         yield f"{start}; whether it shares that pool's taste is not settled.", None
 

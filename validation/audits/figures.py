@@ -162,6 +162,13 @@ def parts(size: int, facets: Mapping[str, pd.Series]) -> Iterator[tuple[dict[str
             yield {"by": facet, "label": str(name)}, np.flatnonzero(codes == code)
 
 
+def midranks(values: Floats) -> Floats:
+    """Ranks from 1, with ties sharing their mean. Importing scipy's would cost a second."""
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (ties.cumsum() - (ties - 1) / 2)[place]
+    return ranks
+
+
 def group_codes(groups: pd.Series | None, ids: pd.Index) -> Ints:
     """The group of each id, which may repeat. An id without a group stands alone."""
     alone = pd.factorize(ids, sort=True)[0].astype(np.int64)

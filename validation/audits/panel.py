@@ -17,6 +17,7 @@ from venire.validation.stats.resampling import RESAMPLES, quotient
 from venire.validation.stats.results import Estimate
 
 MOST_RATERS, DEALT_SEATS = 30, 12
+CROSSED = "variant and category"
 ONLY_NORMS = "this pool is known only by its norms, so there are no single raters to compare with"
 
 
@@ -40,7 +41,7 @@ class Pool:
         return ONLY_NORMS if self.ratings is None else few
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     """One judge under one condition."""
 
@@ -58,6 +59,12 @@ class Run:
     @property
     def keys(self) -> dict[str, str]:
         return {"judge": self.judge, "condition": self.condition}
+
+    @property
+    def steering(self) -> tuple[bool, bool, bool]:
+        """Sorts the plainest condition first."""
+        named = self.condition.casefold().startswith(("neutral", "default"))
+        return bool(self.examples), bool(self.persona), not named
 
     def on_scale(self, figures: Mapping[str, Estimate]) -> dict[str, Estimate]:
         """These figures, withheld unless the judge shares the raters' scale."""
@@ -87,7 +94,7 @@ class Panel:
     def main(self) -> dict[str, Run]:
         """Each judge's first neutral condition. Its best one would flatter it."""
         found: dict[str, Run] = {}
-        for run in sorted(self.runs, key=lambda run: (bool(run.examples), bool(run.persona))):
+        for run in sorted(self.runs, key=lambda run: run.steering):
             found.setdefault(run.judge, run)
         return {run.judge: found[run.judge] for run in self.runs}
 
@@ -95,8 +102,12 @@ class Panel:
     def facets(self) -> dict[str, pd.Series]:
         found = {name: labels.reindex(self.ids) for name, labels in self.finding.facets.items()}
         if "variant" in found and "category" in found:
-            found["variant and category"] = found["variant"] + ", " + found["category"]
+            found[CROSSED] = found["variant"] + ", " + found["category"]
         return found
+
+    def runs_by(self, facet: str) -> list[Run]:
+        """The finest split is for the main conditions alone: it would double the work."""
+        return list(self.main.values()) if facet == CROSSED else self.runs
 
     @property
     def pairs(self) -> list[tuple[str, str]]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
-from venire.validation.audits.figures import WHOLE, Row, Sample, parts, undefined
+from venire.validation.audits.figures import WHOLE, Row, Sample, midranks, parts, undefined
 from venire.validation.audits.panel import Panel, Pool, Run, average
 from venire.validation.stats.data import Floats, Ints
 from venire.validation.stats.resampling import quotient
@@ -18,7 +17,7 @@ FOLDS = 5
 def audit_pools(panel: Panel) -> Iterator[Row]:
     for keys, at in parts(len(panel.ids), panel.facets):
         sample = Sample.over(panel.groups[at], panel.seed)
-        for run in panel.runs:
+        for run in panel.runs_by(keys["by"]):
             for name, pool in panel.pools.items():
                 both = sample.having(run.values[at], pool.mean[at])
                 if both.size or keys == WHOLE:
@@ -63,7 +62,7 @@ def _fit(panel: Panel, sample: Sample, run: Run, pool: Pool, at: Ints) -> dict[s
 
 def _ranks(values: Floats) -> Floats:
     # Rounded, because equal means may differ in their last bit.
-    return pd.Series(values.round(10)).rank().to_numpy()
+    return np.where(np.isnan(values), np.nan, midranks(values.round(10)))
 
 
 def _baselines(panel: Panel, sample: Sample, run: Run, name: str) -> dict[str, Estimate]:

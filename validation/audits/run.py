@@ -1,9 +1,10 @@
 """Every audit that the judgments allow."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from venire.core.errors import InputError, nearest, some
@@ -25,6 +26,7 @@ from venire.validation.audits.stacked import audit_stacked, audit_versions, run_
 from venire.validation.audits.tilt import audit_tilt
 from venire.validation.findings import Finding
 
+_NEARLY_ALL = 0.95
 _ORDERED = (audit_pools, audit_tilt, audit_effects, audit_origin, audit_geometry, audit_anchors)
 
 
@@ -64,6 +66,7 @@ def run_audits(
     for question, rows in judgments[tasks.eq("rating")].groupby("question", sort=False):
         name = str(question)
         results.panels[name] = _panel(name, evidence.questions[name], rows, judge_scale, results)
+    results.notes.extend(dict.fromkeys(n for p in results.panels.values() for n in _cautions(p)))
     ordered = [panel for panel in results.panels.values() if not panel.nominal]
     if versions:
         _check_versions(ordered, versions)
@@ -152,6 +155,27 @@ def _panel(
                 f"{scale[1]:g}. They were kept; --missing VALUE leaves one out."
             )
     return make_panel(name, finding, scale, rows, unmapped)
+
+
+def _cautions(panel: Panel) -> Iterator[str]:
+    if len(panel.runs) > len(panel.main):
+        names = some(list(dict.fromkeys(run.condition for run in panel.main.values())))
+        yield (
+            f"The headline figures are of each judge's first neutral condition ({names}). The "
+            "report and its tables hold the others."
+        )
+    if any(np.isfinite(run.second).any() for run in panel.runs) and not panel.nominal:
+        yield (
+            "Correlations, errors and tilts use the mean of an item's samples. Whatever is set "
+            "beside a single rater uses the first sample."
+        )
+    answered = np.isfinite([run.values for run in panel.main.values()])
+    shared, most = int(answered.all(axis=0).sum()), int(answered.sum(axis=1).max())
+    if shared < _NEARLY_ALL * most:
+        yield (
+            f"{panel.question}: only {shared:,} of {most:,} items were answered by every judge, so "
+            "their figures rest on different items. The table 'comparisons' uses shared ones."
+        )
 
 
 def _check_versions(panels: Sequence[Panel], versions: Sequence[str]) -> None:

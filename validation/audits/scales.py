@@ -26,7 +26,9 @@ def mismatch(scores: Floats, scale: Scale) -> str | None:
     """Why errors cannot be computed, or None if the scales plainly agree."""
     least, most = float(scores.min()), float(scores.max())
     shorter = 0 <= least < most and any(most <= top <= 0.75 * scale[1] for top in _SHORT_TOPS)
-    if not shorter and strays(scores, scale) <= _STRAYS * len(scores):
+    # Strays at one end, while the other end is never used, are a shifted scale.
+    allowed = _STRAYS * len(scores) if least <= scale[0] and most >= scale[1] else 0
+    if not shorter and strays(scores, scale) <= allowed:
         return None
     return (
         f"the judge's scores run from {least:g} to {most:g} and the raters' scale from "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr
 
-from venire.validation.audits.figures import WHOLE, Row, Sample, above, parts, undefined
+from venire.validation.audits.figures import WHOLE, Row, Sample, above, midranks, parts, undefined
 from venire.validation.audits.panel import Panel, Run
 from venire.validation.audits.pools import FOLDS, folds_of
 from venire.validation.stats.data import Floats, Ints
@@ -19,14 +19,14 @@ def audit_tilt(panel: Panel) -> Iterator[Row]:
     folds = folds_of(panel.groups, panel.seed)
     for first, second in panel.pairs:
         a, b = panel.pools[first].mean, panel.pools[second].mean
-        adjusted = [calibrated(run.values, (a + b) / 2, folds) for run in panel.runs]
+        fair = {run: calibrated(run.values, (a + b) / 2, folds) for run in panel.runs}
         for keys, at in parts(len(panel.ids), panel.facets):
             sample = Sample.over(panel.groups[at], panel.seed)
-            for run, fair in zip(panel.runs, adjusted, strict=True):
+            for run in panel.runs_by(keys["by"]):
                 shared = sample.having(run.values[at], a[at], b[at])
                 if not shared.size and keys != WHOLE:
                     continue
-                figures = _tilt(shared, run, run.values[at], fair[at], a[at], b[at])
+                figures = _tilt(shared, run, run.values[at], fair[run][at], a[at], b[at])
                 figures |= _orientation(shared, run.values[at], a[at], b[at])
                 p = None if run.unmapped else _wilcoxon(shared, lean(run.values, a, b)[at])
                 about = {"question": panel.question, **run.keys, "first": first, "second": second}
@@ -86,6 +86,5 @@ def _wilcoxon(sample: Sample, differences: Floats) -> float | None:
     totals = totals[totals != 0]
     if len(totals) < MIN_GROUPS:
         return None
-    _, size, ties = np.unique(np.abs(totals), return_inverse=True, return_counts=True)
-    ranks = (ties.cumsum() - (ties - 1) / 2)[size]
+    ranks = midranks(np.abs(totals))
     return float(2 * ndtr(-abs(ranks @ np.sign(totals)) / np.sqrt(ranks @ ranks)))
