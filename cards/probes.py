@@ -19,6 +19,8 @@ from venire.validation.study import Study
 REPORTED, CARDED, CARD_PIXELS = 4, 2, 320
 # Scenes of one kind are much alike, so the review page shows a few. It shows all else.
 REVIEWED_SCENES = 2
+UNGRADED = "ungraded"
+_VISIBILITY = ["changed_area", "colour_distance"]
 
 Row = dict[Any, Any]
 
@@ -71,22 +73,27 @@ def _values(
     ranked: list[Row],
     pictures: dict[str, str],
 ) -> dict[str, Any]:
-    sizes = probes.fillna({"size": "ungraded"}).groupby(["edit", "size"], as_index=False)
-    visibility = sizes.agg(
-        probes=("probe_id", "size"),
-        area=("changed_area", "median"),
-        distance=("colour_distance", "median"),
-    )
     return {
         "probes": probes,
         "triplets": triplets,
-        "visibility": visibility.to_dict("records"),
+        "sizes": sorted(set(probes["size"].fillna(UNGRADED))),
+        "visibility": _visibility(probes),
         "probe_makeup": _makeup(probes),
         "triplet_makeup": _makeup(triplets),
         "scenes": scenes,
         "ranked": ranked,
         "pictures": pictures,
     }
+
+
+def _visibility(probes: pd.DataFrame) -> dict[str, dict[str, str]]:
+    """By kind of edit and by size, the median changed area and colour distance."""
+    named = probes.fillna({"kind": probes["source"], "size": UNGRADED})
+    medians = named.groupby(["kind", "edit", "size"], as_index=False)[_VISIBILITY].median()
+    table: dict[str, dict[str, str]] = {}
+    for kind, edit, size, area, distance in medians.itertuples(index=False):
+        table.setdefault(f"{kind}, {edit}", {})[size] = f"{area:.3%} · {distance:.0f}"
+    return table
 
 
 def _makeup(rows: pd.DataFrame) -> dict[str, list[str]]:

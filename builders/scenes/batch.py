@@ -1,8 +1,12 @@
 """Draws the rows of probes or triplets that are missing, and keeps them as it goes."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import sqlite3
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -10,6 +14,7 @@ from PIL import Image
 from venire.builders.parts import Part, PartPlan
 from venire.builders.scenes.puzzles import PUZZLES_VERSION, Order, Puzzle, compose
 from venire.builders.scenes.renderer import RENDERER_VERSION
+from venire.builders.scenes.workers import in_processes
 from venire.core.errors import InputError, some
 from venire.core.files import fingerprint
 from venire.core.parallel import in_parallel
@@ -19,6 +24,7 @@ from venire.specs.loader import SpecFile
 from venire.specs.puzzles import SIZES, SceneSet, Size
 
 SAVE_EVERY = 30  # rows: the most that a killed build has to draw again
+WORTH_PROCESSES = 200  # scenes: fewer are drawn before processes would have paid for their start
 
 Row = dict[str, Any]
 
@@ -36,6 +42,9 @@ class Job:
         data = [(row.label, row.value) for row in entry.data]
         scene = (order.seed, order.id, entry.kind, entry.title, entry.unit, data)
         return fingerprint(RENDERER_VERSION, PUZZLES_VERSION, scene, self.sizes[row_id])
+
+
+Make = Callable[[Puzzle, Job, Workspace], dict[str, Row]]  # the columns of a job's rows, by id
 
 
 @dataclass(frozen=True)
@@ -57,10 +66,7 @@ class Batch:
             to_make=others.to_make + sum(len(job.sizes) for job in self._to_do(kept)),
         )
 
-    def build(
-        self, make: Callable[[Puzzle, Job, Workspace], dict[str, Row]], limit: int | None
-    ) -> Part:
-        """`make` gives the columns of each of a job's rows, by id."""
+    def build(self, make: Make, limit: int | None) -> Part:
         kept = self._kept()
         made = self._make(make, self._to_do(kept)[:limit])
         rows = kept | made
@@ -90,27 +96,22 @@ class Batch:
                 jobs.append(replace(job, sizes=sizes))
         return sorted(jobs, key=lambda job: job.order.index)
 
-    def _make(
-        self, make: Callable[[Puzzle, Job, Workspace], dict[str, Row]], jobs: Sequence[Job]
-    ) -> dict[str, Row]:
-        def work(job: Job) -> dict[str, Row]:
-            try:
-                return make(compose(job.order), job, self.workspace)
-            except InputError as error:
-                raise InputError(error.what, f"{job.where}, {error.where}", error.fix) from None
-
+    def _make(self, make: Make, jobs: Sequence[Job]) -> dict[str, Row]:
         made, unsaved = {}, {}
-        try:
-            for job, rows in zip(
-                jobs, in_parallel(work, jobs, f"Drawing {self.table}"), strict=True
-            ):
-                for row_id, row in rows.items():
-                    made[row_id] = unsaved[job.recipe(row_id)] = self._names(job, row_id) | row
-                if len(unsaved) >= SAVE_EVERY:
-                    self.workspace.remember(f"drawn:{self.table}", unsaved)
-                    unsaved = {}
-        finally:
-            self.workspace.remember(f"drawn:{self.table}", unsaved)
+        work = partial(_work, make, self.workspace.root)
+        with (
+            in_processes(work) if len(jobs) >= WORTH_PROCESSES else nullcontext(work) as run,
+            closing(_in_order(run, jobs, f"Drawing {self.table}")) as results,
+        ):
+            try:
+                for job, rows in results:
+                    for row_id, row in rows.items():
+                        made[row_id] = unsaved[job.recipe(row_id)] = self._names(job, row_id) | row
+                    if len(unsaved) >= SAVE_EVERY:
+                        self.workspace.remember(f"drawn:{self.table}", unsaved)
+                        unsaved = {}
+            finally:
+                self.workspace.remember(f"drawn:{self.table}", unsaved)
         return made
 
     def _names(self, job: Job, row_id: str) -> Row:
@@ -123,6 +124,22 @@ class Batch:
             "edit": order.edit,
             "size": f"{SIZES.index(size) + 1}-{size}",
         }
+
+
+def _work(make: Make, root: Path, job: Job) -> dict[str, Row]:
+    """Stores files only: the ledger is for the process that opened the workspace."""
+    with closing(sqlite3.connect(":memory:")) as no_ledger:
+        try:
+            return make(compose(job.order), job, Workspace(root, no_ledger))
+        except InputError as error:
+            raise InputError(error.what, f"{job.where}, {error.where}", error.fix) from None
+
+
+def _in_order(
+    run: Callable[[Job], dict[str, Row]], jobs: Sequence[Job], label: str
+) -> Generator[tuple[Job, dict[str, Row]], None, None]:
+    """Closing it waits for the jobs in hand, which must end before their processes do."""
+    yield from in_parallel(lambda job: (job, run(job)), jobs, label)
 
 
 def orders(

@@ -59,6 +59,10 @@ class Canvas:
         for point in points:
             self.disc(point, width / 2, colour)
 
+    def outline(self, points: Sequence[Point], colour: str, width: float) -> None:
+        """A closed line so thin that its joints need no rounding."""
+        self._draw.line(_scaled([*points, points[0]]), colour, round(width * _SCALE))
+
     def card(self, box: Box, colour: str, radius: float = 0) -> None:
         """A rectangle that casts a soft shadow on what has been drawn so far."""
         margin = 3 * _SHADOW_BLUR

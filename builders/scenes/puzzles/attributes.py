@@ -13,19 +13,21 @@ from venire.specs.puzzles import SIZES
 # Steps along a scale, by the number of its values. Twice each step divides that number.
 STEPS = {8: (1, 2, 4), 12: (1, 3, 6)}
 
-# In order of hue, so that more steps make a larger change.
 COLOURS = {
     "red": "#d9261c",
     "orange": "#f58220",
     "yellow": "#f2d918",
-    "green": "#3aa535",
+    "green": "#35a045",
     "turquoise": "#2fd0d8",
     "blue": "#2a6fe0",
     "purple": "#8a35b8",
     "pink": "#f783c4",
 }
+# In this order, a larger size is a larger CIELAB distance from every colour.
+_COLOUR_SCALE = ("red", "orange", "pink", "purple", "turquoise", "blue", "yellow", "green")
 
-_STEMS = (("Hal", "Hol"), ("Bar", "Bur"), ("Mil", "Mel"), ("Wes", "Wis"), ("Car", "Cor"))
+# Twins differ in letters of one width, so that the rest of the name stays where it is.
+_STEMS = (("Hal", "Hol"), ("Bar", "Ber"), ("Mal", "Mel"), ("Das", "Des"), ("Car", "Cor"))
 _ENDINGS = ("ton", "ley", "ham", "den")
 OTHER_TOWNS = (
     *("Ashford", "Norwell", "Redhill", "Oakby", "Fenwick", "Stowe", "Linford", "Elmsby"),
@@ -42,7 +44,7 @@ def on_scale(order: Order, values: Sequence[str]) -> Attribute:
 
 
 def colour(order: Order) -> Attribute:
-    return on_scale(order, list(COLOURS))
+    return on_scale(order, _COLOUR_SCALE)
 
 
 def other_colours(attribute: Attribute, rng: Random) -> list[str]:

@@ -91,8 +91,8 @@ def _level(
 ) -> list[list[Box]]:
     size = axes.common_size(series.labels, 130, style, 15)
     names = min(140, max(text_width(label, style.face, size) for label in series.labels) + 4)
-    texts = [series.attribute.value, *series.attribute.injected.values(), f"{series.ticks[-1]:f}"]
-    spare = max(text_width(text, style.face, 14) for text in texts) + 10
+    texts = [*series.values, series.attribute.value, *series.attribute.injected.values()]
+    spare = max(text_width(text, style.face, 14) for text in [*texts, f"{series.ticks[-1]:f}"]) + 10
     plot = Box(room.left + names + 10, room.top, room.right - spare, room.bottom - 26)
     axes.level_axis(canvas, plot, series, style)
     bars = []

@@ -56,9 +56,11 @@ def own_series(order: Order, rng: Random) -> Series:
     exact = [row.exact.normalize() for row in entry.data]
     grain = Decimal(1).scaleb(min(0, *(int(value.as_tuple().exponent) for value in exact)))
     coarsest = max(step for step in _ROUND if all(value % step == 0 for value in exact))
-    step = next(step for step in _ROUND if 20 * step >= max(exact) and step % coarsest == 0)
-    steps, target = STEPS[12], order.deal("row", len(exact))
-    reach = max(max(exact) + step, 2 * steps[-1] * step)
+    step = max([coarsest, *(s for s in _ROUND if 11 * s <= max(exact) and s % coarsest == 0)])
+    steps = STEPS[12] if 11 * step <= max(exact) else (1, 2, 3)
+    target, longest = order.deal("row", len(exact)), steps[-1] * step
+    # The axis leaves room for each value that cannot move down to move up.
+    reach = max([max(exact) + step, *(value + longest for value in exact if value < longest)])
     tick = next(tick for tick in _ROUND if _INTERVALS * tick >= reach)
     ticks = [tick * at for at in range(math.ceil(reach / tick) + 1)]
 

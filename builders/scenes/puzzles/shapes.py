@@ -43,5 +43,5 @@ def draw_shape(canvas: Canvas, shape: str, centre: Point, radius: float, colour:
     """With a darker edge, so that a pale colour stands out on a pale ground."""
     points = [(centre[0] + x * radius, centre[1] + y * radius) for x, y in _OUTLINES[shape]]
     canvas.polygon(points, colour)
-    canvas.line([*points, points[0]], mix(colour, BLACK, 0.35), 1.5)
+    canvas.outline(points, mix(colour, BLACK, 0.35), 1.5)
     return Box.around(centre, 2 * radius + 2, 2 * radius + 2)

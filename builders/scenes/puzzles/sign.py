@@ -70,8 +70,8 @@ def _painter(
 
     def draw(shown: str) -> Drawing:
         canvas = Canvas(sky)
-        for x, radius in hills:
-            canvas.disc((x, horizon + 0.72 * radius), radius, mix(field, sky, 0.5))
+        for peak, radius in hills:
+            canvas.disc((peak, horizon + 0.72 * radius), radius, mix(field, sky, 0.5))
         canvas.rectangle(Box(0, horizon, SIZE, SIZE), field)
         for x in (middle[0],) if fingers else (board.left + 60, board.right - 60):
             canvas.rectangle(Box(x - 7, board.top - 10, x + 7, SIZE - 22), _POST, 4)

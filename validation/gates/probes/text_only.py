@@ -7,6 +7,7 @@ those on which it is scored, and a tie counts as a half.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +22,7 @@ from venire.validation.shares import share_of
 
 CHANCE = 0.01
 _FOLDS, _SHUFFLES, _AT_ONCE = 5, 1000, 50
-_SHRINKAGE = 2  # pairs: a feature seen in fewer counts for little
+_WORD_NOISE = 1.5
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+|[^\w\s]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
@@ -34,14 +35,20 @@ class _Rule:
 
     differences: sparse.csr_array
     groups: NDArray[np.intp]
+    noise: float = 0  # standard deviations by which a feature must lean before it counts
+
+    @cached_property
+    def by_group(self) -> sparse.csr_array:
+        pairs = len(self.groups)
+        members = sparse.csr_array((np.ones(pairs), (self.groups, np.arange(pairs))))
+        return members @ self.differences
 
     def credit(self, signs: Floats) -> Floats:
         """Pairs by labellings: 1, 0.5 or 0. A sign of -1 swaps a group's two traces."""
         swapped, credit = signs[self.groups], np.empty((len(self.groups), signs.shape[1]))
         for fold in range(_FOLDS):
-            held = self.groups % _FOLDS == fold
-            seen = self.differences[~held]
-            weights = (seen.T @ swapped[~held]) / (abs(seen).sum(axis=0) + _SHRINKAGE)[:, None]
+            held, training = self.groups % _FOLDS == fold, np.arange(len(signs)) % _FOLDS != fold
+            weights = _weights(self.by_group[training], signs[training], self.noise)
             margins = np.round(self.differences[held] @ weights, 9) * swapped[held]
             credit[held] = (np.sign(margins) + 1) / 2
         return credit
@@ -56,6 +63,17 @@ class _Rule:
         return (as_good + 1) / (_SHUFFLES + 1)
 
 
+def _weights(seen: sparse.csr_array, signs: Floats, deviations: float) -> Floats:
+    """Each feature's lean to the true trace, less what noise explains.
+
+    Without that, the many features of the values themselves would drown one telltale word.
+    """
+    lean = seen.T @ signs
+    noise = deviations * np.sqrt((seen * seen).sum(axis=0))[:, None]
+    weights: Floats = (lean - np.clip(lean, -noise, noise)) / (abs(seen).sum(axis=0) + 1)[:, None]
+    return weights
+
+
 def text_gates(
     table: str, rows: pd.DataFrame, true: str, false: str, most: float, seed: int
 ) -> Iterator[GateResult]:
@@ -64,15 +82,16 @@ def text_gates(
         own = own.reset_index(drop=True)
         # Numbered in an order that no name decides, since the number picks the fold.
         groups = pd.factorize(own["group_id"].map(lambda g: fingerprint(seed, g)), sort=True)[0]
-        longer = np.sign(own[true].str.len() - own[false].str.len()).to_numpy(float)
+        longer = np.sign((own[true].str.len() - own[false].str.len()).to_numpy(float))
+        words = _word_differences(own[true], own[false])
         rules = {
-            "classifier": ("A classifier on the words", _word_differences(own[true], own[false])),
-            "length": ("Length", sparse.csr_array(longer[:, None])),
+            "classifier": ("A classifier on the words", _Rule(words, groups, _WORD_NOISE)),
+            "length": ("Length", _Rule(sparse.csr_array(longer[:, None]), groups)),
         }
-        for name, (subject, differences) in rules.items():
+        for name, (subject, rule) in rules.items():
             gate = f"{table}/text/{source}/{name}"
-            claim = f"{subject} tells `{true}` from `{false}`"
-            yield _judged(gate, claim, _Rule(differences, groups), most, seed)
+            claim = f"{subject} tells {true} from {false}"
+            yield _judged(gate, claim, rule, most, seed)
 
 
 def _judged(gate: str, claim: str, rule: _Rule, most: float, seed: int) -> GateResult:

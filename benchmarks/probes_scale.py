@@ -1,0 +1,105 @@
+"""Whether building and validating probes takes linear time and level memory, on all cores.
+
+python benchmarks/probes_scale.py [--probes 1000 10000]
+
+Each size runs `venire build` and `venire validate` in a new folder. Needs Linux or macOS.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import yaml
+
+MOST_TIME_RATIO = 1.25  # seconds a probe, of the largest size over the smallest
+MOST_MEMORY_RATIO = 1.5
+
+FAMILIES, SIZES = 13, 3
+
+
+def write_spec(folder, probes):
+    kinds = ("bar", "line", "pie", "table", "objects", "clock", "gauge", "sign")
+    count = -(-probes // (FAMILIES * SIZES))
+    scenes = [{"kind": kind, "count": count} for kind in kinds]
+    spec = {"name": "scale", "version": "1.0.0", "probes": {"scenes": scenes}}
+    Path(folder, "venire.yaml").write_text(yaml.safe_dump(spec))
+
+
+def run(command, folder):
+    """Its JSON, its seconds, the CPU seconds of all its processes, and the MB of the largest."""
+    start = time.perf_counter()
+    arguments = [sys.executable, "-m", "venire", command, folder, "--json"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"venire {command} failed:\n{output.decode()[:3000]}")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    seconds = time.perf_counter() - start
+    return json.loads(output), seconds, usage.ru_utime + usage.ru_stime, megabytes
+
+
+def encoding_share():
+    """Of the CPU time of drawing, measuring and storing some probes of every kind."""
+    # Imported last: a child's peak memory starts from that of its parent.
+    from venire.builders.probes import drawn
+    from venire.builders.scenes.batch import Job, encode
+    from venire.builders.scenes.puzzles import Order, compose
+    from venire.core.workspace import open_workspace
+    from venire.specs import puzzles
+
+    spent = []
+
+    def timed(picture):
+        start = time.process_time()
+        png = encode(picture)
+        spent.append(time.process_time() - start)
+        return png
+
+    drawn.encode = timed
+    sizes = {size: size for size in puzzles.SIZES}
+    with tempfile.TemporaryDirectory() as folder, open_workspace(Path(folder)) as workspace:
+        start = time.process_time()
+        for kind, edits in puzzles.EDITS.items():
+            for edit, index in ((edit, index) for edit in edits for index in range(4)):
+                order = Order(0, puzzles.SceneSet(kind=kind), edit, index)
+                drawn.draw_probes(compose(order), Job(order, sizes, ""), workspace)
+        return sum(spent) / (time.process_time() - start)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--probes", type=int, nargs="+", default=[1000, 10_000])
+    sizes = sorted(parser.parse_args().probes)
+
+    print(f"{os.cpu_count()} cores. Memory is the peak of the largest process.")
+    print("probes  build s  validate s  ms a probe  cores busy  build MB  validate MB")
+    paces, peaks = [], []
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            write_spec(folder, size)
+            built, building, cpu, build_memory = run("build", folder)
+            _, validating, _, validate_memory = run("validate", folder)
+        paces.append(1000 * (building + validating) / built["probes"])
+        peaks.append(max(build_memory, validate_memory))
+        print(
+            f"{built['probes']:6d}  {building:7.1f}  {validating:10.1f}  {paces[-1]:10.1f}  "
+            f"{cpu / building:10.2f}  {build_memory:8.0f}  {validate_memory:11.0f}",
+            flush=True,
+        )
+    pace, memory = paces[-1] / paces[0], peaks[-1] / peaks[0]
+    print(f"time a probe, largest over smallest  {pace:.2f} (target: at most {MOST_TIME_RATIO})")
+    print(
+        f"memory, largest over smallest        {memory:.2f} (target: at most {MOST_MEMORY_RATIO})"
+    )
+    print(f"PNG encoding                         {encoding_share():.0%} of the work on a probe")
+    sys.exit(pace > MOST_TIME_RATIO or memory > MOST_MEMORY_RATIO)
+
+
+if __name__ == "__main__":
+    main()
