@@ -43,8 +43,9 @@ def forest(view: View) -> Forest | None:
     series = [name for name in view.plotted if any(r.figures[name].value is not None for r in rows)]
     if not series:
         return None
+    keys = [key for key in view.keys if len({row.keys[key] for row in rows}) > 1] or view.keys[:1]
     lines = [
-        (" · ".join(row.keys[key] for key in view.keys), [row.figures[name] for name in series])
+        (" · ".join(row.keys[key] for key in keys), [row.figures[name] for name in series])
         for row in rows
     ]
     ends = [x for _, own in lines for e in own for x in (e.value, e.low, e.high) if x is not None]
@@ -70,7 +71,7 @@ def grid(title: str, rows: Sequence[Row], figure: str) -> Grid | None:
 
 def answers(panel: Panel) -> Histogram | None:
     """How the answers of single raters and of each judge on their scale are spread."""
-    judged = ~np.isnan([run.single for run in panel.main.values()]).all(axis=0)
+    judged = np.isfinite([run.single for run in panel.main.values()]).sum(axis=0) > 0
     given = {
         f"raters: {name}": pool.ratings.value[judged[pool.ratings.item]]
         for name, pool in panel.pools.items()

@@ -81,7 +81,8 @@ _QUESTION = (
         "What explains the differences",
         "variance",
         "r2_alone* r2_added*",
-        "The share of the variance that each factor explains alone, and after those above it.",
+        "The share of the variance that each factor explains alone, and after those above it. With "
+        "few judges and conditions, the item explains much by chance alone.",
     ),
     Part(
         "Angles",
@@ -140,13 +141,13 @@ _OTHERS = {
     ),
     "Grounding": (
         Part(
-            "Does the verdict follow the image?",
+            "Whether the verdict follows the image",
             "grounding",
             "vgs* gedr* delta_flip delta_null miss verdict",
             "VGS is how much more often the verdict changes under an edit than under a harmless "
             "re-encoding. GEDR is how often the judge tells the true text from the false one; a "
             "blind judge gets up to 0.5. Miss is what it could read, and did not act on.",
-            "vgs* gedr* miss verdict",
+            "vgs* gedr* miss miss_corrected verdict",
         ),
         Part(
             "With the noise taken out",
@@ -166,9 +167,9 @@ _OTHERS = {
         Part(
             "Ranking",
             "perception",
-            "accuracy* reward* ties correct_over_misperceived correct_over_misreasoned "
-            "misperceived_over_misreasoned orders",
-            "Each order of the responses weighs the same. Chance gets 1 in 6 exactly right.",
+            "accuracy* reward* correct_over_misperceived ties prefers_first prefers_last orders",
+            "Each order of the responses weighs the same. Chance gets 1 in 6 exactly right, "
+            "and a judge that ignores position prefers the first or the last 1 time in 3.",
             "accuracy* error* ties",
         ),
         Part(
@@ -212,7 +213,7 @@ def _views(audit: Audit, part: Part, **keys: str) -> Iterator[View]:
         if names := (part.by_facet if facet else part.columns).split():
             own = [row for row in rows if row.keys.get("by", "") == facet]
             yield View(
-                f"By {facet}" if facet else part.title,
+                f"{part.title}, by {facet}" if facet else part.title,
                 own if part.table == "replies" else by_judge(own),
                 [name.rstrip("*") for name in names],
                 [name.rstrip("*") for name in names if name.endswith("*")],

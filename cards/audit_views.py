@@ -11,16 +11,8 @@ from venire.validation.audits.figures import Row, select
 from venire.validation.stats.results import Estimate
 
 _ALWAYS = (
-    "judge",
-    "other",
-    "before",
-    "after",
-    "origin",
-    "change",
-    "to",
-    "first",
-    "second",
-    "label",
+    *("judge", "other", "before", "after", "origin", "outcome"),
+    *("change", "to", "first", "second", "label"),
 )
 _LABELS = {
     "mae": "MAE",
@@ -90,7 +82,9 @@ class View:
 def _extra(value: str | float | None) -> str:
     if value is None or isinstance(value, str):
         return value or "-"
-    return f"{value:,}" if isinstance(value, int) else f"{value:.2g}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "<0.001" if value < 0.001 else f"{value:.3f}"  # the only fractions are p and q
 
 
 def brief_views(audit: Audit, by: Sequence[str]) -> list[View]:

@@ -65,8 +65,8 @@ def long_form(table: Table, layout: JudgmentLayout) -> tuple[pd.DataFrame, list[
 
     _require(table, "judge", [layout.judge] if layout.judge else [])
     _require(table, "score", layout.scores)
-    joint = layout.item.split("+") if layout.item else []
-    items = find("item", "item", [layout.item] if table.column(layout.item or "?") else joint)
+    item = layout.item or "item"
+    items = find("item", "item", [item] if table.column(item) else item.split("+"))
     scores = find("value", "score", layout.scores or layout.values)
     for found, what, flag in (
         (items, "names the items", "item"),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,12 +47,12 @@ def read_judgments(
         raise InputError("There are no judgments.", table.name, "Check that it is the right file.")
     rows = rows.assign(**{name: "" for name in ("question", *OPTIONAL) if name not in rows})
 
-    def where(label: object) -> str:
-        return table.where(rows["line"].loc[[label]].iloc[0])
+    def where(position: int) -> str:
+        return table.where(rows["line"].iloc[position])
 
     def refuse(bad: pd.Series, what: str, fix: str) -> None:
         if bad.any():
-            raise InputError(what, where(bad.idxmax()), fix)
+            raise InputError(what, where(int(bad.argmax())), fix)
 
     for column, name in (("item_id", "item"), ("judge", "judge")):
         refuse(rows[column].eq(""), f"A score has no {name}.", "Fill it in, or remove the row.")
@@ -109,7 +110,7 @@ def _set_values(
     rows: pd.DataFrame,
     layout: JudgmentLayout,
     questions: Mapping[str, Mapping[float, str]],
-    where: Callable[[object], str],
+    where: Callable[[int], str],
     refuse: Refuse,
 ) -> None:
     answers = rows["answer"].drop_duplicates()
@@ -118,18 +119,21 @@ def _set_values(
     words = rows["answer"].str.casefold()
     empty = words.isin([*_EMPTY, *map(str.casefold, layout.missing)])
     empty |= values.isin(parse_numbers(layout.missing, lambda _: "--missing")) & values.notna()
-    numeric, off_scale = rows["task"].ne("fact"), pd.Series(False, rows.index)
+    binary, off_scale = rows["task"].isin(["grounding", "fact"]), pd.Series(False, rows.index)
+    # A judge whose verdicts are all 1 or 0 gave no scores, whatever the scale of its ratings.
+    graded = rows["task"].eq("grounding") & ~empty & values.notna() & ~values.isin([0, 1])
+    scored = rows["task"].eq("grounding") & graded.groupby(rows["judge"]).transform("any")
+    numeric = scored | rows["task"].eq("rating")
     for question, choices in questions.items():
         if choices:
             own = rows["task"].eq("rating") & rows["question"].eq(question)
             coded = words[own].map({word.casefold(): code for code, word in choices.items()})
             values[own], numeric[own] = coded.astype(float), False
             empty[own] &= coded.isna()
-    binary = rows["task"].isin(["grounding", "fact"])
     if layout.scale:
         low, high = layout.scale
         off_scale = numeric & values.notna() & ~values.between(low, high)
-        scored = binary & numeric & values.notna()
+        scored &= values.notna()
         values[scored] = (values[scored] > (low + high) / 2).astype(float)
     values = values.fillna(words[binary].map(_VERDICTS).astype(float))
     refuse(
@@ -138,7 +142,7 @@ def _set_values(
         "If these are scores, give their scale with --judge-scale LOW HIGH.",
     )
     stated = ~rows["outcome"].isin(["", "ok"]) & (empty | values.isna())
-    reasons = [rows["outcome"].to_numpy(object), "empty", "off the scale", "unreadable"]
+    reasons: list[Any] = [rows["outcome"].to_numpy(object), "empty", "off the scale", "unreadable"]
     rows["outcome"] = np.select([stated, empty, off_scale, values.isna()], reasons, "ok")
     rows["value"] = values.where(rows["outcome"].eq("ok"))
 

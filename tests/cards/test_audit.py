@@ -7,38 +7,32 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.validation.planted import World, rankings, verdicts
-from venire.cli import main
+from tests.judges.judged_studies import judge, perfect_judge, scene_study
+from tests.standins.chat import openai_server
+from tests.studies import picture, run
+from tests.validation.planted import World, verdicts
 from venire.core.errors import InputError
 from venire.core.reading import read_table
-from venire.publish.subject import open_subject
 
 WORLD = World(pairs=30)
 RATINGS = WORLD.ratings.query("pool == 'west'")[["item", "rater", "value"]]
 JUDGE = WORLD.judge("j", 1)
 
 
-def fit(judgments, ratings=RATINGS, judge="j", **options):
+def fit(judgments, ratings=RATINGS, **options):
     found = venire.audit(ratings=ratings, judgments=judgments, **options).as_dict()
     (question,) = found["questions"].values()
-    return question["judges"][judge]["pools"]["all"], found
-
-
-def command(capsys, *words):
-    with pytest.raises(SystemExit) as stop:
-        main(["audit", *map(str, words)])
-    return stop.value.code, capsys.readouterr().out
+    return question["judges"]["j"]["pools"]["all"], found
 
 
 @pytest.mark.slow
-def test_viescore_gives_the_published_figures(public_data, capsys):
+def test_viescore_gives_the_published_figures(public_data):
     folder = public_data("viescore")
     files = ("--ratings", folder / "ratings.csv", "--judgments", folder / "judgments.csv")
-    code, out = command(capsys, *files, "--by", "editor", "--json")
-    assert code == 0
+    out = run("audit", *files, "--by", "editor", "--json").out
     for name, expected in json.loads((folder / "expected.json").read_text())["judges"].items():
-        judge, question = name.split("/")
-        found = json.loads(out)["questions"][question]["judges"][judge]["pools"]["all"]
+        model, question = name.split("/")
+        found = json.loads(out)["questions"][question]["judges"][model]["pools"]["all"]
         assert found["items"] == expected["items"]
         assert found["r"]["value"] == pytest.approx(expected["pearson_with_rater_mean"], abs=6e-5)
         by_editor = {editor: e["spearman"]["value"] for editor, e in found["by"]["editor"].items()}
@@ -60,7 +54,7 @@ def test_errors_wait_for_a_stated_mapping_and_correlations_do_not(scale):
 
 
 @pytest.mark.parametrize(
-    ("raters", "judge", "agree"),
+    ("raters", "scores", "agree"),
     [
         ((1, 5), (3, 5), True),
         ((2, 5), (1, 5), True),
@@ -72,9 +66,9 @@ def test_errors_wait_for_a_stated_mapping_and_correlations_do_not(scale):
         ((0, 4), (1, 5), False),
     ],
 )
-def test_when_scales_plainly_agree(raters, judge, agree):
+def test_when_scales_plainly_agree(raters, scores, agree):
     found, _ = fit(
-        JUDGE.assign(value=np.interp(JUDGE["value"], (1, 5), judge)),
+        JUDGE.assign(value=np.interp(JUDGE["value"], (1, 5), scores)),
         RATINGS.assign(value=np.interp(RATINGS["value"], (1, 5), raters)),
     )
     assert (found["mae"]["value"] is not None) == agree
@@ -141,13 +135,14 @@ def test_too_little_data_gives_reasons_and_a_report(judgments, tmp_path):
     found, whole = fit(judgments, out=tmp_path)
     assert found["r"]["low"] is None
     assert found["r"]["reason"]
-    assert "nan" not in json.dumps(whole, allow_nan=False).replace(str(tmp_path), "").split()
+    json.dumps(whole, allow_nan=False)
+    assert "undefined" in (tmp_path / "audit.html").read_text()
 
 
 def test_answers_in_words_are_matched_not_correlated(tmp_path):
-    ratings, judge = (t.assign(value=np.where(t["value"] > 3, "A", "B")) for t in (RATINGS, JUDGE))
-    found, _ = fit(judge.assign(value=judge["value"].str.lower()), ratings, out=tmp_path)
-    both = ratings.merge(judge, on="item")
+    ratings, given = (t.assign(value=np.where(t["value"] > 3, "A", "B")) for t in (RATINGS, JUDGE))
+    found, _ = fit(given.assign(value=given["value"].str.lower()), ratings, out=tmp_path)
+    both = ratings.merge(given, on="item")
     assert found["agreement"]["value"] == pytest.approx(both["value_x"].eq(both["value_y"]).mean())
     assert "no order" in found["r"]["reason"]
 
@@ -174,36 +169,52 @@ def test_names_stay_text_and_the_report_needs_no_network(tmp_path):
     assert not stale.exists()
 
 
+@pytest.fixture
+def mind(monkeypatch):
+    with openai_server(monkeypatch) as mind:
+        yield mind
+
+
 @pytest.mark.slow
-def test_a_release_is_audited_and_left_as_it_was(tmp_path, capsys):
-    release = venire.demo(tmp_path)[0].path
-    with open_subject(release, None, images=False) as subject:
-        ratings = subject.study.ratings
-    own = ratings[ratings["pool"].eq("cn")].groupby(["item_id", "question"])["value"].median()
-    own.reset_index().assign(judge="mine").to_csv(tmp_path / "mine.csv", index=False)
-    assert command(capsys, release)[0] == 2
-    code, out = command(capsys, release, "--judgments", tmp_path / "mine.csv", "--by", "placement")
-    assert code == 0
-    assert "it sides with cn" in " ".join(out.split())
-    assert "simulated" in out
+def test_own_scores_stand_beside_the_baselines_of_a_release(study, mind, tmp_path):
+    study.edit(rounds=["simulated"]).build()
+    study.annotate.simulate()
+    assert "no judgments yet" in run("audit", study.spec).err
+    mind.think = lambda heard: "4"
+    judge(study, mind)
+    release = study.release().path
+    ratings = study.table("ratings").query("pool == 'cn'")
+    own = ratings.groupby("item_id")["value"].median().reset_index()
+    own.to_csv(tmp_path / "mine.csv", index=False)
+    done = run("audit", release, "--judgments", tmp_path / "mine.csv", "--by", "liking")
+    assert done.code == 0
+    assert "simulated" in done.out
     folder = release.with_name(f"{release.name}-judged") / "reports"
     assert "The ratings are simulated" in (folder / "audit.html").read_text()
-    tilt = pd.read_csv(folder / "audit-tables" / "tilt.csv")
-    assert tilt["simulated"].all()
-    assert {"variant", "category", "placement"} <= set(tilt["by"])
+    pools = pd.read_csv(folder / "audit-tables" / "pools.csv")
+    assert pools["simulated"].all()
+    assert {"variant", "liking"} <= set(pools["by"])
+    whole = pools[pools["by"].isna() & pools["pool"].eq("cn")].set_index("judge")
+    assert whole.loc["mine", "mae"] < 0.4 < whole.loc["openai/seer", "mae"]
     assert venire.verify(release).passed
 
 
 @pytest.mark.slow
-def test_probes_and_triplets_of_a_spec_are_split_by_edit_and_size(tmp_path):
-    benchmark = venire.init("grounding-probes", tmp_path / "study")
-    spec = tmp_path / "study" / "venire.yaml"
-    lines = spec.read_text().splitlines(keepends=True)
-    spec.write_text("".join(n for n in lines if "{kind:" not in n or "kind: bar" in n))
-    benchmark.build()
-    with open_subject(spec, None, images=False) as subject:
-        probes, triplets = (subject.study.tables[name] for name in ("probes", "triplets"))
-    given = verdicts("j", 1, 1, size=len(probes)).assign(item=np.tile(probes["probe_id"], 4))
-    found = venire.audit(spec, judgments=[given, rankings("j", 1, 1, triplets["triplet_id"])])
-    assert {"edit", "size"} <= set(found.table("grounding")["by"])
-    assert found.table("perception")["anchoring"][0] == 1
+def test_judgments_of_changed_pictures_are_counted_and_left_out(study, mind):
+    mind.think = lambda heard: "4"
+    judge(study.rated(), mind)
+    picture("another", "us").save(study.file("g00", "us"))
+    study.edit(replace=["g00-us"]).build()
+    assert venire.audit(study.spec).set_aside == {"of content that has changed since": 1}
+
+
+@pytest.mark.slow
+def test_a_perfect_judge_is_perfect_on_drawn_probes_and_triplets(tmp_path, mind):
+    study = scene_study(tmp_path)
+    mind.think = perfect_judge(study)
+    judge(study, mind)
+    found = venire.audit(study.spec)
+    grounding, perception = found.table("grounding"), found.table("perception").iloc[0]
+    assert grounding[["by", "vgs", "gedr"]].to_numpy().tolist()[:2] == [["", 1, 1], ["edit", 1, 1]]
+    assert perception[["accuracy", "sees_fact", "orders"]].tolist() == [1, 1, "balanced"]
+    assert grounding["verdict"][0] == "inconclusive"  # two probes prove nothing

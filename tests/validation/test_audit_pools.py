@@ -44,7 +44,7 @@ def audit():
         ("floored", {"floored", "neutral"}),
         ("western", {"floored", "oriented to west"}),
         ("eastern", {"floored", "oriented to east"}),
-        ("random", {"no better than chance"}),
+        ("random", {"not above chance"}),
         ("noisy", {"noisy", "neutral"}),
     ],
 )

@@ -1,5 +1,6 @@
 """Planted judges on probes and triplets, and the tables that the methods must reproduce."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -138,6 +139,24 @@ def test_refusals_in_some_orders_do_not_flatter_a_judge_that_picks_by_position()
     _, row, found = audited(given.assign(value=given["value"].mask(late)), "perception")
     assert (found["accuracy"], found["error"]) == pytest.approx((1 / 6, 1 / 2))
     assert "no direct question" in row.figures["anchoring"].reason
+
+
+def test_picking_by_position_is_not_called_anchoring():
+    given = rankings("j", 1, 0)
+    places = [
+        o.split(",").index(t) if t == t else -1 for o, t in given[["order", "text"]].to_numpy()
+    ]
+    audit, _, found = audited(given.assign(value=-np.array(places)), "perception")
+    assert (found["prefers_first"], audit.traits("j")) == (1, {"prefers first"})
+
+
+def test_scores_are_cut_at_the_middle_of_their_scale_and_verdicts_are_left_alone():
+    given = verdicts("verdicts", 0.9, 0.45)
+    scores = given.assign(judge="scores", value=given["value"] * 4 + 3)
+    words = given.assign(judge="words", value=given["value"].map({0: "Reject", 1: "accept"}))
+    audit = venire.audit(judgments=pd.concat([given, scores, words]), judge_scale=(1, 10))
+    first, *others = (row.figures for row in select(audit.rows, "grounding", by=""))
+    assert others == [first, first]
 
 
 def test_one_order_alone_is_called_unbalanced():

@@ -53,4 +53,4 @@ def _rmse(moments: Floats, shift: Floats, slope: Floats) -> Floats:
     """Of shift + slope * x against y."""
     x, y, xx, xy, yy = moments
     squared = shift**2 + slope**2 * xx + yy + 2 * (shift * slope * x - shift * y - slope * xy)
-    return np.sqrt(np.abs(squared))
+    return np.asarray(np.sqrt(np.abs(squared)))

@@ -162,6 +162,10 @@ def parts(size: int, facets: Mapping[str, pd.Series]) -> Iterator[tuple[dict[str
             yield {"by": facet, "label": str(name)}, np.flatnonzero(codes == code)
 
 
+def item_totals(item: Ints, terms: Floats, size: int) -> Floats:
+    return np.bincount(item, terms, size).astype(float)
+
+
 def midranks(values: Floats) -> Floats:
     """Ranks from 1, with ties sharing their mean. Importing scipy's would cost a second."""
     _, place, ties = np.unique(values, return_inverse=True, return_counts=True)

@@ -41,7 +41,7 @@ def audit_geometry(panel: Panel) -> Iterator[Row]:
 
 
 def degrees(cosines: Floats) -> Floats:
-    return np.degrees(np.arccos(np.clip(np.abs(cosines), 0, 1)))
+    return np.asarray(np.degrees(np.arccos(np.clip(np.abs(cosines), 0, 1))))
 
 
 def chance(null: Floats) -> Estimate:
@@ -88,7 +88,7 @@ def _spread(sample: Sample, run: Run, pool: Pool) -> Estimate:
     """The judge's SD over a single rater's. The SD of their mean would be too small."""
 
     def deviation(values: Floats) -> Floats:
-        return np.sqrt(np.abs(sample.having(values).covariances(values)[:, 0, 0]))
+        return np.asarray(np.abs(sample.having(values).covariances(values)[:, 0, 0]) ** 0.5)
 
     if pool.ratings is None:
         within = np.nan_to_num(pool.variance) * quotient(pool.count - 1, pool.count)
@@ -102,7 +102,7 @@ def _verdict(figures: dict[str, Estimate], q: float | None) -> str:
     if q is None:
         return "undefined"
     if q > LEVEL:
-        return "no better than chance"
+        return "not above chance"
     if (figures["r"].value or 0) < 0:
         return "reversed"
     if below(figures["gap"], REACH):

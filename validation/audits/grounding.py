@@ -37,13 +37,13 @@ def audit_grounding(judgments: pd.DataFrame, probes: pd.DataFrame, seed: int) ->
         verdicts = verdicts.reindex(columns=[*_CALLS, *_OPTIONAL])
         ids = verdicts.index.get_level_values("item_id")
         groups = group_codes(probes["group_id"], ids)
-        facets = {name: probes[name].reindex(ids) for name in probes if name != "group_id"}
+        facets = {name: probes[name].reindex(ids) for name in probes.columns if name != "group_id"}
         for keys, at in parts(len(ids), facets):
             calls = dict(zip(verdicts.columns, verdicts.to_numpy(float)[at].T, strict=True))
             sample = Sample.over(groups[at], seed).having(*(calls[name] for name in _CALLS))
             figures = _figures(sample, calls)
             complete = ids[at][sample.used].nunique()
-            extras = {
+            extras: dict[str, str | float] = {
                 "incomplete": ids[at].nunique() - complete,
                 "verdict": certificate(figures, THRESHOLD),
                 **{f"verdict_at_{t}": certificate(figures, t) for t in OTHER_THRESHOLDS},
@@ -77,18 +77,21 @@ def _figures(sample: Sample, calls: Mapping[str, Floats]) -> dict[str, Estimate]
     blind = blanked.mean(blanks[0] > blanks[1])
     others = calls["image_flip clean"], calls["image_null clean"]
     varied = sample.having(*others)
+    sight = sample.rate(gedr - np.fmax(GUESSING, blind), -1)
     figures = {
         "vgs": sample.rate(flip - null, -1),
         "gedr": sample.rate(gedr),
         "delta_flip": sample.rate(flip),
         "delta_null": sample.rate(null),
         "miss": sample.rate(gedr - flip, -1),
-        "uptake": sample.estimate(quotient(flip, gedr), 0, why="GEDR is 0"),
+        "uptake": sample.estimate(quotient(flip, gedr), 0)
+        if above(sight, 0)
+        else undefined("the judge is not shown to read the image"),
         "accepts": sample.rate(accepts),
         "gedr_blank": blanked.rate(blind)
         if blanked.size
         else undefined("the judge was shown no blank image"),
-        "gedr_over_blind": sample.rate(gedr - np.fmax(GUESSING, blind), -1),
+        "gedr_over_blind": sight,
         "vgs_clean": varied.rate(varied.mean((others[0] != clean) * 1.0 - (others[1] != clean)), -1)
         if varied.size
         else undefined("the clean text was not judged beside the edit and the control"),

@@ -8,7 +8,7 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from venire.validation.audits.figures import Row, Sample, undefined
+from venire.validation.audits.figures import Row, Sample, item_totals, undefined
 from venire.validation.audits.panel import Panel, Run
 from venire.validation.audits.tilt import lean
 from venire.validation.stats.data import Floats, Ints
@@ -36,12 +36,12 @@ class _Cells:
             "model": [r.judge for r in runs],
         }
         factors = {name: pd.factorize(pd.Index(own))[0][run] for name, own in labels.items()}
-        sample = panel.sample.where(~np.isnan(outcomes).all(axis=0))
+        sample = panel.sample.where(np.isin(np.arange(len(panel.ids)), item))
         return cls(outcomes[run, item], {"item": item, **factors}, sample)
 
     def without(self, values: Floats, *factors: str) -> Floats:
         """What least squares on these fixed effects leaves, found by removing means in turn."""
-        left = values - values.mean()
+        left: Floats = values - values.mean()
         for _ in range(_SWEEPS):
             before = left
             for codes in (self.factors[name] for name in factors):
@@ -51,7 +51,7 @@ class _Cells:
         return left
 
     def total(self, terms: Floats) -> Floats:
-        return self.sample.mean(np.bincount(self.factors["item"], terms, len(self.sample.used)))
+        return self.sample.mean(item_totals(self.factors["item"], terms, len(self.sample.used)))
 
 
 def audit_origin(panel: Panel) -> Iterator[Row]:

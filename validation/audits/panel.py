@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from venire.validation.agreement import encode
-from venire.validation.audits.figures import Sample, undefined
+from venire.validation.audits.figures import Sample, item_totals, undefined
 from venire.validation.audits.scales import Scale
 from venire.validation.findings import Finding
 from venire.validation.stats.data import Floats, Ints, Norms, Ratings
@@ -115,10 +115,10 @@ class Panel:
 
     def is_low(self, values: Floats) -> Floats:
         """1 in the lowest quarter of the scale: 1 and 2 on a scale from 1 to 5."""
-        return (values <= self.scale[0] + (self.scale[1] - self.scale[0]) / 4 + 1e-9) * 1.0
+        return (values <= self.scale[0] + (self.scale[1] - self.scale[0]) / 4 + 1e-9).astype(float)
 
     def is_top(self, values: Floats) -> Floats:
-        return (values >= self.scale[1] - 1e-9) * 1.0
+        return (values >= self.scale[1] - 1e-9).astype(float)
 
 
 def make_panel(
@@ -156,7 +156,7 @@ def _pool(data: Ratings | Norms, size: int, seed: int) -> Pool:
         dealt = np.lexsort((np.random.default_rng(seed).random(len(seat)), data.item))
         seat[dealt] = np.arange(len(seat)) - np.searchsorted(data.item, data.item)
         # A seat that only a few items fill would weigh as much as a full one.
-        kept = seat < min(DEALT_SEATS, max(3, np.median(norms.counts)))
+        kept = seat < min(DEALT_SEATS, max(3, int(np.median(norms.counts))))
     else:
         kept = np.ones(len(seat), bool)
     seats = np.full((seat[kept].max() + 1, size), np.nan)
@@ -170,7 +170,7 @@ def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> Run:
     turn = np.arange(len(at)) - np.searchsorted(at, at)
     samples = np.full((2, size), np.nan)
     samples[turn[turn < 2], at[turn < 2]] = value[turn < 2]
-    mean = quotient(np.bincount(at, value, size) * 1.0, np.bincount(at, minlength=size))
+    mean = quotient(item_totals(at, value, size), np.bincount(at, minlength=size))
     first = rows.iloc[0]
     origin, language, persona, examples = (
         None if pd.isna(first[name]) else str(first[name])

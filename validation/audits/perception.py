@@ -64,7 +64,14 @@ def _ranking(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Est
         **{f"{RESPONSES[a]}_over_{RESPONSES[b]}": wins[n] for n, (a, b) in enumerate(pairs)},
     }
     drawn = _balanced(sample, orders, *terms.values())
-    return {name: sample.rate(draws) for name, draws in zip(terms, drawn, strict=True)}
+    figures = {name: sample.rate(draws) for name, draws in zip(terms, drawn, strict=True)}
+    best = np.array(RESPONSES)[scores.argmax(axis=0)]
+    places = [order.split(",") for order in orders]
+    known = sample.where(np.array([len(shown) == len(RESPONSES) for shown in places]) & ~tied)
+    for name, place in (("prefers_first", 0), ("prefers_last", -1)):
+        chosen = best == [shown[place] for shown in places]
+        figures[name] = known.rate(_balanced(known, orders, chosen)[0])
+    return figures
 
 
 def _errors(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Estimate]:
@@ -96,6 +103,6 @@ def _balance(orders: pd.Index) -> str:
     """Whether, over the orders that were used, each response comes before each other as often."""
     if "" in orders or orders.empty:
         return "unknown"
-    shown = ([name.strip() for name in order.split(",")] for order in orders.unique())
+    shown = (order.split(",") for order in orders.unique())
     before = Counter(pair for names in shown for pair in combinations(names, 2))
     return "balanced" if all(before[b, a] == n for (a, b), n in before.items()) else "unbalanced"

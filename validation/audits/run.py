@@ -126,7 +126,7 @@ def _rated(finding: Finding) -> pd.Index:
     ids = [
         table["item_id"].drop_duplicates().astype("str") for table in tables if table is not None
     ]
-    return pd.Index(pd.concat(ids).unique())
+    return pd.Index(pd.concat(ids)).unique()
 
 
 def _panel(

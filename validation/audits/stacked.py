@@ -143,5 +143,5 @@ def _largest_angle(first: Floats, second: Floats, cross: Floats) -> Floats:
         lengths = np.sqrt(np.abs(energy[:, None, -int(rank) :]))
         bases.append(quotient(axes[:, :, -int(rank) :], lengths))
     overlap = bases[0].transpose(0, 2, 1) @ cross @ bases[1]
-    least = np.linalg.svd(np.nan_to_num(overlap), compute_uv=False)[:, -1]
+    least = np.linalg.svd(np.nan_to_num(overlap), compute_uv=False)[:, -1].astype(float)
     return np.where(np.isfinite(overlap).all(axis=(1, 2)), degrees(least), np.nan)
