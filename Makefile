@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Two test processes on two cores are quickest when neither starts threads of its own.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test quick check
+.PHONY: demo test quick check bench
 
 demo: .venv/.base
 	$(BIN)/venire demo demo
@@ -21,6 +21,14 @@ check: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# VENIRE_DATA is the folder of public data; see docs/development.md.
+VENIRE_DATA ?= ../shared/data
+bench: .venv/.dev
+	for name in start_speed alpha_speed verdict_rates request_rate commands_scale probes_scale audit_speed; do \
+		$(BIN)/python benchmarks/$$name.py || exit; done
+	for name in image_speed layout_accuracy; do \
+		$(BIN)/python benchmarks/$$name.py $(VENIRE_DATA) || exit; done
+
 .venv/.base: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(PIP) --upgrade pip
@@ -28,5 +36,5 @@ check: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.base
-	$(PIP) --editable ".[dev,diffusion,gemini,label-studio]"
+	$(PIP) --editable ".[dev,diffusion,gemini,judges,label-studio,train]"
 	touch $@

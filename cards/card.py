@@ -78,15 +78,19 @@ def _figures(study: Study, gates: Sequence[GateResult]) -> Verbatim:
 
 
 def _loading_code(spec: Spec, tables: Tables) -> str:
-    source = f'source = "{spec.card.repo}"' if spec.card.repo else 'source = "."'
-    note = "  # or a folder" if spec.card.repo else "  # this folder, or its id on the Hub"
+    imports, source = "from datasets import load_dataset", f'"{spec.card.repo}"  # or a folder'
+    if not spec.card.repo:
+        imports, source = (
+            f"import os\n\n{imports}",
+            "os.getcwd()  # this folder, or its id on the Hub",
+        )
     loads = [
         f'{name} = load_dataset(source, "{name}", split="{split}")'
         for name, splits in tables.items()
         for split in ["test" if "test" in splits else min(splits)]
         if name not in ("measures", "outcomes")
     ]
-    return "\n".join(["from datasets import load_dataset", "", source + note, *loads])
+    return "\n".join([imports, "", f"source = {source}", *loads])
 
 
 def _examples(items: pd.DataFrame) -> list[list[dict[str, Any]]]:

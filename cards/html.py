@@ -1,5 +1,7 @@
 """HTML pages from templates, with everything escaped."""
 
+from functools import cache
+
 import jinja2
 
 from venire.cards import phrases, plots
@@ -9,6 +11,11 @@ from venire.core.wording import counted, joined, sentence
 
 
 def render_html(name: str, **values: object) -> str:
+    return _environment().get_template(name).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -23,4 +30,4 @@ def render_html(name: str, **values: object) -> str:
         "some": some,
     }
     environment.globals |= {"phrases": phrases, "plots": plots}
-    return environment.get_template(name).render(values)
+    return environment

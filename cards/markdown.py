@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -48,16 +49,7 @@ def fenced(text: str, language: str) -> Verbatim:
 
 def render_markdown(name: str, values: Mapping[str, object], own: Path | None = None) -> str:
     """Render one of our templates, or the user's `own`, which may extend it."""
-    environment = SandboxedEnvironment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        undefined=jinja2.StrictUndefined,
-        finalize=escape,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"paragraphs": paragraphs, "code": code, "fenced": fenced}
-    environment.filters |= {"counted": counted, "joined": joined, "some": some}
-    environment.filters |= {"remarks": remarks, "verbatim": Verbatim}
+    environment = _environment()
     if own is None:
         return _tidy(environment.get_template(name).render(values))
     try:
@@ -70,3 +62,19 @@ def render_markdown(name: str, values: Mapping[str, object], own: Path | None = 
 
 def _tidy(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+
+
+@cache
+def _environment() -> SandboxedEnvironment:
+    """Sandboxed, because a spec never names code to run."""
+    environment = SandboxedEnvironment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        finalize=escape,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"paragraphs": paragraphs, "code": code, "fenced": fenced}
+    environment.filters |= {"counted": counted, "joined": joined, "some": some}
+    environment.filters |= {"remarks": remarks, "verbatim": Verbatim}
+    return environment

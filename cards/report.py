@@ -16,6 +16,7 @@ from venire.core.parallel import in_parallel
 from venire.core.reading import write_csv
 from venire.specs.gates import Divergence, Reliability
 from venire.specs.shown import prompt_of
+from venire.validation.conduct import flag_raters
 from venire.validation.exclusions import exclusion_effects
 from venire.validation.findings import Finding
 from venire.validation.gates import GateResult, headline, pair_matches
@@ -80,6 +81,7 @@ def write_study_report(
         pictures=_pictures(study, shown, read_image),
         effects=exclusion_effects(study),
         photo_checks=photo_checks(study),
+        flags=flag_raters(study),
         probes=probe_section(study, read_image),
     )
     for table in ("items", "raters") if findings else ():

@@ -1,7 +1,7 @@
 """A release as `datasets` objects, trusting nothing but its manifest's hashes."""
 
 import glob
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -64,12 +64,16 @@ def _split(paths: list[str], name: str, table: TableName, streaming: bool) -> An
         plain = datasets.Features.from_arrow_schema(pq.read_schema(file).remove_metadata())
     images = CONTENT[table].images if table in CONTENT else ()
     features = datasets.Features(plain | {column: datasets.Image() for column in images})
-    files = [path if path.startswith("hf://") else glob.escape(path) for path in paths]
-    if not streaming:
-        return datasets.Dataset.from_parquet(files, split=name, features=features)
+    if streaming:
+        arguments = {"paths": paths, "images": images}
+        return datasets.IterableDataset.from_generator(_rows, features, arguments, split=name)
+    return datasets.Dataset.from_parquet([*map(glob.escape, paths)], split=name, features=features)
 
-    def without_paths(row: dict[str, Any]) -> dict[str, Any]:
-        return {column: {"bytes": row[column]["bytes"] or b"", "path": None} for column in images}
 
-    rows = datasets.IterableDataset.from_parquet(files, split=name, features=plain)
-    return rows.map(without_paths, features=plain).cast(features) if images else rows
+def _rows(paths: list[str], images: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    """Rows whose pictures are their bytes alone, whatever path they name."""
+    for path in paths:
+        with fsspec.open(path, expand=False) as source, pq.ParquetFile(source) as file:
+            for group in range(file.num_row_groups):
+                for row in file.read_row_group(group, use_threads=False).to_pylist():
+                    yield row | {c: {"bytes": row[c]["bytes"] or b"", "path": None} for c in images}

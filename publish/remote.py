@@ -81,6 +81,7 @@ def _at(repo: str, revision: str) -> Remote:
 
 def _download(repo: str, revision: str, name: str, again: bool = False) -> Path:
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     from venire.providers.hub.failures import on_hub
 
@@ -89,4 +90,5 @@ def _download(repo: str, revision: str, name: str, again: bool = False) -> Path:
             repo, name, repo_type="dataset", revision=revision, force_download=again
         )
 
-    return Path(on_hub(f"{repo}@{revision}", download))
+    with disable_progress_bars():  # ours counts the files
+        return Path(on_hub(f"{repo}@{revision}", download))

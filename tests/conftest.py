@@ -7,6 +7,7 @@ import pytest
 # Set before any library reads them: tests reach nothing but loopback.
 os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_PROGRESS_BARS="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_HUB_DISABLE_IMPLICIT_TOKEN="1",
     HF_DATASETS_DISABLE_PROGRESS_BARS="1",

@@ -150,11 +150,14 @@ def init(template: str, folder: Location) -> Benchmark:
 
 
 def demo(folder: Location) -> list[Released]:
-    """Go from spec to release with drawn scenes and simulated raters: no key, GPU or network."""
-    benchmark = init("rehearsal", Path(folder) / "rehearsal")
-    benchmark.build()
-    benchmark.annotate.simulate()
-    return [benchmark.release()]
+    """Release a rehearsal with simulated raters, and grounding probes: no key, GPU or network."""
+    rehearsal, probes = (
+        init(name, Path(folder) / name) for name in ("rehearsal", "grounding-probes")
+    )
+    rehearsal.build()
+    rehearsal.annotate.simulate()
+    probes.build()
+    return [rehearsal.release(), probes.release()]
 
 
 def verify(release: Location) -> Verification:

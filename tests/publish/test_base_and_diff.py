@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import venire
+from tests.standins.gemini import serving
 from tests.studies import QUESTION, Study, picture, run, study_of
 from venire import InputError
 
@@ -85,16 +86,14 @@ def test_other_people_under_the_same_pseudonyms_are_never_merged(base, tmp_path)
 
 
 def test_generated_pairs_in_a_base_are_not_bought_again(tmp_path, monkeypatch):
-    from tests.standins.gemini import serving_gemini
-
     concepts = [
         {"id": name, "subject": {"us": f"{name} pie", "cn": f"{name} bun"}}
         for name in ("apple", "pork", "bean")
     ]
-    generator = {"model": "gemini/gemini-3-pro-image", "budget_usd": 10}
+    generator = {"model": "gemini/gemini-3-pro-image", "budget_usd": 10, "requests_per_minute": 6000}
     pairs = {"generator": generator, "variants": ["us", "cn"], "concepts": concepts[:2]}
     waivers = [{"gate": "coverage", "reason": "Not rated yet."}]
-    with serving_gemini(monkeypatch):
+    with serving(monkeypatch):
         author = Study(tmp_path / "author", 0, images=None, pairs=pairs, waivers=waivers)
         assert author.build().calls == 4
         later = coauthor(

@@ -39,10 +39,11 @@ def demo(folder: Folder, json: Json = False) -> None:
         print_json({"releases": [released.path for released in results], "reports": reports})
         return
     for released in results:
+        say(released.path.name, bold=True)
         _show_validation(released.validation)
         typer.echo(f"Release: {released.path}")
-    say()
-    say("Open the report in a browser. To start a study of your own:")
+        say()
+    say("Open the reports in a browser. To start a study of your own:")
     show_next("init", "own-images", "my-study")
 
 
