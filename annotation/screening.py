@@ -46,7 +46,7 @@ def screen(
     admins = set(workspace.records("admin")) - {who for _, who in listed}
     owners = seat_owners(workspace)
     rows["rater"], notes = _by_seat(rows, seats, owners, admins, {who for _, who in listed})
-    notes += _settle_seats(spec, workspace, tasks, rows, owners, admins)
+    _settle_seats(spec, workspace, tasks, rows, owners, admins)
 
     unlisted = {pool for pool in spec.pools if not roster(spec, pool)}
     people = listed | {(s.pool, who) for s, who in owners.items() if who and s.pool in unlisted}
@@ -76,6 +76,7 @@ def screen(
             f"{some(visitors)} rated untouched tasks in another project of their pool. Those "
             "answers count. Check that everyone has their own link."
         )
+    notes += _former_members(spec, workspace, rows[why.isin(["outsider", "wrong pool"])])
     for reason, refused in rows[why.isin([*_WHY])].groupby(why):
         first = refused.iloc[0]
         what = _WHY[str(reason)].format(who=first["rater"], pool=first["pool"])
@@ -122,7 +123,7 @@ def _settle_seats(
     rows: pd.DataFrame,
     owners: Owners,
     admins: set[str],
-) -> list[str]:
+) -> None:
     own = rows[rows["task"].ne("")].drop_duplicates(["task", "rater"])
     record_answered(workspace, {str(k): list(who) for k, who in own.groupby("task")["rater"]})
     rated = Counter(
@@ -133,13 +134,16 @@ def _settle_seats(
     )
     claim_seats(spec, owners, rated)
     record_owners(workspace, owners)
-    seated = {(seat.pool, who) for seat, who in owners.items()}
-    moved = {who for _, who in seated}
+
+
+def _former_members(spec: Spec, workspace: Workspace, refused: pd.DataFrame) -> list[str]:
+    """An import never takes a rating back, so the user must hear of those that it now would."""
+    aliases, excluded = pseudonyms(workspace), set(map(identity, spec.exclude.raters))
     return [
-        f"{who} has ratings in the pool '{pool}' too, from before they took a project of another "
-        f"pool. To leave those out, exclude the rater {alias}."
-        for (pool, who), alias in pseudonyms(workspace).items()
-        if who in moved and (pool, who) not in seated and alias not in spec.exclude.raters
+        f"{who} is no longer in the pool '{pool}', but what was imported earlier still counts. "
+        f"To leave it out, exclude the rater {alias}."
+        for pool, who in sorted(set(zip(refused["pool"], refused["rater"], strict=True)))
+        if (alias := aliases.get((pool, who))) and not excluded & {alias, who}
     ]
 
 

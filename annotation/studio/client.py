@@ -1,12 +1,12 @@
 """A connection to Label Studio, whose failures come out as venire's errors."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from json import JSONDecodeError
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from venire.annotation.studio.server import Address, checked_url, is_serving, local_address
 from venire.core.errors import InputError, StoppedError, VenireError
@@ -14,9 +14,12 @@ from venire.core.extras import require
 from venire.core.raters import identity
 from venire.core.workspace import Workspace
 
+if TYPE_CHECKING:
+    import httpx
+
 KEY_VARIABLE = "LABEL_STUDIO_API_KEY"
 
-_TIMEOUT = httpx.Timeout(900, connect=15)  # the export of a large project takes minutes
+_REPLY_SECONDS = 900  # the export of a large project takes minutes
 _AGAIN = "Nothing is lost. Run the command again when the server is back."
 
 
@@ -61,12 +64,15 @@ class Client:
 def connect(workspace: Workspace, url: str | None) -> Iterator[Client]:
     """To `url`, or else to the server of the last push, or else to the one that `serve` runs."""
     require("label-studio", "label_studio_sdk")
+    import httpx
     from label_studio_sdk.core.api_error import ApiError
 
     address = _address(workspace, url)
     local = address.pictures is not None
     try:
-        with httpx.Client(timeout=_TIMEOUT, trust_env=not local) as http:
+        with httpx.Client(
+            timeout=httpx.Timeout(_REPLY_SECONDS, connect=15), trust_env=not local
+        ) as http:
             yield Client(address, http)
     except httpx.TransportError as error:
         what = f"Label Studio cannot be reached ({type(error).__name__})."

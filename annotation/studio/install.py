@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from venire.core.errors import StoppedError
 from venire.core.files import write_whole
@@ -19,7 +18,8 @@ _DONE = "installed"
 
 
 def environment() -> Path:
-    cache = Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("venire")).expanduser()
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "venire"
+    cache = Path(os.environ.get(CACHE_VARIABLE) or usual).expanduser()
     return cache.absolute() / f"label-studio-{VERSION}"
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 from filelock import FileLock, Timeout
 
 from venire.annotation.studio.install import installed_python
@@ -183,9 +183,9 @@ def _invite_token(address: Address, process: "subprocess.Popen[bytes]", log: Pat
     """Wait until the server answers."""
     deadline = time.monotonic() + START_SECONDS
     headers = {"Authorization": f"Token {address.token}"}
-    with httpx.Client(headers=headers, trust_env=False, timeout=60) as http:
+    with httpx2.Client(headers=headers, trust_env=False, timeout=60) as http:
         while process.poll() is None and time.monotonic() < deadline:
-            with suppress(httpx.TransportError):
+            with suppress(httpx2.TransportError):
                 reply = http.get(f"{address.url}/api/invite")
                 if reply.is_success:
                     return str(reply.json()["token"])

@@ -148,7 +148,7 @@ def test_two_pools_from_push_to_release_and_a_replaced_image(study, server, peop
     release = study.bench.release().path
     for file in filter(Path.is_file, release.rglob("*")):
         text = (
-            pd.read_parquet(file).to_csv() if file.suffix == ".parquet" else file.read_text("utf-8")
+            pd.read_parquet(file).to_csv() if file.suffix == ".parquet" else str(file.read_bytes())
         )
         assert not re.search(r"\.person|example\.org|127\.0\.0\.1", text), file
 
