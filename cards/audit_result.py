@@ -28,6 +28,12 @@ class Audit:
     def tables(self) -> list[str]:
         return list(dict.fromkeys(row.table for row in self.rows))
 
+    @property
+    def replies(self) -> list[Row]:
+        """Under every condition, with the most unusable replies first."""
+        rows = select(self.rows, "replies")
+        return sorted(rows, key=lambda row: -(row.figures["unusable"].value or 0))
+
     def table(self, name: str) -> pd.DataFrame:
         """One of `tables`, as it is exported."""
         if name not in self.tables:

@@ -206,15 +206,13 @@ def other_views(audit: Audit) -> dict[str, list[View]]:
 
 
 def _views(audit: Audit, part: Part, **keys: str) -> Iterator[View]:
-    rows = audit.leading(part.table, **keys)
-    if part.table == "replies":
-        rows.sort(key=lambda row: -(row.figures["unusable"].value or 0))
+    rows = audit.replies if part.table == "replies" else by_judge(audit.leading(part.table, **keys))
     for facet in dict.fromkeys(row.keys.get("by", "") for row in rows):
         if names := (part.by_facet if facet else part.columns).split():
             own = [row for row in rows if row.keys.get("by", "") == facet]
             yield View(
                 f"{part.title}, by {facet}" if facet else part.title,
-                own if part.table == "replies" else by_judge(own),
+                own,
                 [name.rstrip("*") for name in names],
                 [name.rstrip("*") for name in names if name.endswith("*")],
                 "" if facet else part.about,

@@ -7,7 +7,7 @@ from functools import cached_property
 from venire.cards.audit_result import Audit
 from venire.core.errors import some
 from venire.core.wording import joined
-from venire.validation.audits.figures import Row, select
+from venire.validation.audits.figures import Row
 from venire.validation.stats.results import Estimate
 
 _ALWAYS = (
@@ -103,8 +103,7 @@ def brief_views(audit: Audit, by: Sequence[str]) -> list[View]:
         rows = by_judge(audit.leading("tilt", question=name, by=""))
         title = f"{name}, between pools: +1 is the first, -1 the second"
         views.append(View(title, rows, ("tilt", "tilt_calibrated", "orientation")))
-    lossy = [row for row in select(audit.rows, "replies") if row.extras["lost"]]
-    lossy.sort(key=lambda row: -(row.figures["unusable"].value or 0))
+    lossy = [row for row in audit.replies if row.extras["lost"]]
     views += [
         View("versions", audit.leading("versions"), ("stretch", "rotation", "r_change")),
         View("grounding", audit.leading("grounding", by=""), ("vgs", "gedr", "miss", "verdict")),

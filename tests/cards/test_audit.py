@@ -86,6 +86,14 @@ def test_nothing_is_dropped_in_silence():
     assert all(word in " ".join(whole["notes"]) for word in ("stranger", "'four'"))
 
 
+def test_refusals_are_reported_under_every_condition(tmp_path):
+    steered = JUDGE.assign(condition="steered", value=JUDGE["value"].mask(JUDGE.index < 30))
+    _, whole = fit(pd.concat([steered, JUDGE.assign(condition="neutral")]), out=tmp_path)
+    assert whole["questions"]["value"]["judges"]["j"]["condition"] == "neutral"
+    assert "under steered (50%)" in whole["judges"]["j"]["summary"]["replies"]
+    assert "30 empty" in (tmp_path / "audit.html").read_text()
+
+
 def test_other_layouts_give_the_same_figures(tmp_path):
     expected, _ = fit(JUDGE)
     wide = JUDGE.rename(columns={"value": "j"}).drop(columns="judge").assign(k=3)
@@ -182,7 +190,7 @@ def test_own_scores_stand_beside_the_baselines_of_a_release(study, mind, tmp_pat
     assert "no judgments yet" in run("audit", study.spec).err
     mind.think = lambda heard: "4"
     judge(study, mind)
-    release = study.release().path
+    release = study.edit(baselines=["openai/seer"]).release().path
     ratings = study.table("ratings").query("pool == 'cn'")
     own = ratings.groupby("item_id")["value"].median().reset_index()
     own.to_csv(tmp_path / "mine.csv", index=False)

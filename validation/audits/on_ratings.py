@@ -33,8 +33,8 @@ def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
             "undefined": f"It cannot be compared with {whom}: {alike[0].figures['r'].reason}.",
             "not above chance": f"It is not shown to follow {whom} better than chance ({r}).",
             "reversed": f"It runs against {whom} ({r}).",
-            "reaches the human floor": f"It follows {whom} ({r}) as closely as one of them does.",
-            "short of the human floor": f"It {follows} {whom} ({r}); one of them does better.",
+            "reaches the human floor": f"It follows {whom} ({r}) as well as a rater does.",
+            "short of the human floor": f"It {follows} {whom} ({r}), less well than one rater.",
             "beats chance": f"It {follows} {whom} ({r}).",
         }[verdict]
         yield text, None if verdict in ("undefined", "beats chance") else verdict
