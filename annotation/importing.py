@@ -47,13 +47,15 @@ def import_files(
 ) -> Imported:
     layout = replace(layout, questions=tuple(file.spec.questions))
     paths = [source.data for source in sources if not isinstance(source.data, pd.DataFrame)]
-    kinds = {is_norms(path, layout) for path in paths}
-    if True in kinds and (False in kinds or len(paths) < len(sources)):
+    kinds = {is_norms(source.data, layout) for source in sources}
+    if len(kinds) > 1:
         fix = "Import the norms and the ratings one after the other."
         raise InputError("Some of these files hold norms, and others single ratings.", fix=fix)
     if True in kinds:
-        named = [replace(layout, pool_name=source.pool or layout.pool_name) for source in sources]
-        read = combine([read_norms(path, own) for path, own in zip(paths, named, strict=True)])
+        named = [
+            (one.data, replace(layout, pool_name=one.pool or layout.pool_name)) for one in sources
+        ]
+        read = combine([read_norms(*arguments) for arguments in named])
     else:
         read = read_ratings(sources, layout)
     originals = {

@@ -9,6 +9,8 @@ from venire.cards.card import citation_of, models_in
 from venire.cards.metadata import Tables
 from venire.core.tables import CONTENT
 from venire.core.wording import counted, joined
+from venire.specs.hub import RatingSource
+from venire.specs.images import ImageSource
 from venire.validation.study import Study
 
 CROISSANT = "croissant.json"
@@ -72,10 +74,11 @@ def _responsible_ai(study: Study) -> dict[str, Any]:
         len(study.tables[name]) for name in CONTENT
     )
     models = sorted({str(model["model"]) for model, _ in models_in(study.items)})
-    hubs = [source.hub for source in (*spec.images, *spec.ratings) if source.hub]
+    taken: list[ImageSource | RatingSource] = [*spec.images, *spec.ratings]
+    hubs = [source.hub for source in taken if source.hub]
     origins = [
         *(f"https://huggingface.co/datasets/{hub.repo}/tree/{hub.revision}" for hub in hubs),
-        *(source.credit for source in (*spec.images, *spec.ratings) if source.credit),
+        *(source.credit for source in taken if source.credit),
         *([spec.base] if spec.base else []),
         *models,
     ]

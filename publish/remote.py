@@ -34,7 +34,7 @@ class Remote:
                     file_digest(_download(self.repo, self.commit, name, again))
                     for again in (False, True)
                 )
-                if self.manifest.files.get(name) not in hashes:
+                if self.manifest.files.get(name, "") not in hashes:
                     raise CheckError(
                         f"The file {name} is not the one that the release's manifest names.",
                         where=f"{self.repo}@{self.commit}",

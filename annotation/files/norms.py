@@ -15,7 +15,7 @@ from venire.annotation.files.result import RatingFile, coded, constant, pruned
 from venire.annotation.files.shapes import question_of
 from venire.annotation.files.tables import spec_spelling, with_pool
 from venire.core.errors import InputError, together
-from venire.core.reading import Records, Table, load, parse_numbers
+from venire.core.reading import Records, Table, frame_table, load, parse_numbers
 
 _NAMES = {"mean": ("mean", "m"), "sd": ("sd", "std", "stdev"), "n": ("n", "count")}
 _RULES = {
@@ -25,20 +25,20 @@ _RULES = {
 }
 
 
-def is_norms(path: Path, layout: Layout) -> bool:
+def is_norms(data: Path | pd.DataFrame, layout: Layout) -> bool:
     """Whether the flags, or else the columns `mean`, `sd` and `n`, say that a file holds norms."""
     if layout.mean or layout.sd or layout.n:
         return True
     if layout.values or layout.rater or layout.shape:
         return False
-    table = _table(path, layout)
+    table = _table(data, layout)
     summaries = all(any(map(table.column, names)) for names in _NAMES.values())
     return summaries and not table.column("rater") and not table.column("value")
 
 
-def read_norms(path: Path, layout: Layout) -> RatingFile:
+def read_norms(data: Path | pd.DataFrame, layout: Layout) -> RatingFile:
     """Read norms into rows of `item`, `question`, `pool`, `mean`, `sd` and `n`."""
-    table = _table(path, layout)
+    table = _table(data, layout)
     roles = find_roles(table, layout)
     if "item" not in roles.headers:
         raise InputError(f"No column names the items. {listing(table)}", table.name, "Add --item.")
@@ -78,8 +78,10 @@ def read_norms(path: Path, layout: Layout) -> RatingFile:
     return replace(file, rows=rows).tidied(["item", "question", "pool", *_NAMES])
 
 
-def _table(path: Path, layout: Layout) -> Table:
-    loaded = load(path, expect=expected_headers(layout), sheet=layout.sheet)
+def _table(data: Path | pd.DataFrame, layout: Layout) -> Table:
+    if isinstance(data, pd.DataFrame):
+        return frame_table(data, "DataFrame")
+    loaded = load(data, expect=expected_headers(layout), sheet=layout.sheet)
     return loaded.table() if isinstance(loaded, Records) else loaded
 
 

@@ -36,8 +36,11 @@ def _contradictions(study: Study) -> Iterator[str]:
             yield f"{name}.status: {counted(wrong, 'row')} with another status than the spec gives"
         counting = answers[answers["status"].eq("ok")]
         for question, settings in spec.questions.items():
-            values = counting[counting["question"].eq(question)][column]
-            if not values.between(*settings.span).all():
+            if (
+                not counting[column][counting["question"].eq(question)]
+                .between(*settings.span)
+                .all()
+            ):
                 yield f"{name}.{column}: answers to '{question}' lie outside its scale"
     if study.ratings.duplicated(["item_id", "question", "pool", "rater"]).any():
         yield "ratings: a rater counts twice on one item"

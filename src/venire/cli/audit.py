@@ -45,9 +45,7 @@ def audit(
         tuple[float, float] | None,
         Option(metavar="LOW HIGH", help="The raters' scale. Default: told from their answers."),
     ] = None,
-    by: Annotated[
-        list[str] | None, Option(metavar="COL", help="Split the results by this column too.")
-    ] = None,
+    by: columns.By = None,
     versions: Annotated[
         tuple[str, str] | None,
         Option(metavar="BEFORE AFTER", help="Compare two versions: JUDGE or JUDGE@CONDITION."),
@@ -67,9 +65,7 @@ def audit(
     question: columns.Question = None,
     level: columns.Level = None,
     missing: columns.Missing = None,
-    cluster: Annotated[
-        str | None, Option(metavar="COL", help="Items that belong together, resampled as one.")
-    ] = None,
+    cluster: columns.Cluster = None,
     shape: columns.Shape = None,
     sheet: columns.Sheet = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="For resampling.")] = None,

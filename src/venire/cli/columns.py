@@ -35,3 +35,9 @@ Level = Annotated[
     str | None,
     Option(metavar="nominal|ordinal|interval|ratio", help="For alpha. Default: ordinal."),
 ]
+Cluster = Annotated[
+    str | None, Option(metavar="COL", help="Items that belong together, resampled as one.")
+]
+By = Annotated[
+    list[str] | None, Option(metavar="COL", help="Split the results by this column too.")
+]

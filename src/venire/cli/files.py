@@ -29,12 +29,8 @@ def agree(
     question: columns.Question = None,
     level: columns.Level = None,
     missing: columns.Missing = None,
-    cluster: Annotated[
-        str | None, Option(metavar="COL", help="Items that belong together, resampled as one.")
-    ] = None,
-    by: Annotated[
-        list[str] | None, Option(metavar="COL", help="Split the results by this column too.")
-    ] = None,
+    cluster: columns.Cluster = None,
+    by: columns.By = None,
     scale: Annotated[
         tuple[float, float] | None,
         Option(metavar="LOW HIGH", help="The answers on offer. Default: those given."),

@@ -11,7 +11,7 @@ from venire.core.tables.checking import (
     outcomes_table,
     schema_faults,
 )
-from venire.core.tables.items import PAIR_MEASURES, Role
+from venire.core.tables.items import PAIR_MEASURES
 
 __all__ = [
     "CONTENT",
@@ -19,7 +19,6 @@ __all__ = [
     "SCHEMAS",
     "TABLE_NAMES",
     "Outcome",
-    "Role",
     "TableName",
     "checked",
     "make_table",

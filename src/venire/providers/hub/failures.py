@@ -55,7 +55,8 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def _wait(state: RetryCallState) -> float:
-    response = getattr(_hub_cause(state.outcome and state.outcome.exception()), "response", None)
+    assert state.outcome
+    response = getattr(_hub_cause(state.outcome.exception()), "response", None)
     asked = response.headers.get("Retry-After", "") if response is not None else ""
     own = FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1)
     return min(float(asked), LONGEST_WAIT_SECONDS) if asked.isdigit() else own
