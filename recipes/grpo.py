@@ -60,7 +60,7 @@ def teach_format(model: Any, processor: Any, recipe: Recipe, grpo: GRPOConfig) -
 
     rows = Dataset.from_parquet(recipe.data)
     rows = rows.select(range(min(len(rows), recipe.format_steps))).map(example, keep_in_memory=True)
-    shared = ("output_dir", "seed", "bf16", "use_cpu", "gradient_checkpointing", "logging_steps")
+    shared = ("output_dir", "seed", "bf16", "use_cpu", "activation_checkpointing", "logging_steps")
     config = SFTConfig(
         **{name: getattr(grpo, name) for name in shared},
         max_steps=recipe.format_steps,

@@ -8,6 +8,7 @@ import venire
 from tests.studies import Study, study_of
 from venire.core.files import digest
 from venire.core.workspace import open_workspace
+from venire.specs.loader import load_spec
 
 GROUPS = {"groups": {pool: {"en": f"{pool} folk", "zh": f"{pool}人"} for pool in ("us", "cn")}}
 
@@ -36,6 +37,11 @@ def scene_study(folder, **spec):
     study = venire.Benchmark(folder)
     study.build()
     return study
+
+
+def change_triplets(study, change):
+    with open_workspace(load_spec(study.spec).workspace) as workspace:
+        workspace.save_table("triplets", change(workspace.table("triplets")))
 
 
 def write_yaml(path, data):

@@ -8,14 +8,18 @@ from datasets import Dataset
 from PIL import Image
 
 import venire
-from tests.judges.judged_studies import judge, judgments, perfect_judge, scene_study
+from tests.judges.judged_studies import (
+    change_triplets,
+    judge,
+    judgments,
+    perfect_judge,
+    scene_study,
+)
 from tests.studies import run, study_of
 from venire.core.errors import InputError
 from venire.core.files import digest
 from venire.core.tables import make_table
-from venire.core.workspace import open_workspace
 from venire.judges.rewards import trl_reward
-from venire.specs.loader import load_spec
 
 
 @pytest.fixture
@@ -23,11 +27,6 @@ def drawn(tmp_path, mind):
     study = scene_study(tmp_path / "drawn")
     mind.think = perfect_judge(study)
     return study
-
-
-def change_triplets(study, change):
-    with open_workspace(load_spec(study.spec).workspace) as workspace:
-        workspace.save_table("triplets", change(workspace.table("triplets")))
 
 
 def verdicts(rows):

@@ -190,6 +190,14 @@ def test_a_wrong_model_is_refused(keys, message):
         ChatModel(**keys)
 
 
+@pytest.mark.parametrize(
+    ("served", "name"),
+    [("/home/me/seer/", "seer"), ("../seer", "seer"), ("C:\\me\\seer", "seer"), ("org/seer",) * 2],
+)
+def test_a_served_folder_is_not_named_by_its_path(workspace, served, name):
+    assert Chat(ChatModel(model=f"openai/{served}"), workspace).name == f"openai/{name}"
+
+
 def test_a_folder_is_known_by_its_content_and_never_by_its_path(tmp_path, workspace):
     def chat(folder, weights):
         (tmp_path / folder).mkdir(exist_ok=True)

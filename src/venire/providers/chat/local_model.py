@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import asdict
-from functools import partial, wraps
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,9 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, logging
 
 from venire.core.errors import InputError, StoppedError
-from venire.core.files import seed_from
+from venire.core.files import digest, fingerprint, seed_from
 from venire.core.images import decode
-from venire.providers.chat.messages import ChatRequest, Picture
+from venire.providers.chat.messages import ChatRequest
 from venire.providers.diffusion import placement
 from venire.providers.diffusion.source import gist
 from venire.specs.chat import ChatModel
@@ -62,10 +62,10 @@ class LoadedModel:
         if not getattr(self._processor, "chat_template", None):
             fix = "Choose the model's instruction-tuned version."
             raise InputError("This model has no chat template for images.", model.model_name, fix)
-        self._sight = _Sight(self._model.base_model)
+        _keep_encodings(self._model.base_model)
 
     def close(self) -> None:
-        del self._model, self._sight
+        del self._model
         placement.release_memory()
 
     def answer(self, request: ChatRequest, image: Callable[[str], bytes]) -> dict[str, Any]:
@@ -80,7 +80,6 @@ class LoadedModel:
         if request.choices:
             held = _Choices(request.choices, self._processor.tokenizer, stops, sent)
             options |= held.options()
-        self._sight.images = tuple(part for part in request.parts if isinstance(part, Picture))
         torch.manual_seed(seed_from(asdict(request)))
         try:
             with torch.inference_mode():
@@ -128,23 +127,30 @@ class LoadedModel:
         return StoppedError(f"The model ran out of memory on {self._device}.", fix=fix)
 
 
-class _Sight:
-    """Keeps the last few image encodings. A judge is asked about one image several times in a
+def _keep_encodings(model: Any) -> None:
+    """Keep the last few image encodings. A judge is asked about one image several times in a
     row, and a small model spends most of its time on encoding it."""
+    if not (encode := getattr(model, "get_image_features", None)):
+        return
+    kept: dict[str, Any] = {}
 
-    def __init__(self, model: Any) -> None:
-        self.images: tuple[Picture, ...] = ()
-        self._kept: dict[tuple[Picture, ...], Any] = {}
-        if encode := getattr(model, "get_image_features", None):
-            # transformers reads the method's signature to choose its arguments.
-            model.get_image_features = wraps(encode)(partial(self._encoded, encode))
+    @wraps(encode)  # transformers reads the signature to choose the arguments
+    def encoded(*arguments: Any, **options: Any) -> Any:
+        key = fingerprint(_content([*arguments, *options.items()]))
+        kept[key] = kept.pop(key) if key in kept else encode(*arguments, **options)
+        if len(kept) > _ENCODINGS_KEPT:
+            del kept[next(iter(kept))]
+        return deepcopy(kept[key])
 
-    def _encoded(self, encode: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        found = self._kept.pop(self.images, None)
-        self._kept[self.images] = encode(*arguments, **options) if found is None else found
-        if len(self._kept) > _ENCODINGS_KEPT:
-            del self._kept[next(iter(self._kept))]
-        return deepcopy(self._kept[self.images])
+    model.get_image_features = encoded
+
+
+def _content(value: Any) -> object:
+    if isinstance(value, list | tuple):
+        return [_content(entry) for entry in value]
+    if isinstance(value, torch.Tensor):
+        return value.shape, digest(value.cpu().flatten().view(torch.uint8).numpy().tobytes())
+    return repr(value)
 
 
 class _Choices:

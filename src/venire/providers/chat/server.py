@@ -1,6 +1,7 @@
 """OpenAI's models, and those of any server that speaks its chat protocol."""
 
 import base64
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -19,11 +20,14 @@ class ServerChat:
 
     def __init__(self, model: ChatModel, workspace: Workspace) -> None:
         self._model, self._workspace = model, workspace
-        self.name = model.model
+        # vLLM names a model by its folder, unless it is told otherwise.
+        is_path = re.match(r"[/~.\\]|\w:[/\\]", model.model_name)
+        self.name = f"openai/{_last_part(model.model_name)}" if is_path else model.model
 
     def identity(self) -> Mapping[str, Any]:
         # Two servers may serve different weights under one name.
-        return {"model": self.name, "at": self._model.base_url, "reasoning": self._model.reasoning}
+        model = self._model
+        return {"model": model.model, "at": model.base_url, "reasoning": model.reasoning}
 
     def open(self) -> None:
         require("judges", "openai")
@@ -48,7 +52,7 @@ class ServerChat:
     def read(self, body: Any) -> Reply:
         if "blocked" in body:
             return Reply("", "refused", f"The prompt was blocked: {body['blocked']}", (0, 0))
-        tokens, revision = _tokens(body.get("usage")), _revision(body.get("model"))
+        tokens, revision = _tokens(body.get("usage")), _last_part(body.get("model"))
         choice = body["choices"][0]
         message, finish = choice.get("message") or {}, choice.get("finish_reason")
         if message.get("refusal") or finish == "content_filter":
@@ -84,6 +88,6 @@ def _tokens(usage: Any) -> tuple[int, int] | None:
     return sent, max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent)
 
 
-def _revision(model: str | None) -> str | None:
+def _last_part(model: str | None) -> str | None:
     """A server may name its model by a local path."""
     return model.replace("\\", "/").rstrip("/").rpartition("/")[2] if model else None
