@@ -5,6 +5,7 @@ that holds the answer is never used.
 """
 
 import colorsys
+import math
 import re
 from functools import cache
 from itertools import product
@@ -18,8 +19,9 @@ from venire.builders.scenes.puzzles.attributes import COLOURS
 
 HUES = {"red": 0, "orange": 30, "yellow": 55, "green": 120, "turquoise": 180, "blue": 220}
 HUES |= {"purple": 280, "pink": 330}
-# How much of its bounding box each shape fills.
-FILLS = {"star": 0.43, "triangle": 0.5, "cross": 0.56, "heart": 0.62, "circle": 0.79, "square": 1}
+# How much of its bounding box each shape fills, and how far down its weight lies.
+BUILDS = {"star": (0.43, 0.55), "triangle": (0.51, 0.66), "cross": (0.56, 0.5)}
+BUILDS |= {"heart": (0.62, 0.4), "circle": (0.78, 0.5), "square": (1, 0.5)}
 TOWNS = tuple(
     "".join(parts)
     for stem in ("H.l", "B.r", "M.l", "D.s", "C.r")
@@ -112,8 +114,14 @@ def pie_share(view, name):
     keys = [label for label in view.labels[1:] if not label.text.endswith("%")]
     disc = view.pixels[: int(min(label.box.top for label in keys)) - 8, 60:-60]
     swatches = {key.text: view.at(key.box.left - 14, key.box.centre[1]) for key in keys}
-    areas = {key: (np.abs(disc - rgb).max(axis=2) <= 1).sum() for key, rgb in swatches.items()}
-    return 100 * areas[name] / sum(areas.values())
+    masks = {key: np.abs(disc - rgb).max(axis=2) <= 1 for key, rgb in swatches.items()}
+    rows, columns = np.nonzero(ndimage.binary_opening(np.any(list(masks.values()), axis=0)))
+    turns, radius = np.linspace(0, math.tau, 1000, endpoint=False), 0.47 * np.ptp(rows)
+    y = (rows.min() + np.ptp(rows) / 2 + radius * np.cos(turns)).astype(int)
+    x = (columns.min() + np.ptp(columns) / 2 + radius * np.sin(turns)).astype(int)
+    arcs = {key: mask[y, x].mean() for key, mask in masks.items()}
+    border = (1 - sum(arcs.values())) / len(arcs)
+    return 100 * (arcs[name] + border)
 
 
 def shapes(view):
@@ -124,7 +132,8 @@ def shapes(view):
         for number, (rows, columns) in enumerate(ndimage.find_objects(blobs), 1):
             blob = blobs[rows, columns] == number
             if blob.sum() > 150:
-                name = min(FILLS, key=lambda name: abs(FILLS[name] - blob.mean()))
+                build = blob.mean(), (ndimage.center_of_mass(blob)[0] + 0.5) / len(blob)
+                name = min(BUILDS, key=lambda name: math.dist(BUILDS[name], build))
                 yield name, colour_name(rgb), (columns.start + columns.stop) / 2
 
 
@@ -171,7 +180,7 @@ def clock_time(view, name):
     dark = view.pixels.max(axis=2) < 110
     tip = offsets(dark, centre, 0.65 * radius, 0.78 * radius).mean(axis=0)
     minutes = int(on_grid(60 * bearing(tip), 5)) % 60
-    thick = ndimage.binary_erosion(dark, np.ones((4, 4)))
+    thick = ndimage.distance_transform_edt(dark) > 2.5
     hour_hand = offsets(thick, centre, 12, 0.6 * radius).mean(axis=0)
     hours = round(12 * bearing(hour_hand) - minutes / 60) % 12 or 12
     return f"{hours}:{minutes:02}"

@@ -121,6 +121,7 @@ def test_a_changed_table_redraws_its_own_probes_alone(tmp_path):
         (RAIN, "a,1\nb,-2\nc,3", r"rain\.csv, row 3"),
         (RAIN, "a,1\nb,2.0001\nc,3", "three decimals"),
         (RAIN | {"kind": "pie"}, "a,1\nb,50\nc,50", "too thin"),
+        (RAIN | {"kind": "line"}, "Donaudampfschifffahrt,1\nb,2\nc,3\nd,4", "label is too long"),
         (RAIN, "北京,1\nb,2\nc,3", r"(?s)cannot draw.*venire\.yaml, line"),
     ],
 )

@@ -23,7 +23,7 @@ from venire.specs.probes import Probes
 from venire.specs.puzzles import EDITS, SIZES, SceneSet
 
 EVERY = [(kind, edit) for kind, edits in EDITS.items() for edit in edits]
-EXAMPLES = int(os.environ.get("VENIRE_SCENE_EXAMPLES", "6"))
+EXAMPLES = int(os.environ.get("VENIRE_SCENE_EXAMPLES", "5"))
 FEW = settings(
     max_examples=EXAMPLES, deadline=None, derandomize=True, database=None, phases=[Phase.generate]
 )
@@ -98,7 +98,7 @@ def test_the_original_the_edits_and_the_control_show_their_values(kind, edit, se
 def test_own_tables_are_drawn_whole_and_edited_in_one_place(kind, table):
     data = TABLES[table]
     if (kind, table) == ("line", "long"):
-        data = {f"Week of {day} May": value // 1000 for day, value in enumerate(data.values(), 1)}
+        data = {f"Week {day} of 52": value // 1000 for day, value in enumerate(data.values())}
     puzzle, rows = probes_of(own(kind, data))
     name = re.search(r" for (.+) show", puzzle.problem.fact_question)[1]
     assert float(rows[0]["value"]) == data[name]

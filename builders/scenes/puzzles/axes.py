@@ -7,6 +7,7 @@ from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles.series import Series
 from venire.builders.scenes.puzzles.style import Style
+from venire.core.errors import InputError
 
 TICK_SIZE = 14
 
@@ -46,7 +47,23 @@ def names_below(canvas: Canvas, plot: Box, series: Series, style: Style) -> None
     slots = plot.band(plot.height + 6, 28).columns(len(series.labels))
     size = common_size(series.labels, slots[0].width - 6, style, 15)
     for label, slot in zip(series.labels, slots, strict=True):
-        canvas.heading(label, slot.inset(2, 0), style.palette.ink, size, style.face)
+        wrapped_name(canvas, label, slot.inset(2, 0), size, style)
+
+
+def wrapped_name(canvas: Canvas, name: str, box: Box, size: int, style: Style) -> None:
+    """On one line or two. A question refers to it, so none of its words may be broken."""
+    breaks = [(name[:at], name[at + 1 :]) for at, char in enumerate(name) if char == " "]
+    narrowest = min(
+        max(text_width(line, style.face, SMALLEST_TEXT) for line in lines)
+        for lines in [(name,), *breaks]
+    )
+    if narrowest > box.width - 2:
+        raise InputError(
+            "A label is too long for its place in the chart.",
+            where=f"the label {name!r}",
+            fix="Shorten it, use fewer rows, or use `kind: table`.",
+        )
+    canvas.heading(name, box, style.palette.ink, size, style.face)
 
 
 def common_size(texts: Sequence[str], width: float, style: Style, largest: int) -> int:

@@ -102,7 +102,7 @@ def _level(
         if text_width(label, style.face, size) < names:
             canvas.text(label, name, style.palette.ink, size, style.face, "right")
         else:
-            canvas.heading(label, name, style.palette.ink, size, style.face)
+            axes.wrapped_name(canvas, label, name, size, style)
         end = plot.left + plot.width * series.share(shown)
         bars.append([slot.inset(0, slot.height * (1 - thickness) / 2)._replace(right=end)])
         if series.printed:

@@ -19,7 +19,7 @@ _SCHEDULES = (
 )
 _PANELS = (
     ("Pressure", "kPa", "Boiler Pump Tank Inlet Outlet"),
-    ("Temperature", "°C", "Oven Kiln Dryer Fryer Furnace"),
+    ("Temperature", "°C", "Cellar Dryer Pool Loft Kettle"),
     ("Power", "kW", "Lathe Crane Press Mill Hoist"),
     ("Water level", "cm", "North South East West Weir"),
 )
@@ -57,7 +57,7 @@ def clock(order: Order, rng: Random) -> Puzzle:
 
 
 def gauge(order: Order, rng: Random) -> Puzzle:
-    (title, unit, names), step = rng.choice(_PANELS), rng.choice((1, 5, 10, 25))
+    (title, unit, names), step = rng.choice(_PANELS), rng.choice((1, 2, 5))
     attribute = on_scale(order, [str(step * at) for at in range(1, 13)])
     labels, style = rng.sample(names.split(), rng.randint(2, 4)), Style.random(rng)
     values = [rng.choice(attribute.choices) for _ in labels]
@@ -72,12 +72,12 @@ def gauge(order: Order, rng: Random) -> Puzzle:
                 turns = _SWEEP * (mark / _MARKS - 0.5)
                 _tick(canvas, centre, radius, turns, mark % 2 == 0)
                 if mark % 2 == 0:
-                    spot = Box.around(polar(centre, radius - 22, turns), 28, 14)
-                    canvas.text(str(mark * step), spot, _INK, 12, style.face)
+                    spot = Box.around(polar(centre, radius - 19, turns), 22, 14)
+                    canvas.text(str(mark * step), spot, _INK, 13, style.face)
             below = Box.around(polar(centre, radius - 14, 0.5), 36, 16)
             canvas.text(unit, below, _INK, 12, style.bold)
             turns = _SWEEP * (int(shown if at == target else values[at]) / step / _MARKS - 0.5)
-            marks.append(_hand(canvas, centre, radius - 36, turns, 3, _NEEDLE))
+            marks.append(_hand(canvas, centre, radius - 31, turns, 3, _NEEDLE))
         return Drawing(canvas, [marks[target]])
 
     form = rng.choice(("The {} gauge reads {} {}.", "The needle for {} points to {} {}."))
@@ -135,7 +135,7 @@ def _dials(
 
 def _tick(canvas: Canvas, centre: Point, radius: float, turns: float, major: bool) -> None:
     ends = [polar(centre, radius - 2, turns), polar(centre, radius - (8 if major else 5), turns)]
-    canvas.line(ends, _INK, 2 if major else 1)
+    canvas.line(ends, _INK, 2 if major else 1.4)
 
 
 def _hand(

@@ -20,6 +20,7 @@ def value(order: Order, rng: Random) -> Puzzle:
 
     def draw(shown: str) -> Drawing:
         canvas, room = style.page(series.title, series.note)
+        room = room._replace(top=room.top + 10 * series.printed)
         values = series.showing(shown)
         plot = axes.upright_plot(room, series, style)
         slots = plot.columns(len(values))

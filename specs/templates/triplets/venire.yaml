@@ -25,7 +25,9 @@ triplets:
     - {kind: gauge, count: 24}    # value
     - {kind: sign, count: 24}     # number, text
   # A vision model can also write triplets from your own images, questions and answers.
-  # That goes here, under `written:`; see docs/probes.md.
+  # written:
+  #   writer: {model: openai/MODEL, base_url: "http://localhost:8000/v1", price: free}
+  #   file: questions.csv   # with the columns image, question, answer and response
 
 # The gates on answers, splits and text run without being listed.
 gates:
