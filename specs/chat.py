@@ -1,11 +1,12 @@
 """A model that is asked about images and answers in text."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
 from venire.specs.base import Mistake, Model, Name, Private, Text, must_know
+from venire.specs.generator import without_folder
 
 PROVIDERS = ("gemini", "openai", "transformers")
 FREE = "free"
@@ -79,6 +80,9 @@ class ChatModel(Model):
         """The longest reply that is allowed, for an answer of this length."""
         usual = 2000 if self.remote else 0
         return answer_tokens + (usual if self.thinking_tokens is None else self.thinking_tokens)
+
+    def released(self, data: dict[str, Any]) -> dict[str, Any]:
+        return data | {"model": without_folder(self.model)}
 
     @field_validator("model")
     @classmethod

@@ -154,6 +154,7 @@ def test_the_grid_has_ten_prompts_by_five_designs_and_leaks_nothing(tmp_path, mi
     assert first_labels == {1, 2, 3, 4, 5}
 
 
+@pytest.mark.slow
 def test_examples_come_from_the_named_pool_and_are_the_same_for_every_judge(tmp_path, mind):
     study = rated_study(tmp_path)
     for name in ("one", "two"):
@@ -168,6 +169,7 @@ def test_examples_come_from_the_named_pool_and_are_the_same_for_every_judge(tmp_
         assert given[ids[digest(image)]] == int(label)
 
 
+@pytest.mark.slow
 def test_an_example_that_repeats_a_test_image_is_not_used(tmp_path, mind):
     study = rated_study(tmp_path)
     groups = study.table("items").groupby("split")["group_id"].first()

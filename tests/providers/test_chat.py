@@ -195,7 +195,8 @@ def test_a_wrong_model_is_refused(keys, message):
     [("/home/me/seer/", "seer"), ("../seer", "seer"), ("C:\\me\\seer", "seer"), ("org/seer",) * 2],
 )
 def test_a_served_folder_is_not_named_by_its_path(workspace, served, name):
-    assert Chat(ChatModel(model=f"openai/{served}"), workspace).name == f"openai/{name}"
+    model = ChatModel(model=f"openai/{served}")
+    assert Chat(model, workspace).name == model.released({})["model"] == f"openai/{name}"
 
 
 def test_a_folder_is_known_by_its_content_and_never_by_its_path(tmp_path, workspace):

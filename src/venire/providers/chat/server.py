@@ -1,7 +1,6 @@
 """OpenAI's models, and those of any server that speaks its chat protocol."""
 
 import base64
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ from venire.core.images import suffix_of
 from venire.core.workspace import Workspace
 from venire.providers.chat.messages import ChatRequest, Picture, Reply, Turn, finished
 from venire.specs.chat import ChatModel
+from venire.specs.generator import without_folder
 
 if TYPE_CHECKING:
     from venire.providers.chat.server_client import Client
@@ -20,9 +20,7 @@ class ServerChat:
 
     def __init__(self, model: ChatModel, workspace: Workspace) -> None:
         self._model, self._workspace = model, workspace
-        # vLLM names a model by its folder, unless it is told otherwise.
-        is_path = re.match(r"[/~.\\]|\w:[/\\]", model.model_name)
-        self.name = f"openai/{_last_part(model.model_name)}" if is_path else model.model
+        self.name = without_folder(model.model)  # vLLM names a model by its folder
 
     def identity(self) -> Mapping[str, Any]:
         # Two servers may serve different weights under one name.
