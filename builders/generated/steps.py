@@ -95,7 +95,8 @@ class Pair:
         assert self.base
         subjects = self.concept.subject
         instruction = edit_instruction(subjects[self.base], subjects[variant])
-        return ImageRequest(instruction, self.composition.aspect, seed, reference=image)
+        aspect = self.composition.aspect
+        return ImageRequest(instruction, aspect, seed, image, description=subjects[variant])
 
     def _from_words(self) -> Step:
         """The last attempt's drawing if it deserves another try, or else the next one allowed."""

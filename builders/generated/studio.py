@@ -12,30 +12,30 @@ from venire.core.workspace import Workspace
 from venire.providers.images import BatchProvider, Drawing, ImageRequest, Price
 from venire.providers.registry import image_provider
 from venire.specs.base import Mistake
+from venire.specs.generator import Generator
 from venire.specs.loader import SpecFile
 
 ImageCall = Call[ImageRequest]
 
 
-class Studio:
-    """Making one checks the spec against what the model can do. It calls nothing."""
+class Easel:
+    """Making one checks the generator, which stands `at` that place in the spec, against what
+    the model can do. It calls nothing."""
 
-    def __init__(self, file: SpecFile, workspace: Workspace) -> None:
-        assert file.spec.pairs
-        self.file, self.pairs, self.workspace = file, file.spec.pairs, workspace
-        self.generator = self.pairs.generator
-        check_review(self.pairs, lambda row: file.where("pairs", "review", row))
+    def __init__(
+        self, file: SpecFile, generator: Generator, workspace: Workspace, *at: str
+    ) -> None:
+        self.file, self.generator, self.workspace, self._at = file, generator, workspace, at
         try:
             self.provider = image_provider(self.generator, file.folder)
             self.info = self.provider.describe()
             self._check_generator()
         except Mistake as mistake:
             raise self.error(mistake.what, mistake.fix, *mistake.at) from None
-        self._check_aspects()
         self.account = Account(workspace, self.generator.budget_usd)
 
     def error(self, what: str, fix: str, *at: str | int) -> InputError:
-        return InputError(what, self.file.where("pairs", "generator", *at), fix)
+        return InputError(what, self.file.where(*self._at, *at), fix)
 
     def open(self) -> None:
         self.provider.open()
@@ -54,7 +54,12 @@ class Studio:
     def call(self, request: ImageRequest, name: str, *identity: object) -> ImageCall:
         """`identity` tells apart calls that ask the same, such as a second try."""
         reference = request.reference or b""
-        asked = vars(request) | {"reference": digest(reference) if reference else None}
+        # Without what is unset, so that a field added to requests leaves stored answers valid.
+        asked = {
+            name: digest(value) if isinstance(value, bytes) else value
+            for name, value in vars(request).items()
+            if value is not None
+        }
         key = fingerprint("image", self.generator.model, self.provider.settings(), asked, identity)
         at_most = 0.0 if self.account.answered(key) else self.price(request).at_most
         return Call(key, request, at_most, name, len(reference) + len(request.prompt.encode()))
@@ -93,6 +98,17 @@ class Studio:
             raise Mistake(what, "Remove it, or change `match`.", "shared_steps")
         if generator.batch and not isinstance(self.provider, BatchProvider):
             raise Mistake(f"'{generator.provider}' has no batch service.", "Remove it.", "batch")
+
+
+class Studio(Easel):
+    """The generator of the spec's pairs."""
+
+    def __init__(self, file: SpecFile, workspace: Workspace) -> None:
+        assert file.spec.pairs
+        self.pairs = file.spec.pairs
+        check_review(self.pairs, lambda row: file.where("pairs", "review", row))
+        super().__init__(file, self.pairs.generator, workspace, "pairs", "generator")
+        self._check_aspects()
 
     def _check_aspects(self) -> None:
         places: list[tuple[str, tuple[str | int, ...]]] = [(self.pairs.composition.aspect, ())]

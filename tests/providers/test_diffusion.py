@@ -93,6 +93,7 @@ def test_sdxl_redraws_from_the_new_subject_alone(tiny):
     instruction = edit_instruction(TURKEY.prompt, FISH.prompt)
     with opened(tiny("sdxl"), "edit", strength=0.5) as draw:
         edit = replace(TURKEY, prompt=instruction, reference=draw(TURKEY).image)
+        edit = replace(edit, description=FISH.prompt)
         assert same("text", steps_of(draw, edit), steps_of(draw, FISH)[:2]) == [True, True]
         assert draw(edit).provenance.items() >= {"caption": FISH.prompt, "strength": 0.5}.items()
 

@@ -8,7 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.tiny_pipelines import opened, provider_of, save_pipeline
+from tests.studies import Study
+from tests.tiny_pipelines import OPTIONS, opened, provider_of, save_pipeline
 from venire.core.errors import InputError, StoppedError
 from venire.providers.images import ImageRequest
 
@@ -99,6 +100,17 @@ def test_commit_and_licence_are_recorded_and_the_cache_serves_offline(hub, monke
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with opened(MODEL) as draw:
         assert draw(TURKEY) == drawing
+
+
+def test_the_first_build_tells_the_licence_that_came_with_the_download(hub, tmp_path):
+    generator = {"model": f"diffusers/{MODEL}", "match": "noise", "attempts": 1, "options": OPTIONS}
+    concept = {"id": "meal", "subject": {"us": "a turkey", "cn": "a fish"}}
+    pairs = {"generator": generator, "variants": ["us", "cn"], "concepts": [concept]}
+    study = Study(tmp_path / "study", 0, images=None, pairs=pairs)
+    assert "licence is unknown" in " ".join(study.plan().cost.notes)
+    said = " ".join(study.build().notes)
+    assert "cc-by-nc-4.0" in said
+    assert "unknown" not in said
 
 
 def test_a_missing_method_shows_before_any_weights_are_fetched(hub):

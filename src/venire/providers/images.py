@@ -24,6 +24,8 @@ class ImageRequest:
     reference: bytes | None = None  # a PNG or JPEG to edit; the prompt is then an instruction
     lead_prompt: str | None = None  # drives the first steps, before `prompt` takes over
     lead_steps: int | None = None  # how many; None leaves it to the provider
+    description: str | None = None  # of an edit's result, for a model that follows no instruction
+    mask: bytes | None = None  # a PNG of the reference's size, white where it may change; a hint
 
 
 @dataclass(frozen=True)

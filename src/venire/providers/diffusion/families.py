@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-import re
 from typing import Any
 
 import diffusers
@@ -11,8 +10,6 @@ import torch
 from venire.providers.diffusion.checkpoint import KLEIN, SDXL
 
 Arguments = dict[str, Any]
-
-_WANTED = re.compile(r"Change it to show (.+) instead, in the same place", re.DOTALL)
 
 # SDXL's own cast of its VAE sets off this warning about no modules, twice in each edit.
 logging.getLogger("diffusers.models.modeling_utils").addFilter(
@@ -33,25 +30,27 @@ def native_size(pipeline: Any) -> int:
     return latent * scale if isinstance(latent, int) and isinstance(scale, int) else 1024
 
 
-def caption_of(instruction: str) -> str:
-    """What an edit should show. SDXL follows no instruction: it would mix old and new subjects."""
-    wanted = _WANTED.search(instruction)
-    return wanted[1] if wanted else instruction
-
-
 def edit(pipeline: Any, arguments: Arguments, strength: float) -> Any:
     """FLUX.2 follows an instruction about the image. SDXL adds noise to it and draws it again."""
-    if type(pipeline).__name__ == KLEIN:
+    klein, masked = type(pipeline).__name__ == KLEIN, "mask_image" in arguments
+    if klein and not masked:
         return pipeline(**arguments)
-    # `from_pipe` would cast the shared weights to float32.
-    redraw = diffusers.StableDiffusionXLImg2ImgPipeline(
-        **pipeline.components,
-        force_zeros_for_empty_prompt=pipeline.config.force_zeros_for_empty_prompt,
-    )
-    redraw.set_progress_bar_config(disable=True)
     size = arguments["width"], arguments["height"]
-    rest = {key: value for key, value in arguments.items() if key not in ("width", "height")}
-    output = redraw(**rest | {"image": arguments["image"].resize(size)}, strength=strength)
+    pictures = {key: arguments[key] for key in ("image", "mask_image") if key in arguments}
+    arguments = arguments | {key: picture.resize(size) for key, picture in pictures.items()}
+    if klein:
+        # It sees the whole reference at every step, so the region may start from pure noise.
+        kind, setting, strength = "Flux2KleinInpaintPipeline", "is_distilled", 1.0
+    else:
+        kind = f"StableDiffusionXL{'Inpaint' if masked else 'Img2Img'}Pipeline"
+        setting = "force_zeros_for_empty_prompt"
+    # `from_pipe` would cast the shared weights to float32.
+    redraw = getattr(diffusers, kind)(**pipeline.components, **{setting: pipeline.config[setting]})
+    redraw.set_progress_bar_config(disable=True)
+    accepted = parameters(redraw)
+    output = redraw(
+        **{key: arguments[key] for key in arguments if key in accepted}, strength=strength
+    )
     pipeline.maybe_free_model_hooks()  # the offload hooks belong to the first pipeline
     return output
 

@@ -74,8 +74,11 @@ class Painter:
         provenance = self._provenance(request)
         if request.reference is not None:
             arguments["image"] = decode(request.reference)
+            if request.mask is not None:
+                arguments["mask_image"] = decode(request.mask).convert("L")
             if self._class.__name__ == SDXL:
-                arguments["prompt"] = families.caption_of(request.prompt)
+                # Given the instruction, it would mix the old and the new subject.
+                arguments["prompt"] = request.description or request.prompt
                 provenance |= {"caption": arguments["prompt"], "strength": self._options.strength}
         with self._lock, torch.no_grad():
             try:
