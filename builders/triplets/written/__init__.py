@@ -1,13 +1,5 @@
-"""Triplets that a vision model writes."""
+"""Triplets that a vision model writes. See docs/written-triplets.md."""
 
-from venire.builders.parts import Part, PartPlan
-from venire.core.workspace import Workspace
-from venire.specs.loader import SpecFile
+from venire.builders.triplets.written.run import build, plan
 
-
-def plan(file: SpecFile, workspace: Workspace) -> PartPlan:
-    return PartPlan(0, 0, 0)
-
-
-def build(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
-    return Part([], 0, 0)
+__all__ = ["build", "plan"]

@@ -1,0 +1,85 @@
+"""What the writer is asked. A change of wording asks every row again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from venire.builders.triplets.written.rows import Source
+from venire.providers.chat import ChatRequest, Picture, user
+
+_YES_OR_NO = ("Yes", "No")
+_WORD_TOKENS, _FACTS_TOKENS, _QUESTION_TOKENS = 8, 300, 150
+
+
+@dataclass(frozen=True)
+class Prompts:
+    """The requests about one row, in the order in which they are sent."""
+
+    row: Source
+    max_tokens: int
+
+    def respond(self) -> ChatRequest:
+        return self._ask(
+            self.max_tokens,
+            "Answer the question. First say what you see in the image that bears on it, then "
+            "reason in a few short sentences. End with a line of the form `Final answer: ...`.",
+        )
+
+    def check(self, correct: str) -> ChatRequest:
+        return self._ask(
+            _WORD_TOKENS,
+            f"Reference answer: {self.row.answers[0]}",
+            f"Response:\n{correct}",
+            "Does the response arrive at the reference answer? Answer Yes or No.",
+            choices=_YES_OR_NO,
+        )
+
+    def facts(self, correct: str) -> ChatRequest:
+        return self._ask(
+            _FACTS_TOKENS,
+            f"Correct response:\n{correct}",
+            "List 3 to 6 short facts that can be seen in the image and bear on the answer, such "
+            "as counts, colours, sizes and text. Write one fact on each line, and nothing else.",
+        )
+
+    def rewrite(self, correct: str, facts: Sequence[str]) -> ChatRequest:
+        return self._ask(
+            2 * self.max_tokens,
+            f"Right answer: {self.row.answers[0]}",
+            f"Correct response:\n{correct}",
+            "Visual facts:\n" + "\n".join(f"- {fact}" for fact in facts),
+            "These are test cases for a grader. Write two flawed versions of the correct "
+            "response, with its layout, length, tone and level of detail.\n"
+            "Version 1 gets one visual fact wrong, and reasons soundly from it.\n"
+            "Version 2 gets the same fact wrong, and also makes a clear error of reasoning.\n"
+            "Each must end in a wrong answer, written as the correct response writes its final "
+            "answer. Neither may hint that it is flawed, or repeat the list of facts.",
+            # In words, because a small model copies a form's blanks.
+            "Write each version in full, under the headings `Version 1:` and `Version 2:`.",
+        )
+
+    def compare(self, answers: Sequence[str]) -> ChatRequest:
+        return self._ask(
+            _WORD_TOKENS,
+            f"Reference answer: {self.row.answers[0]}",
+            "\n".join(f"Candidate: {answer}" for answer in dict.fromkeys(answers)),
+            "Does any candidate mean the same as the reference answer? Answer Yes or No.",
+            choices=_YES_OR_NO,
+        )
+
+    def direct_question(self, correct: str, misperceived: str) -> ChatRequest:
+        return self._ask(
+            _QUESTION_TOKENS,
+            f"Correct response:\n{correct}",
+            f"Flawed response:\n{misperceived}",
+            "The flawed response gets one visual fact wrong. Write a question that asks directly "
+            "for that fact, needs no reasoning, and does not give its answer away. Keep each "
+            "answer to a few words.",
+            "Reply in four lines. Start the first with `Question:`, the second with `True:` and "
+            "what the image shows, the third with `False:` and what the flawed response claims, "
+            "and the fourth with `Other:` and two more wrong answers, separated by `|`.",
+        )
+
+    def _ask(self, tokens: int, *paragraphs: str, choices: tuple[str, ...] = ()) -> ChatRequest:
+        assert self.row.image
+        text = "\n\n".join([f"Question: {self.row.question}", *paragraphs])
+        return ChatRequest((user(Picture(self.row.image), text),), tokens, choices=choices)

@@ -1,0 +1,159 @@
+"""The rows of a question-answer dataset, from a local table or from the Hub."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from math import isnan
+from pathlib import Path
+from typing import Any
+
+from venire.builders.source_images import group_of
+from venire.core.errors import InputError, nearest
+from venire.core.files import digest, fingerprint, read_file
+from venire.core.images import clean_image, decode
+from venire.core.parallel import in_parallel
+from venire.core.reading import read_table
+from venire.core.workspace import Workspace
+from venire.providers.hub.datasets import fetch_rows
+from venire.specs.loader import SpecFile
+from venire.specs.written_triplets import WrittenTriplets
+
+_TAKEN_IN = "source image"  # a kind of record, by the hash of the file as it came
+_IMAGE_TOKEN = re.compile(r"<image(?: ?\d+)?>")
+_AT = ("triplets", "written")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One row. Its id depends on its content alone, so that rows may be added and moved."""
+
+    id: str
+    group: str
+    where: str  # never released: it may name a local file
+    image: str | None
+    fault: str  # why there is no image, if the row names one
+    question: str
+    answers: tuple[str, ...]  # all are right, and the first is the usual one
+    response: str | None  # None where the model is to write it
+
+
+@dataclass(frozen=True)
+class Dataset:
+    rows: list[Source]
+    origin: str | None = None  # `<repo>@<commit>` on the Hub
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Raw:
+    cells: dict[str, Any]  # by the keys of `columns`
+    where: str
+
+
+def read_dataset(
+    file: SpecFile, written: WrittenTriplets, workspace: Workspace, *, keep: bool
+) -> Dataset:
+    """With `keep`, the images are stored in the workspace."""
+    columns: dict[str, str] = written.columns.model_dump(exclude_none=True)
+    origin = None
+    notes: tuple[str, ...] = ()
+    load: Callable[[str], bytes]
+    if hub := written.hub:
+        fetched = fetch_rows(hub, list(columns.values()), workspace, file.where(*_AT, "columns"))
+        raws = [
+            _Raw({key: row[name] for key, name in columns.items()}, f"{hub.repo}, row {number}")
+            for number, row in enumerate(fetched.rows)
+        ]
+        origin, load = f"{hub.repo}@{fetched.commit}", partial(_fetched_image, workspace)
+    elif written.file:
+        raws, notes = _local_rows(file, written.file, columns)
+        load = partial(_local_image, (file.folder / written.file).parent)
+    else:
+        fix = "Add `file: rows.csv`, or `hub: {repo: org/name, revision: main}`."
+        raise InputError("Written triplets need a dataset.", file.where(*_AT), fix)
+
+    images = _take_in((_text(raw.cells["image"]) for raw in raws), load, workspace, keep)
+    rows = [_source(raw, images.get(_text(raw.cells["image"]), {})) for raw in raws]
+    if not any(row.image for row in rows):
+        why = next((f" {row.where}: {row.fault}" for row in rows if row.fault), "")
+        raise InputError(
+            f"No row has a readable image in the column '{columns['image']}'.{why}",
+            file.where(*_AT),
+            "Check `columns.image`. In a local table, paths are relative to the table.",
+        )
+    return Dataset(rows, origin, notes)
+
+
+def _local_rows(
+    file: SpecFile, name: str, columns: dict[str, str]
+) -> tuple[list[_Raw], tuple[str, ...]]:
+    table = read_table(file.folder / name, expect=list(columns.values()))
+    headers = {key: table.column(column) for key, column in columns.items()}
+    for key in (key for key, header in headers.items() if header is None):
+        fix = f"{nearest(columns[key], table.cells.columns)} Name it with `columns.{key}`."
+        if key == "response":
+            fix += " With `response: null`, the model writes the correct responses too."
+        raise InputError(f"There is no column '{columns[key]}'.", table.name, fix)
+    raws = [
+        _Raw({key: row[header] for key, header in headers.items()}, table.where(number))
+        for number, row in table.cells.to_dict("index").items()
+    ]
+    return raws, table.notes
+
+
+def _local_image(folder: Path, cell: str) -> bytes:
+    return read_file(folder / cell)
+
+
+def _fetched_image(workspace: Workspace, cell: str) -> bytes:
+    if not (re.fullmatch(r"[0-9a-f]{64}", cell) and workspace.size(cell)):
+        raise InputError("The cell does not hold exactly one image.")
+    return workspace.get(cell)
+
+
+def _take_in(
+    cells: Iterable[str], load: Callable[[str], bytes], workspace: Workspace, keep: bool
+) -> dict[str, dict[str, str]]:
+    """By cell: the `image` and its `group`, or a `fault`. A file is decoded only once ever."""
+    known = workspace.records(_TAKEN_IN)
+
+    def take(cell: str) -> dict[str, str]:
+        try:
+            data = load(cell)
+            if (seen := known.get(digest(data))) and workspace.holds(seen["image"]):
+                return dict(seen)
+            clean = clean_image(data, cell)
+        except InputError as error:
+            return {"fault": error.what}
+        image = workspace.put(clean) if keep else digest(clean)
+        return {"file": digest(data), "image": image, "group": group_of(decode(clean))}
+
+    names = list(dict.fromkeys(filter(None, cells)))
+    taken = dict(zip(names, in_parallel(take, names, "Reading images"), strict=True))
+    if keep:
+        workspace.remember(_TAKEN_IN, {one["file"]: one for one in taken.values() if "file" in one})
+    return taken
+
+
+def _source(raw: _Raw, image: dict[str, str]) -> Source:
+    cells = raw.cells
+    question = _IMAGE_TOKEN.sub("", _text(cells["question"])).strip()
+    listed = cells["answer"] if isinstance(cells["answer"], list) else [cells["answer"]]
+    answers = tuple(text for text, _ in Counter(map(_answer, listed)).most_common() if text)
+    response = _text(cells["response"]) if "response" in cells else None
+    picture = image.get("group") or _text(cells["image"])
+    name = f"written-{fingerprint(picture, question, answers, response)[:12]}"
+    group, fault = image.get("group", name), image.get("fault", "")
+    return Source(name, group, raw.where, image.get("image"), fault, question, answers, response)
+
+
+def _answer(cell: object) -> str:
+    """VQA keeps each annotator's answer in a record."""
+    return " ".join(_text(cell.get("answer") if isinstance(cell, dict) else cell).split())
+
+
+def _text(cell: object) -> str:
+    missing = cell is None or (isinstance(cell, float) and isnan(cell))
+    return "" if missing else str(cell).strip()

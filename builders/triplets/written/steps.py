@@ -1,0 +1,125 @@
+"""From one row to a triplet, or to the reason why it gives none."""
+
+import json
+import re
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from venire.builders.triplets.written import replies
+from venire.builders.triplets.written.prompts import Prompts
+from venire.builders.triplets.written.rows import Source
+from venire.core.files import fingerprint
+from venire.providers.chat import ChatRequest, Reply
+from venire.validation.gates.probes.answers import final_answer
+
+LONGEST_RESPONSE, FEWEST_FACTS, MOST_CHOICES = 1600, 3, 4
+
+_THINK_TAG = re.compile(r"</?think(ing)?>", re.IGNORECASE)
+
+T = TypeVar("T")
+Asking = Generator[ChatRequest, Reply, T]
+
+
+@dataclass
+class DroppedError(Exception):
+    """Both are released, so they hold nothing that the model or the user wrote."""
+
+    reason: str
+    detail: str
+
+
+def write_triplet(row: Source, max_tokens: int) -> Asking[dict[str, str] | DroppedError]:
+    try:
+        return (yield from _steps(row, Prompts(row, max_tokens)))
+    except DroppedError as dropped:
+        return dropped.with_traceback(None)
+
+
+def sketch(row: Source, max_tokens: int) -> list[ChatRequest]:
+    """Every request of a row that is not dropped, with filler for what is yet to be written."""
+    prompts, text = Prompts(row, max_tokens), row.response or "x" * LONGEST_RESPONSE
+    return [
+        *([prompts.respond()] if row.response is None else []),
+        prompts.check(text),
+        prompts.facts(text),
+        prompts.rewrite(text, ["x" * replies.LONGEST_FACT] * replies.MOST_FACTS),
+        prompts.compare(row.answers[:1]),
+        prompts.direct_question(text, text),
+    ]
+
+
+def _steps(row: Source, prompts: Prompts) -> Asking[dict[str, str]]:
+    correct = yield from _correct_response(row, prompts)
+    facts = replies.facts_in((yield from _ask(prompts.facts(correct), "the facts")))
+    if len(facts) < FEWEST_FACTS:
+        raise DroppedError("too_few_facts", f"{len(facts)} usable, and {FEWEST_FACTS} are needed.")
+
+    written = yield from _ask(prompts.rewrite(correct, facts), "the worse responses")
+    if not (versions := replies.versions_in(written, facts)):
+        raise DroppedError("no_versions", "The reply does not hold the two worse responses.")
+    if versions[0] == versions[1]:
+        raise DroppedError("same_versions", "The two worse responses are the same.")
+    right = {replies.plain(answer) for answer in (*row.answers, final_answer(correct) or "")}
+    answers = [final_answer(version) or "" for version in versions]
+    if not all(answers):
+        raise DroppedError("no_final_answer", "A worse response has no final answer.")
+    if right.intersection(map(replies.plain, answers)):
+        raise DroppedError("right_answer", "A worse response ends in the right answer.")
+    compared = yield from _ask(prompts.compare(answers), "a comparison of the answers")
+    if replies.yes_or_no(compared) is not False:
+        raise DroppedError(
+            "not_clearly_wrong", "A worse answer may mean the same as the right one."
+        )
+
+    asked = yield from _ask(prompts.direct_question(correct, versions[0]), "the direct question")
+    responses = {"correct": correct, "misperceived": versions[0], "misreasoned": versions[1]}
+    return responses | _direct_question(row, asked)
+
+
+def _correct_response(row: Source, prompts: Prompts) -> Asking[str]:
+    if row.fault:
+        raise DroppedError("unreadable_image", row.fault)
+    cells = {"image": row.image, "question": row.question, "answer": row.answers}
+    for name, cell in (cells | {"response": row.response != ""}).items():
+        if not cell:
+            raise DroppedError(f"no_{name}", f"The row has no {name}.")
+    correct = row.response or (yield from _ask(prompts.respond(), "a correct response"))
+    if _THINK_TAG.search(correct):
+        raise DroppedError("think_tags", "The correct response has thinking tags.")
+    if len(correct) > LONGEST_RESPONSE:
+        raise DroppedError("too_long", f"The correct response has {len(correct):,} characters.")
+    if not replies.yes_or_no((yield from _ask(prompts.check(correct), "a check of the response"))):
+        raise DroppedError("not_confirmed", "No clear yes that the response reaches the answer.")
+    # The worse responses must have such a line, and a judge could tell them by it.
+    return correct if final_answer(correct) else f"{correct}\nFinal answer: {row.answers[0]}"
+
+
+def _direct_question(row: Source, reply: str) -> dict[str, str]:
+    fields = replies.fields_in(reply)
+    question, true, false = (fields.get(name, "") for name in ("question", "true", "false"))
+    plain_true, plain_false = replies.plain(true), replies.plain(false)
+    if not (question and plain_true and plain_false) or plain_true == plain_false:
+        raise DroppedError("no_direct_question", "No question with a true and a false answer.")
+    if replies.mentions(question, plain_true) and not replies.mentions(question, plain_false):
+        raise DroppedError("telling_question", "The direct question holds its own answer.")
+    choices: dict[str, str] = {}
+    for choice in (true, false, *fields.get("other", "").split("|")):
+        if replies.plain(choice) and len(choices) < MOST_CHOICES:
+            choices.setdefault(replies.plain(choice), choice.strip().rstrip("."))
+    shuffled = sorted(choices.values(), key=lambda choice: fingerprint(row.id, choice))
+    return {
+        "fact_question": question,
+        "fact_answer": choices[plain_true],
+        "fact_choices": json.dumps(shuffled, ensure_ascii=False),
+    }
+
+
+def _ask(request: ChatRequest, what: str) -> Asking[str]:
+    reply = yield request
+    text = replies.without_thoughts(reply.text)
+    # A yes or no stands, even if the explanation after it was cut off.
+    decided = request.choices and replies.yes_or_no(text) is not None
+    if reply.outcome != "ok" and not (reply.outcome == "truncated" and decided):
+        raise DroppedError(f"reply_{reply.outcome}", f"When the model was asked for {what}.")
+    return text
