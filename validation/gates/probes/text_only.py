@@ -41,7 +41,7 @@ class _Rule:
     def by_group(self) -> sparse.csr_array:
         pairs = len(self.groups)
         members = sparse.csr_array((np.ones(pairs), (self.groups, np.arange(pairs))))
-        return members @ self.differences
+        return sparse.csr_array(members @ self.differences)
 
     def credit(self, signs: Floats) -> Floats:
         """Pairs by labellings: 1, 0.5 or 0. A sign of -1 swaps a group's two traces."""
