@@ -16,7 +16,7 @@ from venire.core.errors import StoppedError
 from venire.core.reading import write_csv
 from venire.core.tables import CONTENT, Outcome, TableName, make_table, outcomes_table
 from venire.core.workspace import Workspace
-from venire.specs.built import mark_built, version_listing
+from venire.specs.built import files_stamp, mark_built, version_listing
 from venire.specs.inherited import inherited_by
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
@@ -39,18 +39,19 @@ class Built:
     review: Path | None = None  # the page that shows the pictures
 
 
-def build_items(
+def build_all(
     file: SpecFile, workspace: Workspace, limit: int | None = None
 ) -> tuple[Built, StoppedError | None]:
     """Build at most `limit` new groups of each kind. Work that is stopped early is recorded too."""
     spec, nothing = file.spec, Part([], 0, 0)
+    stamp = files_stamp(file)
     items = build_pictures(file, workspace, limit)
     probes = build_probes(file, workspace, limit) if spec.probes else nothing
     triplets = build_triplets(file, workspace, limit) if spec.triplets else nothing
     items = replace(items, rows=[*items.rows, *probes.to_rate])
     parts: dict[TableName, Part] = {"items": items, "probes": probes, "triplets": triplets}
     parts = {name: with_carried(spec, name, part, workspace) for name, part in parts.items()}
-    groups = _save(spec, parts, workspace)
+    groups = _save(spec, parts, stamp, workspace)
     if parts["items"].rows:
         write_csv(version_listing(workspace), file.reports / "versions.csv")
 
@@ -76,7 +77,9 @@ def build_items(
     return built, next((part.stopped for part in parts.values() if part.stopped), None)
 
 
-def _save(spec: Spec, parts: Mapping[TableName, Part], workspace: Workspace) -> dict[str, str]:
+def _save(
+    spec: Spec, parts: Mapping[TableName, Part], stamp: str | None, workspace: Workspace
+) -> dict[str, str]:
     """Store the tables in one step. Returns the group of everything that the spec asks for."""
     outcomes = [outcome for part in parts.values() for outcome in part.outcomes]
     groups = {outcome.id: outcome.id for outcome in outcomes if outcome.stage == "build"}
@@ -90,7 +93,7 @@ def _save(spec: Spec, parts: Mapping[TableName, Part], workspace: Workspace) -> 
                 {**row, "split": row.get("split") or splits[row["group_id"]]} for row in part.rows
             )
             workspace.save_table(name, make_table(name, rows))
-        mark_built(spec, workspace)
+        mark_built(spec, stamp, workspace)
         workspace.remember("build", {"groups": groups})
         earlier = workspace.table("outcomes")
         both = [outcomes_table(outcomes), earlier[earlier["stage"].eq("annotate")]]

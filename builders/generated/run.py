@@ -49,6 +49,10 @@ def generate(
             failed |= _failures(studio, history)
     if unmatched:
         notes.append(f"No attempt matched, so the best is kept: {some(unmatched)}.")
+    left = sum(bool(pair.history.attempts_left()) for pair in pairs)
+    if stopped and limit and left:
+        fix = f"{stopped.fix or ''} To finish only these pairs, pass --limit {left}.".strip()
+        stopped = StoppedError(stopped.what, stopped.where, fix)
     account = studio.account
     said = (*studio.notes(), *notes)
     return Generation(pictures, failed, account.calls_now, account.spent_now_usd, stopped, said)

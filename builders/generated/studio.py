@@ -65,10 +65,12 @@ class Easel:
         return Call(key, request, at_most, name, len(reference) + len(request.prompt.encode()))
 
     def price(self, request: ImageRequest) -> Price:
-        if own := self.generator.price_usd:
+        # A stated price can raise the known one, but never lower it: the budget would not hold.
+        own, known = self.generator.price_usd or 0, self.provider.price(request)
+        if known:
+            return Price(max(own, known.expected), max(own, known.at_most))
+        if own:
             return Price(own, own)
-        if known := self.provider.price(request):
-            return known
         raise self.error(
             f"venire does not know the price of '{self.generator.model}'.",
             "Check the name. If it is right, add `price_usd:` with the most that one call costs.",
@@ -76,7 +78,8 @@ class Easel:
         )
 
     def cost(self, raw: bytes) -> float | None:
-        return self.generator.price_usd or self.provider.read(raw).usd
+        usd = self.provider.read(raw).usd
+        return None if usd is None else max(usd, self.generator.price_usd or 0)
 
     def drawing(self, key: str) -> Drawing:
         """What an answered call gave, with its image as raters would see it."""

@@ -84,13 +84,13 @@ class Benchmark:
             StoppedError: A service or the budget stopped it. All that was made is kept.
         """
         from venire.annotation.declared import import_declared
-        from venire.builders.build import build_items
+        from venire.builders.build import build_all
         from venire.cards.review import write_review
 
         if limit is not None and limit < 1:
             raise InputError(f"The limit cannot be {limit}.", fix="Make it 1 or more.")
         with self._open() as (file, workspace):
-            built, stopped = build_items(file, workspace, limit)
+            built, stopped = build_all(file, workspace, limit)
             page = write_review(file, workspace)
             if stopped:
                 raise stopped

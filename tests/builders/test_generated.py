@@ -276,3 +276,22 @@ def test_a_moved_workspace_holds_neither_key_nor_path(tmp_path, gemini):
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert KEY.encode() not in stored
     assert str(tmp_path).encode() not in stored
+
+
+def test_a_higher_token_ceiling_buys_nothing_again(tmp_path, gemini):
+    study = Study(tmp_path, concepts=1)
+    study.run()
+    study.generator["options"] = {"thinking_tokens": 4000}
+    assert study.run()[0].calls == 0
+
+
+def test_a_stated_price_cannot_lower_a_known_one(tmp_path, gemini):
+    built, _ = Study(tmp_path, concepts=1, price_usd=0.01).run()
+    assert built.spent_usd > 2 * 0.134
+
+
+def test_a_sign_in_page_uses_up_no_attempt(tmp_path, gemini):
+    gemini.script(*["html"] * 3)
+    study = Study(tmp_path, concepts=1, attempts=1)
+    assert "not Gemini's reply" in study.run()[1].what
+    assert study.run()[0].items == 2

@@ -72,10 +72,12 @@ def test_a_reply_without_an_image_is_a_billed_outcome(gemini, fault, outcome, wo
     assert drawing.usd == pytest.approx(gemini.billed_usd)
 
 
-def test_a_page_in_place_of_a_reply_is_an_outcome_of_unknown_cost(gemini):
+def test_a_page_in_place_of_a_reply_is_no_answer(gemini):
     gemini.script("html")
     with opened() as images:
-        drawing = images.read(images.send(REQUEST))
+        with pytest.raises(LostError, match="not Gemini's reply"):
+            images.send(REQUEST)
+        drawing = images.read(b'{"candidates": 1}')
     assert (drawing.outcome, drawing.usd) == ("unreadable", None)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from venire.builders.build import build_items
+from venire.builders.build import build_all
 from venire.builders.generated import attempts_of
 from venire.builders.plan import plan_build
 from venire.core.spending import Account
@@ -58,7 +58,7 @@ class Study:
     def run(self, limit=None):
         file = self.save()
         with open_workspace(file.workspace) as workspace:
-            return build_items(file, workspace, limit)
+            return build_all(file, workspace, limit)
 
     def build(self, limit=None):
         built, stopped = self.run(limit)
@@ -102,4 +102,4 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     spec_file = load_spec(Path(sys.argv[1]))
     with open_workspace(spec_file.workspace) as opened:
-        sys.exit(3 if build_items(spec_file, opened)[1] else 0)
+        sys.exit(3 if build_all(spec_file, opened)[1] else 0)

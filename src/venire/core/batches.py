@@ -85,8 +85,8 @@ class _Run(Generic[Task]):
                 continue
             if found := _patiently(self.service.find, label):
                 self.save(label, replace(job, id=found))
-            else:
-                self.close(label)
+            else:  # a list can lag, so the job may run unseen: its charge stands
+                self.forget(label)
 
     def submit(self, wanted: Iterable[Call[Task]]) -> StoppedError | None:
         """Start jobs for the calls that are in none. Returns why some are left over."""
@@ -169,6 +169,9 @@ class _Run(Generic[Task]):
                 fix="Use the key that started it. If the next run does not find it either, the "
                 "job counts as spent and its calls are sent again.",
             )
+        self.forget(label)
+
+    def forget(self, label: str) -> None:
         del self.jobs[label]
         self.workspace.remember(_KIND, {label: None})
 

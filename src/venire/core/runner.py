@@ -158,7 +158,8 @@ class _Run(Generic[Task]):
             case LostError() as lost:
                 self.went_missing(flight, lost)
             case StoppedError() as stop:
-                self.stopped = self.stopped or stop
+                named = StoppedError(stop.what, stop.where or flight.call.name, stop.fix)
+                self.stopped = self.stopped or named
             case error:
                 raise error
 

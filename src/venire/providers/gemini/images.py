@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
+from venire.core.calls import LostError
 from venire.core.errors import InputError, nearest
 from venire.core.extras import require
 from venire.providers.gemini.models import BATCH_SHARE, MODELS, RETIRED
@@ -53,7 +54,8 @@ class GeminiImages:
             must_know("size", self._options.size, self._model.image_tokens, "options", "size")
 
     def settings(self) -> Mapping[str, Any]:
-        return self._options.model_dump(exclude={"api_version"}, exclude_defaults=True)
+        # `thinking_tokens` is only a ceiling, and raising it must not buy good images again.
+        return self._options.model_dump(include={"size"}, exclude_defaults=True)
 
     def describe(self) -> ModelInfo:
         rate = self._generator.requests_per_minute or _REQUESTS_PER_MINUTE
@@ -95,7 +97,11 @@ class GeminiImages:
         self._client = client
 
     def send(self, request: ImageRequest) -> bytes:
-        return self._client.generate(*self._parts(request))
+        raw = self._client.generate(*self._parts(request))
+        # A proxy's sign-in page must not be kept as the answer, and use up an attempt.
+        if not raw.lstrip().startswith(b"{"):
+            raise LostError("What came back is not Gemini's reply. Check the address and proxy.")
+        return raw
 
     def read(self, raw: bytes) -> Drawing:
         return read_reply(raw, self._model)

@@ -41,7 +41,7 @@ def _content(reply: Any) -> tuple[bytes | None, str, str]:
     outcome = "refused" if refused else "text_only" if text else "no_image"
     detail = f"{finish}: {said}" if said else finish
     if finish == "MAX_TOKENS":
-        detail += " (raise the option `thinking_tokens`)"
+        detail += " (raise the option `thinking_tokens`, and `attempts`)"
     return None, outcome, detail
 
 
