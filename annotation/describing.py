@@ -9,6 +9,7 @@ import pandas as pd
 
 from venire.annotation.files import Layout, RatingFile, Source, read_ratings
 from venire.annotation.files.result import coded, in_use, renamed
+from venire.annotation.scoring import Scored, scored
 from venire.core.errors import InputError, nearest
 from venire.core.progress import progress
 from venire.validation.agreement import Answers, agreement
@@ -47,20 +48,18 @@ def describe_files(
     read = read_ratings(sources, layout)
     if "flag" in read.rows:
         read = read.without(read.rows["flag"].eq("overwritten").to_numpy(), "overwritten")
-    facets = [
-        name for name in dict.fromkeys((*layout.by, "category", "variant")) if name in read.rows
-    ]
+    facets = _facets(read, layout.by)
     questions, notes = {}, list(read.notes)
     with progress("Computing agreement", len(in_use(coded(read.rows, "question")))) as advance:
         for name, rows in _by_question(read):
-            answers, names = _answers(read, name, rows, _checked_level(level), scale)
-            if names and level is None:
-                notes.append(f"The answers to {name} are words, so they are taken as nominal.")
+            numbers = scored(read, name, rows, _checked_level(level), scale, layout.order)
+            answers = _answers(rows, numbers)
+            notes += numbers.notes
             questions[name] = Finding(
                 answers,
                 agreement(answers, seed=seed),
                 {facet: _by_item(rows, facet) for facet in facets},
-                names,
+                numbers.names,
                 seed=seed,
             )
             advance()
@@ -83,52 +82,38 @@ def _by_question(read: RatingFile) -> Iterator[tuple[str, pd.DataFrame]]:
         yield str(name), rows
 
 
-def _answers(
-    read: RatingFile,
-    name: str,
-    rows: pd.DataFrame,
-    level: Level | None,
-    scale: tuple[float, float] | None,
-) -> tuple[Answers, dict[float, str]]:
-    """One question's data, and the words for which its numbers stand, if they do."""
-    values, names = rows["value"], dict[float, str]()
-    wordy = values.isna()
-    if wordy.any():
-        if level != "nominal" and not (level is None and wordy.all()):
-            raise _not_a_number(read, name, rows[wordy])
-        level, scale = "nominal", None
-        texts = rows["answer"].astype("str")
-        codes, words = pd.factorize(texts.where(wordy, values.map("{:g}".format)), sort=True)
-        values, names = pd.Series(codes, rows.index, float), dict(enumerate(words))
-    elif scale and (outside := ~values.between(*scale)).any():
-        raise InputError(
-            f"The answer {values[outside].iloc[0]:g} lies outside {scale[0]:g} to {scale[1]:g}.",
-            where=read.where(rows.index[outside][0]),
-            fix="Correct it or the scale, or name it with --missing.",
-        )
+def _answers(rows: pd.DataFrame, numbers: Scored) -> Answers:
     pools, raters = coded(rows, "pool"), coded(rows, "rater")
     ratings = pd.DataFrame(
         {
             "item_id": rows["item"],
             "pool": renamed(pools, [pool or ONLY_POOL for pool in pools.categories]),
             "rater": raters.remove_categories("") if "" in raters.categories else raters,
-            "value": values,
+            "value": numbers.values,
         },
         copy=False,
     )
     groups = _by_item(rows, "cluster") if "cluster" in rows else None
     order = tuple(sorted(in_use(coded(ratings, "pool"))))
-    return Answers(ratings, level or "ordinal", groups=groups, scale=scale, pools=order), names
+    return Answers(ratings, numbers.level, groups=groups, scale=numbers.scale, pools=order)
 
 
-def _not_a_number(read: RatingFile, name: str, rows: pd.DataFrame) -> InputError:
-    answer = rows["answer"].iloc[0]
-    return InputError(
-        f"The answer '{answer}' to {name} is not a number.",
-        where=read.where(rows.index[0]),
-        fix=f"Correct it, pass --missing '{answer}' if it means no answer, or pass --level "
-        "nominal if the answers have no order.",
-    )
+def _facets(read: RatingFile, asked: Sequence[str]) -> list[str]:
+    """The columns to split by. One that varies within an item cannot be used."""
+    facets = []
+    for name in dict.fromkeys((*asked, "category", "variant")):
+        if name not in read.rows:
+            continue
+        labelled = read.rows.loc[read.rows[name].ne(""), ["item", name]].drop_duplicates()
+        if not (twice := labelled["item"].duplicated()).any():
+            facets.append(name)
+        elif name in asked:
+            raise InputError(
+                f"--by splits items, and '{labelled['item'][twice].iloc[0]}' varies in {name}.",
+                where=read.where(labelled.index[twice][0]),
+                fix=f"To compare groups of raters, pass --pool {name}.",
+            )
+    return facets
 
 
 def _by_item(rows: pd.DataFrame, column: str) -> pd.Series:

@@ -8,6 +8,7 @@ from typing import Any, TypedDict, get_args
 import pandas as pd
 
 from venire.annotation.files import Layout, Shape, Source
+from venire.annotation.files.layout import Repeats
 from venire.core.errors import InputError, nearest
 
 Data = str | PathLike[str] | pd.DataFrame
@@ -24,6 +25,8 @@ class Columns(TypedDict, total=False):
     cluster: str | None
     by: str | Sequence[str] | None
     missing: str | float | Sequence[str | float] | None
+    order: Sequence[str] | None
+    repeats: str | None
     shape: str | None
     sheet: str | None
     pool_name: str | None
@@ -37,10 +40,10 @@ def layout_from(columns: Columns) -> Layout:
     given: dict[str, Any] = {key: value for key, value in columns.items() if value is not None}
     for key in given.keys() - Columns.__annotations__.keys():
         raise InputError(f"Unknown argument '{key}'.", fix=nearest(key, Columns.__annotations__))
-    if given.get("shape", "long") not in get_args(Shape):
-        fix = nearest(given["shape"], get_args(Shape))
-        raise InputError(f"Unknown shape '{given['shape']}'.", fix=fix)
-    lists = {"values": "value", "by": "by", "missing": "missing"}
+    for key, choices in {"shape": get_args(Shape), "repeats": get_args(Repeats)}.items():
+        if key in given and given[key] not in choices:
+            raise InputError(f"Unknown {key} '{given[key]}'.", fix=nearest(given[key], choices))
+    lists = {"values": "value", "by": "by", "missing": "missing", "order": "order"}
     several = {field: _texts(given.pop(key, ())) for field, key in lists.items()}
     given.update(several)
     return Layout(**given)

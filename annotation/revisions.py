@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from venire.core.tables import SCHEMAS, make_table
+from venire.core.tables import make_table
 
 RATING_KEY = ["item_id", "question", "pool", "round", "shown", "rater", "role"]
 
@@ -14,7 +14,7 @@ def revise(stored: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.D
 
     Exports may come in any order and any form: the answer that counts is the same.
     """
-    columns = [*SCHEMAS["ratings"].columns, "submitted"]
+    columns = list(dict.fromkeys([*stored.columns, "submitted"]))
     new = make_table("ratings", rows[[name for name in columns if name in rows]])
     both = pd.concat(
         [

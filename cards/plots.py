@@ -85,7 +85,9 @@ def _bars(finding: Finding, values: pd.Series, continuous: bool) -> tuple[Ints, 
     if high - low < MOST_BARS and not (points % 1).any():
         points = np.union1d(points, np.arange(np.ceil(low), high + 0.5))
     if len(points) <= MOST_BARS and not continuous:
-        return np.searchsorted(points, values), [f"{point:g}" for point in points]
+        return np.searchsorted(points, values), [
+            finding.answer_names.get(p, f"{p:g}") for p in points
+        ]
     edges = np.linspace(low, high, 9)
     labels = [f"{start:.3g}–{end:.3g}" for start, end in pairwise(edges)]
     return np.clip(np.searchsorted(edges, values, "right") - 1, 0, len(labels) - 1), labels

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from venire.validation.stats.resampling import Resampler, quotient
+from venire.validation.stats.resampling import Resampler
 from venire.validation.stats.results import Estimate
 
 _Z = 1.959964
@@ -36,9 +36,4 @@ def mean_of(values: pd.Series) -> Estimate:
 def correlation_of(first: pd.Series, second: pd.Series, groups: pd.Series, seed: int) -> Estimate:
     """Pearson's r of two aligned columns, with an interval from resampling whole groups."""
     x, y = (column.to_numpy(np.float64) for column in (first, second))
-    if len(x) < 3 or min(np.ptp(x), np.ptp(y)) < 1e-9:
-        return Estimate(None, reason="there are too few items, or they do not vary")
-    resampler = Resampler.over(pd.factorize(groups, sort=True)[0], seed)
-    mx, my, xx, yy, xy = resampler.means(x, y, x * x, y * y, x * y)
-    spread = np.sqrt(np.clip((xx - mx**2) * (yy - my**2), 0, None))
-    return resampler.estimate(quotient(xy - mx * my, spread), -1, 1)
+    return Resampler.over(pd.factorize(groups, sort=True)[0], seed).correlation(x, y)

@@ -77,6 +77,8 @@ def with_values(file: RatingFile, missing: Sequence[str]) -> RatingFile:
         in_words, notes = _labels_that_disagree(file, answers, numbers, labels)
         values[in_words] = np.nan
         file = file.noting(*notes)
+    if np.isnan(values[~unwanted]).any() and (own := [t for t in texts[absent] if is_missing(t)]):
+        file = file.noting(f"Among answers in words, these were read as no answer: {some(own)}.")
     if doubtful.any():
         questions, blank = coded(file.rows, "question").codes, doubtful[answers.codes]
         verbal = questions[np.isnan(values) & ~unwanted & ~blank]

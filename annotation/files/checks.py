@@ -12,8 +12,8 @@ from venire.core.errors import LISTED_PROBLEMS, InputError, some, together
 from venire.core.reading import as_text, holds
 
 _REPEAT_FIX = (
-    "Keep one of them. If they differ in item, question or pool, say where that is written: "
-    "--item A+B, --question COLUMN, --pool COLUMN or POOL=FILE."
+    "Keep one, or pass --repeats first or last. If they differ in item, question or pool, say "
+    "where that is written: --item A+B, --question COLUMN, --pool COLUMN or POOL=FILE."
 )
 
 

@@ -7,6 +7,7 @@ from typing import Literal, Self
 import pandas as pd
 
 Shape = Literal["long", "raters", "items", "counts"]
+Repeats = Literal["first", "last"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +18,8 @@ class Layout:
         item: a column, or several joined by `+` where no single one names the item.
         values: the columns that hold answers. `*` stands for any part of a name.
         missing: answers that mean "no answer", beside the usual ones such as N/A.
+        order: answers in words, from the lowest to the highest.
+        repeats: which of a rater's several answers to one item counts. Default: none may differ.
         by: further columns to carry. `category` and `variant` are carried unasked.
         shape: `long` has a row for each rating or a column for each question, `raters` a column
             for each rater, `items` a column for each item, and `counts` a column for each answer.
@@ -32,6 +35,8 @@ class Layout:
     cluster: str | None = None
     values: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    repeats: Repeats | None = None
     sheet: str | None = None
     by: tuple[str, ...] = ()
     shape: Shape | None = None

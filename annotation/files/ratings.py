@@ -54,7 +54,7 @@ def read_ratings(sources: Sequence[Source | Path | pd.DataFrame], layout: Layout
         projects = [replace(p, pool=p.pool or s) for p, s in zip(projects, stems, strict=True)]
     if projects:
         parts.append(project_ratings(projects, layout))
-    file = _finished(combine(parts))
+    file = _finished(combine(parts), layout)
     if file.rows.empty:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in file.set_aside.items())
         raise InputError(
@@ -82,7 +82,7 @@ def read_tasks(
     """
     emails = {str(number): email for number, email in (users or {}).items()}
     project = Project(from_tasks(tasks, name), layout.pool_name or "", emails)
-    return _finished(project_ratings([project], layout))
+    return _finished(project_ratings([project], layout), layout)
 
 
 def _names(sources: Sequence[Source]) -> list[str]:
@@ -112,8 +112,12 @@ def _load(data: Path | pd.DataFrame, name: str, layout: Layout) -> Table | Recor
     return replace(loaded, name=name + loaded.name.removeprefix(path.name))
 
 
-def _finished(file: RatingFile) -> RatingFile:
+def _finished(file: RatingFile, layout: Layout) -> RatingFile:
     file = one_spelling(ignoring_case(ignoring_case(file, "pool"), "question"))
     known = ~holds(coded(file.rows, "rater"), "") & ~file.rows["label_studio"].to_numpy()
-    file = without_repeats(file, ("item", "rater", "question", "pool"), ("answer",), known)
+    key = ["item", "rater", "question", "pool"]
+    if layout.repeats:
+        file = file.without(known & file.rows.duplicated(key, layout.repeats).to_numpy(), "repeat")
+    else:
+        file = without_repeats(file, key, ("answer",), known)
     return note_strays(note_lookalikes(check_item_columns(file.tidied(_FIRST))))

@@ -138,7 +138,9 @@ def _is_prompt(table: Table, roles: Roles, columns: list[Answers]) -> bool:
     question = roles.headers["question"][0]
     if len(columns) > 1:
         return True
-    if len(in_use(coded(table.cells, question))) <= 20:
+    texts = in_use(coded(table.cells, question))
+    sentences = len(texts) > 1 and all(" " in text for text in texts)
+    if len(texts) <= 20 and not (sentences and header_key(columns[0].header) != "value"):
         return False
     by_item = table.cells.groupby(list(roles.headers["item"]), observed=True)[question]
     return bool(by_item.nunique().max() == 1)

@@ -1,5 +1,6 @@
 """An ordinary table of any shape, as one row for each answer."""
 
+import ast
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -173,6 +174,9 @@ def _json_list(text: str) -> list[Any] | None:
     try:
         value = json.loads(text or "[]")
     except (ValueError, RecursionError):
-        return None
+        try:
+            value = ast.literal_eval(text)  # as pandas writes a list of words
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return None
     flat = isinstance(value, list) and not any(isinstance(part, list | dict) for part in value)
     return value if flat else None

@@ -23,6 +23,7 @@ _SUMMARY = re.compile(
     r"|groundtruth|agreement)(label|vote|score|rating)?|comments?|notes?|remarks?|id|index"
     r"|column1|unnamed:0|合计|总计|平均[值分]?|备注"
 )
+_SUMMARY_WORDS = {"total", "sum", "mean", "median", "sd", "std", "mos", "dmos", "ci"}
 _ABOUT_THE_RATER = {"age", "gender", "sex", "consent", "country", "language", "年龄", "性别"}
 
 
@@ -47,7 +48,7 @@ def wide_columns(
     headers = [
         header
         for header in free
-        if not _SUMMARY.fullmatch(header_key(header))
+        if not _is_summary(table, header, shape, layout)
         and not (survey and is_metadata(header))
         and not (shape == "items" and header_key(header) in _ABOUT_THE_RATER)
     ]
@@ -70,6 +71,15 @@ def wide_columns(
         notes.append(f"{table.name}: did not read {some(left, 12)}. --value picks the columns.")
     kind = "answers" if shape == "counts" else shape
     return columns, [f"{table.name}: the {kind} are the columns {some(used, 12)}.", *notes]
+
+
+def _is_summary(table: Table, header: str, shape: Shape, layout: Layout) -> bool:
+    if shape == "counts" and header_key(header) == "average":  # as in poor, average, good
+        return not all(text.isdigit() for text in in_use(coded(table.cells, header)) if text)
+    # An item may be called anything, but `c_total` or `MOS_z` is no rater and no answer.
+    about = (split_header(header, layout.questions) or (header,))[0]
+    words = set() if shape == "items" else set(re.findall("[a-z]+", about.casefold()))
+    return bool(_SUMMARY.fullmatch(header_key(header)) or words & _SUMMARY_WORDS)
 
 
 def _named(

@@ -167,3 +167,62 @@ def test_power_takes_its_gates_from_the_spec_and_its_raters_from_a_pilot(study, 
         assert found["assumptions"]["alpha"] == pytest.approx(min(p.alpha.value for p in pools))
         assert found["smallest"]["raters"] == 20
     assert "never raise alpha" in run("power", "--alpha=0.4", *sizes).json["why"]
+
+
+SCORES = pd.DataFrame({"a": [1, 2, 3, 3, 1, 2], "b": [1, 3, 3, 2, 1, 2], "c": [2, 2, 3, 3, 1, 1]})
+LONG = SCORES.reset_index(names="item").melt("item", var_name="rater")
+
+
+def alpha_of(data, **options):
+    (finding,) = venire.agree(data, **options).questions.values()
+    return finding.overall.pools["all"].alpha.value
+
+
+def test_the_same_answers_in_other_clothes_give_the_same_alpha(tmp_path):
+    words = ["Bad", "Fair", "Good"]
+    worded = LONG.assign(value=[words[value - 1].lower() for value in LONG["value"]])
+    repeated = pd.concat([LONG, LONG.assign(value=1)])
+    summarised = SCORES.assign(MOS=SCORES.mean(axis=1), mos_ci=0.5).reset_index(names="item")
+    nested = [
+        {"item": n, "experts": [{"fit": v} for v in row]}
+        for n, row in enumerate(SCORES.to_numpy().tolist())
+    ]
+    (tmp_path / "nested.json").write_text(json.dumps(nested))
+    alphas = [
+        alpha_of(worded, order=words),
+        alpha_of(LONG.assign(value=LONG["value"].map("{}0%".format))),
+        alpha_of(repeated, repeats="first"),
+        alpha_of(summarised, shape="raters"),
+        alpha_of(tmp_path / "nested.json", value="experts.fit"),
+    ]
+    assert alphas == pytest.approx([alpha_of(LONG)] * 5)
+    yes = LONG["value"] > 1
+    assert alpha_of(LONG.assign(value=yes), level="interval") == pytest.approx(
+        alpha_of(LONG.assign(value=yes * 1))
+    )
+
+
+def test_counts_keep_an_answer_called_average_and_drop_their_total():
+    counts = pd.DataFrame(
+        {"item": list("xyz"), "poor": [3, 0, 1], "average": [0, 2, 1], "good": [0, 1, 1]}
+    )
+    (finding,) = venire.agree(counts.assign(n_total=3), shape="counts").questions.values()
+    assert finding.overall.pools["all"].ratings == 9
+
+
+def test_agree_does_not_split_by_what_varies_within_an_item_and_points_at_codes():
+    with pytest.raises(venire.InputError, match="--pool gender"):
+        venire.agree(LONG.assign(gender=LONG["rater"].eq("a")), by="gender")
+    assert venire.agree(LONG.assign(category=LONG["rater"])).questions["value"].by == {}
+    coded = LONG.assign(value=LONG["value"].mask(LONG.index == 0, -99))
+    assert "far from the rest: -99" in venire.agree(coded).notes[0]
+
+
+def test_one_expert_against_a_crowd_has_an_r_but_no_verdict():
+    found = venire.agree(LONG.assign(pool=LONG["rater"].map({"a": "expert"}).fillna("crowd")))
+    (two,) = found.questions["value"].overall.between
+    crowd = SCORES[["b", "c"]].mean(axis=1)
+    assert (two.r.value, two.shift.value) == pytest.approx(
+        (crowd.corr(SCORES["a"]), (crowd - SCORES["a"]).mean())
+    )
+    assert (two.verdict, two.r_corrected.value) == ("inconclusive", None)

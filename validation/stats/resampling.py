@@ -41,6 +41,15 @@ class Resampler:
         means: Floats = drawn[1:] / drawn[0]
         return means
 
+    def correlation(self, x: Floats, y: Floats) -> Estimate:
+        """Pearson's r of two terms."""
+        if len(x) < 3 or min(np.ptp(x), np.ptp(y)) < 1e-9:
+            return Estimate(None, reason="there are too few items, or they do not vary")
+        x, y = x - x.mean(), y - y.mean()
+        mx, my, xx, yy, xy = self.means(x, y, x * x, y * y, x * y)
+        spread = np.sqrt(np.clip((xx - mx**2) * (yy - my**2), 0, None))
+        return self.estimate(quotient(xy - mx * my, spread), -1, 1)
+
     def estimate(self, draws: Floats, least: float = -np.inf, most: float = np.inf) -> Estimate:
         """The value and interval of a statistic that was computed from `means`."""
         # Rounding drops the last bits, in which machines differ.

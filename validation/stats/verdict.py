@@ -8,7 +8,7 @@ from venire.validation.stats.contrast import Contrast
 from venire.validation.stats.data import Ints, Norms, Pool, Ratings
 from venire.validation.stats.means import Coding
 from venire.validation.stats.permutation import SIGNIFICANCE
-from venire.validation.stats.resampling import MIN_GROUPS
+from venire.validation.stats.resampling import MIN_GROUPS, Resampler
 from venire.validation.stats.results import Comparison, Estimate, Level, Thresholds, Verdict
 
 MIN_ITEMS = 3  # any two points lie on a line
@@ -37,7 +37,8 @@ def compare(
     if reason := _why_incomparable(names, pools, items, level) or coding.why_unusable:
         nothing = Estimate(None, reason=reason)
         why = f"The pools cannot be compared: {reason}."
-        return Comparison(names, *(nothing,) * 4, None, "inconclusive", why, items)
+        r, shift, gap = (level != "nominal" and _plain(pools, group, seed)) or (nothing,) * 3
+        return Comparison(names, r, nothing, shift, gap, None, "inconclusive", why, items)
 
     low, high = (0, 1) if level == "nominal" else scale or (seen.min(), seen.max())
     contrast = Contrast(first, second, group[first.items], coding, thresholds, seed)
@@ -57,6 +58,17 @@ def compare(
         items=items,
         notes=tuple(notes),
     )
+
+
+def _plain(pools: tuple[Pool, Pool], group: Ints, seed: int) -> tuple[Estimate, ...] | None:
+    """r, shift and gap, which need no second rating: one expert against a crowd has them too."""
+    first, second = (pool if isinstance(pool, Norms) else pool.summarised() for pool in pools)
+    items, here, there = np.intersect1d(first.items, second.items, return_indices=True)
+    if len(items) < MIN_ITEMS:
+        return None
+    x, y, resampler = first.mean[here], second.mean[there], Resampler.over(group[items], seed)
+    shift = Estimate(float(np.mean(x - y)), reason="no interval: the raters' noise is unknown")
+    return resampler.correlation(x, y), shift, resampler.estimate(resampler.means(abs(x - y))[0], 0)
 
 
 def _why_incomparable(

@@ -44,6 +44,7 @@ def import_(
     question: columns.Question = None,
     value: columns.Value = None,
     missing: columns.Missing = None,
+    repeats: columns.Repeats = None,
     shape: columns.Shape = None,
     sheet: columns.Sheet = None,
     pool_name: Annotated[
@@ -67,6 +68,7 @@ def import_(
         question=question,
         value=value,
         missing=missing,
+        repeats=repeats,
         shape=shape,
         sheet=sheet,
         pool_name=pool_name,

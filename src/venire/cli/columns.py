@@ -41,3 +41,10 @@ Cluster = Annotated[
 By = Annotated[
     list[str] | None, Option(metavar="COL", help="Split the results by this column too.")
 ]
+Order = Annotated[
+    list[str] | None,
+    Option(metavar="WORD", help="Ordered answers in words: repeat it, lowest first."),
+]
+Repeats = Annotated[
+    str | None, Option(metavar="first|last", help="Which of a rater's repeated answers counts.")
+]

@@ -35,6 +35,8 @@ def agree(
         tuple[float, float] | None,
         Option(metavar="LOW HIGH", help="The answers on offer. Default: those given."),
     ] = None,
+    order: columns.Order = None,
+    repeats: columns.Repeats = None,
     shape: columns.Shape = None,
     sheet: columns.Sheet = None,
     details: Annotated[
@@ -59,6 +61,8 @@ def agree(
         missing=missing,
         cluster=cluster,
         by=by,
+        order=order,
+        repeats=repeats,
         shape=shape,
         sheet=sheet,
     )

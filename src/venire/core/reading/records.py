@@ -27,7 +27,8 @@ class Records:
     unit: str = "record"
 
     def table(self) -> Table:
-        """One row for each object. The key `b` inside the key `a` is the column `a.b`."""
+        """One row for each object. The key `b` inside the key `a` is the column `a.b`,
+        and holds a list where `a` is a list of objects."""
         flat = [dict(_flatten(record)) for record in self.objects]
         names = list(dict.fromkeys(key for record in flat for key in record))
         columns = [text_column(record.get(key) for record in flat) for key in names]
@@ -150,5 +151,8 @@ def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")
+        elif value and isinstance(value, list) and all(isinstance(part, dict) for part in value):
+            for name in dict.fromkeys(name for part in value for name in part):
+                yield f"{prefix}{key}.{name}", [part.get(name) for part in value]
         else:
             yield prefix + key, value
