@@ -1,4 +1,4 @@
-"""The ratings that a spec lists, imported by the build."""
+"""The ratings that a spec lists. The build keeps the tables in step with them."""
 
 import json
 from pathlib import Path
@@ -9,36 +9,84 @@ from venire.annotation.files import Source
 from venire.annotation.importing import import_files
 from venire.annotation.options import Columns, layout_from
 from venire.core.errors import InputError
-from venire.core.files import digest, fingerprint, read_file, write_whole
+from venire.core.files import file_digest, fingerprint, write_whole
+from venire.core.tables import TableName
 from venire.core.wording import counted
 from venire.core.workspace import Workspace
 from venire.providers.hub.datasets import fetch_rows
 from venire.specs.hub import RatingSource
 from venire.specs.loader import SpecFile
 
+_TABLES: tuple[TableName, ...] = ("ratings", "norms")
+_MARK = "declared"  # a column that only the workspace has
+
+
+def declared_changed(file: SpecFile, workspace: Workspace) -> bool:
+    """Whether the tables lag behind the list. A file that is not at hand counts as unchanged."""
+    done: dict[str, str | None] = workspace.record("build", "ratings") or {}
+    now = _states(file)
+    return now.keys() != done.keys() or any(now[key] not in (None, done[key]) for key in now)
+
 
 def import_declared(file: SpecFile, workspace: Workspace) -> list[str]:
-    """Import each source that is new or has changed, and say what that added."""
-    notes = []
+    """Import the sources that are new. If one has changed or gone, all are taken in afresh."""
+    if not declared_changed(file, workspace):
+        return []
+    done: dict[str, str | None] = workspace.record("build", "ratings") or {}
+    now, notes = _states(file), []
     with TemporaryDirectory() as scratch:
-        for index, source in enumerate(file.spec.ratings):
-            path = _file_of(file, index, source, workspace, Path(scratch))
-            columns = cast(Columns, source.columns.model_dump(exclude_defaults=True))
-            key = fingerprint(digest(read_file(path)), columns, source.round)
-            if workspace.record("declared ratings", key):
-                continue
-            done = import_files(file, workspace, [Source(path)], layout_from(columns), source.round)
-            workspace.remember("declared ratings", {key: True})
-            added = counted(done.added, done.table.removesuffix("s"))
-            aside = "".join(f"; set aside {n:,} {reason}" for reason, n in done.set_aside.items())
-            notes += [f"Imported {added} from {path.name}{aside}.", *done.notes]
+        afresh = any(now.get(key, "gone") not in (None, state) for key, state in done.items())
+        paths = {
+            index: _file_of(file, index, workspace, Path(scratch))
+            for index, source in enumerate(file.spec.ratings)
+            if afresh or _key(source) not in done
+        }
+        with workspace.transaction():
+            if afresh:
+                _withdraw(workspace)
+                notes.append(
+                    "The list under `ratings` or a file in it changed, so it was read anew."
+                )
+            for index, path in paths.items():
+                notes += _import(file, file.spec.ratings[index], path, workspace)
+            states = {key: state or done.get(key) for key, state in now.items()}
+            workspace.remember("build", {"ratings": states})
     return list(dict.fromkeys(notes))
 
 
-def _file_of(
-    file: SpecFile, index: int, source: RatingSource, workspace: Workspace, scratch: Path
-) -> Path:
-    where = file.where("ratings", index)
+def _key(source: RatingSource) -> str:
+    return fingerprint(source.model_dump(exclude={"credit"}, exclude_defaults=True))
+
+
+def _states(file: SpecFile) -> dict[str, str | None]:
+    paths = {
+        _key(source): source.file and file.folder / source.file for source in file.spec.ratings
+    }
+    return {key: file_digest(p) if p and p.is_file() else None for key, p in paths.items()}
+
+
+def _withdraw(workspace: Workspace) -> None:
+    """Nothing is lost: the workspace keeps every file that it has imported."""
+    for name in _TABLES:
+        if _MARK in (rows := workspace.table(name)):
+            workspace.save_table(name, rows[rows[_MARK].isna()].reset_index(drop=True))
+
+
+def _import(file: SpecFile, source: RatingSource, path: Path, workspace: Workspace) -> list[str]:
+    columns = cast(Columns, source.columns.model_dump(exclude_defaults=True))
+    done = import_files(file, workspace, [Source(path)], layout_from(columns), source.round)
+    if done.added:
+        name: TableName = "norms" if done.table == "norms" else "ratings"
+        rows = workspace.table(name)
+        rows.loc[rows.index[-done.added :], _MARK] = 1.0  # an import appends
+        workspace.save_table(name, rows)
+    added = counted(done.added, done.table.removesuffix("s"))
+    aside = "".join(f"; set aside {n:,} {reason}" for reason, n in done.set_aside.items())
+    return [f"Imported {added} from {path.name}{aside}.", *done.notes]
+
+
+def _file_of(file: SpecFile, index: int, workspace: Workspace, scratch: Path) -> Path:
+    source, where = file.spec.ratings[index], file.where("ratings", index)
     if source.file and not source.hub:
         return file.folder / source.file
     if source.file or not source.hub:
@@ -46,4 +94,5 @@ def _file_of(
     rows = fetch_rows(source.hub, None, workspace, where).rows
     # As a file, the rows get the reader, the checks and the raw copy that any file gets.
     lines = "".join(json.dumps(row) + "\n" for row in rows)
-    return write_whole(scratch / "hub" / f"{source.hub.repo.replace('/', '--')}.jsonl", lines)
+    name = f"{source.hub.repo.replace('/', '--')}.jsonl"
+    return write_whole(scratch / str(index) / name, lines)

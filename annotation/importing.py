@@ -15,6 +15,7 @@ from venire.annotation.files.exports import is_task
 from venire.annotation.files.result import combine
 from venire.annotation.matching import Problems, from_export, match_rows
 from venire.annotation.merging import merge_norms, merge_ratings
+from venire.annotation.returning import in_several_pools
 from venire.annotation.screening import screen
 from venire.annotation.tallies import tally_export, tally_table
 from venire.core.errors import InputError
@@ -105,6 +106,7 @@ def import_rows(
     rounds = sorted(set(rows["round"])) or [round_name]
     notes += [f"The first {why} is {example}" for why, example in problems.examples.items()]
     notes += [note for name in rounds for note in round_notes(spec, name)]
+    notes += in_several_pools(workspace)
     stale = shown_now(spec, items, merged.added) != merged.added["shown"]
     return Imported(
         merged.table,

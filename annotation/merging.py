@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from venire.annotation.matching import Problems, from_export, value_of
+from venire.annotation.returning import check_newcomers
 from venire.annotation.revisions import RATING_KEY, revise
 from venire.core.errors import InputError
 from venire.core.raters import give_pseudonyms, identity
@@ -39,6 +40,7 @@ def merge_ratings(
 
     rows = rows.assign(value=values.astype(float))[values.notna()]
     people = list(zip(rows["pool"].tolist(), map(identity, rows["rater"].tolist()), strict=True))
+    check_newcomers(rows.assign(rater=[who for _, who in people]), workspace, bool(spec.base))
     aliases = give_pseudonyms(workspace, set(people))
     rows = rows.assign(rater=[aliases[person] for person in people])
     rows = rows.assign(choice=choice_names(spec, rows))
@@ -58,12 +60,15 @@ def merge_norms(spec: Spec, workspace: Workspace, rows: pd.DataFrame, problems: 
     for name, norms in rows.groupby("question"):
         question = spec.questions[str(name)]
         low, high = question.span
-        # Every answer at one end or the other gives the largest SD; a little more is rounding.
-        widest = (high - low) / 2 * np.sqrt(norms["n"] / (norms["n"] - 1).clip(lower=1)) * 1.01
+        # Answers at the two ends alone give the largest SD for their mean, but for rounding.
+        slack = (high - low) / 50
+        room = (norms["mean"] - low + slack).abs() * (high - norms["mean"] + slack).abs()
+        widest = np.sqrt(room * norms["n"] / (norms["n"] - 1).clip(lower=1))
         faults = {
             f"'{name}' has choices, which have no mean.": norms["n"].gt(0) & bool(question.choices),
             f"This mean lies outside {low:g} to {high:g}.": ~norms["mean"].between(low, high),
-            f"No answers from {low:g} to {high:g} can have this SD.": norms["sd"] > widest,
+            f"No answers from {low:g} to {high:g} with this mean have this SD.": norms["sd"]
+            > widest,
         }
         for what, wrong in faults.items():
             if wrong.any():

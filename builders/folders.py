@@ -12,6 +12,7 @@ from venire.core.errors import InputError, nearest, together
 from venire.core.files import file_digest, fingerprint
 from venire.core.images import IMAGE_SUFFIXES, clean_image
 from venire.core.parallel import in_parallel
+from venire.specs.base import Mistake, check_split
 from venire.specs.images import PLACEHOLDER, ImageEntry, ImageSource
 from venire.specs.loader import SpecFile
 from venire.specs.mistakes import KeyPath
@@ -104,6 +105,10 @@ def source_item(
         raise InputError(
             "This image has a variant but no group.", where, "Say which pair it is in."
         )
+    try:
+        check_split(entry.split or "test")
+    except Mistake as mistake:
+        raise InputError(mistake.what, where, mistake.fix) from None
     paired = f"{entry.group}-{entry.variant}" if entry.variant else None
     item_id = entry.item or paired or str(PurePosixPath(entry.file).with_suffix(""))
     category, prompts, twin_of = entry.category, source.prompt | entry.prompt, None

@@ -44,7 +44,7 @@ def build_pictures(file: SpecFile, workspace: Workspace, limit: int | None) -> P
         ],
         made=len(new),
         cached=len(pictures) - len(new),
-        outcomes=(*standing.attempts, *missing),
+        outcomes=(*standing.attempts, *missing, *(Outcome("held", i, "held") for i in survey.held)),
         groups={item.item_id: item.group_id for item in survey.wanted},
         held=tuple(survey.held),
         calls=generation.calls,

@@ -40,8 +40,10 @@ def plan_build(file: SpecFile, workspace: Workspace) -> Plan:
     survey = take_survey(file, workspace)
     answers = _live_answers(workspace)
     carried = carried_rows(file.spec, "items", {item.item_id for item in survey.wanted}, workspace)
+    checks = workspace.table("items").query("source == 'probe-check'").to_dict("records")
+    others = list({row["item_id"]: row for row in (*carried, *checks)}.values())
     stale, if_replaced = (
-        _going_stale(file.spec, [*_future(survey, redrawn), *carried], answers)
+        _going_stale(file.spec, [*_future(survey, redrawn), *others], answers)
         for redrawn in ([], survey.held)
     )
     nothing = PartPlan(0, 0, 0)

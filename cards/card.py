@@ -11,10 +11,11 @@ from typing import Any
 import pandas as pd
 
 from venire.cards.losses import losses
-from venire.cards.markdown import Verbatim, render_markdown
+from venire.cards.markdown import Verbatim, escape, render_markdown
 from venire.cards.metadata import Tables, front_matter
 from venire.cards.probes import probe_card
 from venire.core.images import thumbnail
+from venire.specs.questions import Question
 from venire.specs.spec import Spec
 from venire.validation.exclusions import exclusion_effects
 from venire.validation.gates import GateResult
@@ -42,8 +43,8 @@ def card_files(
     probes, probe_pictures = probe_card(study, read_image)
     values = {
         "probes": probes,
-        "spec": study.spec,
-        "study": study,
+        "spec": study.spec.public(),
+        **_facts(study),
         "tables": tables,
         "figures": figures,
         "examples": examples,
@@ -69,12 +70,51 @@ def misstated_figures(card: str, study: Study, gates: Sequence[GateResult]) -> l
     """The rows of figures that the card has and the tables do not give, or the other way round."""
     stated = set(_FIGURE_ROW.findall("\n".join(_FIGURES.findall(card))))
     actual = set(_FIGURE_ROW.findall(_figures(study, gates)))
-    return sorted(stated - actual) or [f"missing {row}" for row in sorted(actual - stated)]
+    reasons = {escape(gate.waiver) for gate in gates if gate.waiver}
+    missing = (actual - stated) | {reason for reason in reasons if reason not in card}
+    return sorted(stated - actual) or [f"missing {text}" for text in sorted(missing)]
 
 
 def _figures(study: Study, gates: Sequence[GateResult]) -> Verbatim:
     values = {"study": study, "gates": gates, "effects": exclusion_effects(study)}
     return Verbatim(render_markdown("figures.md", values))
+
+
+def _facts(study: Study) -> dict[str, Any]:
+    """Plain data, because a user's template gets it too, and an object's methods could do harm."""
+    spec, items = study.spec, study.items
+    edited = items[items["source"].eq("generated")].groupby("variant")["edited"]
+    raters = dict.fromkeys(study.norms["pool"], "known only by summaries")
+    raters |= {str(p): str(n) for p, n in study.ratings.groupby("pool")["rater"].nunique().items()}
+    return {
+        "simulated": study.simulated,
+        "sizes": {name: len(table) for name, table in study.tables.items()},
+        "groups": items["group_id"].nunique(),
+        "has_scenes": bool(items["source"].eq("scene").any()),
+        "edited": [
+            f"{own.sum()} of {len(own)} in {name}" for name, own in edited if items["edited"].any()
+        ],
+        "accepted": int(items["review"].eq("accepted").sum()),
+        "raters": raters,
+        "sources": [
+            {**public, "name": source.name}
+            for source, public in zip(spec.images, spec.public()["images"], strict=True)
+        ],
+        "questions": {
+            name: (
+                question.describe_answers(),
+                {lang: _asked(question, lang) for lang in spec.languages},
+            )
+            for name, question in spec.questions.items()
+        },
+    }
+
+
+def _asked(question: Question, language: str) -> str:
+    labels = question.labels_in(language) if language in question.labels else {}
+    listed = "; ".join(f"{value:g}: {label}" for value, label in labels.items())
+    wording = question.wording(language, "each item's own prompt")
+    return f"{wording} ({listed})" if listed else f"{wording}"
 
 
 def _loading_code(spec: Spec, tables: Tables) -> str:

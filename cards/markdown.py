@@ -54,7 +54,7 @@ def render_markdown(name: str, values: Mapping[str, object], own: Path | None = 
         return _tidy(environment.get_template(name).render(values))
     try:
         return _tidy(environment.from_string(own.read_text("utf-8-sig")).render(values))
-    except (OSError, UnicodeError, jinja2.TemplateError) as error:
+    except Exception as error:  # an expression in it can fail in any way
         line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
         fix = f'Start it with {{% extends "{name}" %}} and override blocks; see docs/releases.md.'
         raise InputError(f"The template cannot be used: {error}.", f"{own}{line}", fix) from None

@@ -72,5 +72,6 @@ def _rows(subject: Subject, answered: Sequence[Standing], about: Row) -> Iterato
             "probability": one.reply.probability,
             "revision": one.reply.revision,
         }
-        for row, value in zip(rows, one.values or [None] * len(rows), strict=True):
+        values = one.values or (None,) * len(rows)
+        for row, value in zip(rows, values, strict=True):
             yield {**shared, **row, "value": value}

@@ -44,6 +44,7 @@ def adopt_base(file: SpecFile, workspace: Workspace) -> None:
         },
         exclude=base.spec.exclude.model_dump(),
         sources=base.spec.public()["images"],
+        ratings=base.spec.public()["ratings"],
         rejected=_rejected(base),
     )
     with workspace.transaction():

@@ -86,7 +86,7 @@ def _fill(
 
 
 def _refuse_names(file: SpecFile, workspace: Workspace, study: Study) -> None:
-    """Reasons and descriptions are published word for word, so they must not name a rater."""
+    """No text may hold a rater's email, and none that is about raters their name or id."""
     spec = study.spec
     texts = [
         *spec.exclude.raters.values(),
@@ -96,13 +96,13 @@ def _refuse_names(file: SpecFile, workspace: Workspace, study: Study) -> None:
     ]
     people = {who for (_, who), alias in pseudonyms(workspace).items() if who != alias}
     people |= {member for pool in spec.pools.values() for member in pool.members}
-    written = " ".join(texts).casefold()
+    reasons, whole = " ".join(texts).casefold(), as_json(spec.public()).casefold()
     # Ids like `A`, `12` or `r3` name nobody, and would be found in any text.
     for who in sorted(who for who in people if sum(map(str.isalpha, who)) > 2):
-        name = who.casefold()
+        name, written = who.casefold(), whole if "@" in who else reasons
         if name in written and re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", written):
             raise InputError(
-                f"A reason or a pool's description names the rater '{who}', and would be released.",
+                f"A text in the spec names the rater '{who}', and would be released.",
                 where=str(file.path),
                 fix="Use their pseudonym, from workspace/raters.csv, or reword it.",
             )

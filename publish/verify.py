@@ -26,8 +26,9 @@ from venire.validation.images import MEASURES_VERSION
 from venire.validation.measuring import measure_items
 from venire.validation.study import Study
 
-# Explanations may be reworded by a later venire. What they explain may not change.
-_PROSE = {"summary", "fix", "why", "notes", "reason"}
+# Explanations may be reworded by a later venire. What they explain may not change, and a
+# key that it adds must be listed here, or older releases would fail for the lack of it.
+_UNCHECKED = {"summary", "fix", "why", "notes", "reason"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def verify_release(folder: Path) -> Verification:
         if not gates[0].blocks:
             problems += _false_figures(folder, study, gates)
             problems += _false_card(folder, manifest, study, gates)
-        if not problems and manifest.measures == MEASURES_VERSION:
+        # Only the measures of an earlier venire cannot be taken again.
+        if not problems and manifest.measures not in range(1, MEASURES_VERSION):
             problems += _false_measures(Release(folder, manifest, study))
     return Verification(
         manifest.name,
@@ -136,10 +138,10 @@ def _false_measures(release: Release) -> Iterator[str]:
 
 
 def _differences(stated: Any, actual: Any, at: str) -> Iterator[str]:
-    """Where the stated figures differ. Keys that a later venire adds are not missed."""
+    """Where the stated figures differ."""
     if isinstance(stated, dict) and isinstance(actual, dict):
-        for key in sorted(stated.keys() - _PROSE):
-            yield from _differences(stated[key], actual.get(key), f"{at}.{key}")
+        for key in sorted((stated.keys() | actual.keys()) - _UNCHECKED):
+            yield from _differences(stated.get(key), actual.get(key), f"{at}.{key}")
     elif isinstance(stated, list) and isinstance(actual, list | tuple):
         if len(stated) != len(actual):
             yield f"{at or 'the list'} has {len(stated)} entries, not {len(actual)}"

@@ -1,5 +1,6 @@
 """What every part of the spec language is made of."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Annotated, Any
 
@@ -76,6 +77,14 @@ def _check_name(name: str) -> str:
     return name
 
 
+def check_split(name: str) -> str:
+    if not re.fullmatch(r"\w+", name, re.ASCII) or name == "all":
+        fix = "Use only letters, digits and '_', and not the word 'all'."
+        raise Mistake(f"The datasets library cannot open a split named '{name}'.", fix)
+    return name
+
+
+Split = Annotated[str, AfterValidator(check_split)]
 Name = Annotated[str, AfterValidator(_check_name)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Words = dict[Name, Text]  # by language

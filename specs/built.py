@@ -1,21 +1,23 @@
 """What the last build made of a spec, and every version that its items have had."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 
 from venire.core.errors import InputError
 from venire.core.files import fingerprint
+from venire.core.images import IMAGE_SUFFIXES
 from venire.core.workspace import Workspace
 from venire.specs.loader import SpecFile
 from venire.specs.shown import Version, current_versions
 from venire.specs.spec import Spec
 
 
-def mark_built(spec: Spec, workspace: Workspace) -> None:
+def mark_built(spec: Spec, files: str | None, workspace: Workspace) -> None:
     """Record that the stored tables are this spec's."""
     mark_versions_built(spec, workspace.table("items"), workspace)
-    workspace.remember("build", {"spec": _item_sections(spec)})
+    workspace.remember("build", {"spec": _item_sections(spec), "files": files})
 
 
 def mark_versions_built(spec: Spec, items: pd.DataFrame, workspace: Workspace) -> None:
@@ -35,6 +37,20 @@ def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
             fix=f"Run: venire build {file.path}",
         )
     return workspace.table("items")
+
+
+def files_stamp(file: SpecFile) -> str | None:
+    """Changes with any file in the spec's folders of images. None if a folder is not at hand."""
+    folders = [file.folder / Path(s.folder).expanduser() for s in file.spec.images if s.folder]
+    if not all(folder.is_dir() for folder in folders):
+        return None
+    paths = (path for folder in folders for path in folder.rglob("[!.]*"))
+    images = ((path, path.lstat()) for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
+    return fingerprint(sorted((path.name, s.st_size, s.st_mtime_ns) for path, s in images))
+
+
+def files_changed(file: SpecFile, workspace: Workspace) -> bool:
+    return files_stamp(file) not in (None, workspace.record("build", "files"))
 
 
 def record_versions(spec: Spec, items: pd.DataFrame, workspace: Workspace) -> dict[str, Version]:

@@ -5,7 +5,17 @@ from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from venire.specs.base import Mistake, Model, Name, Private, Text, Words, must_differ, must_know
+from venire.specs.base import (
+    Mistake,
+    Model,
+    Name,
+    Private,
+    Split,
+    Text,
+    Words,
+    must_differ,
+    must_know,
+)
 from venire.specs.hub import HubDataset, ImageColumns
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
@@ -22,7 +32,7 @@ class ImageEntry(Model):
     group: Text | None = None
     variant: Name | None = None
     category: Text | None = None
-    split: Name | None = None
+    split: Split | None = None
     prompt: Words = {}
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from venire.core.tables import TableName, checked, make_table
 from venire.core.workspace import Workspace
+from venire.specs.hub import RatingSource
 from venire.specs.images import ImageSource
 from venire.specs.spec import Exclusions, Spec
 
@@ -20,6 +21,7 @@ class Inherited:
     tables: dict[str, str] = field(default_factory=dict)  # stored files by table
     exclude: dict[str, dict[str, str]] = field(default_factory=dict)
     sources: list[dict[str, Any]] = field(default_factory=list)  # for their credits
+    ratings: list[dict[str, Any]] = field(default_factory=list)  # likewise
     rejected: dict[str, str] = field(default_factory=dict)  # by item, the recipe that was rejected
 
     def table(self, name: TableName, workspace: Workspace) -> pd.DataFrame:
@@ -32,11 +34,21 @@ class Inherited:
         own = {source.name for source in spec.images}
         sources = [ImageSource.model_validate(source) for source in self.sources]
         kept = Exclusions.model_validate(self.exclude)
+        # `replace` lets an item back in. Its id is its group's and its variant's.
+        items = {
+            i: why
+            for i, why in kept.items.items()
+            if not {i, i.rpartition("-")[0]} & {*spec.replace}
+        }
         exclude = Exclusions(
-            items=kept.items | spec.exclude.items, raters=kept.raters | spec.exclude.raters
+            items=items | spec.exclude.items, raters=kept.raters | spec.exclude.raters
         )
         images = (*spec.images, *(source for source in sources if source.name not in own))
-        return spec.model_copy(update={"base": self.title, "images": images, "exclude": exclude})
+        credited = [source.credit for source in spec.ratings]
+        theirs = (RatingSource.model_validate(source) for source in self.ratings)
+        ratings = (*spec.ratings, *(s for s in theirs if s.credit and s.credit not in credited))
+        changes = {"base": self.title, "images": images, "ratings": ratings, "exclude": exclude}
+        return spec.model_copy(update=changes)
 
 
 def inherited_by(spec: Spec, workspace: Workspace) -> Inherited:

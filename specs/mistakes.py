@@ -43,13 +43,10 @@ def _path_in(data: Any, location: KeyPath) -> KeyPath:
     """Pydantic's location, without the names of union branches."""
     path: list[str | int] = []
     for step in location:
-        if isinstance(data, list) and isinstance(step, int) and step < len(data):
+        in_list = isinstance(data, list) and isinstance(step, int) and step < len(data)
+        if in_list or (isinstance(data, dict) and step in data):
             data = data[step]
-        elif isinstance(data, dict) and step in data:
-            data = data[step]
-        else:
-            continue
-        path.append(step)
+            path.append(step)
     return tuple(path)
 
 

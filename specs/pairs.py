@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
-from venire.specs.base import Mistake, Model, Name, Text, Words, must_differ, must_know
+from venire.specs.base import Mistake, Model, Name, Split, Text, Words, must_differ, must_know
 from venire.specs.generator import Composition, Generator, Review
 from venire.specs.mistakes import mistakes_in
 from venire.specs.scenes import Scene
@@ -17,7 +17,7 @@ class Concept(Model):
 
     id: Name
     category: Text | None = None
-    split: Name | None = None
+    split: Split | None = None
     """Default: drawn by the shares under `splits`."""
     prompt: Words = {}
     """The question about these images, by language, for a question with `text: from-item`."""

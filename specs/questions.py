@@ -1,6 +1,6 @@
 """Who is asked, and what."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -33,6 +33,9 @@ class Pool(Model):
                 "per_item",
             )
         return self
+
+    def released(self, data: dict[str, Any]) -> dict[str, Any]:
+        return data | {"raters": self.size}  # the members stay out, and gates need their number
 
     @property
     def size(self) -> int | None:

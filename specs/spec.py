@@ -12,6 +12,7 @@ from venire.specs.base import (
     Name,
     Private,
     Share,
+    Split,
     Text,
     listed,
     must_differ,
@@ -64,7 +65,7 @@ class Spec(Model):
     pairs: Pairs | None = None
     probes: Probes | None = None
     triplets: Triplets | None = None
-    splits: dict[Name, Share] = {"test": 1.0}
+    splits: dict[Split, Share] = {"test": 1.0}
     """The share of groups in each split. A group keeps the split that it first got."""
     pools: dict[Name, Pool] = {}
     questions: dict[Name, Question] = {}

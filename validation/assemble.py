@@ -64,13 +64,17 @@ def _baselines(
 
 def _pinned_sources(spec: Spec, workspace: Workspace) -> dict[str, object]:
     """The spec's datasets from the Hub, each with the commit that was fetched."""
-    return {
+    changes: dict[str, object] = {
         key: tuple(
             source.model_copy(update={"hub": source.hub and source.hub.pinned(workspace)})
             for source in getattr(spec, key)
         )
         for key in ("images", "ratings")
     }
+    if spec.triplets and (written := spec.triplets.written) and written.hub:
+        pinned = written.model_copy(update={"hub": written.hub.pinned(workspace)})
+        changes["triplets"] = spec.triplets.model_copy(update={"written": pinned})
+    return changes
 
 
 def _default_rounds(ratings: pd.DataFrame, norms: pd.DataFrame) -> tuple[str, ...]:
@@ -120,5 +124,5 @@ def _exclusion_outcomes(spec: Spec) -> pd.DataFrame:
 def _in_order(answers: pd.DataFrame) -> pd.DataFrame:
     """The same rows in the same order, whichever file was imported first."""
     keys = ["item_id", "question", "pool", "round", "rater", "role", "shown", "status", "value"]
-    answers = answers.drop(columns="submitted", errors="ignore")
+    answers = answers.drop(columns=["submitted", "declared"], errors="ignore")
     return answers.sort_values([key for key in keys if key in answers], ignore_index=True)

@@ -25,6 +25,6 @@ class Subject:
         if not self.released:
             return own
         shipped = self.study.tables["judgments"]
-        run = ["judge", "condition", "task"]
+        run = ["judge", "condition", "task", "item_id"]
         rerun = pd.MultiIndex.from_frame(shipped[run]).isin(pd.MultiIndex.from_frame(own[run]))
         return pd.concat([shipped[~rerun], own], ignore_index=True)

@@ -146,7 +146,8 @@ def test_norms_may_come_as_a_dataframe(built):
 
 
 @pytest.mark.parametrize(
-    ("changes", "what"), [({"mean": [2, 5.5]}, "outside 1 to 5"), ({"sd": [1, 2.4]}, "this SD")]
+    ("changes", "what"),
+    [({"mean": [2, 5.5]}, "outside 1 to 5"), ({"mean": [2, 5], "sd": [1, 1.9]}, "this SD")],
 )
 def test_impossible_norms_are_named(built, changes, what):
     with pytest.raises(InputError, match=rf"(?s){what}.*row 3"):
@@ -157,3 +158,14 @@ def test_impossible_norms_are_named(built, changes, what):
 def test_nothing_is_imported_before_a_build(study):
     with pytest.raises(InputError, match="venire build"):
         venire.Benchmark(study.folder).annotate.import_ratings(study.ratings())
+
+
+def test_an_id_that_is_someone_elses_pseudonym_is_refused(built):
+    built.annotate.import_ratings(built.ratings())
+    with pytest.raises(InputError, match="other raters' pseudonyms: us-02"):
+        built.annotate.import_ratings(built.ratings().head(1).assign(rater="us-02"))
+
+
+def test_one_email_in_two_pools_is_pointed_out(built):
+    imported = built.annotate.import_ratings(built.ratings(raters=1).assign(rater="a@example.org"))
+    assert "cn-01 and us-01 are one person" in imported.notes[-1]

@@ -102,3 +102,19 @@ def test_a_listed_file_is_imported_when_the_build_is_whole(study):
     assert study.table("ratings").empty
     study.build()
     assert study.validate().passed
+
+
+def test_the_tables_follow_the_list_of_ratings(study):
+    listed, path = study.ratings(), study.folder / "ratings.csv"
+    listed.to_csv(path, index=False)
+    study.edit(ratings={"file": "ratings.csv"}).build()
+    study.annotate.import_ratings(study.ratings(raters=1, prefix="by-hand"))
+
+    listed[~listed["rater"].str.startswith("person0")].to_csv(path, index=False)
+    with pytest.raises(InputError, match="venire build"):
+        study.validate()
+    study.build()
+    assert study.table("ratings")["round"].value_counts().to_dict() == {"main": 240}
+    study.edit(ratings={"file": "ratings.csv", "round": "pilot"}).build()
+    assert study.table("ratings")["round"].value_counts().to_dict() == {"pilot": 192, "main": 48}
+    assert "declared" not in study.table("ratings")

@@ -174,6 +174,7 @@ def test_a_template_can_change_anything_but_the_figures(study):
     assert "| `coverage/us` | pass |" in (path / "README.md").read_text("utf-8")
     assert venire.verify(path).passed
 
-    template.write_text("{{ spec.__class__.__mro__ }}")
-    with pytest.raises(InputError, match="template cannot be used"):
-        study.edit(version="1.0.2").release()
+    for broken in ("{{ spec.__class__.__mro__ }}", "{{ study.items }}", "{{ 'v' + 1 }}"):
+        template.write_text(broken)
+        with pytest.raises(InputError, match="template cannot be used"):
+            study.edit(version="1.0.2").release()

@@ -90,7 +90,11 @@ def test_generated_pairs_in_a_base_are_not_bought_again(tmp_path, monkeypatch):
         {"id": name, "subject": {"us": f"{name} pie", "cn": f"{name} bun"}}
         for name in ("apple", "pork", "bean")
     ]
-    generator = {"model": "gemini/gemini-3-pro-image", "budget_usd": 10, "requests_per_minute": 6000}
+    generator = {
+        "model": "gemini/gemini-3-pro-image",
+        "budget_usd": 10,
+        "requests_per_minute": 6000,
+    }
     pairs = {"generator": generator, "variants": ["us", "cn"], "concepts": concepts[:2]}
     waivers = [{"gate": "coverage", "reason": "Not rated yet."}]
     with serving(monkeypatch):
@@ -102,3 +106,21 @@ def test_generated_pairs_in_a_base_are_not_bought_again(tmp_path, monkeypatch):
         assert later.plan().to_make == 2
         built = later.build()
     assert (built.calls, built.items) == (2, 6)
+
+
+def test_the_bases_own_rating_file_does_not_count_again(base, tmp_path):
+    study = coauthor(tmp_path, base)
+    study.build()
+    study.ids = [f"g0{n}-{variant}" for n in range(5) for variant in ("us", "cn")]
+    theirs = study.ratings()
+    with pytest.raises(InputError, match="would count twice"):
+        study.annotate.import_ratings(theirs[~theirs["item"].str.startswith("g04")])
+
+
+def test_replace_lets_an_item_that_the_base_excluded_back_in(base, tmp_path):
+    images = {"folder": "images", "pattern": "{group}_{variant}"}
+    study = coauthor(tmp_path, base, images=images, replace=["g04"])
+    for variant in ("us", "cn"):
+        picture("better", variant).save(study.file("g04", variant))
+    study.build()
+    assert "g04-us" in set(study.table("items")["item_id"])

@@ -103,6 +103,8 @@ def test_a_reason_that_names_a_rater_is_refused(study):
     study.rated().edit(exclude={"raters": {"us-01": "Person3@us.example.org rushed."}})
     with pytest.raises(InputError, match="names the rater"):
         study.release()
+    with pytest.raises(InputError, match="names the rater"):
+        study.edit(exclude=None, card={"biases": "Ask person1@cn.example.org."}).release()
 
 
 def test_datasets_opens_every_config_split_and_shard(study, tmp_path, monkeypatch):
@@ -205,3 +207,20 @@ def test_a_newer_format_asks_for_an_upgrade(release):
     reseal(release, format=2)
     with pytest.raises(InputError, match="Upgrade venire"):
         venire.verify(release)
+
+
+def test_a_roster_sets_the_same_thresholds_in_the_release(study):
+    ratings = study.ratings()
+    pools = {pool: {"members": sorted(set(own["rater"]))} for pool, own in ratings.groupby("pool")}
+    study.edit(pools=pools, gates=[{"check": "coverage", "min": 0.8}]).build()
+    study.annotate.import_ratings(ratings.drop(index=0))
+    assert venire.verify(study.release().path).passed
+
+
+def test_emptied_statistics_and_an_unknown_measure_do_not_pass(release):
+    forge_measures(release)
+    reseal(release, measures=0)
+    assert not venire.verify(release).passed
+    (release / "statistics.json").write_text("{}")
+    reseal(release)
+    assert "statistics.json" in venire.verify(release).problems[0]

@@ -73,6 +73,7 @@ def refusal(folder, text):
         ("license: cc-by-4.0", "license: !!python/name:os.getcwd", 3, "not allowed", "plain data"),
         ("license: cc-by-4.0", "rounds: [main, simulated]", 3, "never count beside", "either"),
         ("license: cc-by-4.0", "splits: {test: 0.5}", 3, "add up to 1", "splits:"),
+        ("license: cc-by-4.0", "splits: {held-out: 1}", 3, "cannot open a split", "'_'"),
         ("license: cc-by-4.0", "api_key: abc", 3, "Unknown key 'api_key'", "Use one of"),
     ],
 )

@@ -248,3 +248,20 @@ def test_photographs_are_compared_with_their_generated_twins(tmp_path):
         photos[photos.index.str.contains("-cn-")].mean()
     )
     assert "generated twins" in benchmark.validate().report.read_text("utf-8")
+
+
+def test_recognition_is_not_run_with_a_misspelt_variant(study):
+    gate = {"check": "recognition", "question": "liking", "low": "china", "high": "us"}
+    found = study.edit(gates=[gate]).rated(taste=lambda pool, item: 5).gates()
+    assert found["recognition/liking/us"].status == "not_run"
+
+
+def test_a_changed_file_asks_for_a_build_and_a_held_image_blocks(study):
+    study.rated()
+    picture("new").save(study.file("g00", "us"))
+    with pytest.raises(InputError, match="venire build"):
+        study.release()
+    study.build()
+    assert {name: gate.offenders for name, gate in study.blocking().items()} == {
+        "held": ("g00-us",)
+    }

@@ -1,6 +1,9 @@
 """The gate on what only the author can know."""
 
+from venire.specs.images import ImageSource
+from venire.specs.photo_probes import PhotoProbes
 from venire.specs.spec import Spec
+from venire.specs.written_triplets import WrittenTriplets
 from venire.validation.gates.result import GateResult, none_allowed
 
 _CARD_KEYS = (
@@ -19,10 +22,14 @@ def documentation(spec: Spec) -> GateResult:
     stated: dict[str, object] = {"license": spec.license}
     stated |= {f"card.{key}": getattr(spec.card, key) for key in _CARD_KEYS}
     stated |= {f"pools.{name}.description": pool.description for name, pool in spec.pools.items()}
-    for source in spec.images:
-        stated |= {
-            f"images.{key}": None for key in ("credit", "license") if not getattr(source, key)
-        }
+    sources: list[tuple[str, ImageSource | PhotoProbes | WrittenTriplets | None]] = [
+        *(("images", source) for source in spec.images),
+        ("probes.photos", spec.probes.photos if spec.probes else None),
+        ("triplets.written", spec.triplets.written if spec.triplets else None),
+    ]
+    for at, source in sources:
+        lacking = [key for key in ("credit", "license") if source and not getattr(source, key)]
+        stated |= {f"{at}.{key}": None for key in lacking}
     if spec.pairs:
         stated["pairs.written_by"] = spec.pairs.written_by
     if not spec.pools:

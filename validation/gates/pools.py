@@ -67,8 +67,19 @@ def divergence(gate: Divergence, study: Study) -> Iterator[GateResult]:
 
 def recognition(gate: Recognition, study: Study) -> Iterator[GateResult]:
     variants = study.column("variant")
+    choices, present = study.spec.questions[gate.question].choices, set(variants.dropna())
+    # With a misspelt variant, a pool that always gives one answer would pass on the other.
+    unknown = present - set(choices) if choices else {gate.low, gate.high} - present
     for pool in _pools(gate, study):
-        if study.spec.questions[gate.question].choices:
+        if unknown:
+            names = joined(sorted(map(str, unknown)))
+            why = (
+                f"No choice stands for {names}." if choices else f"No item has the variant {names}."
+            )
+            fix = f"Use the items' own variants: {joined(sorted(present))}."
+            yield not_run(f"recognition/{gate.question}/{pool}", why, fix, gate.min)
+            continue
+        if choices:
             right = _clear_choices(gate.question, pool, variants, study)
         else:
             side = _sides(gate.question, pool, study)
@@ -115,9 +126,8 @@ def _sides(question: str, pool: str, study: Study) -> pd.Series:
 
 def _clear_choices(question: str, pool: str, variants: pd.Series, study: Study) -> pd.Series:
     """By item: whether its own variant got more votes than any other answer."""
-    choices = study.spec.questions[question].choices or ()
     ratings = study.ratings[study.ratings["question"].eq(question) & study.ratings["pool"].eq(pool)]
-    ratings = ratings[ratings["item_id"].map(variants).isin(choices)]
+    ratings = ratings[ratings["item_id"].map(variants).notna()]
     votes = ratings.groupby(["item_id", "choice"]).size().rename("votes").reset_index()
     own = votes["choice"] == votes["item_id"].map(variants)
     for_own = votes["votes"].where(own, 0).groupby(votes["item_id"]).max()
@@ -130,7 +140,7 @@ def _enough_items(
 ) -> GateResult:
     if right.empty:
         why = "No item that this gate applies to is rated."
-        return not_run(name, why, f"Check the variants' names. {ADD_RATINGS}", least)
+        return not_run(name, why, ADD_RATINGS, least)
     share = share_of(right, study.column("group_id"))
     summary = f"{right.sum():,} of {counted(len(right), 'item')} {claim}; it needs {least:.0%}."
     return decided(

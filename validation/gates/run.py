@@ -19,7 +19,7 @@ def run_gates(study: Study) -> tuple[GateResult, ...]:
     results = [tables.schema(study)]
     if results[0].blocks:
         return tuple(results)
-    results.append(tables.complete(study))
+    results += [tables.complete(study), *tables.held(study)]
     if study.spec.pools:
         results.append(pictures.images(study))
     if study.items["review"].notna().any():

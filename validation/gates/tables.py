@@ -52,8 +52,8 @@ def complete(study: Study) -> GateResult:
     """Every item of the spec has an image, and every pair has all its variants."""
     outcomes = study.tables["outcomes"]
     # Unreadable files are the `images` gate's, and a rejection in review is the author's choice.
-    unbuilt = outcomes[outcomes["stage"].eq("build")]
-    unbuilt = unbuilt.loc[~unbuilt["outcome"].isin(["unreadable", "rejected"]), "id"]
+    explained = outcomes["outcome"].isin(["unreadable", "rejected"])
+    unbuilt = outcomes["id"][outcomes["stage"].eq("build") & ~explained]
     broken = list(_incomplete_groups(study))
     if unbuilt.empty and all(study.tables[name].empty for name in CONTENT):
         return decided("complete", False, "Nothing is left.", "Exclude or reject fewer.")
@@ -76,6 +76,22 @@ def _incomplete_groups(study: Study) -> Iterator[str]:
         needed = {*declared.get(str(source), default), *items["variant"]}
         found = items.groupby("group_id")["variant"].nunique()
         yield from found.index[found < len(needed)]
+
+
+def held(study: Study) -> Iterator[GateResult]:
+    """Only where a rated image was kept, although the spec now asks for another."""
+    outcomes = study.tables["outcomes"]
+    ids = set(outcomes.loc[outcomes["stage"].eq("held"), "id"]) & set(study.items["item_id"])
+    if ids:
+        yield decided(
+            "held",
+            False,
+            f"The spec has moved on from {counted(len(ids), 'rated image')}.",
+            "Undo the edit, or list them under `replace:`; then build.",
+            Estimate(float(len(ids))),
+            0,
+            ids,
+        )
 
 
 def baselines(study: Study) -> GateResult:

@@ -27,7 +27,7 @@ probes:
     - {kind: sign, count: 5}      # number, text
     # A chart of your own table, a CSV file with the columns `label` and `value`:
     # - {kind: bar, name: rainfall, title: Rainfall by city, unit: mm, data: rainfall.csv}
-  # For probes on your own photographs, see docs/probes.md.
+  # For probes on your own photographs, see docs/photo-probes.md.
 
 # A triplet of ranked responses about some of the same images.
 triplets:

@@ -34,7 +34,7 @@ def verify(release: Release, json: Json = False) -> None:
         say()
         say(
             f"{found.name} {found.version} is whole: {counted(found.files, 'file')} match their "
-            "hashes, and every figure follows from the rows.",
+            "hashes, and its gates and statistics follow from the rows.",
             colour="green",
             bold=True,
         )

@@ -6,7 +6,7 @@ import pandera.pandas as pa
 
 from venire.core.tables.columns import number, sha256, text
 
-Stage = Literal["attempt", "build", "probes", "triplets", "annotate", "exclude"]
+Stage = Literal["attempt", "build", "held", "probes", "triplets", "annotate", "exclude"]
 Role = Literal["normal", "repeat", "attention"]
 Status = Literal[
     "ok",
