@@ -6,8 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from venire.specs.base import Mistake, Model, Name, must_differ
-from venire.specs.gates import listed
+from venire.specs.base import Mistake, Model, Name, listed, must_differ
 from venire.specs.scenes import Code, Line, one_line
 
 Kind = Literal["bar", "line", "pie", "table", "objects", "clock", "gauge", "sign"]
@@ -115,7 +114,7 @@ class SceneSet(Model):
 
 def check_apart(sets: Sequence[SceneSet]) -> None:
     """Two entries that would give the same ids."""
-    seen = set()
+    seen: set[tuple[str, str]] = set()
     for index, entry in enumerate(sets):
         stems = {(entry.prefix.casefold(), edit) for edit in entry.chosen_edits}
         if stems & seen:
