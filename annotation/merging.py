@@ -50,6 +50,7 @@ def merge_ratings(
     plain = _merge("ratings", RATING_KEY, ["value"], workspace, rows[~revisable], problems)
     if not revisable.any():
         return plain
+    rows = rows.assign(sheet_task=rows["task"].astype("str").mask(from_export(rows)))
     table, added, replaced = revise(workspace.table("ratings"), rows[revisable])
     workspace.save_table("ratings", table)
     added = pd.concat([plain.added, added], ignore_index=True)

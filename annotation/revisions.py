@@ -14,7 +14,7 @@ def revise(stored: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.D
 
     Exports may come in any order and any form: the answer that counts is the same.
     """
-    columns = list(dict.fromkeys([*stored.columns, "submitted"]))
+    columns = list(dict.fromkeys([*stored.columns, "submitted", "sheet_task"]))
     new = make_table("ratings", rows[[name for name in columns if name in rows]])
     both = pd.concat(
         [
@@ -23,7 +23,13 @@ def revise(stored: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.D
         ],
         ignore_index=True,
     )
-    both["answer"] = both.groupby(RATING_KEY, sort=False).ngroup()
+    # A crowd worker can meet an item again in another batch. That is no correction: the first
+    # answer counts, and each attention check stands on its own.
+    task = both["sheet_task"] = both["sheet_task"].astype("str")
+    first = task.groupby([both[name] for name in RATING_KEY]).transform("first")
+    both.loc[task.notna() & task.ne(first) & both["role"].eq("normal"), "role"] = "repeat"
+    occasion = task.where(both["role"].ne("normal")).fillna("")
+    both["answer"] = both.groupby([*RATING_KEY, occasion], sort=False).ngroup()
     touched = both["answer"].isin(both.loc[both["fresh"], "answer"])
     states = both[touched].sort_values("submitted", kind="stable", na_position="first")
 

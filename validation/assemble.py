@@ -124,5 +124,5 @@ def _exclusion_outcomes(spec: Spec) -> pd.DataFrame:
 def _in_order(answers: pd.DataFrame) -> pd.DataFrame:
     """The same rows in the same order, whichever file was imported first."""
     keys = ["item_id", "question", "pool", "round", "rater", "role", "shown", "status", "value"]
-    answers = answers.drop(columns=["submitted", "declared"], errors="ignore")
+    answers = answers.drop(columns=["submitted", "sheet_task", "declared"], errors="ignore")
     return answers.sort_values([key for key in keys if key in answers], ignore_index=True)

@@ -49,10 +49,11 @@ def in_order(
             placed.append(((turn + offset) / len(showings), showing))
     order = [showing for _, showing in sorted(placed, key=lambda pair: pair[0])]
 
-    # A picture that this rater never has to rate makes the best carrier of a check.
+    # A picture from a pair that this rater never meets makes the best carrier of a check.
     own = set(item_ids)
     carriers = [i for i in chance.sample(list(needs.items), len(needs.items)) if i not in used]
-    carriers = sorted(carriers, key=own.__contains__)[: min(checks, len(item_ids))]
+    carriers.sort(key=lambda item: (needs.items[item]["group_id"] in groups, item in own))
+    carriers = carriers[: min(checks, len(item_ids))]
     length = len(order)
     for turn, item in reversed(list(enumerate(carriers))):
         place = 1 + int((turn + chance.random()) / len(carriers) * length)

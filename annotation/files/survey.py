@@ -6,7 +6,15 @@ from dataclasses import replace
 
 from venire.core.reading import Table, header_key
 
-_RESPONDENT = ("ResponseId", "Respondent ID", "Email Address", "Username", "PROLIFIC_PID")
+# A crowd platform's id comes first: one worker can give several responses.
+_RESPONDENT = (
+    "PROLIFIC_PID",
+    "workerId",
+    "ResponseId",
+    "Respondent ID",
+    "Email Address",
+    "Username",
+)
 _TIMESTAMP = (
     "Timestamp",
     "时间戳记",

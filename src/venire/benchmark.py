@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Unpack
 
 from venire.core.errors import CheckError, InputError, some
@@ -267,7 +268,11 @@ def export_training(
     from venire.judges.training import write_training_set
     from venire.publish.subject import open_subject
 
-    with open_subject(Path(target), None, images=True) as subject:
+    # A release's images are unpacked only for as long as this takes.
+    with (
+        TemporaryDirectory() as scratch,
+        open_subject(Path(target), Path(scratch), images=True) as subject,
+    ):
         return write_training_set(subject, Path(folder), options)
 
 

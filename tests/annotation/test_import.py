@@ -169,3 +169,21 @@ def test_an_id_that_is_someone_elses_pseudonym_is_refused(built):
 def test_one_email_in_two_pools_is_pointed_out(built):
     imported = built.annotate.import_ratings(built.ratings(raters=1).assign(rater="a@example.org"))
     assert "cn-01 and us-01 are one person" in imported.notes[-1]
+
+
+def test_a_crowd_worker_in_a_second_batch_keeps_their_first_answers(built, tmp_path):
+    built.edit(pools={"us": {"per_item": 2}}, annotation={"attention_checks": 1})
+    for turn, answer in (("first", 2), ("second", 4)):
+        built.annotate.export(format="csv", batch_size=6 * answer, out=tmp_path / turn)
+        sheets = pd.concat(map(pd.read_csv, sorted((tmp_path / turn / "us").glob("batch-*.csv"))))
+        filled = sheets[["item"]].assign(rater="worker", liking=answer)
+        built.annotate.import_ratings(filled)
+        assert built.annotate.import_ratings(filled).added == 0
+    ratings = built.table("ratings")
+    assert set(ratings["status"]) == {"ok"}
+    assert ratings.groupby(["role", "value"]).size().to_dict() == {
+        ("normal", 2): 24,
+        ("repeat", 4): 24,
+        ("attention", 2): 2,
+        ("attention", 4): 1,
+    }

@@ -21,7 +21,15 @@ from venire.validation.audits.panel import Panel, make_panel
 from venire.validation.audits.perception import audit_perception
 from venire.validation.audits.pools import audit_pools
 from venire.validation.audits.replies import audit_replies
-from venire.validation.audits.scales import Scale, mapped, mismatch, scale_behind, strays
+from venire.validation.audits.scales import (
+    Scale,
+    doubt_about,
+    far_off,
+    mapped,
+    mismatch,
+    scale_behind,
+    strays,
+)
 from venire.validation.audits.stacked import audit_stacked, audit_versions, run_named
 from venire.validation.audits.tilt import audit_tilt
 from venire.validation.findings import Finding
@@ -138,23 +146,31 @@ def _panel(
         given = answers.norms["mean"].to_numpy(float)
     scale = answers.scale or scale_behind(given)
     foreign = rows["foreign"] & (answers.level != "nominal")
-    if own and foreign.any():
-        scores = rows["value"].to_numpy()
-        rows = rows.assign(value=rows["value"].mask(foreign, mapped(scores, own, scale)))
-        if own != scale:
-            results.notes.append(
-                f"{name}: scores from {own[0]:g} to {own[1]:g} were mapped linearly onto the "
-                f"raters' {scale[0]:g} to {scale[1]:g}."
-            )
-    for judge, values in rows.loc[foreign & (not own), "value"].dropna().groupby(rows["judge"]):
-        if reason := mismatch(values.to_numpy(), scale):
+    values = rows["value"].copy()
+    judged = dict(list(values[foreign].dropna().groupby(rows["judge"])))
+    for judge, scores in judged.items():
+        if own:
+            alone = len(judged) == 1
+            reason = doubt_about(scores.to_numpy(), own, scale, answers.scale is None, alone)
+            values.loc[scores.index] = mapped(scores.to_numpy(), own, scale)
+        elif not (reason := mismatch(scores.to_numpy(), scale)):
+            far = scores.index[far_off(scores.to_numpy(), scale)]
+            values.loc[far] = np.nan
+            results.set_aside.update({"off the scale": len(far)} if len(far) else {})
+            if outside := strays(scores.to_numpy(), scale):
+                results.notes.append(
+                    f"{name}: {judge} has {counted(outside, 'score')} outside {scale[0]:g} to "
+                    f"{scale[1]:g}. {len(far)} lay far off and were set aside; --missing VALUE "
+                    "leaves out another."
+                )
+        if reason:
             unmapped[str(judge)] = reason
-        elif outside := strays(values.to_numpy(), scale):
-            results.notes.append(
-                f"{name}: {judge} has {counted(outside, 'score')} outside {scale[0]:g} to "
-                f"{scale[1]:g}. They were kept; --missing VALUE leaves one out."
-            )
-    return make_panel(name, finding, scale, rows, unmapped)
+    if own and judged and own != scale:
+        results.notes.append(
+            f"{name}: scores from {own[0]:g} to {own[1]:g} were mapped linearly onto the "
+            f"raters' {scale[0]:g} to {scale[1]:g}."
+        )
+    return make_panel(name, finding, scale, rows.assign(value=values), unmapped)
 
 
 def _cautions(panel: Panel) -> Iterator[str]:

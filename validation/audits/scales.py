@@ -1,5 +1,8 @@
 """Whether a judge answers on the raters' scale. Errors mean nothing if it does not."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from venire.validation.stats.data import Floats
 
 Scale = tuple[float, float]
@@ -34,6 +37,29 @@ def mismatch(scores: Floats, scale: Scale) -> str | None:
         f"the judge's scores run from {least:g} to {most:g} and the raters' scale from "
         f"{scale[0]:g} to {scale[1]:g}: state the judge's scale with --judge-scale LOW HIGH"
     )
+
+
+def far_off(scores: Floats, scale: Scale) -> NDArray[np.bool_]:
+    """Codes like 999, which lie further outside the scale than it is long."""
+    span = scale[1] - scale[0]
+    return (scores < scale[0] - span) | (scores > scale[1] + span)
+
+
+def doubt_about(scores: Floats, own: Scale, scale: Scale, guessed: bool, alone: bool) -> str | None:
+    """Why the stated scale `own` may not be mapped onto the raters' for this judge."""
+    if own == scale:
+        return None
+    if guessed and scale not in _CUSTOMARY and 0 <= own[1] - scale[1] <= 2 and own[0] <= scale[0]:
+        return (
+            f"the raters used {scale[0]:g} to {scale[1]:g}, which may be only part of their "
+            "scale: state it with --scale LOW HIGH"
+        )
+    if not alone and mismatch(scores, own) and not mismatch(scores, scale):
+        return (
+            f"the judge's scores fit the raters' scale and not the stated {own[0]:g} to "
+            f"{own[1]:g}: audit it in a run of its own"
+        )
+    return None
 
 
 def mapped(scores: Floats, own: Scale, onto: Scale) -> Floats:
