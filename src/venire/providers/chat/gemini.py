@@ -11,13 +11,13 @@ from venire.providers.chat.messages import ChatRequest, Reply, finished
 from venire.specs.chat import ChatModel
 
 if TYPE_CHECKING:
-    from venire.providers.chat.gemini_client import Conversations
+    from venire.providers.gemini.client import Client
 
 _NO_REFUSAL = ("STOP", "MAX_TOKENS", "OTHER", "MALFORMED_RESPONSE", "FINISH_REASON_UNSPECIFIED")
 
 
 class GeminiChat:
-    _client: "Conversations"
+    _client: "Client"
 
     def __init__(self, model: ChatModel, workspace: Workspace) -> None:
         if not re.fullmatch(r"[\w.-]+", model.model_name):
@@ -31,10 +31,10 @@ class GeminiChat:
 
     def open(self) -> None:
         require("gemini", "google.genai")
-        from venire.providers.chat.gemini_client import Conversations
+        from venire.providers.gemini.client import Client
 
         model = self._model
-        self._client = Conversations(model.model_name, model.timeout_seconds, model.api_version)
+        self._client = Client(model.model_name, model.timeout_seconds, model.api_version)
 
     def send(self, request: ChatRequest) -> bytes:
         config: dict[str, Any] = {

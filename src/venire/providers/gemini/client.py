@@ -20,6 +20,7 @@ Content = Sequence[str | bytes]  # texts, and PNG or JPEG images
 Config = Mapping[str, Any]
 
 _MIME_TYPES = {".png": "image/png", ".jpg": "image/jpeg"}
+_ROLES = {"user": "user", "assistant": "model"}
 _RESTRICTED = b'"PUP_LIMITED_DISABLED"'
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
@@ -59,7 +60,11 @@ class Client:
         self._http.close()
 
     def generate(self, content: Content, config: Config) -> bytes:
-        """The body of the reply, unparsed."""
+        return self.converse([("user", content)], config)
+
+    def converse(self, turns: Sequence[tuple[str, Content]], config: Config) -> bytes:
+        """The body of the reply, unparsed. Each turn is the `user`'s or the `assistant`'s."""
+        contents = [_message(content, role) for role, content in turns]
         # Either of the automatic features could send further requests, past the budget.
         one_request = types.GenerateContentConfig(
             **config,
@@ -69,7 +74,7 @@ class Client:
         )
         with self._translated():
             response = self._sdk.models.generate_content(
-                model=self._model, contents=_message(content), config=one_request
+                model=self._model, contents=contents, config=one_request
             )
         assert response.sdk_http_response
         return _unless_restricted((response.sdk_http_response.body or "").encode())
@@ -140,14 +145,14 @@ class Client:
             raise StoppedError(what, fix="Run: gcloud auth application-default login") from None
 
 
-def _message(content: Content) -> types.Content:
+def _message(content: Content, role: str = "user") -> types.Content:
     parts = [
         types.Part.from_text(text=part)
         if isinstance(part, str)
         else types.Part.from_bytes(data=part, mime_type=_MIME_TYPES[suffix_of(part)])
         for part in content
     ]
-    return types.Content(role="user", parts=parts)
+    return types.Content(role=_ROLES[role], parts=parts)
 
 
 def _unless_restricted(raw: bytes) -> bytes:
