@@ -1,6 +1,6 @@
 """Time and memory of each command at two sizes, and `release` against `datasets`.
 
-python benchmarks/commands_scale.py [--items 1000 10000] [--side 1024]
+python benchmarks/commands_scale.py [--items 1000 10000] [--side 1024] [--paired]
 """
 
 import argparse
@@ -23,8 +23,8 @@ data.to_parquet(scratch + "/items.parquet", batch_size=100)
 """
 
 
-def measure(folder, items, side):
-    write_study(folder, items, side)
+def measure(folder, items, options):
+    write_study(folder, items, options.side, options.paired)
     release = folder / "releases" / "timed-1.0.0"
     runs = {
         "plan": venire("plan", folder),
@@ -44,9 +44,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, nargs=2, default=[1000, 10_000])
     parser.add_argument("--side", type=int, default=1024, help="of each image, in pixels")
+    parser.add_argument("--paired", action="store_true", help="measure pairs too, which is slower")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        small, large = (measure(Path(scratch) / "study", n, options.side) for n in options.items)
+        small, large = (measure(Path(scratch) / "study", n, options) for n in options.items)
     print("From {:,} to {:,} images".format(*options.items))
     for name, one in small.items():
         print(f"{name:16} {growth(one.seconds, large[name].seconds, 's')}", end="  ")

@@ -1,9 +1,7 @@
 """What the benchmarks of whole commands share: a timed process, and a study of any size."""
 
-import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,13 +14,20 @@ from venire.core.parallel import in_parallel
 SPEC = """\
 name: timed
 version: 1.0.0
-images: {folder: images, pattern: "{group}_{variant}"}
+images: {folder: images, pattern: "PATTERN"}
 pools: {us: {raters: 5}, cn: {language: zh, raters: 5}}
 questions:
   liking: {scale: [1, 5], text: How good is this?}
 gates:
   - {check: reliability, question: liking, min: 0.5}
   - {check: divergence, question: liking}
+"""
+# A child starts with its parent's peak of memory, so a small process stands in between.
+_TIMER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
 """
 
 
@@ -34,17 +39,8 @@ class Run:
 
 def timed(*arguments, repeats=1):
     """The quickest of some runs of Python with these arguments."""
-    runs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise SystemExit(f"{arguments} ended with {process.returncode}")
-        runs.append(Run(time.perf_counter() - start, usage.ru_maxrss / 1024))
+    command = [sys.executable, "-S", "-c", _TIMER, sys.executable, *map(str, arguments)]
+    runs = [Run(*map(float, subprocess.check_output(command).split())) for _ in range(repeats)]
     return min(runs, key=lambda run: run.seconds)
 
 
@@ -52,19 +48,22 @@ def venire(*arguments, repeats=1):
     return timed("-m", "venire", *arguments, repeats=repeats)
 
 
-def write_study(folder: Path, items: int, side: int):
-    """Pairs of grainy JPEGs, and two pools of five who rate them all."""
+def write_study(folder: Path, items: int, side: int, paired: bool):
+    """Grainy JPEGs, in pairs or single, and two pools of five who rate them all."""
     (folder / "images").mkdir(parents=True)
-    (folder / "venire.yaml").write_text(SPEC)
+    (folder / "venire.yaml").write_text(
+        SPEC.replace("PATTERN", "{group}-{variant}" if paired else "{item}")
+    )
     rng = np.random.default_rng(0)
     grain = Image.fromarray(rng.integers(0, 256, (side, side, 3), np.uint8))
 
     def write_pair(group):
-        blotches = np.random.default_rng(group).integers(0, 256, (12, 12, 3), np.uint8)
-        picture = Image.blend(Image.fromarray(blotches).resize((side, side)), grain, 0.06)
-        for variant, colour in (("us", "teal"), ("cn", "brown")):
+        for number, (variant, colour) in enumerate((("us", "teal"), ("cn", "brown"))):
+            own = np.random.default_rng([group, 0 if paired else number])
+            blotches = Image.fromarray(own.integers(0, 256, (12, 12, 3), np.uint8))
+            picture = Image.blend(blotches.resize((side, side)), grain, 0.06)
             picture.paste(colour, (side // 3, side // 3, side // 2, side // 2))
-            picture.save(folder / "images" / f"{group}_{variant}.jpg", quality=88)
+            picture.save(folder / "images" / f"{group}-{variant}.jpg", quality=88)
 
     list(in_parallel(write_pair, range(items // 2), "Writing images"))
     ids = [f"{group}-{variant}" for group in range(items // 2) for variant in ("us", "cn")]

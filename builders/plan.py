@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import fsum
 from typing import Any
 
 import pandas as pd
@@ -73,8 +74,8 @@ def _total(costs: list[Cost]) -> Cost | None:
     return Cost(
         calls=sum(cost.calls for cost in costs),
         calls_at_worst=sum(cost.calls_at_worst for cost in costs),
-        usd=sum(cost.usd for cost in costs),
-        usd_at_worst=sum(cost.usd_at_worst for cost in costs),
+        usd=fsum(cost.usd for cost in costs),
+        usd_at_worst=fsum(cost.usd_at_worst for cost in costs),
         spent_usd=max(cost.spent_usd for cost in costs),  # each counts the whole workspace
         budget_usd=max(budgets, default=None),
         notes=tuple(note for cost in costs for note in cost.notes),

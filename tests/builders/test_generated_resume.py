@@ -209,6 +209,8 @@ def test_batch_survives_a_kill(tmp_path, gemini, moment):
     with study.start() as process:
         assert process.wait(120) != 0
     assert len(gemini.jobs) == (moment != "create")
+    # Nothing shows whether an unconfirmed job was started, so its reservation stands.
+    unconfirmed = study.spent() if moment == "create" else 0
     gemini.on_job = lambda event: None
     assert study.build().items == len(gemini.asked) == 4
-    assert study.spent() == pytest.approx(gemini.billed_usd)
+    assert study.spent() == pytest.approx(gemini.billed_usd + unconfirmed)

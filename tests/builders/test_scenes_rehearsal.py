@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 from PIL import Image
 from pydantic import TypeAdapter
-from ruamel.yaml import YAML
 
 from venire.builders.scenes import render
+from venire.specs.document import read_yaml
 from venire.specs.scenes import Scene
 
 
 @pytest.fixture(scope="module")
 def concepts():
     path = files("venire.specs") / "templates" / "rehearsal" / "concepts.yaml"
-    return YAML(typ="safe").load(path.read_text(encoding="utf-8"))
+    return read_yaml(path).data
 
 
 @pytest.mark.slow
