@@ -66,7 +66,7 @@ class Easel:
 
     def price(self, request: ImageRequest) -> Price:
         # A stated price can raise the known one, but never lower it: the budget would not hold.
-        own, known = self.generator.price_usd or 0, self.provider.price(request)
+        own, known = self.generator.price_usd or 0.0, self.provider.price(request)
         if known:
             return Price(max(own, known.expected), max(own, known.at_most))
         if own:
