@@ -1,14 +1,12 @@
 """Work for raters as files: for a Label Studio out of reach, or for a survey tool."""
 
 import json
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from tempfile import mkdtemp
 
 import pandas as pd
 
@@ -20,7 +18,7 @@ from venire.annotation.assignments.wording import caption_of, code_of, points, w
 from venire.annotation.studio.form import Form
 from venire.annotation.studio.pictures import LOCAL_FILES, copy_pictures, picture_names
 from venire.core.errors import InputError
-from venire.core.files import write_whole
+from venire.core.files import drafted_folder, write_whole
 from venire.core.images import suffix_of
 from venire.core.progress import progress
 from venire.core.reading import write_csv
@@ -139,12 +137,8 @@ def _describe(needs: Needs, pools: Sequence[str], folder: Path) -> None:
 def _whole(out: Path) -> Iterator[Path]:
     """A folder that appears at `out` only once it is complete."""
     out = out.resolve()
-    out.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(mkdtemp(prefix=".part-", dir=out.parent))
-    try:
-        yield scratch / "export"
+    with drafted_folder(out) as draft:
+        yield draft
         if out.exists():
             out.rmdir()
-        (scratch / "export").rename(out)
-    finally:
-        shutil.rmtree(scratch)
+        draft.rename(out)

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from venire.core.errors import InputError, some
+from venire.core.files import drafted_file
 from venire.core.progress import progress
 from venire.core.tables import CONTENT
 from venire.core.wording import counted
@@ -22,7 +23,6 @@ from venire.specs.base import Model
 from venire.validation.subject import Subject
 
 _GROUP_ROWS = 50
-_DRAFT = ".part"
 
 
 class TrainingOptions(TypedDict, total=False):
@@ -102,9 +102,11 @@ def _write(subject: Subject, triplets: pd.DataFrame, path: Path, settings: _Sett
     prompts, schema = load_prompts(settings.prompts), _schema(settings.trainer)
     lay_out = _for_verl if settings.trainer == "verl" else _for_trl
     asked = list(_in_orders(triplets, settings.orders))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}{_DRAFT}")
-    with pq.ParquetWriter(draft, schema) as writer, progress(path.name, len(asked)) as advance:
+    with (
+        drafted_file(path) as draft,
+        pq.ParquetWriter(draft, schema) as writer,
+        progress(path.name, len(asked)) as advance,
+    ):
         for start in range(0, len(asked), _GROUP_ROWS):
             rows = []
             for index, (triplet, order) in enumerate(asked[start : start + _GROUP_ROWS], start):
@@ -115,7 +117,6 @@ def _write(subject: Subject, triplets: pd.DataFrame, path: Path, settings: _Sett
                 rows.append(lay_out(words, image, target, triplet["triplet_id"], index))
             writer.write_table(pa.Table.from_pylist(rows, schema))
             advance(len(rows))
-    draft.replace(path)
     return len(asked)
 
 

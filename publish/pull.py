@@ -1,13 +1,15 @@
 """Copy a release from the Hub into a folder."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from venire.core.errors import InputError
-from venire.core.files import drafted_folder
+from venire.core.files import digest, discard_drafted_folder, drafted_folder
+from venire.core.workspace import locked
 from venire.publish.manifest import MANIFEST, files_in, hash_files
-from venire.publish.remote import find_remote
+from venire.publish.remote import Remote, find_remote
 
 
 @dataclass(frozen=True)
@@ -22,24 +24,44 @@ class Pulled:
 
 def pull_release(name: str, folder: Path) -> Pulled:
     remote = find_remote(name)
-    pulled = Pulled(folder, remote.repo, remote.manifest.version, remote.commit)
-    if folder.is_file() or (folder.exists() and any(folder.iterdir())):
-        wanted = remote.manifest.files | hash_files(remote.folder, [MANIFEST])
-        if (
-            folder.is_dir()
-            and files_in(folder) == sorted(wanted)
-            and hash_files(folder, list(wanted)) == wanted
-        ):
-            return pulled
+    with locked(_lock_of(folder), "pulling into this folder", folder):
+        if missing := _missing(remote, folder):
+            _copy(remote, missing, folder)
+        discard_drafted_folder(folder)
+    return Pulled(folder, remote.repo, remote.manifest.version, remote.commit)
+
+
+def _lock_of(folder: Path) -> Path:
+    """With the Hub cache's own locks, so that nothing stays behind beside the release."""
+    from huggingface_hub import constants
+
+    name = digest(os.fsencode(folder.resolve()))
+    return Path(constants.HF_HUB_CACHE) / ".locks" / "venire" / f"{name}.lock"
+
+
+def _missing(remote: Remote, folder: Path) -> list[str]:
+    """The manifest comes last. A killed pull may have left some of the files, but no others."""
+    wanted = remote.manifest.files | hash_files(remote.folder, [MANIFEST])
+    present = files_in(folder)
+    if (
+        folder.is_file()
+        or not set(present) <= wanted.keys()
+        or not hash_files(folder, present).items() <= wanted.items()
+    ):
         raise InputError("This folder holds something else.", str(folder), "Choose an empty one.")
-    remote.fetch(remote.manifest.files)
+    return [name for name in wanted if name not in present]
+
+
+def _copy(remote: Remote, names: list[str], folder: Path) -> None:
+    remote.fetch(name for name in names if name != MANIFEST)
     with drafted_folder(folder) as draft:
-        for file in (*remote.manifest.files, MANIFEST):
-            (draft / file).parent.mkdir(exist_ok=True)
-            shutil.copyfile(remote.folder / file, draft / file)
-        if folder.exists():  # and empty; it may be someone's working folder, so it stays
-            for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == MANIFEST):
-                entry.rename(folder / entry.name)
-        else:
+        for name in names:
+            (draft / name).parent.mkdir(exist_ok=True)
+            shutil.copyfile(remote.folder / name, draft / name)
+        if not folder.exists():
             draft.rename(folder)
-    return pulled
+            return
+        # It may be someone's working folder, so it stays.
+        for name in names:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (draft / name).rename(folder / name)

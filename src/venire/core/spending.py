@@ -1,11 +1,15 @@
 """The account of a workspace's calls: what each answered, and what each cost."""
 
+import shutil
 from math import fsum
 from pathlib import Path
 
 from venire.core.errors import StoppedError
-from venire.core.files import digest, write_whole
+from venire.core.files import digest
+from venire.core.storage_errors import FREE_SPACE
 from venire.core.workspace import Workspace
+
+LEAST_FREE_BYTES = 100_000_000  # room for the replies in flight
 
 _KIND = "call"
 _ROUNDING = 1e-9
@@ -26,6 +30,7 @@ class Account:
         self._replies: dict[str, str] = {k: r["reply"] for k, r in records.items() if r["reply"]}
         self.spent_usd = fsum(usd for charges in self._charges.values() for usd in charges)
         self._own: dict[tuple[str, int], float] = {}
+        self._unstored: OSError | None = None
         self._arrived = {
             receipt.name: reply
             for receipt in self._receipts.glob("[!.]*")
@@ -48,6 +53,15 @@ class Account:
     def reply(self, key: str) -> bytes:
         return self.workspace.get(self._replies[key])
 
+    def reply_files(self) -> dict[str, str]:
+        """By key, the hash of each stored reply."""
+        return dict(self._replies)
+
+    def forget(self, key: str) -> None:
+        """Let go of a reply, so that its file may be deleted. What it cost stays on record."""
+        del self._replies[key]
+        self._save(key)
+
     def affords(self, usd: float) -> bool:
         return not usd or self.spent_usd + usd <= (self.budget_usd or 0) + _ROUNDING
 
@@ -59,6 +73,11 @@ class Account:
         )
 
     def reserve(self, key: str, usd: float) -> None:
+        """Raises if the reply could not be kept, so that the call is never sent."""
+        if self._unstored:
+            raise self._unstored
+        if usd:
+            self._check_room()
         self._charges.setdefault(key, []).append(0.0)
         self._charge(key, usd)
 
@@ -70,8 +89,13 @@ class Account:
 
     def store(self, key: str, raw: bytes) -> str:
         """Keep a reply. The receipt finds it again if the process dies before `settle`."""
-        write_whole(self._receipts / key, digest(raw))
-        return self.workspace.put(raw)
+        try:
+            self.workspace.write(self._receipts / key, digest(raw).encode())
+            return self.workspace.put(raw)
+        except OSError as error:
+            # No StoppedError yet: that would tell the runner that the call cost nothing.
+            self._unstored = error
+            raise
 
     def settle(self, key: str, reply: str, usd: float | None) -> None:
         """Record a stored reply and its real cost. If that is unknown, the reservation stands."""
@@ -89,6 +113,17 @@ class Account:
     @property
     def _receipts(self) -> Path:
         return self.workspace.root / "receipts"
+
+    def _check_room(self) -> None:
+        """A disk with room for the ledger but not for a reply would waste calls on every run."""
+        disk = shutil.disk_usage(self.workspace.root)
+        if disk.total and disk.free < LEAST_FREE_BYTES:  # some mounts report no sizes at all
+            raise StoppedError(
+                f"The disk is nearly full: {disk.free / 1e6:,.0f} MB is free, and no call is paid "
+                f"for with less than {LEAST_FREE_BYTES / 1e6:,.0f} MB.",
+                where=str(self.workspace.root),
+                fix=FREE_SPACE,
+            )
 
     def _charge(self, key: str, usd: float) -> None:
         charges = self._charges[key]

@@ -7,6 +7,7 @@ decisions as JSON records and says which stored file is the current copy of each
 import io
 import json
 import sqlite3
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -17,12 +18,18 @@ from filelock import FileLock, Timeout
 
 from venire.core.errors import CheckError, InputError, StoppedError
 from venire.core.files import digest, file_digest, write_whole
+from venire.core.storage_errors import FROM_BACKUP, damaged_ledger, storage_errors
 from venire.core.tables import TableName, checked, make_table
 
 FORMAT = 1
 LOCK_WAIT_SECONDS = 2
+LEDGER = "ledger.sqlite"
+# A kind of record: by hash, the files that may be deleted once nothing else names them.
+SPARE, OLD_TABLES = "spare", "old tables"
+# Every copy of the other tables is kept for good, since they hold people's and judges' answers.
+_DERIVED = ("items", "probes", "triplets", "measures", "outcomes")
 
-_LEDGER = f"""
+_SCHEMA = f"""
 BEGIN;
 CREATE TABLE records (
     kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key)
@@ -46,8 +53,16 @@ class Workspace:
         """Store a file, or mend a damaged copy of it. Returns its hash."""
         file_hash = digest(data)
         if not self.holds(file_hash):
-            write_whole(self.path(file_hash), data)
+            self.write(self.path(file_hash), data)
         return file_hash
+
+    def write(self, path: Path, data: bytes) -> None:
+        """Write a file inside the workspace, whole or not at all."""
+        write_whole(path, data, self.root / "drafts" / uuid.uuid4().hex)
+
+    def drafts(self) -> list[Path]:
+        """The files that are being written, or were when a command was killed."""
+        return sorted((self.root / "drafts").glob("*"))
 
     def holds(self, file_hash: str) -> bool:
         """Whether the file is there, and whole."""
@@ -66,19 +81,29 @@ class Workspace:
             raise CheckError(
                 f"A stored file is {'missing' if data is None else 'damaged'}.",
                 where=str(path),
-                fix="Restore it from a backup of the workspace.",
+                fix=f"See what it is, and how to get it back: venire verify {self.root.parent}",
             )
         return data
 
     def records(self, kind: str) -> dict[str, Any]:
         rows = self._ledger.execute("SELECT key, value FROM records WHERE kind = ?", (kind,))
-        return {key: json.loads(value) for key, value in rows}
+        return {self._text(key): self._parsed(value) for key, value in rows}
 
     def record(self, kind: str, key: str) -> Any:
         """One record, or None."""
         query = "SELECT value FROM records WHERE kind = ? AND key = ?"
         row = self._ledger.execute(query, (kind, key)).fetchone()
-        return json.loads(row[0]) if row else None
+        return self._parsed(row[0]) if row else None
+
+    def kinds(self) -> list[str]:
+        rows = self._ledger.execute("SELECT DISTINCT kind FROM records")
+        return [self._text(kind) for (kind,) in rows]
+
+    def check_ledger(self) -> None:
+        """Raises a CheckError unless SQLite finds every page in order."""
+        (found,) = self._ledger.execute("PRAGMA integrity_check(1)").fetchone()
+        if found != b"ok":
+            raise damaged_ledger(self._text(found).splitlines()[-1], self.root / LEDGER)
 
     def remember(self, kind: str, records: Mapping[str, object]) -> None:
         with self.transaction():
@@ -94,7 +119,11 @@ class Workspace:
         return checked(name, pd.read_parquet(io.BytesIO(self.get(file_hash))))
 
     def save_table(self, name: TableName, frame: pd.DataFrame) -> None:
-        self.remember("table", {name: self.put(checked(name, frame).to_parquet(index=False))})
+        file_hash = self.put(checked(name, frame).to_parquet(index=False))
+        with self.transaction():
+            if name in _DERIVED and (old := self.record("table", name)) not in (None, file_hash):
+                self.remember(SPARE, {old: OLD_TABLES})
+            self.remember("table", {name: file_hash})
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -106,47 +135,75 @@ class Workspace:
         with self._ledger:
             yield
 
+    def _text(self, cell: bytes) -> str:
+        try:
+            return str(cell, "utf-8")
+        except (ValueError, TypeError):
+            raise damaged_ledger("a record cannot be read", self.root / LEDGER) from None
+
+    def _parsed(self, cell: bytes) -> Any:
+        try:
+            return json.loads(self._text(cell))
+        except ValueError:
+            raise damaged_ledger("a record cannot be read", self.root / LEDGER) from None
+
 
 @contextmanager
 def open_workspace(root: Path, *, write: bool = True) -> Iterator[Workspace]:
     """Open a workspace, for one writer at a time. A reader creates nothing and does not wait."""
-    location = root / "ledger.sqlite"
-    with ExitStack() as stack:
+    with storage_errors(root / LEDGER), ExitStack() as stack:
         if write:
-            _lock(root, stack)
-        on_disk = write or location.exists()
-        ledger = sqlite3.connect(location if on_disk else ":memory:", 30, isolation_level=None)
-        stack.enter_context(closing(ledger))
-        _prepare(ledger, location)
-        yield Workspace(root, ledger)
+            root.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(root / "lock", "using this workspace", root))
+        workspace = Workspace(root, stack.enter_context(closing(_open_ledger(root, write))))
+        for draft in workspace.drafts() if write else ():
+            draft.unlink(missing_ok=True)
+        yield workspace
 
 
-def _lock(root: Path, stack: ExitStack) -> None:
-    if not root.exists():
+@contextmanager
+def locked(lock: Path, doing: str, where: Path) -> Iterator[None]:
+    """Keep other commands out. The system lifts the lock if its holder is killed."""
+    try:
+        held = FileLock(lock).acquire(timeout=LOCK_WAIT_SECONDS)
+    except Timeout:
+        fix = "Run this one again when the other has finished."
+        raise StoppedError(f"Another venire command is {doing}.", str(where), fix) from None
+    with held:
+        yield
+
+
+def _open_ledger(root: Path, write: bool) -> sqlite3.Connection:
+    location = root / LEDGER
+    # Looked at first: a writer that is at work makes the ledger before it stores any file.
+    has_files = (root / "files").exists()
+    stored = _format_of(location)
+    if stored > FORMAT:
+        what = f"This workspace has format {stored}, and this venire reads up to {FORMAT}."
+        raise InputError(what, str(root), "Upgrade venire.")
+    if not stored and has_files:
+        raise CheckError(
+            "The workspace has files, but its ledger is missing or empty.",
+            where=str(location),
+            fix=f"{FROM_BACKUP} To start afresh and pay again, move the workspace away.",
+        )
+    if not stored and write:
         # The ledger knows who the raters are, so it must not reach a repository by accident.
         write_whole(root / ".gitignore", "*\n")
-    try:
-        stack.enter_context(FileLock(root / "lock").acquire(timeout=LOCK_WAIT_SECONDS))
-    except Timeout:
-        raise StoppedError(
-            "Another venire command is using this workspace.",
-            where=str(root),
-            fix="Run this one again when the other has finished.",
-        ) from None
+    ledger = _connect(location if stored or write else ":memory:")
+    if not stored:
+        ledger.executescript(_SCHEMA)
+    return ledger
 
 
-def _prepare(ledger: sqlite3.Connection, location: Path) -> None:
-    try:
-        (stored,) = ledger.execute("PRAGMA user_version").fetchone()
-    except sqlite3.DatabaseError as error:
-        raise CheckError(
-            f"The ledger cannot be read: {error}.", str(location), "Restore it from a backup."
-        ) from None
-    if stored == 0:
-        ledger.executescript(_LEDGER)
-    elif stored > FORMAT:
-        raise InputError(
-            f"This workspace has format {stored}, and this venire reads up to {FORMAT}.",
-            where=str(location.parent),
-            fix="Upgrade venire.",
-        )
+def _format_of(location: Path) -> int:
+    if not location.exists():
+        return 0
+    with closing(_connect(location)) as ledger:
+        return int(ledger.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _connect(location: Path | str) -> sqlite3.Connection:
+    ledger = sqlite3.connect(location, 30, isolation_level=None)
+    ledger.text_factory = bytes  # decoded by the reader, which can tell damage from other faults
+    return ledger
