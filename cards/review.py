@@ -1,5 +1,6 @@
 """The review page: every picture side by side, to be looked at before raters are paid."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -17,7 +18,7 @@ from venire.specs.pairs import Concept, Pairs
 from venire.specs.spec import Spec
 from venire.validation.gates import match_thresholds
 from venire.validation.images import Match, judge_match
-from venire.validation.measuring import pair_scores, pairs_in
+from venire.validation.measuring import pair_scores
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,7 @@ def _concepts(
     """Each concept with its takes, the one in use first. Those with a problem lead."""
     images = dict(zip(items["item_id"], items["image"], strict=True))
     attempts = attempts_of(spec, workspace)
-    pair_scores([(images[a], images[b]) for a, b in pairs_in(items)], workspace)  # on every core
-    found = []
+    shown: list[tuple[Concept, dict[str, str], Attempt | None]] = []
     for concept in pairs.concepts:
         ids = {variant: concept.item_id(variant) for variant in pairs.variants}
         used = {variant: images[item] for variant, item in ids.items() if item in images}
@@ -68,18 +68,29 @@ def _concepts(
             for attempt in attempts.get(concept.id, [])
             if attempt.images != used or not used
         ]
-        takes = [_take(spec, used, None, len(ids), workspace)] if used else []
-        takes += [_take(spec, one.images, one, len(ids), workspace) for one in reversed(tried)]
-        if takes:
-            found.append((concept, takes))
-    return sorted(found, key=lambda entry: not entry[1][0].problems)
+        shown += [(concept, used, None)] if used else []
+        shown += [(concept, one.images, one) for one in reversed(tried)]
+
+    twos = [two for _, pictures, _ in shown for two in combinations(pictures.values(), 2)]
+    thresholds, scored = (
+        match_thresholds(spec),
+        zip(twos, pair_scores(twos, workspace), strict=True),
+    )
+    judged = {two: judge_match(scores, thresholds) for two, scores in scored if scores}
+    found: dict[str, tuple[Concept, list[Take]]] = {}
+    for concept, pictures, attempt in shown:
+        take = _take(pictures, attempt, len(pairs.variants), judged)
+        found.setdefault(concept.id, (concept, []))[1].append(take)
+    return sorted(found.values(), key=lambda entry: not entry[1][0].problems)
 
 
 def _take(
-    spec: Spec, images: dict[str, str], attempt: Attempt | None, variants: int, workspace: Workspace
+    images: dict[str, str],
+    attempt: Attempt | None,
+    variants: int,
+    judged: Mapping[tuple[str, str], Match],
 ) -> Take:
-    scores = pair_scores(list(combinations(images.values(), 2)), workspace)
-    matches = [judge_match(one, match_thresholds(spec)) for one in scores if one]
+    matches = [judged[two] for two in combinations(images.values(), 2) if two in judged]
     problems = [reason for match in matches for reason in match.failures]
     if attempt and not problems and attempt.detail:
         problems = [attempt.detail]

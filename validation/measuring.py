@@ -1,17 +1,24 @@
 """The measures table. Each image and each pair is measured once, and remembered."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import asdict
+from functools import partial
 from itertools import combinations
+from operator import call
 from typing import Any
 
 import pandas as pd
 
-from venire.core.errors import VenireError
+from venire.core.errors import CheckError, InputError
 from venire.core.parallel import in_parallel
+from venire.core.processes import in_processes
 from venire.core.tables import make_table
 from venire.core.workspace import Workspace
 from venire.validation.images import MEASURES_VERSION, match_scores, measure_image
+
+SAVE_EVERY = 250  # the most that a killed command has to measure again
+WORTH_PROCESSES = 100  # pairs: fewer are measured before processes would have paid for their start
 
 Scores = dict[str, Any]
 
@@ -51,7 +58,13 @@ def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
 def pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace) -> list[Scores]:
     """The match scores of each two stored images, given by their hashes."""
     keys = [(min(pair), max(pair)) for pair in pairs]
-    return _remembered(workspace, "pairs", keys, lambda key: match_scores(*map(workspace.get, key)))
+    # Threads would take turns on these small arrays. A process starts only once it has work.
+    with in_processes(call) if len(keys) >= WORTH_PROCESSES else nullcontext(call) as run:
+
+        def measure(key: tuple[str, str]) -> Scores:
+            return run(partial(match_scores, *map(workspace.get, key)))
+
+        return _remembered(workspace, "pairs", keys, measure)
 
 
 def _stamp(workspace: Workspace, image: str) -> str:
@@ -71,12 +84,16 @@ def _remembered(
     def attempt(key: tuple[str, str]) -> Scores:
         try:
             return measure(key)
-        except VenireError:
+        except (CheckError, InputError):
             return {}
 
     kind = f"measured {what} {MEASURES_VERSION}"
     known = {key: workspace.record(kind, " ".join(key)) for key in keys}
     new = [key for key, scores in known.items() if scores is None]
-    known.update(zip(new, in_parallel(attempt, new, f"Measuring {what}"), strict=True))
-    workspace.remember(kind, {" ".join(key): known[key] for key in new if known[key]})
+    # Closing waits for the work in hand, which must end before its processes do.
+    with closing(in_parallel(attempt, new, f"Measuring {what}")) as results:
+        for start in range(0, len(new), SAVE_EVERY):
+            found = dict(zip(new[start : start + SAVE_EVERY], results, strict=False))
+            workspace.remember(kind, {" ".join(key): found[key] for key in found if found[key]})
+            known |= found
     return [known[key] for key in keys]

@@ -1,7 +1,7 @@
 """Draws the rows of probes or triplets that are missing, and keeps them as it goes."""
 
 import sqlite3
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,10 +14,10 @@ from PIL import Image
 from venire.builders.parts import Part, PartPlan
 from venire.builders.scenes.puzzles import PUZZLES_VERSION, Order, Puzzle, compose
 from venire.builders.scenes.renderer import RENDERER_VERSION
-from venire.builders.scenes.workers import in_processes
 from venire.core.errors import InputError, some
 from venire.core.files import fingerprint
 from venire.core.parallel import in_parallel
+from venire.core.processes import in_processes
 from venire.core.tables import CONTENT, Outcome, TableName
 from venire.core.workspace import Workspace
 from venire.specs.loader import SpecFile
@@ -101,10 +101,11 @@ class Batch:
         work = partial(_work, make, self.workspace.root)
         with (
             in_processes(work) if len(jobs) >= WORTH_PROCESSES else nullcontext(work) as run,
-            closing(_in_order(run, jobs, f"Drawing {self.table}")) as results,
+            # Closing it waits for the jobs in hand, which must end before their processes do.
+            closing(in_parallel(run, jobs, f"Drawing {self.table}")) as results,
         ):
             try:
-                for job, rows in results:
+                for job, rows in zip(jobs, results, strict=True):
                     for row_id, row in rows.items():
                         made[row_id] = unsaved[job.recipe(row_id)] = self._names(job, row_id) | row
                     if len(unsaved) >= SAVE_EVERY:
@@ -133,13 +134,6 @@ def _work(make: Make, root: Path, job: Job) -> dict[str, Row]:
             return make(compose(job.order), job, Workspace(root, no_ledger))
         except InputError as error:
             raise InputError(error.what, f"{job.where}, {error.where}", error.fix) from None
-
-
-def _in_order(
-    run: Callable[[Job], dict[str, Row]], jobs: Sequence[Job], label: str
-) -> Generator[tuple[Job, dict[str, Row]], None, None]:
-    """Closing it waits for the jobs in hand, which must end before their processes do."""
-    yield from in_parallel(lambda job: (job, run(job)), jobs, label)
 
 
 def orders(

@@ -10,8 +10,8 @@ from datasets import load_dataset
 import venire
 from tests.probe_studies import study_in, table_in
 from venire.builders.scenes import batch
-from venire.builders.scenes.workers import in_processes
 from venire.core.errors import InputError, StoppedError
+from venire.core.processes import in_processes
 from venire.core.workspace import open_workspace
 
 SIGNS = {"kind": "sign", "edits": "number", "count": 2}

@@ -5,6 +5,7 @@ the directions of the edges agree there than elsewhere. The layouts match when a
 "in place" stands out, and no far or mirrored one explains the pair much better.
 """
 
+from functools import lru_cache
 from math import hypot, log, sqrt
 
 import numpy as np
@@ -58,6 +59,7 @@ def _agreement(a: Edges, b: Edges, zoom_x: float, zoom_y: float) -> Plane:
     return unit(np.asarray(correlation, np.float32)).clip(min=0)
 
 
+@lru_cache(maxsize=2 * len(_ZOOMS))
 def _nearness(side: int, zoom_x: float, zoom_y: float) -> Plane:
     """For every shift at this zoom, 1 in place and falling with the distance from there."""
     shifts = (np.arange(side) - side // 2) / FINE / _FAR_SHIFT

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 def in_parallel(
     work: Callable[[Task], Result], tasks: Sequence[Task], label: str
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield each task's result in order, holding only a few at a time.
 
     Threads suffice: Pillow, NumPy and hashlib release the interpreter lock.

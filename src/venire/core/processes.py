@@ -1,4 +1,4 @@
-"""Drawing in other processes, since Pillow holds the interpreter lock while it draws.
+"""Work in other processes, for what holds the interpreter lock: drawing, and many small arrays.
 
 These are plain subprocesses: `multiprocessing` would run a user's unguarded script again in each.
 """
@@ -35,8 +35,8 @@ def in_processes(work: Callable[[Task], Result]) -> Iterator[Callable[[Task], Re
             worker.stdin.flush()
             result: Result | VenireError | OSError = pickle.load(worker.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
-            fix = "Run the same command again. What was drawn is kept."
-            raise StoppedError("A process that was drawing scenes has died.", fix=fix) from None
+            fix = "Run the same command again. What was done is kept."
+            raise StoppedError("A helper process has died.", fix=fix) from None
         idle.put(worker)
         if isinstance(result, VenireError | OSError):
             raise result
@@ -48,7 +48,7 @@ def in_processes(work: Callable[[Task], Result]) -> Iterator[Callable[[Task], Re
 
 @contextmanager
 def _worker() -> Iterator[subprocess.Popen[bytes]]:
-    """It ends when its input does, so a killed build leaves none behind."""
+    """It ends when its input does, so a killed command leaves none behind."""
     settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
     with (
         suppress(BrokenPipeError),
