@@ -1,6 +1,6 @@
 """Whose annotations count. On Label Studio any account can rate in any project."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 import pandas as pd
@@ -125,7 +125,10 @@ def _settle_seats(
     admins: set[str],
 ) -> None:
     own = rows[rows["task"].ne("")].drop_duplicates(["task", "rater"])
-    record_answered(workspace, {str(k): list(who) for k, who in own.groupby("task")["rater"]})
+    by_task = defaultdict(list)
+    for task, who in zip(own["task"].tolist(), own["rater"].tolist(), strict=True):
+        by_task[task].append(who)
+    record_answered(workspace, by_task)
     rated = Counter(
         (tasks[key].seat, who)
         for key, accounts in answered_tasks(workspace).items()

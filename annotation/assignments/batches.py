@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import ceil
 from random import Random
 
@@ -79,7 +79,7 @@ def _tasks(
 ) -> list[Task]:
     settings = needs.spec.annotation
     showings = in_order(needs, items, chance, checks=settings.attention_checks)
-    content = fingerprint([(asdict(s), needs.shown(pool, s.item_id)) for s in showings])
+    content = fingerprint([(vars(s), needs.shown(pool, s.item_id)) for s in showings])
     return [
         Task(
             disguise(needs.round, pool, needs.forms[pool], content, position),
@@ -89,7 +89,7 @@ def _tasks(
             position,
             shown=needs.shown(pool, showing.item_id),
             form=needs.forms[pool],
-            **asdict(showing),
+            **vars(showing),
         )
         for position, showing in enumerate(showings)
     ]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -42,6 +43,10 @@ class Needs:
     done: dict[tuple[str, str], set[str]]
     excluded: dict[str, set[str]]
     held_back: dict[str, int]
+
+    @cached_property
+    def item_ids(self) -> list[str]:
+        return list(self.items)
 
     def shown(self, pool: str, item_id: str) -> dict[str, str]:
         return self.versions[item_id].shown[self.spec.pools[pool].language]

@@ -49,16 +49,31 @@ def in_order(
             placed.append(((turn + offset) / len(showings), showing))
     order = [showing for _, showing in sorted(placed, key=lambda pair: pair[0])]
 
-    # A picture from a pair that this rater never meets makes the best carrier of a check.
-    own = set(item_ids)
-    carriers = [i for i in chance.sample(list(needs.items), len(needs.items)) if i not in used]
-    carriers.sort(key=lambda item: (needs.items[item]["group_id"] in groups, item in own))
-    carriers = carriers[: min(checks, len(item_ids))]
+    carriers = _carriers(needs, item_ids, chance, min(checks, len(item_ids)), used)
     length = len(order)
     for turn, item in reversed(list(enumerate(carriers))):
         place = 1 + int((turn + chance.random()) / len(carriers) * length)
         order.insert(place, Showing(item, "attention", _dictated(needs, chance)))
     return order
+
+
+def _carriers(
+    needs: Needs, item_ids: Sequence[str], chance: Random, wanted: int, used: Collection[str]
+) -> list[str]:
+    """A picture from a pair that this rater never meets makes the best carrier of a check."""
+    own, groups = set(item_ids), {needs.items[item]["group_id"] for item in item_ids}
+
+    def nearness(item: str) -> tuple[bool, bool]:
+        return needs.items[item]["group_id"] in groups, item in own
+
+    # Only as many are drawn as it takes, or each of a crowd's batches would shuffle all items.
+    drawn = len(item_ids)
+    while True:
+        drawn = min(2 * drawn, len(needs.item_ids))
+        found = (item for item in chance.sample(needs.item_ids, drawn) if item not in used)
+        best = sorted(found, key=nearness)[:wanted]
+        if drawn == len(needs.item_ids) or sum(not any(nearness(i)) for i in best) == wanted:
+            return best
 
 
 def _dictated(needs: Needs, chance: Random) -> tuple[str, float]:

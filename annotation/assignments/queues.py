@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from random import Random
 
 from venire.annotation.assignments.needs import Needs
@@ -120,14 +120,14 @@ def _tasks(
     tasks = [
         Task(
             disguise(
-                needs.round, seat, position, asdict(showing), needs.versions[showing.item_id].id
+                needs.round, seat, position, vars(showing), needs.versions[showing.item_id].id
             ),
             needs.round,
             *seat,
             position,
             shown=needs.shown(seat.pool, showing.item_id),
             form=needs.forms[seat.pool],
-            **asdict(showing),
+            **vars(showing),
         )
         for position, showing in enumerate(showings, len(earlier))
     ]

@@ -3,7 +3,7 @@
 import hmac
 import secrets
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from venire.core.files import fingerprint
@@ -70,7 +70,7 @@ def known_tasks(workspace: Workspace) -> dict[str, Task]:
 
 
 def record_tasks(workspace: Workspace, tasks: Iterable[Task]) -> None:
-    workspace.remember("task", {task.id: asdict(task) for task in tasks})
+    workspace.remember("task", {task.id: vars(task) for task in tasks})
 
 
 def answered_tasks(workspace: Workspace) -> dict[str, list[str]]:

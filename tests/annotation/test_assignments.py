@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from random import Random
 from xml.etree.ElementTree import fromstring
 
 import pandas as pd
@@ -230,6 +231,20 @@ def test_crowd_batches_are_blind_and_balanced(tmp_path):
     assert pd.read_csv(path / "batches.csv")["raters_needed"].tolist() == [3] * 4
     again = study.annotate.export(format="csv", batch_size=6).path
     assert all(a.equals(b) for a, b in zip(sheets(path), sheets(again), strict=True))
+
+
+def test_a_small_batch_finds_strangers_for_its_checks_among_few_items(tmp_path, monkeypatch):
+    study = RatingStudy(tmp_path, pairs=20, annotation={"attention_checks": 2})
+    sizes, sample = [], Random.sample
+    monkeypatch.setattr(Random, "sample", lambda *given: sizes.append(given[2]) or sample(*given))
+    path = study.annotate.export(format="csv", batch_size=2).path
+    assert max(sizes) < len(study.items)
+    tasks, sheets = study.tasks(), list(path.glob("us/batch-*.csv"))
+    assert len(sheets) == 20
+    for sheet in sheets:
+        own = [tasks[task] for task in pd.read_csv(sheet)["item"]]
+        met = {item.partition("-")[0] for item in items_of(own)}
+        assert [i.partition("-")[0] in met for i in items_of(own, "attention")] == [False, False]
 
 
 def test_crowd_results_import_and_a_second_export_holds_what_is_short(tmp_path):
