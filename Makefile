@@ -36,5 +36,5 @@ bench: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.base
-	$(PIP) --editable ".[dev,diffusion,gemini,judges,label-studio,train]"
+	$(PIP) --editable ".[dev,diffusion,gemini,judges,label-studio,ray,train]"
 	touch $@

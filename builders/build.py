@@ -16,6 +16,7 @@ from venire.core.errors import StoppedError
 from venire.core.reading import write_csv
 from venire.core.tables import CONTENT, Outcome, TableName, make_table, outcomes_table
 from venire.core.workspace import Workspace
+from venire.providers.cluster import Cluster
 from venire.specs.built import files_stamp, mark_built, version_listing
 from venire.specs.inherited import inherited_by
 from venire.specs.loader import SpecFile
@@ -40,14 +41,14 @@ class Built:
 
 
 def build_all(
-    file: SpecFile, workspace: Workspace, limit: int | None = None
+    file: SpecFile, workspace: Workspace, limit: int | None = None, cluster: Cluster | None = None
 ) -> tuple[Built, StoppedError | None]:
     """Build at most `limit` new groups of each kind. Work that is stopped early is recorded too."""
     spec, nothing = file.spec, Part([], 0, 0)
     stamp = files_stamp(file)
-    items = build_pictures(file, workspace, limit)
-    probes = build_probes(file, workspace, limit) if spec.probes else nothing
-    triplets = build_triplets(file, workspace, limit) if spec.triplets else nothing
+    items = build_pictures(file, workspace, limit, cluster)
+    probes = build_probes(file, workspace, limit, cluster) if spec.probes else nothing
+    triplets = build_triplets(file, workspace, limit, cluster) if spec.triplets else nothing
     items = replace(items, rows=[*items.rows, *probes.to_rate])
     parts: dict[TableName, Part] = {"items": items, "probes": probes, "triplets": triplets}
     parts = {name: with_carried(spec, name, part, workspace) for name, part in parts.items()}
@@ -62,6 +63,7 @@ def build_all(
         for outcome in part.outcomes
         if outcome.stage == "build" and not {outcome.id, groups[outcome.id]} & excluded.keys()
     ]
+    notes = [note for part in parts.values() for note in part.notes]
     built = Built(
         items=len(parts["items"].rows),
         probes=len(parts["probes"].rows),
@@ -72,7 +74,7 @@ def build_all(
         missing=tuple(missing),
         calls=sum(part.calls for part in parts.values()),
         spent_usd=sum(part.spent_usd for part in parts.values()),
-        notes=tuple(note for part in parts.values() for note in part.notes),
+        notes=(*notes, *(cluster.notes() if cluster else ())),
     )
     return built, next((part.stopped for part in parts.values() if part.stopped), None)
 

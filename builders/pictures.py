@@ -11,16 +11,19 @@ from venire.core.errors import InputError
 from venire.core.parallel import in_parallel
 from venire.core.tables import Outcome
 from venire.core.workspace import Workspace
+from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 
 
-def build_pictures(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
+def build_pictures(
+    file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
+) -> Part:
     survey = take_survey(file, workspace)
     made, failed = _make_free(survey.free_work(), workspace, limit)
     pairs = file.spec.pairs
     generation = Generation()
     if pairs and not pairs.generator.draws_scenes:
-        generation = generate(file, survey.concepts_to_generate(), workspace, limit)
+        generation = generate(file, survey.concepts_to_generate(), workspace, limit, cluster)
     made |= generation.pictures
     pictures = survey.kept | made
     before = {item: picture.image for item, picture in load_pictures(workspace).items()}

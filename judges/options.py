@@ -60,6 +60,7 @@ class JudgeOptions(TypedDict, total=False):
     revision: str | None
     device: str | None
     tiles: bool | None
+    ray: str | None
 
 
 def _listed(names: object) -> object:
@@ -89,6 +90,7 @@ class Settings(Model):
     attempts: Annotated[int, Field(ge=1, le=10)] = 3
     temperature: Annotated[float, Field(ge=0, le=2)] = 0
     constrain: bool = False
+    ray: str | None = None
 
 
 def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]:

@@ -12,6 +12,7 @@ from venire.judges.results import Judged, JudgePlan, Tally
 from venire.judges.scope import Scope, scope_of
 from venire.judges.wording import load_prompts
 from venire.providers.chat import Chat, ChatRequest, Reply
+from venire.providers.cluster import ray_cluster
 from venire.validation.subject import Subject
 
 __all__ = ["JudgeOptions", "Judged", "run_judge"]
@@ -27,7 +28,10 @@ def run_judge(subject: Subject, model: str, options: JudgeOptions) -> Judged:
     prompts = load_prompts(settings.prompts)
     scope = scope_of(subject, prompts, settings)
     standings = [Standing(cell) for cell in scope.cells]
-    with Chat(chat_model, subject.workspace) as chat:
+    with (
+        ray_cluster(settings.ray) as cluster,
+        Chat(chat_model, subject.workspace, cluster=cluster) as chat,
+    ):
         advance(standings, settings.attempts, chat.stored)
         plan = _plan(chat, scope, standings, settings)
         if on_plan := options.get("on_plan"):
@@ -45,7 +49,7 @@ def run_judge(subject: Subject, model: str, options: JudgeOptions) -> Judged:
         kept = f"{done:,} of {counted(len(standings), 'question')} are answered and kept."
         raise StoppedError(f"{stopped.what} {kept}" if done else stopped.what, *stopped.args[1:])
     found = tallies(answered)
-    notes += _advice(found, answered)
+    notes += [*_advice(found, answered), *(cluster.notes() if cluster else ())]
     return Judged(plan, subject.workspace.root, chat.calls, chat.spent_usd, found, tuple(notes))
 
 

@@ -8,6 +8,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+import yaml
+
+import venire
 from venire.providers.diffusion import DiffusionImages
 from venire.specs.generator import Generator
 
@@ -22,6 +25,18 @@ def save_pipeline(family: str, folder: Path) -> Path:
         torch.manual_seed(0)
         {"klein": klein, "sdxl": sdxl, "sd": stable_diffusion}[family]().save_pretrained(folder)
     return folder
+
+
+def diffusion_study(folder, model, match, concepts=2):
+    """The local-diffusion template with its first few concepts."""
+    benchmark = venire.init("local-diffusion", folder)
+    spec = yaml.safe_load(benchmark.spec.read_bytes())
+    generator = {"model": f"diffusers/{model}", "match": match, "attempts": 1, "options": OPTIONS}
+    spec["pairs"]["generator"] = generator
+    benchmark.spec.write_text(yaml.safe_dump(spec))
+    listed = folder / "concepts.csv"
+    listed.write_bytes(b"".join(listed.read_bytes().splitlines(keepends=True)[: concepts + 1]))
+    return benchmark
 
 
 def provider_of(model, match="noise", folder=Path(), shared_steps=None, **options):

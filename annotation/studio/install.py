@@ -8,19 +8,17 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from venire.core.cache import cache_folder
 from venire.core.errors import StoppedError
 from venire.core.files import write_whole
 
 VERSION = "1.23.2"
-CACHE_VARIABLE = "VENIRE_CACHE"
 
 _DONE = "installed"
 
 
 def environment() -> Path:
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "venire"
-    cache = Path(os.environ.get(CACHE_VARIABLE) or usual).expanduser()
-    return cache.absolute() / f"label-studio-{VERSION}"
+    return cache_folder() / f"label-studio-{VERSION}"
 
 
 def is_installed() -> bool:

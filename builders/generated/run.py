@@ -1,7 +1,6 @@
 """Draw pairs until each matches, has used its attempts, or something stops the run."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 
 from venire.builders.generated.attempts import save_records
 from venire.builders.generated.history import History
@@ -19,7 +18,8 @@ from venire.core.runner import Service, run_calls
 from venire.core.tables import Outcome
 from venire.core.wording import counted
 from venire.core.workspace import Workspace
-from venire.providers.images import BatchProvider
+from venire.providers.cluster import Cluster
+from venire.providers.images import BatchProvider, ImageRequest
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept
 
@@ -27,10 +27,14 @@ FollowUp = Callable[[ImageCall], Iterable[ImageCall]]
 
 
 def generate(
-    file: SpecFile, concepts: Sequence[Concept], workspace: Workspace, limit: int | None
+    file: SpecFile,
+    concepts: Sequence[Concept],
+    workspace: Workspace,
+    limit: int | None,
+    cluster: Cluster | None,
 ) -> Generation:
     """Make these concepts' pairs, calling the model for at most `limit` of them."""
-    studio = Studio(file, workspace)
+    studio = Studio(file, workspace, cluster)
     studio.account.recover()
     histories, notes = scope_of(file, concepts, workspace)
     pairs = _pairs_to_draw(studio, histories, limit)
@@ -102,9 +106,8 @@ def _draw(studio: Studio, pairs: list[Pair]) -> StoppedError | None:
             f"'{studio.generator.model}' costs money, and the spec sets no budget.",
             "See the cost with `venire plan`, then add `budget_usd:` to the generator.",
         )
-    studio.open()
     label = "Waiting for batch jobs" if studio.generator.batch else "Drawing pairs"
-    with closing(studio.provider), progress(label, len(pairs)) as advance:
+    with studio.opened() as service, progress(label, len(pairs)) as advance:
 
         def follow_up(call: ImageCall) -> list[ImageCall]:
             pair = owners[call.key]
@@ -114,10 +117,12 @@ def _draw(studio: Studio, pairs: list[Pair]) -> StoppedError | None:
             return more
 
         advance(0, _spending(studio))
-        return _send(studio, calls, follow_up)
+        return _send(studio, service, calls, follow_up)
 
 
-def _send(studio: Studio, calls: list[ImageCall], follow_up: FollowUp) -> StoppedError | None:
+def _send(
+    studio: Studio, service: Service[ImageRequest], calls: list[ImageCall], follow_up: FollowUp
+) -> StoppedError | None:
     generator, provider, account = studio.generator, studio.provider, studio.account
     if isinstance(provider, BatchProvider):
         name = generator.model
@@ -130,11 +135,7 @@ def _send(studio: Studio, calls: list[ImageCall], follow_up: FollowUp) -> Stoppe
                 return stopped
             answered = [call for call in calls if account.answered(call.key)]
             calls = [*(more for call in answered for more in follow_up(call)), *calls]
-    concurrency = generator.concurrency or studio.info.concurrency
-    rate = generator.requests_per_minute or studio.info.requests_per_minute
-    return run_calls(
-        calls, follow_up, Service(provider.send, studio.cost, concurrency, rate), account
-    )
+    return run_calls(calls, follow_up, service, account)
 
 
 def _spending(studio: Studio) -> str:

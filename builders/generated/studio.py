@@ -1,5 +1,7 @@
 """A spec's image model together with the answers that it has given."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from venire.builders.generated.review import check_review
@@ -7,9 +9,12 @@ from venire.core.calls import Call
 from venire.core.errors import InputError
 from venire.core.files import digest, fingerprint
 from venire.core.images import clean_image
+from venire.core.runner import Service
 from venire.core.spending import Account
 from venire.core.workspace import Workspace
-from venire.providers.images import BatchProvider, Drawing, ImageRequest, Price
+from venire.providers.cluster import Cluster
+from venire.providers.images import BatchProvider, Drawing, ImageRequest, PortableProvider, Price
+from venire.providers.local.packed import Loaded
 from venire.providers.registry import image_provider
 from venire.specs.base import Mistake
 from venire.specs.generator import Generator
@@ -23,9 +28,15 @@ class Easel:
     the model can do. It calls nothing."""
 
     def __init__(
-        self, file: SpecFile, generator: Generator, workspace: Workspace, *at: str
+        self,
+        file: SpecFile,
+        generator: Generator,
+        workspace: Workspace,
+        at: tuple[str, ...],
+        cluster: Cluster | None,
     ) -> None:
         self.file, self.generator, self.workspace, self._at = file, generator, workspace, at
+        self._cluster = cluster
         try:
             self.provider = image_provider(self.generator, file.folder)
             self.info = self.provider.describe()
@@ -37,10 +48,20 @@ class Easel:
     def error(self, what: str, fix: str, *at: str | int) -> InputError:
         return InputError(what, self.file.where(*self._at, *at), fix)
 
-    def open(self) -> None:
-        self.provider.open()
-        # A model that has just been downloaded can say more, such as its licence.
-        self.info = self.provider.describe()
+    @contextmanager
+    def opened(self) -> Iterator[Service[ImageRequest]]:
+        model: Loaded[ImageRequest] = self.provider
+        if self._cluster and isinstance(self.provider, PortableProvider):
+            model = self._cluster.load(self.provider.packed())
+            concurrency: int | None = self._cluster.concurrency
+        else:
+            self.provider.open()
+            concurrency = self.generator.concurrency
+        with closing(model):
+            # A model that has just been downloaded can say more, such as its licence.
+            info = self.info = self.provider.describe()
+            rate = self.generator.requests_per_minute or info.requests_per_minute
+            yield Service(model.send, self.cost, concurrency or info.concurrency, rate)
 
     def notes(self) -> list[str]:
         notes = list(self.info.notes)
@@ -106,11 +127,13 @@ class Easel:
 class Studio(Easel):
     """The generator of the spec's pairs."""
 
-    def __init__(self, file: SpecFile, workspace: Workspace) -> None:
+    def __init__(
+        self, file: SpecFile, workspace: Workspace, cluster: Cluster | None = None
+    ) -> None:
         assert file.spec.pairs
         self.pairs = file.spec.pairs
         check_review(self.pairs, lambda row: file.where("pairs", "review", row))
-        super().__init__(file, self.pairs.generator, workspace, "pairs", "generator")
+        super().__init__(file, self.pairs.generator, workspace, ("pairs", "generator"), cluster)
         self._check_aspects()
 
     def _check_aspects(self) -> None:

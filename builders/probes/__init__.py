@@ -5,6 +5,7 @@ from venire.builders.probes import photos
 from venire.builders.probes.drawn import draw_probes
 from venire.builders.scenes.batch import Batch, Job, joined_parts, orders
 from venire.core.workspace import Workspace
+from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.specs.probes import Probes
 from venire.specs.puzzles import SIZES
@@ -16,10 +17,12 @@ def plan_probes(file: SpecFile, workspace: Workspace) -> PartPlan:
     return _batch(file, probes, workspace).plan(others)
 
 
-def build_probes(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
+def build_probes(
+    file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
+) -> Part:
     probes = file.spec.probes or Probes()
     drawn = _batch(file, probes, workspace).build(draw_probes, limit)
-    others = photos.build(file, workspace, limit) if probes.photos else Part([], 0, 0)
+    others = photos.build(file, workspace, limit, cluster) if probes.photos else Part([], 0, 0)
     return joined_parts("probes", drawn, others)
 
 

@@ -5,6 +5,7 @@ from venire.builders.scenes.batch import Batch, Job, joined_parts, orders
 from venire.builders.triplets import written
 from venire.builders.triplets.drawn import draw_triplet
 from venire.core.workspace import Workspace
+from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.specs.puzzles import SIZES
 from venire.specs.triplets import Triplets
@@ -16,10 +17,12 @@ def plan_triplets(file: SpecFile, workspace: Workspace) -> PartPlan:
     return _batch(file, triplets, workspace).plan(others)
 
 
-def build_triplets(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
+def build_triplets(
+    file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
+) -> Part:
     triplets = file.spec.triplets or Triplets()
     drawn = _batch(file, triplets, workspace).build(draw_triplet, limit)
-    others = written.build(file, workspace, limit) if triplets.written else Part([], 0, 0)
+    others = written.build(file, workspace, limit, cluster) if triplets.written else Part([], 0, 0)
     return joined_parts("triplets", drawn, others)
 
 

@@ -78,8 +78,11 @@ class Benchmark:
         with self._open(planning=True) as (file, workspace):
             return plan_build(file, workspace)
 
-    def build(self, *, limit: int | None = None) -> Built:
+    def build(self, *, limit: int | None = None, ray: str | None = None) -> Built:
         """Make the images that are missing, for at most `limit` new pairs.
+
+        Args:
+            ray: The address of a Ray cluster, or `local`, whose GPUs run the local models.
 
         Raises:
             StoppedError: A service or the budget stopped it. All that was made is kept.
@@ -87,11 +90,12 @@ class Benchmark:
         from venire.annotation.declared import import_declared
         from venire.builders.build import build_all
         from venire.cards.review import write_review
+        from venire.providers.cluster import ray_cluster
 
         if limit is not None and limit < 1:
             raise InputError(f"The limit cannot be {limit}.", fix="Make it 1 or more.")
-        with self._open() as (file, workspace):
-            built, stopped = build_all(file, workspace, limit)
+        with ray_cluster(ray) as cluster, self._open() as (file, workspace):
+            built, stopped = build_all(file, workspace, limit, cluster)
             page = write_review(file, workspace)
             if stopped:
                 raise stopped

@@ -13,7 +13,7 @@ from venire.core.errors import InputError, StoppedError
 
 @pytest.mark.slow
 def test_a_half_made_environment_is_never_used(tmp_path, monkeypatch):
-    monkeypatch.setenv(install.CACHE_VARIABLE, str(tmp_path))
+    monkeypatch.setenv("VENIRE_CACHE", str(tmp_path))
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setattr(install, "VERSION", "0.0.0")
     leftover = install.environment() / "bin" / "python"

@@ -4,13 +4,10 @@ import json
 from functools import cache
 
 import pytest
-import yaml
 
-from tests.tiny_pipelines import OPTIONS, denoiser_calls, save_pipeline
-from venire.benchmark import Benchmark
+from tests.tiny_pipelines import denoiser_calls, diffusion_study, save_pipeline
 from venire.core.errors import InputError, StoppedError
 from venire.core.workspace import open_workspace
-from venire.specs.starters import copy_template
 
 pytestmark = pytest.mark.slow
 
@@ -19,18 +16,6 @@ pytestmark = pytest.mark.slow
 def tiny(tmp_path_factory):
     pytest.importorskip("diffusers")
     return cache(lambda family: save_pipeline(family, tmp_path_factory.mktemp(family)))
-
-
-def study(folder, model, match):
-    """The template with its first two concepts."""
-    path = copy_template("local-diffusion", folder)
-    spec = yaml.safe_load(path.read_bytes())
-    generator = {"model": f"diffusers/{model}", "match": match, "attempts": 1, "options": OPTIONS}
-    spec["pairs"]["generator"] = generator
-    path.write_text(yaml.safe_dump(spec))
-    concepts = folder / "concepts.csv"
-    concepts.write_bytes(b"".join(concepts.read_bytes().splitlines(keepends=True)[:3]))
-    return Benchmark(path)
 
 
 def provenances(folder):
@@ -53,7 +38,7 @@ def test_a_whole_build(tiny, tmp_path, monkeypatch, family, match, calls, edited
 
     loads, load = [], Painter.load
     monkeypatch.setattr(Painter, "load", lambda *args: loads.append(load(*args)))
-    benchmark = study(tmp_path, tiny(family), match)
+    benchmark = diffusion_study(tmp_path, tiny(family), match)
     with denoiser_calls() as steps:
         built = benchmark.build()
     assert (built.items, built.calls, built.spent_usd) == (4, calls, 0)
@@ -72,7 +57,7 @@ def test_a_whole_build(tiny, tmp_path, monkeypatch, family, match, calls, edited
 def test_a_build_that_ran_out_of_memory_goes_on_from_there(tiny, tmp_path):
     import torch
 
-    benchmark = study(tmp_path, tiny("sd"), "noise")
+    benchmark = diffusion_study(tmp_path, tiny("sd"), "noise")
     with denoiser_calls() as steps:
 
         def fail_after_three_images(module, _):
@@ -90,5 +75,5 @@ def test_a_build_that_ran_out_of_memory_goes_on_from_there(tiny, tmp_path):
 
 def test_plan_refuses_a_method_that_the_pipeline_lacks(tiny, tmp_path):
     with pytest.raises(InputError, match="cannot match by 'switch'") as caught:
-        study(tmp_path, tiny("sd"), "switch").plan()
+        diffusion_study(tmp_path, tiny("sd"), "switch").plan()
     assert "venire.yaml, line" in caught.value.where

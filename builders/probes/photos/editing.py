@@ -15,6 +15,7 @@ from venire.core.runner import Service, run_calls
 from venire.core.spending import Account
 from venire.core.workspace import Workspace
 from venire.providers.chat import Chat, ChatRequest, Reply
+from venire.providers.cluster import Cluster
 from venire.providers.images import ImageRequest
 from venire.specs.loader import SpecFile
 from venire.specs.photo_probes import PhotoProbes
@@ -34,15 +35,19 @@ class _Editor(Easel):
 class Editing:
     """Making one calls nothing."""
 
-    def __init__(self, file: SpecFile, photos: PhotoProbes, workspace: Workspace) -> None:
+    def __init__(
+        self, file: SpecFile, photos: PhotoProbes, workspace: Workspace, cluster: Cluster | None
+    ) -> None:
         assert photos.editor
-        self.easel = _Editor(file, photos.editor, workspace, *AT, "editor")
-        self.chat = Chat(photos.verifier, workspace, file.folder) if photos.verifier else None
+        self.easel = _Editor(file, photos.editor, workspace, (*AT, "editor"), cluster)
+        self.chat = (
+            Chat(photos.verifier, workspace, file.folder, cluster) if photos.verifier else None
+        )
         self.calls, self.spent_usd = 0, 0.0
         self.talks: dict[str, Dialogue[Need, Reply | None, Made]] = {}
         self._probes: dict[str, Instructed] = {}
         self._unchecked = SEE_RATINGS if photos.raters else UNVERIFIED
-        self._opened = False
+        self._editor: Service[ImageRequest] | None = None
 
     def identity(self) -> list[object]:
         """All of the models that shapes a probe."""
@@ -141,19 +146,16 @@ class Editing:
             return error
 
     def _draw(self, calls: list[DrawCall], opened: ExitStack) -> StoppedError | None:
-        easel, generator = self.easel, self.easel.generator
-        if not self._opened:
-            easel.open()
-            opened.callback(easel.provider.close)
-            self._opened = True
+        easel = self.easel
+        editor = self._editor = self._editor or opened.enter_context(easel.opened())
         # Read afresh, because the verifier spends from the same workspace.
-        account = easel.account = Account(easel.workspace, generator.budget_usd)
+        account = easel.account = Account(easel.workspace, easel.generator.budget_usd)
         account.recover()
         service = Service[Callable[[], ImageRequest]](
-            lambda request: easel.provider.send(request()),
-            easel.cost,
-            generator.concurrency or easel.info.concurrency,
-            generator.requests_per_minute or easel.info.requests_per_minute,
+            lambda request: editor.send(request()),
+            editor.cost,
+            editor.concurrency,
+            editor.requests_per_minute,
         )
         with progress("Editing photographs", len(calls)) as advance:
 

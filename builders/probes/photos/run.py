@@ -22,6 +22,7 @@ from venire.core.files import digest
 from venire.core.parallel import in_parallel
 from venire.core.tables import Outcome
 from venire.core.workspace import Workspace
+from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.validation.gates.probes.verified import REFUTED, SEE_RATINGS, UNVERIFIED
 
@@ -36,13 +37,15 @@ _ADVICE = {
 class _Work:
     """What stands, and what is to do. Every region that is to be edited has been checked."""
 
-    def __init__(self, file: SpecFile, workspace: Workspace) -> None:
+    def __init__(
+        self, file: SpecFile, workspace: Workspace, cluster: Cluster | None = None
+    ) -> None:
         assert file.spec.probes
         assert file.spec.probes.photos
         photos = file.spec.probes.photos
         if photos.raters:
             check_raters(file, photos)
-        self.editing = Editing(file, photos, workspace) if photos.editor else None
+        self.editing = Editing(file, photos, workspace, cluster) if photos.editor else None
         self.wanted = wanted_probes(file, photos, self.editing and self.editing.identity())
         self.stored = stored_probes(file, self.wanted, workspace)
         excluded = file.spec.exclude.items
@@ -76,8 +79,8 @@ def plan(file: SpecFile, workspace: Workspace) -> PartPlan:
     return PartPlan(len(work.wanted), cached, to_make, cost, tuple(work.notes()))
 
 
-def build(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
-    work = _Work(file, workspace)
+def build(file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None) -> Part:
+    work = _Work(file, workspace, cluster)
     editing, groups = work.editing, work.groups
     if editing:
         editing.take_up(work.instructed, workspace.put)

@@ -19,6 +19,7 @@ from venire.core.tables import Outcome
 from venire.core.wording import counted
 from venire.core.workspace import Workspace
 from venire.providers.chat import Chat, ChatRequest, Reply
+from venire.providers.cluster import Cluster
 from venire.specs.generator import without_folder
 from venire.specs.loader import SpecFile
 
@@ -33,12 +34,14 @@ Talk = Dialogue[ChatRequest, Reply, dict[str, str] | DroppedError]
 class _Writing:
     """The dataset's distinct rows, each at the first question that has no stored answer."""
 
-    def __init__(self, file: SpecFile, workspace: Workspace, *, keep: bool) -> None:
+    def __init__(
+        self, file: SpecFile, workspace: Workspace, cluster: Cluster | None = None, *, keep: bool
+    ) -> None:
         assert file.spec.triplets
         assert file.spec.triplets.written
         self.settings = settings = file.spec.triplets.written
         self.excluded = file.spec.exclude.items.keys()
-        self.chat = Chat(settings.writer, workspace, file.folder)
+        self.chat = Chat(settings.writer, workspace, file.folder, cluster)
         self.dataset = read_dataset(file, settings, workspace, keep=keep)
         self.rows = {row.id: row for row in self.dataset.rows}
         self.talks: dict[str, Talk] = {
@@ -108,8 +111,8 @@ def plan(file: SpecFile, workspace: Workspace) -> PartPlan:
     return PartPlan(kept + len(to_do), kept, len(to_do), cost, said)
 
 
-def build(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
-    writing = _Writing(file, workspace, keep=True)
+def build(file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None) -> Part:
+    writing = _Writing(file, workspace, cluster, keep=True)
     cached, to_do = len(writing.kept()), writing.to_do()
     groups = set(list(dict.fromkeys(row.group for row in to_do))[:limit])
     with writing.chat as chat:
@@ -135,7 +138,7 @@ def build(file: SpecFile, workspace: Workspace, limit: int | None) -> Part:
 
 
 def _write(chat: Chat, talks: Sequence[Talk]) -> StoppedError | None:
-    together = _TOGETHER_REMOTE if chat.model.remote else _TOGETHER_LOCAL
+    together = _TOGETHER_REMOTE if chat.model.remote or chat.cluster else _TOGETHER_LOCAL
     for start in range(0, len(talks), together):
         batch = list(talks[start : start + together])
         label = f"Writing triplets {start + 1:,} to {start + len(batch):,} of {len(talks):,}"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import venire.benchmark as api
-from venire.cli.output import Json, new_app, print_json, say, show_next, show_notes, show_table
+from venire.cli.output import Json, Ray, new_app, print_json, say, show_next, show_notes, show_table
 from venire.core.wording import counted, joined
 
 if TYPE_CHECKING:
@@ -76,6 +76,7 @@ def judge(
     tiles: Annotated[
         bool | None, typer.Option(help="Whether a local model cuts an image into tiles.")
     ] = None,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Have a model judge the items, probes and triplets. The cost is shown first.

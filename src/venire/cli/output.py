@@ -15,6 +15,14 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 SpecPath = Annotated[Path, typer.Argument(metavar="SPEC", help="The spec, or its folder.")]
+Ray = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Run a local model on every GPU of a Ray cluster: "
+        "local, auto, HOST:PORT or ray://HOST:PORT.",
+    ),
+]
 
 _COLOURS = {"pass": "green", "fail": "red", "not run": "red", "waived": "yellow"}
 

@@ -8,6 +8,7 @@ import typer
 import venire.benchmark as api
 from venire.cli.output import (
     Json,
+    Ray,
     SpecPath,
     new_app,
     print_json,
@@ -97,10 +98,11 @@ def build(
     limit: Annotated[
         int | None, typer.Option(metavar="N", help="Make at most N new pairs or single images.")
     ] = None,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Make the images that are missing."""
-    built = api.Benchmark(spec).build(limit=limit)
+    built = api.Benchmark(spec).build(limit=limit, ray=ray)
     if json:
         print_json(built)
         return

@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from pydantic import ValidationError
 
+from venire.providers.local.packed import Packed
 from venire.specs.base import Mistake, Model
 from venire.specs.generator import Generator, Method
 from venire.specs.mistakes import mistakes_in
@@ -124,6 +125,13 @@ class BatchProvider(Protocol):
         Raises:
             GoneError: There is no such job.
         """
+
+
+@runtime_checkable
+class PortableProvider(Protocol):
+    """What an image provider adds to run on a cluster, in place of `open`, `send` and `close`."""
+
+    def packed(self) -> Packed[ImageRequest]: ...
 
 
 def checked_options(kind: type[Options], generator: Generator) -> Options:

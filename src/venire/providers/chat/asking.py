@@ -19,6 +19,7 @@ from venire.providers.chat.gemini import GeminiChat
 from venire.providers.chat.local import LocalChat
 from venire.providers.chat.messages import ChatProvider, ChatRequest, Picture, Reply
 from venire.providers.chat.server import ServerChat
+from venire.providers.cluster import Cluster
 from venire.specs.chat import ChatModel, TokenPrice
 
 _REQUESTS_PER_MINUTE = 60
@@ -54,13 +55,20 @@ class Chat:
 
     Args:
         folder: What a local model's folder is relative to.
+        cluster: Where a local model runs, if not in this process.
     """
 
-    def __init__(self, model: ChatModel, workspace: Workspace, folder: Path = Path()) -> None:
-        self.model = model
+    def __init__(
+        self,
+        model: ChatModel,
+        workspace: Workspace,
+        folder: Path = Path(),
+        cluster: Cluster | None = None,
+    ) -> None:
+        self.model, self.cluster = model, cluster
         self.calls, self.spent_usd = 0, 0.0  # by this object
         self._workspace = workspace
-        self._provider = _provider(model, workspace, folder)
+        self._provider = _provider(model, workspace, folder, cluster)
         self.identity = self._provider.identity()  # all of the model that shapes an answer
         self._opened: ExitStack | None = None
 
@@ -128,7 +136,8 @@ class Chat:
             self._opened.callback(self._provider.close)
         limited = model.remote and not model.base_url
         rate = model.requests_per_minute or (_REQUESTS_PER_MINUTE if limited else None)
-        concurrency = (model.concurrency or _CONCURRENCY) if model.remote else 1
+        local = self.cluster.concurrency if self.cluster else 1
+        concurrency = (model.concurrency or _CONCURRENCY) if model.remote else local
         with progress(label, len(calls)) as advance:
 
             def answered(call: Call[ChatRequest]) -> tuple[()]:
@@ -212,9 +221,11 @@ class Chat:
         return self._price.usd(sent, self.model.output_tokens(request.max_tokens))
 
 
-def _provider(model: ChatModel, workspace: Workspace, folder: Path) -> ChatProvider:
+def _provider(
+    model: ChatModel, workspace: Workspace, folder: Path, cluster: Cluster | None
+) -> ChatProvider:
     if not model.remote:
-        return LocalChat(model, workspace, folder)
+        return LocalChat(model, workspace, folder, cluster)
     return (GeminiChat if model.provider == "gemini" else ServerChat)(model, workspace)
 
 

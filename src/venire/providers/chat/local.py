@@ -1,64 +1,71 @@
-"""A vision model that transformers runs on this machine."""
+"""A vision model that transformers runs, on this machine or on a cluster."""
 
 import json
-import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from threading import Lock
+from typing import Any
 
-from venire.core.errors import InputError, StoppedError
+from venire.core.errors import InputError
 from venire.core.extras import require
 from venire.core.files import file_digest, fingerprint
 from venire.core.workspace import Workspace
-from venire.providers.chat.messages import ChatRequest, Reply, finished
-from venire.providers.diffusion.source import gist
+from venire.providers.chat.messages import ChatRequest, Picture, Reply, finished
+from venire.providers.cluster import Cluster
+from venire.providers.local.packed import Loaded, Packed
+from venire.providers.local.weights import (
+    SAFE_FILES,
+    HubModel,
+    LocalFolder,
+    Weights,
+    downloading,
+    locate,
+)
+from venire.specs.base import Mistake
 from venire.specs.chat import ChatModel
 
-if TYPE_CHECKING:
-    from venire.providers.chat.local_model import LoadedModel
-
-# No Python and no pickles: loading either can run a stranger's code.
-_FILES = ("*.safetensors", "*.json", "*.jinja", "*.model", "*.txt", "*.tiktoken")
+_CONFIG = "config.json"
 _COMMITS = "chat_commit"
+
+Question = tuple[ChatRequest, Mapping[str, bytes]]  # with its pictures, by hash
 
 
 class LocalChat:
     """A workspace keeps to the Hub commit that it first used. A folder is known by its content,
     so new weights in the same folder are asked anew."""
 
-    _loaded: "LoadedModel"
-    _revision: str
+    _loaded: Loaded[Question]
 
-    def __init__(self, model: ChatModel, workspace: Workspace, folder: Path) -> None:
-        self._model, self._workspace = model, workspace
-        name, path = model.model_name, folder / Path(model.model_name).expanduser()
-        self._folder = path.resolve() if path.is_dir() else None
-        if self._folder:
-            if model.revision:
-                raise InputError("A folder has no revisions.", name, "Remove `revision`.")
-            files = sorted(file for pattern in _FILES for file in path.glob(pattern))
-            self._revision = f"sha256:{fingerprint(*map(file_digest, files))}"
-        elif not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) or re.search(
-            r"--|\.\.", name
-        ):
-            fix = "Write `transformers/<owner>/<name>`, or `transformers/<folder>`."
-            raise InputError(f"'{name}' is neither a folder nor a Hub id.", fix=fix)
-        self.name = f"transformers/{self._folder.name if self._folder else name}"
+    def __init__(
+        self, model: ChatModel, workspace: Workspace, folder: Path, cluster: Cluster | None
+    ) -> None:
+        self._model, self._workspace, self._cluster = model, workspace, cluster
+        try:
+            self._weights = locate(model.model, model.revision, folder)
+        except Mistake as mistake:
+            raise InputError(mistake.what, model.model, mistake.fix) from None
+        self.name = f"transformers/{self._weights.name}"
+        self._content = None
+        if isinstance(self._weights, LocalFolder):
+            files = sorted(file for kind in SAFE_FILES for file in self._weights.path.glob(kind))
+            self._content = f"sha256:{fingerprint(*map(file_digest, files))}"
 
     def identity(self) -> Mapping[str, Any]:
-        weights = self._revision if self._folder else [self.name, self._model.revision]
+        weights = self._content or [self.name, self._model.revision]
         return {"weights": weights, "tiles": self._model.tiles}
 
     def open(self) -> None:
-        require("judges", "torch", "transformers")
-        from venire.providers.chat.local_model import LoadedModel, library_bars_on_terminals_only
-
-        with library_bars_on_terminals_only():
-            self._loaded = LoadedModel(self._folder or self._download(), self._model)
+        weights, revision = self._weights, self._content
+        if isinstance(weights, HubModel):
+            revision = self._commit(weights)
+            weights = HubModel(weights.name, revision)
+        packed = Packed(partial(_Answerer, self._model, revision), weights)
+        self._loaded = self._cluster.load(packed) if self._cluster else packed.load(weights)
 
     def send(self, request: ChatRequest) -> bytes:
-        answer = self._loaded.answer(request, self._workspace.get)
-        return json.dumps(answer | {"revision": self._revision}).encode()
+        hashes = (part.hash for part in request.parts if isinstance(part, Picture))
+        return self._loaded.send((request, {one: self._workspace.get(one) for one in hashes}))
 
     def read(self, body: Any) -> Reply:
         known = {key: body.get(key) for key in ("revision", "probability")}
@@ -67,24 +74,46 @@ class LocalChat:
     def close(self) -> None:
         self._loaded.close()
 
-    def _download(self) -> Path:
-        from huggingface_hub import errors, snapshot_download
+    def _commit(self, model: HubModel) -> str:
+        from huggingface_hub import hf_hub_download
 
-        name, asked = self._model.model_name, self._model.revision
-        record = f"{name}@{asked or ''}"
-        revision = self._workspace.record(_COMMITS, record) or asked
-        try:
-            snapshot = Path(snapshot_download(name, revision=revision, allow_patterns=[*_FILES]))
-        except errors.GatedRepoError:
-            fix = "Accept its terms on its Hub page, run `hf auth login`, and try again."
-            raise StoppedError("This model is gated.", name, fix) from None
-        except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
-            fix = "Check the name and `revision`. For a private model, run `hf auth login`."
-            what = "There is no such folder, and no such model or revision on the Hub."
-            raise InputError(what, name, fix) from None
-        except Exception as error:  # the Hub's clients share no base class for a failed transfer
-            fix = "Check the network and the free disk space, and run the command again."
-            raise StoppedError(f"The download failed: {gist(error)}", name, fix) from error
-        self._revision = snapshot.name
-        self._workspace.remember(_COMMITS, {record: snapshot.name})
-        return snapshot
+        record = f"{model.name}@{model.revision or ''}"
+        if not (commit := self._workspace.record(_COMMITS, record)):
+            with downloading(model, _CONFIG):
+                config = hf_hub_download(model.name, _CONFIG, revision=model.revision)
+            commit = Path(config).parent.name
+            self._workspace.remember(_COMMITS, {record: commit})
+        return str(commit)
+
+
+class _Answerer:
+    """Making one downloads and loads the weights."""
+
+    def __init__(self, model: ChatModel, revision: str | None, weights: Weights) -> None:
+        require("judges", "torch", "transformers")
+        from venire.providers.chat.local_model import LoadedModel, library_bars_on_terminals_only
+
+        self._revision = revision
+        self._lock = Lock()  # the seed is the whole process's
+        with library_bars_on_terminals_only():
+            self._model = LoadedModel(_fetched(weights), model)
+
+    def send(self, question: Question) -> bytes:
+        request, pictures = question
+        with self._lock:
+            answer = self._model.answer(request, pictures)
+        return json.dumps(answer | {"revision": self._revision}).encode()
+
+    def close(self) -> None:
+        self._model.close()
+
+
+def _fetched(weights: Weights) -> Path:
+    if isinstance(weights, LocalFolder):
+        return weights.path
+    from huggingface_hub import snapshot_download
+
+    with downloading(weights, _CONFIG):
+        return Path(
+            snapshot_download(weights.name, revision=weights.revision, allow_patterns=[*SAFE_FILES])
+        )

@@ -1,7 +1,7 @@
 """Loads a vision model with transformers, and has it answer. Imported only to send."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import asdict
@@ -16,8 +16,8 @@ from venire.core.errors import InputError, StoppedError
 from venire.core.files import digest, fingerprint, seed_from
 from venire.core.images import decode
 from venire.providers.chat.messages import ChatRequest
-from venire.providers.diffusion import placement
-from venire.providers.diffusion.source import gist
+from venire.providers.local import devices
+from venire.providers.local.weights import gist
 from venire.specs.chat import ChatModel
 
 _ENCODINGS_KEPT = 8
@@ -38,11 +38,8 @@ def library_bars_on_terminals_only() -> Iterator[None]:
 class LoadedModel:
     def __init__(self, folder: Path, model: ChatModel) -> None:
         self._settings = model
-        try:
-            self._device = placement.choose_device(model.device)
-        except InputError as error:
-            raise InputError(error.what, "device", error.fix) from None
-        self._dtype = placement.choose_dtype(self._device)
+        self._device = devices.choose_device(model.device, "device")
+        self._dtype = devices.choose_dtype(self._device)
         safely = {"trust_remote_code": False, "local_files_only": True}
         tiles = {} if model.tiles is None else {"do_image_splitting": model.tiles}
         try:
@@ -51,7 +48,7 @@ class LoadedModel:
                 folder, dtype=self._dtype, use_safetensors=True, **safely
             ).to(self._device)
         except (OSError, ValueError, ImportError, RuntimeError, MemoryError) as error:
-            if placement.out_of_memory(error):
+            if devices.out_of_memory(error):
                 raise self._too_large() from None
             raise InputError(
                 f"The model cannot be loaded: {gist(error)}",
@@ -66,10 +63,10 @@ class LoadedModel:
 
     def close(self) -> None:
         del self._model
-        placement.release_memory()
+        devices.release_memory()
 
-    def answer(self, request: ChatRequest, image: Callable[[str], bytes]) -> dict[str, Any]:
-        inputs = self._inputs(request, image)
+    def answer(self, request: ChatRequest, pictures: Mapping[str, bytes]) -> dict[str, Any]:
+        inputs = self._inputs(request, pictures)
         sent, limit = inputs["input_ids"].shape[1], self._settings.output_tokens(request.max_tokens)
         options: dict[str, Any] = {"do_sample": False, "max_new_tokens": limit, "num_beams": 1}
         if request.temperature:
@@ -85,7 +82,7 @@ class LoadedModel:
             with torch.inference_mode():
                 made = self._model.generate(**inputs, **options)[0, sent:].tolist()
         except (RuntimeError, MemoryError) as error:
-            if placement.out_of_memory(error):
+            if devices.out_of_memory(error):
                 raise self._too_large() from None
             raise
         answer = {"tokens": [sent, len(made)], "device": self._device, "dtype": self._dtype}
@@ -94,14 +91,14 @@ class LoadedModel:
         text = self._processor.decode(made, skip_special_tokens=True).strip()
         return answer | {"text": text, "cut_off": len(made) == limit and made[-1] not in stops}
 
-    def _inputs(self, request: ChatRequest, image: Callable[[str], bytes]) -> Any:
+    def _inputs(self, request: ChatRequest, pictures: Mapping[str, bytes]) -> Any:
         messages = [
             {
                 "role": turn.role,
                 "content": [
                     {"type": "text", "text": self._inert(part)}
                     if isinstance(part, str)
-                    else {"type": "image", "image": decode(image(part.hash))}
+                    else {"type": "image", "image": decode(pictures[part.hash])}
                     for part in turn.parts
                 ],
             }

@@ -16,8 +16,9 @@ from venire.providers.diffusion import families, placement
 from venire.providers.diffusion.checkpoint import SDXL, Checkpoint, own_code_error
 from venire.providers.diffusion.noise import seeded_noise
 from venire.providers.diffusion.options import Options, dimensions
-from venire.providers.diffusion.source import gist
 from venire.providers.images import ImageRequest
+from venire.providers.local import devices
+from venire.providers.local.weights import gist
 
 _TEXT_TO_IMAGE = {"prompt", "width", "height", "generator", "num_inference_steps", "output_type"}
 _OTHER_TASKS = {"num_frames", "mask_image", "control_image", "controlnet_conditioning_scale"}
@@ -37,8 +38,8 @@ class Painter:
         self._options = options
         self._class = _pipeline_class(name, str(checkpoint.pipeline))
         self._sampling = _sampling(families.parameters(self._class), checkpoint, options)
-        self._device = placement.choose_device(options.device)
-        self._dtype = options.dtype or placement.choose_dtype(self._device)
+        self._device = devices.choose_device(options.device, "generator.options.device")
+        self._dtype = options.dtype or devices.choose_dtype(self._device)
         self._lock = threading.Lock()
 
     @property
@@ -54,7 +55,7 @@ class Painter:
                 trust_remote_code=False,
             )
         except Exception as error:  # each component's library has errors of its own
-            if placement.out_of_memory(error):
+            if devices.out_of_memory(error):
                 raise placement.memory_error("cpu") from None
             if "trust_remote_code" in str(error):
                 raise own_code_error(self._name) from None

@@ -1,13 +1,13 @@
-"""Which device runs a pipeline, in which precision, and how much of it waits in main memory."""
+"""How much of a pipeline is on the GPU, and how much waits in main memory."""
 
-import gc
 from collections.abc import Callable
 from typing import Any, TypeVar, get_args
 
 import torch
 
-from venire.core.errors import InputError, StoppedError
+from venire.core.errors import StoppedError
 from venire.providers.diffusion.options import Offload
+from venire.providers.local.devices import out_of_memory, release_memory
 
 T = TypeVar("T")
 
@@ -16,36 +16,11 @@ _LEVELS: tuple[Offload, ...] = get_args(Offload)
 _WORKING_BYTES_PER_PIXEL = 3 * 2**10
 
 
-def choose_device(wanted: str | None) -> str:
-    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
-    device = "cuda:0" if wanted == "cuda" else wanted or present[0]
-    if device not in present:
-        fix = f"Remove this key, or use one of: {', '.join(present)}."
-        raise InputError(f"PyTorch finds no device '{wanted}'.", "generator.options.device", fix)
-    return device
-
-
-def choose_dtype(device: str) -> str:
-    """bfloat16 wherever the hardware has it. Most CPUs only emulate it, and slowly."""
-    if device == "cpu":
-        return "float32"
-    if device == "mps":
-        return "bfloat16" if torch.backends.mps.is_macos_or_newer(14, 0) else "float16"
-    return "bfloat16" if torch.cuda.get_device_capability(device) >= (8, 0) else "float16"
-
-
 def least_offload(part_bytes: list[int], pixels: int, free_bytes: float) -> Offload:
     room = free_bytes - pixels * _WORKING_BYTES_PER_PIXEL
     if sum(part_bytes) <= room:
         return "none"
     return "model" if max(part_bytes) <= room else "layers"
-
-
-def out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an error class for it."""
-    words = ("out of memory", "can't allocate memory", "cannot allocate memory", "alloc_failed")
-    return isinstance(error, MemoryError) or any(word in str(error).lower() for word in words)
 
 
 def memory_error(device: str) -> StoppedError:
@@ -100,13 +75,6 @@ class Placement:
         else:
             self._pipeline.enable_sequential_cpu_offload(device=self.device)
         self._placed = True
-
-
-def release_memory() -> None:
-    gc.collect()
-    torch.cuda.empty_cache()
-    if torch.backends.mps.is_available():
-        torch.mps.empty_cache()
 
 
 def _part_bytes(pipeline: Any) -> list[int]:

@@ -1,0 +1,119 @@
+"""Joins a Ray cluster, or starts one that keeps to this machine."""
+
+import logging
+import os
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+from venire.core.errors import InputError, StoppedError
+from venire.providers.local.weights import gist
+
+LOCAL, AUTO = "local", "auto"
+WHERE = "--ray"
+
+_CLIENT = "ray://"
+_CONNECT_SECONDS = 10
+_LAUNCHER_FILE = "ray_bootstrap_config.yaml"
+_HOW = (
+    "On a machine of the cluster, write `auto` or the head's HOST:PORT. From outside it, write "
+    "ray://HOST:10001. For this machine's GPUs, write `local`."
+)
+
+
+def check_address(address: str) -> None:
+    if address not in (LOCAL, AUTO) and not _endpoint(address):
+        raise InputError(f"'{address}' is not the address of a Ray cluster.", WHERE, _HOW)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    """A program that has called `ray.init` itself keeps its connection, and names it `auto`."""
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        if address != AUTO:
+            fix = "Write `auto` to use that connection, or call `ray.shutdown()` first."
+            raise InputError("This program is connected to Ray already.", WHERE, fix)
+        yield
+        return
+    with ExitStack() as stack:
+        # Ray prints its warnings to stdout, where they would spoil `--json`.
+        stack.enter_context(redirect_stdout(sys.stderr))
+        settings = {"RAY_USAGE_STATS_ENABLED": "0"}
+        if address == LOCAL:
+            # Despite its name, this keeps Ray on loopback on any system.
+            settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+            settings["HOME"] = str(stack.enter_context(home_without_cloud_lookup()))
+        elif endpoint := _endpoint(address):
+            _knock(endpoint, address)
+        with _environment(settings):
+            import ray
+
+            stack.callback(ray.shutdown)
+            own = {"include_dashboard": False} if address == LOCAL else {}
+            try:
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
+            except Exception as error:  # Ray's errors at this point share no base class
+                raise _refused(address, error) from None
+        yield
+
+
+@contextmanager
+def home_without_cloud_lookup() -> Iterator[Path]:
+    """A mirror of the home folder, for the processes of a new head node.
+
+    Even with usage statistics off, Ray asks the metadata servers of three clouds where it is,
+    unless it finds its launcher's file there.
+    """
+    home = Path.home()
+    with TemporaryDirectory(prefix="venire-ray-") as name:
+        mirror = Path(name)
+        (mirror / _LAUNCHER_FILE).write_text("{}")
+        for kept in (".cache", ".ray"):  # the models, and Ray's token
+            (home / kept).mkdir(exist_ok=True)
+        for entry in home.glob(".*"):
+            (mirror / entry.name).symlink_to(entry)
+        yield mirror
+
+
+def _endpoint(address: str) -> tuple[str, int] | None:
+    try:
+        parts = urlsplit(address if address.startswith(_CLIENT) else f"//{address}")
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return None
+    return (host, port) if host and port and not (parts.path or parts.username) else None
+
+
+def _knock(endpoint: tuple[str, int], address: str) -> None:
+    """Ray itself would go on trying for many minutes."""
+    try:
+        socket.create_connection(endpoint, _CONNECT_SECONDS).close()
+    except OSError as error:
+        what = f"No Ray cluster answers at this address: {error.strerror or error}."
+        raise StoppedError(what, address, "Check it, and that the cluster is up.") from None
+
+
+def _refused(address: str, error: Exception) -> StoppedError:
+    if address == LOCAL:
+        fix = "Try `ray start --head`, which says more, and then `--ray auto`."
+        return StoppedError(f"Ray does not start: {gist(error)}", WHERE, fix)
+    fix = f"Every machine needs the same Python, the same Ray and the cluster's token. {_HOW}"
+    return StoppedError(f"The cluster cannot be joined: {gist(error)}", address, fix)
+
+
+@contextmanager
+def _environment(settings: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
