@@ -107,6 +107,7 @@ class Annotating:
         with self._open() as (file, workspace):
             folder = exporting.export_folder(file, round, None if out is None else Path(out))
             needs = round_needs(file, workspace, round, _listed(pools), sample)
+            file.spec.check_workload(len(needs.items))
             if format == "csv":
                 size = exporting.BATCH_SIZE if batch_size is None else batch_size
                 return exporting.export_batches(needs, workspace, folder, size)

@@ -43,10 +43,15 @@ class Imported:
     partial: int = 0  # annotations that leave a question out; their other answers count
 
 
+def for_spec(layout: Layout, file: SpecFile) -> Layout:
+    words = {name: question.words for name, question in file.spec.questions.items()}
+    return replace(layout, questions=tuple(words), words=words)
+
+
 def import_files(
     file: SpecFile, workspace: Workspace, sources: Sequence[Source], layout: Layout, round_name: str
 ) -> Imported:
-    layout = replace(layout, questions=tuple(file.spec.questions))
+    layout = for_spec(layout, file)
     paths = [source.data for source in sources if not isinstance(source.data, pd.DataFrame)]
     kinds = {is_norms(source.data, layout) for source in sources}
     if len(kinds) > 1:

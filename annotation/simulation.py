@@ -43,6 +43,7 @@ def simulate_pools(file: SpecFile, workspace: Workspace, round_name: str | None)
     spec, name = file.spec, round_name or SIMULATED_ROUND
     name = name if is_simulated(name) else f"{SIMULATED_ROUND}-{name}"
     items = built_items(file, workspace)
+    spec.check_workload(len(items))
     versions = record_versions(spec, items, workspace)
     invented = {
         concept.item_id(variant): means

@@ -11,6 +11,7 @@ from venire.builders.items import Wanted
 from venire.core.errors import InputError, nearest, together
 from venire.core.files import file_digest, fingerprint
 from venire.core.images import IMAGE_SUFFIXES, clean_image
+from venire.core.limits import read_within
 from venire.core.parallel import in_parallel
 from venire.specs.base import Mistake, check_split
 from venire.specs.images import PLACEHOLDER, ImageEntry, ImageSource
@@ -136,4 +137,4 @@ def source_item(
 
 
 def _take_in(path: Path) -> bytes:
-    return clean_image(path.read_bytes(), str(path))
+    return clean_image(read_within(path), str(path))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from venire.core.errors import nearest
+from venire.core.limits import MAX_NUMBER
 
 
 class Model(BaseModel):
@@ -34,6 +35,16 @@ class Model(BaseModel):
             for key in data:
                 must_know("key", str(key), cls.model_fields, key)
         return data
+
+    @model_validator(mode="after")
+    def _bearable_numbers(self) -> Self:
+        """It runs before a subclass's checks, whose sums could overflow."""
+        for key, value in vars(self).items():
+            for number in value if isinstance(value, tuple) else (value,):
+                if isinstance(number, int | float) and abs(number) > MAX_NUMBER and key != "seed":
+                    fix = f"Keep a spec's numbers between -{MAX_NUMBER:,} and {MAX_NUMBER:,}."
+                    raise Mistake(f"A number under '{key}' is too large.", fix, key)
+        return self
 
     def released(self, data: dict[str, Any]) -> dict[str, Any]:
         """Its keys as a release holds them. Override it where a value may hide a local path."""

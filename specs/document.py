@@ -8,19 +8,19 @@ from typing import Any
 import yaml
 
 from venire.core.errors import InputError
+from venire.core.limits import MAX_DEPTH, MAX_SPEC_BYTES, MAX_SPEC_VALUES, at_most, read_within
 from venire.specs.mistakes import KeyPath
 
-MAX_BYTES = 20_000_000
-MAX_VALUES = 2_000_000  # with aliases expanded
-MAX_DEPTH = 30
-
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_SMALLER = "Use fewer aliases, or split the benchmark in two."
+_FLATTER = "Close the brackets, or check the indentation."
 
 
 @dataclass(frozen=True)
 class Document:
     data: Any
     places: dict[KeyPath, str]
+    values: int  # with aliases expanded
 
     def where(self, at: KeyPath) -> str:
         """The file and line of a value, or of its nearest parent that was written down."""
@@ -31,13 +31,10 @@ class Document:
 
 def read_yaml(path: Path) -> Document:
     """Read YAML in which ids stay text: `007`, `1.10` and `no` are not 7, 1.1 and false."""
-    if path.stat().st_size > MAX_BYTES:
-        fix = "Move long lists into CSV files beside it."
-        raise InputError(f"A spec may have at most {MAX_BYTES:,} bytes.", str(path), fix)
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    reader = _Reader(str(path), yaml.parse(path.read_bytes(), Loader=loader))
+    reader = _Reader(str(path), yaml.parse(read_within(path, MAX_SPEC_BYTES), Loader=loader))
     try:
-        return Document(reader.document(), reader.places)
+        return Document(reader.document(), reader.places, reader.values)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise InputError(
@@ -58,6 +55,9 @@ def read_rows(path: Path) -> Document:
 
     table = read_table(path)
     keys = [[part.strip() for part in str(column).split(".")] for column in table.cells.columns]
+    at_most(MAX_DEPTH, max(map(len, keys)), "levels of nesting", table.name, "Check its headers.")
+    values = len(table.cells) + int(table.cells.ne("").sum().sum())
+    check_values(values, table.name)
     rows: list[dict[str, Any]] = []
     places: dict[KeyPath, str] = {(): str(path)}
     for label, *cells in table.cells.itertuples(name=None):
@@ -66,7 +66,11 @@ def read_rows(path: Path) -> Document:
         for (first, *rest), cell in zip(keys, cells, strict=True):
             if cell != "":
                 _nest(rows[-1], [first.lower(), *rest], cell, table.where(label))
-    return Document(rows, places)
+    return Document(rows, places, values)
+
+
+def check_values(values: int, where: str) -> None:
+    at_most(MAX_SPEC_VALUES, values, "values", where, _SMALLER)
 
 
 def _nest(row: Any, keys: list[str], cell: str, where: str) -> None:
@@ -82,8 +86,10 @@ class _Reader:
     name: str
     events: Iterator[Any]
     places: dict[KeyPath, str] = field(default_factory=dict)
-    anchors: dict[str, tuple[Any, int]] = field(default_factory=dict)
+    anchors: dict[str, tuple[Any, int, int, int]] = field(default_factory=dict)
     values: int = 0
+    characters: int = 0
+    deepest: int = 0
 
     def document(self) -> Any:
         self.places[()] = self.name
@@ -97,17 +103,16 @@ class _Reader:
 
     def _value(self, event: Any, at: KeyPath) -> Any:
         self.places.setdefault(at, self._place(event))
-        before = self.values
-        self.values += 1
-        if len(at) > MAX_DEPTH or self.values > MAX_VALUES:
-            raise self._error(event, "This spec is too large or too deep.", "Use fewer aliases.")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 fix = "Define it above with '&', or put quotes around the text."
                 raise self._error(event, f"Unknown alias '*{event.anchor}'.", fix)
-            value, size = self.anchors[event.anchor]
-            self.values += size
+            value, values, characters, depth = self.anchors[event.anchor]
+            self._count(event, values, characters, len(at) + depth)
             return value
+        values, characters, deepest = self.values, self.characters, self.deepest
+        self.deepest = 0
+        self._count(event, 1, len(getattr(event, "value", "")), len(at))
         if event.tag:
             fix = "A spec is plain data. Remove the tag, or put quotes around the text."
             raise self._error(event, f"The tag '{event.tag}' is not allowed.", fix)
@@ -119,8 +124,20 @@ class _Reader:
         else:
             value = self._mapping(at)
         if event.anchor:
-            self.anchors[event.anchor] = (value, self.values - before)
+            size = self.values - values, self.characters - characters, self.deepest - len(at)
+            self.anchors[event.anchor] = (value, *size)
+        self.deepest = max(self.deepest, deepest)
         return value
+
+    def _count(self, event: Any, values: int, characters: int, depth: int) -> None:
+        """An alias counts as all that it stands for."""
+        self.values += values
+        self.characters += characters
+        self.deepest = max(self.deepest, depth)
+        place = self._place(event)
+        check_values(self.values, place)
+        at_most(MAX_SPEC_BYTES, self.characters, "characters", place, _SMALLER)
+        at_most(MAX_DEPTH, depth, "levels of nesting", place, _FLATTER)
 
     def _mapping(self, at: KeyPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
@@ -129,6 +146,7 @@ class _Reader:
                 raise self._error(key, "A key must be text.", "Put quotes around text in braces.")
             if key.value in mapping:
                 raise self._error(key, f"The key '{key.value}' stands twice.", "Remove one.")
+            self.characters += len(key.value)
             self.places[(*at, key.value)] = self._place(key)
             mapping[key.value] = self._value(next(self.events), (*at, key.value))
         if isinstance(mapping.get("<<"), dict):

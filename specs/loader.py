@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from venire.core.errors import InputError, some, together
 from venire.specs.base import Model
-from venire.specs.document import Document, read_rows, read_yaml
+from venire.specs.document import Document, check_values, read_rows, read_yaml
 from venire.specs.mistakes import KeyPath, mistakes_in
 from venire.specs.spec import Spec
 
@@ -78,10 +78,12 @@ def _find(location: Path) -> Path:
 
 def _include_lists(document: Document, folder: Path) -> None:
     """Put the content of each file that stands for a long list in its place."""
+    values = document.values
     for at, section, key in _long_lists(Spec, document.data, ()):
         path = folder / section[key]
         if path.is_file():
             included = read_yaml(path) if path.suffix in _YAML else read_rows(path)
+            check_values(values := values + included.values, str(path))
             section[key] = included.data or []
             document.places.update({(*at, key, *p): where for p, where in included.places.items()})
         elif key == "review":

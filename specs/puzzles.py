@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from venire.core.limits import MAX_SCENES
 from venire.specs.base import Mistake, Model, Name, listed, must_differ
 from venire.specs.scenes import Code, Line, one_line
 
@@ -52,7 +53,7 @@ class SceneSet(Model):
     """Scenes of one kind."""
 
     kind: Kind
-    count: Annotated[int, Field(ge=1, le=100_000)] = 6
+    count: Annotated[int, Field(ge=1, le=MAX_SCENES)] = 6
     """Scenes for each edit. Raising it keeps those that exist."""
     edits: Annotated[tuple[Edit, ...], BeforeValidator(listed)] = ()
     """Default: all that the kind has, and with `data` only the one that changes a number."""
@@ -113,7 +114,10 @@ class SceneSet(Model):
 
 
 def check_apart(sets: Sequence[SceneSet]) -> None:
-    """Two entries that would give the same ids."""
+    """Two entries that would give the same ids, or more scenes than can be planned."""
+    if sum(entry.count * len(entry.chosen_edits) for entry in sets) > MAX_SCENES:
+        fix = "Lower `count`, which is for each edit."
+        raise Mistake(f"These are more than {MAX_SCENES:,} scenes.", fix, "scenes")
     seen: set[tuple[str, str]] = set()
     for index, entry in enumerate(sets):
         stems = {(entry.prefix.casefold(), edit) for edit in entry.chosen_edits}

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from venire.core.limits import MAX_NUMBER, MAX_RATERS
 from venire.specs.base import Mistake, Model, Name, Private, Text, Words, must_differ, must_know
 
 FROM_ITEM = "from-item"
@@ -14,9 +15,9 @@ class Pool(Model):
 
     language: Name = "en"
     """The language in which this pool reads every question."""
-    raters: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    raters: Annotated[int, Field(ge=1, le=MAX_RATERS)] | None = None
     """How many people rate."""
-    per_item: Annotated[int, Field(ge=1)] | None = None
+    per_item: Annotated[int, Field(ge=1, le=MAX_RATERS)] | None = None
     """How many of them rate each item, if not all."""
     members: Annotated[tuple[Text, ...], Private] = ()
     """The raters' emails or ids. When given, nobody else's answers count."""
@@ -90,6 +91,9 @@ class Question(Model):
         low, high = self.span
         if low >= high:
             raise Mistake("A scale runs from low to high.", "Write it like [1, 5].", "scale")
+        if self.step and (high - low) / self.step > MAX_NUMBER:
+            fix = "Raise `step`, or set it to 0 for any number."
+            raise Mistake(f"This scale has more than {MAX_NUMBER:,} steps.", fix, "scale")
         if not self.allows(high):
             fix = "Set `step` to a number that divides the scale, or to 0 for any number."
             raise Mistake(f"Steps of {self.step:g} do not reach {high:g}.", fix, "scale")
@@ -104,6 +108,12 @@ class Question(Model):
     @property
     def measured_as(self) -> Literal["nominal", "ordinal", "interval", "ratio"]:
         return self.level or ("nominal" if self.choices else "ordinal")
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """The choices, and the labels in every language."""
+        labels = (label for own in self.labels.values() for label in own.values())
+        return (*(self.choices or ()), *labels)
 
     def allows(self, value: float) -> bool:
         low, high = self.span

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from venire.annotation.files.layout import Layout
 from venire.annotation.files.result import RatingFile, coded, pruned, renamed, row_keys
 from venire.core.errors import some
 from venire.core.reading import as_text, holds, parse_numbers, plain_digits, text_column
@@ -47,7 +48,7 @@ def rough_numbers(texts: Sequence[str]) -> NDArray[np.float64]:
     return np.where(np.isfinite(parsed), parsed, np.nan)
 
 
-def with_values(file: RatingFile, missing: Sequence[str]) -> RatingFile:
+def with_values(file: RatingFile, layout: Layout) -> RatingFile:
     """Set aside the cells of one file that hold no answer, and give the others their `value`."""
     file = file.without(holds(coded(file.rows, "answer"), ""), "empty")
     answers = pruned(coded(file.rows, "answer"))
@@ -57,7 +58,7 @@ def with_values(file: RatingFile, missing: Sequence[str]) -> RatingFile:
     split = [split_label(text) for text in odd.tolist()]
     labels = {code: label for code, (_, label) in zip(odd.index, split, strict=True) if label}
     folded = [plain_digits(text).casefold() for text in odd.tolist()]
-    given = {plain_digits(text).strip().casefold() for text in missing}
+    given = {plain_digits(text).strip().casefold() for text in layout.missing}
     given_labels = {re.sub(r"\W", "", text) for text in given}
 
     absent, doubtful = np.zeros((2, len(texts)), bool)
@@ -69,21 +70,33 @@ def with_values(file: RatingFile, missing: Sequence[str]) -> RatingFile:
     numbers = parse_numbers(
         pd.Index(digits.mask(absent, "")), lambda code: file.where(np.argmax(answers.codes == code))
     )
-    absent |= np.isin(numbers, rough_numbers(missing))
+    absent |= np.isin(numbers, rough_numbers(layout.missing))
     values = numbers[answers.codes]
     unwanted = absent[answers.codes] if absent.any() else np.zeros(len(answers), bool)
+
+    usual = {
+        code: text
+        for code, text in zip(odd_codes, folded, strict=True)
+        if (text in _MISSING or text in _MISSING_AMONG_NUMBERS) and text not in given
+    }
+    declared = _declared(file, answers, values, usual, layout)
+    unwanted &= ~declared
 
     if labels := {code: label for code, label in labels.items() if not absent[code]}:
         in_words, notes = _labels_that_disagree(file, answers, numbers, labels)
         values[in_words] = np.nan
         file = file.noting(*notes)
-    if np.isnan(values[~unwanted]).any() and (own := [t for t in texts[absent] if is_missing(t)]):
-        file = file.noting(f"Among answers in words, these were read as no answer: {some(own)}.")
+    if np.isnan(values[~unwanted]).any():
+        dropped = np.unique(answers.codes[unwanted])
+        if own := [texts[code] for code in dropped if code in usual]:
+            keep = "A choice in the spec" if layout.words else "A word in --order"
+            note = f"Among answers in words, these were read as no answer: {some(own)}."
+            file = file.noting(f"{note} {keep} is kept.")
     if doubtful.any():
         questions, blank = coded(file.rows, "question").codes, doubtful[answers.codes]
         verbal = questions[np.isnan(values) & ~unwanted & ~blank]
         numeric = questions[~np.isnan(values) & ~unwanted]
-        unwanted |= blank & np.isin(questions, np.setdiff1d(numeric, verbal))
+        unwanted |= blank & ~declared & np.isin(questions, np.setdiff1d(numeric, verbal))
 
     untidy = [code for code in odd_codes if code not in labels and not np.isnan(numbers[code])]
     padded = texts.iloc[untidy].str.extract(r"^(\d+\.\d*[1-9])0+$")[0].dropna()
@@ -92,6 +105,29 @@ def with_values(file: RatingFile, missing: Sequence[str]) -> RatingFile:
         file = file.noting(f"Read '{longer}' and '{twins.iloc[0]}' as one answer.")
     texts.iloc[untidy] = [as_text(number) for number in numbers[untidy]]
     return file.having(answer=renamed(answers, texts), value=values).without(unwanted, "missing")
+
+
+def _declared(
+    file: RatingFile,
+    answers: pd.Categorical,
+    values: NDArray[np.float64],
+    markers: dict[int, str],
+    layout: Layout,
+) -> NDArray[np.bool_]:
+    """Rows whose answer looks like no answer, as `NA` does, but is on offer for its question."""
+    declared, questions = np.zeros(len(answers), bool), coded(file.rows, "question")
+    if not markers or not (layout.words or layout.order):
+        return declared
+    for number, name in enumerate(questions.categories):
+        asked = questions.codes == number
+        if len(layout.words) == 1:  # a file need not name the only question
+            (words,) = layout.words.values()
+        else:
+            words = layout.words.get(name, layout.order if np.isnan(values[asked]).all() else ())
+        offered = {plain_digits(word).casefold() for word in words}
+        codes = [code for code, text in markers.items() if text in offered]
+        declared |= asked & np.isin(answers.codes, codes)
+    return declared
 
 
 def _labels_that_disagree(

@@ -13,6 +13,7 @@ from venire.annotation.files.columns import CARRIED, flags
 from venire.annotation.files.exports import MEDIA, Annotation, Export, answer_of
 from venire.annotation.files.layout import Layout
 from venire.core.errors import InputError, some
+from venire.core.limits import check_shape
 from venire.core.reading import Records, Table, as_text, clean, header_key
 
 Row = Mapping[str, Any]
@@ -46,6 +47,7 @@ def from_flat(loaded: Table | Records, layout: Layout) -> Export | None:
         records = [*loaded.cells.to_dict("records")]
         places = [loaded.where(number) for number in loaded.cells.index]
         export.notes += loaded.notes
+    check_shape(len(records), len(keys), loaded.name)
     rows = [{own.get(key, key): cell for key, cell in record.items()} for record in records]
     questions = _questions(rows, export, layout)
     export.annotations += [

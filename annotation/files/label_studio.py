@@ -110,7 +110,7 @@ def _ratings(project: Project, layout: Layout, item: Naming) -> RatingFile:
     )
     places = [annotation.place for annotation in annotations]
     file = RatingFile(rows, dict(+set_aside), tuple(export.notes), lambda n: places[owner[n]])
-    return with_values(file, layout.missing)
+    return with_values(file, layout)
 
 
 def as_times(stamps: Sequence[str]) -> pd.DatetimeIndex:

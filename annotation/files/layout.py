@@ -1,6 +1,7 @@
 """What the user says about their files."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
@@ -25,6 +26,7 @@ class Layout:
             for each rater, `items` a column for each item, and `counts` a column for each answer.
         pool_name: the pool of a file that does not name it. `question_name` is alike.
         questions: the spec's questions, to be recognised in headers.
+        words: by question, the spec's choices and labels. Like `order`, they are never missing.
         mean: with `sd` and `n`, the columns of published norms.
     """
 
@@ -43,6 +45,7 @@ class Layout:
     pool_name: str | None = None
     question_name: str | None = None
     questions: tuple[str, ...] = ()
+    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     mean: str | None = None
     sd: str | None = None
     n: str | None = None

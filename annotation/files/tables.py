@@ -20,9 +20,8 @@ from venire.annotation.files.shapes import plan, question_of
 from venire.annotation.files.survey import responses_only
 from venire.annotation.files.wide import Answers
 from venire.core.errors import InputError, nearest, some
+from venire.core.limits import MAX_ROWS, at_most, check_shape
 from venire.core.reading import Table, header_key, holds, text_column
-
-_MOST_COUNTED = 50_000_000
 
 
 def table_ratings(table: Table, layout: Layout, pool: str | None) -> RatingFile:
@@ -41,7 +40,7 @@ def table_ratings(table: Table, layout: Layout, pool: str | None) -> RatingFile:
     file = with_pool(file, table, pool, layout)
     if shape == "counts":
         file = _expanded(file)
-    file = check_ids(with_values(file, layout.missing), roles)
+    file = check_ids(with_values(file, layout), roles)
     if "seconds" in file.rows:
         seconds = coded(file.rows, "seconds")
         file = file.having(seconds=rough_numbers(seconds.categories.tolist())[seconds.codes])
@@ -126,14 +125,17 @@ def _expanded(file: RatingFile) -> RatingFile:
     """A row for each rating that a table of counts stands for."""
     counts = pruned(coded(file.rows, "count"))
     numbers = rough_numbers(counts.categories.tolist())[counts.codes]
-    wrong = ~((numbers >= 0) & (numbers == np.floor(numbers)) & (numbers <= _MOST_COUNTED))
-    if wrong.any() or numbers.sum() > _MOST_COUNTED:
-        row = int(np.argmax(wrong if wrong.any() else numbers))
+    wrong = ~((numbers >= 0) & (numbers == np.floor(numbers)))
+    if wrong.any():
+        row = int(np.argmax(wrong))
         raise InputError(
             f"'{counts[row]}' is not a count of raters.",
             file.where(row),
             "Give whole numbers, not shares, or name the columns of counts with --value.",
         )
+    if len(numbers):
+        largest, fix = file.where(np.argmax(numbers)), "Name the columns of counts with --value."
+        at_most(MAX_ROWS, numbers.clip(max=MAX_ROWS + 1).sum(), "ratings", largest, fix)
     file = file.having(count=numbers.astype(np.int64))
     file = without_repeats(file, ("item", "question", "pool", "answer"), ("count",))
     source, locate = np.repeat(np.arange(len(file.rows)), file.rows["count"]), file.locate
@@ -163,6 +165,7 @@ def _unlisted(table: Table, roles: Roles, columns: Sequence[Answers]) -> Table:
             "Give one answer for each rater, with null where there is none.",
         )
     sizes = np.maximum(longest, 1)
+    check_shape(int(sizes.sum()), len(table.cells.columns), table.name)
     cells = table.cells.take(np.repeat(np.arange(len(sizes)), sizes))
     for header, found in lists.items():
         padded = (c + [None] * (size - len(c)) for c, size in zip(found, sizes, strict=True))

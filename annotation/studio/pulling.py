@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from venire.annotation.files import Layout, read_tasks
-from venire.annotation.importing import Imported, import_rows, mark_answered
+from venire.annotation.importing import Imported, for_spec, import_rows, mark_answered
 from venire.annotation.studio.client import Client
 from venire.annotation.studio.projects import Fetched, Project, fetch_projects, known_projects
 from venire.core.errors import InputError, nearest, some
@@ -56,7 +56,7 @@ def take_in(
             write_whole(
                 folder / f"{one.project.round}-{one.project.seat}-{one.id}.json", one.export
             )
-    layout = Layout(questions=tuple(file.spec.questions))
+    layout = for_spec(Layout(), file)
     results = []
     with workspace.transaction():
         known = workspace.records("task")

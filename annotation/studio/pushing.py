@@ -67,6 +67,7 @@ def push(
     # What is missing depends on what was answered.
     pulled = take_in(file, workspace, client, fetched, keep=True).added if fetched else 0
     needs = round_needs(file, workspace, round_name, pools, sample)
+    file.spec.check_workload(len(needs.items))
     queues = fill_queues(needs, workspace)
     url = None if client.address.pictures else client.address.url
     workspace.remember("server", {"url": url, "round": round_name})

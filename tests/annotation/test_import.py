@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.studies import QUESTION, files_of, picture, study_of
+from tests.studies import QUESTION, Study, files_of, picture, study_of
 from venire import InputError
 
 
@@ -187,3 +187,17 @@ def test_a_crowd_worker_in_a_second_batch_keeps_their_first_answers(built, tmp_p
         ("attention", 2): 2,
         ("attention", 4): 1,
     }
+
+
+def test_a_declared_answer_wins_over_the_words_for_no_answer(tmp_path):
+    questions = {
+        "region": {"choices": ["NA", "EU", "null"], "text": "Where?"},
+        "pain": {"scale": [0, 3], "text": "How much?", "labels": {"en": {0: "None"}}},
+    }
+    study = Study(tmp_path, 1, pools={"us": {}}, questions=questions)
+    study.build()
+    answers = {"region": ["NA", "null", "N/A", "EU"], "pain": ["None", "2", "NA", "null"]}
+    frame = pd.DataFrame({"item": "g00-us", "rater": list("abcd"), **answers})
+    assert study.annotate.import_ratings(frame).set_aside == {"missing": 3}
+    values = study.table("ratings").groupby("question")["value"].agg(sorted).to_dict()
+    assert values == {"region": [1, 2, 3], "pain": [0, 2]}

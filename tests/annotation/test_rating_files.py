@@ -364,3 +364,12 @@ def test_public_files_read_as_pandas_reads_them(public_data):
     assert len(read_ratings([tables / "cac.raw4raters.csv"], Layout()).rows) == 41
     counts = read_ratings([tables / "distrib.6raters.csv"], Layout(shape="counts")).rows
     assert counts["item"].value_counts().tolist() == [6] * 15
+
+
+def test_a_word_in_the_order_is_an_answer_among_words_alone(read):
+    text = "item,rater,region,fit\na,x,NA,NA\na,y,EU,2\nb,x,N/A,3\n"
+    asked = {"values": ("region", "fit"), "order": ("NA", "EU")}
+    kept = [("fit", "2"), ("fit", "3"), ("region", "EU")]
+    assert listed(read(text, **asked), "question answer") == [*kept, ("region", "NA")]
+    assert listed(read(text, **asked, missing=("na",)), "question answer") == kept
+    assert "--order is kept" in " ".join(read(text, values=("region",)).notes)

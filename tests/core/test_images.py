@@ -1,5 +1,4 @@
 import struct
-import zlib
 from io import BytesIO
 
 import numpy as np
@@ -8,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
+from tests.pictures import raw_png, saved
 from venire.core.errors import InputError
 from venire.core.images import (
     IMAGE_SUFFIXES,
@@ -25,26 +25,11 @@ PICTURE = Image.fromarray(
 ).resize((64, 48))
 
 
-def saved(picture, kind, **options):
-    picture.save(buffer := BytesIO(), kind, **options)
-    return buffer.getvalue()
-
-
 def exif(orientation=1):
     tags = Image.Exif()
     tags[ExifTags.Base.Artist] = SECRET
     tags[ExifTags.Base.Orientation] = orientation
     return tags
-
-
-def chunk(kind, body):
-    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-
-
-def raw_png(width, height, depth, colour_type, rows):
-    header = struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0)
-    parts = chunk(b"IHDR", header), chunk(b"IDAT", zlib.compress(rows)), chunk(b"IEND", b"")
-    return b"\x89PNG\r\n\x1a\n" + b"".join(parts)
 
 
 def cleaned(data):

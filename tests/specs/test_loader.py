@@ -139,7 +139,7 @@ def test_aliases_work_but_cannot_explode(tmp_path):
 
     levels = [f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(12)]
     assert "too large" in refusal(tmp_path, "\n".join(["a0: &a0 [x]", *levels])).what
-    assert "too deep" in refusal(tmp_path, "a: " + "[" * 500 + "]" * 500).what
+    assert "levels of nesting" in refusal(tmp_path, "a: " + "[" * 500 + "]" * 500).what
 
 
 def test_the_public_spec_loads_again_and_holds_no_person_or_path(tmp_path):

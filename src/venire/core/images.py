@@ -12,11 +12,11 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, JpegImagePlugin, Unidentifi
 
 from venire.core.errors import InputError
 from venire.core.image_metadata import JPEG_SIGNATURE, PNG_SIGNATURE, strip_jpeg, strip_png
+from venire.core.limits import MAX_FILE_BYTES, MAX_PIXELS, at_most
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 )
-MAX_PIXELS = 80_000_000
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
@@ -35,6 +35,7 @@ def clean_image(data: bytes, name: str) -> bytes:
     Raises:
         InputError: The file is damaged, animated, too large or no image. It names `name`.
     """
+    at_most(MAX_FILE_BYTES, len(data), "bytes", name, "Save it as a PNG or a JPEG.")
     with _opened(data, name) as image:
         image.load()
         ordinary = _is_ordinary(image, data)

@@ -77,9 +77,8 @@ def coded_column(codes: NDArray[np.integer], texts: pa.Array) -> pd.Categorical:
 
 
 def categorical(codes: NDArray[np.integer], distinct: "pd.Index[str]") -> pd.Categorical:
-    """The column `distinct[codes]`, without pandas' slow proof that the texts are distinct."""
-    dtype = pd.CategoricalDtype._from_fastpath(distinct, ordered=False)  # type: ignore[attr-defined]
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
+    """The column `distinct[codes]`."""
+    return pd.Categorical.from_codes(codes, distinct, validate=False)
 
 
 def holds(column: pd.Categorical, text: str) -> NDArray[np.bool_]:

@@ -13,12 +13,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from venire.core.errors import InputError
+from venire.core.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, at_most
 from venire.core.reading.cells import arrow_column
 from venire.core.reading.grid import Grid, grid_of
 from venire.core.reading.table import header_key
 
 _DELIMITERS = "\t;,|，"
 _DECLARED = re.compile(rb'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_FIRST_LINE = re.compile(rb"[^\r\n]+")
 _SAMPLE_BYTES = 1 << 18
 _SAMPLE_ROWS = 200
 
@@ -33,7 +35,23 @@ def read_delimited(data: bytes, name: str, expect: Sequence[str]) -> Grid:
         delimiter = declared[1].decode()
     else:
         delimiter = _delimiter(sample, expect)
-    return _regular(data, delimiter, sample) or grid_of(_rows(data.decode(), delimiter, name), True)
+    lines = _count_lines(data, delimiter, name)
+    regular = _regular(data, delimiter, sample, lines)
+    return regular or grid_of(_rows(data.decode(), delimiter, name), name, ragged=True)
+
+
+def _count_lines(data: bytes, delimiter: str, name: str) -> int:
+    """Refuse by counting separators, before any cell is made. Those inside quotes count too."""
+    separator = delimiter.encode()
+    first = _FIRST_LINE.match(data)
+    at_most(MAX_COLUMNS, data.count(separator, 0, first.end() if first else 0) + 1, "columns", name)
+    lines = data.count(b"\n")
+    if b"\r" in data:
+        lines += data.count(b"\r") - data.count(b"\r\n")
+    at_most(MAX_ROWS, lines, "rows", name)
+    if len(data) > MAX_CELLS:
+        at_most(MAX_CELLS, lines + data.count(separator), "cells", name)
+    return lines
 
 
 def _split(text: str, delimiter: str, most: int | None = None) -> list[list[str]]:
@@ -65,11 +83,13 @@ def _delimiter(sample: str, expect: Sequence[str]) -> str:
     return best
 
 
-def _regular(data: bytes, delimiter: str, sample: str) -> Grid | None:
+def _regular(data: bytes, delimiter: str, sample: str, lines: int) -> Grid | None:
     """The cells of a file whose rows are all alike, or None if it needs a closer look."""
     first = _split(sample, delimiter, 1)
     quoted = b'"' in data
     if not first or len(first[0]) < 2 or delimiter == " " or not delimiter.isascii():
+        return None
+    if lines * len(first[0]) > MAX_CELLS:  # Arrow makes a whole row of an empty line
         return None
     if quoted and (f'{delimiter} "'.encode() in data or data.count(b'"') % 2):
         return None

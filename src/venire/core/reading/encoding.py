@@ -14,6 +14,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_REACH = 1 << 22
 _WESTERN = ["cp1252", "cp1250", "mac_roman"]
 _OTHERS = ["gb18030", "cp950", "cp932", "cp949", "cp1251", "cp1253", "cp1255", "cp1256"]
 
@@ -26,7 +27,7 @@ def to_utf8(data: bytes, name: str) -> tuple[bytes, tuple[str, ...]]:
         try:
             data = data.decode(encoding).encode()
         except UnicodeDecodeError as error:
-            guess = _guess(data) if encoding == "utf-8" else None
+            guess = _guess(data, error.start) if encoding == "utf-8" else None
             if guess is None:
                 line = error.object.count(b"\n", 0, error.start) + 1
                 raise InputError(
@@ -55,11 +56,12 @@ def _evident_encoding(data: bytes) -> str:
     return "utf-8"
 
 
-def _guess(data: bytes) -> str | None:
-    """The likeliest legacy encoding, judged on the cells that are not ASCII."""
+def _guess(data: bytes, fault: int) -> str | None:
+    """The likeliest legacy encoding, judged on the cells around `fault` that are not ASCII."""
     from charset_normalizer import from_bytes
 
-    cells = dict.fromkeys(re.split(rb'[,;\t\r\n"]', data))
+    near = data[max(0, fault - _REACH) : fault + _REACH]
+    cells = dict.fromkeys(re.split(rb'[,;\t\r\n"]', near))
     telling = [cell for cell in cells if not cell.isascii()][:2000]
     if 2 * sum(_decodes(cell, "utf-8") for cell in telling) >= len(telling):
         return None  # damaged UTF-8: any other encoding would garble the sound part

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from venire.core.errors import InputError, some
+from venire.core.limits import check_shape
 from venire.core.reading.cells import holds, text_column
 from venire.core.reading.table import Table, distinct_headers, header_key
 
@@ -36,7 +37,8 @@ class Grid:
         return [list(row) for row in zip(*texts, strict=True)]
 
 
-def grid_of(rows: Sequence[Sequence[object]], ragged: bool = False) -> Grid:
+def grid_of(rows: Sequence[Sequence[object]], name: str, ragged: bool = False) -> Grid:
+    check_shape(len(rows), max(map(len, rows), default=0), name)
     widths = np.array([len(row) for row in rows], dtype=int) if ragged else None
     columns = [text_column(cells) for cells in zip_longest(*rows)]
     return Grid(columns, np.arange(1, len(rows) + 1), widths)

@@ -8,10 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from venire.core.errors import InputError
+from venire.core.limits import read_within
 from venire.core.reading.delimited import read_delimited
 from venire.core.reading.encoding import SAVE_AS, to_utf8
+from venire.core.reading.extent import check_gzip, check_json
 from venire.core.reading.grid import find_table
-from venire.core.reading.records import Records, read_json, read_parquet
+from venire.core.reading.parquet import read_parquet
+from venire.core.reading.records import Records, read_json
 from venire.core.reading.table import Table
 from venire.core.reading.workbook import read_workbook
 
@@ -47,6 +50,7 @@ def load(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) ->
         return read_parquet(data, name)
     data, notes = to_utf8(data, name)
     if _JSON.match(data) or ("json" in path.suffix.lower() and _JSON_BY_NAME.match(data)):
+        check_json(data, name)
         return read_json(data.decode(), name)
     if (preamble := _PREAMBLE.match(data)) and _JSON.match(data, preamble.end()):
         raise InputError(
@@ -66,8 +70,11 @@ def load(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) ->
 
 def _content(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        data = read_within(path)
+        if not data.startswith(b"\x1f\x8b"):
+            return data
+        check_gzip(data, path.name)
+        return gzip.decompress(data)
     except FileNotFoundError:
         raise InputError("There is no such file.", str(path), "Check the path.") from None
     except IsADirectoryError:

@@ -1,4 +1,4 @@
-"""Tables whose columns already have names: JSON, JSON Lines, Parquet and DataFrames."""
+"""Tables whose columns already have names: JSON, JSON Lines and DataFrames."""
 
 import json
 import re
@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from venire.core.errors import InputError
+from venire.core.limits import check_shape
 from venire.core.reading.cells import as_text, clean, holds, series_column, text_column
 from venire.core.reading.table import Table, distinct_headers
 
@@ -29,8 +29,9 @@ class Records:
     def table(self) -> Table:
         """One row for each object. The key `b` inside the key `a` is the column `a.b`,
         and holds a list where `a` is a list of objects."""
-        flat = [dict(_flatten(record)) for record in self.objects]
+        flat = [dict(_flatten(record, self.name)) for record in self.objects]
         names = list(dict.fromkeys(key for record in flat for key in record))
+        check_shape(len(flat), len(names), self.name)
         columns = [text_column(record.get(key) for record in flat) for key in names]
         return _table(self.name, names, columns, self.numbers, self.unit)
 
@@ -41,7 +42,7 @@ def read_json(text: str, name: str) -> Records:
         lines, objects = zip(*documents, strict=True)
         records = Records(name, list(objects), lines, "line")
     else:
-        listed = _listed(documents[0][1])
+        listed = _listed(documents[0][1], name)
         records = Records(name, listed, range(1, len(listed) + 1))
     for number, record in zip(records.numbers, records.objects, strict=True):
         if not isinstance(record, dict):
@@ -51,23 +52,6 @@ def read_json(text: str, name: str) -> Records:
                 'Give each row as an object, such as {"item": "a", "rater": "b", "value": 4}.',
             )
     return records
-
-
-def read_parquet(data: bytes, name: str) -> Table:
-    import pyarrow.parquet
-
-    try:
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read()
-        while any(pa.types.is_struct(field.type) for field in table.schema):
-            table = table.flatten()
-        # Embedded images are no cells, and nullable types keep long integer ids exact.
-        kept = [n for n, field in enumerate(table.schema) if not field.name.endswith(".bytes")]
-        frame = table.select(kept).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
-        raise InputError(
-            f"This Parquet file is damaged or was cut short ({error}).", name, "Export it again."
-        ) from None
-    return frame_table(frame, name)
 
 
 def frame_table(frame: pd.DataFrame, name: str) -> Table:
@@ -112,7 +96,7 @@ def _documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _listed(document: Any) -> list[Any]:
+def _listed(document: Any, name: str) -> list[Any]:
     """The rows of one JSON value, in the layouts that APIs and pandas write."""
     if isinstance(document, list):
         if document and all(isinstance(row, list) for row in document):
@@ -131,6 +115,7 @@ def _listed(document: Any) -> list[Any]:
     if values and all(isinstance(v, dict) for v in values):
         rows = dict.fromkeys(row for column in values for row in column)
         if list(rows) == [str(position) for position in range(len(rows))]:
+            check_shape(len(rows), len(values), name)
             return [{key: column.get(row) for key, column in document.items()} for row in rows]
         return [{"key": key, **record} for key, record in document.items()]
     return [document]
@@ -147,12 +132,14 @@ def _named(header: list[Any], rows: list[Any]) -> list[Any]:
     ]
 
 
-def _flatten(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flatten(record: dict[str, Any], where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from _flatten(value, where, f"{prefix}{key}.")
         elif value and isinstance(value, list) and all(isinstance(part, dict) for part in value):
-            for name in dict.fromkeys(name for part in value for name in part):
+            names = dict.fromkeys(name for part in value for name in part)
+            check_shape(len(value), len(names), where)
+            for name in names:
                 yield f"{prefix}{key}.{name}", [part.get(name) for part in value]
         else:
             yield prefix + key, value

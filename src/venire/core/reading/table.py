@@ -55,11 +55,11 @@ def distinct_headers(names: Sequence[str]) -> tuple[list[str], frozenset[str]]:
     """A different header for every column, and the names that were used more than once."""
     counts = Counter(names)
     headers: dict[str, None] = {}
+    copies = Counter[str]()
     for position, name in enumerate(names, 1):
-        header = name or f"column {position}"
-        stem, copy = header, 1
+        stem = header = name or f"column {position}"
         while header in headers or (header != name and header in counts):
-            copy += 1
-            header = f"{stem} ({copy})"
+            copies[stem] += 1
+            header = f"{stem} ({copies[stem] + 1})"
         headers[header] = None
     return list(headers), frozenset(name for name, n in counts.items() if name and n > 1)

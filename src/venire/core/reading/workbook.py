@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from venire.core.errors import InputError, nearest, some
 from venire.core.reading.cells import as_text, clean
 from venire.core.reading.encoding import SAVE_AS
+from venire.core.reading.extent import check_sheets, check_workbook
 from venire.core.reading.grid import find_table, grid_of
 from venire.core.reading.table import Table, header_key
 
@@ -24,7 +25,7 @@ def read_workbook(data: bytes, name: str, expect: Sequence[str], sheet: str | No
     else:
         title = next(iter(sheets), "")
     label = f"{name}, sheet {title}" if len(sheets) > 1 else name
-    table = find_table(grid_of(sheets.get(title, [])), label, expect)
+    table = find_table(grid_of(sheets.get(title, []), label), label, expect)
     if sheet is None and len(sheets) > 1:
         others = some([other for other in sheets if other != title])
         note = f"{name}: read the sheet {title}, and not {others}. --sheet picks another."
@@ -36,12 +37,18 @@ def _sheets(data: bytes, name: str, hidden_too: bool) -> dict[str, Rows]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     sheets: dict[str, Rows] = {}
+    cells = 0
     try:
+        if data.startswith(b"PK"):
+            check_workbook(data, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for about in book.sheets_metadata:
             shown = hidden_too or about.visible == SheetVisibleEnum.Visible
             if shown and about.typ == SheetTypeEnum.WorkSheet:
                 sheet = book.get_sheet_by_name(about.name)
+                last_row, last_column = sheet.end or (0, 0)
+                cells += (last_row + 1) * (last_column + 1) if sheet.end else 0
+                check_sheets(cells, f"{name}, sheet {about.name}")  # binary sheets are not walked
                 rows: Rows = [list(row) for row in sheet.to_python(skip_empty_area=False)]
                 # A cell merged down a column speaks for each of its rows.
                 for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
@@ -49,7 +56,7 @@ def _sheets(data: bytes, name: str, hidden_too: bool) -> dict[str, Rows]:
                         for row in rows[top + 1 : bottom + 1]:
                             row[left] = rows[top][left]
                 sheets[about.name] = rows
-    except (KeyboardInterrupt, SystemExit):
+    except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the Rust reader is no Exception
         raise InputError(

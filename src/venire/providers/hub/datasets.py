@@ -9,9 +9,12 @@ from typing import Any
 
 from venire.core.errors import InputError, nearest
 from venire.core.files import fingerprint
+from venire.core.limits import MAX_FILE_BYTES, at_most, check_shape
 from venire.core.progress import progress
 from venire.core.workspace import Workspace
 from venire.specs.hub import COMMITS, HubDataset
+
+_TAKE_FEWER = "Take only its first rows, with `limit`."
 
 
 @dataclass(frozen=True)
@@ -67,16 +70,20 @@ def _rows(
     kinds: Mapping[str, Any] = data.features or {}
     media = [name for name, kind in kinds.items() if hasattr(kind, "decode")]
     data = data.decode(False) if media else data
-    with progress(
-        f"Downloading {source.repo}", source.limit or _size(data, source.split)
-    ) as advance:
-        for row in islice(data, source.limit):
+    listed, characters = _size(data, source.split), 0
+    expected = min(listed, source.limit or listed)
+    with progress(f"Downloading {source.repo}", expected or source.limit or 0) as advance:
+        for count, row in enumerate(islice(data, source.limit), 1):
             names = columns or [name for name in row if name not in media]
             for name in (name for name in names if name not in row):
                 raise InputError(
                     f"{source.repo} has no column '{name}'.", where, nearest(name, row)
                 )
-            yield {name: _cell(row[name], kinds.get(name), source, workspace) for name in names}
+            check_shape(max(count, expected), len(names), where, _TAKE_FEWER)
+            cells = {name: _cell(row[name], kinds.get(name), source, workspace) for name in names}
+            characters += sum(len(str(cell)) for cell in cells.values())
+            at_most(MAX_FILE_BYTES, characters, "bytes of text", where, _TAKE_FEWER)
+            yield cells
             advance()
 
 
