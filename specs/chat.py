@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
+from venire.core.keys import NO_PASSWORD, holds_secret
 from venire.specs.base import Mistake, Model, Name, Private, Text, must_know
 from venire.specs.generator import without_folder
 
@@ -113,10 +114,9 @@ class ChatModel(Model):
     def _is_an_address(cls, address: str | None) -> str | None:
         if address is None:
             return None
+        if holds_secret(address):
+            raise Mistake(NO_PASSWORD, "Remove it, and put the server's key in VENIRE_SERVER_KEY.")
         parts = urlsplit(address)
-        if parts.username or parts.password or parts.query:
-            fix = "Remove it, and put the server's key in VENIRE_SERVER_KEY."
-            raise Mistake("A server's address holds no password and no query.", fix)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             fix = "Write it like http://localhost:8000/v1."
             raise Mistake(f"'{address}' is not a server's address.", fix)

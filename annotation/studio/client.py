@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from json import JSONDecodeError
 from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
 
 from venire.annotation.studio.server import Address, checked_url, is_serving, local_address
 from venire.core.errors import InputError, StoppedError, VenireError
 from venire.core.extras import require
+from venire.core.keys import is_well_formed, without_keys
 from venire.core.raters import identity
 from venire.core.workspace import Workspace
 
@@ -21,6 +24,7 @@ KEY_VARIABLE = "LABEL_STUDIO_API_KEY"
 
 _REPLY_SECONDS = 900  # the export of a large project takes minutes
 _AGAIN = "Nothing is lost. Run the command again when the server is back."
+_WRONG_PLACE = "Check that this is Label Studio's address, with no login page in front of its API."
 
 
 class Client:
@@ -42,6 +46,14 @@ class Client:
 
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
         return self.send(method, path, **options).raise_for_status()
+
+    def greet(self) -> None:
+        """The SDK's errors on another server's replies quote them, and so perhaps the token."""
+        with suppress(ValidationError):
+            user = self.request("GET", "api/current-user/whoami").json()
+            if isinstance(user, dict) and "email" in user:
+                return
+        raise StoppedError("This server is no Label Studio.", self.address.url, _WRONG_PLACE)
 
     def projects(self) -> list[Any]:
         """Oldest first."""
@@ -73,7 +85,9 @@ def connect(workspace: Workspace, url: str | None) -> Iterator[Client]:
         with httpx.Client(
             timeout=httpx.Timeout(_REPLY_SECONDS, connect=15), trust_env=not local
         ) as http:
-            yield Client(address, http)
+            client = Client(address, http)
+            client.greet()
+            yield client
     except httpx.TransportError as error:
         what = f"Label Studio cannot be reached ({type(error).__name__})."
         raise StoppedError(what, address.url, _AGAIN) from None
@@ -82,8 +96,7 @@ def connect(workspace: Workspace, url: str | None) -> Iterator[Client]:
     except ApiError as error:
         raise _refusal(address, error.status_code or 500, str(error.body)) from None
     except JSONDecodeError:
-        fix = "Check that this is Label Studio's address, with no login page in front of its API."
-        raise StoppedError("The server's reply is not JSON.", address.url, fix) from None
+        raise StoppedError("The server's reply is not JSON.", address.url, _WRONG_PLACE) from None
 
 
 def _address(workspace: Workspace, url: str | None) -> Address:
@@ -102,7 +115,7 @@ def _address(workspace: Workspace, url: str | None) -> Address:
             f"\n       Or name your own with --url, and set {KEY_VARIABLE}.",
         )
     token = os.environ.get(KEY_VARIABLE, "").strip()
-    if not token or not token.isascii() or not token.isprintable():
+    if not token or not is_well_formed(token):
         fix = "Set it to a token from that server's Account & Settings page. Either kind works."
         raise InputError(f"{KEY_VARIABLE} holds no token.", url, fix)
     return Address(url, token, url)
@@ -119,7 +132,7 @@ def _refusal(address: Address, status: int, body: str) -> VenireError:
     if 300 <= status < 400:
         fix = "Pass the address at which the server ends up, often with https."
         return InputError(f"The server redirects ({status}).", address.url, fix)
-    said = " ".join(body.replace(address.token, "...").split())[:300]
+    said = " ".join(without_keys(body, address.token).split())[:300]
     detail = "" if said.startswith("<") or not said else f": {said}"
     fix = _AGAIN if status >= 500 else "Check the address and the server's log, then try again."
     return StoppedError(f"Label Studio answered {status}{detail}", address.url, fix)

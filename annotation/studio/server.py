@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from venire.annotation.studio.install import installed_python
 from venire.core.errors import InputError, StoppedError
 from venire.core.files import write_whole
+from venire.core.keys import holds_secret
 
 ADMIN = "admin@example.org"
 FIRST_PORT = 8080
@@ -108,7 +109,7 @@ def checked_url(url: str, flag: str) -> str:
     """The address without its last slash. It is never quoted back: it may hold a password."""
     with suppress(ValueError):
         parts = urlsplit(url.strip())
-        plain = not (parts.username or parts.password or parts.query or parts.fragment)
+        plain = not holds_secret(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and plain:
             return url.strip().rstrip("/")
     fix = "Write it like https://labels.example.org, with no password or query."

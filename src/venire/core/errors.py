@@ -4,15 +4,19 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import ClassVar
 
+from venire.core.keys import without_keys
+
 LISTED_PROBLEMS = 10
 
 
 class VenireError(Exception):
-    """Base of every error that venire raises on purpose."""
+    """Base of every error that venire raises on purpose. None quotes a key."""
 
     exit_code: ClassVar[int] = 2
 
     def __init__(self, what: str, where: str | None = None, fix: str | None = None) -> None:
+        what = without_keys(what)
+        where, fix = (text and without_keys(text) for text in (where, fix))
         super().__init__(what, where, fix)
         self.what = what
         self.where = where

@@ -10,6 +10,7 @@ import openai
 
 from venire.core.calls import BusyError, LostError
 from venire.core.errors import InputError, StoppedError
+from venire.core.keys import is_well_formed, reply_without_keys, without_keys
 
 OPENAI_URL = "https://api.openai.com/v1"
 SERVER_KEY = "VENIRE_SERVER_KEY"
@@ -43,7 +44,7 @@ class Client:
         if own and not self._key:
             fix = "Set OPENAI_API_KEY. For another server, set `base_url` (--base-url)."
             raise InputError("There is no key for OpenAI.", fix=fix)
-        if not (self._key.isascii() and self._key.isprintable()):
+        if not is_well_formed(self._key):
             raise InputError(f"{self._variable} holds a character that no key has.")
         self._sdk = openai.OpenAI(
             api_key=self._key or _NO_KEY,
@@ -63,11 +64,10 @@ class Client:
         """The body of the reply, unparsed. The original errors may quote the key."""
         try:
             raw: bytes = self._sdk.chat.completions.with_raw_response.create(**body).content
-            return raw
+            return reply_without_keys(raw)
         except openai.APIStatusError as error:
             details = error.body if isinstance(error.body, dict) else {}
-            message = str(details.get("message") or error.message)
-            message = message.replace(self._key, "<key>") if self._key else message
+            message = without_keys(str(details.get("message") or error.message), self._key)
             said = f"HTTP {error.status_code}, {' '.join(message.split())[:_QUOTED_CHARACTERS]}"
             if error.status_code == 400 and error.code in _BLOCKED:
                 return json.dumps({"blocked": said}).encode()

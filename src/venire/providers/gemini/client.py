@@ -14,6 +14,13 @@ from google.genai import errors, types
 from venire.core.calls import BusyError, GoneError, LostError
 from venire.core.errors import InputError, StoppedError
 from venire.core.images import suffix_of
+from venire.core.keys import (
+    NO_PASSWORD,
+    holds_secret,
+    is_well_formed,
+    reply_without_keys,
+    without_keys,
+)
 from venire.providers.gemini.failures import failure
 
 Content = Sequence[str | bytes]  # texts, and PNG or JPEG images
@@ -37,8 +44,11 @@ class Client:
         self._model = model
         names = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
         self._keys = [key for name in names if (key := os.environ.get(name, "").strip())]
-        if self._keys and not (self._keys[0].isascii() and self._keys[0].isprintable()):
+        if self._keys and not is_well_formed(self._keys[0]):
             raise InputError("The Gemini key holds a character that no key has.", fix=_SIGN_IN)
+        for name in ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"):
+            if holds_secret(os.environ.get(name, "")):
+                raise InputError(NO_PASSWORD, name, _SIGN_IN)
         self._http = httpx2.Client(limits=httpx2.Limits(max_connections=None))
         options = types.HttpOptions(
             api_version=api_version,
@@ -77,7 +87,8 @@ class Client:
                 model=self._model, contents=contents, config=one_request
             )
         assert response.sdk_http_response
-        return _unless_restricted((response.sdk_http_response.body or "").encode())
+        raw = (response.sdk_http_response.body or "").encode()
+        return _unless_restricted(reply_without_keys(raw))
 
     def submit(self, label: str, requests: Mapping[str, tuple[Content, Config]]) -> str:
         entries = [
@@ -121,7 +132,9 @@ class Client:
             for key, entry in zip(keys, entries, strict=True)
             if entry.response
         }
-        return {key: raw for key, raw in replies.items() if _RESTRICTED not in raw}
+        return {
+            key: reply_without_keys(raw) for key, raw in replies.items() if _RESTRICTED not in raw
+        }
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
@@ -130,8 +143,7 @@ class Client:
             yield
         except errors.APIError as error:
             message = str(error.message or error.status or "no reason given")
-            for key in self._keys:
-                message = message.replace(key, "<key>")
+            message = without_keys(message, *self._keys)
             retry_after = getattr(error.response, "headers", {}).get("retry-after")
             raise failure(error.code, message, error.details, retry_after) from None
         except _NEVER_SENT as error:

@@ -43,13 +43,13 @@ def fetch_rows(
 def _commit(source: HubDataset, workspace: Workspace) -> str:
     from huggingface_hub import HfApi
 
-    from venire.providers.hub.failures import on_hub
+    from venire.providers.hub.failures import not_the_hub, on_hub
 
     # Asked every time, because `datasets` would answer an outage with any cached revision.
     wanted = source.pinned(workspace).revision
-    commit = str(
-        on_hub(source.name, lambda: HfApi().dataset_info(source.repo, revision=wanted)).sha
-    )
+    commit = on_hub(source.name, lambda: HfApi().dataset_info(source.repo, revision=wanted)).sha
+    if not commit:
+        raise not_the_hub(source.name)
     workspace.remember(COMMITS, {source.name: commit})
     return commit
 
@@ -66,7 +66,7 @@ def _rows(
         )
     except (ValueError, RuntimeError, FileNotFoundError) as error:
         fix = "Check `config` and `split` against the dataset's page."
-        raise InputError(f"{source.repo} cannot be loaded: {error}", where, fix) from error
+        raise InputError(f"{source.repo} cannot be loaded: {error}", where, fix) from None
     kinds: Mapping[str, Any] = data.features or {}
     media = [name for name, kind in kinds.items() if hasattr(kind, "decode")]
     data = data.decode(False) if media else data

@@ -1,13 +1,15 @@
 """What the Hub's failures mean for the user, and which are worth another try."""
 
 from collections.abc import Callable
+from json import JSONDecodeError
 from typing import TypeVar
 
 import httpx2
-from huggingface_hub import errors
+from huggingface_hub import constants, errors, get_token
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from venire.core.errors import InputError, StoppedError, VenireError
+from venire.core.keys import NO_PASSWORD, holds_secret, is_well_formed
 
 TRIES = 5
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 300
@@ -20,6 +22,7 @@ Result = TypeVar("Result")
 
 def on_hub(where: str, work: Callable[[], Result], *, writing: bool = False) -> Result:
     """Do work that is safe to repeat, through passing faults. `where` names the repository."""
+    check_credentials()
     tries = Retrying(
         retry=retry_if_exception(_may_pass),
         stop=stop_after_attempt(TRIES),
@@ -28,10 +31,25 @@ def on_hub(where: str, work: Callable[[], Result], *, writing: bool = False) -> 
     )
     try:
         return tries(work)
+    except JSONDecodeError:
+        raise not_the_hub(where) from None
     except Exception as error:
         if cause := _hub_cause(error):
             raise _explained(cause, where, writing) from None
         raise
+
+
+def check_credentials() -> None:
+    """The client logs addresses, and quotes a token that it cannot send."""
+    if holds_secret(constants.ENDPOINT):
+        raise InputError(NO_PASSWORD, "HF_ENDPOINT", f"Remove it. {LOG_IN}")
+    if not is_well_formed(get_token() or ""):
+        raise InputError("The Hub's token holds a character that no token has.", fix=LOG_IN)
+
+
+def not_the_hub(where: str) -> StoppedError:
+    fix = "Check HF_ENDPOINT, and that no proxy or sign-in page stands in the way."
+    return StoppedError("What came back is not the Hub's reply.", where, fix)
 
 
 def status_of(error: BaseException | None) -> int | None:
