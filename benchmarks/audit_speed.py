@@ -4,28 +4,17 @@ python benchmarks/audit_speed.py [--out DIR]
 """
 
 import argparse
-import os
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
+from measuring import venire
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.validation.planted import World
 
 TARGET_SECONDS = 60
-
-
-def timed(*arguments: object) -> tuple[float, float]:
-    """Seconds on the clock, and of processor time."""
-    start, used = time.perf_counter(), sum(os.times()[2:4])
-    command = [sys.executable, "-m", "venire", *map(str, arguments)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start, sum(os.times()[2:4]) - used
 
 
 def measure(folder: Path) -> float:
@@ -36,18 +25,17 @@ def measure(folder: Path) -> float:
     folder.mkdir(parents=True, exist_ok=True)
     world.ratings.to_csv(ratings, index=False)
     judgments.to_csv(scores, index=False)
-    baseline, _ = timed("agree", ratings, "--cluster", "pair")
-    seconds, busy = timed(
+    baseline = venire("agree", ratings, "--cluster", "pair").seconds
+    audit = venire(
         "audit", "--ratings", ratings, "--judgments", scores, "--cluster", "pair", "--out", folder
     )
     tables = [pd.read_csv(path) for path in (folder / "audit-tables").glob("*.csv")]
     intervals = sum(table.filter(regex="_high$").count().sum() for table in tables)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
     print(f"{len(judgments):,} cells, {intervals:,} intervals, {len(tables)} tables")
-    print(f"audit: {seconds:.1f} s (target: under {TARGET_SECONDS} s)")
-    print(f"processor time: {busy:.1f} s; peak memory: {peak:.0f} MB")
-    print(f"agree on the same ratings: {baseline:.1f} s; ratio {seconds / baseline:.1f}")
-    return seconds
+    print(f"audit: {audit.seconds:.1f} s (target: under {TARGET_SECONDS} s)")
+    print(f"processor time: {audit.cpu_seconds:.1f} s; peak memory: {audit.megabytes:.0f} MB")
+    print(f"agree on the same ratings: {baseline:.1f} s; ratio {audit.seconds / baseline:.1f}")
+    return audit.seconds
 
 
 if __name__ == "__main__":

@@ -1,65 +1,82 @@
-"""Time and memory of each command at two sizes, and `release` against `datasets`.
+"""Whether each command's time and memory grow no faster than the study.
 
-python benchmarks/commands_scale.py [--items 1000 10000] [--side 1024] [--paired]
+python benchmarks/commands_scale.py [--items 626 6260] [--only NAME ...] [--label-studio]
+
+The items are matched pairs, which two pools of five rate. Each command is a process of its own.
+Start-up hides growth, so a tiny study's cost is also taken off: "net" is what a further item costs
+in the large study over what it costs in the small one, and 1 is linear. It is left out where
+the small study adds no more than noise.
 """
 
 import argparse
-import shutil
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measuring import timed, venire, write_study
+from sized_commands import COMMANDS, ON_LABEL_STUDIO, Lab
 
-# Without `embed_table_storage`, the Parquet file would hold paths and no images.
-WITH_DATASETS = """
-import sys, datasets
-from datasets.table import embed_table_storage
-datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False
-datasets.disable_progress_bars()
-images, scratch = sys.argv[1:]
-data = datasets.load_dataset("imagefolder", data_dir=images, split="train", cache_dir=scratch)
-data = data.with_format("arrow").map(embed_table_storage, batched=True, batch_size=100)
-data.to_parquet(scratch + "/items.parquet", batch_size=100)
-"""
+TINY = 40  # items
+MOST_NET = 1.25
+# Two runs of one command differ by about this much, which is allowed for in the net growth.
+NOISE = {"seconds": 0.2, "cpu_seconds": 0.2, "megabytes": 5}
 
 
-def measure(folder, items, options):
-    write_study(folder, items, options.side, options.paired)
-    release = folder / "releases" / "timed-1.0.0"
-    runs = {
-        "plan": venire("plan", folder),
-        "build": venire("build", folder),
-        "annotate import": venire("annotate", "import", folder, folder / "ratings.csv"),
-        "validate, cold": venire("validate", folder),
-        "validate again": venire("validate", folder),
-        "release": venire("release", folder),
-        "verify": venire("verify", release),
-        "datasets": timed("-c", WITH_DATASETS, folder / "images", folder / "datasets"),
-    }
-    shutil.rmtree(folder)
-    return runs
+def with_needs(names):
+    chosen = set(names)
+    for command in reversed(COMMANDS + ON_LABEL_STUDIO):
+        if command.name in chosen:
+            chosen.update(command.needs)
+    return [command for command in COMMANDS + ON_LABEL_STUDIO if command.name in chosen]
+
+
+def growth(runs, sizes, measure):
+    """The figures as text, and whether they hold."""
+    tiny, small, large = (getattr(run, measure) for run in runs)
+    ratio, rise, noise = large / small, small - tiny, NOISE[measure]
+    # What the small study would add to the tiny one, if its items cost what the large one's do.
+    scaled = (large - tiny) * (sizes[1] - TINY) / (sizes[2] - TINY)
+    net = f"{scaled / rise:.2f}" if rise > noise else "-"
+    holds = ratio <= sizes[2] / sizes[1] and scaled <= MOST_NET * max(rise, 0) + noise
+    return f"{small:6.1f} {large:6.1f} {ratio:5.1f} {net:>5}", holds
 
 
 def main():
+    names = [command.name for command in COMMANDS + ON_LABEL_STUDIO]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, nargs=2, default=[1000, 10_000])
-    parser.add_argument("--side", type=int, default=1024, help="of each image, in pixels")
-    parser.add_argument("--paired", action="store_true", help="measure pairs too, which is slower")
+    parser.add_argument("--items", type=int, nargs=2, default=[626, 6260], metavar="N")
+    parser.add_argument("--only", nargs="+", choices=names, help="with the commands they need")
+    parser.add_argument("--label-studio", action="store_true", help="only the commands on a server")
+    parser.add_argument(
+        "--keep", type=Path, metavar="DIR", help="leave the studies in a new folder"
+    )
     options = parser.parse_args()
+    usual = ON_LABEL_STUDIO if options.label_studio else COMMANDS
+    commands = with_needs(options.only) if options.only else usual
+    sizes = [TINY, *options.items]
+    if not TINY < sizes[1] < sizes[2]:
+        parser.error(f"--items takes two rising numbers over {TINY}")
+
+    runs = {command.name: [] for command in commands}
     with TemporaryDirectory() as scratch:
-        small, large = (measure(Path(scratch) / "study", n, options) for n in options.items)
-    print("From {:,} to {:,} images".format(*options.items))
-    for name, one in small.items():
-        print(f"{name:16} {growth(one.seconds, large[name].seconds, 's')}", end="  ")
-        print(growth(one.megabytes, large[name].megabytes, "MB"))
-    again = large["validate, cold"].seconds / large["validate again"].seconds
-    print(f"validate again is {again:.1f} times as fast as cold")
-    share = large["release"].seconds / large["datasets"].seconds
-    print(f"release takes {share:.2f} of the time of datasets")
+        for items in sizes:
+            folder = (options.keep or Path(scratch)).absolute() / str(items)
+            folder.mkdir(parents=True)
+            with Lab(folder, items) as lab:
+                for command in commands:
+                    runs[command.name].append(run := command.run(lab))
+                    print(f"{items:6,} {command.name}: {run.seconds:.1f} s", file=sys.stderr)
 
-
-def growth(small, large, unit):
-    return f"{small:6.1f} to {large:6.1f} {unit} ({large / small:5.2f}x)"
+    print(f"{'':16}" + "".join(f" | {unit:25}" for unit in ("seconds", "CPU seconds", "MB")))
+    print(f"{'':16}" + f" | {sizes[1]:6,} {sizes[2]:6,} ratio   net" * 3 + " | holds")
+    failed = []
+    for name, own in runs.items():
+        texts, holds = zip(*(growth(own, sizes, measure) for measure in NOISE), strict=True)
+        print(f"{name:16} | {' | '.join(texts)} | {'yes' if all(holds) else 'NO'}")
+        failed += [] if all(holds) else [name]
+    print(
+        f"Target: ratio at most {sizes[2] / sizes[1]:g}, and net at most {MOST_NET} but for noise."
+    )
+    sys.exit(f"Grows faster than the data: {', '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":

@@ -8,13 +8,19 @@ Each size runs `venire build` and `venire validate` in a new folder. Needs Linux
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import yaml
+from measuring import venire
+
+from venire.builders.probes import drawn
+from venire.builders.scenes.batch import Job, encode
+from venire.builders.scenes.puzzles import Order, compose
+from venire.core.workspace import open_workspace
+from venire.specs import puzzles
 
 MOST_TIME_RATIO = 1.25  # seconds a probe, of the largest size over the smallest
 MOST_MEMORY_RATIO = 1.5
@@ -30,29 +36,8 @@ def write_spec(folder, probes):
     Path(folder, "venire.yaml").write_text(yaml.safe_dump(spec))
 
 
-def run(command, folder):
-    """Its JSON, its seconds, the CPU seconds of all its processes, and the MB of the largest."""
-    start = time.perf_counter()
-    arguments = [sys.executable, "-m", "venire", command, folder, "--json"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"venire {command} failed:\n{output.decode()[:3000]}")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    seconds = time.perf_counter() - start
-    return json.loads(output), seconds, usage.ru_utime + usage.ru_stime, megabytes
-
-
 def encoding_share():
     """Of the CPU time of drawing, measuring and storing some probes of every kind."""
-    # Imported last: a child's peak memory starts from that of its parent.
-    from venire.builders.probes import drawn
-    from venire.builders.scenes.batch import Job, encode
-    from venire.builders.scenes.puzzles import Order, compose
-    from venire.core.workspace import open_workspace
-    from venire.specs import puzzles
-
     spent = []
 
     def timed(picture):
@@ -83,13 +68,14 @@ def main():
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             write_spec(folder, size)
-            built, building, cpu, build_memory = run("build", folder)
-            _, validating, _, validate_memory = run("validate", folder)
-        paces.append(1000 * (building + validating) / built["probes"])
-        peaks.append(max(build_memory, validate_memory))
+            build, validate = venire("build", folder, "--json"), venire("validate", folder)
+        probes = json.loads(build.output)["probes"]
+        paces.append(1000 * (build.seconds + validate.seconds) / probes)
+        peaks.append(max(build.megabytes, validate.megabytes))
         print(
-            f"{built['probes']:6d}  {building:7.1f}  {validating:10.1f}  {paces[-1]:10.1f}  "
-            f"{cpu / building:10.2f}  {build_memory:8.0f}  {validate_memory:11.0f}",
+            f"{probes:6d}  {build.seconds:7.1f}  {validate.seconds:10.1f}  {paces[-1]:10.1f}  "
+            f"{build.cpu_seconds / build.seconds:10.2f}  {build.megabytes:8.0f}  "
+            f"{validate.megabytes:11.0f}",
             flush=True,
         )
     pace, memory = paces[-1] / paces[0], peaks[-1] / peaks[0]

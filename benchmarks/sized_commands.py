@@ -1,0 +1,208 @@
+"""Every command whose work depends on a study's size, in an order in which they can be run."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from measuring import Run, venire
+from sized_study import RELEASE, write_study
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+import tests.conftest  # noqa: F401  It keeps the libraries to loopback.
+from tests import label_studio_server
+from tests.standins import chat, gemini, generated_study, hub
+from venire.builders.generated import review_id
+
+SIDE = 96  # pixels: images cost the same for each item, and large ones would hide all else
+REPO = "lab/timed"
+TRIPLETS = """\
+name: ranked
+version: 1.0.0
+splits: {train: 0.8, test: 0.2}
+triplets: {scenes: [{kind: table, edits: number, count: COUNT}]}
+"""
+
+
+class Lab(ExitStack):
+    """The studies and servers of one size, each made when a command first needs it."""
+
+    def __init__(self, folder, items):
+        super().__init__()
+        self.folder, self.items = folder, items
+        self.patch = self.enter_context(pytest.MonkeyPatch.context())
+
+    @cached_property
+    def files(self):
+        return self.study_of_files("files")
+
+    @property
+    def release(self):
+        return self.files / RELEASE
+
+    @cached_property
+    def generated(self):
+        self.enter_context(gemini.serving(self.patch)).side = SIDE
+        (self.folder / "generated").mkdir()
+        study = generated_study.Study(self.folder / "generated", self.items // 2)
+        study.generator["budget_usd"] = 10 * self.items
+        study.save()
+        return study
+
+    @cached_property
+    def triplets(self):
+        (self.folder / "triplets").mkdir()
+        spec = self.folder / "triplets" / "venire.yaml"
+        spec.write_text(TRIPLETS.replace("COUNT", str(self.items)))
+        return spec
+
+    @cached_property
+    def chat(self):
+        return self.enter_context(chat.openai_server(self.patch))
+
+    @cached_property
+    def repo(self):
+        url = self.enter_context(hub.serving_hub(self.folder / "hub")).url
+        own = {"HF_ENDPOINT": url, "HF_HOME": str(self.folder / "hub"), "HF_HUB_DISABLE_XET": "1"}
+        for name, value in own.items():
+            self.patch.setenv(name, value)
+        self.patch.delenv("HF_HUB_DISABLE_IMPLICIT_TOKEN")
+        return REPO
+
+    @cached_property
+    def studio(self):
+        server = label_studio_server.Server(self.study_of_files("served"))
+        venire("build", server.study)
+        self.callback(server.stop)
+        server.start()
+        return server
+
+    def study_of_files(self, name):
+        write_study(self.folder / name, self.items, SIDE, paired=True)
+        return self.folder / name
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    needs: tuple[str, ...]  # the commands that must have run
+    run: Callable[[Lab], Run]
+
+
+def export(lab, *options):
+    return venire("annotate", "export", lab.files, *options)
+
+
+def import_sheets(lab):
+    """A crowd's sheets, filled in by five people each."""
+    rng, sheets = np.random.default_rng(0), sorted(lab.files.glob("to-rate/crowd-1/*/batch-*.csv"))
+    for number, path in enumerate(sheets):
+        sheet = pd.read_csv(path)
+        rows = pd.concat(sheet.assign(rater=f"w{number}-{worker}") for worker in range(5))
+        rows.assign(liking=rng.integers(1, 6, len(rows))).to_csv(path, index=False)
+    return venire("annotate", "import", lab.files, *sheets)
+
+
+def diff(lab):
+    """Against a second version, which lacks a pair."""
+    spec = lab.files / "venire.yaml"
+    first = spec.read_text("utf-8")
+    spec.write_text(first.replace("1.0.0", "2.0.0") + "exclude: {items: {'0': Out.}}\n", "utf-8")
+    second = json.loads(venire("release", spec, "--json").output)["path"]
+    spec.write_text(first, "utf-8")
+    return venire("diff", lab.release, second)
+
+
+def judge(lab):
+    lab.chat.think = lambda heard: str(1 + len(heard.images[0]) % 5)
+    server = ["--base-url", lab.chat.options["base_url"], "--price=free"]
+    return venire("judge", lab.release, "--model=openai/seer", *server)
+
+
+def build_reviewed(lab):
+    """With nothing to draw, and a decision on every pair."""
+    study = lab.generated
+    shown = study.table("items").groupby("group_id")["image"].agg(review_id)
+    study.review(*((concept, pictures, "accept") for concept, pictures in shown.items()))
+    study.save()
+    return venire("build", study.folder)
+
+
+def status(lab):
+    """With every task answered. They are sent again with their answers, which is far quicker."""
+    server, rng = lab.studio, np.random.default_rng(0)
+    for project in server.admin("GET", "/api/projects")["results"]:
+        path = f"/api/projects/{project['id']}"
+        rater = label_studio_server.Account(server.served["invite"], f"{project['id']}@example.org")
+        tasks = server.tasks(f"/projects/{project['id']}")
+        server.admin("DELETE", f"{path}/tasks/")
+        for start in range(0, len(tasks), 500):
+            answered = [
+                {"data": task["data"], "annotations": [_answer(rater, rng)]}
+                for task in tasks[start : start + 500]
+            ]
+            server.admin("POST", f"{path}/import", json=answered)
+    return venire("annotate", "status", server.study)
+
+
+def _answer(rater, rng):
+    result = label_studio_server.result_of({"liking": rng.integers(1, 6)})
+    return {"result": result, "lead_time": 9.0, "completed_by": {"email": rater.email}}
+
+
+def pull_ratings(lab):
+    run = venire("annotate", "pull", lab.studio.study, "--json")
+    assert json.loads(run.output)["added"] == 10 * lab.items, run.output
+    return run
+
+
+COMMANDS = [
+    Command("plan", (), lambda lab: venire("plan", lab.files)),
+    Command("build", (), lambda lab: venire("build", lab.files)),
+    Command("build-again", ("build",), lambda lab: venire("build", lab.files)),
+    Command("export", ("build",), export),
+    Command("export-csv", ("build",), lambda lab: export(lab, "--format=csv", "--round=crowd")),
+    Command(
+        "import",
+        ("build",),
+        lambda lab: venire("annotate", "import", lab.files, lab.files / "ratings.csv"),
+    ),
+    Command("validate", ("import",), lambda lab: venire("validate", lab.files)),
+    Command("validate-again", ("validate",), lambda lab: venire("validate", lab.files)),
+    Command("release", ("validate",), lambda lab: venire("release", lab.files)),
+    Command("verify", ("release",), lambda lab: venire("verify", lab.release)),
+    Command("diff", ("release",), diff),
+    Command("publish", ("release",), lambda lab: venire("publish", lab.release, lab.repo)),
+    Command("pull", ("publish",), lambda lab: venire("pull", lab.repo, lab.folder / "pulled")),
+    Command("judge", ("release",), judge),
+    Command("judge-again", ("judge",), judge),
+    Command("audit", ("judge",), lambda lab: venire("audit", lab.release)),
+    Command(
+        "agree",
+        (),
+        lambda lab: venire("agree", lab.files / "ratings.csv", "--report", lab.folder / "a.html"),
+    ),
+    Command("power", ("import",), lambda lab: venire("power", lab.files, "--round=main")),
+    Command("import-sheets", ("export-csv",), import_sheets),
+    Command("simulate", ("build",), lambda lab: venire("annotate", "simulate", lab.files)),
+    Command("plan-generated", (), lambda lab: venire("plan", lab.generated.folder)),
+    Command("build-generated", (), lambda lab: venire("build", lab.generated.folder)),
+    Command("build-reviewed", ("build-generated",), build_reviewed),
+    Command("build-triplets", (), lambda lab: venire("build", lab.triplets)),
+    Command(
+        "export-training",
+        ("build-triplets",),
+        lambda lab: venire("export-training", lab.triplets, lab.folder / "set"),
+    ),
+]
+ON_LABEL_STUDIO = [
+    Command("push", (), lambda lab: venire("annotate", "push", lab.studio.study)),
+    Command("status", ("push",), status),
+    Command("pull-ratings", ("status",), pull_ratings),
+]
