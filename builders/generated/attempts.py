@@ -1,7 +1,7 @@
 """Every try at a pair, as the workspace remembers it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from venire.core.files import fingerprint
@@ -38,9 +38,10 @@ class Record(Attempt):
     recipe: str  # of the concept as it was then worded
     draw: int  # which drawing from words it starts from
     base: str | None  # the image that was edited
-    calls: dict[str, str]  # keys by variant
+    calls: dict[str, str]  # keys by variant, that of a neutral base among them
     provenance: dict[str, dict[str, Any]]  # by variant
     scores: dict[str, dict[str, float]]  # by two variants, like "us and cn"
+    pruned: dict[str, str] = field(default_factory=dict)  # by deleted image, its preview
 
     @property
     def pixels(self) -> set[str]:

@@ -46,20 +46,27 @@ class History:
         """Those at the concept as it is worded now."""
         return [record for record in self.records if record.recipe == self.wording]
 
+    @property
+    def at_hand(self) -> list[Record]:
+        """Pruned attempts cannot be chosen, so they use up none of those that are allowed."""
+        return [record for record in self.attempts if not record.pruned]
+
     def decided(self, record: Record, decision: str) -> bool:
         row = self.decisions.get(record.shown)
         return row is not None and row.decision == decision
 
     def accepted(self) -> Record | None:
         """The attempt that the review accepted last."""
-        complete = {record.shown: record for record in reversed(self.attempts) if record.complete}
+        # Of two attempts with the same pictures, the first that still has them.
+        attempts = sorted(self.attempts, key=lambda record: bool(record.pruned))
+        complete = {record.shown: record for record in reversed(attempts) if record.complete}
         named = [complete[shown] for shown in reversed(self.decisions) if shown in complete]
         return next((record for record in named if self.decided(record, "accept")), None)
 
     def choice(self) -> Choice | None:
-        if accepted := self.accepted():
+        if (accepted := self.accepted()) and not accepted.pruned:
             return Choice(accepted, settled=True)
-        usable = [one for one in self.attempts if one.complete and not one.pixels & self.banned]
+        usable = [one for one in self.at_hand if one.complete and not one.pixels & self.banned]
         if not usable:
             return None
         best = min(usable, key=self._shortfall)
@@ -69,7 +76,7 @@ class History:
         choice = self.choice()
         if choice and (choice.settled or self.decided(choice.record, "reject")):
             return 0
-        return max(self.most_attempts - len(self.attempts), 0)
+        return max(self.most_attempts - len(self.at_hand), 0)
 
     def _shortfall(self, record: Record) -> tuple[int, float]:
         if record.outcome == MATCHED:

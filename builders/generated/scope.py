@@ -6,7 +6,7 @@ from venire.builders.generated.attempts import load_records, review_id
 from venire.builders.generated.history import History
 from venire.builders.items import load_pictures
 from venire.builders.rated import rated_images
-from venire.core.errors import some
+from venire.core.errors import InputError, some
 from venire.core.workspace import Workspace
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept
@@ -30,6 +30,7 @@ def scope_of(
         now = {item: pictures[item].image for item in items if item in pictures}
         if history.decisions.keys() - {record.shown for record in history.records}:
             unknown.append(concept.id)
+        _refuse_pruned(file, history)
         choice = history.choice()
         stays = choice and choice.record.shown == review_id(now.values())
         if concept.id not in asked and (stays or not history.accepted()):
@@ -46,3 +47,15 @@ def scope_of(
     if unknown:
         notes.append(f"The review names pictures that this workspace lacks, for {some(unknown)}.")
     return histories, notes
+
+
+def _refuse_pruned(file: SpecFile, history: History) -> None:
+    assert file.spec.pairs
+    if (accepted := history.accepted()) and accepted.pruned:
+        row = (file.spec.pairs.review or ()).index(history.decisions[accepted.shown])
+        raise InputError(
+            f"The review accepts attempt {accepted.number} at '{history.concept.id}', whose "
+            "images were deleted by `venire prune`.",
+            where=file.where("pairs", "review", row),
+            fix="Remove that row, and accept another attempt or ask for a new one.",
+        )

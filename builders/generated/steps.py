@@ -79,7 +79,7 @@ class Pair:
             recipe=self.history.wording,
             draw=step.draw,
             base=hashes.get(self.base or ""),
-            calls={variant: step.calls[variant].key for variant in present},
+            calls={variant: step.calls[variant].key for variant in images},
             provenance={variant: self._provenance(step, variant, number) for variant in present},
             scores=scores,
         )
@@ -103,7 +103,8 @@ class Pair:
         attempts = self.history.attempts
         last = attempts[-1].draw if attempts else 0
         tries = sum(attempt.draw == last for attempt in attempts)
-        again = attempts and attempts[-1].base and tries < TRIES_PER_DRAWING
+        again = attempts and attempts[-1].base and not attempts[-1].pruned
+        again = again and tries < TRIES_PER_DRAWING
         steps = (
             self._drawn(Step(draw, tries if draw == last else 0))
             for draw in count(last if again else last + 1)

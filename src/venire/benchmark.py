@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Unpack
 
 from venire.core.errors import CheckError, InputError, some
+from venire.core.storage_errors import storage_errors
 
 if TYPE_CHECKING:
     from venire.annotation.annotating import Annotating
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
     from venire.annotation.options import Columns, Data
     from venire.builders.build import Built
     from venire.builders.plan import Plan
+    from venire.builders.prune import Pruned
     from venire.cards.auditing import Audit, AuditOptions
     from venire.cards.validating import Validation
+    from venire.core.checkup import Checkup
     from venire.core.workspace import Workspace
     from venire.judges.run import Judged, JudgeOptions
     from venire.judges.training import TrainingOptions, TrainingSet
@@ -89,6 +92,7 @@ class Benchmark:
         """
         from venire.annotation.declared import import_declared
         from venire.builders.build import build_all
+        from venire.builders.prune import restore_previews
         from venire.cards.review import write_review
         from venire.providers.cluster import ray_cluster
 
@@ -96,6 +100,7 @@ class Benchmark:
             raise InputError(f"The limit cannot be {limit}.", fix="Make it 1 or more.")
         with ray_cluster(ray) as cluster, self._open() as (file, workspace):
             built, stopped = build_all(file, workspace, limit, cluster)
+            restore_previews(file, workspace)
             page = write_review(file, workspace)
             if stopped:
                 raise stopped
@@ -132,6 +137,29 @@ class Benchmark:
                 raise BlockedError(validation)
             return Released(write_release(file, workspace, study, validation.gates), validation)
 
+    def verify(self) -> Checkup:
+        """Check the ledger and every stored file. A damaged file is a result here, not an error.
+
+        Raises:
+            CheckError: The ledger itself is damaged.
+        """
+        from venire.core.checkup import check_workspace
+
+        # The spec is not read: a mistake in it, or the lack of one, must not hide damage.
+        return check_workspace(
+            (self.spec.parent if self.spec.is_file() else self.spec) / "workspace"
+        )
+
+    def prune(self, *, delete: bool = False) -> Pruned:
+        """Say how much space old attempts take. With `delete`, remove them for good."""
+        from venire.builders.prune import prune_workspace
+        from venire.core.workspace import open_workspace
+        from venire.specs.loader import load_spec
+
+        file = load_spec(self.spec)
+        with open_workspace(file.workspace, write=delete) as workspace:
+            return prune_workspace(file, workspace, delete)
+
     @contextmanager
     def _open(self, planning: bool = False) -> Iterator[tuple[SpecFile, Workspace]]:
         from venire.core.workspace import open_workspace
@@ -147,6 +175,7 @@ class Benchmark:
             yield file, workspace
 
 
+@storage_errors()
 def init(template: str, folder: Location) -> Benchmark:
     """Start a study in `folder` from one of the templates."""
     from venire.specs.starters import copy_template
@@ -165,6 +194,7 @@ def demo(folder: Location) -> list[Released]:
     return [rehearsal.release(), probes.release()]
 
 
+@storage_errors()
 def verify(release: Location) -> Verification:
     """Check a release's hashes, and recompute its gates and figures from its own rows."""
     from venire.publish.verify import verify_release
@@ -172,6 +202,7 @@ def verify(release: Location) -> Verification:
     return verify_release(Path(release))
 
 
+@storage_errors()
 def diff(first: Location, second: Location) -> Difference:
     """What changed between two releases, each a folder or `org/name@version` on the Hub."""
     from venire.publish.diff import diff_releases
@@ -180,6 +211,7 @@ def diff(first: Location, second: Location) -> Difference:
     return diff_releases(locate(_name(first)), locate(_name(second)))
 
 
+@storage_errors()
 def publish_release(
     release: Location,
     repo: str,
@@ -201,6 +233,7 @@ def publish_release(
     return push_release(Path(release), repo, public, gated, dry_run)
 
 
+@storage_errors()
 def pull(repo: str, folder: Location) -> Pulled:
     """Copy the release `org/name` or `org/name@version` from the Hub, checking every hash."""
     from venire.publish.pull import pull_release
@@ -208,6 +241,7 @@ def pull(repo: str, folder: Location) -> Pulled:
     return pull_release(repo, Path(folder))
 
 
+@storage_errors()
 def load(
     release: Location,
     config: str | None = None,
@@ -227,6 +261,7 @@ def load(
     return load_release(_name(release), config, split, streaming)
 
 
+@storage_errors()
 def judge(
     target: Location, model: str, *, out: Location | None = None, **options: Unpack[JudgeOptions]
 ) -> Judged:
@@ -245,6 +280,7 @@ def judge(
         return run_judge(subject, model, options)
 
 
+@storage_errors()
 def audit(
     target: Location | None = None, *, out: Location | None = None, **options: Unpack[AuditOptions]
 ) -> Audit:
@@ -265,6 +301,7 @@ def audit(
         return audit_subject(subject, options)
 
 
+@storage_errors()
 def export_training(
     target: Location, folder: Location, **options: Unpack[TrainingOptions]
 ) -> TrainingSet:
@@ -280,6 +317,7 @@ def export_training(
         return write_training_set(subject, Path(folder), options)
 
 
+@storage_errors()
 def agree(
     data: Data | Sequence[Data],
     *,

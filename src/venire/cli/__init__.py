@@ -1,8 +1,6 @@
 """The command line. Each command is one call of the Python API, and a way to show its result."""
 
-import errno
 import os
-import sqlite3
 import sys
 from collections.abc import Sequence
 
@@ -10,7 +8,8 @@ import typer
 
 from venire.cli import annotate, audit, files, judges, power, releases, study
 from venire.cli.output import new_app, print_json
-from venire.core.errors import InputError, StoppedError, VenireError
+from venire.core.errors import InputError, VenireError
+from venire.core.storage_errors import storage_errors
 
 app = new_app("Build multimodal benchmarks for model judges. Try: venire demo my-demo")
 app.add_typer(study.app)
@@ -29,8 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
-        app(arguments, prog_name="venire")
-    except (VenireError, OSError, sqlite3.OperationalError) as cause:
+        with storage_errors():
+            app(arguments, prog_name="venire")
+    except (VenireError, OSError) as cause:
         error = cause if isinstance(cause, VenireError) else _explained(cause)
         typer.echo(f"error: {error}", err=True)
         if "--json" in arguments:
@@ -38,13 +38,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(error.exit_code)
 
 
-def _explained(error: OSError | sqlite3.OperationalError) -> VenireError:
-    if isinstance(error, sqlite3.OperationalError):
-        fix = "Check the disk's free space and permissions, then run the command again."
-        return StoppedError(f"The ledger cannot be used: {error}.", fix=fix)
+def _explained(error: OSError) -> InputError:
     where = error.filename and str(error.filename)
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return StoppedError(
-            "The disk is full.", where, "Free some space, and run the command again."
-        )
     return InputError(f"{error.strerror or error}.", where, "Check the path and its permissions.")

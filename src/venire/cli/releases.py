@@ -1,7 +1,7 @@
 """Commands that work on a release."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -24,9 +24,16 @@ Release = Annotated[Path, typer.Argument(metavar="RELEASE", help="A release fold
 
 
 @app.command()
-def verify(release: Release, json: Json = False) -> None:
-    """Check a release's hashes, and recompute its gates."""
-    found = api.verify(release)
+def verify(
+    target: Annotated[
+        Path, typer.Argument(metavar="RELEASE-or-SPEC", help="A release, a spec or its folder.")
+    ],
+    json: Json = False,
+) -> None:
+    """Check a release's hashes and recompute its gates, or look for damage in a workspace."""
+    if _is_study(target):
+        _verify_workspace(target, json)
+    found = api.verify(target)
     if json:
         print_json(found)
     elif found.passed:
@@ -44,6 +51,34 @@ def verify(release: Release, json: Json = False) -> None:
         for problem in found.problems:
             say(f"- {problem.rstrip('.')}.")
         say("Get a fresh copy. If that fails too, tell its authors.")
+    raise typer.Exit(0 if found.passed else 1)
+
+
+def _is_study(target: Path) -> bool:
+    if (target / "manifest.json").is_file():
+        return False
+    return target.is_file() or any(
+        (target / name).exists() for name in ("workspace", "venire.yaml")
+    )
+
+
+def _verify_workspace(spec: Path, json: bool) -> NoReturn:
+    found = api.Benchmark(spec).verify()
+    if json:
+        print_json(found)
+    elif found.passed:
+        files = counted(found.files, "file")
+        say(f"The workspace is whole: its ledger and {files} are sound.", colour="green", bold=True)
+    else:
+        say(
+            f"{len(found.problems):,} of {found.files:,} files are not whole:",
+            colour="red",
+            bold=True,
+        )
+        for problem in found.problems:
+            say(f"- {problem.fault.capitalize()}: {problem.what}")
+            typer.echo(f"  where: {problem.path}")
+            say(f"fix: {problem.fix}", indent=2)
     raise typer.Exit(0 if found.passed else 1)
 
 

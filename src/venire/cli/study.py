@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.filesize import decimal
 
 import venire.benchmark as api
 from venire.cli.output import (
@@ -17,6 +18,7 @@ from venire.cli.output import (
     show_next,
     show_notes,
     show_simulated,
+    show_table,
 )
 from venire.core.errors import some
 from venire.core.wording import counted, joined
@@ -155,6 +157,31 @@ def release(spec: SpecPath, json: Json = False) -> None:
         _show_validation(validation)
         typer.echo(f"Release: {path}" if path else "Nothing was released.")
     raise typer.Exit(0 if path else 1)
+
+
+@app.command()
+def prune(
+    spec: SpecPath,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete them, for good.")] = False,
+    json: Json = False,
+) -> None:
+    """Say how much space old attempts take. With --delete, free it."""
+    pruned = api.Benchmark(spec).prune(delete=delete)
+    if json:
+        print_json(pruned)
+        return
+    kinds = {kind: freed for kind, freed in pruned.kinds.items() if freed.files}
+    if not kinds:
+        say("There is nothing to prune.")
+        return
+    rows = ([kind, f"{one.files:,}", decimal(one.bytes)] for kind, one in kinds.items())
+    show_table(["kind", "files", "size"], rows)
+    total = decimal(sum(freed.bytes for freed in kinds.values()))
+    if delete:
+        say(f"Deleted {total}.")
+        return
+    say(f"Nothing was deleted. These {total} can go, but a pruned attempt can never be accepted.")
+    show_next("prune", spec, "--delete")
 
 
 def _contents(result: "Plan | Built") -> str:

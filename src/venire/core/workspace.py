@@ -9,7 +9,7 @@ import json
 import sqlite3
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,7 @@ class Workspace:
 
     def __init__(self, root: Path, ledger: sqlite3.Connection) -> None:
         self.root = root
+        self.drafts: list[int] = []  # the sizes of those that were there when it was opened
         self._ledger = ledger
 
     def path(self, file_hash: str) -> Path:
@@ -59,10 +60,6 @@ class Workspace:
     def write(self, path: Path, data: bytes) -> None:
         """Write a file inside the workspace, whole or not at all."""
         write_whole(path, data, self.root / "drafts" / uuid.uuid4().hex)
-
-    def drafts(self) -> list[Path]:
-        """The files that are being written, or were when a command was killed."""
-        return sorted((self.root / "drafts").glob("*"))
 
     def holds(self, file_hash: str) -> bool:
         """Whether the file is there, and whole."""
@@ -116,7 +113,11 @@ class Workspace:
         file_hash = self.record("table", name)
         if file_hash is None:
             return make_table(name, [])
-        return checked(name, pd.read_parquet(io.BytesIO(self.get(file_hash))))
+        return checked(name, self.frame(file_hash))
+
+    def frame(self, file_hash: str) -> pd.DataFrame:
+        """A stored Parquet file, unchecked."""
+        return pd.read_parquet(io.BytesIO(self.get(file_hash)))
 
     def save_table(self, name: TableName, frame: pd.DataFrame) -> None:
         file_hash = self.put(checked(name, frame).to_parquet(index=False))
@@ -156,8 +157,11 @@ def open_workspace(root: Path, *, write: bool = True) -> Iterator[Workspace]:
             root.mkdir(parents=True, exist_ok=True)
             stack.enter_context(locked(root / "lock", "using this workspace", root))
         workspace = Workspace(root, stack.enter_context(closing(_open_ledger(root, write))))
-        for draft in workspace.drafts() if write else ():
-            draft.unlink(missing_ok=True)
+        for draft in (root / "drafts").glob("*"):
+            with suppress(FileNotFoundError):
+                workspace.drafts.append(draft.stat().st_size)
+                if write:  # so it was left by a command that was killed
+                    draft.unlink()
         yield workspace
 
 

@@ -1,0 +1,37 @@
+"""The attempts that a study has left behind for good."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from venire.builders.generated.attempts import Record, review_id
+from venire.builders.generated.history import History
+from venire.builders.items import Picture
+from venire.specs.spec import Spec
+
+
+def finished_concepts(
+    spec: Spec, records: Mapping[str, list[Record]], pictures: Mapping[str, Picture]
+) -> Iterator[tuple[str, Record]]:
+    """Each concept that needs no other attempt, with the one that gives it its pictures."""
+    if not (pairs := spec.pairs) or pairs.generator.draws_scenes:
+        return
+    for concept in pairs.concepts:
+        history = History(spec, concept, records.get(concept.id, []))
+        items = map(concept.item_id, pairs.variants)
+        built = review_id(pictures[item].image for item in items if item in pictures)
+        choice = history.choice()
+        # Until a reviewer has decided, they may yet prefer another attempt.
+        decided = pairs.review is None or built in history.decisions
+        if choice and choice.settled and choice.record.shown == built and decided:
+            yield concept.id, choice.record
+
+
+def wanted_by(specs: Sequence[Spec], records: Mapping[str, list[Record]]) -> set[str]:
+    """The images of all attempts at the concepts as these specs word them."""
+    return {
+        image
+        for spec in specs
+        if spec.pairs and not spec.pairs.generator.draws_scenes
+        for concept in spec.pairs.concepts
+        for record in History(spec, concept, records.get(concept.id, [])).attempts
+        for image in record.pixels
+    }

@@ -1,0 +1,200 @@
+import shutil
+
+import pytest
+
+from tests.standins.gemini import serving
+from tests.standins.generated_study import Study
+from tests.studies import files_of, run
+from venire import Benchmark, CheckError, InputError
+from venire.builders.generated import review_id
+from venire.builders.prune import DRAFTS, IMAGES, REPLIES
+from venire.core.files import digest
+from venire.core.workspace import OLD_TABLES, open_workspace
+
+pytest.importorskip("google.genai")
+
+
+@pytest.fixture
+def gemini(monkeypatch):
+    with serving(monkeypatch) as server:
+        yield server
+
+
+@pytest.fixture
+def study(tmp_path, gemini):
+    """One pair, whose first edit did not match."""
+    study = Study(tmp_path, concepts=1)
+    gemini.script(None, "unmatched")
+    study.build()
+    return study
+
+
+def api(study):
+    study.save()
+    return Benchmark(study.folder / "venire.yaml")
+
+
+def stored(study):
+    return {path.name for path in study.folder.glob("workspace/files/*/*")}
+
+
+def prune(study):
+    """The numbers of images and replies that went."""
+    kinds = api(study).prune(delete=True).kinds
+    assert api(study).verify().passed
+    return kinds[IMAGES].files, kinds[REPLIES].files
+
+
+def images(study):
+    return set(study.column("image").values())
+
+
+def reword(study, subject="another thing"):
+    study.concepts[0]["subject"] = {"us": f"{subject} a", "cn": f"{subject} b", "neutral": subject}
+    study.build()
+
+
+def rate(study):
+    rows = "".join(f"{item},ann,us,fit,3\n" for item in study.column("image"))
+    (path := study.folder / "ratings.csv").write_text(f"item,rater,pool,question,value\n{rows}")
+    api(study).annotate.import_ratings(path)
+
+
+def test_it_deletes_only_when_told_to_and_only_what_it_said(study, gemini):
+    (study.folder / "workspace" / "drafts" / "left").write_bytes(b"half")
+    with open_workspace(study.folder / "workspace", write=False) as workspace:
+        stranger = workspace.put(b"a file that nothing names")
+    before, files = files_of(study.folder), stored(study)
+    said = run("prune", study.folder, "--json").json
+    assert "Nothing was deleted" in run("prune", study.folder).out
+    assert files_of(study.folder) == before
+
+    first, second = study.attempts("c0")
+    (edit,) = set(first.images.values()) - set(second.images.values())
+    assert said["kinds"][REPLIES] == {"files": 1, "bytes": len(gemini.asked[1].reply)}
+    assert said["kinds"][DRAFTS] == {"files": 1, "bytes": 4}
+    assert run("prune", study.folder, "--delete", "--json").json == said | {"deleted": True}
+    assert files - stored(study) == {edit, digest(gemini.asked[1].reply)}
+    assert stranger in stored(study)
+    assert "nothing to prune" in run("prune", study.folder).out
+
+
+@pytest.mark.slow
+def test_the_study_is_the_same_afterwards(study, gemini):
+    reword(study)
+    study.review(("c0", review_id(images(study)), "redo"))
+    gemini.script(None, "unmatched")
+    study.build()
+    study.review(("c0", review_id(images(study)), "accept"))
+    api(study).build()
+    api(study).annotate.simulate()
+
+    def state():
+        for name in ("reports", "releases"):
+            shutil.rmtree(study.folder / name, ignore_errors=True)
+        benchmark = api(study)
+        done = benchmark.plan(), benchmark.build(), benchmark.release().path
+        return done, study.spent(), [files_of(study.folder / n) for n in ("reports", "releases")]
+
+    before, asked = state(), len(gemini.asked)
+    assert list(study.table("outcomes")["outcome"]) == ["redone", "unmatched"]
+    assert api(study).prune().kinds[OLD_TABLES].files
+    assert prune(study) == (6, 6)
+    assert state() == before
+    assert len(gemini.asked) == asked
+
+
+def test_accepting_a_pruned_attempt_is_refused_with_its_row(study):
+    prune(study)
+    study.review(("c0", study.attempts("c0")[0].shown, "accept"))
+    for command in (study.plan, study.build):
+        with pytest.raises(InputError, match=r"attempt 1 at 'c0'.*venire prune") as raised:
+            command()
+        assert "review.csv" in raised.value.where
+
+
+def test_a_looser_threshold_does_not_bring_a_pruned_attempt_back(study):
+    prune(study)
+    before = images(study)
+    study.data["gates"] = [{"check": "match", "layout": 0, "lighting": 0}]
+    study.review(("c0", review_id(before), "redo"))
+    assert study.build().calls == 2
+    assert images(study).isdisjoint(before)
+    assert api(study).verify().passed
+
+
+def test_an_undone_edit_is_drawn_anew_at_the_price_that_plan_names(study):
+    wording, study.generator["attempts"] = study.concepts[0]["subject"], 2
+    reword(study)
+    assert prune(study) == (3, 3)
+    study.concepts[0]["subject"] = wording
+    assert study.plan().cost.calls == study.build().calls == 2
+    assert api(study).verify().passed
+
+
+@pytest.mark.parametrize("seen", [rate, lambda study: api(study).annotate.export()])
+def test_what_raters_saw_stays_though_it_is_replaced(study, seen):
+    shown = images(study)
+    seen(study)
+    study.data["replace"] = ["c0"]
+    reword(study)
+    before = files_of(study.folder / "workspace" / "files")
+    ratings = study.table("ratings")
+    assert prune(study) == (1, 1)
+    assert shown <= stored(study) - images(study)
+    assert study.table("ratings").equals(ratings)
+    raw = [name[3:] for name, data in before.items() if data.startswith(b"item,rater")]
+    assert len(raw) == (seen is rate)
+    assert set(raw) <= stored(study)
+
+
+def test_every_earlier_copy_of_the_ratings_stays(study):
+    rate(study)
+    with study.open() as workspace:
+        earlier = workspace.record("table", "ratings")
+    api(study).annotate.simulate()
+    prune(study)
+    assert earlier in stored(study)
+
+
+@pytest.mark.parametrize("why", ["awaits review", "removed", "another spec", "unknown record"])
+def test_what_may_still_be_wanted_stays(study, why):
+    if why == "awaits review":
+        study.review()
+    elif why == "removed":
+        study.concepts[0]["id"] = "c9"
+    elif why == "another spec":
+        shutil.copy(study.folder / "venire.yaml", study.folder / "other.yaml")
+        reword(study)
+    else:
+        with open_workspace(study.folder / "workspace") as workspace:
+            workspace.remember("of a plug-in", {"key": study.attempts("c0")[0].images})
+    study.build()
+    assert prune(study) == (0, 0)
+
+
+def test_the_attempts_at_an_unmatched_pair_stay(tmp_path, gemini):
+    study = Study(tmp_path, concepts=1, attempts=2)
+    gemini.script(None, "unmatched", "unmatched")
+    study.build()
+    assert prune(study) == (0, 0)
+
+
+def test_a_neutral_base_goes_with_its_reply(tmp_path, gemini):
+    study = Study(tmp_path, concepts=1, match="neutral")
+    study.build()
+    reword(study)
+    assert prune(study) == (3, 3)
+    assert study.build().calls == 0
+
+
+def test_nothing_goes_from_a_damaged_or_outdated_workspace(study):
+    before = stored(study)
+    study.concepts[0]["subject"]["us"] = "not built yet"
+    with pytest.raises(InputError, match="venire build"):
+        prune(study)
+    with study.open() as workspace:
+        workspace.path(min(images(study))).write_bytes(b"damaged")
+    with pytest.raises(CheckError, match="Nothing was pruned"):
+        prune(study)
+    assert stored(study) == before
