@@ -78,6 +78,7 @@ class Gemini(ThreadingHTTPServer):
         self.side = side
         self.fault = lambda asked: None
         self.delay = 0.0
+        self.take = None  # while it is set, the same request gets the same picture
         self.asked = []
         self.jobs = {}
         self.polls_until_done = 1
@@ -114,7 +115,7 @@ class Gemini(ThreadingHTTPServer):
             self.asked.append(asked)
             asked.fault = self.fault(asked)
             self._draws[asked.prompt] += 1
-            seed = f"{asked.prompt} {self._draws[asked.prompt]}"
+            seed = f"{asked.prompt} {self.take or self._draws[asked.prompt]}"
         if asked.fault not in ERRORS:
             reply = _reply(asked, seed, self.side)
             asked.usd = share * _bill(reply["usageMetadata"], asked.fault)

@@ -1,0 +1,205 @@
+"""Damage in a workspace is found and named, and a full disk is an error of our own."""
+
+import errno
+import os
+import shutil
+import sqlite3
+from collections import namedtuple
+from contextlib import closing
+from threading import Event
+
+import pytest
+
+import venire
+from tests.durability.mixed_study import MixedStudy
+from tests.probe_studies import table_in
+from tests.studies import files_of, run
+from venire import CheckError, StoppedError
+from venire.core.calls import Call
+from venire.core.files import drafted_file, write_whole
+from venire.core.runner import Service, run_calls
+from venire.core.spending import Account
+from venire.core.storage_errors import storage_errors
+from venire.core.workspace import open_workspace
+
+PAGE = 4096
+
+
+def stored(folder):
+    return sorted(folder.glob("workspace/files/*/*"))
+
+
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def test_each_damaged_file_is_named_with_what_it_is(old):
+    assert run("verify", old).code == run("verify", old / "venire.yaml").code == 0
+    named = []
+    for path in stored(old):
+        whole = path.read_bytes()
+        flip_a_bit(path)
+        (problem,) = venire.Benchmark(old).verify().problems
+        assert (problem.path, problem.fault) == (path, "damaged")
+        named.append(problem.what)
+        path.write_bytes(whole)
+    for what in (
+        "the image of item soup-cn",
+        "the image_flip of probe gauge",
+        "an earlier image of item g01-cn, which raters saw",
+        "the ratings table",
+        "the judgments table",
+        "/us-project-1.json",
+        "the model's reply for us in attempt 1 at cake",
+        "the model's reply to call",
+        "a preview of attempt 1 at soup",
+    ):
+        assert any(what in one for one in named), (what, named)
+
+
+def test_a_missing_file_is_named_and_nothing_is_changed(old):
+    image = table_in(old, "items").set_index("item_id").loc["g00-us", "image"]
+    (path := old / "workspace" / "files" / image[:2] / image).unlink()
+    (old / "venire.yaml").write_text("not: [a spec")
+    before, ran = files_of(old), run("verify", old)
+    assert ran.code == 1
+    assert f"Missing: the image of item g00-us\n  where: {path}\n  fix: Run" in ran.out
+    assert run("verify", old, "--json").json["problems"][0]["path"] == str(path)
+    assert files_of(old) == before
+
+
+@pytest.mark.slow
+def test_the_advice_mends_what_it_says_it_can(tmp_path, gemini):
+    study = MixedStudy(tmp_path)
+    study.build()
+    study.annotate.import_ratings(study.rating_file())
+    mended, asked = set(), len(gemini.asked)
+    for path in stored(tmp_path):
+        whole = path.read_bytes()
+        flip_a_bit(path)
+        (problem,) = study.verify().problems
+        path.write_bytes(whole)
+        if not problem.fix.startswith("Restore"):
+            mended.add(path)
+    for path in mended:
+        flip_a_bit(path)
+    assert len(mended) >= 8 + 3 + 3 + 1  # items, the probe's images, tables, the imported file
+    study.build()
+    study.annotate.import_ratings(tmp_path / "ratings.csv")
+    assert (study.verify().problems, len(gemini.asked)) == ((), asked)
+
+
+def test_a_damaged_page_of_the_ledger_is_found_and_never_gives_a_traceback(old):
+    ledger = old / "workspace" / "ledger.sqlite"
+    whole, met = ledger.read_bytes(), 0
+    with closing(sqlite3.connect(ledger)) as connection:
+        (free,) = connection.execute("PRAGMA freelist_count").fetchone()
+    codes = []
+    for number, start in enumerate(range(0, len(whole), PAGE)):
+        ledger.write_bytes(whole[:start] + b"\xa5" * PAGE + whole[start + PAGE :])
+        codes.append(run("verify", old).code)
+        if number % 3 == 1 and (ran := run("plan", old)).code:
+            assert (ran.code, "The ledger is damaged" in ran.err) == (1, True), ran.err
+            met += 1
+    assert met
+    assert codes.count(1) >= len(codes) - free
+
+
+@pytest.mark.parametrize("garbled", [b'"charges"\xff [', b'"charges"; [', b'"charged": ['])
+def test_a_garbled_record_is_found(old, garbled):
+    ledger = old / "workspace" / "ledger.sqlite"
+    ledger.write_bytes(ledger.read_bytes().replace(b'"charges": [', garbled))
+    with pytest.raises(CheckError, match="ledger is damaged"):
+        venire.Benchmark(old).verify()
+
+
+@pytest.mark.parametrize("lose", [os.remove, lambda path: os.truncate(path, 0)])
+def test_a_lost_ledger_is_not_taken_for_a_new_workspace(old, gemini, lose):
+    lose(old / "workspace" / "ledger.sqlite")
+    for command in ("verify", "plan", "build"):
+        ran = run(command, old)
+        assert (ran.code, "ledger is missing or empty" in ran.err) == (1, True)
+    assert not gemini.asked
+
+
+def no_room(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_full_disk_stops_the_python_api_too(old, tmp_path, monkeypatch):
+    study, release = venire.Benchmark(old), old / "releases" / "tiny-1.0.0"
+    monkeypatch.setattr("os.fsync", no_room)
+    for call in (
+        study.build,
+        study.annotate.simulate,
+        lambda: venire.agree(old / "ratings.csv", report=tmp_path / "report.html"),
+        lambda: venire.export_training(release, tmp_path / "training"),
+    ):
+        with pytest.raises(StoppedError, match="disk is full"):
+            call()
+
+
+def test_a_full_disk_is_seen_through_another_library_s_error():
+    def load():
+        try:
+            no_room()
+        except OSError as error:
+            raise RuntimeError("An error occurred while generating the dataset") from error
+
+    with pytest.raises(StoppedError, match="disk is full"), storage_errors():
+        load()
+    with pytest.raises(PermissionError), storage_errors():
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+
+def test_no_call_is_sent_once_a_reply_could_not_be_stored(tmp_path, monkeypatch):
+    """Not even for an answer that came in before it, and is dealt with first."""
+    sent, booked, failed = [], Event(), Event()
+
+    def send(task):
+        sent.append(task)
+        if task == "b":
+            booked.wait(60)
+            monkeypatch.setattr("os.fsync", no_room)
+        return task.encode()
+
+    def follow_up(call):
+        booked.set()
+        failed.wait(60)
+        return []
+
+    class Watched(Account):
+        def store(self, key, raw):
+            try:
+                return super().store(key, raw)
+            except OSError:
+                failed.set()
+                raise
+
+    calls, service = [Call(k, k, 1.0, k) for k in "abcdef"], Service(send, lambda raw: 0.5, 2)
+    with pytest.raises(StoppedError, match="disk is full"), open_workspace(tmp_path) as workspace:
+        run_calls(calls, follow_up, service, Watched(workspace, 100))
+    assert sorted(sent) == ["a", "b"]
+    with open_workspace(tmp_path) as workspace:
+        assert Account(workspace, None).spent_usd == 1.5
+
+
+def test_nothing_is_bought_on_a_nearly_full_disk(tmp_path, gemini, monkeypatch):
+    usage = namedtuple("Usage", "total used free")(10**12, 10**12, 3_000_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
+    with pytest.raises(StoppedError, match="nearly full: 3 MB"):
+        MixedStudy(tmp_path).build()
+    assert not gemini.asked
+
+
+def test_two_writers_of_one_file_do_not_mix(tmp_path):
+    def first_writer():
+        with drafted_file(tmp_path / "report") as file:
+            file.write(b"first")
+            write_whole(tmp_path / "report", "second")
+
+    with pytest.raises(StoppedError, match="Another venire command"):
+        first_writer()
+    assert files_of(tmp_path) == {"report": b"second"}
