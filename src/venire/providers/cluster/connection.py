@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import socket
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from venire.core.errors import InputError, StoppedError
-from venire.providers.local.weights import gist
+from venire.core.files import write_whole
 
 LOCAL, AUTO = "local", "auto"
 WHERE = "--ray"
@@ -46,6 +47,7 @@ def connected(address: str) -> Iterator[None]:
         if address == LOCAL:
             # Despite its name, this keeps Ray on loopback on any system.
             settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+            _make_token()
             settings["HOME"] = str(stack.enter_context(home_without_cloud_lookup()))
         elif endpoint := _endpoint(address):
             _knock(endpoint, address)
@@ -72,11 +74,18 @@ def home_without_cloud_lookup() -> Iterator[Path]:
     with TemporaryDirectory(prefix="venire-ray-") as name:
         mirror = Path(name)
         (mirror / _LAUNCHER_FILE).write_text("{}")
-        for kept in (".cache", ".ray"):  # the models, and Ray's token
-            (home / kept).mkdir(exist_ok=True)
+        (home / ".cache").mkdir(exist_ok=True)  # so that downloaded models outlast the mirror
         for entry in home.glob(".*"):
             (mirror / entry.name).symlink_to(entry)
         yield mirror
+
+
+def _make_token() -> None:
+    """As `ray.init` would, which cannot write it through the mirror."""
+    token = Path.home() / ".ray" / "auth_token"
+    if not (token.exists() or os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}):
+        token.parent.mkdir(mode=0o700, exist_ok=True)
+        write_whole(token, secrets.token_hex(32)).chmod(0o600)
 
 
 def _endpoint(address: str) -> tuple[str, int] | None:
@@ -97,12 +106,17 @@ def _knock(endpoint: tuple[str, int], address: str) -> None:
         raise StoppedError(what, address, "Check it, and that the cluster is up.") from None
 
 
+def cause_of(error: BaseException) -> str:
+    """Ray names it last, under its account of the actor or the server's traceback."""
+    return str(error).strip().rpartition("\n")[2][:300] or type(error).__name__
+
+
 def _refused(address: str, error: Exception) -> StoppedError:
     if address == LOCAL:
         fix = "Try `ray start --head`, which says more, and then `--ray auto`."
-        return StoppedError(f"Ray does not start: {gist(error)}", WHERE, fix)
+        return StoppedError(f"Ray does not start: {cause_of(error)}", WHERE, fix)
     fix = f"Every machine needs the same Python, the same Ray and the cluster's token. {_HOW}"
-    return StoppedError(f"The cluster cannot be joined: {gist(error)}", address, fix)
+    return StoppedError(f"The cluster cannot be joined: {cause_of(error)}", address, fix)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from venire.core.errors import StoppedError, VenireError
 from venire.core.wording import counted
-from venire.providers.cluster.connection import WHERE
+from venire.providers.cluster.connection import WHERE, cause_of
 from venire.providers.cluster.worker import Worker
 
 CALLS_PER_WORKER = 2  # one travels or is encoded while the other has the GPU
@@ -40,8 +40,7 @@ class Actor:
         except RayTaskError:
             raise
         except (RayError, ConnectionError) as error:
-            # The cause stands last, under Ray's account of the actor.
-            raise DiedError(str(error).strip().rpartition("\n")[2][:300]) from None
+            raise DiedError(cause_of(error)) from None
         if isinstance(result, VenireError):
             raise result
         return result
@@ -112,7 +111,7 @@ class Crew:
             f"{counted(len(nodes), 'node')} answered {counted(self._answers.total(), 'call')}."
         ]
         if self._deaths:
-            notes.append(f"{counted(self._deaths, 'worker')} died. No call was lost by it.")
+            notes.append(f"Workers that died: {self._deaths:,}. Their calls were sent again.")
         reasons = Counter(self.left_out.values()).items()
         return notes + [f"{counted(n, 'worker')} left out: {why}" for why, n in reasons]
 

@@ -10,12 +10,13 @@ from typing import Generic
 
 from venire.core.calls import Task
 from venire.core.errors import InputError, StoppedError, VenireError
+from venire.core.wording import counted
 from venire.providers.cluster import worker
-from venire.providers.cluster.connection import WHERE
+from venire.providers.cluster.connection import WHERE, cause_of
 from venire.providers.cluster.copies import Copies
 from venire.providers.cluster.crew import CALLS_PER_WORKER, Actor, Crew, DiedError
 from venire.providers.local.packed import Packed
-from venire.providers.local.weights import LocalFolder, gist
+from venire.providers.local.weights import LocalFolder
 
 MOST_DEATHS = 3  # under one call, or of one seat's workers with no answer in between
 WAIT_SECONDS = 180  # for a place, while no worker has one
@@ -95,7 +96,7 @@ class Replicas(Generic[Task]):
                 self._changed.wait(_WAKE_SECONDS)
         if self._failures:
             raise self._failures[0]
-        what = f"The cluster has had no place for a worker for {WAIT_SECONDS} seconds."
+        what = f"The cluster has had no place for a worker for {counted(WAIT_SECONDS, 'second')}."
         raise StoppedError(what, WHERE, f"See with `ray status` what is up and free. {_AGAIN}")
 
     def _give_back(self, replica: _Replica) -> None:
@@ -109,7 +110,7 @@ class Replicas(Generic[Task]):
         except Exception as error:  # raised in the main thread, if no other seat does better
             if not self._closed:
                 told = isinstance(error, VenireError)
-                self._crew.left_out[seat] = error.args[0] if told else gist(error)
+                self._crew.left_out[seat] = error.args[0] if told else cause_of(error)
             with self._changed:
                 self._failures.append(error)
                 self._changed.notify_all()

@@ -51,6 +51,9 @@ def downloading(model: HubModel, index: str) -> Iterator[None]:
     """Explains a download that fails. `index` is the file that every such model has."""
     from huggingface_hub import errors
 
+    from venire.providers.hub.failures import check_credentials
+
+    check_credentials()
     try:
         yield
     except VenireError:

@@ -1,0 +1,42 @@
+"""What `--ray` does before, or without, a cluster."""
+
+import socket
+
+import pytest
+
+from tests.studies import run
+from venire.core.errors import StoppedError
+from venire.providers.cluster.connection import connected
+
+
+@pytest.mark.parametrize("address", ["", "head", "6379", "head:port", "http://head:8265", "a@b:1"])
+def test_a_wrong_address_is_refused_before_any_work(study, address):
+    ran = run("build", study.folder, "--ray", address)
+    assert (ran.code, "is not the address of a Ray cluster" in ran.err) == (2, True)
+    assert not (study.folder / "workspace").exists()
+
+
+def test_work_without_a_local_model_starts_no_cluster_and_says_so(study):
+    built = study.build(ray="local")
+    assert built.items == 24
+    assert built.notes[-1].startswith("Ray was not needed")
+
+
+def test_a_cluster_that_is_down_stops_the_command_resumably():
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"ray://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(StoppedError, match="No Ray cluster answers"), connected(address):
+            pass
+
+
+def test_each_gpu_gets_a_worker_and_without_any_each_machine_does():
+    from venire.providers.cluster.crew import seats_of
+
+    def node(number, alive=True, **resources):
+        return {"NodeID": f"{number:056x}", "Alive": alive, "Resources": resources}
+
+    cpus = [node(1), node(2, CPU=8.0), node(3, CPU=4.0), node(4, alive=False, CPU=2.0, GPU=8.0)]
+    assert [seat["num_cpus"] for seat in seats_of(cpus)] == [8, 4]
+    gpus = [node(5, CPU=64.0, GPU=2.0), node(6, GPU=1.0)]
+    assert [seat["num_gpus"] for seat in seats_of(cpus + gpus)] == [1, 1, 1]
