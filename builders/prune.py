@@ -4,10 +4,12 @@ The ledger first calls a file spare, and only then is it deleted, so a kill lose
 """
 
 import json
+import shutil
 from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from venire.builders.generated import attempts_of
 from venire.builders.generated.attempts import Record, load_records, save_records
@@ -15,7 +17,7 @@ from venire.builders.generated.outdated import finished_concepts, wanted_by
 from venire.builders.items import load_pictures
 from venire.core.checkup import check_files
 from venire.core.errors import CheckError, InputError
-from venire.core.files import write_whole
+from venire.core.files import drafts_in, write_whole
 from venire.core.images import thumbnail
 from venire.core.inventory import HASH, named_files, shown_images
 from venire.core.progress import progress
@@ -71,19 +73,23 @@ def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Prune
         for name, kind in workspace.records(SPARE).items()
         if name not in named and name not in mentioned and workspace.path(name).is_file()
     }
+    # Those of a release or an export that was killed, and then never run again under its name.
+    folders = [draft for name in ("releases", "to-rate") for draft in drafts_in(file.folder / name)]
     old = list(_old_attempts(file, records, mentioned, account))
 
     sizes: dict[str, list[int]] = {
         IMAGES: [],
         REPLIES: [],
         OLD_TABLES: [],
-        DRAFTS: workspace.drafts,
+        DRAFTS: [*workspace.drafts, *_sizes_in(folders)],
     }
     for name, kind in ChainMap(spare, *(one.files for one in old)).items():
         sizes[kind].append(workspace.size(name))
     kinds = {kind: Freed(len(found), sum(found)) for kind, found in sizes.items()}
     if delete:
         # What takes no writing goes first, and then one concept at a time: the disk may be full.
+        for folder in filter(Path.is_dir, folders):
+            shutil.rmtree(folder)
         _delete(spare, workspace)
         account.recover()
         with progress("Pruning", len(old)) as advance:
@@ -191,6 +197,13 @@ def _let_go(old: _Old, records: list[Record], account: Account) -> None:
         for key in old.replies:
             account.forget(key)
         workspace.remember(SPARE, old.files)
+
+
+def _sizes_in(folders: list[Path]) -> Iterator[int]:
+    for path in (path for folder in folders for path in folder.rglob("*")):
+        with suppress(FileNotFoundError):  # of a command that is at work
+            if path.is_file():
+                yield path.stat().st_size
 
 
 def _delete(files: Mapping[str, str], workspace: Workspace) -> None:

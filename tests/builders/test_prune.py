@@ -8,7 +8,7 @@ from tests.studies import files_of, run
 from venire import Benchmark, CheckError, InputError
 from venire.builders.generated import review_id
 from venire.builders.prune import DRAFTS, IMAGES, REPLIES
-from venire.core.files import digest
+from venire.core.files import digest, drafted_folder, write_whole
 from venire.core.workspace import OLD_TABLES, open_workspace
 
 pytest.importorskip("google.genai")
@@ -62,6 +62,10 @@ def rate(study):
 
 def test_it_deletes_only_when_told_to_and_only_what_it_said(study, gemini):
     (study.folder / "workspace" / "drafts" / "left").write_bytes(b"half")
+    with drafted_folder(study.folder / "releases" / "killed") as draft:
+        pass
+    for folder in (draft, draft.with_name(".mine.part")):
+        write_whole(folder / "card", "a card")
     with open_workspace(study.folder / "workspace", write=False) as workspace:
         stranger = workspace.put(b"a file that nothing names")
     before, files = files_of(study.folder), stored(study)
@@ -72,10 +76,11 @@ def test_it_deletes_only_when_told_to_and_only_what_it_said(study, gemini):
     first, second = study.attempts("c0")
     (edit,) = set(first.images.values()) - set(second.images.values())
     assert said["kinds"][REPLIES] == {"files": 1, "bytes": len(gemini.asked[1].reply)}
-    assert said["kinds"][DRAFTS] == {"files": 1, "bytes": 4}
+    assert said["kinds"][DRAFTS] == {"files": 2, "bytes": 10}
     assert run("prune", study.folder, "--delete", "--json").json == said | {"deleted": True}
     assert files - stored(study) == {edit, digest(gemini.asked[1].reply)}
     assert stranger in stored(study)
+    assert list(files_of(study.folder / "releases")) == [".mine.part/card"]
     assert "nothing to prune" in run("prune", study.folder).out
 
 

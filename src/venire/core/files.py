@@ -94,6 +94,11 @@ def discard_drafted_folder(target: Path) -> None:
     shutil.rmtree(_draft_of(target.resolve()), ignore_errors=True)
 
 
+def drafts_in(folder: Path) -> list[Path]:
+    """The drafts of files and folders that lie directly in `folder`."""
+    return sorted(folder.glob(f".{'[0-9a-f]' * 16}.part"))
+
+
 def _draft_of(target: Path) -> Path:
     """Always the same, so that a run clears away what a killed one has left."""
     return target.with_name(f".{digest(os.fsencode(target.name))[:16]}.part")

@@ -14,8 +14,8 @@ from venire.core.workspace import LEDGER, Workspace
 
 HASH = re.compile(r"[0-9a-f]{64}")
 
-_REBUILD = f"Run `venire build`, which makes it again where it can. Or: {FROM_BACKUP}"
-_IMPORT = f"Import the same file again. Or: {FROM_BACKUP}"
+_REBUILD = "Run `venire build`. If that does not bring it back, restore it from a backup."
+_IMPORT = "Import the same file again, or restore it from a backup."
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def storage_errors(ledger: Path | None = None) -> Iterator[None]:
     except Exception as error:
         if full := _full_disk(error):
             where = full.filename or (ledger and ledger.parent)
-            raise StoppedError("The disk is full.", where and str(where), FREE_SPACE) from error
+            raise _no_room(where) from error
         if ledger and isinstance(error, sqlite3.Error) and (known := _of_ledger(error, ledger)):
             raise known from error
         raise
@@ -33,6 +33,10 @@ def storage_errors(ledger: Path | None = None) -> Iterator[None]:
 
 def damaged_ledger(reason: object, ledger: Path) -> CheckError:
     return CheckError(f"The ledger is damaged: {reason}.", str(ledger), FROM_BACKUP)
+
+
+def _no_room(where: object) -> StoppedError:
+    return StoppedError("The disk is full.", str(where) if where else None, FREE_SPACE)
 
 
 def _full_disk(error: BaseException | None) -> OSError | None:
@@ -48,7 +52,7 @@ def _full_disk(error: BaseException | None) -> OSError | None:
 def _of_ledger(error: sqlite3.Error, ledger: Path) -> VenireError | None:
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
         case sqlite3.SQLITE_FULL:
-            return StoppedError("The disk is full.", str(ledger), FREE_SPACE)
+            return _no_room(ledger)
         # The statements never vary, so a plain error means that the schema is not ours any more.
         case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:
             return damaged_ledger(error, ledger)
