@@ -91,7 +91,6 @@ def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Prune
         for folder in filter(Path.is_dir, folders):
             shutil.rmtree(folder)
         _delete(spare, workspace)
-        account.recover()
         with progress("Pruning", len(old)) as advance:
             for one in old:
                 _let_go(one, records[one.concept], account)

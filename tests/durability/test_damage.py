@@ -12,6 +12,7 @@ import pytest
 
 import venire
 from tests.durability.mixed_study import MixedStudy
+from tests.durability.processes import leftovers
 from tests.probe_studies import table_in
 from tests.studies import files_of, run
 from venire import CheckError, StoppedError
@@ -184,6 +185,18 @@ def test_no_call_is_sent_once_a_reply_could_not_be_stored(tmp_path, monkeypatch)
     assert sorted(sent) == ["a", "b"]
     with open_workspace(tmp_path) as workspace:
         assert Account(workspace, None).spent_usd == 1.5
+
+
+def test_the_last_reply_before_a_kill_is_entered_though_nothing_more_is_asked(tmp_path):
+    with open_workspace(tmp_path) as workspace:
+        killed = Account(workspace, 5)
+        killed.reserve("a", 1.0)
+        reply = killed.store("a", b"answer")
+    for write, entered in ((False, None), (True, reply)):
+        with open_workspace(tmp_path, write=write) as workspace:
+            assert Account(workspace, 5).answered("a")
+            assert workspace.record("call", "a") == {"charges": [1.0], "reply": entered}
+    assert not leftovers(tmp_path)
 
 
 def test_nothing_is_bought_on_a_nearly_full_disk(tmp_path, gemini, monkeypatch):

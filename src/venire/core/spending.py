@@ -37,6 +37,8 @@ class Account:
             if (reply := _read_receipt(receipt)) and workspace.holds(reply)
         }
         self._replies |= self._arrived
+        if workspace.writing:
+            self.recover()
 
     @property
     def calls_now(self) -> int:

@@ -42,8 +42,9 @@ COMMIT;
 class Workspace:
     """An open workspace. Any thread may store files; only the opener may use the ledger."""
 
-    def __init__(self, root: Path, ledger: sqlite3.Connection) -> None:
+    def __init__(self, root: Path, ledger: sqlite3.Connection, writing: bool = False) -> None:
         self.root = root
+        self.writing = writing  # whether this holds the lock
         self.drafts: list[int] = []  # the sizes of those that were there when it was opened
         self._ledger = ledger
 
@@ -156,7 +157,8 @@ def open_workspace(root: Path, *, write: bool = True) -> Iterator[Workspace]:
         if write:
             root.mkdir(parents=True, exist_ok=True)
             stack.enter_context(locked(root / "lock", "using this workspace", root))
-        workspace = Workspace(root, stack.enter_context(closing(_open_ledger(root, write))))
+        ledger = stack.enter_context(closing(_open_ledger(root, write)))
+        workspace = Workspace(root, ledger, write)
         for draft in (root / "drafts").glob("*"):
             with suppress(FileNotFoundError):
                 workspace.drafts.append(draft.stat().st_size)
