@@ -7,7 +7,7 @@ from venire.builders.generated import Generation, generate, standing_of
 from venire.builders.items import Picture, Wanted, load_pictures, save_pictures
 from venire.builders.parts import Part
 from venire.builders.survey import shown_row, take_survey
-from venire.core.errors import InputError
+from venire.core.errors import LISTED_PROBLEMS, InputError
 from venire.core.parallel import in_parallel
 from venire.core.tables import Outcome
 from venire.core.workspace import Workspace
@@ -19,7 +19,7 @@ def build_pictures(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> Part:
     survey = take_survey(file, workspace)
-    made, failed = _make_free(survey.free_work(), workspace, limit)
+    made, failed, refusals = _make_free(survey.free_work(), workspace, limit)
     pairs = file.spec.pairs
     generation = Generation()
     if pairs and not pairs.generator.draws_scenes:
@@ -53,29 +53,35 @@ def build_pictures(
         calls=generation.calls,
         spent_usd=generation.spent_usd,
         stopped=generation.stopped,
-        notes=(*survey.notes, *generation.notes),
+        notes=(*refusals, *survey.notes, *generation.notes),
     )
 
 
 def _make_free(
     work: list[Wanted], workspace: Workspace, limit: int | None
-) -> tuple[dict[str, Picture], dict[str, Outcome]]:
-    def make(item: Wanted) -> Picture | Outcome:
+) -> tuple[dict[str, Picture], dict[str, Outcome], list[str]]:
+    """The pictures, the items that have none, and notes that name those items' files."""
+
+    def make(item: Wanted) -> Picture | InputError:
         assert item.make
         try:
             return Picture(item.recipe, workspace.put(item.make()))
         except InputError as error:
             if item.concept:
                 raise
-            return Outcome("build", item.item_id, "unreadable", error.what)
+            return InputError(error.what, error.where, error.fix)  # its traceback holds the file
 
     groups = set(list(dict.fromkeys(item.group_id for item in work))[:limit])
     work = [item for item in work if item.group_id in groups]
     ids = [item.item_id for item in work]
     results = dict(zip(ids, in_parallel(make, work, "Making images"), strict=True))
+    errors = {item: result for item, result in results.items() if isinstance(result, InputError)}
+    # An outcome is released, so the path stands only in a note.
+    notes = [f"Cannot use {error.where}. {error.fix or ''}".strip() for error in errors.values()]
     return (
         {item: result for item, result in results.items() if isinstance(result, Picture)},
-        {item: result for item, result in results.items() if isinstance(result, Outcome)},
+        {item: Outcome("build", item, "unreadable", error.what) for item, error in errors.items()},
+        notes[:LISTED_PROBLEMS],
     )
 
 
