@@ -118,7 +118,7 @@ def _answers(
     question: Question, truth: float, habits: Floats, rng: np.random.Generator
 ) -> list[float]:
     low, high = question.span
-    steps = round((high - low) / question.step) if question.step else 1000
+    steps = question.steps or 1000
     if question.choices:
         pick = [round(truth * steps)] * len(habits)
         drawn = simulate_choices(pick, 1, choices=steps + 1, accuracy=ACCURACY, rng=rng)

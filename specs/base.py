@@ -79,8 +79,12 @@ def must_differ(kind: str, names: Iterable[str], *at: str | int) -> None:
         seen.add(name.casefold())
 
 
+def is_name(text: str) -> bool:
+    return text[:1].isalnum() and all(c.isalnum() or c in "-_." for c in text)
+
+
 def _check_name(name: str) -> str:
-    if not name or not name[0].isalnum() or not all(c.isalnum() or c in "-_." for c in name):
+    if not is_name(name):
         raise Mistake(
             f"'{name}' cannot be a name.",
             "Start with a letter or digit, and use only those, '-', '_' and '.'.",

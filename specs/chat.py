@@ -1,13 +1,13 @@
 """A model that is asked about images and answers in text."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
 from venire.core.keys import NO_PASSWORD, holds_secret
 from venire.specs.base import Mistake, Model, Name, Private, Text, must_know
-from venire.specs.generator import without_folder
+from venire.specs.provided import Provided
 
 PROVIDERS = ("gemini", "openai", "transformers")
 FREE = "free"
@@ -32,7 +32,7 @@ class TokenPrice(Model):
         return (sent * self.input + received * self.output) / 1e6
 
 
-class ChatModel(Model):
+class ChatModel(Provided):
     """A vision model, and the terms on which it is called."""
 
     model: Text
@@ -65,15 +65,6 @@ class ChatModel(Model):
     """Whether the processor cuts an image into tiles, as SmolVLM's does. `false` is far faster."""
 
     @property
-    def provider(self) -> str:
-        return self.model.partition("/")[0]
-
-    @property
-    def model_name(self) -> str:
-        """The model as its provider knows it."""
-        return self.model.partition("/")[2]
-
-    @property
     def remote(self) -> bool:
         return self.provider in _REMOTE
 
@@ -81,9 +72,6 @@ class ChatModel(Model):
         """The longest reply that is allowed, for an answer of this length."""
         usual = 2000 if self.remote else 0
         return answer_tokens + (usual if self.thinking_tokens is None else self.thinking_tokens)
-
-    def released(self, data: dict[str, Any]) -> dict[str, Any]:
-        return data | {"model": without_folder(self.model)}
 
     @field_validator("model")
     @classmethod

@@ -1,5 +1,6 @@
 """Files read into plain data that remembers where each value stood."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,12 @@ from venire.core.limits import MAX_DEPTH, MAX_SPEC_BYTES, MAX_SPEC_VALUES, at_mo
 from venire.specs.mistakes import KeyPath
 
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_UNSEEN = {
+    r" *\t": "is indented with a tab: use spaces",
+    r"```": "is a Markdown fence: delete it",
+    r"[ -]*(\w+:)?[\xa0\u3000]": "holds a no-break or wide space: type it again",
+    r"[ -]*\w+：": "holds a full-width colon: write ': '",
+}
 _SMALLER = "Use fewer aliases, or split the benchmark in two."
 _FLATTER = "Close the brackets, or check the indentation."
 
@@ -31,8 +38,9 @@ class Document:
 
 def read_yaml(path: Path) -> Document:
     """Read YAML in which ids stay text: `007`, `1.10` and `no` are not 7, 1.1 and false."""
+    data = read_within(path, MAX_SPEC_BYTES)
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    reader = _Reader(str(path), yaml.parse(read_within(path, MAX_SPEC_BYTES), Loader=loader))
+    reader = _Reader(str(path), yaml.parse(data, Loader=loader))
     try:
         return Document(reader.document(), reader.places, reader.values)
     except yaml.MarkedYAMLError as error:
@@ -40,13 +48,25 @@ def read_yaml(path: Path) -> Document:
         raise InputError(
             f"This is not valid YAML: {error.problem}.",
             where=f"{path}, line {mark.line + 1}" if mark else str(path),
-            fix="Indent with spaces, close every bracket, and put quotes around text that "
-            "holds ': ' or starts with a sign.",
+            fix=_advice(data, mark.line if mark else 0),
         ) from None
     except yaml.YAMLError:
         raise InputError(
             "This file is not readable text.", str(path), "Save it as UTF-8."
         ) from None
+
+
+def _advice(data: bytes, line: int) -> str:
+    """Name a cause that is hard to see. The parser often stumbles a line after it."""
+    lines = data.split(b"\n", line + 1)
+    for number in range(min(line, len(lines) - 1), max(line - 2, -1), -1):
+        for pattern, cause in _UNSEEN.items():
+            if re.match(pattern, lines[number].decode(errors="replace")):
+                return f"Line {number + 1} {cause}."
+    return (
+        "Indent with spaces, close every bracket, and put quotes around text that holds ': ' or "
+        "starts with a sign."
+    )
 
 
 def read_rows(path: Path) -> Document:

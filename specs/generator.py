@@ -1,29 +1,19 @@
 """How the images of a pair are made, matched and reviewed."""
 
 import re
-from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
 from venire.specs.base import Mistake, Model, Name, Text
-from venire.specs.hub import REPO_PATTERN
+from venire.specs.provided import Provided
 
 SCENES = "scenes"
 
 Method = Literal["edit", "neutral", "noise", "switch"]
 
 
-def without_folder(model: str) -> str:
-    """`<provider>/<model>` with only the last part of a path. `owner/name` counts as a Hub id."""
-    provider, _, name = model.partition("/")
-    if not name or re.fullmatch(REPO_PATTERN, name, re.ASCII):
-        return model
-    last = PureWindowsPath(name).name  # which splits at both kinds of slash
-    return f"{provider}/{last if last.strip('.') and last[0] != '~' else 'local'}"
-
-
-class Generator(Model):
+class Generator(Provided):
     """What draws the images."""
 
     model: Text
@@ -54,18 +44,6 @@ class Generator(Model):
     @property
     def draws_scenes(self) -> bool:
         return self.model == SCENES
-
-    @property
-    def provider(self) -> str:
-        return self.model.partition("/")[0]
-
-    @property
-    def model_name(self) -> str:
-        """The model as its provider knows it."""
-        return self.model.partition("/")[2]
-
-    def released(self, data: dict[str, Any]) -> dict[str, Any]:
-        return data | {"model": without_folder(self.model)}
 
     @field_validator("model")
     @classmethod

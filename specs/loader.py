@@ -1,5 +1,6 @@
 """From a path to a checked spec, with the file and line of whatever is wrong."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +82,7 @@ def _include_lists(document: Document, folder: Path) -> None:
     values = document.values
     for at, section, key in _long_lists(Spec, document.data, ()):
         path = folder / section[key]
-        if path.is_file():
+        if os.path.isfile(path):  # noqa: PTH113  Path's own raises on too long a name
             included = read_yaml(path) if path.suffix in _YAML else read_rows(path)
             check_values(values := values + included.values, str(path))
             section[key] = included.data or []

@@ -106,6 +106,20 @@ class Question(Model):
         return self.scale or (1.0, float(len(self.choices or ())))
 
     @property
+    def steps(self) -> int | None:
+        """How many lie between the lowest answer and the highest. None if any number will do."""
+        (low, high), step = self.span, 1 if self.choices else self.step
+        return round((high - low) / step) if step else None
+
+    def points(self, most: int) -> list[float]:
+        """Each stored value on offer. None for a scale of more than `most` points."""
+        if self.choices:
+            return [float(n) for n in range(1, len(self.choices) + 1)]
+        if self.steps is None or self.steps >= most:
+            return []
+        return [round(self.span[0] + n * self.step, 9) for n in range(self.steps + 1)]
+
+    @property
     def measured_as(self) -> Literal["nominal", "ordinal", "interval", "ratio"]:
         return self.level or ("nominal" if self.choices else "ordinal")
 

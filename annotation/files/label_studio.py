@@ -181,10 +181,11 @@ def _by_data(name: str, flag: str) -> Naming:
         whole = _lookup(annotation, name)
         texts = [whole] if whole else [_lookup(annotation, part) for part in name.split("+")]
         if not all(texts):
+            empty = "It is empty here. Fill it in, or name another key."
             raise InputError(
                 f"The task's data has no '{name}' (--{flag}).",
                 annotation.place,
-                nearest(name, annotation.data),
+                empty if name in annotation.data else nearest(name, annotation.data),
             )
         return " / ".join(map(_reference, texts))
 

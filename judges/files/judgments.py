@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from venire.core.errors import InputError, nearest, some
-from venire.core.reading import Records, frame_table, load, parse_numbers
+from venire.core.reading import Records, frame_table, header_key, load, parse_numbers
 from venire.core.tables import make_table
 from venire.core.tables.judgments import JUDGMENTS, TASKS, TEXTS, VIEWS
 from venire.core.wording import counted
@@ -92,8 +92,8 @@ def _set_tasks(rows: pd.DataFrame, refuse: Refuse) -> None:
 def _set_questions(rows: pd.DataFrame, known: Sequence[str], refuse: Refuse) -> list[str]:
     rated = rows["task"].eq("rating")
     given, notes = rows["question"][rated].unique(), []
-    spelled = {name.casefold(): name for name in known}
-    names = {n: n if n in known else spelled.get(n.casefold(), n) for n in given}
+    spelled = {_plain(name): name for name in known}
+    names = {n: n if n in known else spelled.get(_plain(n), n) for n in given}
     if len(known) == 1 and "" in names:
         names[""] = known[0]
     elif len(known) == len(given) == 1 and names[given[0]] != known[0]:
@@ -104,6 +104,10 @@ def _set_questions(rows: pd.DataFrame, known: Sequence[str], refuse: Refuse) -> 
         fix = f"Add a column 'question' that holds one of: {some(known, 10)}."
         refuse(rows["question"].eq(""), "A score does not say which question it answers.", fix)
     return notes
+
+
+def _plain(name: str) -> str:
+    return header_key(name).rstrip(".。")
 
 
 def _set_values(

@@ -132,6 +132,20 @@ def test_a_wrong_scene_parameter_is_found_in_the_variant_that_sets_it(tmp_path):
     assert "'red'" in error.fix
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("  variants", "\tvariants", "Line 6 is indented with a tab"),
+        ("name: f", "```yaml\nname: f", "Line 1 is a Markdown fence"),
+        ("name: f", "name:\xa0f", "Line 1 holds a no-break"),
+        ("license: ", "license：", "Line 3 holds a full-width colon"),
+        (CONCEPTS, f"  concepts: {'x' * 300}\n", "relative to the spec"),
+    ],
+)
+def test_a_cause_that_is_hard_to_see_is_named(tmp_path, old, new, cause):
+    assert cause in refusal(tmp_path, SPEC.replace(old, new)).fix
+
+
 def test_aliases_work_but_cannot_explode(tmp_path):
     shared = SPEC.replace("us: {language: en,", "us: &pool {language: en,")
     spec = load(tmp_path, shared.replace("{language: zh, raters: 5}", "{<<: *pool, language: zh}"))

@@ -56,6 +56,13 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     return f"Use one of: {some(names, 20)}." if names else "None is defined yet."
 
 
+def check_arguments(given: Iterable[str], kind: type) -> None:
+    """Python takes any keyword for `**options`, whatever `kind`, their TypedDict, says."""
+    for key in given:
+        if key not in kind.__annotations__:
+            raise InputError(f"Unknown argument '{key}'.", fix=nearest(key, kind.__annotations__))
+
+
 def some(names: Sequence[str], most: int = 5) -> str:
     """The first few names, and how many more there are."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""

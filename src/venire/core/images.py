@@ -61,6 +61,11 @@ def decode(data: bytes) -> Image.Image:
         return _as_shown(image)
 
 
+def as_png(picture: Image.Image) -> bytes:
+    """A picture made here. It is compressed lightly, for speed."""
+    return _encode(picture, "PNG", compress_level=3)
+
+
 def same_pixels(a: bytes, b: bytes) -> bool:
     """Whether two files show exactly the same picture, however they store it."""
     if a == b:

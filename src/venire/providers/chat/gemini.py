@@ -8,6 +8,7 @@ from venire.core.errors import InputError, StoppedError
 from venire.core.extras import require
 from venire.core.workspace import Workspace
 from venire.providers.chat.messages import ChatRequest, Reply, finished
+from venire.providers.fields import if_sound, text_of, tokens_of
 from venire.specs.chat import ChatModel
 
 if TYPE_CHECKING:
@@ -57,16 +58,19 @@ class GeminiChat:
             raise StoppedError(error.what, error.where, fix) from None
 
     def read(self, body: Any) -> Reply:
-        known = {"tokens": _tokens(body.get("usageMetadata")), "revision": body.get("modelVersion")}
+        known: dict[str, Any] = {
+            "tokens": if_sound(lambda: _tokens(body.get("usageMetadata"))),
+            "revision": if_sound(lambda: text_of(body["modelVersion"])),
+        }
         if blocked := body.get("promptFeedback", {}).get("blockReason"):
-            return Reply("", "refused", f"The prompt was blocked: {blocked}.", **known)
+            return Reply("", "refused", f"The prompt was blocked: {text_of(blocked)}.", **known)
         candidate = body["candidates"][0]
         finish = candidate.get("finishReason", "STOP")
         if finish not in _NO_REFUSAL:
-            return Reply("", "refused", finish, **known)
+            return Reply("", "refused", text_of(finish), **known)
         parts = candidate.get("content", {}).get("parts", [])
         text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
-        return finished(text, finish == "MAX_TOKENS", **known)
+        return finished(text_of(text), finish == "MAX_TOKENS", **known)
 
     def close(self) -> None:
         self._client.close()
@@ -75,5 +79,7 @@ class GeminiChat:
 def _tokens(usage: Any) -> tuple[int, int] | None:
     if not usage:
         return None
-    received = usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0)
-    return int(usage.get("promptTokenCount", 0)), int(received)
+    sent, answer, thoughts = (
+        tokens_of(usage.get(f"{kind}TokenCount")) for kind in ("prompt", "candidates", "thoughts")
+    )
+    return sent, answer + thoughts

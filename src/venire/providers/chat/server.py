@@ -4,12 +4,13 @@ import base64
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from venire.specs.provided import without_folder
 from venire.core.extras import require
 from venire.core.images import suffix_of
 from venire.core.workspace import Workspace
 from venire.providers.chat.messages import ChatRequest, Picture, Reply, Turn, finished
+from venire.providers.fields import if_sound, text_of, tokens_of
 from venire.specs.chat import ChatModel
-from venire.specs.generator import without_folder
 
 if TYPE_CHECKING:
     from venire.providers.chat.server_client import Client
@@ -49,16 +50,19 @@ class ServerChat:
 
     def read(self, body: Any) -> Reply:
         if "blocked" in body:
-            return Reply("", "refused", f"The prompt was blocked: {body['blocked']}", (0, 0))
-        tokens, revision = _tokens(body.get("usage")), _last_part(body.get("model"))
+            return Reply(
+                "", "refused", f"The prompt was blocked: {text_of(body['blocked'])}", (0, 0)
+            )
+        tokens = if_sound(lambda: _tokens(body.get("usage")))
+        revision = if_sound(lambda: _last_part(text_of(body["model"])))
         choice = body["choices"][0]
         message, finish = choice.get("message") or {}, choice.get("finish_reason")
         if message.get("refusal") or finish == "content_filter":
-            return Reply("", "refused", message.get("refusal") or finish, tokens, revision)
+            return Reply("", "refused", text_of(message.get("refusal") or finish), tokens, revision)
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
-        return finished(content, finish == "length", tokens=tokens, revision=revision)
+        return finished(text_of(content), finish == "length", tokens=tokens, revision=revision)
 
     def close(self) -> None:
         self._client.close()
@@ -81,11 +85,13 @@ class ServerChat:
 def _tokens(usage: Any) -> tuple[int, int] | None:
     if not usage or not usage.get("prompt_tokens"):
         return None
-    sent = int(usage["prompt_tokens"])
+    sent, made, total = (
+        tokens_of(usage.get(f"{kind}_tokens")) for kind in ("prompt", "completion", "total")
+    )
     # Some servers count thinking in the total alone.
-    return sent, max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent)
+    return sent, max(made, total - sent)
 
 
-def _last_part(model: str | None) -> str | None:
+def _last_part(model: str) -> str | None:
     """A server may name its model by a local path."""
     return model.replace("\\", "/").rstrip("/").rpartition("/")[2] if model else None

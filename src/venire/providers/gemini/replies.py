@@ -4,6 +4,7 @@ import base64
 import json
 from typing import Any
 
+from venire.providers.fields import MISSHAPEN, if_sound, text_of, tokens_of
 from venire.providers.gemini.models import BATCH_SHARE, ImageModel
 from venire.providers.images import Drawing
 
@@ -16,10 +17,12 @@ def read_reply(raw: bytes, model: ImageModel | None) -> Drawing:
     try:
         body = json.loads(raw)
         reply = body.get("response", body)
-        usd = _cost(reply, model, 1 if reply is body else BATCH_SHARE)
-        provenance = {"revision": reply["modelVersion"]} if "modelVersion" in reply else {}
-        return Drawing(*_content(reply), usd, provenance)
-    except (ValueError, TypeError, AttributeError, LookupError):
+        usd = if_sound(lambda: _cost(reply, model, 1 if reply is body else BATCH_SHARE))
+        revision = if_sound(lambda: text_of(reply["modelVersion"]))
+        image, outcome, detail = _content(reply)
+        provenance = {"revision": revision} if revision else {}
+        return Drawing(image, outcome, text_of(detail), usd, provenance)
+    except MISSHAPEN:
         return Drawing(None, "unreadable", "The reply is not in Gemini's format.")
 
 
@@ -59,13 +62,13 @@ def _cost(reply: Any, model: ImageModel | None, share: float) -> float | None:
     usage = reply.get("usageMetadata")
     if not model or not usage:
         return None
-    made = usage.get("candidatesTokenCount", 0)
+    made = tokens_of(usage.get("candidatesTokenCount"))
     parts = _final_parts(_candidate(reply))
     if not made and any("inlineData" in part for part in parts):
         return None
     if details := usage.get("candidatesTokensDetails"):
-        image = sum(d.get("tokenCount", 0) for d in details if d.get("modality") == "IMAGE")
+        image = sum(tokens_of(d.get("tokenCount")) for d in details if d.get("modality") == "IMAGE")
     else:
         image = 0 if parts and all("text" in part for part in parts) else made
-    text = max(made - image, 0) + usage.get("thoughtsTokenCount", 0)
-    return share * model.usd(usage.get("promptTokenCount", 0), text, image)
+    text = max(made - image, 0) + tokens_of(usage.get("thoughtsTokenCount"))
+    return share * model.usd(tokens_of(usage.get("promptTokenCount")), text, image)
