@@ -1,7 +1,8 @@
 const recorded = document.getElementById("recorded").textContent;
 const key = (row) => `${row.concept} ${row.shown}`;
 const decisions = new Map(JSON.parse(recorded).map((row) => [key(row), row]));
-const forms = [...document.forms];
+const forms = [...document.querySelectorAll(".decide")];
+const first = [...document.querySelectorAll(".pair > .decide")];
 
 // Unsaved decisions survive a reload, until a build has read a newer file.
 const store = `venire ${location.pathname}`;
@@ -9,17 +10,19 @@ const draft = JSON.parse(localStorage.getItem(store) ?? "null");
 if (draft?.recorded === recorded) draft.rows.forEach((row) => decisions.set(key(row), row));
 
 function tally() {
-  const first = [...document.querySelectorAll(".pair > form")];
   const done = first.filter((form) => decisions.has(key(form.dataset)));
   document.getElementById("tally").textContent = `${done.length} of ${first.length} decided`;
 }
 
 for (const form of forms) {
   const earlier = decisions.get(key(form.dataset));
-  form.elements.decision.value = earlier?.decision ?? "";
-  form.elements.note.value = earlier?.note ?? "";
+  const choices = [...form.querySelectorAll("[type=radio]")];
+  const note = form.querySelector("[name=note]");
+  for (const choice of choices) choice.checked = choice.value === earlier?.decision;
+  note.value = earlier?.note ?? "";
   form.addEventListener("input", () => {
-    const row = { ...form.dataset, ...Object.fromEntries(new FormData(form)) };
+    const decision = choices.find((choice) => choice.checked)?.value;
+    const row = { ...form.dataset, decision, note: note.value };
     if (!row.decision) return;
     decisions.delete(key(row)); // the newest decision goes last, where it wins
     decisions.set(key(row), row);

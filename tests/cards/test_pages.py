@@ -59,6 +59,8 @@ def test_decisions_on_the_review_page_reach_the_build(tmp_path, page, monkeypatc
         page.fill("#rice [name=note]", '=Wrong "dish", 米')
         page.reload()
         assert page.inner_text("#tally") == "3 of 3 decided"
+        assert page.is_checked("#tea [value=accept]")
+        assert page.input_value("#rice [name=note]") == '=Wrong "dish", 米'
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth)")
         with page.expect_download() as download:
             page.click("#save")
