@@ -64,7 +64,7 @@ def main():
             with Lab(folder, items) as lab:
                 for command in commands:
                     runs[command.name].append(run := command.run(lab))
-                    print(f"{items:6,} {command.name}: {run.seconds:.1f} s", file=sys.stderr)
+                    print(f"{items:6,} {command.name:16} {run}", file=sys.stderr)
 
     print(f"{'':16}" + "".join(f" | {unit:25}" for unit in ("seconds", "CPU seconds", "MB")))
     print(f"{'':16}" + f" | {sizes[1]:6,} {sizes[2]:6,} ratio   net" * 3 + " | holds")

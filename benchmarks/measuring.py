@@ -24,6 +24,9 @@ class Run:
     megabytes: float  # the peak of resident memory in its largest process
     output: str
 
+    def __str__(self):
+        return f"{self.seconds:6.1f} s {self.cpu_seconds:6.1f} CPU s {self.megabytes:5.0f} MB"
+
 
 def timed(*arguments, repeats=1):
     """The quickest of some runs of Python with these arguments. One that fails ends the script."""

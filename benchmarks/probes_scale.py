@@ -17,8 +17,9 @@ import yaml
 from measuring import venire
 
 from venire.builders.probes import drawn
-from venire.builders.scenes.batch import Job, encode
+from venire.builders.scenes.batch import Job
 from venire.builders.scenes.puzzles import Order, compose
+from venire.core.images import as_png
 from venire.core.workspace import open_workspace
 from venire.specs import puzzles
 
@@ -42,7 +43,7 @@ def encoding_share():
 
     def timed(picture):
         start = time.process_time()
-        png = encode(picture)
+        png = as_png(picture)
         spent.append(time.process_time() - start)
         return png
 

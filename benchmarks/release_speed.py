@@ -60,8 +60,7 @@ def main():
         runs = measure(items, options.side)
         print(f"{items:,} images of {options.side} px")
         for name, run in runs.items():
-            print(f"  {name:16} {run.seconds:6.1f} s  {run.cpu_seconds:6.1f} CPU s", end="  ")
-            print(f"{run.megabytes:5.0f} MB", flush=True)
+            print(f"  {name:16} {run}", flush=True)
     again = runs["validate, cold"].seconds / runs["validate again"].seconds
     share = runs["release"].seconds / runs["datasets"].seconds
     print(f"validate again is {again:.1f} times as fast as cold (target: {LEAST_SPEEDUP})")

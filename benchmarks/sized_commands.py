@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,12 @@ class Lab(ExitStack):
 
     @cached_property
     def generated(self):
-        self.enter_context(gemini.serving(self.patch)).side = SIDE
+        """Every tenth edit fails to match, which leaves old attempts."""
+        server, faults = (
+            self.enter_context(gemini.serving(self.patch)),
+            cycle([*[None] * 9, "unmatched"]),
+        )
+        server.side, server.fault = SIDE, lambda asked: asked.reference and next(faults)
         (self.folder / "generated").mkdir()
         study = generated_study.Study(self.folder / "generated", self.items // 2)
         study.generator["budget_usd"] = 10 * self.items
@@ -134,6 +140,12 @@ def build_reviewed(lab):
     return venire("build", study.folder)
 
 
+def prune(lab):
+    run = venire("prune", lab.generated.folder, "--delete", "--json")
+    assert any(kind["files"] for kind in json.loads(run.output)["kinds"].values()), run.output
+    return run
+
+
 def status(lab):
     """With every task answered. They are sent again with their answers, which is far quicker."""
     server, rng = lab.studio, np.random.default_rng(0)
@@ -194,6 +206,7 @@ COMMANDS = [
     Command("plan-generated", (), lambda lab: venire("plan", lab.generated.folder)),
     Command("build-generated", (), lambda lab: venire("build", lab.generated.folder)),
     Command("build-reviewed", ("build-generated",), build_reviewed),
+    Command("prune", ("build-reviewed",), prune),
     Command("build-triplets", (), lambda lab: venire("build", lab.triplets)),
     Command(
         "export-training",
