@@ -76,7 +76,7 @@ def tables():
     long_text = pa.DictionaryArray.from_arrays(np.zeros(100_000, np.int8), ["x" * 100_000])
     return {
         "huge.csv": (2**31, "1,000,000,000 bytes"),
-        "packed.csv.gz": (gzip.compress(b"1,2\n" * 2**20) * 500, "bytes when unpacked"),
+        "packed.csv.gz": (gzip.compress(bytes(2**22)) * 500, "bytes when unpacked"),
         "one line.csv": (",".join(map(str, range(10**6))), "100,000 columns"),
         "wide below.csv": ("title\n" + "a," * 10**6, "100,000 columns"),
         "tall.csv": ("a\n" * (10**7 + 1), "10,000,000 rows"),

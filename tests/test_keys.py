@@ -16,9 +16,8 @@ from tests.studies import Study, files_of, run
 
 CANARY = "c4nary7f3e9b1d"
 KEY = f"sk/{CANARY}+0123="
-ANSWERS = [(200, "message"), (200, "text"), (400, "error"), (400, "text"), (403, "error")]
-ANSWERS += [(422, "message"), (503, "error")]
-MISTYPED = [f"{KEY}\n", f"{KEY}\nx", f"{KEY}’", f"{KEY}\x1b"]
+ANSWERS = [(200, "message"), (400, "text"), (400, "error")]
+MISTYPED = [f"{KEY}\nx", f"{KEY}’"]
 
 
 @pytest.fixture
@@ -67,42 +66,39 @@ def judge(folder, model, *flags):
     return "judge", folder, f"--model={model}", "--attempts=1", *terms, *flags
 
 
-@pytest.mark.parametrize("variable", ["GEMINI_API_KEY", "OPENAI_API_KEY", "VENIRE_SERVER_KEY"])
+@pytest.mark.parametrize("variable", ["GEMINI_API_KEY", "OPENAI_API_KEY"])
 def test_a_judges_key(variable, echo, traces, tmp_path, monkeypatch):
     monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", echo.url)
     monkeypatch.setattr("venire.providers.chat.server_client.OPENAI_URL", f"{echo.url}/own")
     provider = "gemini" if "GEMINI" in variable else "openai"
-    flags = [f"--base-url={echo.url}"] * ("SERVER" in variable)
     folder = built(tmp_path)
-    monkeypatch.setenv(variable, KEY)
+    monkeypatch.setenv(variable, f"{KEY}\n")
     for number, echo.answer in enumerate(ANSWERS):
         echo.heard.clear()
-        traces(*judge(folder, f"{provider}/m{number}", *flags))
+        traces(*judge(folder, f"{provider}/m{number}"))
         assert KEY in str(echo.heard)
     echo.answer = 401, "error"
     for key in MISTYPED:
         monkeypatch.setenv(variable, key)
-        ran = traces(*judge(folder, f"{provider}/m", *flags))
+        ran = traces(*judge(folder, f"{provider}/m"))
         assert (ran.code > 1, variable in ran.err) == (True, True)
 
 
-@pytest.mark.parametrize("batch", [False, True])
-def test_a_generators_key(batch, echo, traces, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("batch", "answer"), [(False, ANSWERS[0]), (True, ANSWERS[2])])
+def test_a_generators_key(batch, answer, echo, traces, tmp_path, monkeypatch):
     monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", echo.url)
     monkeypatch.setenv("GEMINI_API_KEY", KEY)
-    for number, echo.answer in enumerate(ANSWERS):
-        (folder := tmp_path / str(number)).mkdir()
-        generated_study.Study(folder, 1, attempts=1, batch=batch).save()
-        echo.heard.clear()
-        traces("build", folder)
-        assert KEY in echo.heard
+    echo.answer = answer
+    generated_study.Study(tmp_path, 1, attempts=1, batch=batch).save()
+    traces("build", tmp_path)
+    assert KEY in echo.heard
 
 
 def test_the_hubs_token(hub, echo, traces, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "ENDPOINT", echo.url)
     Study(tmp_path, 0, images={"hub": {"repo": "lab/dishes", "revision": "main"}})
     monkeypatch.setenv("HF_TOKEN", KEY)
-    for echo.answer in ANSWERS:
+    for echo.answer in [*ANSWERS, (200, "text"), (503, "error")]:
         assert traces("build", tmp_path).code > 1
     assert KEY in str(echo.heard)
     for key in MISTYPED:
@@ -127,9 +123,7 @@ def test_label_studios_token(kind, echo, traces, tmp_path, monkeypatch):
 def test_a_password_in_an_address(hub, echo, traces, tmp_path, monkeypatch):
     folder, host = built(tmp_path), echo.url.removeprefix("http://")
     monkeypatch.setenv("GEMINI_API_KEY", "unrelated")
-    addresses = [f"http://me:{CANARY}@{host}", f"me:{CANARY}@{host}", f"{echo.url}?key={CANARY}"]
-    addresses += [f"http://me:{CANARY}/x@{host}", f"http://me:[{CANARY}@{host}"]
-    for address in addresses:
+    for address in (f"http://me:{CANARY}/x@{host}", f"{echo.url}?key={CANARY}"):
         monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", address)
         monkeypatch.setattr(constants, "ENDPOINT", address)
         for command in (

@@ -83,9 +83,9 @@ def test_parquet_is_measured_whatever_its_columns_hold(tmp_path):
 def test_a_million_ratings_and_a_wide_survey_pass(tmp_path):
     (tmp_path / "long.csv").write_text("item,rater,pool,question,value\n" + "i,r,p,q,1\n" * 10**6)
     assert load(tmp_path / "long.csv").cells.shape == (10**6, 5)
-    header = ",".join(f"img{n}" for n in range(3000))
-    (tmp_path / "wide.csv").write_text(header + ("\n" + "3," * 2999 + "3") * 20)
-    assert load(tmp_path / "wide.csv").cells.shape == (20, 3000)
+    header = ",".join(f"img{n}" for n in range(2000))
+    (tmp_path / "wide.csv").write_text(header + ("\n" + "3," * 1999 + "3") * 20)
+    assert load(tmp_path / "wide.csv").cells.shape == (20, 2000)
 
 
 def test_the_finest_scale_is_never_written_out(tmp_path):

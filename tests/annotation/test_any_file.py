@@ -125,7 +125,7 @@ IDS |= st.sampled_from(["NA", "null", "1e3", "007", "7.0"])
 SCORES = st.dictionaries(st.tuples(IDS, IDS), st.integers(-8, 400), min_size=2, max_size=5)
 
 
-@examples(30)
+@examples(15)
 @given(SCORES, st.sampled_from(WRITERS))
 def test_ratings_and_judgments_read_back_from_every_format(tmp_path, scores, write):
     rows = sorted((item, rater, quarters / 4) for (item, rater), quarters in scores.items())

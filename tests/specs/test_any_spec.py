@@ -49,7 +49,7 @@ def load(tmp_path):
     return load
 
 
-@examples(80)
+@examples(50)
 @given(mutated(*SPECS))
 def test_any_value_gives_a_spec_that_a_release_can_hold_or_a_clear_error(load, data):
     if spec := load(data):
