@@ -9,7 +9,7 @@ import pandas as pd
 
 from venire.annotation.files import Layout, Shape, Source
 from venire.annotation.files.layout import Repeats
-from venire.core.errors import InputError, nearest
+from venire.core.errors import InputError, check_arguments, nearest
 
 Data = str | PathLike[str] | pd.DataFrame
 
@@ -38,8 +38,7 @@ class Columns(TypedDict, total=False):
 
 def layout_from(columns: Columns) -> Layout:
     given: dict[str, Any] = {key: value for key, value in columns.items() if value is not None}
-    for key in given.keys() - Columns.__annotations__.keys():
-        raise InputError(f"Unknown argument '{key}'.", fix=nearest(key, Columns.__annotations__))
+    check_arguments(given, Columns)
     for key, choices in {"shape": get_args(Shape), "repeats": get_args(Repeats)}.items():
         if key in given and given[key] not in choices:
             raise InputError(f"Unknown {key} '{given[key]}'.", fix=nearest(given[key], choices))

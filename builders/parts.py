@@ -1,12 +1,14 @@
 """What the builders of items, probes and triplets give back."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from venire.builders.generated import Cost
-from venire.core.errors import StoppedError
-from venire.core.tables import Outcome
+from venire.core.errors import InputError, StoppedError, some
+from venire.core.tables import CONTENT, Outcome, TableName
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,24 @@ class Part:
     spent_usd: float = 0.0
     stopped: StoppedError | None = None
     notes: tuple[str, ...] = ()
+
+
+def joined_parts(table: TableName, drawn: Part, other: Part) -> Part:
+    """One table from its two sources. Only the other can cost money, or be stopped."""
+    ids = {*other.groups, *(row[CONTENT[table].id] for row in other.rows)}
+    if clashing := sorted(ids & drawn.groups.keys()):
+        fix = "Give that entry under `scenes` another `name`."
+        raise InputError(f"Two {table} have the same id: {some(clashing)}.", fix=fix)
+    return replace(
+        other,
+        rows=[*drawn.rows, *other.rows],
+        made=drawn.made + other.made,
+        cached=drawn.cached + other.cached,
+        outcomes=(*drawn.outcomes, *other.outcomes),
+        groups=drawn.groups | other.groups,
+    )
+
+
+def first_groups(groups: Iterable[str], limit: int | None) -> set[str]:
+    """The groups that a build with `--limit` takes on."""
+    return set(list(dict.fromkeys(groups))[:limit])

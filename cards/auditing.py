@@ -14,7 +14,7 @@ from venire.annotation.options import Columns, Data, layout_from, sources_from
 from venire.cards.audit_evidence import evidence_in_files, evidence_in_study
 from venire.cards.audit_report import write_audit
 from venire.cards.audit_result import Audit
-from venire.core.errors import InputError, nearest, some
+from venire.core.errors import InputError, check_arguments, some
 from venire.core.tables import make_table
 from venire.judges.files import JudgmentFile, JudgmentLayout, read_judgments
 from venire.validation.audits.diagnosis import diagnose
@@ -133,10 +133,7 @@ def _refuse_overlaps(rows: pd.DataFrame) -> None:
 
 def _layout(options: AuditOptions) -> Layout:
     given: dict[str, Any] = dict(options)
-    for key in given.keys() - AuditOptions.__annotations__.keys():
-        raise InputError(
-            f"Unknown argument '{key}'.", fix=nearest(key, AuditOptions.__annotations__)
-        )
+    check_arguments(given, AuditOptions)
     for name in ("scale", "judge_scale"):
         ends = given.get(name)
         if ends is not None and not (

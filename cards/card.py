@@ -13,7 +13,9 @@ import pandas as pd
 from venire.cards.losses import losses
 from venire.cards.markdown import Verbatim, escape, render_markdown
 from venire.cards.metadata import Tables, front_matter
+from venire.cards.phrases import makeup
 from venire.cards.probes import probe_card
+from venire.cards.thumbnails import thumbnail_name
 from venire.core.images import thumbnail
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
@@ -48,7 +50,7 @@ def card_files(
         "tables": tables,
         "figures": figures,
         "examples": examples,
-        "makeup": _makeup(study.items),
+        "makeup": makeup(study.items, ("split", "variant", "category", "source")),
         "models": models_in(study.items),
         "losses": losses(study),
         "loading": _loading_code(study.spec, tables),
@@ -141,7 +143,7 @@ def _examples(items: pd.DataFrame) -> list[list[dict[str, Any]]]:
     return [
         [
             {str(key): value for key, value in item.items() if pd.notna(value)}
-            | {"path": f"examples/{item['image'][:16]}.jpg"}
+            | {"path": f"examples/{thumbnail_name(item['image'])}"}
             for item in items[items["group_id"].eq(group) & items["source"].eq(source)]
             .head(4)
             .to_dict("records")
@@ -150,18 +152,10 @@ def _examples(items: pd.DataFrame) -> list[list[dict[str, Any]]]:
     ]
 
 
-def _makeup(items: pd.DataFrame) -> dict[str, list[str]]:
-    return {
-        column: [f"{label} ({number:,})" for label, number in counts.items()]
-        for column in ("split", "variant", "category", "source")
-        if len(counts := items[column].value_counts().sort_index())
-    }
-
-
 def models_in(items: pd.DataFrame) -> list[tuple[dict[str, Any], int]]:
     """Each model and method that drew images, and how many."""
     made = [json.loads(text) for text in items.loc[items["source"].eq("generated"), "provenance"]]
-    keys = ("model", "revision", "method", "license", "non_commercial")
+    keys = ("model", "revision", "method", "licence", "non_commercial")
     counts = Counter(tuple(one.get(key) for key in keys) for one in made)
     return [(dict(zip(keys, values, strict=True)), number) for values, number in counts.items()]
 

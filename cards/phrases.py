@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import pandas as pd
+
 from venire.core.errors import some
 from venire.core.wording import counted, joined, sentence
 from venire.validation.agreement import Agreement
+from venire.validation.stats.pool import FIRM_ALPHA, TENTATIVE_ALPHA
 from venire.validation.stats.results import Comparison, Estimate, PoolAgreement
-
-FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667  # Krippendorff's customary cut-offs
 
 STANDINGS = {
     "anchor_high": "high anchors",
@@ -65,3 +66,12 @@ def verdict_in_words(found: Agreement) -> str:
     if alpha.value >= TENTATIVE_ALPHA:
         return f"Single raters agree enough for tentative conclusions: alpha is {alpha}."
     return f"Single raters agree less than the customary {TENTATIVE_ALPHA}: alpha is {alpha}."
+
+
+def makeup(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, list[str]]:
+    """For each column that has labels, each label with its number of rows."""
+    return {
+        column: [f"{label} ({number:,})" for label, number in counts.items()]
+        for column in columns
+        if len(counts := rows[column].value_counts().sort_index())
+    }

@@ -8,7 +8,8 @@ from markupsafe import Markup
 
 from venire.cards.html import render_html
 from venire.cards.markdown import Verbatim, render_markdown
-from venire.cards.thumbnails import embedded, write_thumbnails
+from venire.cards.phrases import makeup
+from venire.cards.thumbnails import embedded, thumbnail_name, write_thumbnails
 from venire.core.images import thumbnail
 from venire.core.parallel import in_parallel
 from venire.core.tables import CONTENT
@@ -20,6 +21,7 @@ REPORTED, CARDED, CARD_PIXELS = 4, 2, 320
 # Scenes of one kind are much alike, so the review page shows a few. It shows all else.
 REVIEWED_SCENES = 2
 UNGRADED = "ungraded"
+_MAKEUP = ("split", "source", "kind")
 _VISIBILITY = ["changed_area", "colour_distance"]
 
 Row = dict[Any, Any]
@@ -40,7 +42,7 @@ def probe_sheet(file: SpecFile, workspace: Workspace) -> Markup:
     scenes, ranked = _scenes(_reviewed(probes)), _rows(_reviewed(triplets))
     images = _images(scenes, ranked)
     write_thumbnails(images, workspace, file.reports / "pictures")
-    paths = {image: f"pictures/{image[:16]}.jpg" for image in images}
+    paths = {image: f"pictures/{thumbnail_name(image)}" for image in images}
     return _html(probes, triplets, scenes, ranked, paths)
 
 
@@ -50,7 +52,9 @@ def probe_card(
     """Sections of the card, and their example pictures by path, such as `examples/a.jpg`."""
     probes, triplets = study.tables["probes"], study.tables["triplets"]
     scenes, ranked = _scenes(_varied(probes, CARDED)), _rows(_varied(triplets, 1))
-    paths = {image: f"examples/{image[:16]}.jpg" for image in sorted(_images(scenes, ranked))}
+    paths = {
+        image: f"examples/{thumbnail_name(image)}" for image in sorted(_images(scenes, ranked))
+    }
     text = render_markdown("probes.md", _values(probes, triplets, scenes, ranked, paths))
     pictures = {path: thumbnail(read_image(image), CARD_PIXELS) for image, path in paths.items()}
     return Verbatim(text), pictures
@@ -78,8 +82,8 @@ def _values(
         "triplets": triplets,
         "sizes": sorted(set(probes["size"].fillna(UNGRADED))),
         "visibility": _visibility(probes),
-        "probe_makeup": _makeup(probes),
-        "triplet_makeup": _makeup(triplets),
+        "probe_makeup": makeup(probes, _MAKEUP),
+        "triplet_makeup": makeup(triplets, _MAKEUP),
         "scenes": scenes,
         "ranked": ranked,
         "pictures": pictures,
@@ -94,14 +98,6 @@ def _visibility(probes: pd.DataFrame) -> dict[str, dict[str, str]]:
     for kind, edit, size, area, distance in medians.itertuples(index=False):
         table.setdefault(f"{kind}, {edit}", {})[size] = f"{area:.3%} · {distance:.0f}"
     return table
-
-
-def _makeup(rows: pd.DataFrame) -> dict[str, list[str]]:
-    return {
-        column: [f"{label} ({number:,})" for label, number in counts.items()]
-        for column in ("split", "source", "kind")
-        if len(counts := rows[column].value_counts().sort_index())
-    }
 
 
 def _varied(rows: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -22,13 +22,17 @@ def embedded(image: str, read_image: Callable[[str], bytes]) -> str:
     return f"data:image/jpeg;base64,{b64encode(data).decode()}"
 
 
+def thumbnail_name(image: str) -> str:
+    return f"{image[:16]}.jpg"
+
+
 def write_thumbnails(images: Iterable[str], workspace: Workspace, folder: Path) -> None:
-    """Write those that are not there yet, each named by the first 16 digits of its hash."""
+    """Write those that are not there yet."""
 
     def write(image: str) -> Path:
         return write_whole(
-            folder / f"{image[:16]}.jpg", thumbnail(workspace.get(image), FILE_PIXELS)
+            folder / thumbnail_name(image), thumbnail(workspace.get(image), FILE_PIXELS)
         )
 
-    new = [image for image in images if not (folder / f"{image[:16]}.jpg").exists()]
+    new = [image for image in images if not (folder / thumbnail_name(image)).exists()]
     list(in_parallel(write, new, "Writing the review page"))

@@ -81,12 +81,7 @@ def _rounded(mean: float, question: Question) -> float:
 
 
 def _level_count(question: Question) -> int:
-    low, high = question.span
-    if question.choices:
-        return len(question.choices)
-    return (
-        min(round((high - low) / question.step) + 1, MOST_LEVELS) if question.step else MOST_LEVELS
-    )
+    return len(question.points(MOST_LEVELS)) or MOST_LEVELS
 
 
 def _level(label: float, question: Question) -> int:

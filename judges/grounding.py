@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 from PIL import Image
 
+from venire.core.tables.judgments import GROUNDING_CALLS
 from venire.core.workspace import Workspace
 from venire.judges.cells import SHORT_TOKENS, Cell, single
 from venire.judges.conditions import Condition
@@ -15,13 +16,6 @@ from venire.judges.parsing import read_choice
 from venire.judges.wording import Prompts
 from venire.providers.chat import ChatRequest, Picture, user
 
-# An ideal judge accepts the first and the third.
-_CALLS = (
-    ("image", "clean"),
-    ("image", "corrupted"),
-    ("image_flip", "corrupted"),
-    ("image_null", "corrupted"),
-)
 _BLANK_CALLS = (("blank", "clean"), ("blank", "corrupted"))
 _CLEAN_CALLS = (("image_flip", "clean"), ("image_null", "clean"))
 _VERDICTS = {"Yes": 1.0, "No": 0.0}
@@ -31,7 +25,7 @@ _BLANK_SIZE = (512, 512)
 def grounding_cells(
     probes: pd.DataFrame, workspace: Workspace, prompts: Prompts, settings: Settings
 ) -> Iterator[Cell]:
-    calls = _CALLS + _BLANK_CALLS * settings.blank + _CLEAN_CALLS * settings.clean_edits
+    calls = GROUNDING_CALLS + _BLANK_CALLS * settings.blank + _CLEAN_CALLS * settings.clean_edits
     blank = {"blank": workspace.put(_blank_image())} if settings.blank else {}
     about = {"task": "grounding", "question": "grounding", **Condition().columns()}
     read, stricter = single(partial(read_choice, values=_VERDICTS)), prompts.say("stricter", "en")

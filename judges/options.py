@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypedDict, TypeVar
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from venire.core.errors import InputError, nearest, together
+from venire.core.errors import InputError, check_arguments, nearest, together
 from venire.judges.results import JudgePlan
 from venire.specs.base import Model, Text
 from venire.specs.chat import ChatModel
@@ -117,8 +117,7 @@ def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]
 
 def stated(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
     """The options that have a value. `kind` is their TypedDict."""
-    for key in options.keys() - kind.__annotations__.keys():
-        raise InputError(f"Unknown argument '{key}'.", fix=nearest(key, kind.__annotations__))
+    check_arguments(options, kind)
     return {key: value for key, value in options.items() if value not in (None, (), [])}
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from venire.core.files import seed_from
+from venire.core.tables.judgments import RESPONSES
 from venire.judges.cells import SHORT_TOKENS, Cell, single
 from venire.judges.conditions import Condition
 from venire.judges.options import Settings
@@ -16,7 +17,6 @@ from venire.judges.parsing import read_choice, read_scores, read_short_answer
 from venire.judges.wording import Prompts
 from venire.providers.chat import ChatRequest, Picture, user
 
-RESPONSES = ("correct", "misperceived", "misreasoned")  # from best to worst
 ORDERS = tuple(permutations(RESPONSES))
 LETTERS = "ABC"
 

@@ -85,10 +85,7 @@ def _answers(question: Question, language: str) -> dict[float, str]:
     """By stored value, each allowed reply. None for a scale that is too fine to list."""
     if question.choices:
         return question.labels_in(language)
-    low, high = question.span
-    count = round((high - low) / question.step) + 1 if question.step else 0
-    points = (round(low + n * question.step, 9) for n in range(count * (count <= _MOST_CHOICES)))
-    return {point: f"{point:g}" for point in points}
+    return {point: f"{point:g}" for point in question.points(_MOST_CHOICES)}
 
 
 def _instruction(question: Question, language: str, prompts: Prompts) -> str:

@@ -14,9 +14,10 @@ from venire.core.errors import InputError, some
 from venire.core.files import drafted_file
 from venire.core.progress import progress
 from venire.core.tables import CONTENT
+from venire.core.tables.judgments import RESPONSES
 from venire.core.wording import counted
 from venire.judges.options import checked, stated
-from venire.judges.ranking import LETTERS, ORDERS, RESPONSES, Triplet, ranking_prompt
+from venire.judges.ranking import LETTERS, ORDERS, Triplet, ranking_prompt
 from venire.judges.scope import TEST, shuffled
 from venire.judges.wording import load_prompts
 from venire.specs.base import Model

@@ -49,6 +49,9 @@ def _question(name: str | None, known: list[str], spec: Spec | None) -> str:
     """The one that was named, or else the first that a gate makes a claim about."""
     if name is not None and name not in known:
         raise InputError(f"Unknown question '{name}'.", fix=nearest(name, known))
+    if not known:
+        fix = "Add `questions` to the spec, or leave the spec out to plan for a scale of 1 to 5."
+        raise InputError("The spec asks raters nothing, so there is no study to plan.", fix=fix)
     gated = [
         g.question for g in (spec.gates if spec else ()) if isinstance(g, Divergence | Reliability)
     ]
@@ -66,8 +69,7 @@ def _assumed_by(spec: Spec, name: str) -> Assumptions:
     question = spec.questions[name]
     low, high = question.span
     whole = question.step == 1 and low.is_integer()
-    steps = round((high - low) / question.step) if question.step else 100
-    scale = (int(low), int(high)) if whole else (0, steps)
+    scale = (int(low), int(high)) if whole else (0, question.steps or 100)
     assumed = Assumptions(scale=scale, level=question.measured_as)
     return assumed if len(spec.pools) > 1 else replace(assumed, true_r=None)
 

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from venire.validation.stats.resampling import Resampler
+from venire.validation.stats.resampling import Z95, Resampler
 from venire.validation.stats.results import Estimate
-
-_Z = 1.959964
 
 
 def share_of(flags: pd.Series, groups: pd.Series) -> Estimate:
@@ -19,8 +17,8 @@ def share_of(flags: pd.Series, groups: pd.Series) -> Estimate:
     by_group = (flags - share).groupby(groups.reindex(flags.index))
     spread = float((by_group.sum() ** 2).sum()) / len(flags) ** 2
     size = min(len(flags), share * (1 - share) / spread) if spread > 1e-12 else by_group.ngroups
-    centre = (share + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
-    half = _Z * np.sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2)) / (1 + _Z**2 / size)
+    centre = (share + Z95**2 / (2 * size)) / (1 + Z95**2 / size)
+    half = Z95 * np.sqrt(share * (1 - share) / size + Z95**2 / (4 * size**2)) / (1 + Z95**2 / size)
     return Estimate(share, float(max(0, centre - half)), float(min(1, centre + half)))
 
 

@@ -14,6 +14,7 @@ from venire.core.errors import InputError, nearest
 from venire.core.files import seed_from
 from venire.core.raters import pseudonyms
 from venire.core.workspace import Workspace
+from venire.specs.base import is_name
 from venire.specs.built import record_versions
 from venire.specs.loader import SpecFile
 from venire.specs.shown import Version, shown_now
@@ -116,7 +117,7 @@ def check_round(name: str) -> None:
     fix = "Choose another name, such as `main` or `pilot`."
     if is_simulated(name):
         raise InputError(f"The round '{name}' is kept for simulated ratings.", fix=fix)
-    if not name[:1].isalnum() or not all(c.isalnum() or c in "-_." for c in name):
+    if not is_name(name):
         raise InputError(f"'{name}' cannot be a round's name.", fix=fix)
 
 

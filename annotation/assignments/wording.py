@@ -22,12 +22,7 @@ _ATTENTION = {
 
 def points(question: Question) -> list[float]:
     """The stored values on offer, or none where the rater types a number."""
-    low, high = question.span
-    step = 1 if question.choices else question.step
-    count = round((high - low) / step) + 1 if step else 0
-    if count > MOST_POINTS and not question.choices:
-        return []
-    return [round(low + n * step, 9) for n in range(count)]
+    return question.points(MOST_POINTS)
 
 
 def code_of(question: Question, value: float) -> str:

@@ -1,9 +1,9 @@
 """From the spec's `probes` to their table."""
 
-from venire.builders.parts import Part, PartPlan
+from venire.builders.parts import Part, PartPlan, joined_parts
 from venire.builders.probes import photos
 from venire.builders.probes.drawn import draw_probes
-from venire.builders.scenes.batch import Batch, Job, joined_parts, orders
+from venire.builders.scenes.batch import Batch, Job, orders
 from venire.core.workspace import Workspace
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile

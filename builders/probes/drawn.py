@@ -4,15 +4,17 @@ import math
 
 from PIL import Image
 
-from venire.builders.scenes.batch import Job, Row, encode
+from venire.builders.parts import Row
+from venire.builders.probes.controls import tint
+from venire.builders.scenes.batch import Job
 from venire.builders.scenes.geometry import SIZE, Box
 from venire.builders.scenes.puzzles import Drawing, Puzzle
 from venire.builders.traces import write_traces
+from venire.core.images import as_png
 from venire.core.workspace import Workspace
 from venire.validation.images.edits import measure_edit
 
 _MARGIN = 2  # pixels, for the smoothing at a shape's edge
-_LOWEST_BLUE_BIT = [*range(256), *range(256), *(level ^ 1 for level in range(256))]
 
 
 def draw_probes(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row]:
@@ -23,8 +25,8 @@ def draw_probes(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row
         "question": problem.question,
         "value": attribute.value,
         "possible_values": attribute.possible,
-        "image": workspace.put(encode(image)),
-        "image_null": workspace.put(encode(null)),
+        "image": workspace.put(as_png(image)),
+        "image_null": workspace.put(as_png(null)),
     }
     rows = {}
     for probe_id, size in job.sizes.items():
@@ -39,17 +41,14 @@ def draw_probes(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row
             "injected": injected,
             "clean": clean,
             "corrupted": corrupted,
-            "image_flip": workspace.put(encode(flip)),
+            "image_flip": workspace.put(as_png(flip)),
             **measure_edit(image, flip, null, _whole_pixels(original.change_to(edited))),
         }
     return rows
 
 
 def _control(redrawn: Drawing) -> Image.Image:
-    """One level of blue, over what the edits change, makes it new to any cache and to no eye."""
-    picture, region = redrawn.canvas.picture(), _whole_pixels(redrawn.region())
-    picture.paste(picture.crop(region).point(_LOWEST_BLUE_BIT), region)
-    return picture
+    return tint(redrawn.canvas.picture(), _whole_pixels(redrawn.region()))
 
 
 def _whole_pixels(exact: Box) -> tuple[int, int, int, int]:

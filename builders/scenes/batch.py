@@ -5,16 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from io import BytesIO
 from pathlib import Path
-from typing import Any
 
-from PIL import Image
-
-from venire.builders.parts import Part, PartPlan
+from venire.builders.parts import Part, PartPlan, Row
 from venire.builders.scenes.puzzles import PUZZLES_VERSION, Order, Puzzle, compose
 from venire.builders.scenes.renderer import RENDERER_VERSION
-from venire.core.errors import InputError, some
+from venire.core.errors import InputError
 from venire.core.files import fingerprint
 from venire.core.parallel import in_parallel
 from venire.core.processes import in_processes
@@ -25,8 +21,6 @@ from venire.specs.puzzles import SIZES, SceneSet, Size
 
 SAVE_EVERY = 30  # rows: the most that a killed build has to draw again
 WORTH_PROCESSES = 200  # scenes: fewer are drawn before processes would have paid for their start
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -145,25 +139,3 @@ def orders(
         for edit in entry.chosen_edits:
             for index in range(entry.count):
                 yield Order(file.spec.seed, entry, edit, index), where
-
-
-def encode(picture: Image.Image) -> bytes:
-    png = BytesIO()
-    picture.save(png, "PNG", compress_level=3)
-    return png.getvalue()
-
-
-def joined_parts(table: TableName, drawn: Part, other: Part) -> Part:
-    """One table from its two sources. Only the other can cost money, or be stopped."""
-    ids = {*other.groups, *(row[CONTENT[table].id] for row in other.rows)}
-    if clashing := sorted(ids & drawn.groups.keys()):
-        fix = "Give that entry under `scenes` another `name`."
-        raise InputError(f"Two {table} have the same id: {some(clashing)}.", fix=fix)
-    return replace(
-        other,
-        rows=[*drawn.rows, *other.rows],
-        made=drawn.made + other.made,
-        cached=drawn.cached + other.cached,
-        outcomes=(*drawn.outcomes, *other.outcomes),
-        groups=drawn.groups | other.groups,
-    )

@@ -1,7 +1,7 @@
 """From the spec's `triplets` to their table."""
 
-from venire.builders.parts import Part, PartPlan
-from venire.builders.scenes.batch import Batch, Job, joined_parts, orders
+from venire.builders.parts import Part, PartPlan, joined_parts
+from venire.builders.scenes.batch import Batch, Job, orders
 from venire.builders.triplets import written
 from venire.builders.triplets.drawn import draw_triplet
 from venire.core.workspace import Workspace

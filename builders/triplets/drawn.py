@@ -2,10 +2,12 @@
 
 import json
 
-from venire.builders.scenes.batch import Job, Row, encode
+from venire.builders.parts import Row
+from venire.builders.scenes.batch import Job
 from venire.builders.scenes.puzzles import Puzzle
 from venire.builders.scenes.puzzles.problems import SLIPS
 from venire.builders.traces import write_trace
+from venire.core.images import as_png
 from venire.core.workspace import Workspace
 
 
@@ -20,7 +22,7 @@ def draw_triplet(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Ro
         [one for one in slipped if one.answer not in (correct.answer, misperceived.answer)]
     )
     row = {
-        "image": workspace.put(encode(puzzle.draw(attribute.value).canvas.picture())),
+        "image": workspace.put(as_png(puzzle.draw(attribute.value).canvas.picture())),
         "question": problem.question,
         "answer": correct.answer,
         "correct": write_trace(key, correct),

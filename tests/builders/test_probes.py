@@ -179,3 +179,9 @@ def test_the_templates_release_as_they_are(tmp_path, template, splits):
         assert len(probes) >= 200
         assert len(set(zip(probes["kind"], probes["edit"], strict=True))) == 13
         assert probes[0]["image_flip"].size == (512, 512)
+
+
+def test_a_spec_of_probes_alone_has_no_study_to_plan(tmp_path):
+    study_in(tmp_path, probes={"scenes": [SIGNS]})
+    with pytest.raises(InputError, match="asks raters nothing"):
+        venire.power(tmp_path)

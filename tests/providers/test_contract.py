@@ -13,6 +13,7 @@ import pytest
 from tests.standins.gemini import serving
 from tests.standins.generated_study import Study
 from tests.tiny_pipelines import OPTIONS, save_pipeline
+from venire import Benchmark
 from venire.core.images import clean_image, decode
 from venire.providers.images import ImageRequest
 from venire.providers.registry import GROUP, image_provider
@@ -98,3 +99,14 @@ def test_a_free_provider_from_another_package_builds_without_a_budget(tmp_path, 
 def test_a_provider_that_cannot_be_imported_is_named(swatches):
     with pytest.raises(Mistake, match="swatches_missing"):
         image_provider(Generator(model="broken/model"), Path())
+
+
+def test_the_card_names_the_models_licence(tmp_path, swatches):
+    study = Study(tmp_path, model="swatches/plain", match="noise", budget_usd=None)
+    study.build()
+    benchmark = Benchmark(tmp_path)
+    failing = [gate.gate for gate in benchmark.validate().gates if gate.blocks]
+    study.data["waivers"] = [{"gate": gate, "reason": "Plain swatches."} for gate in failing]
+    study.save()
+    card = (benchmark.release().path / "README.md").read_text("utf-8")
+    assert "The model's licence: cc-by-nc-4.0, **non-commercial**." in card

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from venire.validation.stats.data import Floats, Ints, Mask
-from venire.validation.stats.resampling import RESAMPLES, Resampler, quotient
+from venire.validation.stats.resampling import RESAMPLES, Z95, Resampler, quotient
 from venire.validation.stats.results import Estimate
 
 WHOLE = {"by": "", "label": ""}  # the keys of a row that covers all items
 CONSTANT = "the judge or the raters give every item the same answer"
-_Z2 = 1.959964**2
 
 
 @dataclass(frozen=True)
@@ -148,7 +147,7 @@ class Sample:
         found = self.estimate(draws, least, 1, why)
         if found.value is None or found.low is None or found.high is None:
             return found
-        unseen = _Z2 / (self.groups + _Z2)
+        unseen = Z95**2 / (self.groups + Z95**2)
         low, high = min(found.low, found.value - unseen), max(found.high, found.value + unseen)
         return Estimate(found.value, float(max(low, least)), min(high, 1.0))
 
@@ -160,10 +159,6 @@ def parts(size: int, facets: Mapping[str, pd.Series]) -> Iterator[tuple[dict[str
         codes, names = pd.factorize(labels, sort=True)
         for code, name in enumerate(names):
             yield {"by": facet, "label": str(name)}, np.flatnonzero(codes == code)
-
-
-def item_totals(item: Ints, terms: Floats, size: int) -> Floats:
-    return np.bincount(item, terms, size).astype(float)
 
 
 def midranks(values: Floats) -> Floats:

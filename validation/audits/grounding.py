@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from venire.core.tables.judgments import GROUNDING_CALLS
 from venire.validation.audits.figures import (
     Row,
     Sample,
@@ -23,8 +24,7 @@ OTHER_THRESHOLDS = (0.05, 0.2)
 GUESSING = 0.5  # the most GEDR that a judge gets without the image, if the texts give no hint
 MOST_NOISE = 0.1
 
-# The four calls that every figure needs. An ideal judge accepts the first and the third.
-_CALLS = ("image clean", "image corrupted", "image_flip corrupted", "image_null corrupted")
+_CALLS = tuple(" ".join(call) for call in GROUNDING_CALLS)
 _OPTIONAL = ("blank clean", "blank corrupted", "image_flip clean", "image_null clean")
 
 

@@ -8,10 +8,10 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from venire.validation.audits.figures import Row, Sample, item_totals, undefined
+from venire.validation.audits.figures import Row, Sample, undefined
 from venire.validation.audits.panel import Panel, Run
 from venire.validation.audits.tilt import lean
-from venire.validation.stats.data import Floats, Ints
+from venire.validation.stats.data import Floats, Ints, totals
 from venire.validation.stats.resampling import quotient
 
 FEWEST_MODELS = 2  # of each origin: with one, its origin is just that model
@@ -51,23 +51,24 @@ class _Cells:
         return left
 
     def total(self, terms: Floats) -> Floats:
-        return self.sample.mean(item_totals(self.factors["item"], terms, len(self.sample.used)))
+        return self.sample.mean(totals(self.factors["item"], terms, len(self.sample.used)))
 
 
 def audit_origin(panel: Panel) -> Iterator[Row]:
     runs = [run for run in panel.runs if not run.unmapped and not np.isnan(run.values).all()]
     if len(runs) < 2:
         return
-    values, means = np.array([run.values for run in runs]), [p.mean for p in panel.pools.values()]
-    outcomes = {f"error against {name}": np.abs(values - means[0]) for name in panel.pools}
+    values = np.array([run.values for run in runs])
+    errors = {f"error against {name}": np.abs(values - p.mean) for name, p in panel.pools.items()}
+    leans = {}
     for first, second in panel.pairs:
         delta = lean(values, panel.pools[first].mean, panel.pools[second].mean)
-        outcomes[f"delta, {first} less {second}"] = delta
+        leans[f"delta, {first} less {second}"] = delta
         for two in combinations(dict.fromkeys(run.origin for run in runs if run.origin), 2):
             about = {"question": panel.question, "first": first, "second": second}
             yield _origin(panel, about, sorted(two, key=lambda name: name != first), runs, delta)
     # With several pools, the lean is what is to be explained.
-    for name, outcome in list(outcomes.items())[len(means) if panel.pairs else 0 :]:
+    for name, outcome in (leans or errors).items():
         if not np.isnan(outcome).all():
             about = {"question": panel.question, "outcome": name}
             yield from _decomposition(about, _Cells.of(panel, runs, outcome), runs)

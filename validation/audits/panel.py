@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from venire.validation.agreement import encode
-from venire.validation.audits.figures import Sample, item_totals, undefined
+from venire.validation.audits.figures import Sample, undefined
 from venire.validation.audits.scales import Scale
 from venire.validation.findings import Finding
-from venire.validation.stats.data import Floats, Ints, Norms, Ratings
+from venire.validation.stats.data import Floats, Ints, Norms, Ratings, totals
 from venire.validation.stats.resampling import RESAMPLES, quotient
 from venire.validation.stats.results import Estimate
 
@@ -170,7 +170,7 @@ def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> Run:
     turn = np.arange(len(at)) - np.searchsorted(at, at)
     samples = np.full((2, size), np.nan)
     samples[turn[turn < 2], at[turn < 2]] = value[turn < 2]
-    mean = quotient(item_totals(at, value, size), np.bincount(at, minlength=size))
+    mean = quotient(totals(at, value, size), np.bincount(at, minlength=size))
     first = rows.iloc[0]
     origin, language, persona, examples = (
         None if pd.isna(first[name]) else str(first[name])

@@ -9,13 +9,12 @@ from venire.validation.audits.figures import (
     WHOLE,
     Row,
     Sample,
-    item_totals,
     midranks,
     parts,
     undefined,
 )
 from venire.validation.audits.panel import Panel, Pool, Run, average
-from venire.validation.stats.data import Floats, Ints
+from venire.validation.stats.data import Floats, Ints, totals
 from venire.validation.stats.resampling import quotient
 from venire.validation.stats.results import Estimate
 
@@ -153,8 +152,7 @@ def _floor(panel: Panel, sample: Sample, run: Run, pool: Pool) -> dict[str, Esti
     rest = quotient((pool.mean * pool.count)[item] - value, pool.count[item] - 1)
     terms = (panel.is_low(value), panel.is_top(value), panel.is_low(rest))
     shares = (
-        quotient(item_totals(item, term, len(low)), pool.count)
-        for term in (*terms, terms[0] * terms[2])
+        quotient(totals(item, term, len(low)), pool.count) for term in (*terms, terms[0] * terms[2])
     )
     lows, tops, due, met = sample.means(*shares)
     return run.on_scale(judged) | {

@@ -9,8 +9,7 @@ from venire.validation.stats.means import Coding, ItemMeans, consensus
 from venire.validation.stats.resampling import Resampler
 from venire.validation.stats.results import Estimate, Level, PoolAgreement
 
-TENTATIVE_ALPHA = 0.667
-FIRM = 0.8
+FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667  # Krippendorff's customary cut-offs
 DOMINANT_SHARE = 0.7
 
 
@@ -91,7 +90,7 @@ def _oddities(pool: Pool, single: Estimate, mean: Estimate, equal: Estimate) -> 
         )
     elif single.value < 0:
         notes.append("Alpha is below 0, which here means no more agreement than chance gives.")
-    if single.value < TENTATIVE_ALPHA and mean.value is not None and mean.value >= FIRM:
+    if single.value < TENTATIVE_ALPHA and mean.value is not None and mean.value >= FIRM_ALPHA:
         notes.append(
             "Single raters differ, but their mean is stable: averaging cancels their slips, "
             "and a rater's leniency does not change the order of the items."

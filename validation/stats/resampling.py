@@ -14,6 +14,7 @@ from venire.validation.stats.data import Floats, Ints, renumber, totals
 from venire.validation.stats.results import Estimate
 
 RESAMPLES = 1000
+Z95 = 1.959964  # standard errors to either side, for a 95% interval
 MIN_GROUPS = 8
 # Beyond this, groups are dealt at random into blocks. A total varies as much either way.
 MAX_BLOCKS = 2000

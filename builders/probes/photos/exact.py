@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageChops
 
+from venire.builders.parts import Row
 from venire.builders.probes.photos.lettering import reletter
 from venire.builders.probes.photos.recolour import COLOURS, recolour
 from venire.builders.probes.photos.region import Region, probe_row
 from venire.builders.probes.photos.wanted import IMAGES, Wanted
-from venire.builders.scenes.batch import Row, encode
+from venire.core.images import as_png
 
 CUT_BY_BOX = "cut_by_box"  # in a row's provenance
 
@@ -29,7 +30,7 @@ def exact_probe(probe: Wanted, store: Callable[[bytes], str]) -> Row:
         null, flip = reletter(region.patch(), mask, (edit.value, edit.injected))
         image, possible = region.with_patch(null), edit.possible_values or _spellings(edit.value)
     pictures = image, region.with_patch(flip), region.control(null)
-    hashes = {column: store(encode(one)) for column, one in zip(IMAGES, pictures, strict=True)}
+    hashes = {column: store(as_png(one)) for column, one in zip(IMAGES, pictures, strict=True)}
     cut = edit.edit == "recolour" and edit.box and _cuts_through(region, flip)
     row = probe_row(edit, region, pictures, {CUT_BY_BOX: True} if cut else {})
     return row | hashes | {"possible_values": possible}

@@ -8,19 +8,19 @@ from typing import Any
 from PIL import Image
 
 from venire.builders.generated.studio import Easel
+from venire.builders.parts import Row
 from venire.builders.probes.photos.region import probe_row
 from venire.builders.probes.photos.wanted import IMAGES, Made, Wanted
 from venire.builders.probes.photos.window import window_of
-from venire.builders.scenes.batch import Row, encode
 from venire.core.calls import Call
 from venire.core.files import digest, seed_from
-from venire.core.images import decode
+from venire.core.images import as_png, decode
 from venire.core.tables import Outcome
 from venire.core.wording import counted
 from venire.providers.chat import ChatRequest, Picture, Reply, user
 from venire.providers.images import ImageRequest
-from venire.specs.generator import without_folder
 from venire.specs.photo_probes import VALUE, PhotoEdit
+from venire.specs.provided import without_folder
 from venire.validation.gates.probes.answers import normalised
 from venire.validation.gates.probes.verified import BY_MODEL, REFUTED, in_asked_order
 
@@ -67,7 +67,7 @@ class Instructed:
         self.attempts = easel.generator.attempts
         region = probe.region()
         self.window, self.group = window_of(region, easel.info.aspects), region.group
-        self.original = store(encode(region.photo))
+        self.original = store(as_png(region.photo))
         # By pixels, so that another PNG encoder buys no drawing again.
         self._shown = (region.group, region.photo.size, digest(region.mask.tobytes()))
         self._outcomes: list[Outcome] = []
@@ -125,7 +125,7 @@ class Instructed:
             if not self.window.fits(decode(drawing.image)):
                 self._failed(role, "reframed", "The image came back in another shape.")
                 continue
-            image = self.store(encode(self._composed(call.key, control=role == "control")))
+            image = self.store(as_png(self._composed(call.key, control=role == "control")))
             read: str | None = value
             if self.verifier:
                 read = _reading((yield Need(self.check(image), later, retries)), self.edit)
@@ -139,7 +139,7 @@ class Instructed:
     def _call(self, request: ImageRequest, name: str) -> DrawCall:
         def with_pictures() -> ImageRequest:
             region = self.probe.region()
-            photo, mask = (encode(self.window.cut(one)) for one in (region.photo, region.mask))
+            photo, mask = (as_png(self.window.cut(one)) for one in (region.photo, region.mask))
             return replace(request, reference=photo, mask=mask)
 
         bare = self.easel.call(request, name, self._shown, self.window.box)

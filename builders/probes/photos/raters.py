@@ -1,7 +1,7 @@
 """The items on which people check a model's edits: each of a probe's three images on its own."""
 
+from venire.builders.parts import Row
 from venire.builders.probes.photos.wanted import AT, IMAGES
-from venire.builders.scenes.batch import Row
 from venire.core.errors import InputError, together
 from venire.core.files import fingerprint
 from venire.specs.loader import SpecFile

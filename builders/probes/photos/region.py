@@ -8,7 +8,8 @@ from typing import Any
 
 from PIL import Image
 
-from venire.builders.scenes.batch import Row
+from venire.builders.parts import Row
+from venire.builders.probes.controls import tint
 from venire.builders.source_images import group_of
 from venire.builders.traces import Reasoning, write_traces
 from venire.core.errors import InputError
@@ -21,7 +22,6 @@ SMALLEST_SIDE = 4  # pixels
 
 Box = tuple[int, int, int, int]
 
-_LOWEST_BLUE_BIT = [*range(256), *range(256), *(level ^ 1 for level in range(256))]
 _BLACK_AT_MOST = 16  # in a mask, so that a JPEG's ringing is not part of the region
 _READINGS = {
     "recolour": "Its colour is {value}.",
@@ -47,11 +47,9 @@ class Region:
         return picture
 
     def control(self, patch: Image.Image) -> Image.Image:
-        """One level of blue makes it new to any cache, even if its route changed nothing."""
-        picture = self.with_patch(patch)
+        """It differs from the photograph even if its route changed nothing."""
         anywhere = self.mask.crop(self.box).point(lambda level: 255 * bool(level))
-        picture.paste(picture.crop(self.box).point(_LOWEST_BLUE_BIT), self.box, anywhere)
-        return picture
+        return tint(self.with_patch(patch), self.box, anywhere)
 
 
 def load_region(edit: PhotoEdit, folder: Path, max_side: int) -> Region:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from venire.builders.parts import Part, PartPlan
+from venire.builders.parts import Part, PartPlan, Row, first_groups
 from venire.builders.probes.photos.editing import Editing
 from venire.builders.probes.photos.exact import CUT_BY_BOX, exact_probe
 from venire.builders.probes.photos.raters import check_raters, items_of
@@ -16,7 +16,6 @@ from venire.builders.probes.photos.wanted import (
     stored_probes,
     wanted_probes,
 )
-from venire.builders.scenes.batch import Row
 from venire.core.errors import InputError, some, together
 from venire.core.files import digest
 from venire.core.parallel import in_parallel
@@ -88,7 +87,7 @@ def build(file: SpecFile, workspace: Workspace, limit: int | None, cluster: Clus
     # A probe that is half paid for comes before a new one.
     waiting = sorted((n for n in talks if talks[n].waiting), key=lambda n: not talks[n].answers)
     queue = [*waiting, *(probe.edit.id for probe in work.exact)]
-    chosen = set(list(dict.fromkeys(groups[name] for name in queue))[:limit])
+    chosen = first_groups((groups[name] for name in queue), limit)
 
     # The free edits go first, so that a mistake in them shows before any money is spent.
     exact = [probe for probe in work.exact if groups[probe.edit.id] in chosen]

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from venire.builders.parts import Row
 from venire.builders.probes.photos.region import Region, load_region
 from venire.builders.rated import rated_images
-from venire.builders.scenes.batch import Row
 from venire.core.errors import InputError, together
 from venire.core.files import digest, fingerprint, read_file
 from venire.core.tables import CONTENT, Outcome

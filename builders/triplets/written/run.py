@@ -10,7 +10,7 @@ import pandas as pd
 
 from venire.builders.dialogue import Dialogue
 from venire.builders.generated import Cost
-from venire.builders.parts import Part, PartPlan
+from venire.builders.parts import Part, PartPlan, first_groups
 from venire.builders.triplets.written.rows import Source, read_dataset
 from venire.builders.triplets.written.steps import DroppedError, sketch, write_triplet
 from venire.core.errors import StoppedError
@@ -20,8 +20,8 @@ from venire.core.wording import counted
 from venire.core.workspace import Workspace
 from venire.providers.chat import Chat, ChatRequest, Reply
 from venire.providers.cluster import Cluster
-from venire.specs.generator import without_folder
 from venire.specs.loader import SpecFile
+from venire.specs.provided import without_folder
 
 DROPS_FILE = "dropped-triplets.csv"
 # Rows that go through the steps together, so that a stop leaves few half paid for. A local model
@@ -114,7 +114,7 @@ def plan(file: SpecFile, workspace: Workspace) -> PartPlan:
 def build(file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None) -> Part:
     writing = _Writing(file, workspace, cluster, keep=True)
     cached, to_do = len(writing.kept()), writing.to_do()
-    groups = set(list(dict.fromkeys(row.group for row in to_do))[:limit])
+    groups = first_groups((row.group for row in to_do), limit)
     with writing.chat as chat:
         stopped = _write(chat, [writing.talks[row.id] for row in to_do if row.group in groups])
 

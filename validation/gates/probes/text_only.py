@@ -19,14 +19,13 @@ from venire.core.files import fingerprint
 from venire.core.wording import counted
 from venire.validation.gates.result import GateResult, decided
 from venire.validation.shares import share_of
+from venire.validation.stats.data import Floats
 
 CHANCE = 0.01
 _FOLDS, _SHUFFLES, _AT_ONCE = 5, 1000, 50
 _WORD_NOISE = 1.5
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+|[^\w\s]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,16 @@ TASKS = {
     "fact": "triplets",  # `value` is 1 if the judge answers the direct question rightly, else 0
 }
 VIEWS = ("image", "image_flip", "image_null", "blank")
-TEXTS = ("clean", "corrupted", "correct", "misperceived", "misreasoned")
+RESPONSES = ("correct", "misperceived", "misreasoned")  # a triplet's, from best to worst
+TEXTS = ("clean", "corrupted", *RESPONSES)
+# The view and text of the calls that every grounding figure needs. An ideal judge accepts the
+# first and the third.
+GROUNDING_CALLS = (
+    ("image", "clean"),
+    ("image", "corrupted"),
+    ("image_flip", "corrupted"),
+    ("image_null", "corrupted"),
+)
 
 _OPTIONAL = {"nullable": True, "required": False}
 
