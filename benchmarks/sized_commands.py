@@ -165,7 +165,8 @@ def status(lab):
 
 def _answer(rater, rng):
     result = label_studio_server.result_of({"liking": rng.integers(1, 6)})
-    return {"result": result, "lead_time": 9.0, "completed_by": {"email": rater.email}}
+    by = {"email": rater.email}
+    return {"result": result, "lead_time": 9.0, "completed_by": by, "ground_truth": False}
 
 
 def pull_ratings(lab):
