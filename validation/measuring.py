@@ -58,8 +58,10 @@ def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
 def pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace) -> list[Scores]:
     """The match scores of each two stored images, given by their hashes."""
     keys = [(min(pair), max(pair)) for pair in pairs]
+    # `call` is sent in place of a function of this module, which would have pandas loaded too.
+    work: Callable[[Callable[[], Scores]], Scores] = call
     # Threads would take turns on these small arrays. A process starts only once it has work.
-    with in_processes(call) if len(keys) >= WORTH_PROCESSES else nullcontext(call) as run:
+    with in_processes(work) if len(keys) >= WORTH_PROCESSES else nullcontext(work) as run:
 
         def measure(key: tuple[str, str]) -> Scores:
             return run(partial(match_scores, *map(workspace.get, key)))
