@@ -78,7 +78,8 @@ def coded_column(codes: NDArray[np.integer], texts: pa.Array) -> pd.Categorical:
 
 def categorical(codes: NDArray[np.integer], distinct: "pd.Index[str]") -> pd.Categorical:
     """The column `distinct[codes]`."""
-    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(distinct), validate=False)
+    categories: pd.Index = distinct
+    return pd.Categorical.from_codes(codes, categories, validate=False)
 
 
 def holds(column: pd.Categorical, text: str) -> NDArray[np.bool_]:
