@@ -7,10 +7,11 @@ import pandas as pd
 
 from venire.annotation.matching import Problems, from_export, value_of
 from venire.annotation.returning import check_newcomers
-from venire.annotation.revisions import RATING_KEY, revise
+from venire.annotation.revisions import revise
 from venire.core.errors import InputError
 from venire.core.raters import give_pseudonyms, identity
 from venire.core.tables import SCHEMAS, TableName, make_table
+from venire.core.tables.items import RATING_KEY
 from venire.core.workspace import Workspace
 from venire.specs.spec import Spec
 

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from venire.core.tables import make_table
-
-RATING_KEY = ["item_id", "question", "pool", "round", "shown", "rater", "role"]
+from venire.core.tables.items import RATING_KEY
 
 _TIME = "datetime64[us, UTC]"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from venire.builders.generated import Generation, generate, standing_of
 from venire.builders.items import Picture, Wanted, load_pictures, save_pictures
-from venire.builders.parts import Part
+from venire.builders.parts import Part, first_groups
 from venire.builders.survey import shown_row, take_survey
 from venire.core.errors import LISTED_PROBLEMS, InputError
 from venire.core.parallel import in_parallel
@@ -71,7 +71,7 @@ def _make_free(
                 raise
             return InputError(error.what, error.where, error.fix)  # its traceback holds the file
 
-    groups = set(list(dict.fromkeys(item.group_id for item in work))[:limit])
+    groups = first_groups((item.group_id for item in work), limit)
     work = [item for item in work if item.group_id in groups]
     ids = [item.item_id for item in work]
     results = dict(zip(ids, in_parallel(make, work, "Making images"), strict=True))

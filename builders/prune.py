@@ -18,7 +18,7 @@ from venire.builders.items import load_pictures
 from venire.core.checkup import check_files
 from venire.core.errors import CheckError, InputError
 from venire.core.files import drafts_in, write_whole
-from venire.core.images import thumbnail
+from venire.core.images import REVIEW_PIXELS, thumbnail, thumbnail_name
 from venire.core.inventory import HASH, named_files, shown_images
 from venire.core.progress import progress
 from venire.core.spending import Account
@@ -29,7 +29,6 @@ from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import Spec
 
 IMAGES, REPLIES, DRAFTS = "images of old attempts", "replies of old attempts", "drafts"
-PREVIEW_PIXELS = 640  # as on the review page
 
 # These name an image without needing it. `shown_images` has the versions that raters saw.
 _MERELY_NAMING = ("attempts", "call", "version", "measured ", SPARE)
@@ -106,7 +105,7 @@ def restore_previews(file: SpecFile, workspace: Workspace) -> None:
     attempts = attempts_of(file.spec, workspace).values() if previews else ()
     on_page = {image for found in attempts for one in found for image in one.images.values()}
     for image in on_page & previews.keys():
-        if not (path := file.reports / "pictures" / f"{image[:16]}.jpg").exists():
+        if not (path := file.reports / "pictures" / thumbnail_name(image)).exists():
             write_whole(path, workspace.get(previews[image]))
 
 
@@ -184,7 +183,7 @@ def _other_specs(file: SpecFile) -> Iterator[Spec]:
 def _let_go(old: _Old, records: list[Record], account: Account) -> None:
     workspace = account.workspace
     previews = {
-        image: workspace.put(thumbnail(workspace.get(image), PREVIEW_PIXELS))
+        image: workspace.put(thumbnail(workspace.get(image), REVIEW_PIXELS))
         for image in sorted(old.images)
     }
     marked = (

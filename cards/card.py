@@ -15,8 +15,7 @@ from venire.cards.markdown import Verbatim, escape, render_markdown
 from venire.cards.metadata import Tables, front_matter
 from venire.cards.phrases import makeup
 from venire.cards.probes import probe_card
-from venire.cards.thumbnails import thumbnail_name
-from venire.core.images import thumbnail
+from venire.core.images import thumbnail, thumbnail_name
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
 from venire.validation.exclusions import exclusion_effects

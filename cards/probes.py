@@ -9,8 +9,8 @@ from markupsafe import Markup
 from venire.cards.html import render_html
 from venire.cards.markdown import Verbatim, render_markdown
 from venire.cards.phrases import makeup
-from venire.cards.thumbnails import embedded, thumbnail_name, write_thumbnails
-from venire.core.images import thumbnail
+from venire.cards.thumbnails import embedded, write_thumbnails
+from venire.core.images import thumbnail, thumbnail_name
 from venire.core.parallel import in_parallel
 from venire.core.tables import CONTENT
 from venire.core.workspace import Workspace

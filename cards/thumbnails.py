@@ -6,11 +6,11 @@ from pathlib import Path
 
 from venire.core.errors import VenireError
 from venire.core.files import write_whole
-from venire.core.images import thumbnail
+from venire.core.images import REVIEW_PIXELS, thumbnail, thumbnail_name
 from venire.core.parallel import in_parallel
 from venire.core.workspace import Workspace
 
-FILE_PIXELS, EMBEDDED_PIXELS = 640, 280
+EMBEDDED_PIXELS = 280
 
 
 def embedded(image: str, read_image: Callable[[str], bytes]) -> str:
@@ -22,16 +22,12 @@ def embedded(image: str, read_image: Callable[[str], bytes]) -> str:
     return f"data:image/jpeg;base64,{b64encode(data).decode()}"
 
 
-def thumbnail_name(image: str) -> str:
-    return f"{image[:16]}.jpg"
-
-
 def write_thumbnails(images: Iterable[str], workspace: Workspace, folder: Path) -> None:
     """Write those that are not there yet."""
 
     def write(image: str) -> Path:
         return write_whole(
-            folder / thumbnail_name(image), thumbnail(workspace.get(image), FILE_PIXELS)
+            folder / thumbnail_name(image), thumbnail(workspace.get(image), REVIEW_PIXELS)
         )
 
     new = [image for image in images if not (folder / thumbnail_name(image)).exists()]

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict, TypeVar
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BeforeValidator, Field, ValidationError
 
 from venire.core.errors import InputError, check_arguments, nearest, together
 from venire.judges.results import JudgePlan
-from venire.specs.base import Model, Text
+from venire.specs.base import Checked, Model, Text
 from venire.specs.chat import ChatModel
 from venire.specs.mistakes import mistakes_in
 
@@ -17,7 +17,6 @@ ALL = "all"
 PRESETS = {"grid": {"task": "rating", "language": ALL, "persona": ALL, "examples": ("none", ALL)}}
 
 Names = str | Sequence[str] | None
-Checked = TypeVar("Checked", bound=Model)
 
 
 class JudgeOptions(TypedDict, total=False):

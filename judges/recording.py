@@ -7,14 +7,14 @@ import pandas as pd
 
 from venire.core.errors import some
 from venire.core.tables import make_table
-from venire.core.tables.judgments import TASKS
+from venire.core.tables.judgments import CELL_KEY, TASKS
 from venire.core.wording import counted
 from venire.judges.cells import Row, Standing
 from venire.judges.results import Tally
 from venire.validation.judged import content_hashes, current_judgments
 from venire.validation.subject import Subject
 
-_CELL = ["judge", "condition", "task", "item_id", "question", "view", "text", "order", "sample"]
+_KEY = [*CELL_KEY, "sample"]
 
 
 def record(
@@ -24,12 +24,12 @@ def record(
     study = subject.study
     stored = make_table("judgments", subject.workspace.table("judgments"))
     new = make_table("judgments", _rows(subject, answered, {"judge": judge, "setup": setup}))
-    rows = pd.concat([stored, new], ignore_index=True).drop_duplicates(_CELL, keep="last")
+    rows = pd.concat([stored, new], ignore_index=True).drop_duplicates(_KEY, keep="last")
     origins = stored.loc[stored["judge"].eq(judge), "origin"].dropna()
     own = rows["judge"].eq(judge)
     if origin := origin or next(iter(origins), None):
         rows.loc[own, "origin"] = origin
-    subject.workspace.save_table("judgments", rows.sort_values(_CELL, ignore_index=True))
+    subject.workspace.save_table("judgments", rows.sort_values(_KEY, ignore_index=True))
 
     current, notes = current_judgments(study.spec, study.tables, rows[own]), []
     if other := int(current["setup"].ne(setup).sum()):

@@ -4,13 +4,12 @@ import re
 from pathlib import Path
 from typing import Self
 
-from pydantic import ValidationError, model_validator
+from pydantic import model_validator
 
-from venire.core.errors import InputError, together
+from venire.core.errors import InputError
 from venire.core.files import read_file
 from venire.specs.base import Mistake, Model, Name, Text, Words, must_know
-from venire.specs.document import read_yaml
-from venire.specs.mistakes import mistakes_in
+from venire.specs.document import read_yaml, validated
 
 _SLOT = re.compile(r"\{(\w+)\}")
 
@@ -90,12 +89,7 @@ def load_prompts(path: Path | None) -> Prompts:
         return Prompts()
     read_file(path)  # for its plain error
     document = read_yaml(path)
-    try:
-        return Prompts.model_validate(document.data)
-    except ValidationError as error:
-        mistakes = mistakes_in(error, document.data)
-        problems = [InputError(one.what, document.where(one.at), one.fix) for one in mistakes]
-        raise together(problems, "The prompts have mistakes") from None
+    return validated(Prompts, document, "The prompts have mistakes")
 
 
 def _check_slots(own: dict[str, str], built_in: dict[str, str], *at: str) -> None:

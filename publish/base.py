@@ -11,8 +11,10 @@ from venire.builders.splits import keep_splits
 from venire.core.errors import CheckError, InputError, some
 from venire.core.raters import give_pseudonyms, pseudonyms
 from venire.core.tables import CONTENT, SCHEMAS, TableName
+from venire.core.tables.items import RATING_KEY
 from venire.core.workspace import Workspace
-from venire.publish.reading import FRESH_COPY, copy_images, open_release
+from venire.publish.manifest import FRESH_COPY
+from venire.publish.reading import copy_images, open_release
 from venire.publish.remote import locate
 from venire.specs.built import mark_versions_built
 from venire.specs.inherited import Inherited
@@ -21,8 +23,6 @@ from venire.specs.shown import PROMPT
 from venire.validation.gates.tables import schema
 from venire.validation.standing import FROM_IMPORT
 from venire.validation.study import Study
-
-_SAME_ANSWER = ["item_id", "question", "pool", "round", "shown", "rater", "role"]
 
 
 def adopt_base(file: SpecFile, workspace: Workspace) -> None:
@@ -92,7 +92,7 @@ def _adopt_raters(base: Study, workspace: Workspace, where: str) -> None:
     """A pseudonym that both have must be one person, which an answer in common shows."""
     theirs, taken = base.tables["ratings"], set(pseudonyms(workspace).values())
     theirs = theirs[~theirs["simulated"]]
-    same = set(theirs.merge(workspace.table("ratings"), on=[*_SAME_ANSWER, "value"])["rater"])
+    same = set(theirs.merge(workspace.table("ratings"), on=[*RATING_KEY, "value"])["rater"])
     if others := sorted((set(theirs["rater"]) & taken) - same):
         raise InputError(
             f"The base's raters {some(others)} are other people in this workspace.",
@@ -111,7 +111,7 @@ def _adopt_answers(base: Study, workspace: Workspace) -> None:
             theirs = theirs.assign(
                 status=theirs["status"].where(theirs["status"].isin(FROM_IMPORT), "ok")
             )
-        keys = ["judge"] if name == "judgments" else [key for key in _SAME_ANSWER if key in theirs]
+        keys = ["judge"] if name == "judgments" else [key for key in RATING_KEY if key in theirs]
         known = pd.MultiIndex.from_frame(theirs[keys]).isin(pd.MultiIndex.from_frame(ours[keys]))
         if not known.all():
             workspace.save_table(name, pd.concat([ours, theirs[~known]], ignore_index=True))

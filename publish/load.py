@@ -9,10 +9,10 @@ import datasets
 import fsspec
 import pyarrow.parquet as pq
 
-from venire.core.errors import CheckError, InputError, nearest, some
+from venire.core.errors import CheckError, InputError, nearest
 from venire.core.tables import CONTENT, TableName
-from venire.publish.manifest import Manifest, read_manifest
-from venire.publish.reading import FRESH_COPY, file_faults
+from venire.publish.manifest import FRESH_COPY, Manifest, read_manifest
+from venire.publish.reading import refuse_damage
 from venire.publish.remote import find_remote
 from venire.publish.shards import read_images
 
@@ -28,8 +28,8 @@ def load_release(source: str | Path, config: str | None, split: str | None, stre
         root = f"hf://datasets/{remote.repo}@{remote.commit}"
     elif remote:
         remote.fetch(names)
-    elif faults := file_faults(folder, manifest):
-        raise CheckError(f"The release is damaged: {some(faults)}.", str(folder), FRESH_COPY)
+    else:
+        refuse_damage(folder, manifest)
     if table in CONTENT and not streaming:
         # `datasets` would open whatever path a row names in place of missing bytes.
         for row, _, data in read_images(table, [folder / name for name in names]):

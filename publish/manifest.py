@@ -14,6 +14,7 @@ from venire.core.parallel import in_parallel
 from venire.core.tables import TableName
 
 FORMAT = 1
+FRESH_COPY = "Get a fresh copy of the release."
 MANIFEST = "manifest.json"
 SPEC = "spec.json"
 GATES = "gates.json"
@@ -84,5 +85,4 @@ def read_manifest(folder: Path) -> Manifest:
         return manifest
     except (ValueError, RecursionError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
-        fix = "Get a fresh copy of the release."
-        raise CheckError(f"The manifest is damaged: {cause}.", str(path), fix) from None
+        raise CheckError(f"The manifest is damaged: {cause}.", str(path), FRESH_COPY) from None

@@ -11,6 +11,7 @@ from venire.core.progress import progress
 from venire.core.tables import CONTENT, TABLE_NAMES, checked, make_table
 from venire.core.workspace import Workspace
 from venire.publish.manifest import (
+    FRESH_COPY,
     GATES,
     MANIFEST,
     SPEC,
@@ -23,8 +24,6 @@ from venire.publish.shards import read_images, read_table
 from venire.specs.spec import Spec
 from venire.validation.gates import GateResult
 from venire.validation.study import Study
-
-FRESH_COPY = "Get a fresh copy of the release."
 
 
 @dataclass(frozen=True)
@@ -53,10 +52,14 @@ def _is_own_file(folder: Path, name: str) -> bool:
     return target.is_file() and (cached or target.is_relative_to(home))
 
 
-def open_release(folder: Path) -> Release:
-    manifest = read_manifest(folder)
+def refuse_damage(folder: Path, manifest: Manifest) -> None:
     if faults := file_faults(folder, manifest):
         raise CheckError(f"The release is damaged: {some(faults)}.", str(folder), FRESH_COPY)
+
+
+def open_release(folder: Path) -> Release:
+    manifest = read_manifest(folder)
+    refuse_damage(folder, manifest)
     return Release(folder, manifest, read_study(folder, manifest))
 
 

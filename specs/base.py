@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -49,6 +49,9 @@ class Model(BaseModel):
     def released(self, data: dict[str, Any]) -> dict[str, Any]:
         """Its keys as a release holds them. Override it where a value may hide a local path."""
         return data
+
+
+Checked = TypeVar("Checked", bound=Model)
 
 
 class Mistake(ValueError):

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
-from venire.core.errors import InputError
+from venire.core.errors import InputError, together
 from venire.core.limits import MAX_DEPTH, MAX_SPEC_BYTES, MAX_SPEC_VALUES, at_most, read_within
-from venire.specs.mistakes import KeyPath
+from venire.specs.base import Checked
+from venire.specs.mistakes import KeyPath, mistakes_in
 
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _UNSEEN = {
@@ -196,3 +198,13 @@ def _plain(text: str) -> object:
             except ValueError:
                 continue
     return text
+
+
+def validated(kind: type[Checked], document: Document, summary: str) -> Checked:
+    """Every mistake is reported, each with its line."""
+    try:
+        return kind.model_validate(document.data)
+    except ValidationError as error:
+        mistakes = mistakes_in(error, document.data)
+        problems = [InputError(one.what, document.where(one.at), one.fix) for one in mistakes]
+        raise together(problems, summary) from None

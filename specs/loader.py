@@ -2,16 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, Self, get_args, get_origin
 
-from pydantic import ValidationError
-
-from venire.core.errors import InputError, some, together
+from venire.core.errors import InputError, some
 from venire.specs.base import Model
-from venire.specs.document import Document, check_values, read_rows, read_yaml
-from venire.specs.mistakes import KeyPath, mistakes_in
+from venire.specs.document import Document, check_values, read_rows, read_yaml, validated
+from venire.specs.mistakes import KeyPath
 from venire.specs.spec import Spec
 
 SPEC_NAME = "venire.yaml"
@@ -38,6 +36,10 @@ class SpecFile:
     def reports(self) -> Path:
         return self.folder / "reports"
 
+    def counting(self, round_name: str) -> Self:
+        """The same spec, with only this round's ratings."""
+        return replace(self, spec=self.spec.model_copy(update={"rounds": (round_name,)}))
+
     def where(self, *at: str | int) -> str:
         return self.document.where(at)
 
@@ -50,12 +52,7 @@ def load_spec(location: Path) -> SpecFile:
         fix = "Start from a template: venire init rehearsal my-study"
         raise InputError("This file holds no spec.", str(path), fix)
     _include_lists(document, path.parent)
-    try:
-        spec = Spec.model_validate(document.data)
-    except ValidationError as error:
-        mistakes = mistakes_in(error, document.data)
-        problems = [InputError(one.what, document.where(one.at), one.fix) for one in mistakes]
-        raise together(problems, "The spec has mistakes") from None
+    spec = validated(Spec, document, "The spec has mistakes")
     if not (spec.images or spec.pairs or spec.probes or spec.triplets or spec.base):
         fix = "Add `images: {folder: images}` for your own files, or `pairs:` to make them."
         raise InputError("The spec has no images.", str(path), fix)

@@ -37,7 +37,7 @@ def starting_point(
     if pilot:
         answers = pilot[_question(name if len(pilot) > 1 else None, list(pilot), None)]
     elif round_name:
-        file = replace(file, spec=file.spec.model_copy(update={"rounds": (round_name,)}))
+        file = file.counting(round_name)
         with open_workspace(file.workspace, write=False) as workspace:
             answers = assemble(file, workspace, measure=False).answers(name)
     else:

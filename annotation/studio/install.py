@@ -37,15 +37,8 @@ def installed_python() -> Path:
             log.unlink(missing_ok=True)
             _run([sys.executable, "-m", "venv", folder], log)
             # Python compiles on use the few files that the server needs.
-            pip: list[str | Path] = [
-                _python(folder),
-                "-m",
-                "pip",
-                "install",
-                "--no-input",
-                "--no-compile",
-            ]
-            _run([*pip, f"label-studio=={VERSION}"], log)
+            pip = ("-m", "pip", "install", "--no-input", "--no-compile")
+            _run([_python(folder), *pip, f"label-studio=={VERSION}"], log)
             write_whole(folder / _DONE, VERSION)
     return _python(folder)
 

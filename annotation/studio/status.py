@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -52,7 +52,7 @@ class Status:
 
 def status(file: SpecFile, workspace: Workspace, client: Client, round_name: str) -> Status:
     sketch = _Sketch(workspace)
-    file = replace(file, spec=file.spec.model_copy(update={"rounds": (round_name,)}))
+    file = file.counting(round_name)
     imported, fetched = pull(file, sketch, client, round_name, keep=False)
     study = assemble(file, sketch, measure=False)
     owners, aliases = seat_owners(sketch), pseudonyms(sketch)

@@ -11,7 +11,7 @@ import pandas as pd
 from venire.core.errors import InputError, nearest, some
 from venire.core.reading import Records, frame_table, header_key, load, parse_numbers
 from venire.core.tables import make_table
-from venire.core.tables.judgments import JUDGMENTS, TASKS, TEXTS, VIEWS
+from venire.core.tables.judgments import CELL_KEY, JUDGMENTS, TASKS, TEXTS, VIEWS
 from venire.core.wording import counted
 from venire.judges.files.columns import OPTIONAL, JudgmentLayout, long_form
 
@@ -19,7 +19,7 @@ DEFAULT_CONDITION = "default"
 _EMPTY = ("", "n/a", "na", "nan", "null", "none", "#n/a")
 _VERDICTS = {"accept": 1, "yes": 1, "true": 1, "reject": 0, "no": 0, "false": 0}
 _TEXTS_OF = {"grounding": TEXTS[:2], "ranking": TEXTS[2:]}
-_CELL = ["judge", "condition", "task", "item_id", "question", "view", "text", "order"]
+
 
 Refuse = Callable[[pd.Series, str, str], None]
 
@@ -154,13 +154,13 @@ def _set_values(
 def _set_samples(rows: pd.DataFrame, refuse: Refuse) -> list[str]:
     if rows["sample"].ne("").any():
         refuse(
-            rows.duplicated([*_CELL, "sample"]),
+            rows.duplicated([*CELL_KEY, "sample"]),
             "A judge has two scores for the same item, condition and sample.",
             "Remove one, or give it another number in the column 'sample'.",
         )
         rows["sample"] = pd.factorize(rows["sample"].str.zfill(20), sort=True)[0]
         return []
-    rows["sample"] = rows.groupby(_CELL, sort=False).cumcount()
+    rows["sample"] = rows.groupby(CELL_KEY, sort=False).cumcount()
     if repeats := int(rows["sample"].gt(0).sum()):
         return [
             f"Took {counted(repeats, 'repeated score')} of an item as further samples. If they "

@@ -17,6 +17,7 @@ from venire.core.limits import MAX_FILE_BYTES, MAX_PIXELS, at_most
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 )
+REVIEW_PIXELS = 640  # of a thumbnail on the review page
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
@@ -81,6 +82,10 @@ def thumbnail(data: bytes, size: int) -> bytes:
         picture = _as_shown(image)
     picture.thumbnail((size, size))
     return _encode(picture, "JPEG", quality=85)
+
+
+def thumbnail_name(image: str) -> str:
+    return f"{image[:16]}.jpg"
 
 
 @contextmanager

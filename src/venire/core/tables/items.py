@@ -65,6 +65,7 @@ RATINGS = pa.DataFrameSchema(
         "seconds": number(pa.Check.ge(0), nullable=True),
     }
 )
+RATING_KEY = ["item_id", "question", "pool", "round", "shown", "rater", "role"]
 
 NORMS = pa.DataFrameSchema(
     {

@@ -23,6 +23,9 @@ GROUNDING_CALLS = (
     ("image_null", "corrupted"),
 )
 
+# One thing that a judge is asked, perhaps in several samples.
+CELL_KEY = ["judge", "condition", "task", "item_id", "question", "view", "text", "order"]
+
 _OPTIONAL = {"nullable": True, "required": False}
 
 JUDGMENTS = pa.DataFrameSchema(

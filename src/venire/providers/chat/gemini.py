@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from venire.core.errors import InputError, StoppedError
+from venire.core.errors import InputError
 from venire.core.extras import require
 from venire.core.workspace import Workspace
 from venire.providers.chat.messages import ChatRequest, Reply, finished
 from venire.providers.fields import if_sound, text_of, tokens_of
+from venire.providers.gemini.failures import FOR_CHAT
 from venire.specs.chat import ChatModel
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class GeminiChat:
         from venire.providers.gemini.client import Client
 
         model = self._model
-        self._client = Client(model.model_name, model.timeout_seconds, model.api_version)
+        self._client = Client(model.model_name, model.timeout_seconds, model.api_version, FOR_CHAT)
 
     def send(self, request: ChatRequest) -> bytes:
         config: dict[str, Any] = {
@@ -49,13 +50,7 @@ class GeminiChat:
             (turn.role, [part if isinstance(part, str) else get(part.hash) for part in turn.parts])
             for turn in request.turns
         ]
-        try:
-            return self._client.converse(turns, config)
-        except StoppedError as error:
-            if "`options" not in (error.fix or ""):  # only an image generator has those
-                raise
-            fix = "Check the model's name, `temperature` and `reasoning`, or try `api_version`."
-            raise StoppedError(error.what, error.where, fix) from None
+        return self._client.converse(turns, config)
 
     def read(self, body: Any) -> Reply:
         known: dict[str, Any] = {

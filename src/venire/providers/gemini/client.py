@@ -21,7 +21,7 @@ from venire.core.keys import (
     reply_without_keys,
     without_keys,
 )
-from venire.providers.gemini.failures import failure
+from venire.providers.gemini.failures import Advice, failure
 
 Content = Sequence[str | bytes]  # texts, and PNG or JPEG images
 Config = Mapping[str, Any]
@@ -40,8 +40,10 @@ _SIGN_IN = (
 class Client:
     """Key, project and address come from the environment, as google-genai documents them."""
 
-    def __init__(self, model: str, timeout_seconds: float, api_version: str | None) -> None:
-        self._model = model
+    def __init__(
+        self, model: str, timeout_seconds: float, api_version: str | None, advice: Advice
+    ) -> None:
+        self._model, self._advice = model, advice
         names = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
         self._keys = [key for name in names if (key := os.environ.get(name, "").strip())]
         if self._keys and not is_well_formed(self._keys[0]):
@@ -145,7 +147,7 @@ class Client:
             message = str(error.message or error.status or "no reason given")
             message = without_keys(message, *self._keys)
             retry_after = getattr(error.response, "headers", {}).get("retry-after")
-            raise failure(error.code, message, error.details, retry_after) from None
+            raise failure(error.code, message, error.details, retry_after, self._advice) from None
         except _NEVER_SENT as error:
             raise BusyError(f"Gemini cannot be reached ({type(error).__name__}).") from None
         except httpx2.TimeoutException:

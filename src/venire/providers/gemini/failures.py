@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from venire.core.calls import BusyError, LostError
@@ -15,7 +16,27 @@ _BILLING = "Turn on billing for the key's project, or add credit. Image models h
 _KEY = "Check GEMINI_API_KEY (GOOGLE_API_KEY overrides it), and that its project may use the model."
 
 
-def failure(code: int, message: str, body: Any, retry_after: str | None) -> Exception:
+@dataclass(frozen=True)
+class Advice:
+    """Which settings to look at. A generator and a chat model name them differently."""
+
+    unknown: str
+    rejected: str
+
+
+FOR_IMAGES = Advice(
+    "Check `model`. If it is right, try `options: {api_version: v1beta}`.",
+    "Check the generator's `options` and the composition's `aspect` against that message.",
+)
+FOR_CHAT = Advice(
+    "Check the model's name. If it is right, set `api_version` to v1beta.",
+    "Check the model's name, `temperature` and `reasoning`, or try `api_version`.",
+)
+
+
+def failure(
+    code: int, message: str, body: Any, retry_after: str | None, advice: Advice = FOR_IMAGES
+) -> Exception:
     """What an HTTP error means for the run. `message` must not hold the key."""
     said = f"HTTP {code}, {' '.join(message.split())[:_QUOTED_CHARACTERS]}"
     if code in _TIMED_OUT:
@@ -35,10 +56,8 @@ def failure(code: int, message: str, body: Any, retry_after: str | None) -> Exce
     if code in (401, 403) or "api key" in message.lower():
         return StoppedError(f"Gemini does not accept the credentials: {said}", fix=_KEY)
     if code == 404:
-        fix = "Check `model`. If it is right, try `options: {api_version: v1beta}`."
-        return StoppedError(f"Gemini does not know what was asked for: {said}", fix=fix)
-    fix = "Check the generator's `options` and the composition's `aspect` against that message."
-    return StoppedError(f"Gemini rejects the request: {said}", fix=fix)
+        return StoppedError(f"Gemini does not know what was asked for: {said}", fix=advice.unknown)
+    return StoppedError(f"Gemini rejects the request: {said}", fix=advice.rejected)
 
 
 def _delay(body: Any, retry_after: str | None) -> float | None:

@@ -11,6 +11,7 @@ from pydantic import Field
 from venire.core.calls import LostError
 from venire.core.errors import InputError, nearest
 from venire.core.extras import require
+from venire.providers.gemini.failures import FOR_IMAGES
 from venire.providers.gemini.models import BATCH_SHARE, MODELS, RETIRED
 from venire.providers.gemini.replies import read_reply
 from venire.providers.images import Drawing, ImageRequest, ModelInfo, Price, checked_options
@@ -89,7 +90,9 @@ class GeminiImages:
         from venire.providers.gemini.client import Client
 
         generator = self._generator
-        client = Client(generator.model_name, generator.timeout_seconds, self._options.api_version)
+        client = Client(
+            generator.model_name, generator.timeout_seconds, self._options.api_version, FOR_IMAGES
+        )
         if generator.batch and client.on_vertex:
             client.close()
             fix = "Use a Gemini API key, or remove `batch: true`."
