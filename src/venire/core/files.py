@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from venire.core.errors import InputError, StoppedError
+from venire.core.limits import read_within
 
 
 def read_file(path: Path) -> bytes:
     """A file that the user named."""
     try:
-        return path.read_bytes()
+        return read_within(path)
     except OSError as error:
         fix = "Check the path and its permissions."
         raise InputError(f"The file cannot be read: {error.strerror}.", str(path), fix) from None

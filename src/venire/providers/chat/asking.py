@@ -20,6 +20,7 @@ from venire.providers.chat.local import LocalChat
 from venire.providers.chat.messages import ChatProvider, ChatRequest, Picture, Reply
 from venire.providers.chat.server import ServerChat
 from venire.providers.cluster import Cluster
+from venire.providers.fields import MISSHAPEN
 from venire.specs.chat import ChatModel, TokenPrice
 
 _REQUESTS_PER_MINUTE = 60
@@ -153,7 +154,7 @@ class Chat:
         raw = self._provider.send(request)
         try:
             body = json.loads(raw)
-        except ValueError:
+        except MISSHAPEN:
             body = None
         # A sign-in page or a gateway's excuse must not be kept as the model's answer.
         if not isinstance(body, dict) or body.get("error"):
@@ -190,7 +191,7 @@ class Chat:
     def _read(self, raw: bytes) -> Reply:
         try:
             return self._provider.read(json.loads(raw))
-        except (ValueError, TypeError, AttributeError, LookupError):
+        except MISSHAPEN:
             return Reply("", "unreadable", "The reply is not in the provider's format.")
 
     def _cost(self, raw: bytes) -> float | None:

@@ -73,7 +73,7 @@ def downloading(model: HubModel, index: str) -> Iterator[None]:
         raise InputError(f"This model has no {index}.", model.name, fix) from None
     except Exception as error:  # the Hub's clients share no base class for a failed transfer
         fix = "Check the network and the free disk space, and try again. Whole files are kept."
-        raise StoppedError(f"The download failed: {gist(error)}", model.name, fix) from error
+        raise StoppedError(f"The download failed: {gist(error)}", model.name, fix) from None
 
 
 def gist(error: BaseException) -> str:
