@@ -1,7 +1,9 @@
 """Whole studies on one real server. The first run installs it, which takes minutes."""
 
 import json
+import random
 import re
+import shutil
 import socket
 import time
 from collections import Counter
@@ -11,7 +13,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from tests.durability.processes import FILL, KILL, KILLED, WALKS, leftovers, needs_faults, processes
 from tests.label_studio_server import Account, Server, chromium, open_page, project_of, venire
+from tests.probe_studies import table_in
 from tests.rating_studies import AWKWARD, QUESTIONS, RatingStudy
 from venire.annotation.studio import pushing
 from venire.annotation.studio.client import KEY_VARIABLE
@@ -193,6 +197,31 @@ def test_a_killed_push_is_finished_without_duplicates(remote, server):
     twin = server.tasks(links[0].url)[0]["data"]
     server.admin("POST", f"/api/projects/{project_of(links[0].url)}/import", json=[twin])
     assert study.annotate.push().withdrawn == 1
+
+
+@needs_faults
+def test_a_pull_that_is_killed_or_finds_the_disk_full_loses_nothing(
+    remote, server, people, tmp_path
+):
+    study = remote(pairs=2, pools={"us": {"raters": 1}})
+    link = study.annotate.push(url=server.url).links[0].url
+    for task in server.tasks(link):
+        people[EMAILS["us"][0]].rate(task, {"worth": 3, "place": 0})
+
+    def pull_into(name):
+        return ["annotate", "pull", shutil.copytree(study.folder, tmp_path / name)]
+
+    with processes(tmp_path, {}, "label_studio_sdk.client") as started:
+        changes = started.run(pull_into("calm")).changes
+        ratings = table_in(tmp_path / "calm", "ratings")
+        assert len(ratings) == 8
+        for fault, code in ((KILL, KILLED), (FILL, 3)):
+            for at in random.Random(fault).sample(range(1, changes - 5), WALKS):
+                pull = pull_into(f"{fault}-{at}")
+                assert started.run(pull, fault, at).code == code
+                assert started.run(pull).code == 0
+                assert table_in(pull[-1], "ratings").equals(ratings)
+                assert not leftovers(pull[-1])
 
 
 def test_what_goes_wrong_among_raters_is_counted_and_asked_again(remote, server, people):

@@ -16,9 +16,10 @@ long fault_at, changes;
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 
+/* The standard streams stand for a terminal, even where pytest sends them to a file. */
 static int is_file(int fd) {
     struct stat status;
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    return fd > STDERR_FILENO && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static long count(void) { return __sync_add_and_fetch(&changes, 1); }

@@ -65,13 +65,13 @@ class Processes:
 
 
 @contextmanager
-def processes(scratch, environment):
+def processes(scratch, environment, *preloaded):
     library = scratch / "faults.so"
     source = Path(__file__).with_name("faults.c")
     subprocess.run(["cc", "-shared", "-fPIC", "-w", "-o", library, source, "-ldl"], check=True)
     own = {"LD_PRELOAD": str(library), "TMPDIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"}
     with subprocess.Popen(
-        [sys.executable, "-m", __name__],
+        [sys.executable, "-m", __name__, *preloaded],
         cwd=Path(__file__).parents[2],
         env=os.environ | environment | own,
         stdin=subprocess.PIPE,
@@ -87,7 +87,7 @@ def leftovers(folder):
 
 
 def _serve():
-    for name in _PRELOADED:
+    for name in (*_PRELOADED, *sys.argv[1:]):
         with suppress(ModuleNotFoundError):  # an extra
             importlib.import_module(name)
     importlib.import_module("venire.core.tables").make_table("items", [])
