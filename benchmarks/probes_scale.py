@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import yaml
 from measuring import venire
@@ -47,9 +48,12 @@ def encoding_share():
         spent.append(time.process_time() - start)
         return png
 
-    drawn.encode = timed
     sizes = {size: size for size in puzzles.SIZES}
-    with tempfile.TemporaryDirectory() as folder, open_workspace(Path(folder)) as workspace:
+    with (
+        mock.patch.object(drawn, "as_png", timed),
+        tempfile.TemporaryDirectory() as folder,
+        open_workspace(Path(folder)) as workspace,
+    ):
         start = time.process_time()
         for kind, edits in puzzles.EDITS.items():
             for edit, index in ((edit, index) for edit in edits for index in range(4)):
