@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from venire.core.errors import InputError, StoppedError, VenireError
+from venire.core.keys import without_keys
 from venire.specs.base import Mistake
 from venire.specs.hub import REPO_PATTERN
 
@@ -78,4 +79,4 @@ def downloading(model: HubModel, index: str) -> Iterator[None]:
 
 def gist(error: BaseException) -> str:
     """The first line of a library's message."""
-    return str(error).strip().partition("\n")[0][:300] or type(error).__name__
+    return without_keys(str(error)).strip().partition("\n")[0][:300] or type(error).__name__
