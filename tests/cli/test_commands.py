@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
@@ -226,3 +227,8 @@ def test_one_expert_against_a_crowd_has_an_r_but_no_verdict():
         (crowd.corr(SCORES["a"]), (crowd - SCORES["a"]).mean())
     )
     assert (two.verdict, two.r_corrected.value) == ("inconclusive", None)
+
+
+def test_the_help_cuts_no_line_short_and_the_version_is_told():
+    assert [line for line in run("--help").out.splitlines()[1:] if line.endswith("...")] == []
+    assert run("--version").out == f"venire {version('venire')}\n"

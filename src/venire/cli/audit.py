@@ -73,7 +73,7 @@ def audit(
     seed: Annotated[int | None, Option(metavar="N", min=0, help="For resampling.")] = None,
     json: Json = False,
 ) -> None:
-    """Whose judgement does a model share, and does it look at the picture?"""
+    """Whose judgement does a model share, and does it look?"""
     found = api.audit(
         target,
         out=out,

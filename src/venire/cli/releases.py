@@ -30,7 +30,10 @@ def verify(
     ],
     json: Json = False,
 ) -> None:
-    """Check a release's hashes and recompute its gates, or look for damage in a workspace."""
+    """Check a release, or look for damage in a workspace.
+
+    A release's hashes are checked, and its gates are recomputed from its rows.
+    """
     if _is_study(target):
         _verify_workspace(target, json)
     found = api.verify(target)
