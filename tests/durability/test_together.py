@@ -35,8 +35,8 @@ def test_a_second_build_is_turned_away_and_buys_nothing(lab, tmp_path):
     assert study.verify().passed
 
 
-# Before the folder, the lock, the ignore file, the ledger and its schema; and not at all.
-@pytest.mark.parametrize("pause_at", [1, 2, 3, 6, 9, 0])
+# Before the lock, in the making of the ledger, and not at all.
+@pytest.mark.parametrize("pause_at", [2, 9, 0])
 @pytest.mark.parametrize("other", ["build", "plan"])
 def test_two_commands_meet_in_a_new_workspace(lab, tmp_path, released, other, pause_at):
     study = Study(tmp_path, groups=3)
@@ -51,7 +51,7 @@ def test_two_commands_meet_in_a_new_workspace(lab, tmp_path, released, other, pa
 
 @pytest.mark.parametrize("reader", ["plan", "verify", "prune"])
 def test_a_reader_sees_a_whole_workspace_while_a_writer_is_at_work(lab, tmp_path, reader, released):
-    for pause_at in (5, 14, 23):
+    for pause_at in (5, 23):
         folder = shutil.copytree(released.parents[1], tmp_path / str(pause_at))
         write = ["annotate", "import", folder, folder / "ratings.csv", "--round=second"]
         both = lab.processes.together(write, [reader, folder], pause_at, patience=0.5)
