@@ -23,11 +23,12 @@ check: .venv/.dev
 
 # VENIRE_DATA is the folder of public data; see docs/development.md.
 VENIRE_DATA ?= ../shared/data
+BENCHMARKS := start_speed alpha_speed verdict_rates request_rate audit_speed probes_scale \
+	release_speed commands_scale "image_speed $(VENIRE_DATA)" "layout_accuracy $(VENIRE_DATA)"
 bench: .venv/.dev
-	for name in start_speed alpha_speed verdict_rates request_rate commands_scale probes_scale audit_speed; do \
-		$(BIN)/python benchmarks/$$name.py || exit; done
-	for name in image_speed layout_accuracy; do \
-		$(BIN)/python benchmarks/$$name.py $(VENIRE_DATA) || exit; done
+	@for run in $(BENCHMARKS); do \
+		set -- $$run; echo "== $$1"; $(BIN)/python benchmarks/$$1.py $$2 || missed="$$missed $$1"; done; \
+	test -z "$$missed" || { echo "Missed a target:$$missed"; exit 1; }
 
 .venv/.base: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

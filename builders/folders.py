@@ -114,7 +114,7 @@ def source_item(
     item_id = entry.item or paired or str(PurePosixPath(entry.file).with_suffix(""))
     category, prompts, twin_of = entry.category, source.prompt | entry.prompt, None
     if source.twins and (pairs := file.spec.pairs):
-        concepts = {concept.id: concept for concept in pairs.concepts}
+        concepts = pairs.concepts_by_id
         if entry.group not in concepts or entry.variant not in pairs.variants:
             fix = "Its group must be a concept's id, and its variant one of that concept's."
             raise InputError("This photograph is the twin of no generated item.", where, fix)

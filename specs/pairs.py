@@ -1,5 +1,6 @@
 """Items that venire makes: one image of each variant for every concept."""
 
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
@@ -59,6 +60,17 @@ class Pairs(Model):
     only accepted pairs go to raters and into a release."""
     written_by: Text | None = None
     """For the card: who or what wrote the subjects and prompts."""
+
+    @cached_property
+    def concepts_by_id(self) -> dict[str, Concept]:
+        return {concept.id: concept for concept in self.concepts}
+
+    @cached_property
+    def review_by_concept(self) -> dict[str, list[Review]]:
+        rows: dict[str, list[Review]] = {}
+        for row in self.review or ():
+            rows.setdefault(row.concept, []).append(row)
+        return rows
 
     @model_validator(mode="after")
     def _concepts_fit(self) -> Self:

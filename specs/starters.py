@@ -1,9 +1,9 @@
 """The templates from which a study starts."""
 
-import shutil
 from pathlib import Path
 
 from venire.core.errors import InputError, nearest
+from venire.core.files import write_whole
 from venire.specs.loader import SPEC_NAME
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -31,6 +31,5 @@ def copy_template(template: str, folder: Path) -> Path:
         if copy.is_file() and copy.read_bytes() != original.read_bytes():
             raise InputError("This file already exists.", str(copy), "Choose an empty folder.")
     for copy, original in originals.items():
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(original, copy)
+        write_whole(copy, original.read_bytes())
     return folder / SPEC_NAME

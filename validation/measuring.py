@@ -69,6 +69,15 @@ def pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace) -> list[
         return _remembered(workspace, "pairs", keys, measure)
 
 
+def remember_pair(pair: tuple[str, str], scores: Scores, workspace: Workspace) -> None:
+    """Keep the scores that a build has just found, so that `pair_scores` need not."""
+    workspace.remember(_kind("pairs"), {" ".join(sorted(pair)): scores})
+
+
+def _kind(what: str) -> str:
+    return f"measured {what} {MEASURES_VERSION}"
+
+
 def _stamp(workspace: Workspace, image: str) -> str:
     try:
         status = workspace.path(image).stat()
@@ -89,7 +98,7 @@ def _remembered(
         except (CheckError, InputError):
             return {}
 
-    kind = f"measured {what} {MEASURES_VERSION}"
+    kind = _kind(what)
     known = {key: workspace.record(kind, " ".join(key)) for key in keys}
     new = [key for key, scores in known.items() if scores is None]
     # Closing waits for the work in hand, which must end before its processes do.

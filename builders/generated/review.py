@@ -10,10 +10,9 @@ from venire.specs.pairs import Pairs
 def decisions_on(pairs: Pairs, concept: str) -> dict[str, Review]:
     """By the pictures that were shown, in the order of their last rows."""
     decisions: dict[str, Review] = {}
-    for row in pairs.review or ():
-        if row.concept == concept:
-            decisions.pop(row.shown.lower(), None)
-            decisions[row.shown.lower()] = row
+    for row in pairs.review_by_concept.get(concept, ()):
+        decisions.pop(row.shown.lower(), None)
+        decisions[row.shown.lower()] = row
     return decisions
 
 
@@ -23,7 +22,7 @@ def check_review(pairs: Pairs, where: Callable[[int], str]) -> None:
 
 
 def _unknown_concepts(pairs: Pairs, where: Callable[[int], str]) -> Iterator[InputError]:
-    known = dict.fromkeys(concept.id for concept in pairs.concepts)
+    known = pairs.concepts_by_id
     for index, row in enumerate(pairs.review or ()):
         if row.concept not in known:
             fix = f"{nearest(row.concept, known)} If the concept is gone, delete its rows."

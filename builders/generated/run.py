@@ -35,7 +35,6 @@ def generate(
 ) -> Generation:
     """Make these concepts' pairs, calling the model for at most `limit` of them."""
     studio = Studio(file, workspace, cluster)
-    studio.account.recover()
     histories, notes = scope_of(file, concepts, workspace)
     pairs = _pairs_to_draw(studio, histories, limit)
     stopped = _draw(studio, pairs) if pairs else None

@@ -16,6 +16,7 @@ from venire.builders.generated.studio import ImageCall, Studio
 from venire.core.files import digest, seed_from
 from venire.providers.images import Drawing, ImageRequest
 from venire.validation.images import match_scores
+from venire.validation.measuring import remember_pair
 
 # A second try only repeats the edits. If that fails too, the fault may lie in the first image.
 TRIES_PER_DRAWING = 2
@@ -67,7 +68,8 @@ class Pair:
             detail = "; ".join(f"{variant}: {one.detail}" for variant, one in failed.items())
         else:
             for a, b in combinations(present, 2):
-                scores[f"{a} and {b}"] = match_scores(images[a], images[b])
+                scores[f"{a} and {b}"] = found = match_scores(images[a], images[b])
+                remember_pair((hashes[a], hashes[b]), found, self.studio.workspace)
             detail = "; ".join(faults(scores, self.history.thresholds))
             outcome = UNMATCHED if detail else MATCHED
         number = len(self.history.attempts) + 1

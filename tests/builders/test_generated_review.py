@@ -1,5 +1,6 @@
 import pytest
 
+import venire
 from tests.standins.gemini import serving
 from tests.standins.generated_study import Study
 from venire.builders.generated import review_id
@@ -31,6 +32,14 @@ def rate(study):
             for version in last_built_versions(workspace)
         ]
         workspace.save_table("ratings", make_table("ratings", rows))
+
+
+def test_the_page_and_the_gates_measure_no_drawn_pair_again(tmp_path, gemini, monkeypatch):
+    monkeypatch.setattr("venire.validation.measuring.match_scores", pytest.fail)
+    Study(tmp_path).save()
+    benchmark = venire.Benchmark(tmp_path)
+    assert benchmark.build().review.read_text().count(">layout ") == 2
+    assert {gate.gate: gate.status for gate in benchmark.validate().gates}["match"] == "pass"
 
 
 def test_a_review_id_ignores_order_and_starts_with_letters():

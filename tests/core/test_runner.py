@@ -161,7 +161,6 @@ def test_a_reply_stored_just_before_a_kill_is_found(workspace):
     for _ in range(2):
         account = Account(workspace, 5)
         assert (account.reply("a"), account.spent_usd) == (b"answer", 1.0)
-        account.recover()
     assert not any((workspace.root / "receipts").iterdir())
 
 

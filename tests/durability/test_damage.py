@@ -108,7 +108,9 @@ def test_a_damaged_page_of_the_ledger_is_found_and_never_gives_a_traceback(old):
     assert codes.count(1) >= len(codes) - free
 
 
-@pytest.mark.parametrize("garbled", [b'"charges"\xff [', b'"charges"; [', b'"charged": ['])
+@pytest.mark.parametrize(
+    "garbled", [b'"charges"\xff [', b'"charges"; [', b'"charged": [', b'"charges":[9']
+)
 def test_a_garbled_record_is_found(old, garbled):
     ledger = old / "workspace" / "ledger.sqlite"
     ledger.write_bytes(ledger.read_bytes().replace(b'"charges": [', garbled))

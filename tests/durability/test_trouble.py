@@ -126,7 +126,6 @@ def test_the_path_ends_the_same_whatever_stops_it(lab, calm, tmp_path_factory, f
         assert calls <= troubled.calls[step] <= calls + min(calls, IN_FLIGHT), step
 
 
-@pytest.mark.xfail(strict=True, reason="copy_template does not write its files whole")
 @pytest.mark.parametrize("fault", [KILL, FILL], ids=["killed", "full"])
 def test_init_can_be_stopped_at_any_write(lab, tmp_path, fault):
     calm = lab.processes.run(["init", "cultural-pairs", tmp_path / "calm"])

@@ -150,7 +150,6 @@ class Editing:
         editor = self._editor = self._editor or opened.enter_context(easel.opened())
         # Read afresh, because the verifier spends from the same workspace.
         account = easel.account = Account(easel.workspace, easel.generator.budget_usd)
-        account.recover()
         service = Service[Callable[[], ImageRequest]](
             lambda request: editor.send(request()),
             editor.cost,

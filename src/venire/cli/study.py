@@ -166,6 +166,8 @@ def prune(
     json: Json = False,
 ) -> None:
     """Say how much space old attempts take. With --delete, free it."""
+    from venire.builders.prune import IMAGES
+
     pruned = api.Benchmark(spec).prune(delete=delete)
     if json:
         print_json(pruned)
@@ -180,7 +182,9 @@ def prune(
     if delete:
         say(f"Deleted {total}.")
         return
-    say(f"Nothing was deleted. These {total} can go, but a pruned attempt can never be accepted.")
+    say(f"Nothing was deleted. These {total} can go.")
+    if IMAGES in kinds:
+        say("A pruned attempt can never be accepted.")
     show_next("prune", spec, "--delete")
 
 

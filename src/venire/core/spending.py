@@ -38,7 +38,7 @@ class Account:
         }
         self._replies |= self._arrived
         if workspace.writing:
-            self.recover()
+            self._recover()
 
     @property
     def calls_now(self) -> int:
@@ -105,7 +105,7 @@ class Account:
         self._charge(key, self._charges[key][-1] if usd is None else usd)
         (self._receipts / key).unlink(missing_ok=True)
 
-    def recover(self) -> None:
+    def _recover(self) -> None:
         """Enter the replies that a killed run had stored but not settled."""
         while self._arrived:
             key, _ = self._arrived.popitem()

@@ -8,6 +8,7 @@ import io
 import json
 import sqlite3
 import uuid
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -32,7 +33,8 @@ _DERIVED = ("items", "probes", "triplets", "measures", "outcomes")
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE records (
-    kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, key)
+    kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, checksum INTEGER NOT NULL,
+    PRIMARY KEY (kind, key)
 ) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -84,14 +86,14 @@ class Workspace:
         return data
 
     def records(self, kind: str) -> dict[str, Any]:
-        rows = self._ledger.execute("SELECT key, value FROM records WHERE kind = ?", (kind,))
-        return {self._text(key): self._parsed(value) for key, value in rows}
+        rows = self._ledger.execute("SELECT * FROM records WHERE kind = ?", (kind,))
+        return {self._text(row[1]): self._parsed(*row) for row in rows}
 
     def record(self, kind: str, key: str) -> Any:
         """One record, or None."""
-        query = "SELECT value FROM records WHERE kind = ? AND key = ?"
+        query = "SELECT * FROM records WHERE kind = ? AND key = ?"
         row = self._ledger.execute(query, (kind, key)).fetchone()
-        return self._parsed(row[0]) if row else None
+        return self._parsed(*row) if row else None
 
     def kinds(self) -> list[str]:
         rows = self._ledger.execute("SELECT DISTINCT kind FROM records")
@@ -104,10 +106,11 @@ class Workspace:
             raise damaged_ledger(self._text(found).splitlines()[-1], self.root / LEDGER)
 
     def remember(self, kind: str, records: Mapping[str, object]) -> None:
+        rows = [(kind, key, json.dumps(value)) for key, value in records.items()]
         with self.transaction():
             self._ledger.executemany(
-                "INSERT OR REPLACE INTO records VALUES (?, ?, ?)",
-                [(kind, key, json.dumps(value)) for key, value in records.items()],
+                "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)",
+                [(*row, _checksum(*row)) for row in rows],
             )
 
     def table(self, name: TableName) -> pd.DataFrame:
@@ -143,11 +146,11 @@ class Workspace:
         except (ValueError, TypeError):
             raise damaged_ledger("a record cannot be read", self.root / LEDGER) from None
 
-    def _parsed(self, cell: bytes) -> Any:
-        try:
-            return json.loads(self._text(cell))
-        except ValueError:
-            raise damaged_ledger("a record cannot be read", self.root / LEDGER) from None
+    def _parsed(self, kind: bytes, key: bytes, value: bytes, checksum: int) -> Any:
+        text = self._text(value)
+        if _checksum(self._text(kind), self._text(key), text) != checksum:
+            raise damaged_ledger("a record has changed", self.root / LEDGER)
+        return json.loads(text)
 
 
 @contextmanager
@@ -177,6 +180,11 @@ def locked(lock: Path, doing: str, where: Path) -> Iterator[None]:
         raise StoppedError(f"Another venire command is {doing}.", str(where), fix) from None
     with held:
         yield
+
+
+def _checksum(kind: str, key: str, value: str) -> int:
+    """SQLite checks its own structure, but would pass a changed digit in a record."""
+    return zlib.crc32(f"{kind}\0{key}\0{value}".encode())
 
 
 def _open_ledger(root: Path, write: bool) -> sqlite3.Connection:

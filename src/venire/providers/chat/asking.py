@@ -106,7 +106,6 @@ class Chat:
     def ask(self, requests: Sequence[ChatRequest], label: str = "Asking the model") -> Answers:
         """Get the missing answers. If the service or the budget stops that, the rest is kept."""
         account = self._account()
-        account.recover()
         keys = [self._key(request) for request in requests]
         calls = {
             key: Call(key, request, self._at_most(request), f"question {number}")

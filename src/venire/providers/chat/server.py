@@ -4,13 +4,13 @@ import base64
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from venire.specs.provided import without_folder
 from venire.core.extras import require
 from venire.core.images import suffix_of
 from venire.core.workspace import Workspace
 from venire.providers.chat.messages import ChatRequest, Picture, Reply, Turn, finished
 from venire.providers.fields import if_sound, text_of, tokens_of
 from venire.specs.chat import ChatModel
+from venire.specs.provided import without_folder
 
 if TYPE_CHECKING:
     from venire.providers.chat.server_client import Client
