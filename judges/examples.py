@@ -2,7 +2,9 @@
 
 import random
 from collections.abc import Mapping
+from heapq import nsmallest
 from math import floor
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -13,6 +15,7 @@ from venire.specs.questions import Question
 from venire.validation.study import Study
 
 MOST_LEVELS = 5  # a finer scale is cut into this many bands
+MOST_CANDIDATES = 200  # of each level, so that a pick costs the same in a study of any size
 _PRIME = 2**61 - 1
 
 Item = Mapping[Any, Any]
@@ -41,6 +44,7 @@ class Examples:
                 label = _rounded(consensus[item["item_id"]], asked)
                 ticket = seed_from(item["item_id"])
                 self._levels[_level(label, asked)].append((ticket, (item, label)))
+        self._levels = [nsmallest(MOST_CANDIDATES, own, itemgetter(0)) for own in self._levels]
         if empty := [str(n) for n, level in enumerate(self._levels, 1) if not level]:
             raise InputError(
                 f"The design '{design}' has no example for level {', '.join(empty)} of "

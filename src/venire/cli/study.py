@@ -184,7 +184,7 @@ def prune(
         return
     say(f"Nothing was deleted. These {total} can go.")
     if IMAGES in kinds:
-        say("A pruned attempt can never be accepted.")
+        say("A pruned attempt can never be accepted, and going back to its wording pays again.")
     show_next("prune", spec, "--delete")
 
 
