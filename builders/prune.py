@@ -4,6 +4,7 @@ The ledger first calls a file spare, and only then is it deleted, so a kill lose
 """
 
 import json
+import re
 import shutil
 from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping
@@ -13,11 +14,11 @@ from pathlib import Path
 
 from venire.builders.generated import attempts_of
 from venire.builders.generated.attempts import Record, load_records, save_records
-from venire.builders.generated.outdated import finished_concepts, wanted_by
+from venire.builders.generated.outdated import finished_concepts, to_come_back, wanted_by
 from venire.builders.items import load_pictures
 from venire.core.checkup import check_files
 from venire.core.errors import CheckError, InputError
-from venire.core.files import drafts_in, write_whole
+from venire.core.files import drafts_in, read_file, write_whole
 from venire.core.images import REVIEW_PIXELS, thumbnail, thumbnail_name
 from venire.core.inventory import HASH, named_files, shown_images
 from venire.core.progress import progress
@@ -32,6 +33,8 @@ IMAGES, REPLIES, DRAFTS = "images of old attempts", "replies of old attempts", "
 
 # These name an image without needing it. `shown_images` has the versions that raters saw.
 _MERELY_NAMING = ("attempts", "call", "version", "measured ", SPARE)
+# Tells a spec that may use attempts from a list of concepts, or some other tool's file.
+_PAIRS = re.compile(rb"\bpairs['\"]?\s*:")
 
 
 @dataclass(frozen=True)
@@ -141,6 +144,8 @@ def _old_attempts(
 ) -> Iterator[_Old]:
     finished = dict(finished_concepts(file.spec, records, load_pictures(account.workspace)))
     needed = mentioned | wanted_by(list(_other_specs(file)), records)
+    for one in to_come_back(file.spec, records, shown_images(account.workspace)):
+        needed |= one.pixels
     for concept, attempts in records.items():
         for one in attempts:
             # One whose pictures are all needed stays whole, with the image that they came from.
@@ -175,9 +180,13 @@ def _calls_for(images: set[str], attempts: list[Record]) -> set[str]:
 def _other_specs(file: SpecFile) -> Iterator[Spec]:
     """Specs in one folder share its workspace."""
     for path in sorted(file.folder.glob("*.y*ml")):
-        with suppress(InputError):  # a list of concepts, or some other tool's file
-            if not path.samefile(file.path):
+        if path.is_file() and not path.samefile(file.path) and _PAIRS.search(read_file(path)):
+            try:
                 yield load_spec(path).spec
+            except InputError as error:
+                what = f"Nothing was pruned, since this spec shares the workspace: {error.what}"
+                fix = "Mend it, or move it out of the folder to let its pictures go."
+                raise InputError(what, error.where or str(path), fix) from None
 
 
 def _let_go(old: _Old, records: list[Record], account: Account) -> None:

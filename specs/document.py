@@ -21,6 +21,7 @@ _UNSEEN = {
     r"[ -]*(\w+:)?[\xa0\u3000]": "holds a no-break or wide space: type it again",
     r"[ -]*\w+：": "holds a full-width colon: write ': '",
 }
+SPLIT_SPEC = "Split the benchmark in two."
 _SMALLER = "Use fewer aliases, or split the benchmark in two."
 _FLATTER = "Close the brackets, or check the indentation."
 
@@ -79,7 +80,7 @@ def read_rows(path: Path) -> Document:
     keys = [[part.strip() for part in str(column).split(".")] for column in table.cells.columns]
     at_most(MAX_DEPTH, max(map(len, keys)), "levels of nesting", table.name, "Check its headers.")
     values = len(table.cells) + int(table.cells.ne("").sum().sum())
-    check_values(values, table.name)
+    check_values(values, table.name, SPLIT_SPEC)
     rows: list[dict[str, Any]] = []
     places: dict[KeyPath, str] = {(): str(path)}
     for label, *cells in table.cells.itertuples(name=None):
@@ -91,8 +92,8 @@ def read_rows(path: Path) -> Document:
     return Document(rows, places, values)
 
 
-def check_values(values: int, where: str) -> None:
-    at_most(MAX_SPEC_VALUES, values, "values", where, _SMALLER)
+def check_values(values: int, where: str, fix: str = _SMALLER) -> None:
+    at_most(MAX_SPEC_VALUES, values, "values", where, fix)
 
 
 def _nest(row: Any, keys: list[str], cell: str, where: str) -> None:

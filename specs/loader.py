@@ -8,7 +8,14 @@ from typing import Any, Self, get_args, get_origin
 
 from venire.core.errors import InputError, some
 from venire.specs.base import Model
-from venire.specs.document import Document, check_values, read_rows, read_yaml, validated
+from venire.specs.document import (
+    SPLIT_SPEC,
+    Document,
+    check_values,
+    read_rows,
+    read_yaml,
+    validated,
+)
 from venire.specs.mistakes import KeyPath
 from venire.specs.spec import Spec
 
@@ -81,7 +88,7 @@ def _include_lists(document: Document, folder: Path) -> None:
         path = folder / section[key]
         if os.path.isfile(path):  # noqa: PTH113  Path's own raises on too long a name
             included = read_yaml(path) if path.suffix in _YAML else read_rows(path)
-            check_values(values := values + included.values, str(path))
+            check_values(values := values + included.values, str(path), SPLIT_SPEC)
             section[key] = included.data or []
             document.places.update({(*at, key, *p): where for p, where in included.places.items()})
         elif key == "review":

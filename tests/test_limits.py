@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -114,3 +115,19 @@ def test_a_dataset_on_the_hub_meets_the_limits(hub, tmp_path):
     with pytest.raises(InputError, match="10,000,000 rows") as refusal:
         study.build()
     assert "`limit`" in refusal.value.fix
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_parquet_is_read_in_each_encoding_of_text(tmp_path, encoding):
+    path, options = tmp_path / "t.parquet", {"use_dictionary": False}
+    pd.DataFrame({"item": ["a", "b"]}).to_parquet(
+        path, column_encoding={"item": encoding}, **options
+    )
+    assert read_table(path).cells["item"].tolist() == ["a", "b"]
+
+
+def test_another_programs_part_does_not_spoil_a_workbook(tmp_path):
+    pd.DataFrame({"item": ["a"], "value": [1]}).to_excel(path := tmp_path / "t.xlsx", index=False)
+    with zipfile.ZipFile(path, "a") as book:
+        book.writestr("customXml/item1.xml", '<?xml version="1.0" encoding="GB2312"?><a/>')
+    assert read_table(path).cells["item"].tolist() == ["a"]

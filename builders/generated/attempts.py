@@ -47,6 +47,14 @@ class Record(Attempt):
     def pixels(self) -> set[str]:
         return {*self.images.values(), *([self.base] if self.base else [])}
 
+    @property
+    def pruned_calls(self) -> set[str]:
+        return {
+            key
+            for variant, key in self.calls.items()
+            if self.images.get(variant, self.base) in self.pruned
+        }
+
 
 def review_id(images: Iterable[str]) -> str:
     """A short name for these image hashes together, which no spreadsheet takes for a number."""

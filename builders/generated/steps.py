@@ -1,5 +1,6 @@
 """The next attempt at a pair: the calls that it needs, and its record once they are answered."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, count
 from typing import Any
@@ -50,12 +51,14 @@ class Pair:
         self.edited = [variant for variant in variants if variant not in self.drawn]
 
     def next_step(self) -> Step:
-        step = self._from_words()
-        if self.base and self.base in step.drawings and (image := step.drawings[self.base].image):
-            for variant in self.edited:
-                request = self.edit(variant, image, self._seed(step.draw, step.tries, variant))
-                self._ask(step, variant, request, step.draw, step.tries)
-        return step
+        """A call whose reply was pruned is passed over: its picture was not wanted."""
+        pruned = {key for record in self.history.records for key in record.pruned_calls}
+        steps = (
+            self._edited(drawn, tries)
+            for drawn in self._from_words()
+            for tries in range(drawn.tries, TRIES_PER_DRAWING)
+        )
+        return next(s for s in steps if pruned.isdisjoint(call.key for call in s.missing))
 
     def finish(self, step: Step) -> Record:
         """Store and measure the images of a step that misses no answer."""
@@ -100,8 +103,8 @@ class Pair:
         aspect = self.composition.aspect
         return ImageRequest(instruction, aspect, seed, image, description=subjects[variant])
 
-    def _from_words(self) -> Step:
-        """The last attempt's drawing if it deserves another try, or else the next one allowed."""
+    def _from_words(self) -> Iterator[Step]:
+        """The last attempt's drawing if it deserves another try, and then each one allowed."""
         attempts = self.history.attempts
         last = attempts[-1].draw if attempts else 0
         tries = sum(attempt.draw == last for attempt in attempts)
@@ -111,7 +114,15 @@ class Pair:
             self._drawn(Step(draw, tries if draw == last else 0))
             for draw in count(last if again else last + 1)
         )
-        return next(step for step in steps if not self._banned(step))
+        return (step for step in steps if not self._banned(step))
+
+    def _edited(self, drawn: Step, tries: int) -> Step:
+        step = Step(drawn.draw, tries, dict(drawn.calls), dict(drawn.drawings))
+        if self.base and self.base in step.drawings and (image := step.drawings[self.base].image):
+            for variant in self.edited:
+                request = self.edit(variant, image, self._seed(step.draw, tries, variant))
+                self._ask(step, variant, request, step.draw, tries)
+        return step
 
     def _drawn(self, step: Step) -> Step:
         for variant in self.drawn:

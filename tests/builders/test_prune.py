@@ -1,5 +1,6 @@
 import shutil
 
+import pandas as pd
 import pytest
 
 from tests.standins.gemini import serving
@@ -54,8 +55,9 @@ def reword(study, subject="another thing"):
     study.build()
 
 
-def rate(study):
-    rows = "".join(f"{item},ann,us,fit,3\n" for item in study.column("image"))
+def rate(study, items=None):
+    items = study.column("image") if items is None else items
+    rows = "".join(f"{item},ann,us,fit,3\n" for item in items)
     (path := study.folder / "ratings.csv").write_text(f"item,rater,pool,question,value\n{rows}")
     api(study).annotate.import_ratings(path)
 
@@ -203,3 +205,56 @@ def test_nothing_goes_from_a_damaged_or_outdated_workspace(study):
     with pytest.raises(CheckError, match="Nothing was pruned"):
         prune(study)
     assert stored(study) == before
+
+
+@pytest.mark.parametrize("faults", [["unmatched"], ["unmatched", "unmatched"]])
+def test_a_new_variant_keeps_the_pair_that_outlived_its_pruned_attempts(tmp_path, gemini, faults):
+    study = Study(tmp_path, concepts=1)
+    gemini.script(None, *faults)
+    study.build()
+    before = images(study)
+    assert prune(study)[0]
+    study.pairs["variants"].append("jp")
+    study.concepts[0]["subject"]["jp"] = "jp thing"
+    assert study.plan().cost.calls == study.build().calls == 1
+    assert before < images(study)
+
+
+@pytest.mark.parametrize("how", ["accepted", "half rated", "rated but unmatched"])
+def test_an_undone_edit_brings_back_what_people_have_judged(tmp_path, gemini, how):
+    study = Study(tmp_path, concepts=1, attempts=2)
+    gemini.script(None, *["unmatched"] * (1 + how.endswith("unmatched")))
+    study.build()
+    before, wording = images(study), study.concepts[0]["subject"]
+    if how == "accepted":
+        study.review(("c0", review_id(before), "accept"))
+    else:
+        rate(study, ["c0-us"] if how == "half rated" else None)
+    study.data["replace"] = ["c0"]
+    reword(study)
+    if how == "accepted":
+        study.review(("c0", review_id(images(study)), "accept"))
+        study.build()
+    prune(study)
+    study.concepts[0]["subject"] = wording
+    assert (study.build().calls, images(study)) == (0, before)
+
+
+def test_a_mistake_in_another_spec_stops_it(study):
+    other = (study.folder / "venire.yaml").read_text() + "lisence: mit\n"
+    (study.folder / "other.yaml").write_text(other)
+    reword(study)
+    before = stored(study)
+    with pytest.raises(InputError, match=r"shares the workspace: Unknown key 'lisence'"):
+        prune(study)
+    assert stored(study) == before
+
+
+def test_late_ratings_of_a_pruned_image_are_no_damage(study):
+    api(study).build()
+    versions = pd.read_csv(study.folder / "reports" / "versions.csv")["version"]
+    reword(study)
+    assert prune(study) == (3, 3)
+    rate(study, versions)
+    assert len(study.table("ratings")) == 2
+    assert prune(study) == (0, 0)

@@ -13,12 +13,13 @@ from pathlib import Path
 
 import ray
 
-from venire.core.errors import InputError, VenireError
+from venire.core.errors import InputError, StoppedError, VenireError
 from venire.providers.cluster import ray_cluster, replicas
 from venire.providers.local.packed import Packed
 from venire.providers.local.weights import HubModel
 
 ADDRESS, MARK = sys.argv[1], Path(sys.argv[2])
+FAULT = MARK.with_suffix(".fault")
 
 
 class Model:
@@ -32,6 +33,11 @@ class Model:
                 raise InputError("Not on this one.")
 
     def send(self, task):
+        if task == "fault" and not FAULT.exists():
+            FAULT.touch()
+            raise RuntimeError("CUDA error: uncorrectable ECC error")
+        if task == "too large":
+            raise StoppedError("The model ran out of memory.")
         if task == "poison":
             os._exit(1)
         self.calls += 1
@@ -68,6 +74,19 @@ def one_fails_to_load(cluster):
     return cluster.notes()[-1]
 
 
+def one_card_fails(cluster):
+    with load(cluster, "sound") as model:
+        model.send("fault")
+        while len(cluster.notes()) < 2:
+            model.send("task")
+    return cluster.notes()[-1]
+
+
+def every_card_fails(cluster):
+    with load(cluster, "sound") as model:
+        model.send("too large")
+
+
 def poison(cluster):
     with load(cluster, "sound") as model:
         model.send("poison")
@@ -86,7 +105,15 @@ def no_place(cluster):
 
 outcomes = {}
 ray.init(ADDRESS, log_to_driver=False)
-for mishap in (two_models, one_fails_to_load, poison, dies_while_loading, no_place):
+for mishap in (
+    two_models,
+    one_fails_to_load,
+    one_card_fails,
+    every_card_fails,
+    poison,
+    dies_while_loading,
+    no_place,
+):
     try:
         with ray_cluster("auto") as cluster:
             outcomes[mishap.__name__] = mishap(cluster)

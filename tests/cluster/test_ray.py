@@ -158,7 +158,11 @@ def test_workers_that_misbehave(nodes, scratch):
     outcomes = json.loads(result.read_text())
     assert outcomes.pop("two_models") == {"processes": 2, "at_once": 2}
     assert outcomes.pop("one_fails_to_load") == "1 worker left out: Not on this one."
+    assert outcomes.pop("one_card_fails").endswith(
+        "out: RuntimeError: CUDA error: uncorrectable ECC error"
+    )
     assert {name: (code, what.partition(":")[0]) for name, (code, what) in outcomes.items()} == {
+        "every_card_fails": (3, "The model ran out of memory."),
         "poison": (3, "3 workers died under one call"),
         "dies_while_loading": (3, "A worker died 3 times in a row"),
         "no_place": (3, "The cluster has had no place for a worker for 1 second."),

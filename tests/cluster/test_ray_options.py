@@ -1,12 +1,17 @@
 """What `--ray` does before, or without, a cluster."""
 
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.studies import run
 from venire.core.errors import StoppedError
+from venire.providers.cluster import worker
 from venire.providers.cluster.connection import connected
+from venire.providers.local.packed import Packed
+from venire.providers.local.weights import HubModel
 
 
 @pytest.mark.parametrize("address", ["", "head", "6379", "head:port", "http://head:8265", "a@b:1"])
@@ -22,12 +27,31 @@ def test_work_without_a_local_model_starts_no_cluster_and_says_so(study):
     assert built.notes[-1].startswith("Ray was not needed")
 
 
-def test_a_cluster_that_is_down_stops_the_command_resumably():
+@pytest.mark.parametrize("auto", [False, True])
+def test_a_cluster_that_is_down_stops_the_command_resumably(auto, monkeypatch):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"ray://127.0.0.1:{silent.getsockname()[1]}"
+        if auto:
+            monkeypatch.setenv("RAY_ADDRESS", address)
+            address = "auto"
         with pytest.raises(StoppedError, match="No Ray cluster answers"), connected(address):
             pass
+
+
+def test_a_worker_loads_one_model_at_a_time(monkeypatch):
+    monkeypatch.setattr(worker, "_MODELS", {})
+    loading, most = [], []
+
+    def load(weights):
+        loading.append(weights)
+        time.sleep(0.05)
+        most.append(len(loading))
+        loading.pop()
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(worker.load, "ab", [Packed(load, HubModel("m", None))] * 2))
+    assert most == [1, 1]
 
 
 def test_each_gpu_gets_a_worker_and_without_any_each_machine_does():

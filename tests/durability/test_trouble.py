@@ -19,7 +19,14 @@ from venire.core.workspace import open_workspace
 
 pytestmark = [pytest.mark.slow, needs_faults]
 
-RESULTS = ("releases/tiny-1.0.0", "training", "pulled", "pulled here", "reports/audit-tables")
+RESULTS = (
+    "releases/tiny-1.0.0",
+    "training",
+    "pulled",
+    "pulled here",
+    "reports/audit-tables",
+    "agreed",
+)
 
 
 def path_of(study, lab, repo):
@@ -32,6 +39,7 @@ def path_of(study, lab, repo):
     yield "export", ["annotate", "export", folder]
     yield "batches", ["annotate", "export", folder, "--format=csv", "--round=pilot"]
     yield "import", ["annotate", "import", folder, study.rating_file()]
+    yield "agree", ["agree", folder / "ratings.csv", "--report", folder / "agreed" / "report.html"]
     yield "prune", ["prune", folder, "--delete"]
     yield "judge", judging(folder, lab.mind)
     yield "audit", ["audit", folder]

@@ -89,7 +89,7 @@ def _attempts(workspace: Workspace) -> Uses:
     replies = Account(workspace, None).reply_files()
     for concept, attempts in workspace.records("attempts").items():
         for attempt in attempts:
-            about, pruned = f"attempt {attempt['number']} at {concept}", attempt.get("pruned", {})
+            about, pruned = f"attempt {attempt['number']} at {concept}", attempt["pruned"]
             for image in {*attempt["images"].values(), attempt["base"]} - {None, *pruned}:
                 yield image, Use(f"an image of {about}")
             for preview in pruned.values():
@@ -123,8 +123,12 @@ def _drawn(workspace: Workspace) -> Uses:
 
 
 def _shown(workspace: Workspace) -> Uses:
+    """Ratings may be imported after their image was pruned."""
+    attempts = (one for found in workspace.records("attempts").values() for one in found)
+    pruned = {image for attempt in attempts for image in attempt["pruned"]}
     for image, item in shown_images(workspace).items():
-        yield image, Use(f"an earlier image of item {item}, which raters saw")
+        if image not in pruned:
+            yield image, Use(f"an earlier image of item {item}, which raters saw")
 
 
 def _readable(workspace: Workspace, table: str | None) -> pd.DataFrame | None:

@@ -6,7 +6,7 @@ import re
 from urllib.parse import quote
 
 HIDDEN = "<key>"
-NO_PASSWORD = "A server's address holds no password and no query."
+NO_PASSWORD = "A server's address holds no password and no query. In a path, write @ as %40."
 
 _VARIABLES = (
     "GEMINI_API_KEY",

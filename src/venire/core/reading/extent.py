@@ -24,6 +24,7 @@ UNPACKED = "bytes when unpacked"
 
 _BLOCK = 1 << 22
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
+_NO_SHEETS = ("customXml/", "docProps/")  # other programs write these, in any encoding
 _REFERENCE = re.compile(r"([A-Za-z]+)([0-9]+)")
 _CELL = re.compile(rb'<(?:\w+:)?c(?: r="([A-Z]{1,3})([0-9]{1,7})"|[\s>/])')
 
@@ -61,10 +62,13 @@ def check_workbook(data: bytes, name: str) -> None:
         at_most(MAX_FILE_BYTES, sum(part.file_size for part in parts), UNPACKED, name)
         walk = _Walk(name)
         for part in sorted(parts, key=lambda part: "sharedstrings" not in part.filename.lower()):
+            if part.filename.startswith(_NO_SHEETS):
+                continue
             with archive.open(part) as file:
                 if "worksheets/" in part.filename and walk.may_skip(_plain_extent(file)):
                     continue
             parser, walk.row, walk.column = expat.ParserCreate(), 0, 0
+            walk.part = part.filename.rpartition("/")[2]
             parser.StartElementHandler, parser.CharacterDataHandler = walk.element, walk.text
             # Pictures are no XML, and the reader words its own complaint about a broken sheet.
             with archive.open(part) as file, suppress(expat.ExpatError):
@@ -72,7 +76,10 @@ def check_workbook(data: bytes, name: str) -> None:
 
 
 def check_sheets(cells: int, where: str) -> None:
-    fix = "Delete stray cells far from the table (Ctrl+End finds the last), or save it as CSV."
+    fix = (
+        "Delete stray cells far from the table, on hidden sheets too (Ctrl+End finds the last), "
+        "or save it as CSV."
+    )
     at_most(MAX_WORKBOOK_CELLS, cells, "cells, empty ones included", where, fix)
 
 
@@ -100,7 +107,7 @@ class _Walk:
         self.shared: list[int] = []  # the lengths of texts that cells name by number
         self.characters = self.longest = self.skipped = 0
         self.copies = self.rows_alike = 1
-        self.inside = self.kind = ""
+        self.part = self.inside = self.kind = ""
 
     def may_skip(self, cells: int | None) -> bool:
         """The walk is slow, and needless while sheets are within the limits at their worst."""
@@ -154,7 +161,7 @@ class _Walk:
     def _filled(self) -> None:
         if self.row > self.height or self.column > self.width:
             self.height, self.width = max(self.height, self.row), max(self.width, self.column)
-            where = f"{self.name}, row {self.row}, column {self.column}"
+            where = f"{self.name} ({self.part}), row {self.row}, column {self.column}"
             check_sheets(self.earlier + self.height * self.width, where)
 
 

@@ -38,7 +38,10 @@ def _checked(data: bytes, name: str) -> pa.Table:
     at_most(MAX_CELLS, sum(chunk.num_values for chunk in chunks), "cells", name)
     at_most(MAX_FILE_BYTES, sum(chunk.total_uncompressed_size for chunk in chunks), UNPACKED, name)
     # A text that is stored once may stand in every row.
-    coded = ParquetFile(pa.BufferReader(data), read_dictionary=range(about.num_columns))
+    shared = {c.path_in_schema for c in chunks if c.has_dictionary_page}
+    # Arrow cannot read the delta encodings as dictionaries.
+    shared -= {c.path_in_schema for c in chunks if any("DELTA" in e for e in c.encodings)}
+    coded = ParquetFile(pa.BufferReader(data), read_dictionary=sorted(shared))
     parts = map(coded.read_row_group, range(about.num_row_groups))
     texts = sum(_text_bytes(a) for part in parts for column in part.columns for a in column.chunks)
     at_most(MAX_FILE_BYTES, texts, UNPACKED, name)

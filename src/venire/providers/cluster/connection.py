@@ -43,17 +43,20 @@ def connected(address: str) -> Iterator[None]:
     with ExitStack() as stack:
         # Ray prints its warnings to stdout, where they would spoil `--json`.
         stack.enter_context(redirect_stdout(sys.stderr))
+        if endpoint := _endpoint(_running_here() if address == AUTO else address):
+            _knock(endpoint, address)
+        import ray
+
+        # Under `uv run`, Ray would send the current folder to the cluster, workspace and all.
+        stack.enter_context(_switched_off("RAY_ENABLE_UV_RUN_RUNTIME_ENV"))
         settings = {"RAY_USAGE_STATS_ENABLED": "0"}
         if address == LOCAL:
             # Despite its name, this keeps Ray on loopback on any system.
             settings["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+            stack.enter_context(_switched_off("ENABLE_RAY_CLUSTER"))
             _make_token()
             settings["HOME"] = str(stack.enter_context(home_without_cloud_lookup()))
-        elif endpoint := _endpoint(address):
-            _knock(endpoint, address)
         with _environment(settings):
-            import ray
-
             stack.callback(ray.shutdown)
             own = {"include_dashboard": False} if address == LOCAL else {}
             try:
@@ -88,6 +91,16 @@ def _make_token() -> None:
         write_whole(token, secrets.token_hex(32)).chmod(0o600)
 
 
+def _running_here() -> str:
+    """What `auto` stands for. A head that was killed leaves its address behind."""
+    from ray._private.services import get_ray_address_from_environment
+
+    try:
+        return str(get_ray_address_from_environment(AUTO, None))
+    except ConnectionError as error:
+        raise _refused(AUTO, error) from None
+
+
 def _endpoint(address: str) -> tuple[str, int] | None:
     try:
         parts = urlsplit(address if address.startswith(_CLIENT) else f"//{address}")
@@ -117,6 +130,19 @@ def _refused(address: str, error: Exception) -> StoppedError:
         return StoppedError(f"Ray does not start: {cause_of(error)}", WHERE, fix)
     fix = f"Every machine needs the same Python, the same Ray and the cluster's token. {_HOW}"
     return StoppedError(f"The cluster cannot be joined: {cause_of(error)}", address, fix)
+
+
+@contextmanager
+def _switched_off(constant: str) -> Iterator[None]:
+    """Ray reads these settings once, on import, which the user's program may have done."""
+    from ray._private import ray_constants
+
+    before = getattr(ray_constants, constant, False)
+    setattr(ray_constants, constant, False)
+    try:
+        yield
+    finally:
+        setattr(ray_constants, constant, before)
 
 
 @contextmanager

@@ -54,6 +54,7 @@ class Crew:
         if not self.seats:
             fix = "Wait until its worker nodes are up: `ray status` lists them."
             raise StoppedError("The cluster has no GPU and no CPU to offer.", WHERE, fix)
+        self.has_gpus = "num_gpus" in self.seats[0]
         self.concurrency = CALLS_PER_WORKER * len(self.seats)
         self.left_out: dict[int, str] = {}  # by seat, why
         self._answers: Counter[tuple[str, int]] = Counter()  # by node and seat
@@ -64,7 +65,7 @@ class Crew:
 
     @property
     def size(self) -> str:
-        if self.seats[0].get("num_gpus"):
+        if self.has_gpus:
             return counted(len(self.seats), "GPU")
         return f"{counted(len(self.seats), 'machine')} without a GPU"
 

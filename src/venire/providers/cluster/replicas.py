@@ -8,6 +8,8 @@ from threading import Condition, Thread
 from time import monotonic
 from typing import Generic
 
+from ray.exceptions import RayTaskError
+
 from venire.core.calls import Task
 from venire.core.errors import InputError, StoppedError, VenireError
 from venire.core.wording import counted
@@ -18,7 +20,7 @@ from venire.providers.cluster.crew import CALLS_PER_WORKER, Actor, Crew, DiedErr
 from venire.providers.local.packed import Packed
 from venire.providers.local.weights import LocalFolder
 
-MOST_DEATHS = 3  # under one call, or of one seat's workers with no answer in between
+MOST_FAULTS = 3  # under one call, or deaths of one seat's workers with no answer in between
 WAIT_SECONDS = 180  # for a place, while no worker has one
 
 _WAKE_SECONDS = 0.5
@@ -31,7 +33,7 @@ class _Replica:
     node: str
     calls: int = 0  # in flight
     has_answered: bool = False
-    death: DiedError | None = None
+    end: Exception | None = None  # its death, or the error of a call
 
 
 class Replicas(Generic[Task]):
@@ -57,24 +59,27 @@ class Replicas(Generic[Task]):
             raise
 
     def send(self, task: Task) -> bytes:
-        deaths: list[DiedError] = []
-        while len(deaths) < MOST_DEATHS:
+        """A call that fails is sent to another worker, since the fault may be one card's."""
+        faults: list[Exception] = []
+        while len(faults) < MOST_FAULTS:
             replica, sent = self._take(), False
             try:
-                if deaths:  # workers that died with the last one are not this call's fault
+                if faults:  # workers that died with the last one are not this call's fault
                     replica.actor.run(worker.about)
                 sent = True
                 raw = replica.actor.run(worker.send, self._name, task)
-            except DiedError as death:
-                replica.death = death
-                deaths += [death] if sent else []
+            except (DiedError, VenireError, RayTaskError) as fault:
+                replica.end = fault
+                faults += [fault] if sent else []
             else:
                 replica.has_answered = True
                 self._crew.answered(replica.actor, replica.node)
                 return raw
             finally:
                 self._give_back(replica)
-        what = f"{MOST_DEATHS} workers died under one call: {deaths[-1]}"
+        if errors := [fault for fault in faults if not isinstance(fault, DiedError)]:
+            raise errors[0]
+        what = f"{MOST_FAULTS} workers died under one call: {faults[-1]}"
         raise StoppedError(what, fix=f"Give the workers more memory. {_AGAIN}")
 
     def close(self) -> None:
@@ -86,7 +91,7 @@ class Replicas(Generic[Task]):
     def _take(self) -> _Replica:
         with self._changed:
             while not self._closed and len(self._failures) < len(self._crew.seats):
-                free = [r for r in self._ready if r.calls < CALLS_PER_WORKER and not r.death]
+                free = [r for r in self._ready if r.calls < CALLS_PER_WORKER and not r.end]
                 if free:
                     replica = min(free, key=lambda one: one.calls)
                     replica.calls += 1
@@ -125,8 +130,8 @@ class Replicas(Generic[Task]):
             except DiedError as death:
                 self._crew.bury(actor)
                 deaths = 1 if replica and replica.has_answered else deaths + 1
-                if deaths == MOST_DEATHS:
-                    what = f"A worker died {MOST_DEATHS} times in a row: {death}"
+                if deaths == MOST_FAULTS:
+                    what = f"A worker died {MOST_FAULTS} times in a row: {death}"
                     fix = f"Check that each machine has venire, and memory for the model. {_AGAIN}"
                     raise StoppedError(what, WHERE, fix) from None
             finally:
@@ -149,14 +154,16 @@ class Replicas(Generic[Task]):
         except VenireError as error:
             where = f"{error.where}, on {about.host}" if error.where else about.host
             raise type(error)(error.what, where, error.fix) from None
+        if self._crew.has_gpus and actor.run(worker.torch_lacks_gpu):
+            print(f"PyTorch finds no GPU on {about.host}, and uses its CPU.", file=sys.stderr)
         return _Replica(actor, about.node)
 
     def _offer(self, replica: _Replica) -> None:
-        """Let calls go to a replica until it dies or the model is closed."""
+        """Let calls go to a replica until it dies or fails, or the model is closed."""
         with self._changed:
             self._ready.append(replica)
             self._changed.notify_all()
-            self._changed.wait_for(lambda: self._closed or replica.death)
+            self._changed.wait_for(lambda: self._closed or replica.end)
             self._ready.remove(replica)
-        if replica.death:
-            raise replica.death
+        if replica.end:
+            raise replica.end

@@ -1,15 +1,18 @@
 """What runs in a worker's process. It reads and writes no workspace."""
 
 import socket
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
+from threading import Lock
 from typing import Any
 
 from venire.core.errors import StoppedError, VenireError
 from venire.providers.local.packed import Loaded, Packed
 
 _MODELS: dict[str, Loaded[Any]] = {}  # those that are open share the GPU, as in a single process
+_LOADING = Lock()  # both libraries change the whole process's default dtype and device as they load
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,12 @@ def about() -> About:
 
 
 def load(name: str, packed: Packed[Any]) -> None:
-    _MODELS[name] = packed.load(packed.weights)
+    with _LOADING:
+        _MODELS[name] = packed.load(packed.weights)
+
+
+def torch_lacks_gpu() -> bool:
+    return "torch" in sys.modules and not sys.modules["torch"].cuda.is_available()
 
 
 def send(name: str, task: object) -> bytes:
