@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -17,6 +18,16 @@ os.environ.update(
 )
 
 PUBLIC_DATA = Path(os.environ.get("VENIRE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+# Started first, so that no process is left alone with a long file at the end.
+LONGEST = ("test_label_studio.py", "test_ray.py", "test_real_model.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+    # With PyTorch loaded, each full collection walks millions of objects that never die.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.fixture(scope="session")

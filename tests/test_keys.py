@@ -9,7 +9,8 @@ import pytest
 from huggingface_hub import constants
 
 import venire.cli
-from tests.standins import chat, gemini, generated_study
+from tests import generated_study
+from tests.standins import chat, gemini
 from tests.standins.echo import echo_server
 from tests.standins.hub import WRITE_TOKEN
 from tests.studies import Study, files_of, run

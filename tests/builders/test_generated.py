@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
+from tests.generated_study import Study
 from tests.standins.gemini import KEY, serving
-from tests.standins.generated_study import Study
 from venire.core.errors import InputError
 from venire.core.files import digest
 

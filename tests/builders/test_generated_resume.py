@@ -8,8 +8,8 @@ import time
 import pytest
 import yaml
 
+from tests.generated_study import Study
 from tests.standins.gemini import KEY, serving
-from tests.standins.generated_study import Study
 from venire.benchmark import Benchmark
 from venire.core.files import digest
 from venire.specs.starters import copy_template

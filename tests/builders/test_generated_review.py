@@ -1,8 +1,8 @@
 import pytest
 
 import venire
+from tests.generated_study import Study
 from tests.standins.gemini import serving
-from tests.standins.generated_study import Study
 from venire.builders.generated import review_id
 from venire.core.errors import InputError
 from venire.core.tables import make_table

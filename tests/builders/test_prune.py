@@ -3,8 +3,8 @@ import shutil
 import pandas as pd
 import pytest
 
+from tests.generated_study import Study
 from tests.standins.gemini import serving
-from tests.standins.generated_study import Study
 from tests.studies import files_of, run
 from venire import Benchmark, CheckError, InputError
 from venire.builders.generated import review_id

@@ -24,7 +24,6 @@ from venire.core.workspace import open_workspace
 pytestmark = pytest.mark.slow
 
 SMOL = "transformers/HuggingFaceTB/SmolVLM-256M-Instruct"
-ONE_DIED = "Workers that died: 1. Their calls were sent again."
 
 
 @pytest.fixture(scope="module")
@@ -110,10 +109,9 @@ def test_a_build_outlives_a_node_and_needs_no_shared_disk(nodes, scratch, drawn)
         built = result_of(build)
     nodes.remove(lasting)
     assert built["calls"] == 16
-    assert built["notes"][-2:] == [
-        "On Ray, 2 of 2 workers on 2 nodes answered 16 calls.",
-        ONE_DIED,
-    ]
+    assert "On Ray, 2 of 2 workers on 2 nodes answered 16 calls." in built["notes"]
+    # Until Ray has noticed, it may place a new worker on the dead node too.
+    assert any(note.startswith("Workers that died") for note in built["notes"])
     pd.testing.assert_frame_equal(table(folder, "items"), table(alone, "items"))
     assert files_of(folder / "workspace" / "files") == files_of(alone / "workspace" / "files")
     copies = list(scratch.glob("cache-*/models/*/klein"))
@@ -122,7 +120,7 @@ def test_a_build_outlives_a_node_and_needs_no_shared_disk(nodes, scratch, drawn)
 
 
 def test_a_judge_outside_the_cluster_gets_a_new_worker_for_a_killed_one(nodes, scratch, own):
-    alone = Study(own / "judged-alone", groups=2)
+    alone = Study(own / "judged-alone", groups=1)
     alone.build()
     folder = shutil.copytree(alone.folder, own / "judged-on-ray")
     flags = ["--model", SMOL, "--no-tiles", "--device", "cpu", "--temperature", "1"]
@@ -134,8 +132,8 @@ def test_a_judge_outside_the_cluster_gets_a_new_worker_for_a_killed_one(nodes, s
         (worker,) = workers_of(node)
         worker.kill()
         judged = result_of(judge)
-    assert judged["notes"][-1] == ONE_DIED
-    assert judged["calls"] == 4
+    assert judged["notes"][-1] == "Workers that died: 1. Their calls were sent again."
+    assert judged["calls"] == 2
     pd.testing.assert_frame_equal(table(folder, "judgments"), table(alone.folder, "judgments"))
 
     empty = own / "no-weights"

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.generated_study import Study
 from tests.standins.gemini import serving
-from tests.standins.generated_study import Study
 from tests.tiny_pipelines import OPTIONS, save_pipeline
 from venire import Benchmark
 from venire.core.images import clean_image, decode

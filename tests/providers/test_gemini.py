@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.generated_study import Study
 from tests.standins.gemini import KEY, serving
-from tests.standins.generated_study import Study
 from venire.core.calls import BusyError, LostError
 from venire.core.errors import InputError, StoppedError
 from venire.core.images import decode

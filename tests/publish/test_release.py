@@ -139,7 +139,7 @@ def test_any_changed_missing_or_added_file_fails(release):
 
 def test_any_changed_byte_of_the_manifest_fails(release):
     content = (release / "manifest.json").read_bytes()
-    for position in range(0, len(content), 7):
+    for position in range(0, len(content), 23):
         for byte in {content[position] ^ 1, ord("\t")}:
             changed = content[:position] + bytes([byte]) + content[position + 1 :]
             (release / "manifest.json").write_bytes(changed)

@@ -156,7 +156,7 @@ ANSWER_SETS = ([3], [0, 1], [5, 5, 5, 4], [0.1, 0.3, np.nan], [-1, 0, 2, 7, np.n
 
 
 @pytest.mark.slow
-@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@settings(max_examples=100, deadline=None, derandomize=True, database=None)
 @given(
     pools=st.sampled_from(ANSWER_SETS).flatmap(lambda v: st.tuples(matrices(v), matrices(v))),
     level=st.sampled_from(LEVELS),

@@ -69,7 +69,7 @@ class Study:
         """A build in a process of its own."""
         self.save()
         command = [sys.executable, "-m", __name__, self.folder]
-        return subprocess.Popen(command, cwd=Path(__file__).parents[2], stderr=subprocess.PIPE)
+        return subprocess.Popen(command, cwd=Path(__file__).parents[1], stderr=subprocess.PIPE)
 
     def review(self, *rows):
         """Add rows of concept, shown, decision and perhaps a note."""
