@@ -4,6 +4,8 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Two test processes on two cores are quickest when neither starts threads of its own.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 \
 	--dist loadfile --no-loadscope-reorder
+# The tests start many processes, and each would compile PyTorch and venire afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test quick check bench
 
