@@ -26,8 +26,8 @@ check: .venv/.dev
 
 # VENIRE_DATA is the folder of public data; see docs/development.md.
 VENIRE_DATA ?= ../shared/data
-BENCHMARKS := start_speed alpha_speed verdict_rates request_rate audit_speed probes_scale \
-	release_speed commands_scale "image_speed $(VENIRE_DATA)" "layout_accuracy $(VENIRE_DATA)"
+BENCHMARKS := start_speed "image_speed $(VENIRE_DATA)" release_speed commands_scale alpha_speed \
+	audit_speed request_rate probes_scale "layout_accuracy $(VENIRE_DATA)" verdict_rates
 bench: .venv/.dev
 	@for run in $(BENCHMARKS); do \
 		set -- $$run; echo "== $$1"; $(BIN)/python benchmarks/$$1.py $$2 || missed="$$missed $$1"; done; \
