@@ -76,6 +76,7 @@ def compare(label, ours, baseline, target):
         f"{label}: {ours[0]:.3f} s, baseline {baseline[0]:.3f} s, "
         f"{baseline[0] / ours[0]:.2f}x as fast (target {target}x)"
     )
+    return baseline[0] / ours[0] >= target
 
 
 def main():
@@ -88,12 +89,13 @@ def main():
 
     print(f"{os.cpu_count()} cores")
     sets = {"BASS": bass} | {f"1 MP {kind}": files * 5 for kind, files in large.items()}
+    held = []
     for name, files in sets.items():
         label = f"All measures, {len(files)} {name} files"
-        compare(label, timed(measured_phashes, files), timed(plain_phashes, files), 1)
+        held.append(compare(label, timed(measured_phashes, files), timed(plain_phashes, files), 1))
 
     hashes = likely_hashes(HASHES)
-    compare(
+    found = compare(
         f"Near-duplicates, {HASHES:,} hashes, distance {DISTANCE}",
         timed(near_duplicates, hashes, DISTANCE),
         timed(all_pairs, hashes, DISTANCE, repeats=1),
@@ -107,6 +109,7 @@ def main():
 
     for kind, files in large.items():
         print(f"One 1 MP {kind} pair: {timed(match_scores, *files[:2])[0] * 1000:.0f} ms")
+    raise SystemExit(not (all(held) and found))
 
 
 if __name__ == "__main__":

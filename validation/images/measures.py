@@ -1,6 +1,7 @@
 """What is measured on every single image."""
 
 from dataclasses import dataclass
+from math import sqrt
 
 import imagehash
 import numpy as np
@@ -41,9 +42,9 @@ def measure_image(data: bytes) -> ImageMeasures:
     return ImageMeasures(
         width=picture.width,
         height=picture.height,
-        phash=str(imagehash.phash(grey)),
+        phash=np.packbits(imagehash.phash(grey).hash).tobytes().hex(),
         brightness=_share(mean),
-        contrast=_share(np.sqrt(shares @ (levels - mean) ** 2)),
+        contrast=_share(sqrt(shares @ (levels - mean) ** 2)),
         sharpness=_share(_sharpness(grey)),
         saturation=_share(_chroma(picture)),
         blank=bool(levels[-1] - levels[0] < _BLANK_RANGE) and _is_flat(picture.reduce(factor)),
@@ -52,10 +53,14 @@ def measure_image(data: bytes) -> ImageMeasures:
 
 def _sharpness(grey: Image.Image) -> float:
     """Root mean square of the second difference along rows and columns, at full resolution."""
-    rows = np.asarray(grey.resize((grey.width, _LINES), Image.Resampling.NEAREST))
-    columns = np.asarray(grey.resize((_LINES, grey.height), Image.Resampling.NEAREST)).T
-    bends = np.hstack([np.diff(lines.astype(np.float32), n=2) for lines in (rows, columns)])
-    return float(np.sqrt(np.square(bends).mean())) if bends.size else 0.0
+    rows = np.asarray(grey.resize((grey.width, _LINES), Image.Resampling.NEAREST), np.int16)
+    columns = np.asarray(grey.resize((_LINES, grey.height), Image.Resampling.NEAREST), np.int16)
+    squares = count = 0
+    for lines in (rows.T, columns):
+        bends = lines[2:] + lines[:-2] - 2 * lines[1:-1]
+        squares += int(np.square(bends, dtype=np.int32).sum(dtype=np.int64))
+        count += bends.size
+    return sqrt(squares / count) if count else 0.0
 
 
 def _chroma(picture: Image.Image) -> float:
