@@ -169,12 +169,7 @@ def _images_of(attempts: list[Record]) -> set[str]:
 
 def _calls_for(images: set[str], attempts: list[Record]) -> set[str]:
     """Each call gave one image that is still there: one is asked again only once it is pruned."""
-    return {
-        key
-        for one in attempts
-        for variant, key in one.calls.items()
-        if (image := one.images.get(variant, one.base)) in images and image not in one.pruned
-    }
+    return {key for one in attempts for key in one.calls_for(images - one.pruned.keys())}
 
 
 def _other_specs(file: SpecFile) -> Iterator[Spec]:

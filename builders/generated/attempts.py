@@ -1,6 +1,6 @@
 """Every try at a pair, as the workspace remembers it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -47,12 +47,12 @@ class Record(Attempt):
     def pixels(self) -> set[str]:
         return {*self.images.values(), *([self.base] if self.base else [])}
 
-    @property
-    def pruned_calls(self) -> set[str]:
+    def calls_for(self, images: Container[str]) -> set[str]:
+        """The keys of the calls that gave these images."""
         return {
             key
             for variant, key in self.calls.items()
-            if self.images.get(variant, self.base) in self.pruned
+            if self.images.get(variant, self.base or "") in images
         }
 
 

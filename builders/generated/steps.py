@@ -52,7 +52,7 @@ class Pair:
 
     def next_step(self) -> Step:
         """A call whose reply was pruned is passed over: its picture was not wanted."""
-        pruned = {key for record in self.history.records for key in record.pruned_calls}
+        pruned = {key for one in self.history.records for key in one.calls_for(one.pruned)}
         steps = (
             self._edited(drawn, tries)
             for drawn in self._from_words()
