@@ -16,8 +16,7 @@ import imagehash
 import numpy as np
 from PIL import Image
 
-from venire.core.parallel import in_parallel
-from venire.validation.images import match_scores, measure_image, near_duplicates
+from venire.validation.images import match_scores, measure_images, near_duplicates
 
 HASHES, DISTANCE, BLOCK = 100_000, 4, 16
 
@@ -30,6 +29,12 @@ def timed(work, *arguments, repeats=3):
         result = work(*arguments)
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def in_turns(works, files, rounds=7):
+    """Each one's best time and result. In turns, they meet a machine's slow spells alike."""
+    runs = [[timed(work, files, repeats=1) for work in works] for _ in range(rounds)]
+    return [min(own) for own in zip(*runs, strict=True)]
 
 
 def megapixel_files(data, kind):
@@ -45,7 +50,7 @@ def plain_phashes(files):
 
 
 def measured_phashes(files):
-    return [measures.phash for measures in in_parallel(measure_image, files, "Measuring")]
+    return [measures.phash for measures in measure_images(bytes, files)]
 
 
 def all_pairs(hashes, distance):
@@ -92,7 +97,7 @@ def main():
     held = []
     for name, files in sets.items():
         label = f"All measures, {len(files)} {name} files"
-        held.append(compare(label, timed(measured_phashes, files), timed(plain_phashes, files), 1))
+        held.append(compare(label, *in_turns((measured_phashes, plain_phashes), files), 1))
 
     hashes = likely_hashes(HASHES)
     found = compare(

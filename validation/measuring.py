@@ -1,8 +1,7 @@
 """The measures table. Each image and each pair is measured once, and remembered."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import asdict
 from functools import partial
 from itertools import combinations
 from operator import call
@@ -15,11 +14,12 @@ from venire.core.parallel import in_parallel
 from venire.core.processes import in_processes
 from venire.core.tables import make_table
 from venire.core.workspace import Workspace
-from venire.validation.images import MEASURES_VERSION, match_scores, measure_image
+from venire.validation.images import MEASURES_VERSION, match_scores, measure_images
 
 SAVE_EVERY = 250  # the most that a killed command has to measure again
 WORTH_PROCESSES = 100  # pairs: fewer are measured before processes would have paid for their start
 
+Key = tuple[str, str]
 Scores = dict[str, Any]
 
 
@@ -42,9 +42,7 @@ def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
     images = dict(zip(items["item_id"], items["image"], strict=True))
     # A file's size and time are in its key, so that damage since the last run is noticed.
     keys = [(image, _stamp(workspace, image)) for image in images.values()]
-    singles = _remembered(
-        workspace, "images", keys, lambda key: asdict(measure_image(workspace.get(key[0])))
-    )
+    singles = _remembered(workspace, "images", keys, partial(_image_scores, workspace))
     pairs = list(pairs_in(items))
     doubles = pair_scores([(images[first], images[second]) for first, second in pairs], workspace)
     rows = [{"item_id": item, **scores} for item, scores in zip(images, singles, strict=True)]
@@ -63,15 +61,26 @@ def pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace) -> list[
     # Threads would take turns on these small arrays. A process starts only once it has work.
     with in_processes(work) if len(keys) >= WORTH_PROCESSES else nullcontext(work) as run:
 
-        def measure(key: tuple[str, str]) -> Scores:
-            return run(partial(match_scores, *map(workspace.get, key)))
+        def measure(key: Key) -> Scores:
+            try:
+                return run(partial(match_scores, *map(workspace.get, key)))
+            except (CheckError, InputError):
+                return {}
 
-        return _remembered(workspace, "pairs", keys, measure)
+        return _remembered(
+            workspace, "pairs", keys, lambda new: in_parallel(measure, new, "Measuring pairs")
+        )
 
 
 def remember_pair(pair: tuple[str, str], scores: Scores, workspace: Workspace) -> None:
     """Keep the scores that a build has just found, so that `pair_scores` need not."""
     workspace.remember(_kind("pairs"), {" ".join(sorted(pair)): scores})
+
+
+def _image_scores(workspace: Workspace, keys: Sequence[Key]) -> Generator[Scores, None, None]:
+    with closing(measure_images(workspace.get, [image for image, _ in keys])) as found:
+        for measures in found:
+            yield vars(measures) if measures else {}
 
 
 def _kind(what: str) -> str:
@@ -89,20 +98,14 @@ def _stamp(workspace: Workspace, image: str) -> str:
 def _remembered(
     workspace: Workspace,
     what: str,
-    keys: Sequence[tuple[str, str]],
-    measure: Callable[[tuple[str, str]], Scores],
+    keys: Sequence[Key],
+    measure: Callable[[Sequence[Key]], Generator[Scores, None, None]],
 ) -> list[Scores]:
-    def attempt(key: tuple[str, str]) -> Scores:
-        try:
-            return measure(key)
-        except (CheckError, InputError):
-            return {}
-
     kind = _kind(what)
     known = {key: workspace.record(kind, " ".join(key)) for key in keys}
     new = [key for key, scores in known.items() if scores is None]
     # Closing waits for the work in hand, which must end before its processes do.
-    with closing(in_parallel(attempt, new, f"Measuring {what}")) as results:
+    with closing(measure(new)) as results:
         for start in range(0, len(new), SAVE_EVERY):
             found = dict(zip(new[start : start + SAVE_EVERY], results, strict=False))
             workspace.remember(kind, {" ".join(key): found[key] for key in found if found[key]})

@@ -38,7 +38,7 @@ _PRELOADED = (
     *("venire.builders.prune", "venire.cards.auditing", "venire.cards.review"),
     *("venire.judges.run", "venire.judges.training", "venire.publish.pull"),
     *("venire.publish.push", "venire.publish.release", "venire.publish.subject"),
-    *("scipy.fftpack", "scipy.stats", "matplotlib.figure"),
+    *("scipy.fft", "scipy.stats", "matplotlib.figure"),
 )
 
 

@@ -7,18 +7,21 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
-from venire.core.errors import InputError
 from venire.core.images import clean_image
-from venire.validation.images import measure_image, near_duplicates
+from venire.validation.images import measure_images, near_duplicates
 
 PICTURE = Image.fromarray(
     np.random.default_rng(0).integers(60, 180, (12, 16, 3), dtype=np.uint8)
 ).resize((320, 240), Image.Resampling.NEAREST)
 
 
-def measured(picture):
+def saved(picture):
     picture.save(buffer := BytesIO(), "BMP")
-    return measure_image(buffer.getvalue())
+    return buffer.getvalue()
+
+
+def measured(picture):
+    return next(measure_images(saved, [picture]))
 
 
 def test_the_size_and_hash_are_those_of_the_picture():
@@ -64,9 +67,18 @@ def test_sparse_pictures_are_not_blank():
     assert not measured(equally_light).blank
 
 
-def test_an_unreadable_image_is_an_input_error():
-    with pytest.raises(InputError, match="not an image"):
-        measure_image(b"<html>")
+def test_an_image_measures_the_same_among_any_others_and_an_unreadable_one_gives_none():
+    """On flat and mirrored pictures, rounding decides the hash."""
+    rng, pictures = np.random.default_rng(0), []
+    for size in [(64, 48)] * 60 + [(48, 64), (1, 1), (2, 300), (64, 48)] * 25:
+        half = rng.integers(0, rng.choice([1, 3, 200]), (4, rng.integers(1, 4), 3), np.uint8) + 50
+        pixels = np.hstack([half, half[:, ::-1]]) if rng.random() < 0.5 else half
+        pictures.append(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))
+    files, alone = list(map(saved, pictures)), list(map(measured, pictures))
+    assert [one.phash for one in alone] == [str(imagehash.phash(picture)) for picture in pictures]
+    for place in (0, 5, 6, 77, 159):
+        files[place], alone[place] = b"<html>", None
+    assert list(measure_images(bytes, files)) == alone
 
 
 @pytest.mark.parametrize("distance", [0, 1, 4, 8, 10, 11, 30, 64])
@@ -92,7 +104,7 @@ def test_fewer_than_two_hashes_have_no_duplicates():
 def test_bass_has_no_blank_image_and_one_near_duplicate(public_data):
     with ZipFile(public_data("bass") / "BASS_images.zip") as archive:
         names = sorted(name for name in archive.namelist() if name.endswith(".png"))
-        measures = [measure_image(clean_image(archive.read(name), name)) for name in names]
+        measures = list(measure_images(lambda name: clean_image(archive.read(name), name), names))
     assert len(measures) == 583
     assert not any(each.blank for each in measures)
     [(i, j, bits)] = near_duplicates([each.phash for each in measures], 8)

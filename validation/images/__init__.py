@@ -2,7 +2,7 @@
 
 from venire.validation.images.duplicates import near_duplicates
 from venire.validation.images.match import Check, Match, MatchThresholds, judge_match, match_scores
-from venire.validation.images.measures import ImageMeasures, measure_image
+from venire.validation.images.measures import ImageMeasures, measure_images
 
 # Part of the cache key: raise it whenever any measure or score would come out differently.
 MEASURES_VERSION: int = 1
@@ -15,6 +15,6 @@ __all__ = [
     "MatchThresholds",
     "judge_match",
     "match_scores",
-    "measure_image",
+    "measure_images",
     "near_duplicates",
 ]

@@ -19,14 +19,21 @@ def in_parallel(
 
     Threads suffice: Pillow, NumPy and hashlib release the interpreter lock.
     """
+    return in_batches(lambda batch: [work(task) for task in batch], tasks, label, most=1)
+
+
+def in_batches(
+    work: Callable[[Sequence[Task]], list[Result]], tasks: Sequence[Task], label: str, most: int
+) -> Generator[Result, None, None]:
+    """Like `in_parallel`, for work that is quicker on several tasks at once."""
     workers = min(os.cpu_count() or 1, 32)
-    running: deque[Future[Result]] = deque()
+    size = max(1, min(most, len(tasks) // (4 * workers)))  # so that a few tasks use all cores too
+    running: deque[Future[list[Result]]] = deque()
     with progress(label, len(tasks)) as advance, ThreadPoolExecutor(workers) as pool:
-        for task in tasks:
-            running.append(pool.submit(work, task))
-            if len(running) > 2 * workers:
-                yield running.popleft().result()
-                advance()
-        while running:
-            yield running.popleft().result()
-            advance()
+        for start in range(0, len(tasks), size):
+            running.append(pool.submit(work, tasks[start : start + size]))
+            last = start + size >= len(tasks)
+            while len(running) > (0 if last else 2 * workers):
+                results = running.popleft().result()
+                yield from results
+                advance(len(results))
