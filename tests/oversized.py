@@ -137,6 +137,7 @@ def write_all(folder):
         "counts.csv": ("item,yes,no\na,40000000,2\nb,1,3\n", ""),
         "fine.csv": ("item,rater,value\na,x,1\na,y,2\nb,x,3\nb,y,3\n", ""),
         "vast/vast.png": (raw_png(60_000, 60_000, 8, 2, b""), ""),
+        "strip.png": (raw_png(1, 40_000_000, 8, 0, b""), ""),
         "vast/venire.yaml": (FOLDER, ""),
     }
     for name, (content, _) in files.items():
@@ -156,4 +157,5 @@ def write_all(folder):
         ("audit", "--ratings=fine.csv", "--judgments=corner.xlsx"): "20,000,000 cells",
         ("annotate", "import", "vast", "hollow.csv", "--mean=m"): "50,000,000 cells",
         ("match", "vast/vast.png", "vast/vast.png"): "80,000,000 pixels",
+        ("match", "strip.png", "strip.png"): "65,500 pixels",
     }

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, JpegImagePlugin, Unidentifi
 
 from venire.core.errors import InputError
 from venire.core.image_metadata import JPEG_SIGNATURE, PNG_SIGNATURE, strip_jpeg, strip_png
-from venire.core.limits import MAX_FILE_BYTES, MAX_PIXELS, at_most
+from venire.core.limits import MAX_FILE_BYTES, MAX_PIXELS, MAX_SIDE, at_most
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
@@ -98,6 +98,9 @@ def _opened(data: bytes, name: str | None = None) -> Iterator[Image.Image]:
         image = Image.open(BytesIO(data), formats=_FORMATS)
         if image.width * image.height > MAX_PIXELS:
             raise too_large
+        if max(image.size) > MAX_SIDE:
+            what = f"The image has more than {MAX_SIDE:,} pixels on one side."
+            raise InputError(what, name, "Crop it, or scale it down.")
         # A phone's JPEG carries depth maps and previews as further frames.
         if image.format != "MPO" and getattr(image, "is_animated", False):
             raise InputError(

@@ -6,6 +6,7 @@ from venire.core.errors import InputError
 
 MAX_FILE_BYTES = 1_000_000_000  # of a table or an image, packed or unpacked
 MAX_PIXELS = 80_000_000
+MAX_SIDE = 65_500  # as in a JPEG; a thin strip takes far more memory to resize than its pixels
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 100_000
