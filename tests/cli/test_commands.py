@@ -10,15 +10,6 @@ import venire
 from tests.studies import picture, run
 
 
-@pytest.mark.slow
-def test_the_demo_gives_releases_that_verify_and_can_be_run_again(tmp_path):
-    first = run("demo", tmp_path, "--json").json
-    assert first["releases"]
-    for release in first["releases"]:
-        assert run("verify", release).code == 0
-    assert run("demo", tmp_path, "--json").json == first
-
-
 def test_help_loads_no_heavy_library():
     code = "import sys, venire.cli; print(*{m.split('.')[0] for m in sys.modules})"
     loaded = subprocess.run(

@@ -81,6 +81,16 @@ def processes(scratch, environment, *preloaded):
         yield Processes(parent)
 
 
+def check_stop(ended, fault):
+    """Whether the trouble struck. A point may lie past the end, or past all that needs room."""
+    assert ended.code in (0, KILLED if fault == KILL else 3), ended.err
+    if ended.code == 3:
+        assert "disk" in ended.err
+        assert "the same command again" in ended.err
+        assert "Traceback" not in ended.err
+    return ended.code != 0
+
+
 def leftovers(folder):
     patterns = ("*.part", "drafts/*", "receipts/*")
     return [path for pattern in patterns for path in folder.rglob(pattern)]

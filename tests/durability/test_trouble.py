@@ -6,12 +6,14 @@ picks. VENIRE_WALKS=40 makes forty walks of each kind, with their points spread 
 
 import random
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pytest
 
 from tests.durability.mixed_study import IN_FLIGHT, MixedStudy, judging
-from tests.durability.processes import FILL, KILL, KILLED, WALKS, leftovers, needs_faults
+from tests.durability.processes import FILL, KILL, WALKS, check_stop, leftovers, needs_faults
 from tests.studies import files_of
+from venire import verify
 from venire.core.checkup import check_workspace
 from venire.core.files import digest
 from venire.core.spending import Account
@@ -106,16 +108,6 @@ def point(step, fault, number, changes):
     return 1 + int((stretch + within) / WALKS * changes)
 
 
-def check_stop(ended, fault):
-    """Whether the trouble struck. A point may lie past the end, or past all that needs room."""
-    assert ended.code in (0, KILLED if fault == KILL else 3), ended.err
-    if ended.code == 3:
-        assert "disk" in ended.err
-        assert "the same command again" in ended.err
-        assert "Traceback" not in ended.err
-    return ended.code != 0
-
-
 @pytest.mark.parametrize("number", range(WALKS))
 @pytest.mark.parametrize("fault", [KILL, FILL], ids=["killed", "full"])
 def test_the_path_ends_the_same_whatever_stops_it(lab, calm, tmp_path_factory, fault, number):
@@ -142,3 +134,22 @@ def test_init_can_be_stopped_at_any_write(lab, tmp_path, fault):
         assert check_stop(lab.processes.run(init, fault, at), fault) or fault == FILL
         assert lab.processes.run(init).code == 0
         assert files_of(tmp_path / str(at)) == files_of(tmp_path / "calm")
+
+
+def test_the_demo_ends_the_same_whatever_stops_it(lab, tmp_path):
+    def releases(demo):
+        ended = lab.processes.run(demo)
+        assert ended.code == 0, ended.err
+        paths = [Path(path) for path in ended.json["releases"]]
+        return ended, {path.name: files_of(path) for path in paths}
+
+    calm, expected = releases(["demo", tmp_path / "calm", "--json"])
+    assert [verify(path).passed for path in calm.json["releases"]] == [True, True]
+    for number in range(WALKS):
+        demo = ["demo", tmp_path / str(number), "--json"]
+        # The second trouble meets what the first has left.
+        for fault in (KILL, FILL):
+            at = point("demo", fault, number, calm.changes // 2)
+            assert check_stop(lab.processes.run(demo, fault, at), fault)
+        assert releases(demo)[1] == expected
+        assert not leftovers(tmp_path)
