@@ -5,7 +5,8 @@ python benchmarks/commands_scale.py [--items 626 6260] [--only NAME ...] [--labe
 The items are matched pairs, which two pools of five rate. Each command is a process of its own.
 Start-up hides growth, so a tiny study's cost is also taken off: "net" is what a further item costs
 in the large study over what it costs in the small one, and 1 is linear. It is left out where
-the small study adds no more than noise.
+the small study adds no more than noise. That figure magnifies the noise of the small studies, so
+a command that misses is measured again at every size, and its least cost at each size counts.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from tempfile import TemporaryDirectory
 from sized_commands import COMMANDS, ON_LABEL_STUDIO, Lab
 
 TINY = 40  # items
+MOST_ROUNDS = 3
 MOST_NET = 1.25
 # Two runs of one command differ by about this much, which is allowed for in the net growth.
 NOISE = {"seconds": 0.2, "cpu_seconds": 0.2, "megabytes": 5}
@@ -31,13 +33,28 @@ def with_needs(names):
 
 def growth(runs, sizes, measure):
     """The figures as text, and whether they hold."""
-    tiny, small, large = (getattr(run, measure) for run in runs)
+    tiny, small, large = (min(getattr(run, measure) for run in runs[items]) for items in sizes)
     ratio, rise, noise = large / small, small - tiny, NOISE[measure]
     # What the small study would add to the tiny one, if its items cost what the large one's do.
     scaled = (large - tiny) * (sizes[1] - TINY) / (sizes[2] - TINY)
     net = f"{scaled / rise:.2f}" if rise > noise else "-"
     holds = ratio <= sizes[2] / sizes[1] and scaled <= MOST_NET * max(rise, 0) + noise
     return f"{small:6.1f} {large:6.1f} {ratio:5.1f} {net:>5}", holds
+
+
+def holds(runs, sizes):
+    return all(growth(runs, sizes, measure)[1] for measure in NOISE)
+
+
+def run_all(commands, sizes, root):
+    for items in sizes:
+        folder = root / str(items)
+        folder.mkdir(parents=True)
+        with Lab(folder, items) as lab:
+            for command in commands:
+                run = command.run(lab)
+                print(f"{items:6,} {command.name:16} {run}", file=sys.stderr)
+                yield command.name, items, run
 
 
 def main():
@@ -56,23 +73,22 @@ def main():
     if not TINY < sizes[1] < sizes[2]:
         parser.error(f"--items takes two rising numbers over {TINY}")
 
-    runs = {command.name: [] for command in commands}
+    runs = {command.name: {items: [] for items in sizes} for command in commands}
     with TemporaryDirectory() as scratch:
-        for items in sizes:
-            folder = (options.keep or Path(scratch)).absolute() / str(items)
-            folder.mkdir(parents=True)
-            with Lab(folder, items) as lab:
-                for command in commands:
-                    runs[command.name].append(run := command.run(lab))
-                    print(f"{items:6,} {command.name:16} {run}", file=sys.stderr)
+        root = (options.keep or Path(scratch)).absolute()
+        for number in range(1, MOST_ROUNDS + 1):
+            for name, items, run in run_all(commands, sizes, root / f"round-{number}"):
+                runs[name][items].append(run)
+            failed = [name for name, own in runs.items() if not holds(own, sizes)]
+            if not failed:
+                break
+            commands = with_needs(failed)
 
     print(f"{'':16}" + "".join(f" | {unit:25}" for unit in ("seconds", "CPU seconds", "MB")))
-    print(f"{'':16}" + f" | {sizes[1]:6,} {sizes[2]:6,} ratio   net" * 3 + " | holds")
-    failed = []
+    print(f"{'':16}" + f" | {sizes[1]:6,} {sizes[2]:6,} ratio   net" * 3 + " | rounds holds")
     for name, own in runs.items():
-        texts, holds = zip(*(growth(own, sizes, measure) for measure in NOISE), strict=True)
-        print(f"{name:16} | {' | '.join(texts)} | {'yes' if all(holds) else 'NO'}")
-        failed += [] if all(holds) else [name]
+        texts = " | ".join(growth(own, sizes, measure)[0] for measure in NOISE)
+        print(f"{name:16} | {texts} | {len(own[TINY]):6} {'NO' if name in failed else 'yes'}")
     print(
         f"Target: ratio at most {sizes[2] / sizes[1]:g}, and net at most {MOST_NET} but for noise."
     )

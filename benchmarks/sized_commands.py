@@ -23,6 +23,7 @@ from venire.builders.generated import review_id
 
 SIDE = 96  # pixels: images cost the same for each item, and large ones would hide all else
 REPO = "lab/timed"
+AGAIN = 3  # runs of a command that finds nothing to do, which is over too soon to time once
 TRIPLETS = """\
 name: ranked
 version: 1.0.0
@@ -125,10 +126,10 @@ def diff(lab):
     return venire("diff", lab.release, second)
 
 
-def judge(lab):
+def judge(lab, repeats=1):
     lab.chat.think = lambda heard: str(1 + len(heard.images[0]) % 5)
     server = ["--base-url", lab.chat.options["base_url"], "--price=free"]
-    return venire("judge", lab.release, "--model=openai/seer", *server)
+    return venire("judge", lab.release, "--model=openai/seer", *server, repeats=repeats)
 
 
 def build_reviewed(lab):
@@ -178,7 +179,7 @@ def pull_ratings(lab):
 COMMANDS = [
     Command("plan", (), lambda lab: venire("plan", lab.files)),
     Command("build", (), lambda lab: venire("build", lab.files)),
-    Command("build-again", ("build",), lambda lab: venire("build", lab.files)),
+    Command("build-again", ("build",), lambda lab: venire("build", lab.files, repeats=AGAIN)),
     Command("export", ("build",), export),
     Command("export-csv", ("build",), lambda lab: export(lab, "--format=csv", "--round=crowd")),
     Command(
@@ -187,14 +188,16 @@ COMMANDS = [
         lambda lab: venire("annotate", "import", lab.files, lab.files / "ratings.csv"),
     ),
     Command("validate", ("import",), lambda lab: venire("validate", lab.files)),
-    Command("validate-again", ("validate",), lambda lab: venire("validate", lab.files)),
+    Command(
+        "validate-again", ("validate",), lambda lab: venire("validate", lab.files, repeats=AGAIN)
+    ),
     Command("release", ("validate",), lambda lab: venire("release", lab.files)),
     Command("verify", ("release",), lambda lab: venire("verify", lab.release)),
     Command("diff", ("release",), diff),
     Command("publish", ("release",), lambda lab: venire("publish", lab.release, lab.repo)),
     Command("pull", ("publish",), lambda lab: venire("pull", lab.repo, lab.folder / "pulled")),
     Command("judge", ("release",), judge),
-    Command("judge-again", ("judge",), judge),
+    Command("judge-again", ("judge",), lambda lab: judge(lab, AGAIN)),
     Command("audit", ("judge",), lambda lab: venire("audit", lab.release)),
     Command(
         "agree",
