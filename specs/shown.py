@@ -42,7 +42,7 @@ def current_versions(spec: Spec, items: pd.DataFrame) -> dict[str, Version]:
         for name, question in spec.questions.items()
     }
     versions = {}
-    for item in items.to_dict("records"):
+    for item in items.filter(regex=f"^(item_id$|image$|{PROMPT})").to_dict("records"):
         shown: dict[str, dict[str, str]] = {language: {} for language in spec.languages}
         for (language, name), form in forms.items():
             wording = spec.questions[name].wording(language, prompt_of(item, language))
@@ -55,7 +55,7 @@ def shown_now(spec: Spec, items: pd.DataFrame, answers: pd.DataFrame) -> "pd.Ser
     """For each rating or norm, what its pool would see now; missing if that no longer exists."""
 
     def rows() -> Iterator[tuple[str, str, str, str]]:
-        for version in current_versions(spec, items).values():
+        for version in current_versions(spec, items if len(answers) else items[:0]).values():
             for name, pool in spec.pools.items():
                 for question, shown in version.shown[pool.language].items():
                     yield version.item_id, question, name, shown
