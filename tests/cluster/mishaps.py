@@ -67,19 +67,21 @@ def two_models(cluster):
     return {"processes": len({pid for pid, _ in answers}), "at_once": max(n for _, n in answers)}
 
 
+def next_note(cluster, model):
+    while len(cluster.notes()) < 2:
+        model.send("task")
+    return cluster.notes()[-1]
+
+
 def one_fails_to_load(cluster):
     with load(cluster, "fussy") as model:
-        while len(cluster.notes()) < 2:
-            model.send("task")
-    return cluster.notes()[-1]
+        return next_note(cluster, model)
 
 
 def one_card_fails(cluster):
     with load(cluster, "sound") as model:
         model.send("fault")
-        while len(cluster.notes()) < 2:
-            model.send("task")
-    return cluster.notes()[-1]
+        return next_note(cluster, model)
 
 
 def every_card_fails(cluster):
