@@ -12,30 +12,27 @@ def finished_concepts(
     spec: Spec, records: Mapping[str, list[Record]], pictures: Mapping[str, Picture]
 ) -> Iterator[tuple[str, Record]]:
     """Each concept that needs no other attempt, with the one that gives it its pictures."""
-    if not (pairs := spec.pairs) or pairs.generator.draws_scenes:
+    if not (pairs := spec.pairs):
         return
-    for concept in pairs.concepts:
-        history = History(spec, concept, records.get(concept.id, []))
-        items = map(concept.item_id, pairs.variants)
+    for history in _histories(spec, records):
+        items = map(history.concept.item_id, pairs.variants)
         built = review_id(pictures[item].image for item in items if item in pictures)
         choice = history.choice()
         # Until a reviewer has decided, they may yet prefer another attempt.
         decided = pairs.review is None or built in history.decisions
         if choice and choice.settled and choice.record.shown == built and decided:
-            yield concept.id, choice.record
+            yield history.concept.id, choice.record
 
 
 def to_come_back(
     spec: Spec, records: Mapping[str, list[Record]], seen: Container[str]
 ) -> Iterator[Record]:
     """What an undone edit or decision would choose again, and people have accepted or seen."""
-    if not spec.pairs or spec.pairs.generator.draws_scenes:
-        return
-    for concept in spec.pairs.concepts:
-        history = History(spec, concept, records.get(concept.id, []))
+    for history in _histories(spec, records):
         yield from (one for one in history.records if history.decided(one, "accept"))
-        rated = {one.recipe for one in history.records if any(i in seen for i in one.pixels)}
-        for wording in rated - {history.wording}:
+        rated = [one for one in history.records if any(image in seen for image in one.pixels)]
+        yield from (one for one in rated if one.outcome == MATCHED or history.decided(one, "redo"))
+        for wording in {one.recipe for one in rated} - {history.wording}:
             attempts = [one for one in history.records if one.recipe == wording]
             matched = [
                 one
@@ -48,11 +45,11 @@ def to_come_back(
 
 def wanted_by(specs: Sequence[Spec], records: Mapping[str, list[Record]]) -> set[str]:
     """The images of all attempts at the concepts as these specs word them."""
-    return {
-        image
-        for spec in specs
-        if spec.pairs and not spec.pairs.generator.draws_scenes
-        for concept in spec.pairs.concepts
-        for record in History(spec, concept, records.get(concept.id, [])).attempts
-        for image in record.pixels
-    }
+    histories = (history for spec in specs for history in _histories(spec, records))
+    return {image for history in histories for one in history.attempts for image in one.pixels}
+
+
+def _histories(spec: Spec, records: Mapping[str, list[Record]]) -> Iterator[History]:
+    if spec.pairs and not spec.pairs.generator.draws_scenes:
+        for concept in spec.pairs.concepts:
+            yield History(spec, concept, records.get(concept.id, []))

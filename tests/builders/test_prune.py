@@ -240,6 +240,21 @@ def test_an_undone_edit_brings_back_what_people_have_judged(tmp_path, gemini, ho
     assert (study.build().calls, images(study)) == (0, before)
 
 
+def test_a_redone_pair_stays_whole_if_one_of_its_images_is_rated(tmp_path, gemini):
+    study = Study(tmp_path, concepts=1)
+    study.build()
+    before = images(study)
+    rate(study, ["c0-us"])
+    study.data["replace"] = ["c0"]
+    study.review(("c0", review_id(before), "redo"))
+    study.build()
+    study.review(("c0", review_id(images(study)), "accept"))
+    study.build()
+    prune(study)
+    study.review(("c0", review_id(before), "accept"))
+    assert (study.build().calls, images(study)) == (0, before)
+
+
 def test_a_mistake_in_another_spec_stops_it(study):
     other = (study.folder / "venire.yaml").read_text() + "lisence: mit\n"
     (study.folder / "other.yaml").write_text(other)
