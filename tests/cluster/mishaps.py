@@ -36,6 +36,8 @@ class Model:
         if task == "fault" and not FAULT.exists():
             FAULT.touch()
             raise RuntimeError("CUDA error: uncorrectable ECC error")
+        if task == "bug":
+            raise RuntimeError("On every card.")
         if task == "too large":
             raise StoppedError("The model ran out of memory.")
         if task == "poison":
@@ -89,6 +91,11 @@ def every_card_fails(cluster):
         model.send("too large")
 
 
+def an_unknown_fault(cluster):
+    with load(cluster, "sound") as model:
+        model.send("bug")
+
+
 def poison(cluster):
     with load(cluster, "sound") as model:
         model.send("poison")
@@ -112,6 +119,7 @@ for mishap in (
     one_fails_to_load,
     one_card_fails,
     every_card_fails,
+    an_unknown_fault,
     poison,
     dies_while_loading,
     no_place,

@@ -161,6 +161,7 @@ def test_workers_that_misbehave(nodes, scratch):
     )
     assert {name: (code, what.partition(":")[0]) for name, (code, what) in outcomes.items()} == {
         "every_card_fails": (3, "The model ran out of memory."),
+        "an_unknown_fault": (3, "The workers fail"),
         "poison": (3, "3 workers died under one call"),
         "dies_while_loading": (3, "A worker died 3 times in a row"),
         "no_place": (3, "The cluster has had no place for a worker for 1 second."),

@@ -78,7 +78,7 @@ class Replicas(Generic[Task]):
             finally:
                 self._give_back(replica)
         if errors := [fault for fault in faults if not isinstance(fault, DiedError)]:
-            raise errors[0]
+            raise _explained(errors[0])
         what = f"{MOST_FAULTS} workers died under one call: {faults[-1]}"
         raise StoppedError(what, fix=f"Give the workers more memory. {_AGAIN}")
 
@@ -100,7 +100,7 @@ class Replicas(Generic[Task]):
                     break
                 self._changed.wait(_WAKE_SECONDS)
         if self._failures:
-            raise self._failures[0]
+            raise _explained(self._failures[0])
         what = f"The cluster has had no place for a worker for {counted(WAIT_SECONDS, 'second')}."
         raise StoppedError(what, WHERE, f"See with `ray status` what is up and free. {_AGAIN}")
 
@@ -167,3 +167,9 @@ class Replicas(Generic[Task]):
             self._ready.remove(replica)
         if replica.end:
             raise replica.end
+
+
+def _explained(fault: Exception) -> Exception:
+    if isinstance(fault, RayTaskError):
+        return StoppedError(f"The workers fail: {cause_of(fault)}", WHERE, _AGAIN)
+    return fault
