@@ -1,4 +1,4 @@
-"""The manual is true: its commands parse or run, and its links lead somewhere."""
+"""The manual is true: its tutorial runs, and its links lead somewhere."""
 
 import json
 import re
@@ -11,20 +11,13 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-import typer
 import yaml
 
+from tests.manual import PAGES, ROOT, blocks
 from tests.studies import run
-from venire.cli import app
 from venire.specs.starters import copy_template, template_names
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-
-
-def blocks(path):
-    return re.findall(r"^```(\w*)\n(.*?)^```", path.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
 def reference():
@@ -61,26 +54,6 @@ def test_the_tutorial_runs(public_data, tmp_path, monkeypatch, capsys, hub):
             *(f"{two[key]['value']:.3f}" for key in ("r", "r_corrected", "shift")),
         ]
         assert f"| {name} | {' | '.join(cells)} | {two['verdict']} |" in tutorial.read_text("utf-8")
-
-
-@each_page
-def test_every_command_parses(path):
-    text = path.read_text("utf-8").replace("\\\n", " ")
-    for line in re.findall(
-        r"^\s*(?:\$ )?venire ([a-z-]+ .*)$", "\n".join(code_lines(text)), re.MULTILINE
-    ):
-        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
-        while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
-        assert command.make_context("venire", words), line
-
-
-def code_lines(text):
-    fenced = False
-    for line in text.splitlines():
-        fenced ^= line.startswith("```")
-        if fenced or line.startswith("    "):
-            yield line
 
 
 @each_page

@@ -1,0 +1,212 @@
+"""Each page's commands are run in order, in a folder with the files that the page speaks of."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import typer
+
+from tests import generated_study
+from tests.builders.test_written_triplets import RESPONSE, writer
+from tests.manual import PAGES, ROOT, blocks, commands
+from tests.standins import gemini
+from tests.standins.chat import gemini_server, openai_server
+from tests.studies import Study, picture, run
+from venire import Benchmark
+from venire.cli import app
+
+# These need a cluster, a Label Studio or a model's weights. Here they are only parsed, and the
+# tests of those parts run their like.
+ONLY_PARSED = {
+    "annotation.md": "^annotate (serve|push|status|pull)",
+    "cluster.md": "--ray",
+    "diffusion.md": "^build",
+    "judges.md": " study",
+    "training.md": "^(judge|audit)",
+}
+EXPORTS = ROOT / "tests" / "fixtures" / "label-studio-exports"
+LOCAL_SERVER = "http://localhost:8000/v1"
+
+with_commands = [path for path in PAGES if commands(path)]
+
+
+@pytest.mark.parametrize("path", with_commands, ids=lambda path: path.name)
+def test_every_command_parses(path):
+    for line in commands(path):
+        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        assert command.make_context("venire", words), line
+
+
+def follow(page, before=None, placeholders=None):
+    """`before` holds what a reader does ahead of a command, by words from its line."""
+    waiting = dict(before or {})
+    for line in commands(ROOT / ("" if page == "README.md" else "docs") / page):
+        if page in ONLY_PARSED and re.search(ONLY_PARSED[page], line):
+            continue
+        for words in [words for words in waiting if words in line]:
+            waiting.pop(words)()
+        words = [(placeholders or {}).get(w, w) for w in shlex.split(line, comments=True)]
+        ran = run(*(found for word in words for found in _expanded(word)))
+        assert ran.code == 0, (line, ran.out, ran.err)
+    assert not waiting
+
+
+def _expanded(word):
+    return sorted(Path().glob(word)) if "*" in word else [word]
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("desk")
+    pools = {"us": {"raters": 5}, "cn": {"language": "zh", "raters": 5}}
+    gates = [{"check": "reliability", "question": "liking", "min": 0.5}]
+    study = Study(folder / "my-study", name="my-benchmark", pools=pools, gates=gates).rated()
+    ratings = study.ratings()
+    study.annotate.import_ratings(study.ratings(prefix="early"), round="pilot")
+    shutil.copytree(study.release().path, folder / "my-release")
+    for name in ("ratings.csv", "pilot.csv"):
+        ratings.to_csv(folder / name, index=False)
+    named = {"item": "excerpt", "rater": "user", "pool": "language", "value": "joy"}
+    survey = ratings.rename(columns=named).assign(fear=6 - ratings["value"])
+    survey.drop(columns="question").to_excel(folder / "survey.xlsx", index=False)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+
+
+@pytest.fixture
+def ratings(desk):
+    """Puts a rated study, its release and some rating files into the working folder."""
+    shutil.copytree(desk, ".", dirs_exist_ok=True)
+    return pd.read_csv("ratings.csv")
+
+
+def edit(spec, old, new):
+    Path(spec).write_text(Path(spec).read_text("utf-8").replace(old, new), "utf-8")
+
+
+def test_readme(desk):
+    shutil.copy(desk / "ratings.csv", ".")
+    follow("README.md")
+
+
+def test_annotation(ratings):
+    def rate_a_project():
+        project = min(Path("to-rate/week-1").rglob("tasks.json"))
+        chosen = {"from_name": "liking", "type": "choices", "value": {"choices": ["3"]}}
+        answer = {"result": [chosen | {"to_name": "_image"}], "completed_by": 2}
+        tasks = pd.read_json(project).assign(id=lambda rows: rows.index + 1, project=1)
+        tasks["annotations"] = [[answer | {"id": number}] for number in tasks["id"]]
+        tasks.to_json("project-1.json", orient="records")
+
+    def rate_a_batch():
+        sheet = pd.read_csv(min(Path().rglob("batch-001.csv")))
+        sheet.assign(rater="worker", liking=3).to_csv("results.csv", index=False)
+
+    def want_more_raters():
+        edit("my-study/venire.yaml", "raters: 5", "raters: 7")
+
+    follow(
+        "annotation.md",
+        {"week-1": want_more_raters, "project-": rate_a_project, "results.csv": rate_a_batch},
+    )
+
+
+def test_audit(ratings, monkeypatch):
+    with openai_server(monkeypatch) as mind:
+        server = ("--base-url", mind.options["base_url"], "--price=free")
+        assert run("judge", "my-release", "--model=openai/seer", *server).code == 0
+    source, editor = ratings["item"].str[:3], ratings["item"].str[4:]
+    ratings.assign(source=source, editor=editor).to_csv("ratings.csv", index=False)
+    scores = ratings.drop_duplicates("item")[["item", "value"]]
+    scores.to_csv("scores.csv", index=False)
+    scores.assign(value=2 * scores["value"]).to_csv("judgments.csv", index=False)
+    follow("audit.md")
+
+
+def test_building():
+    follow("building.md", {"plan": lambda: picture("tea").save("my-study/images/tea.png")})
+
+
+def test_commands(ratings):
+    shutil.copy(EXPORTS / "stars.json", "export.json")
+    for name in ("first", "second"):
+        picture("tea", name, 256).save(f"{name}.jpg")
+    follow("commands.md")
+
+
+def test_gates(ratings):
+    follow("gates.md")
+
+
+def test_generation(monkeypatch):
+    Path("study").mkdir()
+    generated_study.Study(Path("study"), concepts=6).save()
+    with gemini.serving(monkeypatch) as server:
+        follow("generation.md")
+    assert len(server.asked) == 12
+
+
+def test_judges(ratings, monkeypatch):
+    monkeypatch.setattr("venire.providers.chat.asking._REQUESTS_PER_MINUTE", 60_000)
+    with openai_server(monkeypatch) as own, gemini_server(monkeypatch) as paid:
+        follow("judges.md", placeholders={LOCAL_SERVER: own.options["base_url"], "IN,OUT": "1,2"})
+    assert len(own.heard) == len(paid.heard) > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["diffusion.md", "probes.md", "training.md"])
+def test_pages_that_start_from_a_template(page):
+    follow(page)
+
+
+def test_rating_files(ratings):
+    for number, pool in enumerate(("us", "us", "cn"), 1):
+        shutil.copy(EXPORTS / f"{pool}.json", f"project-{number}.json")
+    one_pool = ratings.query("pool == 'cn'").drop(columns="pool")
+    one_pool.to_csv("ratings.csv", index=False)
+    regions = one_pool["value"].map(lambda value: ("NA", "EU", "AS")[value % 3])
+    one_pool.assign(value=regions).to_csv("regions.csv", index=False)
+    norms = {"file_name": ratings["item"].unique(), "val_mean_us": 3, "val_sd_us": 1, "val_n_us": 9}
+    pd.DataFrame(norms).to_csv("BASS_data.csv", index=False)
+    shutil.copytree("my-study/images", "images")
+    shutil.copy("my-study/venire.yaml", "study.yaml")
+    edit("study.yaml", "questions:", "questions:\n  valence: {scale: [1, 9], text: {en: a, zh: b}}")
+    Benchmark("study.yaml").build()
+    follow("rating-files.md")
+
+
+def test_releases(ratings, hub):
+    def release_again():
+        edit("my-study/venire.yaml", "1.0.0", "1.1.0")
+        Benchmark("my-study").release()
+
+    follow("releases.md", {"diff": release_again})
+
+
+def test_written_triplets(monkeypatch):
+    _, spec = blocks(ROOT / "docs" / "written-triplets.md")[0]
+    Path("data").mkdir()
+    for name in "ab":
+        picture(name).save(f"data/{name}.png")
+    rows = {"image": ["a.png", "b.png"], "question": "How many?", "answer": 3, "response": RESPONSE}
+    pd.DataFrame(rows).to_csv("data/rows.csv", index=False)
+    with openai_server(monkeypatch) as mind:
+        mind.think = writer()
+        Path("venire.yaml").write_text(spec.replace(LOCAL_SERVER, mind.options["base_url"]))
+        follow("written-triplets.md")
+    assert len(mind.heard) == 10
+
+
+def test_no_page_is_forgotten():
+    followed = {*re.findall(r'"([\w-]+\.md)"', Path(__file__).read_text("utf-8")), "tutorial.md"}
+    assert {path.name for path in with_commands} <= followed
