@@ -26,11 +26,12 @@ check: .venv/.dev
 
 # VENIRE_DATA is the folder of public data; see docs/development.md.
 VENIRE_DATA ?= ../shared/data
-BENCHMARKS := start_speed "image_speed $(VENIRE_DATA)" release_speed commands_scale alpha_speed \
-	audit_speed request_rate probes_scale "layout_accuracy $(VENIRE_DATA)" verdict_rates
+BENCHMARKS := start_speed "image_speed $(VENIRE_DATA)" release_speed commands_scale \
+	"commands_scale --label-studio" alpha_speed audit_speed request_rate probes_scale \
+	"layout_accuracy $(VENIRE_DATA)" verdict_rates
 bench: .venv/.dev
 	@for run in $(BENCHMARKS); do \
-		set -- $$run; echo "== $$1"; $(BIN)/python benchmarks/$$1.py $$2 || missed="$$missed $$1"; done; \
+		set -- $$run; echo "== $$run"; $(BIN)/python benchmarks/$$1.py $$2 || missed="$$missed $$1"; done; \
 	test -z "$$missed" || { echo "Missed a target:$$missed"; exit 1; }
 
 .venv/.base: pyproject.toml constraints.txt
