@@ -19,7 +19,7 @@ from venire.annotation.studio.pushing import Pushed, push
 from venire.annotation.studio.server import Served, serve
 from venire.annotation.studio.status import Status, status
 from venire.core.errors import InputError, nearest
-from venire.core.workspace import Workspace, open_workspace
+from venire.core.workspace import LEDGER, Workspace, open_workspace
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import MAIN_ROUND
 
@@ -44,7 +44,7 @@ class Annotating:
             public_url: Where raters reach it, if a reverse proxy stands in front.
         """
         file = load_spec(self.spec)
-        if not file.workspace.exists():
+        if not (file.workspace / LEDGER).exists():
             with open_workspace(file.workspace):
                 pass
         return serve(file.workspace, port, public_url)

@@ -20,10 +20,13 @@ from venire.annotation.studio.install import installed_python
 from venire.core.errors import InputError, StoppedError
 from venire.core.files import write_whole
 from venire.core.keys import holds_secret
+from venire.core.storage_errors import storage_errors
 
 ADMIN = "admin@example.org"
 FIRST_PORT = 8080
 START_SECONDS = 600
+
+_NEVER_ANSWERED = "never_answered"  # a key in server.json, until the first start has ended well
 
 # The server reads bare names such as HOST and DEBUG, and has no use for anyone's keys.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "SYSTEMROOT", "USERPROFILE")
@@ -60,34 +63,46 @@ class Served:
 
 @contextmanager
 def serve(workspace: Path, port: int | None, public_url: str | None) -> Iterator[Served]:
-    home = _home(workspace)
     public_url = public_url and checked_url(public_url, "--public-url")
+    with ExitStack() as stack:
+        with storage_errors():
+            served = _start(stack, _home(workspace), port, public_url)
+        yield served
+
+
+def _start(stack: ExitStack, home: Path, port: int | None, public_url: str | None) -> Served:
     home.mkdir(mode=0o700, exist_ok=True)
     (home / "files" / "pictures").mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(home / "lock").acquire(timeout=1))
-        except Timeout:
-            fix = "Use that one, or stop it first."
-            raise InputError("This study's server is running already.", str(home), fix) from None
-        settings = _settings(home, port, public_url)
-        command = [installed_python(), "-I", Path(__file__).with_name("launch.py"), "start"]
-        options = ["--no-browser", "--enable-legacy-api-token", "--internal-host", "127.0.0.1"]
-        log = home / "server.log"
-        process = subprocess.Popen(
-            [*map(str, command), *options, "--port", str(settings["port"])],
-            stdin=subprocess.PIPE,
-            stdout=stack.enter_context(log.open("wb")),
-            stderr=subprocess.STDOUT,
-            cwd=home,
-            env=_environment(home, settings),
-            start_new_session=True,
-        )
-        stack.enter_context(process)
-        stack.callback(process.terminate)
-        address = _address(home, settings)
-        invite = f"{address.public_url}/user/signup/?token={_invite_token(address, process, log)}"
-        yield Served(address.public_url, invite, home / "server.json", log, process)
+    try:
+        stack.enter_context(FileLock(home / "lock").acquire(timeout=1))
+    except Timeout:
+        fix = "Use that one, or stop it first."
+        raise InputError("This study's server is running already.", str(home), fix) from None
+    settings = _settings(home, port, public_url)
+    _save(home, settings)
+    # A first start that is cut short can leave half a database, or an admin without the token,
+    # and Label Studio mends neither. It is kept, in case someone has put a backup there since.
+    if settings.get(_NEVER_ANSWERED) and (home / "data").exists():
+        (home / "data").rename(home / f"data-set-aside-{secrets.token_hex(4)}")
+    command = [installed_python(), "-I", Path(__file__).with_name("launch.py"), "start"]
+    options = ["--no-browser", "--enable-legacy-api-token", "--internal-host", "127.0.0.1"]
+    log = home / "server.log"
+    process = subprocess.Popen(
+        [*map(str, command), *options, "--port", str(settings["port"])],
+        stdin=subprocess.PIPE,
+        stdout=stack.enter_context(log.open("wb")),
+        stderr=subprocess.STDOUT,
+        cwd=home,
+        env=_environment(home, settings),
+        start_new_session=True,
+    )
+    stack.enter_context(process)
+    stack.callback(process.terminate)
+    address = _address(home, settings)
+    invite = f"{address.public_url}/user/signup/?token={_invite_token(address, process, log)}"
+    if settings.pop(_NEVER_ANSWERED, None) is not None:
+        _save(home, settings)
+    return Served(address.public_url, invite, home / "server.json", log, process)
 
 
 def local_address(workspace: Path) -> Address | None:
@@ -129,7 +144,8 @@ def _address(home: Path, settings: dict[str, Any]) -> Address:
 def _settings(home: Path, port: int | None, public_url: str | None) -> dict[str, Any]:
     file = home / "server.json"
     new = {"email": ADMIN, "password": secrets.token_urlsafe(16), "token": secrets.token_hex(20)}
-    settings: dict[str, Any] = json.loads(file.read_bytes()) if file.is_file() else new
+    unused = {_NEVER_ANSWERED: not (home / "data").exists()}
+    settings: dict[str, Any] = json.loads(file.read_bytes()) if file.is_file() else new | unused
     # Raters' links hold the port, so it moves only when the user says so.
     port = port or settings.get("port")
     ports = [port] if port else range(FIRST_PORT, FIRST_PORT + 100)
@@ -137,9 +153,11 @@ def _settings(home: Path, port: int | None, public_url: str | None) -> dict[str,
     if free is None:
         fix = "Stop what uses it, or pass another with --port; the raters' links then change."
         raise InputError(f"The port {ports[0]} is not free.", fix=fix)
-    settings |= {"port": free, "public_url": public_url}
-    write_whole(file, json.dumps(settings, indent=2)).chmod(0o600)
-    return settings
+    return settings | {"port": free, "public_url": public_url}
+
+
+def _save(home: Path, settings: dict[str, Any]) -> None:
+    write_whole(home / "server.json", json.dumps(settings, indent=2)).chmod(0o600)
 
 
 def _is_free(port: int) -> bool:
@@ -198,4 +216,5 @@ def _invite_token(address: Address, process: "subprocess.Popen[bytes]", log: Pat
 
 
 def _stopped(what: str, log: Path) -> StoppedError:
-    return StoppedError(what, str(log), "That log says why. No rating is lost: serve again.")
+    fix = "That log says why, unless the disk is full. No rating is lost: serve again."
+    return StoppedError(what, str(log), fix)

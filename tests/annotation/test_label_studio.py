@@ -1,6 +1,7 @@
 """Whole studies on one real server. The first run installs it, which takes minutes."""
 
 import json
+import os
 import random
 import re
 import shutil
@@ -13,7 +14,15 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.durability.processes import FILL, KILL, KILLED, WALKS, leftovers, needs_faults, processes
+from tests.durability.processes import (
+    FILL,
+    KILL,
+    WALKS,
+    check_stop,
+    leftovers,
+    needs_faults,
+    processes,
+)
 from tests.label_studio_server import Account, Server, chromium, open_page, project_of, venire
 from tests.probe_studies import table_in
 from tests.rating_studies import AWKWARD, QUESTIONS, RatingStudy
@@ -43,10 +52,30 @@ def study(tmp_path_factory):
 def server(study):
     server = Server(study.folder)
     try:
+        spoil_a_first_start(server)
         server.start()
         yield server
     finally:
         server.stop()
+
+
+def spoil_a_first_start(server):
+    """Killed while it makes its database, whose last write is torn."""
+    database = server.study / "workspace" / "label-studio" / "data" / "label_studio.sqlite3"
+    size = random.Random(0).randrange(10_000, 100_000)
+    with venire("annotate", "serve", server.study, "--port", server.port) as serve:
+        while serve.poll() is None and not (database.exists() and database.stat().st_size > size):
+            time.sleep(0.05)
+        serve.kill()
+    assert serve.returncode < 0
+    os.truncate(database, size)
+
+
+@pytest.fixture(scope="module")
+def started(server, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("scratch")
+    with processes(scratch, {KEY_VARIABLE: server.token}, "label_studio_sdk.client") as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
@@ -200,8 +229,29 @@ def test_a_killed_push_is_finished_without_duplicates(remote, server):
 
 
 @needs_faults
+def test_a_push_that_is_killed_or_finds_the_disk_full_sends_each_task_once(
+    server, started, tmp_path
+):
+    def push_of(name):
+        study = RatingStudy(tmp_path / name, pairs=1, pools={"us": {"raters": 2}})
+        return study, ["annotate", "push", study.folder, "--url", server.url, "--json"]
+
+    changes = started.run(push_of("calm")[1]).changes
+    for fault in (KILL, FILL):
+        for at in random.Random(fault).sample(range(1, changes - 5), WALKS):
+            study, push = push_of(f"{fault}-{at}")
+            before = server.admin("GET", "/api/projects/")["count"]
+            assert check_stop(started.run(push, fault, at), fault)
+            links = [link["url"] for link in started.run(push).json["links"]]
+            sent = [task["data"]["item"] for link in links for task in server.tasks(link)]
+            assert (len(sent), set(sent)) == (2 * 2, set(study.tasks()))
+            assert server.admin("GET", "/api/projects/")["count"] == before + 2 + 1
+            assert not leftovers(study.folder)
+
+
+@needs_faults
 def test_a_pull_that_is_killed_or_finds_the_disk_full_loses_nothing(
-    remote, server, people, tmp_path
+    remote, server, started, people, tmp_path
 ):
     study = remote(pairs=2, pools={"us": {"raters": 1}})
     link = study.annotate.push(url=server.url).links[0].url
@@ -211,17 +261,16 @@ def test_a_pull_that_is_killed_or_finds_the_disk_full_loses_nothing(
     def pull_into(name):
         return ["annotate", "pull", shutil.copytree(study.folder, tmp_path / name)]
 
-    with processes(tmp_path, {}, "label_studio_sdk.client") as started:
-        changes = started.run(pull_into("calm")).changes
-        ratings = table_in(tmp_path / "calm", "ratings")
-        assert len(ratings) == 8
-        for fault, code in ((KILL, KILLED), (FILL, 3)):
-            for at in random.Random(fault).sample(range(1, changes - 5), WALKS):
-                pull = pull_into(f"{fault}-{at}")
-                assert started.run(pull, fault, at).code == code
-                assert started.run(pull).code == 0
-                assert table_in(pull[-1], "ratings").equals(ratings)
-                assert not leftovers(pull[-1])
+    changes = started.run(pull_into("calm")).changes
+    ratings = table_in(tmp_path / "calm", "ratings")
+    assert len(ratings) == 8
+    for fault in (KILL, FILL):
+        for at in random.Random(fault).sample(range(1, changes - 5), WALKS):
+            pull = pull_into(f"{fault}-{at}")
+            assert check_stop(started.run(pull, fault, at), fault)
+            assert started.run(pull).code == 0
+            assert table_in(pull[-1], "ratings").equals(ratings)
+            assert not leftovers(pull[-1])
 
 
 def test_what_goes_wrong_among_raters_is_counted_and_asked_again(remote, server, people):
@@ -331,6 +380,12 @@ def test_deleted_projects_and_pictures_come_back(remote, server, people, study, 
         own.annotate.push()
 
 
+def test_a_first_start_that_was_cut_short_is_set_aside(study, server):
+    home = study.folder / "workspace" / "label-studio"
+    assert len(list(home.glob("data-set-aside-*/label_studio.sqlite3"))) == 1
+    assert "never_answered" not in json.loads((home / "server.json").read_bytes())
+
+
 def test_a_wrong_token_is_refused_and_never_shown(remote, server, monkeypatch):
     study = remote(pairs=1)
     monkeypatch.setenv(KEY_VARIABLE, "0123456789" * 4)
@@ -351,7 +406,10 @@ def test_the_server_is_closed_to_strangers_and_calls_nobody(study, server, peopl
     assert set(re.findall(f"^{BLOCKED} (.*)", log, re.M)) <= {"('127.0.0.1', 6379)"}
 
 
-def test_a_server_that_goes_away_stops_commands_and_loses_nothing(study, remote, server, people):
+@needs_faults
+def test_a_server_that_goes_away_stops_commands_and_loses_nothing(
+    study, remote, server, started, people
+):
     own = remote(pairs=1, pools={"us": {"raters": 1}})
     link = own.annotate.push(url=server.url).links[0].url
     entered = work_through(own, people[EMAILS["us"][0]], link)
@@ -369,6 +427,9 @@ def test_a_server_that_goes_away_stops_commands_and_loses_nothing(study, remote,
                 main(["annotate", command, str(folder)])
             assert stopped.value.code == 3
 
+    # These lie in the write of the file that holds the admin's token.
+    for fault, at in ((KILL, 2), (KILL, 3), (FILL, 1), (FILL, 2)):
+        assert check_stop(started.run(["annotate", "serve", study.folder], fault, at), fault)
     server.start()
     own.annotate.pull()
     assert own.counting() == entered

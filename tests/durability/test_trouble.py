@@ -145,11 +145,12 @@ def test_the_demo_ends_the_same_whatever_stops_it(lab, tmp_path):
 
     calm, expected = releases(["demo", tmp_path / "calm", "--json"])
     assert [verify(path).passed for path in calm.json["releases"]] == [True, True]
+    assert lab.processes.run(["demo", tmp_path / "calm", "--json"]).json == calm.json
     for number in range(WALKS):
         demo = ["demo", tmp_path / str(number), "--json"]
-        # The second trouble meets what the first has left.
-        for fault in (KILL, FILL):
-            at = point("demo", fault, number, calm.changes // 2)
-            assert check_stop(lab.processes.run(demo, fault, at), fault)
+        kill = point("demo", KILL, number, calm.changes)
+        assert check_stop(lab.processes.run(demo, KILL, kill), KILL)
+        full = point("demo", FILL, number, calm.changes - kill)  # in the work that is left
+        assert check_stop(lab.processes.run(demo, FILL, full), FILL)
         assert releases(demo)[1] == expected
         assert not leftovers(tmp_path)
