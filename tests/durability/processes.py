@@ -100,7 +100,8 @@ def _serve():
     for name in (*_PRELOADED, *sys.argv[1:]):
         with suppress(ModuleNotFoundError):  # an extra
             importlib.import_module(name)
-    importlib.import_module("venire.core.tables").make_table("items", [])
+    tables = importlib.import_module("venire.core.tables")
+    tables.checked("items", tables.make_table("items", []))  # pandera loads more on first use
     importlib.import_module("venire.core.workspace").LOCK_WAIT_SECONDS = 0.2
     gc.freeze()
     for line in sys.stdin:

@@ -70,7 +70,8 @@ def make_table(name: TableName, rows: pd.DataFrame | Iterable[Mapping[str, Any]]
     types = {column: "str" if "str" in kind else kind for column, kind in types.items()}
     extra = [column for column in frame.columns if column not in types]
     whole = frame.reindex(columns=[*types, *extra]).astype(types).reset_index(drop=True)
-    return checked(name, whole)
+    # Most studies leave several tables empty, and a check takes as long with no row as with few.
+    return checked(name, whole) if len(whole) or extra else whole
 
 
 def schema_faults(name: TableName, frame: pd.DataFrame) -> list[str]:
