@@ -26,9 +26,9 @@ check: .venv/.dev
 
 # VENIRE_DATA is the folder of public data; see docs/development.md.
 VENIRE_DATA ?= ../shared/data
-BENCHMARKS := start_speed "image_speed $(VENIRE_DATA)" release_speed commands_scale \
-	"commands_scale --label-studio" alpha_speed audit_speed request_rate probes_scale \
-	"layout_accuracy $(VENIRE_DATA)" verdict_rates
+BENCHMARKS := start_speed "image_speed $(VENIRE_DATA)" release_speed commands_scale alpha_speed \
+	audit_speed request_rate probes_scale "layout_accuracy $(VENIRE_DATA)" verdict_rates \
+	"commands_scale --label-studio"
 bench: .venv/.dev
 	@for run in $(BENCHMARKS); do \
 		set -- $$run; echo "== $$run"; $(BIN)/python benchmarks/$$1.py $$2 || missed="$$missed $$1"; done; \

@@ -30,6 +30,16 @@ def pytest_collection_modifyitems(items):
     gc.set_threshold(20_000, 20, 20)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def pairs_measured_once():
+    """Hundreds of tests build the same few pairs, each in a new workspace."""
+    from tests.pictures import remembered_match_scores
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("venire.validation.measuring.match_scores", remembered_match_scores)
+        yield
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """Gives a folder of public data by name. Their licences keep them out of the repository."""

@@ -2,7 +2,10 @@
 
 import struct
 import zlib
+from functools import lru_cache
 from io import BytesIO
+
+from venire.validation.images import match_scores
 
 
 def saved(picture, kind, **options):
@@ -18,3 +21,11 @@ def raw_png(width, height, depth, colour_type, rows):
     header = struct.pack(">IIBBBBB", width, height, depth, colour_type, 0, 0, 0)
     parts = chunk(b"IHDR", header), chunk(b"IDAT", zlib.compress(rows)), chunk(b"IEND", b"")
     return b"\x89PNG\r\n\x1a\n" + b"".join(parts)
+
+
+_match_scores = lru_cache(1000)(match_scores)
+
+
+def remembered_match_scores(first, second):
+    """A plain function, so that it can be sent to another process."""
+    return dict(_match_scores(first, second))
