@@ -4,6 +4,7 @@ python benchmarks/alpha_speed.py [--evalica-resamples 1000]
 """
 
 import argparse
+import sys
 import time
 import tracemalloc
 from functools import partial
@@ -20,6 +21,7 @@ from venire.validation.stats.resampling import RESAMPLES, Resampler
 from venire.validation.stats.simulate import simulate_ratings
 
 RATERS = 5
+LEAST_SPEEDUP = 100
 
 
 def five_point(items, rng):
@@ -66,7 +68,8 @@ def against_evalica(resamples, rng):
         print(f"  Evalica's time is extrapolated from runs with 1 and {resamples} resamples.")
     print(f"  venire   {our_time:7.2f} s  alpha {ours.value:.6f}  (median of 5 runs)")
     print(f"  Evalica  {their_time:7.2f} s  alpha {theirs.alpha:.6f}")
-    print(f"  {their_time / our_time:.0f} times faster (target: 100)")
+    print(f"  {their_time / our_time:.1f} times faster (target: {LEAST_SPEEDUP})")
+    return their_time / our_time
 
 
 def large_inputs(rng):
@@ -98,8 +101,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--evalica-resamples", type=int, default=RESAMPLES)
     rng = np.random.default_rng(0)
-    against_evalica(parser.parse_args().evalica_resamples, rng)
+    speedup = against_evalica(parser.parse_args().evalica_resamples, rng)
     large_inputs(rng)
+    sys.exit(speedup < LEAST_SPEEDUP)
 
 
 if __name__ == "__main__":

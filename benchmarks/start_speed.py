@@ -3,6 +3,7 @@
 python benchmarks/start_speed.py
 """
 
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from measuring import timed, venire
 
+MOST_FOR_HELP, MOST_FOR_AGREE, MOST_MEGABYTES = 0.5, 4, 1000
 REPEATS = 5
 
 
@@ -34,7 +36,7 @@ def main():
     )
     share = helped.seconds / imported.seconds
     print(f"--help: {helped.seconds:.2f} s, {share:.2f} of importing pandas")
-    rng = np.random.default_rng(0)
+    held, rng = [share < MOST_FOR_HELP], np.random.default_rng(0)
     with TemporaryDirectory() as scratch:
         path = Path(scratch) / "ratings.csv"
         for crowd in (5, 5000):
@@ -44,6 +46,7 @@ def main():
             )
             read = timed("-c", f"import pandas; pandas.read_csv({str(path)!r})", repeats=REPEATS)
             agreed = venire("agree", path, "--json", repeats=REPEATS)
+            held.append(agreed.seconds <= MOST_FOR_AGREE * read.seconds)
             print(
                 f"agree, a million ratings by {2 * crowd:,} raters: {agreed.seconds:.2f} s, "
                 f"{agreed.seconds / read.seconds:.1f} times reading the file; "
@@ -53,6 +56,8 @@ def main():
         for level in ("ordinal", "interval"):
             agreed = venire("agree", path, "--level", level, "--json")
             print(f"agree, 100,000 continuous ratings, {level}: {agreed.megabytes:.0f} MB")
+            held.append(agreed.megabytes < MOST_MEGABYTES)
+    sys.exit(not all(held))
 
 
 if __name__ == "__main__":
