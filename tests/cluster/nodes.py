@@ -44,6 +44,10 @@ class Nodes:
             with suppress(psutil.NoSuchProcess):
                 worker.kill()
 
+    def settle(self):
+        """Wait until the head has noticed which nodes are gone."""
+        self._ask("settle")
+
     def _ask(self, order):
         print(order, file=self._process.stdin, flush=True)
         return next(line for line in self._process.stdout if line.startswith("> "))[2:]
@@ -95,6 +99,8 @@ def _serve(folder):
                 node = cluster.add_node(num_cpus=0, num_gpus=1)
                 answer = node.all_processes["raylet"][0].process.pid
                 nodes[answer] = node
+            elif order == "settle":
+                cluster.wait_for_nodes(timeout=120)
             else:
                 cluster.remove_node(nodes[int(order)], allow_graceful=False)
             print(">", answer, flush=True)

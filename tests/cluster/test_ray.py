@@ -41,9 +41,16 @@ def scratch():
 
 
 @pytest.fixture(scope="module")
-def nodes(scratch, own):
+def cluster(scratch, own):
     with running_nodes(scratch, hidden=own) as nodes:
         yield nodes
+
+
+@pytest.fixture
+def nodes(cluster):
+    """Else the dead nodes of the test before would still count."""
+    cluster.settle()
+    return cluster
 
 
 @pytest.fixture(scope="module")
