@@ -55,7 +55,9 @@ def shown_now(spec: Spec, items: pd.DataFrame, answers: pd.DataFrame) -> "pd.Ser
     """For each rating or norm, what its pool would see now; missing if that no longer exists."""
 
     def rows() -> Iterator[tuple[str, str, str, str]]:
-        for version in current_versions(spec, items if len(answers) else items[:0]).values():
+        if answers.empty:  # most studies have no norms, and hashing every item is slow
+            return
+        for version in current_versions(spec, items).values():
             for name, pool in spec.pools.items():
                 for question, shown in version.shown[pool.language].items():
                     yield version.item_id, question, name, shown

@@ -100,7 +100,7 @@ def _start(stack: ExitStack, home: Path, port: int | None, public_url: str | Non
     stack.callback(process.terminate)
     address = _address(home, settings)
     invite = f"{address.public_url}/user/signup/?token={_invite_token(address, process, log)}"
-    if settings.pop(_NEVER_ANSWERED, None) is not None:
+    if settings.pop(_NEVER_ANSWERED, False):
         _save(home, settings)
     return Served(address.public_url, invite, home / "server.json", log, process)
 
@@ -144,7 +144,7 @@ def _address(home: Path, settings: dict[str, Any]) -> Address:
 def _settings(home: Path, port: int | None, public_url: str | None) -> dict[str, Any]:
     file = home / "server.json"
     new = {"email": ADMIN, "password": secrets.token_urlsafe(16), "token": secrets.token_hex(20)}
-    unused = {_NEVER_ANSWERED: not (home / "data").exists()}
+    unused = {} if (home / "data").exists() else {_NEVER_ANSWERED: True}
     settings: dict[str, Any] = json.loads(file.read_bytes()) if file.is_file() else new | unused
     # Raters' links hold the port, so it moves only when the user says so.
     port = port or settings.get("port")

@@ -1,4 +1,3 @@
-from io import BytesIO
 from itertools import combinations
 from zipfile import ZipFile
 
@@ -7,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
+from tests.pictures import saved
 from venire.core.images import clean_image
 from venire.validation.images import measure_images, near_duplicates
 
@@ -15,13 +15,8 @@ PICTURE = Image.fromarray(
 ).resize((320, 240), Image.Resampling.NEAREST)
 
 
-def saved(picture):
-    picture.save(buffer := BytesIO(), "BMP")
-    return buffer.getvalue()
-
-
 def measured(picture):
-    return next(measure_images(saved, [picture]))
+    return next(measure_images(bytes, [saved(picture, "BMP")]))
 
 
 def test_the_size_and_hash_are_those_of_the_picture():
@@ -74,7 +69,8 @@ def test_an_image_measures_the_same_among_any_others_and_an_unreadable_one_gives
         half = rng.integers(0, rng.choice([1, 3, 200]), (4, rng.integers(1, 4), 3), np.uint8) + 50
         pixels = np.hstack([half, half[:, ::-1]]) if rng.random() < 0.5 else half
         pictures.append(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))
-    files, alone = list(map(saved, pictures)), list(map(measured, pictures))
+    files = [saved(picture, "BMP") for picture in pictures]
+    alone = list(map(measured, pictures))
     assert [one.phash for one in alone] == [str(imagehash.phash(picture)) for picture in pictures]
     for place in (0, 5, 6, 77, 159):
         files[place], alone[place] = b"<html>", None
