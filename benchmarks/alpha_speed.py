@@ -13,8 +13,8 @@ import evalica
 import numpy as np
 import pandas as pd
 
-from venire.validation.agreement import Answers, agreement
-from venire.validation.breakdown import rater_effects
+from venire.validation.agreement.breakdown import rater_effects
+from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.stats.alpha import alpha
 from venire.validation.stats.data import Ratings
 from venire.validation.stats.resampling import RESAMPLES, Resampler
@@ -76,17 +76,17 @@ def large_inputs(rng):
     scores = rng.normal(size=20_000)
     continuous = long_table({"a": np.exp(scores + rng.normal(size=(RATERS, len(scores))))}, rng)
     million = {name: five_point(100_000, rng) for name in "ab"}
-    crowd = Answers(long_table(million, rng, crowd=5000), "ordinal")
+    crowd = QuestionData(long_table(million, rng, crowd=5000), "ordinal")
     cases = {
         "1,000,000 ratings, 5 + 5 raters": (
             agreement,
-            Answers(long_table(million, rng), "ordinal"),
+            QuestionData(long_table(million, rng), "ordinal"),
         ),
         "1,000,000 ratings, 5,000 + 5,000 raters": (agreement, crowd),
         "the effects of those 10,000 raters": (rater_effects, crowd),
     }
     for level in ("ordinal", "interval", "ratio"):
-        cases[f"100,000 continuous ratings, {level}"] = (agreement, Answers(continuous, level))
+        cases[f"100,000 continuous ratings, {level}"] = (agreement, QuestionData(continuous, level))
     print("Every statistic: CPU time, and the most memory allocated")
     for name, (work, answers) in cases.items():
         _, seconds = timed(partial(work, answers))

@@ -12,7 +12,7 @@ import pandas as pd
 from measuring import venire
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.validation.planted import World
+from tests.support.planted_judges import World
 
 TARGET_SECONDS = 60
 

@@ -17,12 +17,12 @@ from unittest import mock
 import yaml
 from measuring import venire
 
+from venire._util.images import as_png
 from venire.builders.probes import drawn
-from venire.builders.scenes.batch import Job
+from venire.builders.scenes.batch import SceneJob
 from venire.builders.scenes.puzzles import Order, compose
-from venire.core.images import as_png
-from venire.core.workspace import open_workspace
 from venire.specs import puzzles
+from venire.workspace.store import open_workspace
 
 MOST_TIME_RATIO = 1.25  # seconds a probe, of the largest size over the smallest
 MOST_MEMORY_RATIO = 1.5
@@ -58,7 +58,7 @@ def encoding_share():
         for kind, edits in puzzles.EDITS.items():
             for edit, index in ((edit, index) for edit in edits for index in range(4)):
                 order = Order(0, puzzles.SceneSet(kind=kind), edit, index)
-                drawn.draw_probes(compose(order), Job(order, sizes, ""), workspace)
+                drawn.draw_probes(compose(order), SceneJob(order, sizes, ""), workspace)
         return sum(spent) / (time.process_time() - start)
 
 

@@ -43,8 +43,8 @@ def measure(items, side):
 def build_without_review(folder):
     """The review page's thumbnails take most of a build, and nothing here reads them."""
     from venire.builders.build import build_all
-    from venire.core.workspace import open_workspace
     from venire.specs.loader import load_spec
+    from venire.workspace.store import open_workspace
 
     file = load_spec(folder)
     with open_workspace(file.workspace) as workspace:

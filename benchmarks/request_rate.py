@@ -12,8 +12,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.generated_study import Study
-from tests.standins.gemini import GOOGLE_VARIABLES, running
+from tests.support.fake_servers.gemini import GOOGLE_VARIABLES, running
+from tests.support.generated_study import Study
 
 TARGET = 0.9
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from venire.core.parallel import in_parallel
+from venire._util.parallel import parallel_map
 
 POOLS, RATERS = ("us", "cn"), 5
 SPEC = """\
@@ -39,7 +39,7 @@ def write_study(folder: Path, items: int, side: int, *, paired: bool):
             picture.paste(colour, (side // 3, side // 3, side // 2, side // 2))
             picture.save(folder / "images" / f"{group}-{variant}.jpg", quality=88)
 
-    list(in_parallel(write_pair, range(items // 2), "Writing images"))
+    list(parallel_map(write_pair, range(items // 2), "Writing images"))
     ids = [f"{group}-{variant}" for group in range(items // 2) for variant in POOLS]
     rows = pd.MultiIndex.from_product([POOLS, ids, range(RATERS)], names=["pool", "item", "rater"])
     scores = rng.normal(3, 1.2, len(rows) // RATERS).repeat(RATERS) + rng.normal(0, 0.5, len(rows))

@@ -6,25 +6,26 @@ from pathlib import Path
 
 import pandas as pd
 
-from venire.builders.carried import with_carried
-from venire.builders.parts import Part
-from venire.builders.pictures import build_pictures
+from venire._util.errors import StoppedError
+from venire.builders.build_result import BuildResult
+from venire.builders.from_base import with_base_rows
+from venire.builders.items.build import build_items
 from venire.builders.probes import build_probes
 from venire.builders.splits import assign_splits
 from venire.builders.triplets import build_triplets
-from venire.core.errors import StoppedError
-from venire.core.reading import write_csv
-from venire.core.tables import CONTENT, Outcome, TableName, make_table, outcomes_table
-from venire.core.workspace import Workspace
 from venire.providers.cluster import Cluster
-from venire.specs.built import files_stamp, mark_built, version_listing
-from venire.specs.inherited import inherited_by
+from venire.readers.table import write_csv
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
+from venire.study.base_release import spec_with_base
+from venire.study.build_state import files_stamp, mark_built, version_listing
+from venire.tables import CONTENT, Outcome, TableName, make_table, outcomes_table
+from venire.workspace.records.building import BUILT_GROUPS
+from venire.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
-class Built:
+class BuildReport:
     """What a build did."""
 
     items: int  # now in that table
@@ -42,21 +43,21 @@ class Built:
 
 def build_all(
     file: SpecFile, workspace: Workspace, limit: int | None = None, cluster: Cluster | None = None
-) -> tuple[Built, StoppedError | None]:
+) -> tuple[BuildReport, StoppedError | None]:
     """Build at most `limit` new groups of each kind. Work that is stopped early is recorded too."""
-    spec, nothing = file.spec, Part([], 0, 0)
+    spec, nothing = file.spec, BuildResult([], 0, 0)
     stamp = files_stamp(file)
-    items = build_pictures(file, workspace, limit, cluster)
+    items = build_items(file, workspace, limit, cluster)
     probes = build_probes(file, workspace, limit, cluster) if spec.probes else nothing
     triplets = build_triplets(file, workspace, limit, cluster) if spec.triplets else nothing
     items = replace(items, rows=[*items.rows, *probes.to_rate])
-    parts: dict[TableName, Part] = {"items": items, "probes": probes, "triplets": triplets}
-    parts = {name: with_carried(spec, name, part, workspace) for name, part in parts.items()}
+    parts: dict[TableName, BuildResult] = {"items": items, "probes": probes, "triplets": triplets}
+    parts = {name: with_base_rows(spec, name, part, workspace) for name, part in parts.items()}
     groups = _save(spec, parts, stamp, workspace)
     if parts["items"].rows:
         write_csv(version_listing(workspace), file.reports / "versions.csv")
 
-    excluded = inherited_by(spec, workspace).resolve(spec).exclude.items
+    excluded = spec_with_base(spec, workspace).exclude.items
     missing = [
         outcome
         for part in parts.values()
@@ -64,7 +65,7 @@ def build_all(
         if outcome.stage == "build" and not {outcome.id, groups[outcome.id]} & excluded.keys()
     ]
     notes = [note for part in parts.values() for note in part.notes]
-    built = Built(
+    built = BuildReport(
         items=len(parts["items"].rows),
         probes=len(parts["probes"].rows),
         triplets=len(parts["triplets"].rows),
@@ -80,7 +81,7 @@ def build_all(
 
 
 def _save(
-    spec: Spec, parts: Mapping[TableName, Part], stamp: str | None, workspace: Workspace
+    spec: Spec, parts: Mapping[TableName, BuildResult], stamp: str | None, workspace: Workspace
 ) -> dict[str, str]:
     """Store the tables in one step. Returns the group of everything that the spec asks for."""
     outcomes = [outcome for part in parts.values() for outcome in part.outcomes]
@@ -96,7 +97,7 @@ def _save(
             )
             workspace.save_table(name, make_table(name, rows))
         mark_built(spec, stamp, workspace)
-        workspace.remember("build", {"groups": groups})
+        workspace.put_single(BUILT_GROUPS, groups)
         earlier = workspace.table("outcomes")
         both = [outcomes_table(outcomes), earlier[earlier["stage"].eq("annotate")]]
         workspace.save_table("outcomes", pd.concat(both, ignore_index=True))

@@ -7,18 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from venire.builders.carried import carried_rows
-from venire.builders.generated import Cost, estimate_cost
-from venire.builders.parts import PartPlan
+from venire.builders.build_result import TablePlan
+from venire.builders.from_base import rows_from_base
+from venire.builders.items.build_diff import BuildDiff, diff_build, shown_row
+from venire.builders.items.rated import stored_answers
+from venire.builders.pairs import Cost, estimate_cost
 from venire.builders.probes import plan_probes
-from venire.builders.rated import stored_answers
-from venire.builders.survey import Survey, shown_row, take_survey
 from venire.builders.triplets import plan_triplets
-from venire.core.workspace import Workspace
-from venire.specs.built import last_built_versions
 from venire.specs.loader import SpecFile
-from venire.specs.shown import shown_now
 from venire.specs.spec import Spec
+from venire.study.build_state import last_built_versions
+from venire.study.item_versions import shown_now
+from venire.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,18 @@ class Plan:
 
 
 def plan_build(file: SpecFile, workspace: Workspace) -> Plan:
-    survey = take_survey(file, workspace)
+    survey = diff_build(file, workspace)
     answers = _live_answers(workspace)
-    carried = carried_rows(file.spec, "items", {item.item_id for item in survey.wanted}, workspace)
+    carried = rows_from_base(
+        file.spec, "items", {item.item_id for item in survey.wanted}, workspace
+    )
     checks = workspace.table("items").query("source == 'probe-check'").to_dict("records")
     others = list({row["item_id"]: row for row in (*carried, *checks)}.values())
     stale, if_replaced = (
         _going_stale(file.spec, [*_future(survey, redrawn), *others], answers)
         for redrawn in ([], survey.held)
     )
-    nothing = PartPlan(0, 0, 0)
+    nothing = TablePlan(0, 0, 0)
     probes = plan_probes(file, workspace) if file.spec.probes else nothing
     triplets = plan_triplets(file, workspace) if file.spec.triplets else nothing
     costs = [probes.cost, triplets.cost]
@@ -101,7 +103,7 @@ def _going_stale(spec: Spec, future: list[dict[str, Any]], answers: pd.DataFrame
     return int(answers.loc[now != answers["shown"], "n"].sum())
 
 
-def _future(survey: Survey, redrawn: Iterable[str]) -> list[dict[str, Any]]:
+def _future(survey: BuildDiff, redrawn: Iterable[str]) -> list[dict[str, Any]]:
     """What raters would see after the build. An image that is yet to be made has no hash."""
     images = {item: picture.image for item, picture in survey.kept.items()}
     images |= dict.fromkeys(redrawn, "")

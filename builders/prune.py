@@ -3,7 +3,6 @@
 The ledger first calls a file spare, and only then is it deleted, so a kill loses nothing.
 """
 
-import json
 import re
 import shutil
 from collections import ChainMap, Counter
@@ -12,27 +11,29 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from venire.builders.generated import attempts_of
-from venire.builders.generated.attempts import Record, load_records, save_records
-from venire.builders.generated.outdated import finished_concepts, to_come_back, wanted_by
-from venire.builders.items import load_pictures
-from venire.core.checkup import check_files
-from venire.core.errors import CheckError, InputError
-from venire.core.files import drafts_in, read_file, write_whole
-from venire.core.images import REVIEW_PIXELS, thumbnail, thumbnail_name
-from venire.core.inventory import HASH, named_files, shown_images
-from venire.core.progress import progress
-from venire.core.spending import Account
-from venire.core.wording import counted
-from venire.core.workspace import OLD_TABLES, SPARE, Workspace
-from venire.specs.built import built_items
+from venire._util.errors import CheckError, InputError
+from venire._util.files import atomic_write, read_file, temporary_paths_in
+from venire._util.images import REVIEW_PIXELS, thumbnail, thumbnail_name
+from venire._util.progress import progress
+from venire._util.text import pluralize
+from venire.builders.pairs import attempts_of
+from venire.builders.pairs.outdated import finished_concepts, to_come_back, wanted_by
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import Spec
+from venire.study.build_state import built_items
+from venire.workspace.call_ledger import CallLedger
+from venire.workspace.integrity import check_files
+from venire.workspace.inventory import referenced_files, required_files
+from venire.workspace.records.building import ATTEMPTS, ITEM_IMAGES, AttemptRecord
+from venire.workspace.records.calls import CALLS
+from venire.workspace.records.tables import OLD_TABLES, SPARE_FILES
+from venire.workspace.records.versions import shown_images
+from venire.workspace.store import Workspace
 
 IMAGES, REPLIES, DRAFTS = "images of old attempts", "replies of old attempts", "drafts"
 
-# These name an image without needing it. `shown_images` has the versions that raters saw.
-_MERELY_NAMING = ("attempts", "call", "version", "measured ", SPARE)
+# Prune itself decides which files of these kinds may go.
+_PRUNABLE = (ATTEMPTS, CALLS)
 # Tells a spec that may use attempts from a list of concepts, or some other tool's file.
 _PAIRS = re.compile(rb"\bpairs['\"]?\s*:")
 
@@ -44,7 +45,7 @@ class Freed:
 
 
 @dataclass(frozen=True)
-class Pruned:
+class PruneResult:
     """What was deleted, or would be."""
 
     deleted: bool
@@ -64,20 +65,24 @@ class _Old:
         return dict.fromkeys(self.replies.values(), REPLIES) | dict.fromkeys(self.images, IMAGES)
 
 
-def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Pruned:
+def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> PruneResult:
     _refuse_damage(file, workspace)
     built_items(file, workspace)
-    account, records = Account(workspace, None), load_records(workspace)
-    named = named_files(workspace).keys()
-    mentioned = _mentioned(workspace)
+    account, records = CallLedger(workspace, None), workspace.records(ATTEMPTS)
+    required = required_files(workspace).keys()
+    referenced = referenced_files(workspace, ignoring=_PRUNABLE)
     spare = {
         name: kind
-        for name, kind in workspace.records(SPARE).items()
-        if name not in named and name not in mentioned and workspace.path(name).is_file()
+        for name, kind in workspace.records(SPARE_FILES).items()
+        if name not in required and name not in referenced and workspace.path(name).is_file()
     }
     # Those of a release or an export that was killed, and then never run again under its name.
-    folders = [draft for name in ("releases", "to-rate") for draft in drafts_in(file.folder / name)]
-    old = list(_old_attempts(file, records, mentioned, account))
+    folders = [
+        draft
+        for name in ("releases", "to-rate")
+        for draft in temporary_paths_in(file.folder / name)
+    ]
+    old = list(_old_attempts(file, records, referenced, account))
 
     sizes: dict[str, list[int]] = {
         IMAGES: [],
@@ -98,18 +103,18 @@ def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Prune
                 _let_go(one, records[one.concept], account)
                 _delete(one.files, workspace)
                 advance()
-    return Pruned(delete, kinds)
+    return PruneResult(delete, kinds)
 
 
 def restore_previews(file: SpecFile, workspace: Workspace) -> None:
     """Give the review page the small copies that it can no longer make from the images."""
-    records = (record for found in load_records(workspace).values() for record in found)
+    records = (record for found in workspace.records(ATTEMPTS).values() for record in found)
     previews = {image: preview for record in records for image, preview in record.pruned.items()}
     attempts = attempts_of(file.spec, workspace).values() if previews else ()
     on_page = {image for found in attempts for one in found for image in one.images.values()}
     for image in on_page & previews.keys():
         if not (path := file.reports / "pictures" / thumbnail_name(image)).exists():
-            write_whole(path, workspace.get(previews[image]))
+            atomic_write(path, workspace.get(previews[image]))
 
 
 def _refuse_damage(file: SpecFile, workspace: Workspace) -> None:
@@ -117,33 +122,20 @@ def _refuse_damage(file: SpecFile, workspace: Workspace) -> None:
     names a good one."""
     if problems := check_files(workspace).problems:
         raise CheckError(
-            f"Nothing was pruned: the workspace has {counted(len(problems), 'damaged file')}.",
+            f"Nothing was pruned: the workspace has {pluralize(len(problems), 'damaged file')}.",
             where=str(problems[0].path),
             fix=f"Mend that first: venire verify {file.folder}",
         )
 
 
-def _mentioned(workspace: Workspace) -> set[str]:
-    """Whatever looks like a hash in a table or a record, of whichever kind, known here or not."""
-    texts = [
-        json.dumps(workspace.records(kind))
-        for kind in workspace.kinds()
-        if not kind.startswith(_MERELY_NAMING)
-    ]
-    inherited = (base["tables"] for base in workspace.records("base").values())
-    for tables in (workspace.records("table"), *inherited):
-        texts += [workspace.frame(name).to_csv() for name in tables.values()]
-    texts += [
-        workspace.get(one["rows"]).decode() for one in workspace.records("hub dataset").values()
-    ]
-    return {name for text in texts for name in HASH.findall(text)} | shown_images(workspace).keys()
-
-
 def _old_attempts(
-    file: SpecFile, records: Mapping[str, list[Record]], mentioned: set[str], account: Account
+    file: SpecFile,
+    records: Mapping[str, list[AttemptRecord]],
+    referenced: set[str],
+    account: CallLedger,
 ) -> Iterator[_Old]:
-    finished = dict(finished_concepts(file.spec, records, load_pictures(account.workspace)))
-    needed = mentioned | wanted_by(list(_other_specs(file)), records)
+    finished = dict(finished_concepts(file.spec, records, account.workspace.records(ITEM_IMAGES)))
+    needed = referenced | wanted_by(list(_other_specs(file)), records)
     for one in to_come_back(file.spec, records, shown_images(account.workspace)):
         needed |= one.pixels
     for concept, attempts in records.items():
@@ -163,11 +155,11 @@ def _old_attempts(
             yield _Old(concept, images, {k: replies[k] for k in keys if replies[k] not in needed})
 
 
-def _images_of(attempts: list[Record]) -> set[str]:
+def _images_of(attempts: list[AttemptRecord]) -> set[str]:
     return {image for one in attempts for image in one.pixels - one.pruned.keys()}
 
 
-def _calls_for(images: set[str], attempts: list[Record]) -> set[str]:
+def _calls_for(images: set[str], attempts: list[AttemptRecord]) -> set[str]:
     """Each call gave one image that is still there: one is asked again only once it is pruned."""
     return {key for one in attempts for key in one.calls_for(images - one.pruned.keys())}
 
@@ -184,7 +176,7 @@ def _other_specs(file: SpecFile) -> Iterator[Spec]:
                 raise InputError(what, error.where or str(path), fix) from None
 
 
-def _let_go(old: _Old, records: list[Record], account: Account) -> None:
+def _let_go(old: _Old, records: list[AttemptRecord], account: CallLedger) -> None:
     workspace = account.workspace
     previews = {
         image: workspace.put(thumbnail(workspace.get(image), REVIEW_PIXELS))
@@ -195,10 +187,10 @@ def _let_go(old: _Old, records: list[Record], account: Account) -> None:
         for one in records
     )
     with workspace.transaction():
-        save_records(workspace, old.concept, marked)
+        workspace.put_records(ATTEMPTS, {old.concept: list(marked)})
         for key in old.replies:
             account.forget(key)
-        workspace.remember(SPARE, old.files)
+        workspace.put_records(SPARE_FILES, old.files)
 
 
 def _sizes_in(folders: list[Path]) -> Iterator[int]:

@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from venire.core.files import digest, fingerprint
+from venire._util.hashing import digest, fingerprint
 
 
 def group_of(picture: Image.Image) -> str:

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from venire.core.files import fingerprint
-from venire.core.workspace import Workspace
+from venire._util.hashing import fingerprint
 from venire.specs.spec import Spec
+from venire.workspace.records.building import SPLITS
+from venire.workspace.records.kind import RecordKind
+from venire.workspace.store import Workspace
 
 
 def assign_splits(
@@ -29,9 +31,9 @@ def assign_splits(
 
 
 def keep_splits(spec: Spec, splits: Mapping[str, str], workspace: Workspace) -> None:
-    workspace.remember(_kind(spec), splits)
+    workspace.put_records(_kind(spec), splits)
 
 
-def _kind(spec: Spec) -> str:
+def _kind(spec: Spec) -> RecordKind[str]:
     # Splits are drawn afresh only when the spec names other splits than before.
-    return f"split:{','.join(sorted(spec.splits))}"
+    return SPLITS.of(",".join(sorted(spec.splits)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from venire.core.files import seed_from
+from venire._util.hashing import seed_from
 
 _OPENINGS = (
     "",

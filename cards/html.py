@@ -4,10 +4,10 @@ from functools import cache
 
 import jinja2
 
-from venire.cards import phrases, plots
+from venire._util.text import abbreviate_list, join_words, pluralize, sentence
+from venire.cards import phrases
 from venire.cards.markdown import TEMPLATES
-from venire.core.errors import some
-from venire.core.wording import counted, joined, sentence
+from venire.cards.report import plots
 
 
 def render_html(name: str, **values: object) -> str:
@@ -24,10 +24,10 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "counted": counted,
-        "joined": joined,
+        "counted": pluralize,
+        "joined": join_words,
         "sentence": sentence,
-        "some": some,
+        "some": abbreviate_list,
     }
     environment.globals |= {"phrases": phrases, "plots": plots}
     return environment

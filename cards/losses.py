@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from venire.validation.study import Study
+from venire.study.study import Study
 
 _STAGES = {
     "attempt": "Attempts at a pair",

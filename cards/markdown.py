@@ -8,9 +8,9 @@ from pathlib import Path
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
+from venire._util.errors import InputError
+from venire._util.text import abbreviate_list, join_words, pluralize
 from venire.cards.phrases import remarks
-from venire.core.errors import InputError, some
-from venire.core.wording import counted, joined
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -75,6 +75,6 @@ def _environment() -> SandboxedEnvironment:
         lstrip_blocks=True,
     )
     environment.filters |= {"paragraphs": paragraphs, "code": code, "fenced": fenced}
-    environment.filters |= {"counted": counted, "joined": joined, "some": some}
+    environment.filters |= {"counted": pluralize, "joined": join_words, "some": abbreviate_list}
     environment.filters |= {"remarks": remarks, "verbatim": Verbatim}
     return environment

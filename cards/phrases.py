@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from venire.core.errors import some
-from venire.core.wording import counted, joined, sentence
-from venire.validation.agreement import Agreement
+from venire._util.text import abbreviate_list, join_words, pluralize, sentence
+from venire.validation.agreement.pools import Agreement
+from venire.validation.stats.estimates import Comparison, Estimate, PoolAgreement
 from venire.validation.stats.pool import FIRM_ALPHA, TENTATIVE_ALPHA
-from venire.validation.stats.results import Comparison, Estimate, PoolAgreement
 
 STANDINGS = {
     "anchor_high": "high anchors",
@@ -45,10 +44,10 @@ def remarks(found: Agreement) -> list[str]:
     results: list[tuple[str, PoolAgreement | Comparison]] = list(found.pools.items())
     results += [(" vs ".join(two.pools), two) for two in found.between]
     for subject, result in results:
-        missing = [f"{joined(names)}: {reason}" for reason, names in undefined_in(result)]
+        missing = [f"{join_words(names)}: {reason}" for reason, names in undefined_in(result)]
         for remark in (*missing, *result.notes):
             subjects.setdefault(remark, []).append(subject)
-    return [f"{some(names, 6)}: {remark}" for remark, names in subjects.items()]
+    return [f"{abbreviate_list(names, 6)}: {remark}" for remark, names in subjects.items()]
 
 
 def verdict_in_words(found: Agreement) -> str:
@@ -56,8 +55,8 @@ def verdict_in_words(found: Agreement) -> str:
         return f"{found.between[0].verdict.capitalize()}. {found.between[0].why}"
     if found.between:
         tally = Counter(two.verdict for two in found.between).most_common()
-        verdicts = joined([f"{number} {verdict}" for verdict, number in tally])
-        return f"Of {counted(len(found.between), 'pair')} of pools: {verdicts}."
+        verdicts = join_words([f"{number} {verdict}" for verdict, number in tally])
+        return f"Of {pluralize(len(found.between), 'pair')} of pools: {verdicts}."
     alpha = next(iter(found.pools.values())).alpha
     if alpha.value is None:
         return f"Agreement is undefined. {sentence(alpha.reason or '')}"

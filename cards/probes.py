@@ -6,16 +6,16 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
+from venire._util.images import thumbnail, thumbnail_name
+from venire._util.parallel import parallel_map
 from venire.cards.html import render_html
 from venire.cards.markdown import Verbatim, render_markdown
 from venire.cards.phrases import makeup
 from venire.cards.thumbnails import embedded, write_thumbnails
-from venire.core.images import thumbnail, thumbnail_name
-from venire.core.parallel import in_parallel
-from venire.core.tables import CONTENT
-from venire.core.workspace import Workspace
 from venire.specs.loader import SpecFile
-from venire.validation.study import Study
+from venire.study.study import Study
+from venire.tables import CONTENT
+from venire.workspace.store import Workspace
 
 REPORTED, CARDED, CARD_PIXELS = 4, 2, 320
 # Scenes of one kind are much alike, so the review page shows a few. It shows all else.
@@ -32,7 +32,7 @@ def probe_section(study: Study, read_image: Callable[[str], bytes]) -> Markup:
     probes, triplets = study.tables["probes"], study.tables["triplets"]
     scenes, ranked = _scenes(_varied(probes, REPORTED)), _rows(_varied(triplets, REPORTED))
     images = sorted(_images(scenes, ranked))
-    data = in_parallel(lambda image: embedded(image, read_image), images, "Writing the report")
+    data = parallel_map(lambda image: embedded(image, read_image), images, "Writing the report")
     return _html(probes, triplets, scenes, ranked, dict(zip(images, data, strict=True)))
 
 

@@ -4,11 +4,11 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from venire.core.errors import VenireError
-from venire.core.files import write_whole
-from venire.core.images import REVIEW_PIXELS, thumbnail, thumbnail_name
-from venire.core.parallel import in_parallel
-from venire.core.workspace import Workspace
+from venire._util.errors import VenireError
+from venire._util.files import atomic_write
+from venire._util.images import REVIEW_PIXELS, thumbnail, thumbnail_name
+from venire._util.parallel import parallel_map
+from venire.workspace.store import Workspace
 
 EMBEDDED_PIXELS = 280
 
@@ -26,9 +26,9 @@ def write_thumbnails(images: Iterable[str], workspace: Workspace, folder: Path) 
     """Write those that are not there yet."""
 
     def write(image: str) -> Path:
-        return write_whole(
+        return atomic_write(
             folder / thumbnail_name(image), thumbnail(workspace.get(image), REVIEW_PIXELS)
         )
 
     new = [image for image in images if not (folder / thumbnail_name(image)).exists()]
-    list(in_parallel(write, new, "Writing the review page"))
+    list(parallel_map(write, new, "Writing the review page"))

@@ -1,1 +1,1 @@
-"""Models' ratings. Reserved by the layout: no judge is run yet."""
+"""Model judges: their tasks, prompts, reply parsers and training rewards."""

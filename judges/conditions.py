@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from venire.core.errors import InputError
+from venire._util.errors import InputError
 from venire.judges.options import ALL, Settings, picked
-from venire.judges.wording import Prompts
+from venire.judges.prompts import JudgePrompts
 from venire.specs.base import Mistake, must_know
-from venire.validation.study import Study
+from venire.study.study import Study
 
 NEUTRAL = "neutral"
 NO_EXAMPLES = "none"
@@ -32,7 +32,7 @@ class Condition:
         about = {"language": self.language, "persona": self.pool, "examples": self.examples}
         return {"condition": self.name, **about}
 
-    def preamble(self, study: Study, prompts: Prompts) -> str | None:
+    def preamble(self, study: Study, prompts: JudgePrompts) -> str | None:
         if not self.pool:
             return None
         own = prompts.groups.get(self.pool, {}).get(self.language)
@@ -58,7 +58,7 @@ def conditions_of(study: Study, settings: Settings) -> list[Condition]:
     ]
 
 
-def persona_notes(study: Study, conditions: list[Condition], prompts: Prompts) -> list[str]:
+def persona_notes(study: Study, conditions: list[Condition], prompts: JudgePrompts) -> list[str]:
     for pool in prompts.groups:
         try:
             must_know("pool", pool, study.spec.pools)

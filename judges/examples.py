@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from venire.core.errors import InputError
-from venire.core.files import seed_from
+from venire._util.errors import InputError
+from venire._util.hashing import seed_from
 from venire.specs.questions import Question
-from venire.validation.study import Study
+from venire.study.study import Study
 
 MOST_LEVELS = 5  # a finer scale is cut into this many bands
 MOST_CANDIDATES = 200  # of each level, so that a pick costs the same in a study of any size

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from venire.core.errors import InputError, check_arguments, nearest, together
-from venire.judges.results import JudgePlan
+from venire._util.errors import InputError, check_keywords, combine_errors, did_you_mean
+from venire.judges.judge_result import JudgePlan
 from venire.specs.base import Checked, Model, Text
 from venire.specs.chat import ChatModel
 from venire.specs.mistakes import mistakes_in
@@ -97,7 +97,9 @@ def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]
     given.pop("on_plan", None)
     if (preset := given.pop("preset", None)) is not None:
         if preset not in PRESETS:
-            raise InputError(f"Unknown preset '{preset}'.", "--preset", nearest(preset, PRESETS))
+            raise InputError(
+                f"Unknown preset '{preset}'.", "--preset", did_you_mean(preset, PRESETS)
+            )
         given = PRESETS[preset] | given
     of_model = {key: given.pop(key) for key in ChatModel.model_fields if key in given}
     model = checked(ChatModel, {"model": name, **of_model})
@@ -116,7 +118,7 @@ def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]
 
 def stated(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
     """The options that have a value. `kind` is their TypedDict."""
-    check_arguments(options, kind)
+    check_keywords(options, kind)
     return {key: value for key, value in options.items() if value not in (None, (), [])}
 
 
@@ -129,13 +131,13 @@ def checked(kind: type[Checked], given: dict[str, Any]) -> Checked:
             InputError(one.what, f"--{one.at[0]}".replace("_", "-") if one.at else None, one.fix)
             for one in mistakes_in(error, given)
         ]
-        raise together(problems, "The options have mistakes") from None
+        raise combine_errors(problems, "The options have mistakes") from None
 
 
 def picked(kind: str, asked: Sequence[str], known: Sequence[str]) -> list[str]:
     """The names that a flag asks for, each once, with `all` written out."""
     for name in asked:
         if name not in (*known, ALL):
-            raise InputError(f"Unknown {kind} '{name}'.", f"--{kind}", nearest(name, known))
+            raise InputError(f"Unknown {kind} '{name}'.", f"--{kind}", did_you_mean(name, known))
     meant = (one for name in asked for one in ([name] if name in known else known))
     return list(dict.fromkeys(meant))

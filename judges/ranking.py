@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from venire.core.files import seed_from
-from venire.core.tables.judgments import RESPONSES
-from venire.judges.cells import SHORT_TOKENS, Cell, single
+from venire._util.hashing import seed_from
 from venire.judges.conditions import Condition
 from venire.judges.options import Settings
 from venire.judges.parsing import read_choice, read_scores, read_short_answer
-from venire.judges.wording import Prompts
-from venire.providers.chat import ChatRequest, Picture, user
+from venire.judges.prompts import JudgePrompts
+from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
+from venire.providers.chat import ChatRequest, ImageRef, user
+from venire.tables.judgments import RESPONSES
 
 ORDERS = tuple(permutations(RESPONSES))
 LETTERS = "ABC"
@@ -35,7 +35,7 @@ Triplet = Mapping[Any, Any]
 
 
 def ranking_prompt(
-    triplet: Triplet, order: Sequence[str], prompts: Prompts, form: str = _SCORING
+    triplet: Triplet, order: Sequence[str], prompts: JudgePrompts, form: str = _SCORING
 ) -> str:
     """The same for judging and for training, so that a trained judge is asked as it learnt."""
     lettered = zip(LETTERS, order, strict=True)
@@ -43,9 +43,9 @@ def ranking_prompt(
     return f"{prompts.task('responses', question=triplet['question'], responses=responses)} {form}"
 
 
-def ranking_cells(
-    triplets: pd.DataFrame, seed: int, prompts: Prompts, settings: Settings
-) -> Iterator[Cell]:
+def ranking_requests(
+    triplets: pd.DataFrame, seed: int, prompts: JudgePrompts, settings: Settings
+) -> Iterator[JudgeRequest]:
     for triplet in triplets.to_dict("records"):
         # An order and its reverse put each response before each other once.
         first = ORDERS[seed_from(seed, triplet["triplet_id"]) % len(ORDERS)]
@@ -54,15 +54,19 @@ def ranking_cells(
         yield _fact(triplet, prompts)
 
 
-def _ranking(triplet: Triplet, order: Sequence[str], prompts: Prompts, constrain: bool) -> Cell:
+def _ranking(
+    triplet: Triplet, order: Sequence[str], prompts: JudgePrompts, constrain: bool
+) -> JudgeRequest:
     about = _about(triplet, "ranking") | {"order": ",".join(order)}
     rows = tuple(about | {"text": name} for name in order)
     words = ranking_prompt(triplet, order, prompts, _ORDERING if constrain else _SCORING)
-    turns, stricter = (user(Picture(triplet["image"]), words),), prompts.say("stricter", "en")
+    turns, stricter = (user(ImageRef(triplet["image"]), words),), prompts.say("stricter", "en")
     if constrain:
-        return Cell(rows, ChatRequest(turns, SHORT_TOKENS, choices=(*_PLACES,)), stricter, _places)
+        return JudgeRequest(
+            rows, ChatRequest(turns, SHORT_TOKENS, choices=(*_PLACES,)), stricter, _places
+        )
     read = partial(read_scores, count=len(order))
-    return Cell(rows, ChatRequest(turns, _RANKING_TOKENS), stricter, read)
+    return JudgeRequest(rows, ChatRequest(turns, _RANKING_TOKENS), stricter, read)
 
 
 def _places(reply: str) -> list[float] | None:
@@ -71,7 +75,7 @@ def _places(reply: str) -> list[float] | None:
     return [len(order) - order.index(letter) for letter in LETTERS] if order else None
 
 
-def _fact(triplet: Triplet, prompts: Prompts) -> Cell:
+def _fact(triplet: Triplet, prompts: JudgePrompts) -> JudgeRequest:
     right, listed = triplet["fact_answer"], triplet["fact_choices"]
     choices = tuple(map(str, json.loads(listed))) if isinstance(listed, str) else ()
     if right in choices:
@@ -80,8 +84,10 @@ def _fact(triplet: Triplet, prompts: Prompts) -> Cell:
     else:
         choices, form, read = (), _SHORTLY, partial(read_short_answer, right=right)
     words = f"{prompts.task('fact', question=triplet['fact_question'])}\n{form}"
-    request = ChatRequest((user(Picture(triplet["image"]), words),), SHORT_TOKENS, choices=choices)
-    return Cell((_about(triplet, "fact"),), request, prompts.say("stricter", "en"), single(read))
+    request = ChatRequest((user(ImageRef(triplet["image"]), words),), SHORT_TOKENS, choices=choices)
+    return JudgeRequest(
+        (_about(triplet, "fact"),), request, prompts.say("stricter", "en"), single(read)
+    )
 
 
 def _about(triplet: Triplet, task: str) -> dict[str, str | None]:

@@ -5,17 +5,17 @@ from functools import partial
 
 import pandas as pd
 
-from venire.core.errors import InputError
-from venire.judges.cells import SHORT_TOKENS, Cell, single
+from venire._util.errors import InputError
 from venire.judges.conditions import Condition
 from venire.judges.examples import Examples, Item, unrelated_items
 from venire.judges.options import Settings, picked
 from venire.judges.parsing import read_choice, read_number
-from venire.judges.wording import Prompts
-from venire.providers.chat import ChatRequest, Picture, Turn, user
+from venire.judges.prompts import JudgePrompts
+from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
+from venire.providers.chat import ChatRequest, ImageRef, Turn, user
 from venire.specs.questions import FROM_ITEM, Question
-from venire.specs.shown import prompt_of
-from venire.validation.study import Study
+from venire.study.item_versions import prompt_of
+from venire.study.study import Study
 
 _MOST_CHOICES = 101  # a finer scale cannot be listed for a constrained model
 
@@ -27,14 +27,14 @@ def questions_of(study: Study, settings: Settings) -> list[str]:
     return picked("question", settings.question or own or [*questions], [*questions])
 
 
-def rating_cells(
+def rating_requests(
     study: Study,
     items: pd.DataFrame,
     whole_split: pd.DataFrame,
     conditions: list[Condition],
-    prompts: Prompts,
+    prompts: JudgePrompts,
     settings: Settings,
-) -> Iterator[Cell]:
+) -> Iterator[JudgeRequest]:
     """Item by item, so that a run that stops has the same items under every condition."""
     candidates = unrelated_items(study.items, whole_split)
     forms = [
@@ -49,7 +49,12 @@ class _Form:
     """One question under one condition."""
 
     def __init__(
-        self, study: Study, name: str, condition: Condition, prompts: Prompts, others: pd.DataFrame
+        self,
+        study: Study,
+        name: str,
+        condition: Condition,
+        prompts: JudgePrompts,
+        others: pd.DataFrame,
     ) -> None:
         self._name, self._condition = name, condition
         self._question = question = study.spec.questions[name]
@@ -61,7 +66,7 @@ class _Form:
         self._examples = Examples(study, others, name, design) if design else None
         self._read = single(partial(_value, question, {v: k for k, v in self._answers.items()}))
 
-    def cell(self, item: Item) -> Cell:
+    def cell(self, item: Item) -> JudgeRequest:
         turns = []
         shown = self._examples.pick(item["item_id"], self._condition.name) if self._examples else []
         for example, label in shown:
@@ -70,7 +75,7 @@ class _Form:
         row = {"task": "rating", "item_id": item["item_id"], "question": self._name}
         choices = tuple(self._answers.values())
         request = ChatRequest((*turns, self._asked(item)), SHORT_TOKENS, choices=choices)
-        return Cell((row | self._condition.columns(),), request, self._stricter, self._read)
+        return JudgeRequest((row | self._condition.columns(),), request, self._stricter, self._read)
 
     def _asked(self, item: Item) -> Turn:
         language = self._condition.language
@@ -78,7 +83,7 @@ class _Form:
             what = f"The item '{item['item_id']}' has no prompt in '{language}'."
             raise InputError(what, "--language", "Add one, or choose another language.")
         lines = filter(None, (self._preamble, wording, self._instruction))
-        return user(Picture(item["image"]), "\n\n".join(lines))
+        return user(ImageRef(item["image"]), "\n\n".join(lines))
 
 
 def _answers(question: Question, language: str) -> dict[float, str]:
@@ -88,7 +93,7 @@ def _answers(question: Question, language: str) -> dict[float, str]:
     return {point: f"{point:g}" for point in question.points(_MOST_CHOICES)}
 
 
-def _instruction(question: Question, language: str, prompts: Prompts) -> str:
+def _instruction(question: Question, language: str, prompts: JudgePrompts) -> str:
     (low, high), labels = question.span, question.labels_in(language)
     answers, ends = _answers(question, language), {"low": f"{low:g}", "high": f"{high:g}"}
     legend = [] if question.choices else [f"{point:g} = {words}" for point, words in labels.items()]

@@ -5,20 +5,23 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from venire.core.errors import some
-from venire.core.tables import make_table
-from venire.core.tables.judgments import CELL_KEY, TASKS
-from venire.core.wording import counted
-from venire.judges.cells import Row, Standing
-from venire.judges.results import Tally
-from venire.validation.judged import content_hashes, current_judgments
-from venire.validation.subject import Subject
+from venire._util.text import abbreviate_list, pluralize
+from venire.judges.judge_result import Tally
+from venire.judges.requests import AttemptState, Row
+from venire.study.eval_target import EvalTarget
+from venire.study.judgment_status import content_hashes, current_judgments
+from venire.tables import make_table
+from venire.tables.judgments import REQUEST_KEY, TASKS
 
-_KEY = [*CELL_KEY, "sample"]
+_KEY = [*REQUEST_KEY, "sample"]
 
 
 def record(
-    subject: Subject, answered: Sequence[Standing], judge: str, origin: str | None, setup: str
+    subject: EvalTarget,
+    answered: Sequence[AttemptState],
+    judge: str,
+    origin: str | None,
+    setup: str,
 ) -> list[str]:
     """Replace this judge's rows for the same cells, and keep all others. Returns notes."""
     study = subject.study
@@ -34,16 +37,18 @@ def record(
     current, notes = current_judgments(study.spec, study.tables, rows[own]), []
     if other := int(current["setup"].ne(setup).sum()):
         notes.append(
-            f"'{judge}' also has {counted(other, 'judgment')} made with another model, wording or "
-            "setting, and an audit takes them together. Keep them apart with --name."
+            f"'{judge}' also has {pluralize(other, 'judgment')} made with another model, wording "
+            "or setting, and an audit takes them together. Keep them apart with --name."
         )
     elif len(revisions := sorted(current["revision"].dropna().unique())) > 1:
-        notes.append(f"The replies come from several versions of the model: {some(revisions)}.")
+        notes.append(
+            f"The replies come from several versions of the model: {abbreviate_list(revisions)}."
+        )
     return notes
 
 
-def tallies(answered: Sequence[Standing]) -> tuple[Tally, ...]:
-    groups: dict[tuple[str, str], list[Standing]] = defaultdict(list)
+def tallies(answered: Sequence[AttemptState]) -> tuple[Tally, ...]:
+    groups: dict[tuple[str, str], list[AttemptState]] = defaultdict(list)
     for one in answered:
         groups[str(one.cell.rows[0]["task"]), str(one.cell.rows[0]["condition"])].append(one)
     found = []
@@ -54,7 +59,7 @@ def tallies(answered: Sequence[Standing]) -> tuple[Tally, ...]:
     return tuple(found)
 
 
-def _rows(subject: Subject, answered: Sequence[Standing], about: Row) -> Iterator[Row]:
+def _rows(subject: EvalTarget, answered: Sequence[AttemptState], about: Row) -> Iterator[Row]:
     hashes = content_hashes(subject.study.spec, subject.study.tables)
     for one in answered:
         assert one.reply

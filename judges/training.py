@@ -10,18 +10,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from venire.core.errors import InputError, some
-from venire.core.files import drafted_file
-from venire.core.progress import progress
-from venire.core.tables import CONTENT
-from venire.core.tables.judgments import RESPONSES
-from venire.core.wording import counted
+from venire._util.errors import InputError
+from venire._util.files import atomic_file
+from venire._util.progress import progress
+from venire._util.text import abbreviate_list, pluralize
 from venire.judges.options import checked, stated
+from venire.judges.prompts import load_prompts
 from venire.judges.ranking import LETTERS, ORDERS, Triplet, ranking_prompt
-from venire.judges.scope import TEST, shuffled
-from venire.judges.wording import load_prompts
+from venire.judges.selection import TEST, shuffled
 from venire.specs.base import Model
-from venire.validation.subject import Subject
+from venire.study.eval_target import EvalTarget
+from venire.tables import CONTENT
+from venire.tables.judgments import RESPONSES
 
 _GROUP_ROWS = 50
 
@@ -50,7 +50,7 @@ class TrainingSet:
     notes: tuple[str, ...]
 
 
-def write_training_set(subject: Subject, folder: Path, options: TrainingOptions) -> TrainingSet:
+def write_training_set(subject: EvalTarget, folder: Path, options: TrainingOptions) -> TrainingSet:
     """One Parquet file for each split, with the images inside."""
     settings = checked(_Settings, stated(options, TrainingOptions))
     triplets = subject.study.tables["triplets"]
@@ -67,7 +67,7 @@ def write_training_set(subject: Subject, folder: Path, options: TrainingOptions)
     }
     left_out, notes = tuple(triplets.loc[leaking, "triplet_id"]), []
     if left_out:
-        number = counted(len(left_out), "triplet")
+        number = pluralize(len(left_out), "triplet")
         notes.append(f"Left out for sharing an image with the test split: {number}.")
     if list(files) == [TEST]:
         notes.append(
@@ -78,7 +78,7 @@ def write_training_set(subject: Subject, folder: Path, options: TrainingOptions)
     return TrainingSet(settings.trainer, files, rows, left_out, reward, tuple(notes))
 
 
-def _leaking(subject: Subject, triplets: pd.DataFrame) -> "pd.Series[bool]":
+def _leaking(subject: EvalTarget, triplets: pd.DataFrame) -> "pd.Series[bool]":
     tested: set[str] = set()
     for name, content in CONTENT.items():
         rows = subject.study.tables[name]
@@ -95,16 +95,16 @@ def _check_folder(folder: Path, names: Sequence[str]) -> None:
             raise InputError("A release never changes.", str(folder), "Choose a folder outside it.")
     present = [path.name for path in folder.glob("[!.]*")]
     if others := sorted(set(present) - set(names)):
-        what = f"The folder holds other files: {some(others)}."
+        what = f"The folder holds other files: {abbreviate_list(others)}."
         raise InputError(what, str(folder), "Choose a new or empty folder.")
 
 
-def _write(subject: Subject, triplets: pd.DataFrame, path: Path, settings: _Settings) -> int:
+def _write(subject: EvalTarget, triplets: pd.DataFrame, path: Path, settings: _Settings) -> int:
     prompts, schema = load_prompts(settings.prompts), _schema(settings.trainer)
     lay_out = _for_verl if settings.trainer == "verl" else _for_trl
     asked = list(_in_orders(triplets, settings.orders))
     with (
-        drafted_file(path) as draft,
+        atomic_file(path) as draft,
         pq.ParquetWriter(draft, schema) as writer,
         progress(path.name, len(asked)) as advance,
     ):

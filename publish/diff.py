@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from venire.core.tables import CONTENT, TableName
-from venire.core.wording import counted
-from venire.publish.evidence import consensus_columns
-from venire.publish.reading import Release, open_release, stated_gates
-from venire.validation.judged import content_hashes
-from venire.validation.study import Study
+from venire._util.text import pluralize
+from venire.publish.reader import Release, open_release, stated_gates
+from venire.publish.statistics import consensus_columns
+from venire.study.judgment_status import content_hashes
+from venire.study.study import Study
+from venire.tables import CONTENT, TableName
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def _reasons(table: str, changes: Changes) -> Iterator[str]:
         "in another split": changes.split_changed,
         "with a new consensus": changes.consensus_changed,
     }
-    yield from (f"{counted(len(ids), table[:-1])} {kind}" for kind, ids in kinds.items() if ids)
+    yield from (f"{pluralize(len(ids), table[:-1])} {kind}" for kind, ids in kinds.items() if ids)
 
 
 def _rating_changes(old: Study, new: Study) -> Iterator[RatingChanges]:

@@ -9,12 +9,12 @@ import datasets
 import fsspec
 import pyarrow.parquet as pq
 
-from venire.core.errors import CheckError, InputError, nearest
-from venire.core.tables import CONTENT, TableName
+from venire._util.errors import CheckError, InputError, did_you_mean
 from venire.publish.manifest import FRESH_COPY, Manifest, read_manifest
-from venire.publish.reading import refuse_damage
+from venire.publish.reader import refuse_damage
 from venire.publish.remote import find_remote
 from venire.publish.shards import read_images
+from venire.tables import CONTENT, TableName
 
 
 def load_release(source: str | Path, config: str | None, split: str | None, streaming: bool) -> Any:
@@ -51,10 +51,10 @@ def _choose(
     table = next((name for name in manifest.tables if config in (name, None)), None)
     if table is None:
         what = f"This release has no config '{config}'."
-        raise InputError(what, fix=nearest(config or "", manifest.tables))
+        raise InputError(what, fix=did_you_mean(config or "", manifest.tables))
     splits = manifest.tables[table]
     if split is not None and split not in splits:
-        raise InputError(f"'{table}' has no split '{split}'.", fix=nearest(split, splits))
+        raise InputError(f"'{table}' has no split '{split}'.", fix=did_you_mean(split, splits))
     return table, {split: splits[split]} if split else splits
 
 

@@ -8,10 +8,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from venire.core.errors import CheckError, InputError
-from venire.core.files import digest, file_digest
-from venire.core.parallel import in_parallel
-from venire.core.tables import TableName
+from venire._util.errors import CheckError, InputError
+from venire._util.hashing import digest, file_digest
+from venire._util.parallel import parallel_map
+from venire.tables import TableName
 
 FORMAT = 1
 FRESH_COPY = "Get a fresh copy of the release."
@@ -59,7 +59,7 @@ def files_in(folder: Path) -> list[str]:
 
 
 def hash_files(folder: Path, names: list[str]) -> dict[str, str]:
-    hashes = in_parallel(file_digest, [folder / name for name in names], "Hashing files")
+    hashes = parallel_map(file_digest, [folder / name for name in names], "Hashing files")
     return dict(zip(names, hashes, strict=True))
 
 

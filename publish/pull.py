@@ -5,15 +5,16 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from venire.core.errors import InputError
-from venire.core.files import digest, discard_drafted_folder, drafted_folder
-from venire.core.workspace import locked
+from venire._util.errors import InputError
+from venire._util.files import discard_temporary_folder, temporary_folder
+from venire._util.hashing import digest
 from venire.publish.manifest import MANIFEST, files_in, hash_files
 from venire.publish.remote import Remote, find_remote
+from venire.workspace.store import locked
 
 
 @dataclass(frozen=True)
-class Pulled:
+class PullResult:
     """A release that now lies in `path`, with every hash checked."""
 
     path: Path
@@ -22,13 +23,13 @@ class Pulled:
     commit: str
 
 
-def pull_release(name: str, folder: Path) -> Pulled:
+def pull_release(name: str, folder: Path) -> PullResult:
     remote = find_remote(name)
     with locked(_lock_of(folder), "pulling into this folder", folder):
         if missing := _missing(remote, folder):
             _copy(remote, missing, folder)
-        discard_drafted_folder(folder)
-    return Pulled(folder, remote.repo, remote.manifest.version, remote.commit)
+        discard_temporary_folder(folder)
+    return PullResult(folder, remote.repo, remote.manifest.version, remote.commit)
 
 
 def _lock_of(folder: Path) -> Path:
@@ -54,7 +55,7 @@ def _missing(remote: Remote, folder: Path) -> list[str]:
 
 def _copy(remote: Remote, names: list[str], folder: Path) -> None:
     remote.fetch(name for name in names if name != MANIFEST)
-    with drafted_folder(folder) as draft:
+    with temporary_folder(folder) as draft:
         for name in names:
             (draft / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(remote.folder / name, draft / name)

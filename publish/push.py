@@ -9,7 +9,8 @@ from typing import Literal, get_args
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile, get_token
 from huggingface_hub.errors import HfHubHTTPError
 
-from venire.core.errors import CheckError, InputError, StoppedError, some
+from venire._util.errors import CheckError, InputError, StoppedError
+from venire._util.text import abbreviate_list
 from venire.providers.hub.failures import LOG_IN, on_hub, status_of
 from venire.publish.manifest import MANIFEST, Manifest, hash_files, read_manifest
 from venire.publish.remote import find_remote
@@ -23,7 +24,7 @@ _STALE_PARENT, _TAG_EXISTS = 412, 409
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishResult:
     """What is now on the Hub, or after a dry run what would go there."""
 
     repo: str
@@ -38,7 +39,7 @@ class Published:
 
 def push_release(
     folder: Path, repo: str, public: bool, gated: str | None, dry_run: bool
-) -> Published:
+) -> PublishResult:
     if not re.fullmatch(REPO_PATTERN, repo, re.ASCII):
         raise InputError("This cannot be a repository.", repo, "Write it like org/name.")
     gating = {None: None, **{name: name for name in get_args(Gating)}}
@@ -46,7 +47,7 @@ def push_release(
         raise InputError(f"Access cannot be gated as '{gated}'.", fix="Use auto or manual.")
     manifest = _fit_to_publish(folder)
     sizes = {name: (folder / name).stat().st_size for name in sorted([*manifest.files, MANIFEST])}
-    planned = Published(repo, manifest.version, public, gated, sizes)
+    planned = PublishResult(repo, manifest.version, public, gated, sizes)
     if dry_run:
         return planned
     if not get_token():
@@ -58,7 +59,10 @@ def push_release(
 def _fit_to_publish(folder: Path) -> Manifest:
     found = verify_release(folder)
     if not found.passed:
-        what = f"Nothing was published. The release does not verify: {some(found.problems, 3)}."
+        what = (
+            "Nothing was published. The release does not verify: "
+            f"{abbreviate_list(found.problems, 3)}."
+        )
         raise CheckError(what, str(folder), "Write it again with `venire release`.")
     if found.simulated:
         what = "Nothing was published. This release rests on simulated ratings."
@@ -74,7 +78,7 @@ class _Upload:
     manifest: Manifest
     wrote: bool = False
 
-    def run(self, planned: Published, gated: Gating | None) -> Published:
+    def run(self, planned: PublishResult, gated: Gating | None) -> PublishResult:
         url = self.api.create_repo(self.repo, repo_type="dataset", private=True, exist_ok=True)
         info = self.api.dataset_info(self.repo)
         if not info.private and not planned.public:

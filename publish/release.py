@@ -8,14 +8,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from venire.cards.card import card_files
-from venire.cards.croissant import CROISSANT, croissant
-from venire.core.errors import InputError
-from venire.core.files import drafted_folder, file_digest, write_whole
-from venire.core.raters import pseudonyms
-from venire.core.tables import TABLE_NAMES, TableName
-from venire.core.workspace import Workspace
-from venire.publish.evidence import consensus_columns, stated_figures
+from venire._util.errors import InputError
+from venire._util.files import atomic_write, temporary_folder
+from venire._util.hashing import file_digest
+from venire.cards.dataset.card import card_files
+from venire.cards.dataset.croissant import CROISSANT, croissant
 from venire.publish.manifest import (
     FORMAT,
     MANIFEST,
@@ -27,10 +24,14 @@ from venire.publish.manifest import (
     sealed,
 )
 from venire.publish.shards import Shards, write_table
+from venire.publish.statistics import consensus_columns, stated_statistics
 from venire.specs.loader import SpecFile
+from venire.study.study import Study
+from venire.tables import TABLE_NAMES, TableName
 from venire.validation.gates import GateResult
 from venire.validation.images import MEASURES_VERSION
-from venire.validation.study import Study
+from venire.workspace.pseudonyms import pseudonyms
+from venire.workspace.store import Workspace
 
 
 def write_release(
@@ -40,7 +41,7 @@ def write_release(
     spec = study.spec
     _refuse_names(file, workspace, study)
     target = file.folder / "releases" / f"{spec.name}-{spec.version}"
-    with drafted_folder(target) as draft:
+    with temporary_folder(target) as draft:
         _fill(draft, file, workspace, study, gates)
         if not target.exists():
             draft.rename(target)
@@ -62,16 +63,16 @@ def _fill(
         for name in TABLE_NAMES
         if len(frames[name])
     }
-    for path, data in ({SPEC: study.spec.public()} | stated_figures(study, gates)).items():
-        write_whole(folder / path, as_json(data))
+    for path, data in ({SPEC: study.spec.public()} | stated_statistics(study, gates)).items():
+        atomic_write(folder / path, as_json(data))
     template = file.folder / file.spec.card.template if file.spec.card.template else None
     for path, content in card_files(study, gates, tables, workspace.get, template).items():
-        write_whole(folder / path, content)
+        atomic_write(folder / path, content)
     hashes = hash_files(folder, files_in(folder))
     schemas: dict[str, pa.Schema] = {
         name: pq.read_schema(min((folder / name).iterdir())) for name in tables
     }
-    metadata = write_whole(folder / CROISSANT, as_json(croissant(study, tables, schemas, hashes)))
+    metadata = atomic_write(folder / CROISSANT, as_json(croissant(study, tables, schemas, hashes)))
     manifest = Manifest(
         format=FORMAT,
         name=study.spec.name,
@@ -82,7 +83,7 @@ def _fill(
         tables=tables,
         files=hashes | {CROISSANT: file_digest(metadata)},
     )
-    write_whole(folder / MANIFEST, sealed(manifest.model_dump()))
+    atomic_write(folder / MANIFEST, sealed(manifest.model_dump()))
 
 
 def _refuse_names(file: SpecFile, workspace: Workspace, study: Study) -> None:

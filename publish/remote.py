@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from venire.core.errors import CheckError, InputError
-from venire.core.files import file_digest
-from venire.core.progress import progress
+from venire._util.errors import CheckError, InputError
+from venire._util.hashing import file_digest
+from venire._util.progress import progress
 from venire.publish.manifest import MANIFEST, Manifest, read_manifest
 from venire.specs.hub import REPO_PATTERN
 

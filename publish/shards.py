@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from venire.core.images import suffix_of
-from venire.core.progress import progress
-from venire.core.tables import CONTENT, TableName
-from venire.core.workspace import Workspace
+from venire._util.images import suffix_of
+from venire._util.progress import progress
+from venire.tables import CONTENT, TableName
+from venire.workspace.store import Workspace
 
 SHARD_BYTES = 400_000_000
 # The Hub's viewer reads whole row groups, and so does the writer: both need them small.

@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from venire.cards.card import CARD, misstated_figures
-from venire.cards.metadata import lists_only
-from venire.core.errors import some
-from venire.core.files import digest
-from venire.core.progress import progress
-from venire.core.tables import CONTENT
-from venire.core.workspace import open_workspace
-from venire.publish.evidence import consensus_columns, stated_figures
+from venire._util.hashing import digest
+from venire._util.progress import progress
+from venire._util.text import abbreviate_list
+from venire.cards.dataset.card import CARD, misstated_figures
+from venire.cards.dataset.metadata import lists_only
 from venire.publish.manifest import Manifest, read_manifest
-from venire.publish.reading import Release, file_faults, read_study
+from venire.publish.reader import Release, file_faults, read_study
 from venire.publish.shards import read_images
+from venire.publish.statistics import consensus_columns, stated_statistics
+from venire.study.study import Study
+from venire.tables import CONTENT
 from venire.validation.gates import GateResult, run_gates
 from venire.validation.images import MEASURES_VERSION
-from venire.validation.measuring import measure_items
-from venire.validation.study import Study
+from venire.validation.images.measures_table import measure_items
+from venire.workspace.store import open_workspace
 
 # Explanations may be reworded by a later venire. What they explain may not change, and a
 # key that it adds must be listed here, or older releases would fail for the lack of it.
@@ -88,17 +88,17 @@ def _false_images(folder: Path, manifest: Manifest, study: Study) -> Iterator[st
                 swapped += [row] if digest(data) != stated else []
                 advance()
     if swapped:
-        yield f"these are not the images that their hashes name: {some(swapped)}"
+        yield f"these are not the images that their hashes name: {abbreviate_list(swapped)}"
 
 
 def _false_figures(folder: Path, study: Study, gates: tuple[GateResult, ...]) -> Iterator[str]:
-    for name, figures in stated_figures(study, gates).items():
+    for name, figures in stated_statistics(study, gates).items():
         try:
             stated = json.loads((folder / name).read_bytes())
         except (OSError, ValueError):
             stated = None
         if wrong := list(_differences(stated, figures, "")):
-            yield f"{name} does not follow from the rows: {some(wrong, 3)}"
+            yield f"{name} does not follow from the rows: {abbreviate_list(wrong, 3)}"
     for column, values in consensus_columns(study).items():
         stated = study.items.get(column)
         if stated is None or any(_differences(list(stated), list(values), "")):
@@ -110,7 +110,7 @@ def _false_card(
 ) -> Iterator[str]:
     card = (folder / CARD).read_text("utf-8", "replace") if CARD in manifest.files else ""
     if wrong := misstated_figures(card, study, gates):
-        yield f"the card's figures do not follow from the rows: {some(wrong, 3)}"
+        yield f"the card's figures do not follow from the rows: {abbreviate_list(wrong, 3)}"
     if not lists_only(card, manifest.tables):
         yield "the card's configs are not the release's tables"
 
@@ -134,7 +134,7 @@ def _false_measures(release: Release) -> Iterator[str]:
     )
     if not close.all():
         wrong = list(actual.index[~close].unique(0))
-        yield f"the measures do not follow from the images: {some(wrong)}"
+        yield f"the measures do not follow from the images: {abbreviate_list(wrong)}"
 
 
 def _differences(stated: Any, actual: Any, at: str) -> Iterator[str]:

@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from venire.core.errors import nearest
-from venire.core.limits import MAX_NUMBER
+from venire._util.errors import did_you_mean
+from venire._util.limits import MAX_NUMBER
 
 
 class Model(BaseModel):
@@ -70,7 +70,7 @@ class Private:
 
 def must_know(kind: str, name: str, known: Collection[str], *at: str | int) -> None:
     if name not in known:
-        raise Mistake(f"Unknown {kind} '{name}'.", nearest(name, known), *at)
+        raise Mistake(f"Unknown {kind} '{name}'.", did_you_mean(name, known), *at)
 
 
 def must_differ(kind: str, names: Iterable[str], *at: str | int) -> None:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from venire.core.keys import NO_PASSWORD, holds_secret
+from venire._util.redaction import NO_PASSWORD, holds_secret
 from venire.specs.base import Mistake, Model, Name, Private, Text, must_know
 from venire.specs.provided import Provided
 

@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from venire.core.errors import InputError, together
-from venire.core.limits import MAX_DEPTH, MAX_SPEC_BYTES, MAX_SPEC_VALUES, at_most, read_within
+from venire._util.errors import InputError, combine_errors
+from venire._util.limits import MAX_DEPTH, MAX_SPEC_BYTES, MAX_SPEC_VALUES, check_limit, read_within
 from venire.specs.base import Checked
 from venire.specs.mistakes import KeyPath, mistakes_in
 
@@ -74,11 +74,13 @@ def _advice(data: bytes, line: int) -> str:
 
 def read_rows(path: Path) -> Document:
     """Read a table as a list of mappings. A column `prompt.en` nests; empty cells are left out."""
-    from venire.core.reading import read_table
+    from venire.readers.table import read_table
 
     table = read_table(path)
     keys = [[part.strip() for part in str(column).split(".")] for column in table.cells.columns]
-    at_most(MAX_DEPTH, max(map(len, keys)), "levels of nesting", table.name, "Check its headers.")
+    check_limit(
+        MAX_DEPTH, max(map(len, keys)), "levels of nesting", table.name, "Check its headers."
+    )
     values = len(table.cells) + int(table.cells.ne("").sum().sum())
     check_values(values, table.name, SPLIT_SPEC)
     rows: list[dict[str, Any]] = []
@@ -93,7 +95,7 @@ def read_rows(path: Path) -> Document:
 
 
 def check_values(values: int, where: str, fix: str = _SMALLER) -> None:
-    at_most(MAX_SPEC_VALUES, values, "values", where, fix)
+    check_limit(MAX_SPEC_VALUES, values, "values", where, fix)
 
 
 def _nest(row: Any, keys: list[str], cell: str, where: str) -> None:
@@ -159,8 +161,8 @@ class _Reader:
         self.deepest = max(self.deepest, depth)
         place = self._place(event)
         check_values(self.values, place)
-        at_most(MAX_SPEC_BYTES, self.characters, "characters", place, _SMALLER)
-        at_most(MAX_DEPTH, depth, "levels of nesting", place, _FLATTER)
+        check_limit(MAX_SPEC_BYTES, self.characters, "characters", place, _SMALLER)
+        check_limit(MAX_DEPTH, depth, "levels of nesting", place, _FLATTER)
 
     def _mapping(self, at: KeyPath) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
@@ -208,4 +210,4 @@ def validated(kind: type[Checked], document: Document, summary: str) -> Checked:
     except ValidationError as error:
         mistakes = mistakes_in(error, document.data)
         problems = [InputError(one.what, document.where(one.at), one.fix) for one in mistakes]
-        raise together(problems, summary) from None
+        raise combine_errors(problems, summary) from None

@@ -1,14 +1,13 @@
 """Data that a spec takes from the Hugging Face Hub, and ratings that it takes in by itself."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from venire.core.workspace import Workspace
 from venire.specs.base import Mistake, Model, Name, Private, Text, listed
 
-COMMITS = "hub commit"  # a kind of record
 REPO_PATTERN = r"\w[\w.-]*/\w[\w.-]*"
 
 
@@ -37,10 +36,9 @@ class HubDataset(Model):
     def name(self) -> str:
         return f"{self.repo}@{self.revision}"
 
-    def pinned(self, workspace: Workspace) -> Self:
-        """With the commit that its revision stood for when it was first fetched."""
-        commit = workspace.record(COMMITS, self.name)
-        return self.model_copy(update={"revision": commit or self.revision})
+    def pinned(self, commits: Mapping[str, str]) -> Self:
+        """With the commit that its revision stood for, if `commits` has one under its name."""
+        return self.model_copy(update={"revision": commits.get(self.name, self.revision)})
 
 
 class ImageColumns(Model):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, get_args, get_origin
 
-from venire.core.errors import InputError, some
+from venire._util.errors import InputError
+from venire._util.text import abbreviate_list
 from venire.specs.base import Model
 from venire.specs.document import (
     SPLIT_SPEC,
@@ -75,7 +76,7 @@ def _find(location: Path) -> Path:
     if len(found) == 1:
         return found[0]
     if found:
-        fix = f"Name the spec itself: {some([path.name for path in found])}."
+        fix = f"Name the spec itself: {abbreviate_list([path.name for path in found])}."
         raise InputError("This folder holds several YAML files.", str(location), fix)
     fix = f"Check the path, or start a study: venire init rehearsal {location}"
     raise InputError("There is no spec here.", str(location), fix)

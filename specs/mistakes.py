@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from venire.core.errors import nearest
+from venire._util.errors import did_you_mean
 from venire.specs.base import Mistake
 
 KeyPath = tuple[str | int, ...]
@@ -60,14 +60,14 @@ def _reword(details: ErrorDetails, at: KeyPath) -> Mistake:
         key = context["discriminator"].strip("'")
         if kind == "union_tag_not_found":
             return Mistake(f"The key '{key}' is missing.", f"Add `{key}:` here.", *at, key)
-        fix = nearest(context["tag"], _names(context["expected_tags"]))
+        fix = did_you_mean(context["tag"], _names(context["expected_tags"]))
         return Mistake(f"Unknown {key} '{context['tag']}'.", fix, *at, key)
 
     key = next((step for step in reversed(at) if isinstance(step, str)), "spec")
     shown = "empty" if given in (None, "") else repr(given)
     what = f"'{key}' cannot be {shown if len(shown) <= 60 else shown[:57] + '...'}."
     if kind == "literal_error":
-        return Mistake(what, nearest(str(given), _names(context["expected"])), *at)
+        return Mistake(what, did_you_mean(str(given), _names(context["expected"])), *at)
     if kind in _EXPECTED:
         return Mistake(what, f"Write {_EXPECTED[kind]}.", *at)
     if kind == "missing":

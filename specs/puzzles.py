@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
-from venire.core.limits import MAX_SCENES
+from venire._util.limits import MAX_SCENES
 from venire.specs.base import Mistake, Model, Name, listed, must_differ
 from venire.specs.scenes import Code, Line, one_line
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from venire.core.limits import MAX_NUMBER, MAX_RATERS
+from venire._util.limits import MAX_NUMBER, MAX_RATERS
 from venire.specs.base import Mistake, Model, Name, Private, Text, Words, must_differ, must_know
 
 FROM_ITEM = "from-item"

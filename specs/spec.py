@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from venire.core.limits import MAX_ROWS, at_most
+from venire._util.limits import MAX_ROWS, check_limit
 from venire.specs.annotation import Annotation
 from venire.specs.base import (
     Mistake,
@@ -165,7 +165,7 @@ class Spec(Model):
         """Before tasks or simulated ratings are made for so many items."""
         each = sum(pool.ratings_per_item or 1 for pool in self.pools.values()) * len(self.questions)
         fix = "Give each pool a `per_item`, so that not every rater meets every item."
-        at_most(MAX_ROWS, items * each, "ratings to collect", "the spec's pools", fix)
+        check_limit(MAX_ROWS, items * each, "ratings to collect", "the spec's pools", fix)
 
     def public(self) -> dict[str, Any]:
         """The spec as JSON data, defaults written out, without people or local paths."""

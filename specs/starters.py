@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from venire.core.errors import InputError, nearest
-from venire.core.files import write_whole
+from venire._util.errors import InputError, did_you_mean
+from venire._util.files import atomic_write
 from venire.specs.loader import SPEC_NAME
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -18,7 +18,9 @@ def template_names() -> list[str]:
 def copy_template(template: str, folder: Path) -> Path:
     """Copy a template into `folder` and return its spec. No file of the user's is overwritten."""
     if template not in template_names():
-        raise InputError(f"Unknown template '{template}'.", fix=nearest(template, template_names()))
+        raise InputError(
+            f"Unknown template '{template}'.", fix=did_you_mean(template, template_names())
+        )
     if folder.is_file():
         raise InputError("This is a file, not a folder.", str(folder), "Choose another name.")
     originals = {
@@ -31,5 +33,5 @@ def copy_template(template: str, folder: Path) -> Path:
         if copy.is_file() and copy.read_bytes() != original.read_bytes():
             raise InputError("This file already exists.", str(copy), "Choose an empty folder.")
     for copy, original in originals.items():
-        write_whole(copy, original.read_bytes())
+        atomic_write(copy, original.read_bytes())
     return folder / SPEC_NAME

@@ -33,10 +33,12 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def pairs_measured_once():
     """Hundreds of tests build the same few pairs, each in a new workspace."""
-    from tests.pictures import remembered_match_scores
+    from tests.support.images import remembered_match_scores
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("venire.validation.measuring.match_scores", remembered_match_scores)
+        patch.setattr(
+            "venire.validation.images.measures_table.match_scores", remembered_match_scores
+        )
         yield
 
 
@@ -55,7 +57,7 @@ def public_data():
 @pytest.fixture
 def study(tmp_path):
     """Twelve pairs of image files and two pools, not yet built."""
-    from tests.studies import Study
+    from tests.support.studies import Study
 
     return Study(tmp_path / "study")
 
@@ -76,7 +78,24 @@ def page():
 
 @pytest.fixture
 def hub(tmp_path):
-    from tests.standins.hub import serving_hub
+    from tests.support.fake_servers.hub import serving_hub
 
     with serving_hub(tmp_path / "hub-cache") as standin:
         yield standin
+
+
+@pytest.fixture
+def gemini(monkeypatch):
+    """A fake Gemini server for image calls."""
+    pytest.importorskip("google.genai")
+    from tests.support.fake_servers.gemini import serving
+
+    with serving(monkeypatch) as server:
+        yield server
+
+
+@pytest.fixture
+def old(tmp_path):
+    """A copy of the study that is kept in format 1."""
+    shutil.unpack_archive(Path(__file__).parent / "fixtures/format-1/study.zip", tmp_path / "old")
+    return tmp_path / "old"

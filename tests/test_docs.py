@@ -13,8 +13,8 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.manual import PAGES, ROOT, blocks
-from tests.studies import run
+from tests.support.manual import PAGES, ROOT, blocks
+from tests.support.studies import run
 from venire.specs.starters import copy_template, template_names
 
 each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

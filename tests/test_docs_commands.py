@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 import typer
 
-from tests import generated_study
 from tests.builders.test_written_triplets import RESPONSE, writer
-from tests.manual import PAGES, ROOT, blocks, commands
-from tests.standins import gemini
-from tests.standins.chat import gemini_server, openai_server
-from tests.studies import Study, picture, run
+from tests.support import generated_study
+from tests.support.fake_servers import gemini
+from tests.support.fake_servers.chat import gemini_server, openai_server
+from tests.support.manual import PAGES, ROOT, blocks, commands
+from tests.support.studies import Study, picture, run
 from venire import Benchmark
 from venire.cli import app
 
@@ -157,7 +157,7 @@ def test_generation(monkeypatch):
 
 
 def test_judges(ratings, monkeypatch):
-    monkeypatch.setattr("venire.providers.chat.asking._REQUESTS_PER_MINUTE", 60_000)
+    monkeypatch.setattr("venire.inference.chat_client._REQUESTS_PER_MINUTE", 60_000)
     with openai_server(monkeypatch) as own, gemini_server(monkeypatch) as paid:
         follow("judges.md", placeholders={LOCAL_SERVER: own.options["base_url"], "IN,OUT": "1,2"})
     assert len(own.heard) == len(paid.heard) > 0

@@ -9,11 +9,11 @@ import pytest
 from huggingface_hub import constants
 
 import venire.cli
-from tests import generated_study
-from tests.standins import chat, gemini
-from tests.standins.echo import echo_server
-from tests.standins.hub import WRITE_TOKEN
-from tests.studies import Study, files_of, run
+from tests.support import generated_study
+from tests.support.fake_servers import chat, gemini
+from tests.support.fake_servers.echo import echo_server
+from tests.support.fake_servers.hub import WRITE_TOKEN
+from tests.support.studies import Study, files_of, run
 
 CANARY = "c4nary7f3e9b1d"
 KEY = f"sk/{CANARY}+0123="
@@ -25,7 +25,7 @@ MISTYPED = [f"{KEY}\nx", f"{KEY}’"]
 def echo(monkeypatch):
     for name in (*gemini.GOOGLE_VARIABLES, "OPENAI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setattr("venire.core.pace.FIRST_BACKOFF_SECONDS", 0)
+    monkeypatch.setattr("venire.inference.rate_limiter.FIRST_BACKOFF_SECONDS", 0)
     with echo_server() as server:
         yield server
 

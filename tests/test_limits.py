@@ -11,17 +11,17 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.oversized import ods, parquet, write_all, xlsx
-from tests.studies import QUESTION, Study, run
+from tests.support.oversized import ods, parquet, write_all, xlsx
+from tests.support.studies import QUESTION, Study, run
 from venire import InputError
-from venire.core import limits
-from venire.core.reading import load, read_table
+from venire._util import limits
+from venire.readers.table import load, read_table
 
 ROOT = Path(__file__).parents[1]
 CAPPED = """
 import json, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-from tests.studies import run
+from tests.support.studies import run
 print(json.dumps([vars(run(*command)) for command in json.load(sys.stdin)]))
 """
 

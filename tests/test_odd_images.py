@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import ExifTags, Image
 
-from tests.pictures import raw_png, saved
-from tests.studies import Study, picture, run
+from tests.support.images import raw_png, saved
+from tests.support.studies import Study, picture, run
 
 
 def sixteen_bit(image):

@@ -6,21 +6,22 @@ from dataclasses import dataclass
 from math import ceil
 from random import Random
 
+from venire._util.errors import InputError
+from venire._util.hashing import fingerprint, seed_from
 from venire.annotation.assignments.needs import Needs
 from venire.annotation.assignments.ordering import in_order
-from venire.annotation.assignments.tasks import Disguise, Task
-from venire.core.errors import InputError
-from venire.core.files import fingerprint, seed_from
+from venire.annotation.assignments.tasks import OpaqueIds
+from venire.workspace.records.annotation import RatingTask
 
 
 @dataclass(frozen=True)
-class Batch:
+class CrowdBatch:
     pool: str
     raters: int  # how many people it needs
-    tasks: list[Task]
+    tasks: list[RatingTask]
 
 
-def plan_batches(needs: Needs, size: int, disguise: Disguise) -> Iterator[Batch]:
+def plan_batches(needs: Needs, size: int, disguise: OpaqueIds) -> Iterator[CrowdBatch]:
     """The items that are short of ratings. Until more come in, the same call gives the same."""
     if size < 1:
         raise InputError(f"A batch cannot hold {size} items.", fix="Make it 1 or more.")
@@ -35,7 +36,7 @@ def plan_batches(needs: Needs, size: int, disguise: Disguise) -> Iterator[Batch]
         for missing in sorted(filter(lambda missing: missing > 0, short), reverse=True):
             chance = Random(seed_from(needs.spec.seed, needs.round, pool, missing))
             for items in _split(needs, short[missing], size, chance):
-                yield Batch(pool, missing, _tasks(needs, pool, items, chance, disguise))
+                yield CrowdBatch(pool, missing, _tasks(needs, pool, items, chance, disguise))
 
 
 def _split(needs: Needs, items: Sequence[str], size: int, chance: Random) -> list[list[str]]:
@@ -75,13 +76,13 @@ def _swap(needs: Needs, batch: list[str], position: int, others: Sequence[list[s
 
 
 def _tasks(
-    needs: Needs, pool: str, items: list[str], chance: Random, disguise: Disguise
-) -> list[Task]:
+    needs: Needs, pool: str, items: list[str], chance: Random, disguise: OpaqueIds
+) -> list[RatingTask]:
     settings = needs.spec.annotation
     showings = in_order(needs, items, chance, checks=settings.attention_checks)
     content = fingerprint([(vars(s), needs.shown(pool, s.item_id)) for s in showings])
     return [
-        Task(
+        RatingTask(
             disguise(needs.round, pool, needs.forms[pool], content, position),
             needs.round,
             pool,

@@ -8,18 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from venire.annotation.assignments.tasks import Task
-from venire.annotation.assignments.wording import form_hash
-from venire.core.errors import InputError, nearest
-from venire.core.files import seed_from
-from venire.core.raters import pseudonyms
-from venire.core.workspace import Workspace
+from venire._util.errors import InputError, did_you_mean
+from venire._util.hashing import seed_from
+from venire.annotation.assignments.task_text import form_hash
 from venire.specs.base import is_name
-from venire.specs.built import record_versions
 from venire.specs.loader import SpecFile
-from venire.specs.shown import Version, shown_now
 from venire.specs.spec import MAIN_ROUND, Spec, is_simulated
-from venire.validation.assemble import assemble
+from venire.study.assemble import assemble_study
+from venire.study.build_state import record_versions
+from venire.study.item_versions import ItemVersion, shown_now
+from venire.workspace.pseudonyms import pseudonyms
+from venire.workspace.records.annotation import ROUND_SAMPLES, TASKS, RatingTask
+from venire.workspace.store import Workspace
 
 Item = Mapping[Any, Any]
 
@@ -39,7 +39,7 @@ class Needs:
     round: str
     pools: list[str]
     items: dict[str, Item]
-    versions: dict[str, Version]
+    versions: dict[str, ItemVersion]
     forms: dict[str, str]
     done: dict[tuple[str, str], set[str]]
     excluded: dict[str, set[str]]
@@ -52,7 +52,7 @@ class Needs:
     def shown(self, pool: str, item_id: str) -> dict[str, str]:
         return self.versions[item_id].shown[self.spec.pools[pool].language]
 
-    def is_current(self, task: Task) -> bool:
+    def is_current(self, task: RatingTask) -> bool:
         return (
             task.item_id in self.items
             and task.form == self.forms[task.pool]
@@ -71,7 +71,7 @@ def round_needs(
     spec = file.spec
     check_round(round_name)
     pools = _pools(spec, workspace, pools)
-    study = assemble(file, workspace, measure=False)
+    study = assemble_study(file, workspace)
     items, held_back = study.items, Counter(excluded=len(study.spec.exclude.items))
     pending = items["group_id"].isin(items.loc[items["review"].eq("pending"), "group_id"])
     items, held_back["awaiting review"] = items[~pending], int(pending.sum())
@@ -131,7 +131,7 @@ def round_notes(spec: Spec, name: str) -> list[str]:
 def _pools(spec: Spec, workspace: Workspace, named: Sequence[str]) -> list[str]:
     for name in named:
         if name not in spec.pools:
-            raise InputError(f"The spec has no pool '{name}'.", fix=nearest(name, spec.pools))
+            raise InputError(f"The spec has no pool '{name}'.", fix=did_you_mean(name, spec.pools))
     known_by_norms = set(workspace.table("norms")["pool"])
     return [pool for pool in spec.pools if (pool in named if named else pool not in known_by_norms)]
 
@@ -140,15 +140,15 @@ def _groups(
     spec: Spec, workspace: Workspace, items: pd.DataFrame, round_name: str, sample: int | None
 ) -> list[str]:
     groups = sorted(set(items["group_id"]), key=lambda g: seed_from(spec.seed, round_name, g))
-    chosen: list[str] | None = workspace.record("sample", round_name)
+    chosen = workspace.record(ROUND_SAMPLES, round_name)
     if sample is None:
         return groups if chosen is None else chosen
     if sample < 1:
         raise InputError(f"The sample cannot be {sample}.", fix="Make it 1 or more.")
     # What has gone out stays in, so a sample can only grow.
-    sent = {t["item_id"] for t in workspace.records("task").values() if t["round"] == round_name}
+    sent = {t.item_id for t in workspace.records(TASKS).values() if t.round == round_name}
     kept = set(items.loc[items["item_id"].isin(sent), "group_id"]).union(chosen or ())
     room = max(sample - len(kept.intersection(groups)), 0)
     chosen = [*sorted(kept), *[group for group in groups if group not in kept][:room]]
-    workspace.remember("sample", {round_name: chosen})
+    workspace.put_records(ROUND_SAMPLES, {round_name: chosen})
     return chosen

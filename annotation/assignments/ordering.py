@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from random import Random
 
 from venire.annotation.assignments.needs import Needs
-from venire.annotation.assignments.wording import points
-from venire.core.tables.items import Role
+from venire.annotation.assignments.task_text import points
+from venire.tables.items import Role
 
 # Without it, the second halves would come in the very order of the first.
 JITTER = 0.25

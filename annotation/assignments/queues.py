@@ -5,40 +5,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
+from venire._util.hashing import seed_from
 from venire.annotation.assignments.needs import Needs
 from venire.annotation.assignments.ordering import in_order
-from venire.annotation.assignments.seats import Owners, fill_seats, record_owners, seat_owners
-from venire.annotation.assignments.tasks import (
-    Disguise,
-    Seat,
-    Task,
-    answered_tasks,
-    known_tasks,
-    record_tasks,
-)
-from venire.annotation.assignments.wording import wordings
-from venire.core.files import seed_from
-from venire.core.workspace import Workspace
+from venire.annotation.assignments.rater_slots import Owners, fill_seats, record_owners, seat_owners
+from venire.annotation.assignments.task_text import wordings
+from venire.annotation.assignments.tasks import OpaqueIds, record_tasks
+from venire.workspace.records.annotation import ANSWERED_TASKS, TASKS, RaterSlot, RatingTask
+from venire.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
 class Queue:
-    seat: Seat
+    slot: RaterSlot
     owner: str | None
-    waiting: list[Task]  # in order
+    waiting: list[RatingTask]  # in order
     new: int  # of those, how many were assigned just now
 
 
 def fill_queues(needs: Needs, workspace: Workspace) -> list[Queue]:
     """Assign and record whatever the round lacks. Doing it twice adds nothing."""
-    owners, answered = seat_owners(workspace), set(answered_tasks(workspace))
-    given: dict[Seat, list[Task]] = defaultdict(list)
-    for task in sorted(known_tasks(workspace).values(), key=lambda task: task.position):
+    owners, answered = seat_owners(workspace), set(workspace.records(ANSWERED_TASKS))
+    given: dict[RaterSlot, list[RatingTask]] = defaultdict(list)
+    for task in sorted(workspace.records(TASKS).values(), key=lambda task: task.position):
         if task.round == needs.round:
-            given[task.seat].append(task)
+            given[task.slot].append(task)
     queues = []
     with workspace.transaction():
-        disguise = Disguise(workspace)
+        disguise = OpaqueIds(workspace)
         for pool in needs.pools:
             seats = fill_seats(needs.spec, pool, owners, needs.excluded[pool])
             waiting = {s: _waiting(needs, given[s], answered, owners[s]) for s in seats}
@@ -52,9 +46,9 @@ def fill_queues(needs: Needs, workspace: Workspace) -> list[Queue]:
 
 
 def _waiting(
-    needs: Needs, tasks: Sequence[Task], answered: set[str], owner: str | None
-) -> list[Task]:
-    wanted: dict[tuple[str, str], Task] = {}
+    needs: Needs, tasks: Sequence[RatingTask], answered: set[str], owner: str | None
+) -> list[RatingTask]:
+    wanted: dict[tuple[str, str], RatingTask] = {}
     for task in tasks:
         rated = task.role == "normal" and owner in needs.done.get((task.pool, task.item_id), ())
         if task.id not in answered and needs.is_current(task) and not rated:
@@ -66,15 +60,15 @@ def _deal(
     needs: Needs,
     pool: str,
     owners: Owners,
-    given: dict[Seat, list[Task]],
-    waiting: dict[Seat, list[Task]],
+    given: dict[RaterSlot, list[RatingTask]],
+    waiting: dict[RaterSlot, list[RatingTask]],
     answered: set[str],
-) -> dict[Seat, list[str]]:
+) -> dict[RaterSlot, list[str]]:
     """The items that each seat gets now, so that every item reaches its number of ratings."""
     seats = list(waiting)
     each = needs.spec.pools[pool].ratings_per_item or 0
-    holders, had, passed = (defaultdict[str, set[Seat]](set) for _ in range(3))
-    load = Counter[Seat]()
+    holders, had, passed = (defaultdict[str, set[RaterSlot]](set) for _ in range(3))
+    load = Counter[RaterSlot]()
     for seat in seats:
         normal = [task for task in given[seat] if task.role == "normal"]
         load[seat] = len({task.item_id for task in normal if task.item_id in needs.items})
@@ -86,7 +80,7 @@ def _deal(
             if task.role == "normal":
                 holders[task.item_id].add(seat)
 
-    dealt: dict[Seat, list[str]] = {seat: [] for seat in seats}
+    dealt: dict[RaterSlot, list[str]] = {seat: [] for seat in seats}
     chance = Random(seed_from(needs.spec.seed, needs.round, pool))
     shuffled = chance.sample(sorted(needs.items), len(needs.items))
     # One variant after another, so that everyone gets an even share of each.
@@ -103,8 +97,12 @@ def _deal(
 
 
 def _tasks(
-    needs: Needs, seat: Seat, items: list[str], earlier: Sequence[Task], disguise: Disguise
-) -> list[Task]:
+    needs: Needs,
+    seat: RaterSlot,
+    items: list[str],
+    earlier: Sequence[RatingTask],
+    disguise: OpaqueIds,
+) -> list[RatingTask]:
     if not items:
         return []
     extras = [task for task in earlier if task.role != "normal" and needs.is_current(task)]
@@ -118,7 +116,7 @@ def _tasks(
         used={task.item_id for task in extras},
     )
     tasks = [
-        Task(
+        RatingTask(
             disguise(
                 needs.round, seat, position, vars(showing), needs.versions[showing.item_id].id
             ),

@@ -4,20 +4,20 @@ import math
 
 from PIL import Image
 
-from venire.builders.parts import Row
+from venire._util.images import as_png
+from venire.builders.build_result import Row
 from venire.builders.probes.controls import tint
-from venire.builders.scenes.batch import Job
+from venire.builders.scenes.batch import SceneJob
 from venire.builders.scenes.geometry import SIZE, Box
-from venire.builders.scenes.puzzles import Drawing, Puzzle
+from venire.builders.scenes.puzzles import Puzzle, Rendering
 from venire.builders.traces import write_traces
-from venire.core.images import as_png
-from venire.core.workspace import Workspace
 from venire.validation.images.edits import measure_edit
+from venire.workspace.store import Workspace
 
 _MARGIN = 2  # pixels, for the smoothing at a shape's edge
 
 
-def draw_probes(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row]:
+def draw_probes(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str, Row]:
     attribute, problem = puzzle.attribute, puzzle.problem
     original = puzzle.draw(attribute.value)
     image, null = original.canvas.picture(), _control(puzzle.draw(attribute.value))
@@ -47,7 +47,7 @@ def draw_probes(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row
     return rows
 
 
-def _control(redrawn: Drawing) -> Image.Image:
+def _control(redrawn: Rendering) -> Image.Image:
     return tint(redrawn.canvas.picture(), _whole_pixels(redrawn.region()))
 
 

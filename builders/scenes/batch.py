@@ -7,24 +7,25 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from venire.builders.parts import Part, PartPlan, Row
+from venire._util.errors import InputError
+from venire._util.hashing import fingerprint
+from venire._util.parallel import parallel_map
+from venire._util.processes import process_pool
+from venire.builders.build_result import BuildResult, Row, TablePlan
 from venire.builders.scenes.puzzles import PUZZLES_VERSION, Order, Puzzle, compose
 from venire.builders.scenes.renderer import RENDERER_VERSION
-from venire.core.errors import InputError
-from venire.core.files import fingerprint
-from venire.core.parallel import in_parallel
-from venire.core.processes import in_processes
-from venire.core.tables import CONTENT, Outcome, TableName
-from venire.core.workspace import Workspace
 from venire.specs.loader import SpecFile
 from venire.specs.puzzles import SIZES, SceneSet, Size
+from venire.tables import CONTENT, Outcome, TableName
+from venire.workspace.records.building import SCENE_ROWS
+from venire.workspace.store import Workspace
 
 SAVE_EVERY = 30  # rows: the most that a killed build has to draw again
 WORTH_PROCESSES = 200  # scenes: fewer are drawn before processes would have paid for their start
 
 
 @dataclass(frozen=True)
-class Job:
+class SceneJob:
     """A scene, and the rows that are wanted of it."""
 
     order: Order
@@ -38,19 +39,19 @@ class Job:
         return fingerprint(RENDERER_VERSION, PUZZLES_VERSION, scene, self.sizes[row_id])
 
 
-Make = Callable[[Puzzle, Job, Workspace], dict[str, Row]]  # the columns of a job's rows, by id
+Make = Callable[[Puzzle, SceneJob, Workspace], dict[str, Row]]  # the columns of a job's rows, by id
 
 
 @dataclass(frozen=True)
-class Batch:
+class SceneBatch:
     """All that one table takes from scenes."""
 
     table: TableName
     file: SpecFile
     workspace: Workspace
-    jobs: Sequence[Job]
+    jobs: Sequence[SceneJob]
 
-    def plan(self, others: PartPlan) -> PartPlan:
+    def plan(self, others: TablePlan) -> TablePlan:
         """Added to the plan of the table's other source."""
         kept = self._kept()
         return replace(
@@ -60,26 +61,26 @@ class Batch:
             to_make=others.to_make + sum(len(job.sizes) for job in self._to_do(kept)),
         )
 
-    def build(self, make: Make, limit: int | None) -> Part:
+    def build(self, make: Make, limit: int | None) -> BuildResult:
         kept = self._kept()
         made = self._make(make, self._to_do(kept)[:limit])
         rows = kept | made
         groups = {row_id: job.order.group for job in self.jobs for row_id in job.sizes}
         missing = (Outcome("build", row_id, "not_built") for row_id in groups if row_id not in rows)
         in_order = [rows[row_id] for row_id in groups if row_id in rows]
-        return Part(in_order, len(made), len(kept), tuple(missing), groups)
+        return BuildResult(in_order, len(made), len(kept), tuple(missing), groups)
 
     def _kept(self) -> dict[str, Row]:
         """The rows that are stored as the spec wants them, with whole images."""
         kept, images = {}, CONTENT[self.table].images
         for job in self.jobs:
             for row_id in job.sizes:
-                row = self.workspace.record(f"drawn:{self.table}", job.recipe(row_id))
+                row = self.workspace.record(SCENE_ROWS.of(self.table), job.recipe(row_id))
                 if row and all(self.workspace.holds(row[column]) for column in images):
                     kept[row_id] = row
         return kept
 
-    def _to_do(self, kept: Mapping[str, Row]) -> list[Job]:
+    def _to_do(self, kept: Mapping[str, Row]) -> list[SceneJob]:
         """The first scene of every kind leads, so that a limited build shows them all."""
         excluded, jobs = self.file.spec.exclude.items, []
         for job in self.jobs:
@@ -90,26 +91,26 @@ class Batch:
                 jobs.append(replace(job, sizes=sizes))
         return sorted(jobs, key=lambda job: job.order.index)
 
-    def _make(self, make: Make, jobs: Sequence[Job]) -> dict[str, Row]:
+    def _make(self, make: Make, jobs: Sequence[SceneJob]) -> dict[str, Row]:
         made, unsaved = {}, {}
         work = partial(_work, make, self.workspace.root)
         with (
-            in_processes(work) if len(jobs) >= WORTH_PROCESSES else nullcontext(work) as run,
+            process_pool(work) if len(jobs) >= WORTH_PROCESSES else nullcontext(work) as run,
             # Closing it waits for the jobs in hand, which must end before their processes do.
-            closing(in_parallel(run, jobs, f"Drawing {self.table}")) as results,
+            closing(parallel_map(run, jobs, f"Drawing {self.table}")) as results,
         ):
             try:
                 for job, rows in zip(jobs, results, strict=True):
                     for row_id, row in rows.items():
                         made[row_id] = unsaved[job.recipe(row_id)] = self._names(job, row_id) | row
                     if len(unsaved) >= SAVE_EVERY:
-                        self.workspace.remember(f"drawn:{self.table}", unsaved)
+                        self.workspace.put_records(SCENE_ROWS.of(self.table), unsaved)
                         unsaved = {}
             finally:
-                self.workspace.remember(f"drawn:{self.table}", unsaved)
+                self.workspace.put_records(SCENE_ROWS.of(self.table), unsaved)
         return made
 
-    def _names(self, job: Job, row_id: str) -> Row:
+    def _names(self, job: SceneJob, row_id: str) -> Row:
         order, size = job.order, job.sizes[row_id]
         return {
             CONTENT[self.table].id: row_id,
@@ -121,7 +122,7 @@ class Batch:
         }
 
 
-def _work(make: Make, root: Path, job: Job) -> dict[str, Row]:
+def _work(make: Make, root: Path, job: SceneJob) -> dict[str, Row]:
     """Stores files only: the ledger is for the process that opened the workspace."""
     with closing(sqlite3.connect(":memory:")) as no_ledger:
         try:

@@ -6,10 +6,10 @@ from typing import Literal
 
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
+from venire._util.errors import InputError
 from venire.builders.scenes import fonts
 from venire.builders.scenes.colours import BLACK
 from venire.builders.scenes.geometry import SIZE, Box, Point
-from venire.core.errors import InputError
 
 SMALLEST_TEXT = 11
 

@@ -8,7 +8,8 @@ from typing import Literal
 
 from PIL import ImageFont
 
-from venire.core.errors import InputError, some
+from venire._util.errors import InputError
+from venire._util.text import abbreviate_list
 
 Face = Literal["Sans", "Sans-Bold", "Serif", "Serif-Bold", "SansMono-Bold"]
 
@@ -37,7 +38,7 @@ def check_drawable(text: str, face: Face) -> None:
     """Refuse a text that would come out as empty boxes, or backwards."""
     if lacking := [char for char in dict.fromkeys(text) if not _drawable(char, face)]:
         raise InputError(
-            f"The scene font cannot draw {some([repr(char) for char in lacking])}.",
+            f"The scene font cannot draw {abbreviate_list([repr(char) for char in lacking])}.",
             where=f"the scene text {text!r}",
             fix="Use Latin, Greek or Cyrillic letters in a scene. Prompts may use any script.",
         )

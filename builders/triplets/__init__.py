@@ -1,35 +1,39 @@
 """From the spec's `triplets` to their table."""
 
-from venire.builders.parts import Part, PartPlan, joined_parts
-from venire.builders.scenes.batch import Batch, Job, orders
+from venire.builders.build_result import BuildResult, TablePlan, join_results
+from venire.builders.scenes.batch import SceneBatch, SceneJob, orders
 from venire.builders.triplets import written
 from venire.builders.triplets.drawn import draw_triplet
-from venire.core.workspace import Workspace
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.specs.puzzles import SIZES
 from venire.specs.triplets import Triplets
+from venire.workspace.store import Workspace
 
 
-def plan_triplets(file: SpecFile, workspace: Workspace) -> PartPlan:
+def plan_triplets(file: SpecFile, workspace: Workspace) -> TablePlan:
     triplets = file.spec.triplets or Triplets()
-    others = written.plan(file, workspace) if triplets.written else PartPlan(0, 0, 0)
+    others = written.plan(file, workspace) if triplets.written else TablePlan(0, 0, 0)
     return _batch(file, triplets, workspace).plan(others)
 
 
 def build_triplets(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
-) -> Part:
+) -> BuildResult:
     triplets = file.spec.triplets or Triplets()
     drawn = _batch(file, triplets, workspace).build(draw_triplet, limit)
-    others = written.build(file, workspace, limit, cluster) if triplets.written else Part([], 0, 0)
-    return joined_parts("triplets", drawn, others)
+    others = (
+        written.build(file, workspace, limit, cluster)
+        if triplets.written
+        else BuildResult([], 0, 0)
+    )
+    return join_results("triplets", drawn, others)
 
 
-def _batch(file: SpecFile, triplets: Triplets, workspace: Workspace) -> Batch:
+def _batch(file: SpecFile, triplets: Triplets, workspace: Workspace) -> SceneBatch:
     sizes = [size for size in SIZES if size in triplets.sizes]
     jobs = [
-        Job(order, {f"{order.id}-triplet": sizes[order.index % len(sizes)]}, where)
+        SceneJob(order, {f"{order.id}-triplet": sizes[order.index % len(sizes)]}, where)
         for order, where in orders(file, "triplets", triplets.scenes)
     ]
-    return Batch("triplets", file, workspace, jobs)
+    return SceneBatch("triplets", file, workspace, jobs)

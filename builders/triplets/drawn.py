@@ -2,16 +2,16 @@
 
 import json
 
-from venire.builders.parts import Row
-from venire.builders.scenes.batch import Job
+from venire._util.images import as_png
+from venire.builders.build_result import Row
+from venire.builders.scenes.batch import SceneJob
 from venire.builders.scenes.puzzles import Puzzle
 from venire.builders.scenes.puzzles.problems import SLIPS
 from venire.builders.traces import write_trace
-from venire.core.images import as_png
-from venire.core.workspace import Workspace
+from venire.workspace.store import Workspace
 
 
-def draw_triplet(puzzle: Puzzle, job: Job, workspace: Workspace) -> dict[str, Row]:
+def draw_triplet(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str, Row]:
     attribute, problem, key = puzzle.attribute, puzzle.problem, job.order.id
     ((triplet_id, size),) = job.sizes.items()
     wrong = attribute.injected[size]

@@ -4,24 +4,14 @@ The names in `__all__`, and the objects that they return, are the public API. Ev
 subpackages may change.
 """
 
-from venire.benchmark import (
-    Benchmark,
-    BlockedError,
-    agree,
-    audit,
-    demo,
-    diff,
-    export_training,
-    init,
-    judge,
-    load,
-    match,
-    power,
-    publish_release,
-    pull,
-    verify,
-)
-from venire.core.errors import CheckError, InputError, StoppedError, VenireError
+from venire._util.errors import CheckError, InputError, StoppedError, VenireError
+from venire.api.agree import agree
+from venire.api.audit import audit
+from venire.api.benchmark import Benchmark, BlockedError, demo, init
+from venire.api.judge import export_training, judge
+from venire.api.match import match
+from venire.api.power import power
+from venire.api.releases import diff, load, publish_release, pull, verify
 
 __all__ = [
     "Benchmark",

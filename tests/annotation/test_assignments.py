@@ -9,10 +9,10 @@ from xml.etree.ElementTree import fromstring
 import pandas as pd
 import pytest
 
-from tests.label_studio_server import result_of
-from tests.rating_studies import AWKWARD, QUESTIONS, RatingStudy
-from venire.core.errors import InputError
-from venire.core.workspace import open_workspace
+from tests.support.label_studio_server import result_of
+from tests.support.rating_studies import AWKWARD, QUESTIONS, RatingStudy
+from venire._util.errors import InputError
+from venire.workspace.store import open_workspace
 
 GOOD = {"worth": 3, "place": 0}
 
@@ -116,10 +116,10 @@ def test_a_skip_goes_to_someone_else_and_a_new_image_to_the_same_raters(tmp_path
     assert items_of(again) == [first[0].item_id]
 
     changed = first[1].item_id
-    had = {task.seat for task in study.tasks().values() if task.item_id == changed}
+    had = {task.slot for task in study.tasks().values() if task.item_id == changed}
     study.replace(changed)
     assert {
-        t.seat for tasks in queues(study).values() for t in tasks if t.item_id == changed
+        t.slot for tasks in queues(study).values() for t in tasks if t.item_id == changed
     } == had
 
 

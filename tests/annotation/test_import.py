@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.studies import QUESTION, Study, files_of, picture, study_of
+from tests.support.studies import QUESTION, Study, files_of, picture, study_of
 from venire import InputError
 
 

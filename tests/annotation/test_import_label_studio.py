@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.label_studio_server import result_of
-from tests.rating_studies import RatingStudy
-from venire.core.errors import InputError
+from tests.support.label_studio_server import result_of
+from tests.support.rating_studies import RatingStudy
+from venire._util.errors import InputError
 
 EXPORTS = Path(__file__).parents[1] / "fixtures" / "label-studio-exports"
 FULL = ["json", "all.json", "snapshot.json", "snapshot-expanded.json", "tasks-api.json"]

@@ -23,14 +23,21 @@ from tests.durability.processes import (
     needs_faults,
     processes,
 )
-from tests.label_studio_server import Account, Server, chromium, open_page, project_of, venire
-from tests.probe_studies import table_in
-from tests.rating_studies import AWKWARD, QUESTIONS, RatingStudy
-from venire.annotation.studio import pushing
-from venire.annotation.studio.client import KEY_VARIABLE
-from venire.annotation.studio.launch import BLOCKED
+from tests.support.label_studio_server import (
+    Account,
+    Server,
+    chromium,
+    open_page,
+    project_of,
+    venire,
+)
+from tests.support.probe_studies import table_in
+from tests.support.rating_studies import AWKWARD, QUESTIONS, RatingStudy
+from venire._util.errors import CheckError, InputError
+from venire.annotation.label_studio import pushing
+from venire.annotation.label_studio.client import KEY_VARIABLE
+from venire.annotation.label_studio.launch import BLOCKED
 from venire.cli import main
-from venire.core.errors import CheckError, InputError
 
 pytestmark = pytest.mark.slow
 

@@ -5,7 +5,7 @@ import yaml
 from PIL import Image, PngImagePlugin
 
 import venire
-from tests.studies import QUESTION, Study, picture, study_of
+from tests.support.studies import QUESTION, Study, picture, study_of
 from venire import InputError
 
 

@@ -4,7 +4,7 @@ import json
 import datasets
 import pytest
 
-from tests.studies import Study, picture
+from tests.support.studies import Study, picture
 from venire import InputError
 
 

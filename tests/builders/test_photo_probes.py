@@ -7,16 +7,16 @@ import pytest
 from PIL import ExifTags, Image, ImageDraw
 
 import venire
-from tests.standins import gemini
-from tests.standins.chat import PRICE, openai_server
-from tests.studies import Study, files_of, picture
-from tests.tiny_pipelines import OPTIONS, denoiser_calls, save_pipeline
+from tests.support.fake_servers import gemini
+from tests.support.fake_servers.chat import PRICE, openai_server
+from tests.support.studies import Study, files_of, picture
+from tests.support.tiny_pipelines import OPTIONS, denoiser_calls, save_pipeline
 from venire import InputError, StoppedError
+from venire._util.images import decode
 from venire.builders.probes.photos.recolour import COLOURS, recolour
 from venire.builders.scenes import fonts
-from venire.core.images import decode
-from venire.core.workspace import open_workspace
 from venire.specs.generator import Generator
+from venire.workspace.store import open_workspace
 
 pytestmark = pytest.mark.slow
 

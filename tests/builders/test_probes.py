@@ -8,11 +8,11 @@ import pytest
 from datasets import load_dataset
 
 import venire
-from tests.probe_studies import study_in, table_in
+from tests.support.probe_studies import study_in, table_in
+from venire._util.errors import InputError, StoppedError
+from venire._util.processes import process_pool
 from venire.builders.scenes import batch
-from venire.core.errors import InputError, StoppedError
-from venire.core.processes import in_processes
-from venire.core.workspace import open_workspace
+from venire.workspace.store import open_workspace
 
 SIGNS = {"kind": "sign", "edits": "number", "count": 2}
 RAIN = {"kind": "bar", "name": "rain", "title": "Rain", "unit": "mm", "data": "rain.csv"}
@@ -153,9 +153,9 @@ def test_processes_draw_what_threads_draw(tmp_path, monkeypatch):
 
 
 def test_a_process_hands_on_errors_and_its_death_can_be_resumed_from(tmp_path):
-    with in_processes(os.listdir) as listing, pytest.raises(FileNotFoundError):
+    with process_pool(os.listdir) as listing, pytest.raises(FileNotFoundError):
         listing(tmp_path / "absent")
-    with in_processes(os._exit) as dying, pytest.raises(StoppedError, match="has died"):
+    with process_pool(os._exit) as dying, pytest.raises(StoppedError, match="has died"):
         dying(1)
 
 

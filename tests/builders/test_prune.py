@@ -3,14 +3,17 @@ import shutil
 import pandas as pd
 import pytest
 
-from tests.generated_study import Study
-from tests.standins.gemini import serving
-from tests.studies import files_of, run
+from tests.support.fake_servers.gemini import serving
+from tests.support.generated_study import Study
+from tests.support.studies import files_of, run
 from venire import Benchmark, CheckError, InputError
-from venire.builders.generated import review_id
+from venire._util.files import atomic_write, temporary_folder
+from venire._util.hashing import digest
+from venire.builders.pairs import review_id
 from venire.builders.prune import DRAFTS, IMAGES, REPLIES
-from venire.core.files import digest, drafted_folder, write_whole
-from venire.core.workspace import OLD_TABLES, open_workspace
+from venire.workspace.records.kind import RecordKind
+from venire.workspace.records.tables import TABLES
+from venire.workspace.store import OLD_TABLES, open_workspace
 
 pytest.importorskip("google.genai")
 
@@ -64,10 +67,10 @@ def rate(study, items=None):
 
 def test_it_deletes_only_when_told_to_and_only_what_it_said(study, gemini):
     (study.folder / "workspace" / "drafts" / "left").write_bytes(b"half")
-    with drafted_folder(study.folder / "releases" / "killed") as draft:
+    with temporary_folder(study.folder / "releases" / "killed") as draft:
         pass
     for folder in (draft, draft.with_name(".mine.part")):
-        write_whole(folder / "card", "a card")
+        atomic_write(folder / "card", "a card")
     with open_workspace(study.folder / "workspace", write=False) as workspace:
         stranger = workspace.put(b"a file that nothing names")
     before, files = files_of(study.folder), stored(study)
@@ -158,7 +161,7 @@ def test_what_raters_saw_stays_though_it_is_replaced(study, seen):
 def test_every_earlier_copy_of_the_ratings_stays(study):
     rate(study)
     with study.open() as workspace:
-        earlier = workspace.record("table", "ratings")
+        earlier = workspace.record(TABLES, "ratings")
     api(study).annotate.simulate()
     prune(study)
     assert earlier in stored(study)
@@ -175,7 +178,9 @@ def test_what_may_still_be_wanted_stays(study, why):
         reword(study)
     else:
         with open_workspace(study.folder / "workspace") as workspace:
-            workspace.remember("of a plug-in", {"key": study.attempts("c0")[0].images})
+            workspace.put_records(
+                RecordKind("of a plug-in", object), {"key": study.attempts("c0")[0].images}
+            )
     study.build()
     assert prune(study) == (0, 0)
 

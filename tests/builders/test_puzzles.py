@@ -11,14 +11,14 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from tests import scene_readers
+from tests.support import scene_readers
+from venire._util.images import decode
 from venire.builders.probes.drawn import draw_probes
-from venire.builders.scenes.batch import Job
+from venire.builders.scenes.batch import SceneJob
 from venire.builders.scenes.canvas import SMALLEST_TEXT
 from venire.builders.scenes.geometry import SIZE
 from venire.builders.scenes.puzzles import Order, compose
 from venire.builders.scenes.puzzles.problems import SLIPS
-from venire.core.images import decode
 from venire.specs.probes import Probes
 from venire.specs.puzzles import EDITS, SIZES, SceneSet
 
@@ -45,7 +45,7 @@ class Files(dict):
 def probes_of(order):
     """The puzzle, and its rows with pictures in place of hashes."""
     puzzle, files = compose(order), Files()
-    rows = draw_probes(puzzle, Job(order, {size: size for size in SIZES}, ""), files).values()
+    rows = draw_probes(puzzle, SceneJob(order, {size: size for size in SIZES}, ""), files).values()
     images = ("image", "image_flip", "image_null")
     return puzzle, [row | {column: files[row[column]] for column in images} for row in rows]
 

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from venire._util.errors import InputError
 from venire.builders.scenes import render
 from venire.builders.scenes.canvas import SMALLEST_TEXT, Canvas
 from venire.builders.scenes.geometry import SIZE, Box
 from venire.builders.scenes.renderer import draw
-from venire.core.errors import InputError
 from venire.specs import scenes
 
 FEW = settings(max_examples=12, deadline=None, derandomize=True, database=None)

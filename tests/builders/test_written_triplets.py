@@ -5,8 +5,8 @@ import datasets
 import pandas as pd
 import pytest
 
-from tests.standins.chat import PRICE, Fault, gemini_server, openai_server
-from tests.studies import Study, files_of, picture
+from tests.support.fake_servers.chat import PRICE, Fault, gemini_server, openai_server
+from tests.support.studies import Study, files_of, picture
 from venire import InputError, StoppedError
 from venire.builders.triplets.written import replies
 

@@ -12,7 +12,7 @@ from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
 
 import venire
-from tests.studies import QUESTION, Study
+from tests.support.studies import QUESTION, Study
 from venire import InputError
 from venire.cards.markdown import escape
 

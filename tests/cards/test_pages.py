@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.standins.gemini import serving
-from tests.studies import Study
-from venire.cards import report
+from tests.support.fake_servers.gemini import serving
+from tests.support.studies import Study
+from venire.cards.report import page as report
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.studies import picture, run
+from tests.support.studies import picture, run
 
 
 def test_help_loads_no_heavy_library():

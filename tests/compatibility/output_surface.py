@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.compatibility import paid_study
-from tests.standins.hub import serving_hub
-from tests.studies import Study, files_of, picture, run
+from tests.support.fake_servers.hub import serving_hub
+from tests.support.studies import Study, files_of, picture, run
 
 # Keys that come from the studies below, and not from venire.
 DATA_KEYS = {"us", "cn", "en", "zh", "liking", "beauty", "seer", "a1", "a2", "b1", "b2"}

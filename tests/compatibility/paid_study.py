@@ -12,9 +12,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.durability.mixed_study import opinion
-from tests.standins.chat import PRICE, Mind, gemini_server
-from tests.standins.gemini import KEY, Asked, Gemini, serving
+from tests.support.fake_servers.chat import PRICE, Mind, gemini_server
+from tests.support.fake_servers.gemini import KEY, Asked, Gemini, serving
+from tests.support.mixed_study import opinion
 
 ARCHIVE = Path(__file__).parents[1] / "fixtures" / "format-1" / "paid-study.zip"
 RELEASE = "releases/paid-1.0.0"

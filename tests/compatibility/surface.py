@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from tests.compatibility.output_surface import OutputSurface
 from tests.compatibility.python_surface import PythonSurface
-from tests.studies import run
+from tests.support.studies import run
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "spec.schema.json"
 

@@ -13,7 +13,7 @@ import venire
 from tests.compatibility import paid_study
 from tests.compatibility.output_surface import OutputSurface
 from tests.compatibility.surface import breaking_changes, declared_surface, written_surface
-from tests.studies import Study
+from tests.support.studies import Study
 
 SNAPSHOT = json.loads(Path(__file__).with_name("public-api-0.1.0.json").read_bytes())
 DECLARED = ["attributes", "signatures", "exception bases", "commands", "spec keys", "spec choices"]

@@ -1,14 +1,12 @@
-import shutil
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 
-from tests.durability.mixed_study import opinion
 from tests.durability.processes import Processes, processes
-from tests.standins.chat import Mind, openai_server
-from tests.standins.gemini import Gemini, serving
-from tests.standins.hub import Hub, serving_hub
+from tests.support.fake_servers.chat import Mind, openai_server
+from tests.support.fake_servers.gemini import Gemini, serving
+from tests.support.fake_servers.hub import Hub, serving_hub
+from tests.support.mixed_study import opinion
 
 
 @dataclass
@@ -36,19 +34,3 @@ def lab(tmp_path_factory):
         aimed |= {"HF_HOME": str(scratch), "HF_HUB_DISABLE_XET": "1"}
         with processes(scratch, aimed | {"HF_HUB_DISABLE_IMPLICIT_TOKEN": "0"}) as started:
             yield Lab(gemini, mind, hub, started)
-
-
-@pytest.fixture
-def old(tmp_path):
-    """A copy of the study that is kept in format 1."""
-    shutil.unpack_archive(
-        Path(__file__).parents[1] / "fixtures/format-1/study.zip", tmp_path / "old"
-    )
-    return tmp_path / "old"
-
-
-@pytest.fixture
-def gemini(monkeypatch):
-    pytest.importorskip("google.genai")
-    with serving(monkeypatch) as server:
-        yield server

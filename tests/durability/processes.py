@@ -21,7 +21,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.studies import Ran, run
+from tests.support.studies import Ran, run
 
 KILL, FILL, PAUSE = 1, 2, 3  # as in faults.c
 KILLED = -9
@@ -34,10 +34,10 @@ needs_faults = pytest.mark.skipif(
 
 _PRELOADED = (
     *("datasets", "google.genai", "openai.resources.chat", "matplotlib.backends.backend_svg"),
-    *("venire.annotation.annotating", "venire.builders.build", "venire.builders.plan"),
-    *("venire.builders.prune", "venire.cards.auditing", "venire.cards.review"),
-    *("venire.judges.run", "venire.judges.training", "venire.publish.pull"),
-    *("venire.publish.push", "venire.publish.release", "venire.publish.subject"),
+    *("venire.api.annotate", "venire.builders.build", "venire.builders.plan"),
+    *("venire.builders.prune", "venire.api.audit_judges", "venire.cards.report.review"),
+    *("venire.judges.evaluate", "venire.judges.training", "venire.publish.pull"),
+    *("venire.publish.push", "venire.publish.release", "venire.api.open_target"),
     *("scipy.fft", "scipy.stats", "matplotlib.figure"),
 )
 
@@ -100,9 +100,9 @@ def _serve():
     for name in (*_PRELOADED, *sys.argv[1:]):
         with suppress(ModuleNotFoundError):  # an extra
             importlib.import_module(name)
-    tables = importlib.import_module("venire.core.tables")
+    tables = importlib.import_module("venire.tables")
     tables.checked("items", tables.make_table("items", []))  # pandera loads more on first use
-    importlib.import_module("venire.core.workspace").LOCK_WAIT_SECONDS = 0.2
+    importlib.import_module("venire.workspace.store").LOCK_WAIT_SECONDS = 0.2
     gc.freeze()
     for line in sys.stdin:
         jobs, patience = json.loads(line)

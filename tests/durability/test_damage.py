@@ -11,17 +11,18 @@ from threading import Event
 import pytest
 
 import venire
-from tests.durability.mixed_study import MixedStudy
 from tests.durability.processes import leftovers
-from tests.probe_studies import table_in
-from tests.studies import files_of, run
+from tests.support.mixed_study import MixedStudy
+from tests.support.probe_studies import table_in
+from tests.support.studies import files_of, run
 from venire import CheckError, StoppedError
-from venire.core.calls import Call
-from venire.core.files import drafted_file, write_whole
-from venire.core.runner import Service, run_calls
-from venire.core.spending import Account
-from venire.core.storage_errors import storage_errors
-from venire.core.workspace import open_workspace
+from venire._util.files import atomic_file, atomic_write
+from venire.inference.call import Call
+from venire.inference.runner import Service, run_calls
+from venire.workspace.call_ledger import CallLedger
+from venire.workspace.errors import storage_errors
+from venire.workspace.records.calls import CALLS, CallRecord
+from venire.workspace.store import open_workspace
 
 PAGE = 4096
 
@@ -173,7 +174,7 @@ def test_no_call_is_sent_once_a_reply_could_not_be_stored(tmp_path, monkeypatch)
         failed.wait(60)
         return []
 
-    class Watched(Account):
+    class Watched(CallLedger):
         def store(self, key, raw):
             try:
                 return super().store(key, raw)
@@ -186,18 +187,18 @@ def test_no_call_is_sent_once_a_reply_could_not_be_stored(tmp_path, monkeypatch)
         run_calls(calls, follow_up, service, Watched(workspace, 100))
     assert sorted(sent) == ["a", "b"]
     with open_workspace(tmp_path) as workspace:
-        assert Account(workspace, None).spent_usd == 1.5
+        assert CallLedger(workspace, None).spent_usd == 1.5
 
 
 def test_the_last_reply_before_a_kill_is_entered_though_nothing_more_is_asked(tmp_path):
     with open_workspace(tmp_path) as workspace:
-        killed = Account(workspace, 5)
+        killed = CallLedger(workspace, 5)
         killed.reserve("a", 1.0)
         reply = killed.store("a", b"answer")
     for write, entered in ((False, None), (True, reply)):
         with open_workspace(tmp_path, write=write) as workspace:
-            assert Account(workspace, 5).answered("a")
-            assert workspace.record("call", "a") == {"charges": [1.0], "reply": entered}
+            assert CallLedger(workspace, 5).answered("a")
+            assert workspace.record(CALLS, "a") == CallRecord([1.0], entered)
     assert not leftovers(tmp_path)
 
 
@@ -211,9 +212,9 @@ def test_nothing_is_bought_on_a_nearly_full_disk(tmp_path, gemini, monkeypatch):
 
 def test_two_writers_of_one_file_do_not_mix(tmp_path):
     def first_writer():
-        with drafted_file(tmp_path / "report") as file:
+        with atomic_file(tmp_path / "report") as file:
             file.write(b"first")
-            write_whole(tmp_path / "report", "second")
+            atomic_write(tmp_path / "report", "second")
 
     with pytest.raises(StoppedError, match="Another venire command"):
         first_writer()

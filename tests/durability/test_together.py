@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 import venire
-from tests.durability.mixed_study import MixedStudy, judging
 from tests.durability.processes import KILL, KILLED, needs_faults
-from tests.probe_studies import table_in
-from tests.studies import Study, files_of
+from tests.support.mixed_study import MixedStudy, judging
+from tests.support.probe_studies import table_in
+from tests.support.studies import Study, files_of
 
 pytestmark = [pytest.mark.slow, needs_faults]
 

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.durability.mixed_study import IN_FLIGHT, MixedStudy, judging
 from tests.durability.processes import FILL, KILL, WALKS, check_stop, leftovers, needs_faults
-from tests.studies import files_of
+from tests.support.mixed_study import IN_FLIGHT, MixedStudy, judging
+from tests.support.studies import files_of
 from venire import verify
-from venire.core.checkup import check_workspace
-from venire.core.files import digest
-from venire.core.spending import Account
-from venire.core.workspace import open_workspace
+from venire._util.hashing import digest
+from venire.workspace.call_ledger import CallLedger
+from venire.workspace.integrity import check_workspace
+from venire.workspace.store import open_workspace
 
 pytestmark = [pytest.mark.slow, needs_faults]
 
@@ -93,7 +93,7 @@ def walk(folder, lab, trouble=lambda step, command: None):
 
 def spent_in(root):
     with open_workspace(root, write=False) as workspace:
-        return Account(workspace, None).spent_usd
+        return CallLedger(workspace, None).spent_usd
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.standins.chat import openai_server
+from tests.support.fake_servers.chat import openai_server
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@ import re
 import pytest
 
 import venire
-from tests.judges.judged_studies import GROUPS, judge, judgments, rated_study, write_yaml
-from tests.standins.chat import PRICE, Fault
-from tests.studies import QUESTION, Study, files_of, picture, run
-from venire.core.errors import InputError, StoppedError
-from venire.core.files import digest
-from venire.publish.subject import open_subject
+from tests.support.fake_servers.chat import PRICE, Fault
+from tests.support.judged_studies import GROUPS, judge, judgments, rated_study, write_yaml
+from tests.support.studies import QUESTION, Study, files_of, picture, run
+from venire._util.errors import InputError, StoppedError
+from venire._util.hashing import digest
+from venire.api.open_target import open_target
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def small(tmp_path):
 
 
 def current(target):
-    with open_subject(target, None, images=False) as subject:
+    with open_target(target, None, images=False) as subject:
         return subject.judgments()
 
 

@@ -8,18 +8,18 @@ from datasets import Dataset
 from PIL import Image
 
 import venire
-from tests.judges.judged_studies import (
+from tests.support.judged_studies import (
     change_triplets,
     judge,
     judgments,
     perfect_judge,
     scene_study,
 )
-from tests.studies import run, study_of
-from venire.core.errors import InputError
-from venire.core.files import digest
-from venire.core.tables import make_table
+from tests.support.studies import run, study_of
+from venire._util.errors import InputError
+from venire._util.hashing import digest
 from venire.judges.rewards import trl_reward
+from venire.tables import make_table
 
 
 @pytest.fixture

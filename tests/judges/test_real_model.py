@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 
 import venire
-from tests.judges.judged_studies import change_triplets, judgments, scene_study
-from tests.providers.chat_contract import QUESTION, check_contract, plain
-from venire.core.errors import InputError
-from venire.core.workspace import open_workspace
-from venire.providers.chat import Chat, ChatRequest, user
+from tests.support.chat_contract import QUESTION, check_contract, plain
+from tests.support.judged_studies import change_triplets, judgments, scene_study
+from venire._util.errors import InputError
+from venire.inference.chat_client import ChatClient
+from venire.providers.chat import ChatRequest, user
 from venire.specs.chat import ChatModel
+from venire.workspace.store import open_workspace
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +26,7 @@ def test_contract(tmp_path):
 
 
 def test_a_constrained_answer_follows_the_picture(tmp_path):
-    with open_workspace(tmp_path) as workspace, Chat(MODEL, workspace) as chat:
+    with open_workspace(tmp_path) as workspace, ChatClient(MODEL, workspace) as chat:
         red, blue = plain(workspace, "red"), plain(workspace, "blue")
         colours = ("Green", "Blue", "Red")
         asked = [
@@ -47,7 +48,7 @@ def test_a_folder_cannot_bring_code_of_its_own(tmp_path):
     classes = '{"AutoConfig": "own.Config", "AutoProcessor": "own.Processor"}'
     (folder / "config.json").write_text(f'{{"model_type": "own", "auto_map": {classes}}}')
     with open_workspace(tmp_path / "workspace") as workspace:
-        chat = Chat(ChatModel(model=f"transformers/{folder}"), workspace)
+        chat = ChatClient(ChatModel(model=f"transformers/{folder}"), workspace)
         with pytest.raises(InputError, match="cannot be loaded"):
             chat.ask([ChatRequest((user("Hello"),))])
     assert not mark.exists()

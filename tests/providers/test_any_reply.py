@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.mutations import damaged, examples, mutated
+from tests.support.mutations import damaged, examples, mutated
 from venire.builders.triplets.written import replies as writer
-from venire.providers.chat import Chat, Reply
+from venire.inference.chat_client import ChatClient
+from venire.providers.chat import Reply
 from venire.providers.gemini.failures import failure
 from venire.providers.gemini.models import MODELS
 from venire.providers.gemini.replies import read_reply
@@ -44,7 +45,7 @@ OPENAI = [openai("4"), openai([{"type": "text", "text": "4"}]), openai(None, ref
 
 
 def read(provider, raw):
-    return Chat(ChatModel(model=f"{provider}/m", price="1,1"), None, Path())._read(raw)
+    return ChatClient(ChatModel(model=f"{provider}/m", price="1,1"), None, Path())._read(raw)
 
 
 @examples(150)

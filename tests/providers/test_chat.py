@@ -3,12 +3,13 @@ import socket
 import pytest
 from pydantic import ValidationError
 
-from tests.providers.chat_contract import check_contract, name_the_colour, plain
-from tests.standins.chat import PRICE, Fault, gemini_server, openai_server
-from venire.core.errors import InputError
-from venire.core.workspace import open_workspace
-from venire.providers.chat import Chat, ChatRequest, Turn, user
+from tests.support.chat_contract import check_contract, name_the_colour, plain
+from tests.support.fake_servers.chat import PRICE, Fault, gemini_server, openai_server
+from venire._util.errors import InputError
+from venire.inference.chat_client import ChatClient
+from venire.providers.chat import ChatRequest, Turn, user
 from venire.specs.chat import ChatModel
+from venire.workspace.store import open_workspace
 
 SERVERS = {"gemini": gemini_server, "openai": openai_server}
 only_openai = pytest.mark.parametrize("mind", ["openai"], indirect=True)
@@ -30,7 +31,7 @@ def workspace(tmp_path):
 def ask(mind, workspace, count=1, **options):
     image = plain(workspace, "red")
     requests = [ChatRequest((user(image, f"Question {n}"),), 16) for n in range(count)]
-    with Chat(ChatModel(**mind.options | options), workspace) as chat:
+    with ChatClient(ChatModel(**mind.options | options), workspace) as chat:
         return chat.ask(requests), chat
 
 
@@ -44,7 +45,7 @@ def test_contract(mind, tmp_path):
 def test_turns_and_images_arrive_as_they_are(mind, workspace):
     red, blue = plain(workspace, "red"), plain(workspace, "blue", "JPEG")
     turns = user(red, "多好？"), Turn("assistant", ("5",)), user("And this?", blue)
-    with Chat(ChatModel(**mind.options, thinking_tokens=100), workspace) as chat:
+    with ChatClient(ChatModel(**mind.options, thinking_tokens=100), workspace) as chat:
         chat.ask([ChatRequest(turns, 7)])
     (heard,) = mind.heard
     assert heard.turns == [
@@ -196,17 +197,17 @@ def test_a_wrong_model_is_refused(keys, message):
 )
 def test_a_served_folder_is_not_named_by_its_path(workspace, served, name):
     model = ChatModel(model=f"openai/{served}")
-    assert Chat(model, workspace).name == model.released({})["model"] == f"openai/{name}"
+    assert ChatClient(model, workspace).name == model.released({})["model"] == f"openai/{name}"
 
 
 def test_a_folder_is_known_by_its_content_and_never_by_its_path(tmp_path, workspace):
     def chat(folder, weights):
         (tmp_path / folder).mkdir(exist_ok=True)
         (tmp_path / folder / "model.safetensors").write_text(weights)
-        return Chat(ChatModel(model=f"transformers/{tmp_path / folder}"), workspace)
+        return ChatClient(ChatModel(model=f"transformers/{tmp_path / folder}"), workspace)
 
     first = chat("a", "one")
     assert first.name == "transformers/a"
     assert first.identity == chat("b", "one").identity != chat("a", "two").identity
     with pytest.raises(InputError, match="neither a folder nor a Hub id"):
-        Chat(ChatModel(model="transformers/../missing"), workspace)
+        ChatClient(ChatModel(model="transformers/../missing"), workspace)

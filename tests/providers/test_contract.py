@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.generated_study import Study
-from tests.standins.gemini import serving
-from tests.tiny_pipelines import OPTIONS, save_pipeline
+from tests.support.fake_servers.gemini import serving
+from tests.support.generated_study import Study
+from tests.support.tiny_pipelines import OPTIONS, save_pipeline
 from venire import Benchmark
-from venire.core.images import clean_image, decode
+from venire._util.images import clean_image, decode
 from venire.providers.images import ImageRequest
 from venire.providers.registry import GROUP, image_provider
 from venire.specs.base import Mistake

@@ -10,10 +10,10 @@ from functools import cache
 import pytest
 from PIL import Image
 
-from tests.tiny_pipelines import opened, provider_of, same, save_pipeline, steps_of
-from venire.builders.generated.recipes import edit_instruction
-from venire.core.errors import InputError, StoppedError
-from venire.core.images import decode
+from tests.support.tiny_pipelines import opened, provider_of, same, save_pipeline, steps_of
+from venire._util.errors import InputError, StoppedError
+from venire._util.images import decode
+from venire.builders.pairs.recipes import edit_instruction
 from venire.providers.images import ImageRequest
 
 pytestmark = pytest.mark.slow

@@ -5,9 +5,9 @@ from functools import cache
 
 import pytest
 
-from tests.tiny_pipelines import denoiser_calls, diffusion_study, save_pipeline
-from venire.core.errors import InputError, StoppedError
-from venire.core.workspace import open_workspace
+from tests.support.tiny_pipelines import denoiser_calls, diffusion_study, save_pipeline
+from venire._util.errors import InputError, StoppedError
+from venire.workspace.store import open_workspace
 
 pytestmark = pytest.mark.slow
 

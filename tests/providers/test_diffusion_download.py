@@ -8,9 +8,9 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.studies import Study
-from tests.tiny_pipelines import OPTIONS, opened, provider_of, save_pipeline
-from venire.core.errors import InputError, StoppedError
+from tests.support.studies import Study
+from tests.support.tiny_pipelines import OPTIONS, opened, provider_of, save_pipeline
+from venire._util.errors import InputError, StoppedError
 from venire.providers.images import ImageRequest
 
 pytestmark = pytest.mark.slow

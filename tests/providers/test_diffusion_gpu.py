@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.tiny_pipelines import klein, opened, same, save_pipeline, steps_of
-from venire.core.errors import StoppedError
-from venire.core.images import decode
+from tests.support.tiny_pipelines import klein, opened, same, save_pipeline, steps_of
+from venire._util.errors import StoppedError
+from venire._util.images import decode
 from venire.providers.images import ImageRequest
 
 torch = pytest.importorskip("torch")

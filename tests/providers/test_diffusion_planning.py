@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from tests.tiny_pipelines import provider_of
-from venire.core.errors import InputError
+from tests.support.tiny_pipelines import provider_of
+from venire._util.errors import InputError
 from venire.providers.diffusion.options import dimensions
 from venire.specs.base import Mistake
 
@@ -108,8 +108,8 @@ def test_planning_needs_neither_torch_nor_the_network(tmp_path):
     script = """
 import sys
 from pathlib import Path
-from venire.builders.generated import estimate_cost
-from venire.core.workspace import open_workspace
+from venire.builders.pairs import estimate_cost
+from venire.workspace.store import open_workspace
 from venire.specs.loader import load_spec
 from venire.specs.starters import copy_template
 

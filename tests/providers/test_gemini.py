@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.generated_study import Study
-from tests.standins.gemini import KEY, serving
-from venire.core.calls import BusyError, LostError
-from venire.core.errors import InputError, StoppedError
-from venire.core.images import decode
+from tests.support.fake_servers.gemini import KEY, serving
+from tests.support.generated_study import Study
+from venire._util.errors import InputError, StoppedError
+from venire._util.images import decode
+from venire.providers.errors import BusyError, LostError
 from venire.providers.gemini import GeminiImages
 from venire.providers.gemini.failures import failure
 from venire.providers.gemini.models import MODELS

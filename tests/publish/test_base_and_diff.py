@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 import venire
-from tests.standins.gemini import serving
-from tests.studies import QUESTION, Study, picture, run, study_of
+from tests.support.fake_servers.gemini import serving
+from tests.support.studies import QUESTION, Study, picture, run, study_of
 from venire import InputError
 
 

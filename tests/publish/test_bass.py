@@ -7,8 +7,8 @@ import datasets
 import pytest
 from PIL import Image
 
-from tests.releases import BASS_SPEC, bass_study
-from tests.studies import files_of, run
+from tests.support.releases import BASS_SPEC, bass_study
+from tests.support.studies import files_of, run
 
 pytestmark = pytest.mark.slow
 

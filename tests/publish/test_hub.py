@@ -9,9 +9,9 @@ import pytest
 from huggingface_hub import HfApi
 
 import venire
-from tests.releases import reseal, rewrite_rows
-from tests.standins.hub import READ_TOKEN, WRITE_TOKEN
-from tests.studies import Study, files_of, picture, run
+from tests.support.fake_servers.hub import READ_TOKEN, WRITE_TOKEN
+from tests.support.releases import reseal, rewrite_rows
+from tests.support.studies import Study, files_of, picture, run
 from venire import CheckError, InputError, StoppedError
 
 REPO = "lab/tiny"

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import venire
-from tests.releases import reseal, rewrite_rows
-from tests.studies import QUESTION, Study, files_of, picture, run
+from tests.support.releases import reseal, rewrite_rows
+from tests.support.studies import QUESTION, Study, files_of, picture, run
 from venire import CheckError, InputError
 from venire.publish import shards
 

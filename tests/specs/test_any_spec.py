@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.mutations import damaged, examples, mutated
+from tests.support.mutations import damaged, examples, mutated
 from venire import InputError
 from venire.specs import starters
 from venire.specs.document import read_yaml

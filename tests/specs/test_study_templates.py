@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from venire.benchmark import Benchmark
-from venire.core.errors import InputError
+from venire._util.errors import InputError
+from venire.api.benchmark import Benchmark
 from venire.specs.loader import load_spec
 from venire.specs.starters import copy_template
 from venire.validation.gates.documentation import documentation

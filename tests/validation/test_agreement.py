@@ -8,18 +8,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.validation.studies import LEVELS, as_norms, rated, table, true_scores
-from venire.core.errors import InputError
-from venire.validation.agreement import (
-    Answers,
+from tests.support.simulated_ratings import LEVELS, as_norms, rated, table, true_scores
+from venire._util.errors import InputError
+from venire.validation.agreement.breakdown import item_standing, rater_effects
+from venire.validation.agreement.pools import (
+    QuestionData,
     agreement,
     compare_pools,
     item_means,
     pool_agreement,
 )
-from venire.validation.breakdown import item_standing, rater_effects
-from venire.validation.pilot import assumptions_from
-from venire.validation.stats.results import Estimate
+from venire.validation.power.pilot import assumptions_from
+from venire.validation.stats.estimates import Estimate
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -34,7 +34,7 @@ def answers(request):
     )
     ratings.loc[ratings["pool"] == "c", "rater"] = None
     groups = pd.Series({f"i{item:05}": f"g{item % 25:02}" for item in range(50)})
-    return Answers(ratings, request.param, groups=groups, pools=("b", "a", "c"))
+    return QuestionData(ratings, request.param, groups=groups, pools=("b", "a", "c"))
 
 
 def test_row_order_and_the_spelling_of_ids_change_nothing(answers):
@@ -70,11 +70,15 @@ def test_the_seed_moves_the_interval_and_not_the_value(answers):
 
 def test_copies_of_an_item_in_one_group_do_not_narrow_the_interval():
     matrix = rated(true_scores(40), 1)
-    copies = Answers(table(a=np.repeat(matrix, 9, axis=1)), "interval")
+    copies = QuestionData(table(a=np.repeat(matrix, 9, axis=1)), "interval")
     groups = pd.Series({f"i{item:05}": f"g{item // 9:02}" for item in range(360)})
     once, grouped, naive = (
         pool_agreement(each, "a").alpha
-        for each in (Answers(table(a=matrix), "interval"), replace(copies, groups=groups), copies)
+        for each in (
+            QuestionData(table(a=matrix), "interval"),
+            replace(copies, groups=groups),
+            copies,
+        )
     )
     assert grouped.high - grouped.low == pytest.approx(once.high - once.low, rel=0.02)
     assert naive.high - naive.low < (once.high - once.low) / 2
@@ -83,7 +87,7 @@ def test_copies_of_an_item_in_one_group_do_not_narrow_the_interval():
 def test_few_groups_give_a_value_but_no_interval_and_no_verdict():
     groups = pd.Series({f"i{item:05}": item % 3 for item in range(120)})
     ratings = table(a=rated(true_scores(), 1), b=rated(6 - true_scores(), 2))
-    found = agreement(Answers(ratings, "ordinal", groups=groups))
+    found = agreement(QuestionData(ratings, "ordinal", groups=groups))
     alpha = found.pools["a"].alpha
     assert alpha.value > 0.5
     assert alpha.low is None
@@ -102,13 +106,13 @@ def test_few_groups_give_a_value_but_no_interval_and_no_verdict():
     ],
 )
 def test_undefined_alpha_gives_its_reason(matrix, reason):
-    found = pool_agreement(Answers(table(a=matrix), "interval"), "a")
+    found = pool_agreement(QuestionData(table(a=matrix), "interval"), "a")
     assert found.alpha.value is found.consensus.value is None
     assert reason in found.alpha.reason
 
 
 def test_an_empty_table_with_named_pools():
-    found = agreement(Answers(pd.DataFrame(), "ordinal", pools=("a", "b")))
+    found = agreement(QuestionData(pd.DataFrame(), "ordinal", pools=("a", "b")))
     assert found.pools["a"].ratings == 0
     assert "pool 'a' has no ratings" in found.between[0].why
 
@@ -117,14 +121,16 @@ def test_what_is_left_out_is_counted():
     norms = pd.DataFrame(
         {"item_id": [*"wxyz"], "mean": [1, 2, 3, 4], "sd": [None, None, 1, 1], "n": [1, 5, 5, 5]}
     )
-    found = pool_agreement(Answers(pd.DataFrame(), "interval", norms.assign(pool="a")), "a")
+    found = pool_agreement(QuestionData(pd.DataFrame(), "interval", norms.assign(pool="a")), "a")
     assert (found.items, found.ratings, found.single_rated, found.raters) == (4, 16, 1, None)
     assert "Items left out for having no SD: 1." in found.notes
 
 
 def test_item_means_from_ratings_and_norms():
     ratings = table(a=rated(true_scores(30), 1, missing=0.6), b=rated(true_scores(35), 2))
-    mixed = Answers(ratings.query("pool == 'a'"), "ordinal", as_norms(ratings.query("pool == 'b'")))
+    mixed = QuestionData(
+        ratings.query("pool == 'a'"), "ordinal", as_norms(ratings.query("pool == 'b'"))
+    )
     wanted = as_norms(ratings).sort_values(["pool", "item_id"], ignore_index=True)
     pd.testing.assert_frame_equal(item_means(mixed), wanted)
 
@@ -132,11 +138,14 @@ def test_item_means_from_ratings_and_norms():
 def test_impossible_tables_are_refused():
     ratings = table(a=[[1, 2], [2, 2]])
     for bad, message in (
-        (Answers(ratings, "interval", as_norms(ratings)), "both single ratings and summaries"),
-        (Answers(pd.concat([ratings, ratings[:1]]), "interval"), "two ratings by one rater"),
-        (Answers(ratings[:0], "interval", pd.concat([as_norms(ratings)] * 2)), "two summaries"),
-        (Answers(ratings.assign(value=np.inf), "interval"), "too large"),
-        (Answers(ratings.assign(item_id=None), "interval"), "no 'item_id'"),
+        (QuestionData(ratings, "interval", as_norms(ratings)), "both single ratings and summaries"),
+        (QuestionData(pd.concat([ratings, ratings[:1]]), "interval"), "two ratings by one rater"),
+        (
+            QuestionData(ratings[:0], "interval", pd.concat([as_norms(ratings)] * 2)),
+            "two summaries",
+        ),
+        (QuestionData(ratings.assign(value=np.inf), "interval"), "too large"),
+        (QuestionData(ratings.assign(item_id=None), "interval"), "no 'item_id'"),
     ):
         with pytest.raises(InputError, match=message):
             agreement(bad)
@@ -169,7 +178,7 @@ def test_no_small_table_gives_nan_a_warning_or_a_figure_without_reason(pools, le
         ratings = ratings.drop(columns="rater")
     if form == "norms":
         ratings, norms = ratings.query("pool == 'a'"), as_norms(ratings.query("pool == 'b'"))
-    answers = Answers(ratings, level, norms, scale=scale, pools=("a", "b"))
+    answers = QuestionData(ratings, level, norms, scale=scale, pools=("a", "b"))
     found = agreement(answers)
     json.dumps(asdict(found), allow_nan=False)
     for part in (*found.pools.values(), *found.between):

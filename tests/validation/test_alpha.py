@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.validation.studies import LEVELS, as_norms, rated, table, true_scores
-from venire.validation.agreement import Answers, agreement, pool_agreement
-from venire.validation.breakdown import rater_effects, split_by
+from tests.support.simulated_ratings import LEVELS, as_norms, rated, table, true_scores
+from venire.validation.agreement.breakdown import rater_effects, split_by
+from venire.validation.agreement.pools import QuestionData, agreement, pool_agreement
 from venire.validation.stats.alpha import alpha_value
 from venire.validation.stats.data import Ratings
 from venire.validation.stats.distances import distance_sums, ratio_distance
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def figures(matrix, level, **options):
-    return pool_agreement(Answers(table(a=matrix), level, **options), "a")
+    return pool_agreement(QuestionData(table(a=matrix), level, **options), "a")
 
 
 def expected(folder):
@@ -56,8 +56,8 @@ def test_ratio_distances_by_integral_match_all_pairs():
 
 def test_norms_give_the_interval_alpha_of_their_ratings():
     ratings = table(a=rated(true_scores(), 3, missing=0.4))
-    direct = pool_agreement(Answers(ratings.drop(columns="rater"), "interval"), "a")
-    summed = pool_agreement(Answers(ratings[:0], "ordinal", as_norms(ratings)), "a")
+    direct = pool_agreement(QuestionData(ratings.drop(columns="rater"), "interval"), "a")
+    summed = pool_agreement(QuestionData(ratings[:0], "ordinal", as_norms(ratings)), "a")
     assert summed.alpha.value == pytest.approx(direct.alpha.value)
     assert summed.consensus.value == pytest.approx(direct.consensus.value)
     assert (summed.level, summed.single_rated) == ("interval", direct.single_rated)
@@ -115,7 +115,7 @@ def test_continuous_answers_and_crowds_need_little_memory(level):
     rater = (item * 7 + np.tile(np.arange(4), 5000)) % 9973
     values = np.exp(rng.normal(size=5000)[item] + rng.normal(size=len(item)))
     columns = {"item_id": item, "rater": rater, "pool": np.tile([*"aabb"], 5000), "value": values}
-    answers = Answers(pd.DataFrame(columns), level)
+    answers = QuestionData(pd.DataFrame(columns), level)
     tracemalloc.start()
     found, effects = agreement(answers), rater_effects(answers)
     peak = tracemalloc.get_traced_memory()[1]
@@ -145,7 +145,7 @@ def test_consensus_is_the_intraclass_correlation_of_the_mean(public_data):
     icc = dict(zip(known["order"].split(), known["computed"], strict=True))
     ratings = table(a=np.transpose(known["targets_by_judges"]))
     for name, rows in (("ICC3k", ratings), ("ICC1k", ratings.drop(columns="rater"))):
-        found = pool_agreement(Answers(rows, "interval"), "a")
+        found = pool_agreement(QuestionData(rows, "interval"), "a")
         assert found.consensus.value == pytest.approx(icc[name], abs=5e-5)
 
 
@@ -155,9 +155,9 @@ def test_music_emotion(public_data):
     rows = rows.rename(columns={"excerpt": "item_id", "user": "rater", "language": "pool"})
     for emotion, known in expected(folder)["emotions"].items():
         ratings = rows.assign(value=rows[emotion])
-        found = agreement(Answers(ratings, "ordinal"))
+        found = agreement(QuestionData(ratings, "ordinal"))
         together = ratings.assign(pool="all", rater=rows["pool"] + rows["rater"].astype(str))
-        pools = found.pools | agreement(Answers(together, "ordinal")).pools
+        pools = found.pools | agreement(QuestionData(together, "ordinal")).pools
         alphas = {name: pool.alpha.value for name, pool in pools.items()}
         assert alphas == pytest.approx(known["alpha_ordinal"], abs=5e-5)
         r = {"|".join(sorted(each.pools)): each.r.value for each in found.between}
@@ -169,7 +169,7 @@ def test_viescore_by_editor(public_data):
     known = expected(folder)
     rows = pd.read_csv(folder / "ratings.csv").rename(columns={"item": "item_id"})
     for question, ratings in rows.assign(pool="all").groupby("question"):
-        answers = Answers(ratings, "ordinal")
+        answers = QuestionData(ratings, "ordinal")
         whole = pool_agreement(answers, "all").alpha.value
         assert whole == pytest.approx(known["alpha_ordinal"][question], abs=5e-5)
         parts = split_by(answers, ratings.set_index("item_id")["editor"])

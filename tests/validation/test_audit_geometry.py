@@ -6,8 +6,8 @@ import pytest
 from scipy import linalg, stats
 
 import venire
-from venire.validation.audits.figures import select
-from venire.validation.audits.shuffles import adjusted, shuffles
+from venire.validation.audits.permutation_null import adjusted, shuffles
+from venire.validation.audits.rows import select
 
 RANDOM = np.random.default_rng(1)
 TRUTH = RANDOM.normal(size=(400, 3)) * [1, 1, 0.02]

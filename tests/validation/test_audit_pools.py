@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import venire
-from tests.validation.planted import World
-from venire.validation.audits.figures import select
+from tests.support.planted_judges import World
+from venire.validation.audits.rows import select
 
 WORLD = World()
 MEANS = WORLD.ratings.pivot_table("value", "item", "pool").reindex(WORLD.items["item"])

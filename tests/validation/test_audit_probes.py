@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.validation.planted import RESPONSES, rankings, verdicts
-from venire.validation.audits.figures import select
+from tests.support.planted_judges import RESPONSES, rankings, verdicts
+from venire.validation.audits.rows import select
 
 
 def audited(judgments, table="grounding"):

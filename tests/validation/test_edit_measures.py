@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from venire.core.errors import InputError
-from venire.core.images import decode
+from venire._util.errors import InputError
+from venire._util.images import decode
 from venire.validation.images.edits import measure_edit
 
 BOX = (10, 20, 30, 30)

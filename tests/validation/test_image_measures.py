@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
-from tests.pictures import saved
-from venire.core.images import clean_image
+from tests.support.images import saved
+from venire._util.images import clean_image
 from venire.validation.images import measure_images, near_duplicates
 
 PICTURE = Image.fromarray(

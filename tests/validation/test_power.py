@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.validation.studies import as_norms, rated, table, true_scores
-from venire.core.errors import InputError
-from venire.validation.agreement import Answers, agreement
-from venire.validation.pilot import assumptions_from
-from venire.validation.stats.population import Population
-from venire.validation.stats.power import Assumptions, Targets, power
+from tests.support.simulated_ratings import as_norms, rated, table, true_scores
+from venire._util.errors import InputError
+from venire.validation.agreement.pools import QuestionData, agreement
+from venire.validation.power.pilot import assumptions_from
+from venire.validation.power.population import Population
+from venire.validation.power.search import Assumptions, Targets, power
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -17,7 +17,7 @@ def simulated(assumed, raters, items):
     pools = Population(assumed).study(raters, items, np.random.default_rng(1))
     matrices = [pool.value.reshape(items, raters).T for pool in pools]
     ratings = table(**dict(zip("ab", matrices, strict=False)))
-    return Answers(ratings, assumed.level, scale=assumed.scale)
+    return QuestionData(ratings, assumed.level, scale=assumed.scale)
 
 
 @pytest.mark.parametrize(
@@ -45,15 +45,15 @@ def test_a_large_pilot_gives_back_the_assumptions_behind_it():
 
 def test_pilots_with_half_steps_norms_or_one_pool():
     ratings = table(a=(rated(true_scores(), 1) - 1) / 2)
-    halves = assumptions_from(Answers(ratings, "ordinal"))
+    halves = assumptions_from(QuestionData(ratings, "ordinal"))
     assert (halves.scale, halves.true_r) == ((0, 4), None)
-    summed = assumptions_from(Answers(ratings[:0], "ordinal", as_norms(ratings), scale=(0, 2)))
+    summed = assumptions_from(QuestionData(ratings[:0], "ordinal", as_norms(ratings), scale=(0, 2)))
     assert (summed.scale, summed.level) == ((0, 2), "interval")
 
 
 def test_a_pilot_without_agreement_is_refused():
     with pytest.raises(InputError, match="one rater"):
-        assumptions_from(Answers(table(a=[[1, 2, 3]]), "ordinal"))
+        assumptions_from(QuestionData(table(a=[[1, 2, 3]]), "ordinal"))
 
 
 def test_the_raters_needed_follow_spearman_and_brown():

@@ -7,19 +7,20 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from tests.probe_studies import study_in
+from tests.support.probe_studies import study_in
 from venire.builders.probes import drawn
 from venire.builders.scenes import batch
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import Order, compose
 from venire.builders.traces import write_traces
-from venire.core.workspace import open_workspace
 from venire.specs.loader import load_spec
 from venire.specs.puzzles import EDITS, SceneSet
-from venire.validation.assemble import assemble
+from venire.study.assemble import assemble_study
 from venire.validation.gates.probes import probe_gates
 from venire.validation.gates.probes.answers import final_answer
 from venire.validation.gates.probes.text_only import text_gates
+from venire.validation.images.measures_table import with_measures
+from venire.workspace.store import open_workspace
 
 SIGNS = {"kind": "sign", "edits": "number"}
 
@@ -30,7 +31,7 @@ def study(tmp_path_factory):
     scenes = {"scenes": [{"kind": "objects", "edits": "count", "count": 16}]}
     study_in(folder, probes=scenes, triplets=scenes, splits={"train": 0.5, "test": 0.5}).build()
     with open_workspace(folder / "workspace", write=False) as workspace:
-        return assemble(load_spec(folder), workspace)
+        return with_measures(assemble_study(load_spec(folder), workspace), workspace)
 
 
 def failing(study, table="probes", rows=None, **faults):

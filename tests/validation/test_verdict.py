@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from benchmarks import verdict_rates as simulations
-from tests.validation.studies import as_norms, rated, table, true_scores
-from venire.validation.agreement import Answers, agreement, compare_pools
-from venire.validation.stats.results import Thresholds
+from tests.support.simulated_ratings import as_norms, rated, table, true_scores
+from venire.validation.agreement.pools import QuestionData, agreement, compare_pools
+from venire.validation.stats.estimates import Thresholds
 from venire.validation.stats.simulate import simulate_choices
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -16,7 +16,7 @@ SCORES, OTHER = true_scores(200), true_scores(200, seed=101)
 
 
 def compared(first, second, level="ordinal", scale=(1, 5), **options):
-    answers = Answers(table(a=first, b=second), level, scale=scale)
+    answers = QuestionData(table(a=first, b=second), level, scale=scale)
     return compare_pools(answers, "a", "b", **options)
 
 
@@ -100,8 +100,10 @@ def test_with_lenient_raters_the_shift_is_welchs_test_on_their_means():
 def test_unknown_raters_and_norms_are_judged_by_intervals():
     ratings = table(a=rated(SCORES, 1), b=rated(OTHER, 2))
     for answers in (
-        Answers(ratings.drop(columns="rater"), "ordinal"),
-        Answers(ratings.query("pool == 'a'"), "ordinal", as_norms(ratings.query("pool == 'b'"))),
+        QuestionData(ratings.drop(columns="rater"), "ordinal"),
+        QuestionData(
+            ratings.query("pool == 'a'"), "ordinal", as_norms(ratings.query("pool == 'b'"))
+        ),
     ):
         found = compare_pools(answers, "a", "b")
         assert (found.verdict, found.p) == ("divergent", None)
@@ -148,7 +150,7 @@ def test_bass_from_its_norms(public_data, question, wanted, verdict):
         )
         for pool in ("us", "ch")
     )
-    found = agreement(Answers(pd.DataFrame(), "interval", norms, scale=(1, 9)))
+    found = agreement(QuestionData(pd.DataFrame(), "interval", norms, scale=(1, 9)))
     (us, china), (both,) = found.pools.values(), found.between
     figures = [us.alpha, china.alpha, us.consensus, china.consensus]
     figures += [both.r, both.r_corrected, both.shift]

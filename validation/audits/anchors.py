@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from venire.validation.audits.figures import Row, Sample
 from venire.validation.audits.panel import Panel
+from venire.validation.audits.rows import Row, Sample
 from venire.validation.stats.data import Floats
 from venire.validation.stats.resampling import MAX_BLOCKS, MIN_GROUPS, RESAMPLES, quotient
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from venire.validation.audits.figures import WHOLE, Row, Sample, parts, undefined
 from venire.validation.audits.panel import Panel
+from venire.validation.audits.rows import WHOLE, Row, Sample, parts, undefined
 from venire.validation.stats.data import Floats
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
-from venire.validation.stats.results import Estimate
 
 _UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
 

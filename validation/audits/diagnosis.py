@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from venire.validation.audits.figures import WHOLE, Row, select
-from venire.validation.audits.on_probes import on_grounding, on_perception
-from venire.validation.audits.on_ratings import on_ratings
-from venire.validation.audits.run import Results
-from venire.validation.audits.wording import Said, share
+from venire.validation.audits.all_audits import AuditTables
+from venire.validation.audits.formatting import Said, share
+from venire.validation.audits.probe_summaries import on_grounding, on_perception
+from venire.validation.audits.rating_summaries import on_ratings
+from venire.validation.audits.rows import WHOLE, Row, select
 
 MANY_LOST = 0.02
 
@@ -19,7 +19,7 @@ class Remark:
     trait: str | None = None
 
 
-def diagnose(results: Results) -> dict[str, list[Remark]]:
+def diagnose(results: AuditTables) -> dict[str, list[Remark]]:
     """By judge. On a question, a judge stands under its main condition."""
     found: dict[str, list[Remark]] = {}
     rows = [row for row in results.rows if not row.keys.get("by")]

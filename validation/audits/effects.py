@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from venire.validation.audits.figures import Row, Sample, parts
 from venire.validation.audits.panel import Panel, Run
+from venire.validation.audits.rows import Row, Sample, parts
 from venire.validation.audits.tilt import SAME_POOLS, lean
 from venire.validation.stats.data import Floats
 from venire.validation.stats.resampling import quotient

@@ -6,12 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from venire.validation.audits.figures import CONSTANT, Row, Sample, above, below, undefined
-from venire.validation.audits.panel import ONLY_NORMS, Panel, Pool, Run, average
-from venire.validation.audits.shuffles import adjusted, null_correlations, p_value
+from venire.validation.audits.panel import ONLY_NORMS, Panel, PoolMatrix, Run, average
+from venire.validation.audits.permutation_null import adjusted, null_correlations, p_value
+from venire.validation.audits.rows import CONSTANT, Row, Sample, above, below, undefined
 from venire.validation.stats.data import Floats
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
-from venire.validation.stats.results import Estimate
 
 FLOOR_RATERS = 3
 REACH = 5  # degrees above the floor that still count as reaching it
@@ -53,7 +53,7 @@ def chance(null: Floats) -> Estimate:
 
 
 def against_floor(
-    sample: Sample, angles: list[tuple[Floats, Floats]], pool: Pool
+    sample: Sample, angles: list[tuple[Floats, Floats]], pool: PoolMatrix
 ) -> dict[str, Estimate]:
     """From each held-out rater's angle with the others, and the judge's in that rater's place."""
     floor = average(rater for rater, _ in angles)
@@ -65,7 +65,7 @@ def against_floor(
     return {name: rated.estimate(found) for name, found in draws.items()}
 
 
-def _angles(sample: Sample, run: Run, pool: Pool, null: Floats) -> dict[str, Estimate]:
+def _angles(sample: Sample, run: Run, pool: PoolMatrix, null: Floats) -> dict[str, Estimate]:
     draws = sample.correlation(run.single, pool.mean)
     r, angle = sample.estimate(draws), sample.estimate(degrees(draws))
     if r.low is not None and r.high is not None and r.low <= 0 <= r.high:
@@ -84,7 +84,7 @@ def _angles(sample: Sample, run: Run, pool: Pool, null: Floats) -> dict[str, Est
     }
 
 
-def _spread(sample: Sample, run: Run, pool: Pool) -> Estimate:
+def _spread(sample: Sample, run: Run, pool: PoolMatrix) -> Estimate:
     """The judge's SD over a single rater's. The SD of their mean would be too small."""
 
     def deviation(values: Floats) -> Floats:

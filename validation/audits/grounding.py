@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from venire.core.tables.judgments import GROUNDING_CALLS
-from venire.validation.audits.figures import (
+from venire.tables.judgments import GROUNDING_CALLS
+from venire.validation.audits.rows import (
     Row,
     Sample,
     above,
@@ -16,8 +16,8 @@ from venire.validation.audits.figures import (
     undefined,
 )
 from venire.validation.stats.data import Floats
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
-from venire.validation.stats.results import Estimate
 
 THRESHOLD = 0.1  # a VGS below it would get a judge rejected
 OTHER_THRESHOLDS = (0.05, 0.2)

@@ -8,8 +8,8 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from venire.validation.audits.figures import Row, Sample, undefined
 from venire.validation.audits.panel import Panel, Run
+from venire.validation.audits.rows import Row, Sample, undefined
 from venire.validation.audits.tilt import lean
 from venire.validation.stats.data import Floats, Ints, totals
 from venire.validation.stats.resampling import quotient

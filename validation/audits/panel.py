@@ -8,13 +8,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from venire.validation.agreement import encode
-from venire.validation.audits.figures import Sample, undefined
+from venire.validation.agreement.pools import encode
+from venire.validation.agreement.questions import QuestionAgreement
+from venire.validation.audits.rows import Sample, undefined
 from venire.validation.audits.scales import Scale
-from venire.validation.findings import Finding
 from venire.validation.stats.data import Floats, Ints, Norms, Ratings, totals
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import RESAMPLES, quotient
-from venire.validation.stats.results import Estimate
 
 MOST_RATERS, DEALT_SEATS = 30, 12
 CROSSED = "variant and category"
@@ -22,7 +22,7 @@ ONLY_NORMS = "this pool is known only by its norms, so there are no single rater
 
 
 @dataclass(frozen=True)
-class Pool:
+class PoolMatrix:
     mean: Floats
     count: Floats
     variance: Floats  # within each item
@@ -74,11 +74,11 @@ class Run:
 @dataclass(frozen=True)
 class Panel:
     question: str
-    finding: Finding
+    finding: QuestionAgreement
     scale: Scale
     ids: pd.Index
     groups: Ints
-    pools: dict[str, Pool]
+    pools: dict[str, PoolMatrix]
     runs: list[Run]
     seed: int
 
@@ -122,7 +122,11 @@ class Panel:
 
 
 def make_panel(
-    question: str, finding: Finding, scale: Scale, rows: pd.DataFrame, unmapped: Mapping[str, str]
+    question: str,
+    finding: QuestionAgreement,
+    scale: Scale,
+    rows: pd.DataFrame,
+    unmapped: Mapping[str, str],
 ) -> Panel:
     """`rows` are the question's judgments, and `unmapped` the judges on another scale."""
     encoded = encode(finding.answers)
@@ -143,13 +147,13 @@ def average(draws: Iterable[Floats]) -> Floats:
     return quotient(np.nansum(defined, axis=0), np.isfinite(defined).sum(axis=0))
 
 
-def _pool(data: Ratings | Norms, size: int, seed: int) -> Pool:
+def _pool(data: Ratings | Norms, size: int, seed: int) -> PoolMatrix:
     norms = data if isinstance(data, Norms) else data.summarised()
     mean, variance, count = np.full(size, np.nan), np.full(size, np.nan), np.zeros(size)
     mean[norms.items], variance[norms.items] = norms.mean, norms.variance
     count[norms.items] = norms.counts
     if isinstance(data, Norms) or not len(data.item):
-        return Pool(mean, count, variance, None, np.zeros((0, size)))
+        return PoolMatrix(mean, count, variance, None, np.zeros((0, size)))
     raters, seat = np.unique(data.item if data.rater is None else data.rater, return_inverse=True)
     steady = len(raters) <= MOST_RATERS and 2 * len(seat) >= len(raters) * len(norms.items)
     if data.rater is None or not steady:
@@ -161,7 +165,7 @@ def _pool(data: Ratings | Norms, size: int, seed: int) -> Pool:
         kept = np.ones(len(seat), bool)
     seats = np.full((seat[kept].max() + 1, size), np.nan)
     seats[seat[kept], data.item[kept]] = data.value[kept]
-    return Pool(mean, count, variance, data, seats)
+    return PoolMatrix(mean, count, variance, data, seats)
 
 
 def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> Run:

@@ -8,11 +8,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from venire.core.tables.judgments import RESPONSES
-from venire.validation.audits.figures import Row, Sample, group_codes, parts, undefined
+from venire.tables.judgments import RESPONSES
+from venire.validation.audits.rows import Row, Sample, group_codes, parts, undefined
 from venire.validation.stats.data import Floats, Mask
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
-from venire.validation.stats.results import Estimate
 
 
 def audit_perception(judgments: pd.DataFrame, triplets: pd.DataFrame, seed: int) -> Iterator[Row]:

@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from venire.validation.audits.figures import (
+from venire.validation.audits.panel import Panel, PoolMatrix, Run, average
+from venire.validation.audits.rows import (
     WHOLE,
     Row,
     Sample,
@@ -13,10 +14,9 @@ from venire.validation.audits.figures import (
     parts,
     undefined,
 )
-from venire.validation.audits.panel import Panel, Pool, Run, average
 from venire.validation.stats.data import Floats, Ints, totals
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
-from venire.validation.stats.results import Estimate
 
 FOLDS = 5
 
@@ -46,7 +46,7 @@ def folds_of(groups: Ints, seed: int) -> Ints:
     return np.random.default_rng(seed).permutation(int(groups.max()) + 1)[groups] % FOLDS
 
 
-def _fit(panel: Panel, sample: Sample, run: Run, pool: Pool, at: Ints) -> dict[str, Estimate]:
+def _fit(panel: Panel, sample: Sample, run: Run, pool: PoolMatrix, at: Ints) -> dict[str, Estimate]:
     judge, mean = run.values[at], pool.mean[at]
     mae, bias, low, top = sample.means(
         np.abs(judge - mean),
@@ -96,7 +96,7 @@ def _baselines(panel: Panel, sample: Sample, run: Run, name: str) -> dict[str, E
     } | run.on_scale(errors)
 
 
-def _error_of_best_condition(panel: Panel, judge: str, pool: Pool) -> Floats:
+def _error_of_best_condition(panel: Panel, judge: str, pool: PoolMatrix) -> Floats:
     """Each item's error under the condition that does best on the other folds."""
     errors = np.array([np.abs(run.values - pool.mean) for run in panel.runs if run.judge == judge])
     chosen, folds = np.full(len(panel.ids), np.nan), folds_of(panel.groups, panel.seed)
@@ -111,7 +111,7 @@ def _error_of_best_condition(panel: Panel, judge: str, pool: Pool) -> Floats:
     return chosen
 
 
-def _held_out(sample: Sample, run: Run, pool: Pool) -> dict[str, Estimate]:
+def _held_out(sample: Sample, run: Run, pool: PoolMatrix) -> dict[str, Estimate]:
     """One rater, and the judge in that rater's place, against the mean of the other raters."""
     drawn: dict[str, list[Floats]] = {
         "r_rater": [],
@@ -135,7 +135,7 @@ def _held_out(sample: Sample, run: Run, pool: Pool) -> dict[str, Estimate]:
     return figures | run.on_scale({name: figures[name] for name in ("mae_judge", "mae_gap")})
 
 
-def _floor(panel: Panel, sample: Sample, run: Run, pool: Pool) -> dict[str, Estimate]:
+def _floor(panel: Panel, sample: Sample, run: Run, pool: PoolMatrix) -> dict[str, Estimate]:
     """How often the judge, and a single rater, go low or give the top answer."""
     low, none_low = panel.is_low(run.single), "this pool rates no item low"
     rated_low = sample.where(panel.is_low(pool.mean) > 0)

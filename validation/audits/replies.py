@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from venire.validation.audits.figures import Row, Sample, group_codes
+from venire.validation.audits.rows import Row, Sample, group_codes
 
 
 def audit_replies(

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from venire.validation.audits.figures import CONSTANT, Row, Sample, undefined
 from venire.validation.audits.geometry import FLOOR_RATERS, against_floor, chance, degrees
 from venire.validation.audits.panel import Panel, Run
-from venire.validation.audits.shuffles import p_value, shuffles
+from venire.validation.audits.permutation_null import p_value, shuffles
+from venire.validation.audits.rows import CONSTANT, Row, Sample, undefined
 from venire.validation.stats.data import Floats
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
-from venire.validation.stats.results import Estimate
 
 ENERGY, SHUFFLES = 0.95, 300
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtr
 
-from venire.validation.audits.figures import WHOLE, Row, Sample, above, midranks, parts, undefined
 from venire.validation.audits.panel import Panel, Run
 from venire.validation.audits.pools import FOLDS, folds_of
+from venire.validation.audits.rows import WHOLE, Row, Sample, above, midranks, parts, undefined
 from venire.validation.stats.data import Floats, Ints
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import MIN_GROUPS, quotient
-from venire.validation.stats.results import Estimate
 
 SAME_POOLS = "the two pools never differ on these items"
 

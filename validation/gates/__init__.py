@@ -1,8 +1,8 @@
 """Gates: pure functions of a study, shared by `validate`, `release` and `verify`."""
 
-from venire.validation.gates.pictures import match_thresholds, pair_matches
-from venire.validation.gates.result import GateResult, headline
-from venire.validation.gates.run import check_waivers, run_gates
+from venire.validation.gates.gate_result import GateResult, headline
+from venire.validation.gates.images import match_thresholds, pair_matches
+from venire.validation.gates.registry import check_waivers, run_gates
 
 __all__ = [
     "GateResult",

@@ -6,13 +6,19 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from venire.core.wording import counted, joined, sentence
+from venire._util.text import join_words, pluralize, sentence
 from venire.specs.gates import Divergence, PoolGate, Recognition, Reliability, Subjectivity
-from venire.validation.agreement import compare_pools, item_means
-from venire.validation.gates.result import GateResult, decided, not_run
+from venire.study.study import Study
+from venire.validation.agreement.of_study import (
+    question_data,
+    question_thresholds,
+    study_agreement,
+    thresholds_of,
+)
+from venire.validation.agreement.pools import compare_pools, item_means
+from venire.validation.gates.gate_result import GateResult, decided, not_run
 from venire.validation.gates.tables import ADD_RATINGS
-from venire.validation.shares import share_of
-from venire.validation.study import Study, thresholds_of
+from venire.validation.stats.proportions import share_of
 
 _RELIABILITY_FIXES = {
     "alpha": "Clarify the question, and look for careless raters in the report. More raters do "
@@ -28,7 +34,7 @@ _DIVERGENCE_FIXES = {
 def reliability(gate: Reliability, study: Study) -> Iterator[GateResult]:
     for pool in _pools(gate, study):
         name = f"reliability/{gate.question}/{pool}/{gate.statistic}"
-        found = study.agreement[gate.question].pools[pool]
+        found = study_agreement(study)[gate.question].pools[pool]
         estimate = found.alpha if gate.statistic == "alpha" else found.consensus
         what = f"{found.level} alpha" if gate.statistic == "alpha" else "reliability of the mean"
         held = estimate.low if gate.lower_bound else estimate.value
@@ -43,20 +49,20 @@ def reliability(gate: Reliability, study: Study) -> Iterator[GateResult]:
 
 
 def divergence(gate: Divergence, study: Study) -> Iterator[GateResult]:
-    known = {two.pools: two for two in study.agreement[gate.question].between}
+    known = {two.pools: two for two in study_agreement(study)[gate.question].between}
     thresholds = thresholds_of(gate)
     for first, second in combinations([p for p in study.spec.pools if _asks(gate, p)], 2):
         name = f"divergence/{gate.question}/{first}/{second}"
         found = known[first, second]
-        if thresholds != study.thresholds(gate.question):
-            answers, seed = study.answers(gate.question), study.spec.seed
+        if thresholds != question_thresholds(study, gate.question):
+            answers, seed = question_data(study, gate.question), study.spec.seed
             found = compare_pools(answers, first, second, thresholds=thresholds, seed=seed)
         if not found.items:
             why = "No item has two ratings in each of these pools."
             yield not_run(name, why, ADD_RATINGS, gate.max_r)
             continue
         passed = found.verdict in gate.expect
-        claim = "" if passed else f", not {joined(gate.expect, 'or')}"
+        claim = "" if passed else f", not {join_words(gate.expect, 'or')}"
         fix = _DIVERGENCE_FIXES.get(
             found.verdict,
             f"Claim what the data shows (`expect: {found.verdict}`), or drop the gate.",
@@ -72,11 +78,11 @@ def recognition(gate: Recognition, study: Study) -> Iterator[GateResult]:
     unknown = present - set(choices) if choices else {gate.low, gate.high} - present
     for pool in _pools(gate, study):
         if unknown:
-            names = joined(sorted(map(str, unknown)))
+            names = join_words(sorted(map(str, unknown)))
             why = (
                 f"No choice stands for {names}." if choices else f"No item has the variant {names}."
             )
-            fix = f"Use the items' own variants: {joined(sorted(present))}."
+            fix = f"Use the items' own variants: {join_words(sorted(present))}."
             yield not_run(f"recognition/{gate.question}/{pool}", why, fix, gate.min)
             continue
         if choices:
@@ -118,7 +124,7 @@ def _asks(gate: Divergence, pool: str) -> bool:
 
 def _sides(question: str, pool: str, study: Study) -> pd.Series:
     """By item: -1 if the pool's mean is under the midpoint, 1 if over, 0 if on it."""
-    means = item_means(study.answers(question))
+    means = item_means(question_data(study, question))
     means = means[means["pool"].eq(pool)].set_index("item_id")
     offset = (means["mean"] - sum(study.spec.questions[question].span) / 2).round(9)
     return pd.Series(np.sign(offset), index=means.index)
@@ -142,7 +148,7 @@ def _enough_items(
         why = "No item that this gate applies to is rated."
         return not_run(name, why, ADD_RATINGS, least)
     share = share_of(right, study.column("group_id"))
-    summary = f"{right.sum():,} of {counted(len(right), 'item')} {claim}; it needs {least:.0%}."
+    summary = f"{right.sum():,} of {pluralize(len(right), 'item')} {claim}; it needs {least:.0%}."
     return decided(
         name, bool(right.mean() >= least), summary, fix, share, least, right.index[~right]
     )

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from venire.core.errors import some
-from venire.core.tables import CONTENT, TableName, schema_faults
-from venire.core.wording import counted
+from venire._util.text import abbreviate_list, pluralize
 from venire.specs.gates import Coverage
-from venire.validation.gates.result import GateResult, decided, none_allowed, not_run
-from venire.validation.standing import with_status
-from venire.validation.stats.results import Estimate
-from venire.validation.study import Study
+from venire.study.rating_status import with_rating_status
+from venire.study.study import Study
+from venire.tables import CONTENT, TableName, schema_faults
+from venire.validation.gates.gate_result import GateResult, decided, none_allowed, not_run
+from venire.validation.stats.estimates import Estimate
 
 ADD_RATINGS = "Add ratings with `venire annotate import`, or rehearse with `annotate simulate`."
 _ANSWER_COLUMNS: dict[TableName, str] = {"ratings": "value", "norms": "mean"}
@@ -22,7 +21,7 @@ def schema(study: Study) -> GateResult:
         "schema",
         faults,
         clean="Every table fits its schema and the spec.",
-        faulty=f"The tables are not sound: {some(faults, 3)}.",
+        faulty=f"The tables are not sound: {abbreviate_list(faults, 3)}.",
         fix="Restore the tables from a copy. This gate cannot be waived.",
     )
 
@@ -31,9 +30,11 @@ def _contradictions(study: Study) -> Iterator[str]:
     spec = study.spec
     for name, column in _ANSWER_COLUMNS.items():
         answers = study.tables[name]
-        rightful = with_status(spec, study.items, answers, set(spec.exclude.items))
+        rightful = with_rating_status(spec, study.items, answers, set(spec.exclude.items))
         if wrong := int((rightful["status"] != answers["status"]).sum()):
-            yield f"{name}.status: {counted(wrong, 'row')} with another status than the spec gives"
+            yield (
+                f"{name}.status: {pluralize(wrong, 'row')} with another status than the spec gives"
+            )
         counting = answers[answers["status"].eq("ok")]
         for question, settings in spec.questions.items():
             if (
@@ -57,8 +58,8 @@ def complete(study: Study) -> GateResult:
     broken = list(_incomplete_groups(study))
     if unbuilt.empty and all(study.tables[name].empty for name in CONTENT):
         return decided("complete", False, "Nothing is left.", "Exclude or reject fewer.")
-    faults = [f"{counted(len(unbuilt), 'entry', 'entries')} not built"] if len(unbuilt) else []
-    faults += [f"{counted(len(broken), 'group')} without all variants"] if broken else []
+    faults = [f"{pluralize(len(unbuilt), 'entry', 'entries')} not built"] if len(unbuilt) else []
+    faults += [f"{pluralize(len(broken), 'group')} without all variants"] if broken else []
     return none_allowed(
         "complete",
         [*unbuilt, *broken],
@@ -86,7 +87,7 @@ def held(study: Study) -> Iterator[GateResult]:
         yield decided(
             "held",
             False,
-            f"The spec has moved on from {counted(len(ids), 'rated image')}.",
+            f"The spec has moved on from {pluralize(len(ids), 'rated image')}.",
             "Undo the edit, or list them under `replace:`; then build.",
             Estimate(float(len(ids))),
             0,
@@ -100,7 +101,7 @@ def baselines(study: Study) -> GateResult:
         "baselines",
         absent,
         clean="Every baseline has judgments of the current content.",
-        faulty=f"There are no current judgments by: {some(sorted(absent))}.",
+        faulty=f"There are no current judgments by: {abbreviate_list(sorted(absent))}.",
         fix="Run `venire judge`, or correct the names under `baselines`.",
     )
 
@@ -125,9 +126,9 @@ def coverage(gate: Coverage, study: Study) -> Iterator[GateResult]:
         yield decided(
             f"coverage/{name}",
             bool(covered.mean() >= gate.min),
-            f"{covered.sum():,} of {counted(len(covered), 'item')} have at least "
-            f"{counted(least, 'rating')} on every question"
-            + (f"; short on {some(short)}{_set_aside(study, name)}." if short else "."),
+            f"{covered.sum():,} of {pluralize(len(covered), 'item')} have at least "
+            f"{pluralize(least, 'rating')} on every question"
+            + (f"; short on {abbreviate_list(short)}{_set_aside(study, name)}." if short else "."),
             "Collect the missing ratings, or ask for fewer: {check: coverage, min_ratings: N}.",
             Estimate(float(covered.mean())),
             gate.min,

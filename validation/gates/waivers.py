@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from venire.specs.gates import Waiver
-from venire.validation.gates.result import GateResult
+from venire.validation.gates.gate_result import GateResult
 
 
 def names(waiver: Waiver, result: GateResult) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter
 
-from venire.core.errors import InputError
+from venire._util.errors import InputError
 
 NOTICEABLE = 2.3  # the usual just-noticeable distance in CIELAB
 _PATCH_RADIUS = 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from venire.core.images import decode
+from venire._util.images import decode
 from venire.validation.images.appearance import distinct_score, lighting_score
 from venire.validation.images.layout import layout_score
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from venire.core.errors import CheckError, InputError
-from venire.core.images import decode
-from venire.core.parallel import in_batches
+from venire._util.errors import CheckError, InputError
+from venire._util.images import decode
+from venire._util.parallel import parallel_map_batches
 
 Name = TypeVar("Name")
 
@@ -67,7 +67,7 @@ def measure_images(
         found = (measures for _, alike in sizes for measures in _measure(list(alike)))
         return [next(found) if place in samples else None for place in range(len(batch))]
 
-    return in_batches(measure, names, "Measuring images", _AT_ONCE)
+    return parallel_map_batches(measure, names, "Measuring images", _AT_ONCE)
 
 
 def _sample(picture: Image.Image) -> _Sample:

@@ -6,8 +6,8 @@ import numpy as np
 
 from venire.validation.stats.data import Floats, Norms, Pool, Ratings, totals, varies
 from venire.validation.stats.distances import distance_sums
+from venire.validation.stats.estimates import Estimate, Level
 from venire.validation.stats.resampling import Resampler, quotient
-from venire.validation.stats.results import Estimate, Level
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from venire.validation.stats.data import Floats, Ints, Pool, Ratings, varies
+from venire.validation.stats.estimates import Estimate, Thresholds
 from venire.validation.stats.means import Coding, ItemMeans, consensus
 from venire.validation.stats.permutation import SPLITS, Permutation, permute_raters
 from venire.validation.stats.resampling import Resampler, quotient
-from venire.validation.stats.results import Estimate, Thresholds
 from venire.validation.stats.shift import mean_shift
 
 

@@ -5,9 +5,9 @@ import numpy as np
 from venire.validation.stats.alpha import Disagreement, alpha_value, rank_influence
 from venire.validation.stats.data import Floats, Ratings, totals
 from venire.validation.stats.distances import distance_sums
+from venire.validation.stats.estimates import Level
 from venire.validation.stats.means import Coding
 from venire.validation.stats.resampling import quotient
-from venire.validation.stats.results import Level
 
 # Alpha is worked out afresh for every rater while raters times ratings stays under this,
 AFRESH_BUDGET = 10_000_000

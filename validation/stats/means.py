@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from venire.validation.stats.data import Floats, Norms, Pool, Ratings, renumber, totals, varies
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import Resampler, quotient
-from venire.validation.stats.results import Estimate
 
 # Bounds on the table of items by nominal answers.
 MAX_SHARES = 5_000_000

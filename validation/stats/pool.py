@@ -4,10 +4,10 @@ import numpy as np
 
 from venire.validation.stats.alpha import alpha
 from venire.validation.stats.data import Ints, Norms, Pool, Ratings, renumber
+from venire.validation.stats.estimates import Estimate, Level, PoolAgreement
 from venire.validation.stats.gwet import MAX_STEPS, gwet_ac, raw_agreement
 from venire.validation.stats.means import Coding, ItemMeans, consensus
 from venire.validation.stats.resampling import Resampler
-from venire.validation.stats.results import Estimate, Level, PoolAgreement
 
 FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667  # Krippendorff's customary cut-offs
 DOMINANT_SHARE = 0.7

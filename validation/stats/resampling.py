@@ -11,7 +11,7 @@ from math import sqrt
 import numpy as np
 
 from venire.validation.stats.data import Floats, Ints, renumber, totals
-from venire.validation.stats.results import Estimate
+from venire.validation.stats.estimates import Estimate
 
 RESAMPLES = 1000
 Z95 = 1.959964  # standard errors to either side, for a 95% interval

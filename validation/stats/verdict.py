@@ -6,10 +6,10 @@ import numpy as np
 
 from venire.validation.stats.contrast import Contrast
 from venire.validation.stats.data import Ints, Norms, Pool, Ratings
+from venire.validation.stats.estimates import Comparison, Estimate, Level, Thresholds, Verdict
 from venire.validation.stats.means import Coding
 from venire.validation.stats.permutation import SIGNIFICANCE
 from venire.validation.stats.resampling import MIN_GROUPS, Resampler
-from venire.validation.stats.results import Comparison, Estimate, Level, Thresholds, Verdict
 
 MIN_ITEMS = 3  # any two points lie on a line
 

@@ -4,27 +4,28 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from venire.builders.dialogue import Dialogue
-from venire.builders.generated import Cost
-from venire.builders.generated.studio import Easel
+from venire._util.errors import InputError, StoppedError
+from venire._util.progress import progress
+from venire.builders.pairs import Cost
 from venire.builders.probes.photos.instructed import DrawCall, Instructed, Need
-from venire.builders.probes.photos.wanted import AT, Made, Wanted
-from venire.core.errors import InputError, StoppedError
-from venire.core.progress import progress
-from venire.core.runner import Service, run_calls
-from venire.core.spending import Account
-from venire.core.workspace import Workspace
-from venire.providers.chat import Chat, ChatRequest, Reply
+from venire.builders.probes.photos.requests import AT, Made, ProbeRequest
+from venire.inference.chat_client import ChatClient
+from venire.inference.image_client import ImageClient
+from venire.inference.runner import Service, run_calls
+from venire.inference.workflow import Workflow
+from venire.providers.chat import ChatRequest, Reply
 from venire.providers.cluster import Cluster
 from venire.providers.images import ImageRequest
 from venire.specs.loader import SpecFile
 from venire.specs.photo_probes import PhotoProbes
 from venire.validation.gates.probes.verified import SEE_RATINGS, UNVERIFIED
+from venire.workspace.call_ledger import CallLedger
+from venire.workspace.store import Workspace
 
 _TOGETHER = 32  # probes, so that a stop leaves few half paid for
 
 
-class _Editor(Easel):
+class _Editor(ImageClient):
     def error(self, what: str, fix: str, *at: str | int) -> InputError:
         if at == ("match",):  # an editor has no such key
             what = f"'{self.generator.model}' cannot edit a photograph."
@@ -41,10 +42,12 @@ class Editing:
         assert photos.editor
         self.easel = _Editor(file, photos.editor, workspace, (*AT, "editor"), cluster)
         self.chat = (
-            Chat(photos.verifier, workspace, file.folder, cluster) if photos.verifier else None
+            ChatClient(photos.verifier, workspace, file.folder, cluster)
+            if photos.verifier
+            else None
         )
         self.calls, self.spent_usd = 0, 0.0
-        self.talks: dict[str, Dialogue[Need, Reply | None, Made]] = {}
+        self.talks: dict[str, Workflow[Need, Reply | None, Made]] = {}
         self._probes: dict[str, Instructed] = {}
         self._unchecked = SEE_RATINGS if photos.raters else UNVERIFIED
         self._editor: Service[ImageRequest] | None = None
@@ -54,12 +57,12 @@ class Editing:
         checker = self.chat.identity if self.chat else self._unchecked
         return [self.easel.generator.model, self.easel.provider.settings(), checker]
 
-    def take_up(self, probes: Sequence[Wanted], store: Callable[[bytes], str]) -> None:
+    def take_up(self, probes: Sequence[ProbeRequest], store: Callable[[bytes], str]) -> None:
         """Bring these probes as far as the stored answers go."""
         verifier = self.chat.name if self.chat else None
         for probe in probes:
             one = Instructed(probe, self.easel, verifier, self._unchecked, store)
-            self._probes[probe.edit.id], self.talks[probe.edit.id] = one, Dialogue(one.steps())
+            self._probes[probe.edit.id], self.talks[probe.edit.id] = one, Workflow(one.steps())
         self._catch_up(list(self._probes))
 
     def cost(self, names: Sequence[str]) -> Cost:
@@ -149,7 +152,7 @@ class Editing:
         easel = self.easel
         editor = self._editor = self._editor or opened.enter_context(easel.opened())
         # Read afresh, because the verifier spends from the same workspace.
-        account = easel.account = Account(easel.workspace, easel.generator.budget_usd)
+        account = easel.account = CallLedger(easel.workspace, easel.generator.budget_usd)
         service = Service[Callable[[], ImageRequest]](
             lambda request: editor.send(request()),
             editor.cost,

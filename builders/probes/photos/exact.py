@@ -5,19 +5,19 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageChops
 
-from venire.builders.parts import Row
+from venire._util.images import as_png
+from venire.builders.build_result import Row
 from venire.builders.probes.photos.lettering import reletter
 from venire.builders.probes.photos.recolour import COLOURS, recolour
 from venire.builders.probes.photos.region import Region, probe_row
-from venire.builders.probes.photos.wanted import IMAGES, Wanted
-from venire.core.images import as_png
+from venire.builders.probes.photos.requests import IMAGES, ProbeRequest
 
 CUT_BY_BOX = "cut_by_box"  # in a row's provenance
 
 _CLEAR_CHANGE, _MOST_OF_AN_EDGE = 40, 0.2
 
 
-def exact_probe(probe: Wanted, store: Callable[[bytes], str]) -> Row:
+def exact_probe(probe: ProbeRequest, store: Callable[[bytes], str]) -> Row:
     edit, region = probe.edit, probe.region()
     mask = region.mask.crop(region.box)
     if edit.edit == "recolour":

@@ -7,20 +7,20 @@ from typing import Any
 
 from PIL import Image
 
-from venire.builders.generated.studio import Easel
-from venire.builders.parts import Row
+from venire._util.hashing import digest, seed_from
+from venire._util.images import as_png, decode
+from venire._util.text import pluralize
+from venire.builders.build_result import Row
 from venire.builders.probes.photos.region import probe_row
-from venire.builders.probes.photos.wanted import IMAGES, Made, Wanted
+from venire.builders.probes.photos.requests import IMAGES, Made, ProbeRequest
 from venire.builders.probes.photos.window import window_of
-from venire.core.calls import Call
-from venire.core.files import digest, seed_from
-from venire.core.images import as_png, decode
-from venire.core.tables import Outcome
-from venire.core.wording import counted
-from venire.providers.chat import ChatRequest, Picture, Reply, user
+from venire.inference.call import Call
+from venire.inference.image_client import ImageClient
+from venire.providers.chat import ChatRequest, ImageRef, Reply, user
 from venire.providers.images import ImageRequest
 from venire.specs.photo_probes import VALUE, PhotoEdit
 from venire.specs.provided import without_folder
+from venire.tables import Outcome
 from venire.validation.gates.probes.answers import normalised
 from venire.validation.gates.probes.verified import BY_MODEL, REFUTED, in_asked_order
 
@@ -56,8 +56,8 @@ class Instructed:
 
     def __init__(
         self,
-        probe: Wanted,
-        easel: Easel,
+        probe: ProbeRequest,
+        easel: ImageClient,
         verifier: str | None,
         unchecked: str,
         store: Callable[[bytes], str],
@@ -86,7 +86,7 @@ class Instructed:
         null = (yield from self._image("control", edit.value, 0, most)) if flip else None
         if not (flip and null):
             last = self._outcomes[-1]
-            detail = f"No image in {counted(most if flip else self.attempts, 'attempt')}."
+            detail = f"No image in {pluralize(most if flip else self.attempts, 'attempt')}."
             failed = Outcome("build", edit.id, last.outcome, f"{detail} {last.detail}")
             return Made(None, [*self._outcomes, failed])
         return Made(self._row(flip, null), self._outcomes)
@@ -106,7 +106,7 @@ class Instructed:
         edit = self.edit
         choices = (*in_asked_order(edit.id, edit.value, edit.injected), _NEITHER)
         text = f"{edit.asked}\nAnswer with exactly one of: {' | '.join(choices)}"
-        return ChatRequest((user(Picture(image), text),), _ANSWER_TOKENS, choices=choices)
+        return ChatRequest((user(ImageRef(image), text),), _ANSWER_TOKENS, choices=choices)
 
     def _image(
         self, role: str, value: str, later: int, attempts: int | None = None

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
 
+from venire._util.errors import InputError
 from venire.builders.scenes import fonts
-from venire.core.errors import InputError
 
 Floats = NDArray[np.float64]
 Pixels = NDArray[np.bool_]

@@ -1,13 +1,13 @@
 """The items on which people check a model's edits: each of a probe's three images on its own."""
 
-from venire.builders.parts import Row
-from venire.builders.probes.photos.wanted import AT, IMAGES
-from venire.core.errors import InputError, together
-from venire.core.files import fingerprint
+from venire._util.errors import InputError, combine_errors
+from venire._util.hashing import fingerprint
+from venire.builders.build_result import Row
+from venire.builders.probes.photos.requests import AT, IMAGES
 from venire.specs.loader import SpecFile
 from venire.specs.photo_probes import PhotoEdit, PhotoProbes, Translation
 from venire.specs.questions import FROM_ITEM
-from venire.specs.shown import PROMPT
+from venire.study.item_versions import PROMPT
 from venire.validation.gates.probes.verified import (
     FEWEST_RATINGS,
     check_id,
@@ -51,7 +51,7 @@ def check_raters(file: SpecFile, photos: PhotoProbes) -> None:
         and not (_is_english(language) or language in edit.translations)
     ]
     if problems:
-        raise together(problems, "Some probes cannot be shown to every pool")
+        raise combine_errors(problems, "Some probes cannot be shown to every pool")
 
 
 def items_of(edit: PhotoEdit, row: Row, languages: list[str]) -> list[Row]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from venire.core.errors import InputError, nearest
+from venire._util.errors import InputError, did_you_mean
 
 Floats = NDArray[np.float32]
 
@@ -45,7 +45,7 @@ COLOURS = {
 def colour_named(name: str) -> Colour:
     if colour := COLOURS.get(name.casefold().replace("gray", "grey")):
         return colour
-    raise InputError(f"A recolouring knows no colour '{name}'.", fix=nearest(name, COLOURS))
+    raise InputError(f"A recolouring knows no colour '{name}'.", fix=did_you_mean(name, COLOURS))
 
 
 def recolour(

@@ -8,13 +8,13 @@ from typing import Any
 
 from PIL import Image
 
-from venire.builders.parts import Row
+from venire._util.errors import InputError
+from venire._util.files import read_file
+from venire._util.images import decode
+from venire.builders.build_result import Row
 from venire.builders.probes.controls import tint
 from venire.builders.source_images import group_of
 from venire.builders.traces import Reasoning, write_traces
-from venire.core.errors import InputError
-from venire.core.files import read_file
-from venire.core.images import decode
 from venire.specs.photo_probes import VALUE, PhotoEdit
 from venire.validation.images.edits import measure_edit
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from random import Random
 
 from venire.builders.scenes.puzzles import bar, dials, line, objects, pie, sign, table
-from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
+from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
 from venire.specs.puzzles import Edit, Kind
 
-__all__ = ["PUZZLES_VERSION", "Drawing", "Order", "Puzzle", "compose"]
+__all__ = ["PUZZLES_VERSION", "Order", "Puzzle", "Rendering", "compose"]
 
 # Part of the cache key: raise it whenever an existing puzzle would get other pixels or words.
 PUZZLES_VERSION: int = 1

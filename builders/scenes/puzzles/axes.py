@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from venire._util.errors import InputError
 from venire.builders.scenes.canvas import SMALLEST_TEXT, Canvas, text_width
 from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles.series import Series
 from venire.builders.scenes.puzzles.style import Style
-from venire.core.errors import InputError
 
 TICK_SIZE = 14
 

@@ -10,7 +10,7 @@ from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import attributes, axes
 from venire.builders.scenes.puzzles.attributes import COLOURS
 from venire.builders.scenes.puzzles.problems import priced_by_colour
-from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
+from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
 from venire.builders.scenes.puzzles.series import Series, own_series, random_series, series_problem
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import CATEGORIES
@@ -26,7 +26,7 @@ def value(order: Order, rng: Random) -> Puzzle:
     shades = [mix(accent, style.palette.paper, 0.45 * at / count) for at in range(count)]
     colours = rng.choice(([accent] * count, shades))
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         edited = replace(series, values=series.showing(shown))
         return _chart(edited, colours, style, upright, thickness)
 
@@ -41,7 +41,7 @@ def colour(order: Order, rng: Random) -> Puzzle:
     others = attributes.other_colours(attribute, rng)[: len(series.labels) - 1]
     upright, thickness = rng.random() < 0.6 and _fits_upright(series, style), rng.uniform(0.5, 0.75)
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         names = [*others[: series.target], shown, *others[series.target :]]
         return _chart(series, [COLOURS[name] for name in names], style, upright, thickness)
 
@@ -61,13 +61,13 @@ def _fits_upright(series: Series, style: Style) -> bool:
 
 def _chart(
     series: Series, colours: Sequence[str], style: Style, upright: bool, thickness: float
-) -> Drawing:
+) -> Rendering:
     canvas, room = style.page(series.title, series.note)
     bars = (_upright if upright else _level)(canvas, room, series, style, thickness)
     for (bar, *_), fill in zip(bars, colours, strict=True):
         if min(bar.width, bar.height) > 0:
             canvas.rectangle(bar, fill)
-    return Drawing(canvas, bars[series.target])
+    return Rendering(canvas, bars[series.target])
 
 
 def _upright(

@@ -7,7 +7,7 @@ from venire.builders.scenes.colours import WHITE, mix
 from venire.builders.scenes.geometry import Box, Point, polar
 from venire.builders.scenes.puzzles.attributes import on_scale
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic
-from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Problem, Puzzle
+from venire.builders.scenes.puzzles.puzzle import Order, Problem, Puzzle, Rendering
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.traces import Reasoning
 
@@ -36,7 +36,7 @@ def clock(order: Order, rng: Random) -> Puzzle:
     target, face, rim = rng.randrange(len(labels)), rng.choice(_FACES), rng.choice((3, 5, 7))
     minute_marks = rng.random() < 0.5
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         canvas, room = style.page(title)
         marks = []
         for at, (centre, radius) in enumerate(_dials(canvas, room, labels, style, face, rim)):
@@ -51,7 +51,7 @@ def clock(order: Order, rng: Random) -> Puzzle:
                 _hand(canvas, centre, radius - 30, minutes / 60, 3, _INK),
             ]
             marks += hands if at == target else []
-        return Drawing(canvas, marks)
+        return Rendering(canvas, marks)
 
     return Puzzle(attribute, _ending(rng, labels[target], event), draw)
 
@@ -64,7 +64,7 @@ def gauge(order: Order, rng: Random) -> Puzzle:
     target, other = rng.sample(range(len(labels)), 2)
     face, rim = rng.choice(_FACES), rng.choice((3, 5, 7))
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         canvas, room = style.page(title)
         marks = []
         for at, (centre, radius) in enumerate(_dials(canvas, room, labels, style, face, rim)):
@@ -78,7 +78,7 @@ def gauge(order: Order, rng: Random) -> Puzzle:
             canvas.text(unit, below, _INK, 12, style.bold)
             turns = _SWEEP * (int(shown if at == target else values[at]) / step / _MARKS - 0.5)
             marks.append(_hand(canvas, centre, radius - 31, turns, 3, _NEEDLE))
-        return Drawing(canvas, [marks[target]])
+        return Rendering(canvas, [marks[target]])
 
     form = rng.choice(("The {} gauge reads {} {}.", "The needle for {} points to {} {}."))
     label = labels[target]

@@ -6,7 +6,7 @@ from random import Random
 from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import axes
-from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
+from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
 from venire.builders.scenes.puzzles.series import Series, own_series, random_series, series_problem
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import PERIODS
@@ -18,7 +18,7 @@ def value(order: Order, rng: Random) -> Puzzle:
     marker, filled = rng.choice(("disc", "ring", "square")), rng.random() < 0.35
     palette = style.palette
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         canvas, room = style.page(series.title, series.note)
         room = room._replace(top=room.top + 10 * series.printed)
         values = series.showing(shown)
@@ -47,7 +47,7 @@ def value(order: Order, rng: Random) -> Puzzle:
             above = slot.inset(2, 0).band(-25, 17)
             ink = canvas.text(values[at], above, palette.accent, 14, style.bold)
             marks += [ink] if at == series.target else []
-        return Drawing(canvas, marks)
+        return Rendering(canvas, marks)
 
     return Puzzle(series.attribute, series_problem(rng, series, "point"), draw)
 

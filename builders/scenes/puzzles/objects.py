@@ -7,7 +7,7 @@ from venire.builders.scenes.geometry import Box, Point
 from venire.builders.scenes.puzzles import attributes
 from venire.builders.scenes.puzzles.attributes import COLOURS, on_scale
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic, priced_by_colour
-from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
+from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
 from venire.builders.scenes.puzzles.shapes import SHAPES, draw_shape, plural
 from venire.builders.scenes.puzzles.style import Style
 
@@ -31,13 +31,13 @@ def count(order: Order, rng: Random) -> Puzzle:
     # The counted shapes fill the first nine spots, so that one more or less moves no other.
     rest = [(other, fills[n + 1]) for n, other in enumerate(others) for _ in range(numbers[n])]
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         canvas, room = style.page(title)
         for (other, fill), spot in zip(rest, spots[9:], strict=False):
             draw_shape(canvas, other, _within(room, spot), radius, fill)
         counted = [_within(room, spot) for spot in spots[: int(shown)]]
         pieces = [draw_shape(canvas, shape, at, radius, fills[0]) for at in counted]
-        return Drawing(canvas, (), pieces)
+        return Rendering(canvas, (), pieces)
 
     form = rng.choice(("I count {} {}.", "There are {} {}.", "The image shows {} {}."))
     many, other = plural(shape), plural(others[0])
@@ -59,12 +59,12 @@ def colour(order: Order, rng: Random) -> Puzzle:
     rest = list(zip(others, attributes.other_colours(attribute, rng), strict=False))
     rest += rng.choices(rest, k=rng.randint(1, 4))
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         canvas, room = style.page(title)
         for (other, name), spot in zip(rest, spots[1:], strict=False):
             draw_shape(canvas, other, _within(room, spot), radius, COLOURS[name])
         mark = draw_shape(canvas, shape, _within(room, spots[0]), radius, COLOURS[shown])
-        return Drawing(canvas, [mark])
+        return Rendering(canvas, [mark])
 
     return Puzzle(attribute, priced_by_colour(rng, shape), draw)
 
@@ -77,7 +77,7 @@ def position(order: Order, rng: Random) -> Puzzle:
     places, target = [rng.randrange(_COLUMNS) for _ in shapes], rng.randrange(len(shapes))
     palette = style.palette
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         canvas, room = style.page(title)
         for number, cell in enumerate(room.band(0, 26).columns(_COLUMNS), 1):
             canvas.text(str(number), cell, palette.ink, 18, style.bold)
@@ -90,7 +90,7 @@ def position(order: Order, rng: Random) -> Puzzle:
                 canvas.rectangle(cell.inset(1, 1), ground, style.radius / 3)
             centre = cells[int(shown) - 1 if row == target else places[row]].centre
             marks.append(draw_shape(canvas, shapes[row], centre, 21, fills[row]))
-        return Drawing(canvas, [marks[target]])
+        return Rendering(canvas, [marks[target]])
 
     shape, number = shapes[target], str(rng.randint(2, 9))
     form = rng.choice(("The {} is in column {}.", "The {} stands under the number {}."))

@@ -8,7 +8,7 @@ from random import Random
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.geometry import Box, polar
 from venire.builders.scenes.puzzles.attributes import STEPS, on_scale
-from venire.builders.scenes.puzzles.puzzle import Attribute, Drawing, Order, Puzzle
+from venire.builders.scenes.puzzles.puzzle import Attribute, Order, Puzzle, Rendering
 from venire.builders.scenes.puzzles.series import Series, moves, series_problem
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import SHARES
@@ -30,7 +30,7 @@ def value(order: Order, rng: Random) -> Puzzle:
     hole, start = rng.choice((0, 0, 0.45, 0.6)), rng.choice((0, 0, 25, 50, 75))
     target, after = series.target, (series.target + 1) % count
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         shares = [int(share) for share in series.showing(shown)]
         gained = int(shown) - int(series.attribute.value)
         shares[after] -= gained
@@ -53,7 +53,7 @@ def value(order: Order, rng: Random) -> Puzzle:
         if hole:
             canvas.disc(centre, radius * hole, style.palette.paper)
         marks.append(Box.through([centre, polar(centre, radius, borders[after] / 100)], 4))
-        return Drawing(canvas, marks, slivers)
+        return Rendering(canvas, marks, slivers)
 
     fixed = [at for at in range(count) if at not in (target, after)]
     return Puzzle(series.attribute, series_problem(rng, series, "slice", fixed), draw)

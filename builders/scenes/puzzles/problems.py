@@ -6,10 +6,10 @@ from decimal import Decimal
 from random import Random
 from typing import Literal
 
+from venire._util.text import join_words
 from venire.builders.scenes.puzzles.attributes import COLOURS
 from venire.builders.scenes.puzzles.puzzle import Problem
 from venire.builders.traces import Reasoning
-from venire.core.wording import joined
 
 SLIPS = (-3, -2, -1, 1, 2, 3, 4)
 
@@ -42,7 +42,7 @@ def arithmetic(
 def priced_by_colour(rng: Random, thing: str) -> Problem:
     prices = dict(zip(COLOURS, rng.sample(range(2, 14), len(COLOURS)), strict=True))
     goods, number = rng.choice(("sticker", "ribbon", "badge", "bead", "tile")), rng.randint(2, 6)
-    listing = joined([f"{price} in {name}" for name, price in prices.items()])
+    listing = join_words([f"{price} in {name}" for name, price in prices.items()])
     ask = rng.choice(("What do {} cost?", "How many cents are needed for {}?"))
     seen = rng.choice(("The {} is {}.", "The colour of the {} is {}.", "I see that the {} is {}."))
 

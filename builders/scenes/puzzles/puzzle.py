@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from venire._util.hashing import seed_from
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.geometry import Box
 from venire.builders.traces import Reasoning
-from venire.core.files import seed_from
 from venire.specs.puzzles import Edit, SceneSet, Size
 
 
@@ -29,7 +29,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class Rendering:
     canvas: Canvas
     marks: Sequence[Box]  # around what every edit changes
     pieces: Sequence[Box] = ()  # around what an edit changes only by adding or removing it
@@ -38,7 +38,7 @@ class Drawing:
         """Around all that shows the attribute."""
         return Box.enclosing([*self.marks, *self.pieces])
 
-    def change_to(self, edited: "Drawing") -> Box:
+    def change_to(self, edited: "Rendering") -> Box:
         """From the geometry and not from the pixels, or no gate could catch a stray change."""
         return Box.enclosing([*self.marks, *edited.marks, *{*self.pieces} ^ {*edited.pieces}])
 
@@ -47,7 +47,7 @@ class Drawing:
 class Puzzle:
     attribute: Attribute
     problem: Problem
-    draw: Callable[[str], Drawing]  # with this value, and all else the same
+    draw: Callable[[str], Rendering]  # with this value, and all else the same
 
 
 @dataclass(frozen=True)

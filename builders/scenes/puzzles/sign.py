@@ -8,7 +8,7 @@ from venire.builders.scenes.colours import WHITE, mix
 from venire.builders.scenes.geometry import SIZE, Box
 from venire.builders.scenes.puzzles import attributes
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic, town_code
-from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
+from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
 from venire.builders.scenes.puzzles.style import Style
 
 _PAINTS = (
@@ -59,7 +59,7 @@ def _rows(rng: Random) -> tuple[list[tuple[str, str]], int, str]:
 
 def _painter(
     rng: Random, rows: list[tuple[str, str]], target: tuple[int, int], unit: str
-) -> Callable[[str], Drawing]:
+) -> Callable[[str], Rendering]:
     style, (paint, ink) = Style.random(rng), rng.choice(_PAINTS)
     sky, field, horizon = rng.choice(_SKIES), rng.choice(_FIELDS), rng.randint(380, 440)
     hills = [(rng.randint(0, SIZE), rng.randint(180, 300)) for _ in range(3)]
@@ -68,7 +68,7 @@ def _painter(
     middle = (SIZE / 2 + rng.randint(-30, 30), 226 + rng.randint(-20, 20))
     board = Box.around(middle, rng.randint(330, 370), pitch * len(rows))
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         canvas = Canvas(sky)
         for peak, radius in hills:
             canvas.disc((peak, horizon + 0.72 * radius), radius, mix(field, sky, 0.5))
@@ -101,7 +101,7 @@ def _painter(
             small = Box(end + 5, line.top + size * 0.73 - 15 * 0.73, line.right + 2, line.bottom)
             canvas.text(unit, small, ink, 15, style.face, "left")
             marks += [inks[target[1]]] if row == target[0] else []
-        return Drawing(canvas, marks)
+        return Rendering(canvas, marks)
 
     return draw
 

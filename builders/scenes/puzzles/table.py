@@ -7,7 +7,7 @@ from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import attributes
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic, town_code
-from venire.builders.scenes.puzzles.puzzle import Drawing, Order, Puzzle
+from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
 from venire.builders.scenes.puzzles.series import own_series, series_problem
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import CATEGORIES, COLUMNS, caption
@@ -77,11 +77,11 @@ def _painter(
     cells: Sequence[Sequence[str]],
     target: tuple[int, int],
     numeric: bool = True,
-) -> Callable[[str], Drawing]:
+) -> Callable[[str], Rendering]:
     style, look = Style.random(rng), rng.choice(("striped", "ruled", "boxed"))
     palette, size = style.palette, rng.randint(16, 20)
 
-    def draw(shown: str) -> Drawing:
+    def draw(shown: str) -> Rendering:
         canvas, room = style.page(title, note)
         grid = room.band(0, min(room.height, 66 * len(cells)))
         marks = []
@@ -105,7 +105,7 @@ def _painter(
                     canvas.text(own, box, ink, size, face, "right" if right else "left")
         if look == "boxed":
             canvas.frame(grid, palette.muted)
-        return Drawing(canvas, marks)
+        return Rendering(canvas, marks)
 
     return draw
 

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from venire.builders.triplets.written.rows import Source
-from venire.providers.chat import ChatRequest, Picture, user
+from venire.builders.triplets.written.rows import SourceRow
+from venire.providers.chat import ChatRequest, ImageRef, user
 
 _YES_OR_NO = ("Yes", "No")
 _WORD_TOKENS, _FACTS_TOKENS, _QUESTION_TOKENS = 8, 300, 150
 
 
 @dataclass(frozen=True)
-class Prompts:
+class WriterPrompts:
     """The requests about one row, in the order in which they are sent."""
 
-    row: Source
+    row: SourceRow
     max_tokens: int
 
     def respond(self) -> ChatRequest:
@@ -82,4 +82,4 @@ class Prompts:
     def _ask(self, tokens: int, *paragraphs: str, choices: tuple[str, ...] = ()) -> ChatRequest:
         assert self.row.image
         text = "\n\n".join([f"Question: {self.row.question}", *paragraphs])
-        return ChatRequest((user(Picture(self.row.image), text),), tokens, choices=choices)
+        return ChatRequest((user(ImageRef(self.row.image), text),), tokens, choices=choices)

@@ -3,30 +3,31 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from math import isnan
 from pathlib import Path
 from typing import Any
 
+from venire._util.errors import InputError, did_you_mean
+from venire._util.files import read_file
+from venire._util.hashing import digest, fingerprint
+from venire._util.images import clean_image, decode
+from venire._util.parallel import parallel_map
 from venire.builders.source_images import group_of
-from venire.core.errors import InputError, nearest
-from venire.core.files import digest, fingerprint, read_file
-from venire.core.images import clean_image, decode
-from venire.core.parallel import in_parallel
-from venire.core.reading import read_table
-from venire.core.workspace import Workspace
 from venire.providers.hub.datasets import fetch_rows
+from venire.readers.table import read_table
 from venire.specs.loader import SpecFile
 from venire.specs.written_triplets import WrittenTriplets
+from venire.workspace.records.building import SOURCE_IMAGES, SourceImage
+from venire.workspace.store import Workspace
 
-_TAKEN_IN = "source image"  # a kind of record, by the hash of the file as it came
 _IMAGE_TOKEN = re.compile(r"<image(?: ?\d+)?>")
 _AT = ("triplets", "written")
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceRow:
     """One row. Its id depends on its content alone, so that rows may be added and moved."""
 
     id: str
@@ -41,7 +42,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Dataset:
-    rows: list[Source]
+    rows: list[SourceRow]
     origin: str | None = None  # `<repo>@<commit>` on the Hub
     notes: tuple[str, ...] = ()
 
@@ -92,7 +93,7 @@ def _local_rows(
     table = read_table(file.folder / name, expect=list(columns.values()))
     headers = {key: table.column(column) for key, column in columns.items()}
     for key in (key for key, header in headers.items() if header is None):
-        fix = f"{nearest(columns[key], table.cells.columns)} Name it with `columns.{key}`."
+        fix = f"{did_you_mean(columns[key], table.cells.columns)} Name it with `columns.{key}`."
         if key == "response":
             fix += " With `response: null`, the model writes the correct responses too."
         raise InputError(f"There is no column '{columns[key]}'.", table.name, fix)
@@ -117,13 +118,13 @@ def _take_in(
     cells: Iterable[str], load: Callable[[str], bytes], workspace: Workspace, keep: bool
 ) -> dict[str, dict[str, str]]:
     """By cell: the `image` and its `group`, or a `fault`. A file is decoded only once ever."""
-    known = workspace.records(_TAKEN_IN)
+    known = workspace.records(SOURCE_IMAGES)
 
     def take(cell: str) -> dict[str, str]:
         try:
             data = load(cell)
-            if (seen := known.get(digest(data))) and workspace.holds(seen["image"]):
-                return dict(seen)
+            if (seen := known.get(digest(data))) and workspace.holds(seen.image):
+                return asdict(seen)
             clean = clean_image(data, cell)
         except InputError as error:
             return {"fault": error.what}
@@ -131,13 +132,16 @@ def _take_in(
         return {"file": digest(data), "image": image, "group": group_of(decode(clean))}
 
     names = list(dict.fromkeys(filter(None, cells)))
-    taken = dict(zip(names, in_parallel(take, names, "Reading images"), strict=True))
+    taken = dict(zip(names, parallel_map(take, names, "Reading images"), strict=True))
     if keep:
-        workspace.remember(_TAKEN_IN, {one["file"]: one for one in taken.values() if "file" in one})
+        workspace.put_records(
+            SOURCE_IMAGES,
+            {one["file"]: SourceImage(**one) for one in taken.values() if "file" in one},
+        )
     return taken
 
 
-def _source(raw: _Raw, image: dict[str, str]) -> Source:
+def _source(raw: _Raw, image: dict[str, str]) -> SourceRow:
     cells = raw.cells
     question = _IMAGE_TOKEN.sub("", _text(cells["question"])).strip()
     listed = cells["answer"] if isinstance(cells["answer"], list) else [cells["answer"]]
@@ -146,7 +150,7 @@ def _source(raw: _Raw, image: dict[str, str]) -> Source:
     picture = image.get("group") or _text(cells["image"])
     name = f"written-{fingerprint(picture, question, answers, response)[:12]}"
     group, fault = image.get("group", name), image.get("fault", "")
-    return Source(name, group, raw.where, image.get("image"), fault, question, answers, response)
+    return SourceRow(name, group, raw.where, image.get("image"), fault, question, answers, response)
 
 
 def _answer(cell: object) -> str:

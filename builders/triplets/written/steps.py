@@ -6,10 +6,10 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from venire._util.hashing import fingerprint
 from venire.builders.triplets.written import replies
-from venire.builders.triplets.written.prompts import Prompts
-from venire.builders.triplets.written.rows import Source
-from venire.core.files import fingerprint
+from venire.builders.triplets.written.prompts import WriterPrompts
+from venire.builders.triplets.written.rows import SourceRow
 from venire.providers.chat import ChatRequest, Reply
 from venire.validation.gates.probes.answers import final_answer
 
@@ -29,16 +29,16 @@ class DroppedError(Exception):
     detail: str
 
 
-def write_triplet(row: Source, max_tokens: int) -> Asking[dict[str, str] | DroppedError]:
+def write_triplet(row: SourceRow, max_tokens: int) -> Asking[dict[str, str] | DroppedError]:
     try:
-        return (yield from _steps(row, Prompts(row, max_tokens)))
+        return (yield from _steps(row, WriterPrompts(row, max_tokens)))
     except DroppedError as dropped:
         return dropped.with_traceback(None)
 
 
-def sketch(row: Source, max_tokens: int) -> list[ChatRequest]:
+def sketch(row: SourceRow, max_tokens: int) -> list[ChatRequest]:
     """Every request of a row that is not dropped, with filler for what is yet to be written."""
-    prompts, text = Prompts(row, max_tokens), row.response or "x" * LONGEST_RESPONSE
+    prompts, text = WriterPrompts(row, max_tokens), row.response or "x" * LONGEST_RESPONSE
     return [
         *([prompts.respond()] if row.response is None else []),
         prompts.check(text),
@@ -49,7 +49,7 @@ def sketch(row: Source, max_tokens: int) -> list[ChatRequest]:
     ]
 
 
-def _steps(row: Source, prompts: Prompts) -> Asking[dict[str, str]]:
+def _steps(row: SourceRow, prompts: WriterPrompts) -> Asking[dict[str, str]]:
     correct = yield from _correct_response(row, prompts)
     facts = replies.facts_in((yield from _ask(prompts.facts(correct), "the facts")))
     if len(facts) < FEWEST_FACTS:
@@ -77,7 +77,7 @@ def _steps(row: Source, prompts: Prompts) -> Asking[dict[str, str]]:
     return responses | _direct_question(row, asked)
 
 
-def _correct_response(row: Source, prompts: Prompts) -> Asking[str]:
+def _correct_response(row: SourceRow, prompts: WriterPrompts) -> Asking[str]:
     if row.fault:
         raise DroppedError("unreadable_image", row.fault)
     cells = {"image": row.image, "question": row.question, "answer": row.answers}
@@ -95,7 +95,7 @@ def _correct_response(row: Source, prompts: Prompts) -> Asking[str]:
     return correct if final_answer(correct) else f"{correct}\nFinal answer: {row.answers[0]}"
 
 
-def _direct_question(row: Source, reply: str) -> dict[str, str]:
+def _direct_question(row: SourceRow, reply: str) -> dict[str, str]:
     fields = replies.fields_in(reply)
     question, true, false = (fields.get(name, "") for name in ("question", "true", "false"))
     plain_true, plain_false = replies.plain(true), replies.plain(false)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from venire._util.errors import InputError, VenireError
 from venire.cli import annotate, audit, files, judges, power, releases, study
 from venire.cli.output import new_app, print_json
-from venire.core.errors import InputError, VenireError
-from venire.core.storage_errors import storage_errors
+from venire.workspace.errors import storage_errors
 
 app = new_app("Build multimodal benchmarks for model judges. Try: venire demo my-demo")
 app.add_typer(study.app)

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-import venire.benchmark as api
+import venire
+from venire._util.text import pluralize
 from venire.cli import annotate_rounds, columns
 from venire.cli.output import Json, SpecPath, new_app, print_json, say, show_next, show_notes
-from venire.core.wording import counted
 
 if TYPE_CHECKING:
-    from venire.annotation.importing import Imported
+    from venire.annotation.importing.rating_files import ImportResult
 
 app = new_app("Ratings out and in.")
 app.add_typer(annotate_rounds.app)
@@ -25,7 +25,7 @@ def pull(
     json: Json = False,
 ) -> None:
     """Fetch the ratings from Label Studio, and keep its raw exports."""
-    imported = api.Benchmark(spec).annotate.pull(round=round, url=url)
+    imported = venire.Benchmark(spec).annotate.pull(round=round, url=url)
     if json:
         print_json(imported)
         return
@@ -59,7 +59,7 @@ def import_(
     json: Json = False,
 ) -> None:
     """Import ratings, or published norms, from files."""
-    imported = api.Benchmark(spec).annotate.import_ratings(
+    imported = venire.Benchmark(spec).annotate.import_ratings(
         files,
         round=round,
         item=item,
@@ -93,18 +93,18 @@ def simulate(
     json: Json = False,
 ) -> None:
     """Rehearse with simulated raters."""
-    done = api.Benchmark(spec).annotate.simulate(round=round)
+    done = venire.Benchmark(spec).annotate.simulate(round=round)
     if json:
         print_json(done)
         return
-    say(f"{counted(done.raters, 'simulated rater')} gave {counted(done.ratings, 'rating')}.")
+    say(f"{pluralize(done.raters, 'simulated rater')} gave {pluralize(done.ratings, 'rating')}.")
     if not done.counts:
         show_notes([f"They count only with `rounds: [{done.round}]` in the spec."])
     show_next("validate", spec)
 
 
-def _show_imported(imported: "Imported") -> None:
-    added = counted(imported.added, imported.table.removesuffix("s"))
+def _show_imported(imported: "ImportResult") -> None:
+    added = pluralize(imported.added, imported.table.removesuffix("s"))
     known = f"; {imported.already_there:,} were there already" if imported.already_there else ""
     say(f"Added {added} to the round '{imported.round}'{known}.")
     remarks = {

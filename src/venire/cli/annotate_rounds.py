@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-import venire.benchmark as api
+import venire
+from venire._util.text import pluralize
 from venire.cli.output import (
     Json,
     SpecPath,
@@ -21,10 +22,9 @@ from venire.cli.output import (
     show_notes,
     show_table,
 )
-from venire.core.wording import counted
 
 if TYPE_CHECKING:
-    from venire.annotation.studio.status import Status
+    from venire.annotation.label_studio.status import Status
 
 app = new_app()
 Round = Annotated[str, Option(metavar="NAME", help="The round, such as `pilot`.")]
@@ -52,9 +52,9 @@ def serve(
     json: Json = False,
 ) -> None:
     """Run a local Label Studio until Ctrl-C."""
-    from venire.annotation.studio.install import environment, is_installed
+    from venire.annotation.label_studio.install import environment, is_installed
 
-    server = api.Benchmark(spec).annotate.serve(port=port, public_url=public_url)
+    server = venire.Benchmark(spec).annotate.serve(port=port, public_url=public_url)
     if not is_installed():
         typer.echo(f"Installing Label Studio, once, into {environment()} (1 GB).", err=True)
     typer.echo("Starting Label Studio. A study's first start takes about a minute.", err=True)
@@ -83,14 +83,16 @@ def push(
     json: Json = False,
 ) -> None:
     """Give each rater a project, or add what it lacks."""
-    done = api.Benchmark(spec).annotate.push(round=round, pools=pools or (), sample=sample, url=url)
+    done = venire.Benchmark(spec).annotate.push(
+        round=round, pools=pools or (), sample=sample, url=url
+    )
     if json:
         print_json(done)
         return
     if done.pulled:
-        say(f"Pulled {counted(done.pulled, 'new rating')} first.")
+        say(f"Pulled {pluralize(done.pulled, 'new rating')} first.")
     say(
-        f"Added {counted(done.added, 'task')} to the round '{done.round}'"
+        f"Added {pluralize(done.added, 'task')} to the round '{done.round}'"
         + (f", and withdrew {done.withdrawn:,} unanswered" if done.withdrawn else "")
         + (f". Images that load: {done.images:,} of {done.images:,}." if done.images else ".")
     )
@@ -114,13 +116,13 @@ def status(
     json: Json = False,
 ) -> None:
     """Show each rater's progress, and agreement so far."""
-    found = api.Benchmark(spec).annotate.status(round=round, url=url)
+    found = venire.Benchmark(spec).annotate.status(round=round, url=url)
     if json:
         print_json(found)
         return
     _show_status(found)
     if found.not_pulled:
-        say(f"Only the server has {counted(found.not_pulled, 'rating')}.")
+        say(f"Only the server has {pluralize(found.not_pulled, 'rating')}.")
         show_next("annotate", "pull", spec)
 
 
@@ -142,7 +144,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write what is still to be rated as files."""
-    done = api.Benchmark(spec).annotate.export(
+    done = venire.Benchmark(spec).annotate.export(
         out, format=format, batch_size=batch_size, round=round, pools=pools or (), sample=sample
     )
     if json:
@@ -150,7 +152,9 @@ def export(
         return
     if done.path:
         parts = ("batch", "batches") if format == "csv" else ("project", "projects")
-        say(f"Wrote {counted(done.tasks, 'task')} in {counted(done.parts, *parts)}: {done.path}")
+        say(
+            f"Wrote {pluralize(done.tasks, 'task')} in {pluralize(done.parts, *parts)}: {done.path}"
+        )
     else:
         say(f"No item of the round '{done.round}' is waiting for a rating.")
     _show_held_back(done.held_back)
@@ -164,13 +168,13 @@ def show_set_aside(set_aside: Mapping[str, int]) -> None:
 
 
 def _show_held_back(held_back: Mapping[str, int]) -> None:
-    show_notes(f"Held back: {counted(n, 'item')} {reason}" for reason, n in held_back.items())
+    show_notes(f"Held back: {pluralize(n, 'item')} {reason}" for reason, n in held_back.items())
 
 
 def _show_status(found: "Status") -> None:
     rated = sum(rater.rated for rater in found.raters)
     waiting = sum(rater.waiting for rater in found.raters)
-    say(f"Round '{found.round}': {counted(rated, 'task')} rated, {waiting:,} waiting.", bold=True)
+    say(f"Round '{found.round}': {pluralize(rated, 'task')} rated, {waiting:,} waiting.", bold=True)
     rows = []
     for one in found.raters:
         pace = "-" if one.seconds is None else f"{one.seconds:.1f}"

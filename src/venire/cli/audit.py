@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-import venire.benchmark as api
+import venire
 from venire.cli import columns
 from venire.cli.output import (
     Json,
@@ -19,7 +19,7 @@ from venire.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from venire.cards.auditing import Audit
+    from venire.api.audit_judges import Audit
 
 app = new_app()
 
@@ -74,7 +74,7 @@ def audit(
     json: Json = False,
 ) -> None:
     """Whose judgement does a model share, and does it look?"""
-    found = api.audit(
+    found = venire.audit(
         target,
         out=out,
         judgments=judgments,
@@ -120,7 +120,7 @@ def audit(
 
 
 def _show_tables(found: "Audit", by: list[str]) -> None:
-    from venire.cards.audit_views import brief_views
+    from venire.cards.audit.views import brief_views
 
     for view in brief_views(found, by):
         say(view.title, bold=True)

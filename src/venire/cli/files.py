@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-import venire.benchmark as api
+import venire
 from venire.cli import columns
 from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
 
 if TYPE_CHECKING:
-    from venire.validation.agreement import Agreement
-    from venire.validation.findings import Finding
+    from venire.validation.agreement.pools import Agreement
+    from venire.validation.agreement.questions import QuestionAgreement
 
 app = new_app()
 Seed = Annotated[int, Option(metavar="N", min=0, help="For resampling and simulation.")]
@@ -47,7 +47,7 @@ def agree(
     json: Json = False,
 ) -> None:
     """Do the raters in a file agree, and do its pools differ?"""
-    found = api.agree(
+    found = venire.agree(
         files,
         level=level,
         scale=scale,
@@ -120,7 +120,7 @@ def _show_agreement(found: "Agreement") -> None:
         say(f"- {remark}", indent=2)
 
 
-def _show_splits(finding: "Finding") -> None:
+def _show_splits(finding: "QuestionAgreement") -> None:
     overall = finding.overall
     for facet, parts in finding.by.items():
         say()
@@ -144,7 +144,7 @@ def _show_splits(finding: "Finding") -> None:
                 say(f"- Alpha, as in {label}: {reason}", indent=2)
 
 
-def _show_details(finding: "Finding") -> None:
+def _show_details(finding: "QuestionAgreement") -> None:
     from venire.cards.phrases import STANDINGS
 
     items, raters = finding.items, finding.raters.head(LISTED)
@@ -182,7 +182,7 @@ def match(
     json: Json = False,
 ) -> None:
     """Do two images share their composition, and still differ?"""
-    found = api.match(first, second)
+    found = venire.match(first, second)
     checks = vars(found)
     if json:
         print_json(

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import venire.benchmark as api
+import venire
+from venire._util.text import join_words, pluralize
 from venire.cli.output import Json, Ray, new_app, print_json, say, show_next, show_notes, show_table
-from venire.core.wording import counted, joined
 
 if TYPE_CHECKING:
-    from venire.judges.results import JudgePlan
+    from venire.judges.judge_result import JudgePlan
 
 app = new_app()
 Target = Annotated[
@@ -85,7 +85,7 @@ def judge(
     """
     own = ("target", "model", "out", "json")
     options = {key: value for key, value in context.params.items() if key not in own}
-    judged = api.judge(
+    judged = venire.judge(
         target, model, out=out, on_plan=_cost_line if json else _show_plan, **options
     )
     if json:
@@ -93,7 +93,7 @@ def judge(
         return
     if dry_run:
         return
-    say(f"{counted(judged.calls, 'call')} made, {_dollars(judged.spent_usd)}.")
+    say(f"{pluralize(judged.calls, 'call')} made, {_dollars(judged.spent_usd)}.")
     show_table(
         ["task", "condition", "asked", "usable", "retried", "lost"],
         (
@@ -117,12 +117,14 @@ def export_training(
     json: Json = False,
 ) -> None:
     """Write the triplets as a training set for GRPO."""
-    written = api.export_training(target, folder, trainer=trainer, orders=orders, prompts=prompts)
+    written = venire.export_training(
+        target, folder, trainer=trainer, orders=orders, prompts=prompts
+    )
     if json:
         print_json(written)
         return
     for split, path in written.files.items():
-        typer.echo(f"Wrote {path}: {counted(written.rows[split], 'prompt')}.")
+        typer.echo(f"Wrote {path}: {pluralize(written.rows[split], 'prompt')}.")
     show_notes(written.notes)
     if written.trainer == "verl":
         typer.echo(f"Reward: compute_score in {written.reward}")
@@ -131,8 +133,8 @@ def export_training(
 
 
 def _show_plan(plan: "JudgePlan") -> None:
-    what = joined([counted(number, table[:-1]) for table, number in plan.judged.items()])
-    say(f"{plan.judge} judges {what} under {counted(len(plan.conditions), 'condition')}.")
+    what = join_words([pluralize(number, table[:-1]) for table, number in plan.judged.items()])
+    say(f"{plan.judge} judges {what} under {pluralize(len(plan.conditions), 'condition')}.")
     say(_cost(plan))
     show_notes(plan.notes)
 
@@ -143,14 +145,14 @@ def _cost_line(plan: "JudgePlan") -> None:
 
 def _cost(plan: "JudgePlan") -> str:
     cost = plan.cost
-    calls = f"{counted(cost.calls, 'call')} to make, {cost.cached:,} cached."
+    calls = f"{pluralize(cost.calls, 'call')} to make, {cost.cached:,} cached."
     if not plan.usd_at_worst:
         return f"{calls} They cost nothing." if cost.calls else calls
     budget = "no budget" if cost.budget_usd is None else f"a budget of {_dollars(cost.budget_usd)}"
     return (
         f"{calls} About {_dollars(cost.usd)}; at worst {_dollars(plan.usd_at_worst)}, for "
-        f"{counted(plan.calls_at_worst, 'call')} of the greatest length. This workspace has spent "
-        f"{_dollars(cost.spent_usd)}, and has {budget}."
+        f"{pluralize(plan.calls_at_worst, 'call')} of the greatest length. This workspace has "
+        f"spent {_dollars(cost.spent_usd)}, and has {budget}."
     )
 
 

@@ -92,7 +92,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def show_gates(gates: Sequence["GateResult"]) -> None:
-    from venire.core.errors import some
+    from venire._util.text import abbreviate_list
 
     width = max(len(gate.gate) for gate in gates)
     for gate in gates:
@@ -101,7 +101,7 @@ def show_gates(gates: Sequence["GateResult"]) -> None:
         if gate.status != "pass":
             say(gate.summary, indent=10)
             if gate.offenders and gate.offenders[0] not in gate.summary:
-                say(f"Offenders: {some(gate.offenders, 8)}", indent=10)
+                say(f"Offenders: {abbreviate_list(gate.offenders, 8)}", indent=10)
             say(f"Waived: {gate.waiver}" if gate.waiver else f"Fix: {gate.fix}", indent=10)
 
 

@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import venire.benchmark as api
+import venire
+from venire._util.text import join_words
 from venire.cli import columns
 from venire.cli.files import Seed
 from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
-from venire.core.wording import joined
 
 app = new_app()
 
@@ -62,7 +62,7 @@ def power(
     json: Json = False,
 ) -> None:
     """How many raters and items do the gates need?"""
-    piloted = pilot and api.agree(
+    piloted = pilot and venire.agree(
         pilot,
         level=level,
         scale=scale,
@@ -74,7 +74,7 @@ def power(
         missing=missing,
         shape=shape,
     )
-    found = api.power(
+    found = venire.power(
         spec,
         pilot=piloted or round,
         question=planned,
@@ -103,7 +103,7 @@ def power(
         f"{g} of at least {least[g]:g}" if g in least else "a divergent verdict"
         for g in found.grid[0].gates
     ]
-    say(f"The chance of {joined(gates)}:")
+    say(f"The chance of {join_words(gates)}:")
     chances = {(design.raters, design.items): design.chance for design in found.grid}
     sizes = sorted(set(targets.items))
     show_table(

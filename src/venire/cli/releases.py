@@ -5,7 +5,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-import venire.benchmark as api
+import venire
+from venire._util.text import abbreviate_list, join_words, pluralize
 from venire.cli.output import (
     Json,
     new_app,
@@ -16,8 +17,6 @@ from venire.cli.output import (
     show_simulated,
     show_table,
 )
-from venire.core.errors import some
-from venire.core.wording import counted, joined
 
 app = new_app()
 Release = Annotated[Path, typer.Argument(metavar="RELEASE", help="A release folder.")]
@@ -36,14 +35,14 @@ def verify(
     """
     if _is_study(target):
         _verify_workspace(target, json)
-    found = api.verify(target)
+    found = venire.verify(target)
     if json:
         print_json(found)
     elif found.passed:
         show_gates(found.gates)
         say()
         say(
-            f"{found.name} {found.version} is whole: {counted(found.files, 'file')} match their "
+            f"{found.name} {found.version} is whole: {pluralize(found.files, 'file')} match their "
             "hashes, and its gates and statistics follow from the rows.",
             colour="green",
             bold=True,
@@ -66,11 +65,11 @@ def _is_study(target: Path) -> bool:
 
 
 def _verify_workspace(spec: Path, json: bool) -> NoReturn:
-    found = api.Benchmark(spec).verify()
+    found = venire.Benchmark(spec).verify()
     if json:
         print_json(found)
     elif found.passed:
-        files = counted(found.files, "file")
+        files = pluralize(found.files, "file")
         say(f"The workspace is whole: its ledger and {files} are sound.", colour="green", bold=True)
     else:
         say(
@@ -92,7 +91,7 @@ def diff(
     json: Json = False,
 ) -> None:
     """Say what changed between two releases."""
-    found = api.diff(first, second)
+    found = venire.diff(first, second)
     if json:
         print_json(found)
         return
@@ -101,7 +100,7 @@ def diff(
         say(f"{table}: {changes.unchanged:,} unchanged")
         for kind, ids in vars(changes).items():
             if isinstance(ids, list) and ids:
-                say(f"- {len(ids):,} {kind.replace('_', ' ')}: {some(ids)}", indent=2)
+                say(f"- {len(ids):,} {kind.replace('_', ' ')}: {abbreviate_list(ids)}", indent=2)
     if found.ratings:
         say("ratings:")
         show_table(
@@ -115,7 +114,7 @@ def diff(
         say("Scores on the two are comparable.", colour="green", bold=True)
     else:
         say(
-            f"Scores on the two are not comparable: {joined(found.reasons)}.",
+            f"Scores on the two are not comparable: {join_words(found.reasons)}.",
             colour="yellow",
             bold=True,
         )
@@ -133,7 +132,7 @@ def publish(
     json: Json = False,
 ) -> None:
     """Put a release on the Hugging Face Hub. It is private unless you say otherwise."""
-    done = api.publish_release(release, repo, public=public, gated=gated, dry_run=dry_run)
+    done = venire.publish_release(release, repo, public=public, gated=gated, dry_run=dry_run)
     if json:
         print_json(done)
         return
@@ -155,7 +154,7 @@ def pull(
     json: Json = False,
 ) -> None:
     """Copy a release from the Hub, and check every hash."""
-    done = api.pull(repo, folder)
+    done = venire.pull(repo, folder)
     if json:
         print_json(done)
         return

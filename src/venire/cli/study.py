@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.filesize import decimal
 
-import venire.benchmark as api
+import venire
+from venire._util.text import abbreviate_list, join_words, pluralize
 from venire.cli.output import (
     Json,
     Ray,
@@ -20,14 +21,12 @@ from venire.cli.output import (
     show_simulated,
     show_table,
 )
-from venire.core.errors import some
-from venire.core.wording import counted, joined
 
 if TYPE_CHECKING:
-    from venire.builders.build import Built
-    from venire.builders.generated import Cost
+    from venire.api.validate_study import ValidationResult
+    from venire.builders.build import BuildReport
+    from venire.builders.pairs import Cost
     from venire.builders.plan import Plan
-    from venire.cards.validating import Validation
 
 app = new_app()
 Folder = Annotated[Path, typer.Argument(metavar="DIR")]
@@ -36,7 +35,7 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR")]
 @app.command()
 def demo(folder: Folder, json: Json = False) -> None:
     """Go from spec to release, with no key, GPU or network."""
-    results = api.demo(folder)
+    results = venire.demo(folder)
     if json:
         reports = [released.validation.report for released in results]
         print_json({"releases": [released.path for released in results], "reports": reports})
@@ -64,7 +63,7 @@ def init(
     json: Json = False,
 ) -> None:
     """Start a study from a template."""
-    spec = api.init(template, folder).spec
+    spec = venire.init(template, folder).spec
     if json:
         print_json({"spec": spec})
         return
@@ -75,17 +74,17 @@ def init(
 @app.command()
 def plan(spec: SpecPath, json: Json = False) -> None:
     """Check the spec, and say what a build would do and cost."""
-    found = api.Benchmark(spec).plan()
+    found = venire.Benchmark(spec).plan()
     if json:
         print_json(found)
         return
     say(f"{_contents(found)}: {found.cached:,} cached, {found.to_make:,} to make.")
     _show_cost(found.cost)
     if found.stale:
-        say(f"This edit makes {counted(found.stale, 'rating')} stale.", colour="yellow")
+        say(f"This edit makes {pluralize(found.stale, 'rating')} stale.", colour="yellow")
     if found.held:
         _show_held(found.held)
-        say(f"Replacing them makes {counted(found.stale_if_replaced, 'rating')} stale.")
+        say(f"Replacing them makes {pluralize(found.stale_if_replaced, 'rating')} stale.")
     show_notes(found.notes)
     show_next(
         "build",
@@ -104,13 +103,13 @@ def build(
     json: Json = False,
 ) -> None:
     """Make the images that are missing."""
-    built = api.Benchmark(spec).build(limit=limit, ray=ray)
+    built = venire.Benchmark(spec).build(limit=limit, ray=ray)
     if json:
         print_json(built)
         return
     say(f"{_contents(built)}: {built.made:,} made, {built.cached:,} cached.")
     if built.calls:
-        say(f"{counted(built.calls, 'call')}, ${built.spent_usd:,.2f}.")
+        say(f"{pluralize(built.calls, 'call')}, ${built.spent_usd:,.2f}.")
     if built.held:
         _show_held(built.held)
     reasons: dict[str, list[str]] = {}
@@ -118,7 +117,7 @@ def build(
         reason = ": ".join(filter(None, (outcome.outcome.replace("_", " "), outcome.detail)))
         reasons.setdefault(reason, []).append(outcome.id)
     waiting = reasons.pop("not built", [])
-    show_notes(f"No image for {some(ids)} ({reason})" for reason, ids in reasons.items())
+    show_notes(f"No image for {abbreviate_list(ids)} ({reason})" for reason, ids in reasons.items())
     show_notes(built.notes)
     typer.echo(f"Pictures: {built.review}")
     if waiting:
@@ -133,7 +132,7 @@ def build(
 @app.command()
 def validate(spec: SpecPath, json: Json = False) -> None:
     """Run the gates, and write the report."""
-    validation = api.Benchmark(spec).validate()
+    validation = venire.Benchmark(spec).validate()
     if json:
         print_json(validation)
     else:
@@ -147,9 +146,9 @@ def validate(spec: SpecPath, json: Json = False) -> None:
 def release(spec: SpecPath, json: Json = False) -> None:
     """Run the gates, then write the release folder."""
     try:
-        released = api.Benchmark(spec).release()
+        released = venire.Benchmark(spec).release()
         path, validation = released.path, released.validation
-    except api.BlockedError as error:
+    except venire.BlockedError as error:
         path, validation = None, error.validation
     if json:
         print_json({"path": path, **vars(validation)})
@@ -168,7 +167,7 @@ def prune(
     """Say how much space old attempts take. With --delete, free it."""
     from venire.builders.prune import IMAGES
 
-    pruned = api.Benchmark(spec).prune(delete=delete)
+    pruned = venire.Benchmark(spec).prune(delete=delete)
     if json:
         print_json(pruned)
         return
@@ -188,17 +187,17 @@ def prune(
     show_next("prune", spec, "--delete")
 
 
-def _contents(result: "Plan | Built") -> str:
+def _contents(result: "Plan | BuildReport") -> str:
     numbers = {"item": result.items, "probe": result.probes, "triplet": result.triplets}
-    return joined([counted(n, noun) for noun, n in numbers.items() if n]) or "Nothing yet"
+    return join_words([pluralize(n, noun) for noun, n in numbers.items() if n]) or "Nothing yet"
 
 
 def _show_cost(cost: "Cost | None") -> None:
     if cost is None:
         say("No model is called, so it costs nothing.")
         return
-    say(f"Expected: {counted(cost.calls, 'call')}, ${cost.usd:,.2f}.")
-    say(f"At worst: {counted(cost.calls_at_worst, 'call')}, ${cost.usd_at_worst:,.2f}.")
+    say(f"Expected: {pluralize(cost.calls, 'call')}, ${cost.usd:,.2f}.")
+    say(f"At worst: {pluralize(cost.calls_at_worst, 'call')}, ${cost.usd_at_worst:,.2f}.")
     if cost.budget_usd is not None:
         say(f"Spent so far: ${cost.spent_usd:,.2f} of a budget of ${cost.budget_usd:,.2f}.")
     show_notes(cost.notes)
@@ -206,13 +205,13 @@ def _show_cost(cost: "Cost | None") -> None:
 
 def _show_held(held: tuple[str, ...]) -> None:
     say(
-        f"Rated, so their images stay although the spec has changed: {some(held)}. "
+        f"Rated, so their images stay although the spec has changed: {abbreviate_list(held)}. "
         "To redo them, list them under `replace:` in the spec.",
         colour="yellow",
     )
 
 
-def _show_validation(validation: "Validation") -> None:
+def _show_validation(validation: "ValidationResult") -> None:
     from venire.validation.gates import headline
 
     show_gates(validation.gates)

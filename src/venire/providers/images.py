@@ -30,7 +30,7 @@ class ImageRequest:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class ImageResult:
     """What a reply holds: an image, or the reason why it has none."""
 
     image: bytes | None
@@ -39,6 +39,9 @@ class Drawing:
     usd: float | None = None  # from the usage in the reply; None counts as the most it could be
     # Released with the image, so never a local path: `revision`, `seed` if it was used, and so on.
     provenance: Mapping[str, Any] = field(default_factory=dict)
+
+
+Drawing = ImageResult  # the name that plug-ins for venire 0.1.0 import
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class ImageProvider(Protocol):
             StoppedError: Not charged, and no other call would fare better.
         """
 
-    def read(self, raw: bytes) -> Drawing:
+    def read(self, raw: bytes) -> ImageResult:
         """A pure function of a stored reply. A refusal is an outcome, and no error."""
 
     def close(self) -> None:

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from venire.core.errors import some
-from venire.core.tables import CONTENT
+from venire._util.text import abbreviate_list
 from venire.specs.probes import Probes
 from venire.specs.triplets import Triplets
+from venire.study.study import Study
+from venire.tables import CONTENT
+from venire.validation.gates.gate_result import GateResult, none_allowed
 from venire.validation.gates.probes.answers import answer_gate
 from venire.validation.gates.probes.balance import balance_gates
 from venire.validation.gates.probes.edits import edit_gates
 from venire.validation.gates.probes.text_only import text_gates
 from venire.validation.gates.probes.verified import verified
-from venire.validation.gates.result import GateResult, none_allowed
-from venire.validation.study import Study
 
 
 def probe_gates(study: Study) -> Iterator[GateResult]:
@@ -47,6 +47,6 @@ def _splits(study: Study) -> GateResult:
         "splits",
         groups,
         clean="No image, and no group, lies in two splits.",
-        faulty=f"These groups have an image in two splits: {some(groups)}.",
+        faulty=f"These groups have an image in two splits: {abbreviate_list(groups)}.",
         fix="Give copies of an image one group and one split, or exclude all but one.",
     )

@@ -8,9 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from venire.core.errors import some
-from venire.core.wording import counted
-from venire.validation.gates.result import GateResult, none_allowed
+from venire._util.text import abbreviate_list, pluralize
+from venire.validation.gates.gate_result import GateResult, none_allowed
 
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}")
 _STATED = re.compile(r"final answer[*\s]*:[*\s]*(.*)", re.IGNORECASE)
@@ -41,7 +40,8 @@ def answer_gate(triplets: pd.DataFrame) -> GateResult:
         "triplets/answers",
         faults,
         clean="In every triplet, both worse responses end in an answer, and it is wrong.",
-        faulty=f"{counted(len(faults), 'triplet')} cannot be ranked: {some(examples, 3)}.",
+        faulty=f"{pluralize(len(faults), 'triplet')} cannot be ranked: "
+        f"{abbreviate_list(examples, 3)}.",
         fix="Exclude them in the spec.",
     )
 

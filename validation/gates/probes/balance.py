@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from venire.core.errors import some
+from venire._util.text import abbreviate_list
 from venire.specs.probes import Probes
+from venire.validation.gates.gate_result import GateResult, none_allowed
 from venire.validation.gates.probes.answers import final_answer
-from venire.validation.gates.result import GateResult, none_allowed
 
 _CHANCE = 0.01
 _MOST_ONE_WAY = 2 / 3  # of the edits that raise or lower a number; a fair share is a half
@@ -35,7 +35,7 @@ def _enough_values(families: dict[str, pd.DataFrame], least: int) -> GateResult:
         "probes/values",
         [probe for probes in found.values() for probe in probes],
         clean=f"Every edited attribute has at least {least} values.",
-        faulty=f"Attributes need {least} values, and {some(list(found))}.",
+        faulty=f"Attributes need {least} values, and {abbreviate_list(list(found))}.",
         fix="With so few, a misreading often lands on the injected value. Use more values, or "
         "lower `probes.min_values`.",
     )
@@ -60,7 +60,7 @@ def _answers(families: dict[str, pd.DataFrame], most: float) -> GateResult:
         found,
         clean=f"Within each edit, no value or answer has clearly more than {most:.0%}, and numbers "
         "are not moved mostly one way.",
-        faulty=f"Not balanced: {some(list(found.values()), 3)}.",
+        faulty=f"Not balanced: {abbreviate_list(list(found.values()), 3)}.",
         fix="A judge could guess these. Vary the values, or raise `probes.max_share`.",
     )
 
@@ -77,7 +77,7 @@ def _positions(probes: pd.DataFrame, most: float) -> GateResult:
         "probes/balance/positions",
         found,
         clean=f"No ninth of the picture has clearly more than {most:.0%} of the edits.",
-        faulty=f"Not balanced: {some(list(found.values()), 3)}.",
+        faulty=f"Not balanced: {abbreviate_list(list(found.values()), 3)}.",
         fix="A judge could look there alone. Edit other places too, or raise `probes.max_share`.",
     )
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from venire.core.wording import counted
+from venire._util.text import pluralize
 from venire.specs.probes import Probes
-from venire.validation.gates.result import GateResult, none_allowed
+from venire.validation.gates.gate_result import GateResult, none_allowed
 
 
 def edit_gates(probes: pd.DataFrame, settings: Probes) -> Iterator[GateResult]:
@@ -65,7 +65,9 @@ def _all_of(
     gate: str, probes: pd.DataFrame, sound: pd.Series, clean: str, whose: str, fix: str
 ) -> GateResult:
     offenders = probes.loc[~sound, "probe_id"]
-    return none_allowed(gate, offenders, clean, f"{counted(len(offenders), 'probe')} {whose}.", fix)
+    return none_allowed(
+        gate, offenders, clean, f"{pluralize(len(offenders), 'probe')} {whose}.", fix
+    )
 
 
 def _is_box(box: list[int], width: float, height: float) -> bool:

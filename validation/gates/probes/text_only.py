@@ -15,11 +15,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from venire.core.files import fingerprint
-from venire.core.wording import counted
-from venire.validation.gates.result import GateResult, decided
-from venire.validation.shares import share_of
+from venire._util.hashing import fingerprint
+from venire._util.text import pluralize
+from venire.validation.gates.gate_result import GateResult, decided
 from venire.validation.stats.data import Floats
+from venire.validation.stats.proportions import share_of
 
 CHANCE = 0.01
 _FOLDS, _SHUFFLES, _AT_ONCE = 5, 1000, 50
@@ -106,7 +106,7 @@ def _judged(gate: str, claim: str, rule: _Rule, most: float, seed: int) -> GateR
         chance = rule.chance_of(accuracy, seed)
         if passed := chance > CHANCE:
             summary += (
-                f" With {counted(images, 'source image')}, that may be chance (p = {chance:.2f})."
+                f" With {pluralize(images, 'source image')}, that may be chance (p = {chance:.2f})."
             )
     fix = "A judge could score without the image. Make the true and the false values alike in "
     fix += "length and in how common they are, and use each in both roles."

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from venire.core.errors import some
-from venire.core.files import fingerprint, seed_from
-from venire.core.tables import CONTENT
-from venire.core.wording import counted
+from venire._util.hashing import fingerprint, seed_from
+from venire._util.text import abbreviate_list, pluralize
 from venire.specs.photo_probes import CHECK_CHOICES
 from venire.specs.spec import Spec
-from venire.validation.gates.result import GateResult, none_allowed
-from venire.validation.study import Study
+from venire.study.study import Study
+from venire.tables import CONTENT
+from venire.validation.gates.gate_result import GateResult, none_allowed
 
 # The values of the probes table's `verified` column.
 UNVERIFIED, BY_MODEL, REFUTED, SEE_RATINGS = "unverified", "by-model", "refuted", "see-ratings"
@@ -77,15 +76,15 @@ def _raters_agree(
 def _result(total: int, refuted: list[str], unchecked: list[str]) -> GateResult:
     faults, fixes = [], []
     if refuted:
-        faults.append(f"{len(refuted):,} did not pass the check ({some(refuted)})")
+        faults.append(f"{len(refuted):,} did not pass the check ({abbreviate_list(refuted)})")
         fixes.append("Raise `redo` of those that did not pass, or exclude them.")
     if unchecked:
-        faults.append(f"{len(unchecked):,} unverified ({some(unchecked)})")
+        faults.append(f"{len(unchecked):,} unverified ({abbreviate_list(unchecked)})")
         fixes.append(
             "Give `probes.photos` a `verifier` and build, or set `raters: true` and collect "
             f"{FEWEST_RATINGS} real ratings of each image."
         )
-    made = f"{counted(total, 'probe')} that a model edited"
+    made = f"{pluralize(total, 'probe')} that a model edited"
     clean = f"In {made}, the edit shows the injected value, and image and control the true one."
     faulty = f"Of {made}: {'; '.join(faults)}."
     if refuted or not unchecked:

@@ -1,6 +1,5 @@
-"""Questions about images, put to Gemini, an OpenAI-compatible server or a local model."""
+"""Chat models: Gemini, OpenAI-compatible servers, and local vision-language models."""
 
-from venire.providers.chat.asking import Answers, Chat, ChatCost
-from venire.providers.chat.messages import ChatRequest, Picture, Reply, Turn, user
+from venire.providers.chat.messages import ChatRequest, ImageRef, Reply, Turn, user
 
-__all__ = ["Answers", "Chat", "ChatCost", "ChatRequest", "Picture", "Reply", "Turn", "user"]
+__all__ = ["ChatRequest", "ImageRef", "Reply", "Turn", "user"]

@@ -4,22 +4,22 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from venire.core.errors import InputError
-from venire.core.extras import require
-from venire.core.workspace import Workspace
+from venire._util.errors import InputError
+from venire._util.extras import require_extra
 from venire.providers.chat.messages import ChatRequest, Reply, finished
 from venire.providers.fields import if_sound, text_of, tokens_of
 from venire.providers.gemini.failures import FOR_CHAT
 from venire.specs.chat import ChatModel
+from venire.workspace.store import Workspace
 
 if TYPE_CHECKING:
-    from venire.providers.gemini.client import Client
+    from venire.providers.gemini.client import GeminiClient
 
 _NO_REFUSAL = ("STOP", "MAX_TOKENS", "OTHER", "MALFORMED_RESPONSE", "FINISH_REASON_UNSPECIFIED")
 
 
 class GeminiChat:
-    _client: "Client"
+    _client: "GeminiClient"
 
     def __init__(self, model: ChatModel, workspace: Workspace) -> None:
         if not re.fullmatch(r"[\w.-]+", model.model_name):
@@ -32,11 +32,13 @@ class GeminiChat:
         return {"model": self.name, "reasoning": self._model.reasoning}
 
     def open(self) -> None:
-        require("gemini", "google.genai")
-        from venire.providers.gemini.client import Client
+        require_extra("gemini", "google.genai")
+        from venire.providers.gemini.client import GeminiClient
 
         model = self._model
-        self._client = Client(model.model_name, model.timeout_seconds, model.api_version, FOR_CHAT)
+        self._client = GeminiClient(
+            model.model_name, model.timeout_seconds, model.api_version, FOR_CHAT
+        )
 
     def send(self, request: ChatRequest) -> bytes:
         config: dict[str, Any] = {

@@ -7,11 +7,10 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from venire.core.errors import InputError
-from venire.core.extras import require
-from venire.core.files import file_digest, fingerprint
-from venire.core.workspace import Workspace
-from venire.providers.chat.messages import ChatRequest, Picture, Reply, finished
+from venire._util.errors import InputError
+from venire._util.extras import require_extra
+from venire._util.hashing import file_digest, fingerprint
+from venire.providers.chat.messages import ChatRequest, ImageRef, Reply, finished
 from venire.providers.cluster import Cluster
 from venire.providers.local.packed import Loaded, Packed
 from venire.providers.local.weights import (
@@ -24,9 +23,10 @@ from venire.providers.local.weights import (
 )
 from venire.specs.base import Mistake
 from venire.specs.chat import ChatModel
+from venire.workspace.records.calls import MODEL_COMMITS
+from venire.workspace.store import Workspace
 
 _CONFIG = "config.json"
-_COMMITS = "chat_commit"
 
 Question = tuple[ChatRequest, Mapping[str, bytes]]  # with its pictures, by hash
 
@@ -64,7 +64,7 @@ class LocalChat:
         self._loaded = self._cluster.load(packed) if self._cluster else packed.load(weights)
 
     def send(self, request: ChatRequest) -> bytes:
-        hashes = (part.hash for part in request.parts if isinstance(part, Picture))
+        hashes = (part.hash for part in request.parts if isinstance(part, ImageRef))
         return self._loaded.send((request, {one: self._workspace.get(one) for one in hashes}))
 
     def read(self, body: Any) -> Reply:
@@ -78,11 +78,11 @@ class LocalChat:
         from huggingface_hub import hf_hub_download
 
         record = f"{model.name}@{model.revision or ''}"
-        if not (commit := self._workspace.record(_COMMITS, record)):
+        if not (commit := self._workspace.record(MODEL_COMMITS, record)):
             with downloading(model, _CONFIG):
                 config = hf_hub_download(model.name, _CONFIG, revision=model.revision)
             commit = Path(config).parent.name
-            self._workspace.remember(_COMMITS, {record: commit})
+            self._workspace.put_records(MODEL_COMMITS, {record: commit})
         return str(commit)
 
 
@@ -90,7 +90,7 @@ class _Answerer:
     """Making one downloads and loads the weights."""
 
     def __init__(self, model: ChatModel, revision: str | None, weights: Weights) -> None:
-        require("judges", "torch", "transformers")
+        require_extra("judges", "torch", "transformers")
         from venire.providers.chat.local_model import LoadedModel, library_bars_on_terminals_only
 
         self._revision = revision

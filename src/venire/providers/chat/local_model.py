@@ -12,9 +12,9 @@ from typing import Any
 import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor, logging
 
-from venire.core.errors import InputError, StoppedError
-from venire.core.files import digest, fingerprint, seed_from
-from venire.core.images import decode
+from venire._util.errors import InputError, StoppedError
+from venire._util.hashing import digest, fingerprint, seed_from
+from venire._util.images import decode
 from venire.providers.chat.messages import ChatRequest
 from venire.providers.local import devices
 from venire.providers.local.weights import gist

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol
 
 
 @dataclass(frozen=True)
-class Picture:
+class ImageRef:
     """A PNG or JPEG in the workspace."""
 
     hash: str
@@ -15,10 +15,10 @@ class Picture:
 @dataclass(frozen=True)
 class Turn:
     role: Literal["user", "assistant"]
-    parts: tuple[str | Picture, ...]
+    parts: tuple[str | ImageRef, ...]
 
 
-def user(*parts: str | Picture) -> Turn:
+def user(*parts: str | ImageRef) -> Turn:
     return Turn("user", parts)
 
 
@@ -34,7 +34,7 @@ class ChatRequest:
     choices: tuple[str, ...] = ()  # a local model is held to one of these; others ignore them
 
     @property
-    def parts(self) -> list[str | Picture]:
+    def parts(self) -> list[str | ImageRef]:
         return [part for turn in self.turns for part in turn.parts]
 
 

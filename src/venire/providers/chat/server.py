@@ -4,20 +4,20 @@ import base64
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from venire.core.extras import require
-from venire.core.images import suffix_of
-from venire.core.workspace import Workspace
-from venire.providers.chat.messages import ChatRequest, Picture, Reply, Turn, finished
+from venire._util.extras import require_extra
+from venire._util.images import suffix_of
+from venire.providers.chat.messages import ChatRequest, ImageRef, Reply, Turn, finished
 from venire.providers.fields import if_sound, text_of, tokens_of
 from venire.specs.chat import ChatModel
 from venire.specs.provided import without_folder
+from venire.workspace.store import Workspace
 
 if TYPE_CHECKING:
-    from venire.providers.chat.server_client import Client
+    from venire.providers.chat.server_client import OpenAIClient
 
 
 class ServerChat:
-    _client: "Client"
+    _client: "OpenAIClient"
 
     def __init__(self, model: ChatModel, workspace: Workspace) -> None:
         self._model, self._workspace = model, workspace
@@ -29,10 +29,10 @@ class ServerChat:
         return {"model": model.model, "at": model.base_url, "reasoning": model.reasoning}
 
     def open(self) -> None:
-        require("judges", "openai")
-        from venire.providers.chat.server_client import Client
+        require_extra("judges", "openai")
+        from venire.providers.chat.server_client import OpenAIClient
 
-        self._client = Client(self._model.base_url, self._model.timeout_seconds)
+        self._client = OpenAIClient(self._model.base_url, self._model.timeout_seconds)
 
     def send(self, request: ChatRequest) -> bytes:
         model = self._model
@@ -73,7 +73,7 @@ class ServerChat:
             return {"role": turn.role, "content": "\n".join(texts)}
         return {"role": turn.role, "content": [self._part(part) for part in turn.parts]}
 
-    def _part(self, part: str | Picture) -> dict[str, Any]:
+    def _part(self, part: str | ImageRef) -> dict[str, Any]:
         if isinstance(part, str):
             return {"type": "text", "text": part}
         data = self._workspace.get(part.hash)

@@ -8,9 +8,9 @@ from typing import Any
 import httpx2
 import openai
 
-from venire.core.calls import BusyError, LostError
-from venire.core.errors import InputError, StoppedError
-from venire.core.keys import is_well_formed, reply_without_keys, without_keys
+from venire._util.errors import InputError, StoppedError
+from venire._util.redaction import is_well_formed, redact_reply, redact_text
+from venire.providers.errors import BusyError, LostError
 
 OPENAI_URL = "https://api.openai.com/v1"
 SERVER_KEY = "VENIRE_SERVER_KEY"
@@ -27,7 +27,7 @@ _PLAIN_HEADERS = {
 }
 
 
-class Client:
+class OpenAIClient:
     """What the environment holds for OpenAI goes to OpenAI alone."""
 
     def __init__(self, base_url: str | None, timeout_seconds: float) -> None:
@@ -64,10 +64,10 @@ class Client:
         """The body of the reply, unparsed. The original errors may quote the key."""
         try:
             raw: bytes = self._sdk.chat.completions.with_raw_response.create(**body).content
-            return reply_without_keys(raw)
+            return redact_reply(raw)
         except openai.APIStatusError as error:
             details = error.body if isinstance(error.body, dict) else {}
-            message = without_keys(str(details.get("message") or error.message), self._key)
+            message = redact_text(str(details.get("message") or error.message), self._key)
             said = f"HTTP {error.status_code}, {' '.join(message.split())[:_QUOTED_CHARACTERS]}"
             if error.status_code == 400 and error.code in _BLOCKED:
                 return json.dumps({"blocked": said}).encode()

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from venire.core.calls import Task
-from venire.core.extras import require
+from venire._util.extras import require_extra
 from venire.providers.cluster.connection import check_address, connected
-from venire.providers.local.packed import Loaded, Packed
+from venire.providers.local.packed import Loaded, Packed, Task
 
 if TYPE_CHECKING:
-    from venire.providers.cluster.crew import Crew
+    from venire.providers.cluster.worker_pool import WorkerPool
 
 
 class Cluster:
@@ -18,7 +17,7 @@ class Cluster:
 
     def __init__(self, address: str, opened: ExitStack) -> None:
         self._address, self._opened = address, opened
-        self._crew: Crew | None = None
+        self._crew: WorkerPool | None = None
 
     @property
     def concurrency(self) -> int:
@@ -29,9 +28,9 @@ class Cluster:
         """Load a model on every worker. Returns when the first is ready."""
         if not self._crew:
             self._opened.enter_context(connected(self._address))
-            from venire.providers.cluster.crew import Crew
+            from venire.providers.cluster.worker_pool import WorkerPool
 
-            self._crew = Crew()
+            self._crew = WorkerPool()
             self._opened.callback(self._crew.dismiss)
         from venire.providers.cluster.replicas import Replicas
 
@@ -50,6 +49,6 @@ def ray_cluster(address: str | None) -> Iterator[Cluster | None]:
         yield None
         return
     check_address(address)
-    require("ray", "ray", "grpc")
+    require_extra("ray", "ray", "grpc")
     with ExitStack() as opened:
         yield Cluster(address, opened)

@@ -11,8 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from venire.core.errors import InputError, StoppedError
-from venire.core.files import write_whole
+from venire._util.errors import InputError, StoppedError
+from venire._util.files import atomic_write
 
 LOCAL, AUTO = "local", "auto"
 WHERE = "--ray"
@@ -88,7 +88,7 @@ def _make_token() -> None:
     token = Path.home() / ".ray" / "auth_token"
     if not (token.exists() or os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}):
         token.parent.mkdir(mode=0o700, exist_ok=True)
-        write_whole(token, secrets.token_hex(32)).chmod(0o600)
+        atomic_write(token, secrets.token_hex(32)).chmod(0o600)
 
 
 def _running_here() -> str:

@@ -6,13 +6,13 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from venire.core.cache import cache_folder
-from venire.core.errors import StoppedError
-from venire.core.files import file_digest, fingerprint
+from venire._util.cache import cache_folder
+from venire._util.errors import StoppedError
+from venire._util.hashing import file_digest, fingerprint
 from venire.providers.local.weights import SAFE_FILES, LocalFolder
 
 if TYPE_CHECKING:
-    from venire.providers.cluster.crew import Actor
+    from venire.providers.cluster.worker_pool import Actor
 
 PIECE_BYTES = 32 * 2**20
 

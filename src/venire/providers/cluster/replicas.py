@@ -10,14 +10,13 @@ from typing import Generic
 
 from ray.exceptions import RayTaskError
 
-from venire.core.calls import Task
-from venire.core.errors import InputError, StoppedError, VenireError
-from venire.core.wording import counted
+from venire._util.errors import InputError, StoppedError, VenireError
+from venire._util.text import pluralize
 from venire.providers.cluster import worker
 from venire.providers.cluster.connection import WHERE, cause_of
 from venire.providers.cluster.copies import Copies
-from venire.providers.cluster.crew import CALLS_PER_WORKER, Actor, Crew, DiedError
-from venire.providers.local.packed import Packed
+from venire.providers.cluster.worker_pool import CALLS_PER_WORKER, Actor, DiedError, WorkerPool
+from venire.providers.local.packed import Packed, Task
 from venire.providers.local.weights import LocalFolder
 
 MOST_FAULTS = 3  # under one call, or deaths of one seat's workers with no answer in between
@@ -39,7 +38,7 @@ class _Replica:
 class Replicas(Generic[Task]):
     """Each seat has a thread that loads the model there, and again whenever the worker dies."""
 
-    def __init__(self, crew: Crew, packed: Packed[Task]) -> None:
+    def __init__(self, crew: WorkerPool, packed: Packed[Task]) -> None:
         self._crew, self._packed, self._name = crew, packed, uuid.uuid4().hex
         print(f"Loading {packed.weights.name} on {crew.size}.", file=sys.stderr)
         self._copies = Copies(packed.weights) if isinstance(packed.weights, LocalFolder) else None
@@ -101,7 +100,7 @@ class Replicas(Generic[Task]):
                 self._changed.wait(_WAKE_SECONDS)
         if self._failures:
             raise _explained(self._failures[0])
-        what = f"The cluster has had no place for a worker for {counted(WAIT_SECONDS, 'second')}."
+        what = f"The cluster has had no place for a worker for {pluralize(WAIT_SECONDS, 'second')}."
         raise StoppedError(what, WHERE, f"See with `ray status` what is up and free. {_AGAIN}")
 
     def _give_back(self, replica: _Replica) -> None:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from threading import Lock
 from typing import Any
 
-from venire.core.errors import StoppedError, VenireError
+from venire._util.errors import StoppedError, VenireError
 from venire.providers.local.packed import Loaded, Packed
 
 _MODELS: dict[str, Loaded[Any]] = {}  # those that are open share the GPU, as in a single process

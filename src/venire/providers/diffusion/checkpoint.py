@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from venire.core.errors import InputError
+from venire._util.errors import InputError
 from venire.specs.generator import Method
 
 INDEX = "model_index.json"

@@ -9,12 +9,19 @@ from typing import Any
 
 from PIL import Image
 
-from venire.core.errors import InputError
-from venire.core.extras import require
+from venire._util.errors import InputError
+from venire._util.extras import require_extra
 from venire.providers.diffusion.checkpoint import SDXL, Checkpoint, read_checkpoint
-from venire.providers.diffusion.options import Options
+from venire.providers.diffusion.options import DiffusionOptions
 from venire.providers.diffusion.source import fetch_description, fetch_weights, on_disk
-from venire.providers.images import FREE, Drawing, ImageRequest, ModelInfo, Price, checked_options
+from venire.providers.images import (
+    FREE,
+    ImageRequest,
+    ImageResult,
+    ModelInfo,
+    Price,
+    checked_options,
+)
 from venire.providers.local.packed import Packed
 from venire.providers.local.weights import HubModel, Weights, locate
 from venire.specs.base import Mistake
@@ -27,7 +34,7 @@ class DiffusionImages:
     def __init__(self, generator: Generator, folder: Path) -> None:
         self._generator = generator
         self._folder = folder
-        self._options = checked_options(Options, generator)
+        self._options = checked_options(DiffusionOptions, generator)
         self._pipeline: _Pipeline | None = None
 
     @cached_property
@@ -66,12 +73,14 @@ class DiffusionImages:
         assert self._pipeline, "open() comes first"
         return self._pipeline.send(request)
 
-    def read(self, raw: bytes) -> Drawing:
+    def read(self, raw: bytes) -> ImageResult:
         header, _, image = raw.partition(b"\n")
         provenance = json.loads(header)
         if not image:
-            return Drawing(None, "refused", "The model's filter withheld the image.", 0, provenance)
-        return Drawing(image, usd=0, provenance=provenance)
+            return ImageResult(
+                None, "refused", "The model's filter withheld the image.", 0, provenance
+            )
+        return ImageResult(image, usd=0, provenance=provenance)
 
     def close(self) -> None:
         if self._pipeline:
@@ -82,8 +91,8 @@ class DiffusionImages:
 class _Pipeline:
     """Making one downloads and loads the weights."""
 
-    def __init__(self, generator: Generator, options: Options, weights: Weights) -> None:
-        require("diffusion", "torch", "diffusers", "transformers", "accelerate")
+    def __init__(self, generator: Generator, options: DiffusionOptions, weights: Weights) -> None:
+        require_extra("diffusion", "torch", "diffusers", "transformers", "accelerate")
         from venire.providers.diffusion.painter import Painter
 
         checkpoint = read_checkpoint(weights.name, fetch_description(weights))
@@ -117,7 +126,7 @@ class _Pipeline:
 
 
 def _check(
-    generator: Generator, options: Options, checkpoint: Checkpoint, steps: int | None
+    generator: Generator, options: DiffusionOptions, checkpoint: Checkpoint, steps: int | None
 ) -> None:
     method = generator.match
     if method not in checkpoint.methods:

@@ -12,7 +12,7 @@ Offload = Literal["none", "model", "layers"]
 _GRID = 16  # pipelines floor other sizes to this, with only a warning
 
 
-class Options(Model):
+class DiffusionOptions(Model):
     """What a spec may set under `generator.options`."""
 
     size: Annotated[int, Field(ge=64, le=4096)] | None = None

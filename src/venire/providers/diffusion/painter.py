@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from venire.core.errors import InputError, StoppedError
-from venire.core.images import decode
+from venire._util.errors import InputError, StoppedError
+from venire._util.images import decode
 from venire.providers.diffusion import families, placement
 from venire.providers.diffusion.checkpoint import SDXL, Checkpoint, own_code_error
 from venire.providers.diffusion.noise import seeded_noise
-from venire.providers.diffusion.options import Options, dimensions
+from venire.providers.diffusion.options import DiffusionOptions, dimensions
 from venire.providers.images import ImageRequest
 from venire.providers.local import devices
 from venire.providers.local.weights import gist
@@ -33,7 +33,7 @@ class Painting:
 class Painter:
     """Checks all that it can on creation, so that a mistake shows before the long download."""
 
-    def __init__(self, name: str, checkpoint: Checkpoint, options: Options) -> None:
+    def __init__(self, name: str, checkpoint: Checkpoint, options: DiffusionOptions) -> None:
         self._name = name
         self._options = options
         self._class = _pipeline_class(name, str(checkpoint.pipeline))
@@ -138,7 +138,9 @@ def _pipeline_class(model: str, name: str) -> Any:
     return found
 
 
-def _sampling(defaults: dict[str, Any], checkpoint: Checkpoint, options: Options) -> dict[str, Any]:
+def _sampling(
+    defaults: dict[str, Any], checkpoint: Checkpoint, options: DiffusionOptions
+) -> dict[str, Any]:
     """The arguments that every call shares: the spec's, else the model's, else the pipeline's."""
     choices = {
         "num_inference_steps": ("steps", options.steps, checkpoint.steps),

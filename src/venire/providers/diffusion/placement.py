@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args
 
 import torch
 
-from venire.core.errors import StoppedError
+from venire._util.errors import StoppedError
 from venire.providers.diffusion.options import Offload
 from venire.providers.local.devices import out_of_memory, release_memory
 

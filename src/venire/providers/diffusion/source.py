@@ -4,8 +4,8 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from venire.core.errors import InputError
-from venire.core.files import file_digest
+from venire._util.errors import InputError
+from venire._util.hashing import file_digest
 from venire.providers.diffusion.checkpoint import CARD, INDEX, own_code_error
 from venire.providers.local.weights import LocalFolder, Weights, downloading
 

@@ -11,16 +11,16 @@ from google import genai
 from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 
-from venire.core.calls import BusyError, GoneError, LostError
-from venire.core.errors import InputError, StoppedError
-from venire.core.images import suffix_of
-from venire.core.keys import (
+from venire._util.errors import InputError, StoppedError
+from venire._util.images import suffix_of
+from venire._util.redaction import (
     NO_PASSWORD,
     holds_secret,
     is_well_formed,
-    reply_without_keys,
-    without_keys,
+    redact_reply,
+    redact_text,
 )
+from venire.providers.errors import BusyError, GoneError, LostError
 from venire.providers.gemini.failures import Advice, failure
 
 Content = Sequence[str | bytes]  # texts, and PNG or JPEG images
@@ -37,7 +37,7 @@ _SIGN_IN = (
 )
 
 
-class Client:
+class GeminiClient:
     """Key, project and address come from the environment, as google-genai documents them."""
 
     def __init__(
@@ -90,7 +90,7 @@ class Client:
             )
         assert response.sdk_http_response
         raw = (response.sdk_http_response.body or "").encode()
-        return _unless_restricted(reply_without_keys(raw))
+        return _unless_restricted(redact_reply(raw))
 
     def submit(self, label: str, requests: Mapping[str, tuple[Content, Config]]) -> str:
         entries = [
@@ -134,9 +134,7 @@ class Client:
             for key, entry in zip(keys, entries, strict=True)
             if entry.response
         }
-        return {
-            key: reply_without_keys(raw) for key, raw in replies.items() if _RESTRICTED not in raw
-        }
+        return {key: redact_reply(raw) for key, raw in replies.items() if _RESTRICTED not in raw}
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
@@ -145,7 +143,7 @@ class Client:
             yield
         except errors.APIError as error:
             message = str(error.message or error.status or "no reason given")
-            message = without_keys(message, *self._keys)
+            message = redact_text(message, *self._keys)
             retry_after = getattr(error.response, "headers", {}).get("retry-after")
             raise failure(error.code, message, error.details, retry_after, self._advice) from None
         except _NEVER_SENT as error:

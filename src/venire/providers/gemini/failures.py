@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from venire.core.calls import BusyError, LostError
-from venire.core.errors import StoppedError
+from venire._util.errors import StoppedError
+from venire.providers.errors import BusyError, LostError
 
 # The model may have done the work before a gateway gave up on it.
 _TIMED_OUT = (408, 499, 502, 504)

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from venire.core.calls import LostError
-from venire.core.errors import InputError, nearest
-from venire.core.extras import require
+from venire._util.errors import InputError, did_you_mean
+from venire._util.extras import require_extra
+from venire.providers.errors import LostError
 from venire.providers.gemini.failures import FOR_IMAGES
 from venire.providers.gemini.models import BATCH_SHARE, MODELS, RETIRED
 from venire.providers.gemini.replies import read_reply
-from venire.providers.images import Drawing, ImageRequest, ModelInfo, Price, checked_options
+from venire.providers.images import ImageRequest, ImageResult, ModelInfo, Price, checked_options
 from venire.specs.base import Mistake, Model, Name, must_know
 from venire.specs.generator import Generator
 
 if TYPE_CHECKING:
-    from venire.providers.gemini.client import Client, Config, Content
+    from venire.providers.gemini.client import Config, Content, GeminiClient
 
 _REQUESTS_PER_MINUTE = 60
 _MOST_IN_FLIGHT = 64
@@ -30,7 +30,7 @@ _USUAL_REFERENCE_TOKENS = 1120
 _MOST_REFERENCE_TOKENS = 4480
 
 
-class Options(Model):
+class GeminiOptions(Model):
     size: Literal["1K", "2K", "4K", "8K"] = "1K"
     thinking_tokens: Annotated[int, Field(ge=0, le=30_000)] = 3000
     """How many tokens a reply may have beside its image. This bounds the price of a call."""
@@ -41,16 +41,16 @@ class Options(Model):
 class GeminiImages:
     """No seed is sent: Gemini does not promise to keep to it, and some models reject it."""
 
-    _client: "Client"
+    _client: "GeminiClient"
 
     def __init__(self, generator: Generator, folder: Path) -> None:
         self._generator = generator
-        self._options = checked_options(Options, generator)
+        self._options = checked_options(GeminiOptions, generator)
         self._model = MODELS.get(name := generator.model_name)
         if name in RETIRED:
-            raise Mistake(f"Google has shut '{name}' down.", nearest(name, MODELS), "model")
+            raise Mistake(f"Google has shut '{name}' down.", did_you_mean(name, MODELS), "model")
         if not re.fullmatch(r"[\w.-]+", name):
-            raise Mistake(f"'{name}' is not a Gemini model.", nearest(name, MODELS), "model")
+            raise Mistake(f"'{name}' is not a Gemini model.", did_you_mean(name, MODELS), "model")
         if self._model:
             must_know("size", self._options.size, self._model.image_tokens, "options", "size")
 
@@ -86,11 +86,11 @@ class GeminiImages:
         )
 
     def open(self) -> None:
-        require("gemini", "google.genai")
-        from venire.providers.gemini.client import Client
+        require_extra("gemini", "google.genai")
+        from venire.providers.gemini.client import GeminiClient
 
         generator = self._generator
-        client = Client(
+        client = GeminiClient(
             generator.model_name, generator.timeout_seconds, self._options.api_version, FOR_IMAGES
         )
         if generator.batch and client.on_vertex:
@@ -106,7 +106,7 @@ class GeminiImages:
             raise LostError("What came back is not Gemini's reply. Check the address and proxy.")
         return raw
 
-    def read(self, raw: bytes) -> Drawing:
+    def read(self, raw: bytes) -> ImageResult:
         return read_reply(raw, self._model)
 
     def close(self) -> None:

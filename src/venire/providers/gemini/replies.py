@@ -6,13 +6,13 @@ from typing import Any
 
 from venire.providers.fields import MISSHAPEN, if_sound, text_of, tokens_of
 from venire.providers.gemini.models import BATCH_SHARE, ImageModel
-from venire.providers.images import Drawing
+from venire.providers.images import ImageResult
 
 _REFUSALS = ("SAFETY", "PROHIBITED_CONTENT", "RECITATION", "BLOCKLIST", "SPII", "ESCALATION")
 _QUOTED_CHARACTERS = 200
 
 
-def read_reply(raw: bytes, model: ImageModel | None) -> Drawing:
+def read_reply(raw: bytes, model: ImageModel | None) -> ImageResult:
     """`raw` is the body of a reply, or one entry of a batch job's results."""
     try:
         body = json.loads(raw)
@@ -21,9 +21,9 @@ def read_reply(raw: bytes, model: ImageModel | None) -> Drawing:
         revision = if_sound(lambda: text_of(reply["modelVersion"]))
         image, outcome, detail = _content(reply)
         provenance = {"revision": revision} if revision else {}
-        return Drawing(image, outcome, text_of(detail), usd, provenance)
+        return ImageResult(image, outcome, text_of(detail), usd, provenance)
     except MISSHAPEN:
-        return Drawing(None, "unreadable", "The reply is not in Gemini's format.")
+        return ImageResult(None, "unreadable", "The reply is not in Gemini's format.")
 
 
 def _content(reply: Any) -> tuple[bytes | None, str, str]:

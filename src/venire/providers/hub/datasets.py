@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from venire.core.errors import InputError, nearest
-from venire.core.files import fingerprint
-from venire.core.limits import MAX_FILE_BYTES, at_most, check_shape
-from venire.core.progress import progress
-from venire.core.workspace import Workspace
-from venire.specs.hub import COMMITS, HubDataset
+from venire._util.errors import InputError, did_you_mean
+from venire._util.hashing import fingerprint
+from venire._util.limits import MAX_FILE_BYTES, check_limit, check_shape
+from venire._util.progress import progress
+from venire.specs.hub import HubDataset
+from venire.workspace.records.building import HUB_COMMITS, HUB_DOWNLOADS, HubDownload
+from venire.workspace.store import Workspace
 
 _TAKE_FEWER = "Take only its first rows, with `limit`."
 
 
 @dataclass(frozen=True)
-class Fetched:
+class HubRows:
     """An image cell holds the hash of the stored file, as it came, or None. Labels are names."""
 
     commit: str
@@ -27,17 +28,17 @@ class Fetched:
 
 def fetch_rows(
     source: HubDataset, columns: list[str] | None, workspace: Workspace, where: str
-) -> Fetched:
+) -> HubRows:
     """These columns, or with None all that hold no media. `where` is the place in the spec."""
     key = fingerprint(source.model_dump(exclude_defaults=True), columns and sorted(set(columns)))
-    if (record := workspace.record("hub dataset", key)) is None:
+    if (record := workspace.record(HUB_DOWNLOADS, key)) is None:
         from venire.providers.hub.failures import on_hub
 
         commit = _commit(source, workspace)
         rows = on_hub(source.repo, lambda: list(_rows(source, commit, columns, workspace, where)))
-        record = {"commit": commit, "rows": workspace.put(json.dumps(rows, default=str).encode())}
-        workspace.remember("hub dataset", {key: record})
-    return Fetched(record["commit"], json.loads(workspace.get(record["rows"])))
+        record = HubDownload(commit, workspace.put(json.dumps(rows, default=str).encode()))
+        workspace.put_records(HUB_DOWNLOADS, {key: record})
+    return HubRows(record.commit, json.loads(workspace.get(record.rows)))
 
 
 def _commit(source: HubDataset, workspace: Workspace) -> str:
@@ -46,11 +47,11 @@ def _commit(source: HubDataset, workspace: Workspace) -> str:
     from venire.providers.hub.failures import not_the_hub, on_hub
 
     # Asked every time, because `datasets` would answer an outage with any cached revision.
-    wanted = source.pinned(workspace).revision
+    wanted = source.pinned(workspace.records(HUB_COMMITS)).revision
     commit = on_hub(source.name, lambda: HfApi().dataset_info(source.repo, revision=wanted)).sha
     if not commit:
         raise not_the_hub(source.name)
-    workspace.remember(COMMITS, {source.name: commit})
+    workspace.put_records(HUB_COMMITS, {source.name: commit})
     return commit
 
 
@@ -77,12 +78,12 @@ def _rows(
             names = columns or [name for name in row if name not in media]
             for name in (name for name in names if name not in row):
                 raise InputError(
-                    f"{source.repo} has no column '{name}'.", where, nearest(name, row)
+                    f"{source.repo} has no column '{name}'.", where, did_you_mean(name, row)
                 )
             check_shape(max(count, expected), len(names), where, _TAKE_FEWER)
             cells = {name: _cell(row[name], kinds.get(name), source, workspace) for name in names}
             characters += sum(len(str(cell)) for cell in cells.values())
-            at_most(MAX_FILE_BYTES, characters, "bytes of text", where, _TAKE_FEWER)
+            check_limit(MAX_FILE_BYTES, characters, "bytes of text", where, _TAKE_FEWER)
             yield cells
             advance()
 

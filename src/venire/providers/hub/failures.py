@@ -8,8 +8,8 @@ import httpx2
 from huggingface_hub import constants, errors, get_token
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
-from venire.core.errors import InputError, StoppedError, VenireError
-from venire.core.keys import NO_PASSWORD, holds_secret, is_well_formed
+from venire._util.errors import InputError, StoppedError, VenireError
+from venire._util.redaction import NO_PASSWORD, holds_secret, is_well_formed
 
 TRIES = 5
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 300

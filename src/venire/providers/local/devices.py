@@ -4,7 +4,7 @@ import gc
 
 import torch
 
-from venire.core.errors import InputError
+from venire._util.errors import InputError
 
 
 def choose_device(wanted: str | None, where: str) -> str:

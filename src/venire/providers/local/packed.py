@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-from venire.core.calls import Task
 from venire.providers.local.weights import Weights
 
+Task = TypeVar("Task")
 Asked = TypeVar("Asked", contravariant=True)
 
 

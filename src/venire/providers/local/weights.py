@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from venire.core.errors import InputError, StoppedError, VenireError
-from venire.core.keys import without_keys
+from venire._util.errors import InputError, StoppedError, VenireError
+from venire._util.redaction import redact_text
 from venire.specs.base import Mistake
 from venire.specs.hub import REPO_PATTERN
 
@@ -79,4 +79,4 @@ def downloading(model: HubModel, index: str) -> Iterator[None]:
 
 def gist(error: BaseException) -> str:
     """The first line of a library's message."""
-    return without_keys(str(error)).strip().partition("\n")[0][:300] or type(error).__name__
+    return redact_text(str(error)).strip().partition("\n")[0][:300] or type(error).__name__

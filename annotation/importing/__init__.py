@@ -1,0 +1,1 @@
+"""Ratings and norms, matched to the spec and merged into the workspace."""

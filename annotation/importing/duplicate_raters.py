@@ -1,0 +1,63 @@
+"""Guards against one person counting as two, or two as one."""
+
+import pandas as pd
+
+from venire._util.errors import InputError
+from venire._util.text import abbreviate_list
+from venire.workspace.pseudonyms import pseudonyms
+from venire.workspace.store import Workspace
+
+_ANSWER = ["pool", "item_id", "question", "round", "value"]
+_BEYOND_CHANCE = 30  # so many equal answers, and no other, are not two people's
+
+
+def check_newcomers(rows: pd.DataFrame, workspace: Workspace, has_base: bool) -> None:
+    """`rows` name their raters by identity, as in the file."""
+    known = pseudonyms(workspace)
+    people = pd.MultiIndex.from_frame(rows[["pool", "rater"]])
+    newcomers = rows[~people.isin(list(known))] if known else rows
+    if clashing := sorted(set(newcomers["rater"]) & set(known.values())):
+        raise InputError(
+            "Nothing was imported. These ids are other raters' pseudonyms: "
+            f"{abbreviate_list(clashing)}.",
+            fix="For a returning rater, use their own id from workspace/raters.csv. Give a new "
+            "one another id.",
+        )
+    if has_base:
+        stored = workspace.table("ratings")
+        stored = stored[stored["item_id"].isin(rows["item_id"])]
+        nameless = [alias for (_, who), alias in known.items() if who == alias]
+        _refuse_copies(stored[stored["rater"].isin(nameless)], newcomers)
+
+
+def _refuse_copies(inherited: pd.DataFrame, newcomers: pd.DataFrame) -> None:
+    """A release knows its raters only by pseudonym, so their own file looks like new people."""
+    inherited = inherited[inherited["status"].eq("ok") & inherited["role"].eq("normal")]
+    given = inherited.groupby(["pool", "rater"]).size()
+    equal = inherited.merge(newcomers[[*_ANSWER, "rater"]], on=_ANSWER, suffixes=("", "_new"))
+    most = equal.groupby(["pool", "rater", "rater_new"]).size().groupby(["pool", "rater"]).max()
+    copied = most.reindex(given.index).ge(given)
+    # In a crowd each rater gives too few answers to tell, but nearly all of a pool's do tell.
+    in_all = given.where(copied, 0).groupby("pool").transform("sum")
+    whole_pool = copied.groupby("pool").transform("mean").gt(0.9) & in_all.ge(_BEYOND_CHANCE)
+    certain = copied & (given.ge(_BEYOND_CHANCE) | whole_pool)
+    if certain.any():
+        raise InputError(
+            "Nothing was imported. New raters here give the very answers of the base's "
+            f"{abbreviate_list(list(given.index[certain].unique('rater')))}, who would count "
+            "twice.",
+            fix="The base has these ratings already: leave them out, also under `ratings:`. Call "
+            "a returning rater by their pseudonym.",
+        )
+
+
+def in_several_pools(workspace: Workspace) -> list[str]:
+    """A note on each email in two pools. Other ids, like 1 or A, often start again in each."""
+    aliases: dict[str, list[str]] = {}
+    for (_, who), alias in pseudonyms(workspace).items():
+        aliases.setdefault(who, []).append(alias)
+    return [
+        f"{' and '.join(sorted(both))} are one person, so those pools are not independent."
+        for who, both in aliases.items()
+        if "@" in who and len(both) > 1
+    ]

@@ -1,0 +1,76 @@
+"""What imports set aside, kept for the report so that nothing is counted twice."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from venire._util.hashing import fingerprint
+from venire.tables import Outcome, outcomes_table
+from venire.workspace.records.annotation import EXPORT_STAMPS, IMPORTS, ImportRecord
+from venire.workspace.store import Workspace
+
+
+def tally_table(
+    workspace: Workspace,
+    rows: pd.DataFrame,
+    originals: Mapping[str, str],
+    set_aside: Mapping[str, int],
+    changed: bool,
+) -> None:
+    """A longer copy of a file replaces the counts of the shorter."""
+    about = [sorted(set(rows[column])) for column in ("round", "pool", "question")]
+    content = fingerprint(about, sorted(originals.values()), len(rows), set_aside)
+    if workspace.record(IMPORTS, content) and not changed:
+        return
+    workspace.put_records(IMPORTS, {content: ImportRecord(dict(originals))})
+    source = fingerprint(about, sorted(originals) or content)[:12]
+    _replace(workspace, [source], source, set_aside, _detail(rows))
+
+
+def tally_export(
+    workspace: Workspace,
+    read: pd.DataFrame,
+    rows: pd.DataFrame,
+    originals: Mapping[str, str],
+    set_aside: Mapping[str, int],
+    pulled: str | None,
+) -> None:
+    """Exports that share an annotation are of one project, whatever their names and forms.
+
+    A pull sees a whole round, so its counts stand. A file may be older, or of a form that hides
+    skips, so it can only raise them.
+    """
+    workspace.put_records(IMPORTS, {fingerprint(originals): ImportRecord(dict(originals))})
+    marks = read[["item", "submitted"]].drop_duplicates().astype("str").to_numpy().tolist()
+    stamps = {fingerprint(mark)[:12] for mark in (*marks, *([pulled] if pulled else ()))}
+    known = {key: set(found) for key, found in workspace.records(EXPORT_STAMPS).items()}
+    earlier = sorted(key for key, found in known.items() if found & stamps)
+    source = earlier[0] if earlier else min(stamps)
+    stamps = stamps.union(*(known[key] for key in earlier))
+    workspace.put_records(EXPORT_STAMPS, {**{key: [] for key in earlier}, source: sorted(stamps)})
+    counts = Counter(set_aside)
+    if not pulled:
+        outcomes = workspace.table("outcomes")
+        before = outcomes[outcomes["stage"].eq("annotate") & outcomes["id"].isin(earlier)]
+        counts |= Counter(
+            {str(k): int(n) for k, n in before.groupby("outcome")["count"].sum().items()}
+        )
+    _replace(workspace, earlier, source, counts, _detail(rows))
+
+
+def _detail(rows: pd.DataFrame) -> str:
+    return "; ".join(", ".join(sorted(set(rows[column]))) for column in ("round", "pool"))
+
+
+def _replace(
+    workspace: Workspace, old: Iterable[str], source: str, counts: Mapping[str, int], detail: str
+) -> None:
+    outcomes = workspace.table("outcomes")
+    kept = outcomes[outcomes["stage"].ne("annotate") | ~outcomes["id"].isin(list(old))]
+    new = outcomes_table(
+        Outcome("annotate", source, why, detail, n) for why, n in sorted(counts.items())
+    )
+    table = pd.concat([kept, new], ignore_index=True)
+    if sorted(table.to_numpy().tolist()) != sorted(outcomes.to_numpy().tolist()):
+        workspace.save_table("outcomes", table)

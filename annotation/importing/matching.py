@@ -1,0 +1,232 @@
+"""Rows of a rating file, matched to the spec's pools, questions, items and answers."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from venire._util.errors import InputError, combine_errors, did_you_mean
+from venire._util.images import IMAGE_SUFFIXES
+from venire._util.text import abbreviate_list
+from venire.annotation.assignments.task_text import code_of
+from venire.readers.ratings import RatingFile
+from venire.readers.table import header_key
+from venire.specs.questions import Question
+from venire.specs.spec import Spec
+from venire.study.item_versions import ItemVersion
+from venire.workspace.records.annotation import RatingTask
+
+# Advice on an unknown id compares it with every known one, so only the first few get any.
+_ADVISED = 10
+
+
+@dataclass
+class Problems:
+    """What is wrong with a file, gathered so that one error can list it all.
+
+    Nobody can correct a Label Studio export, so some faults in its rows are counted instead.
+    """
+
+    read: RatingFile
+    found: list[InputError] = field(default_factory=list)
+    set_aside: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)  # by reason
+
+    def add(self, rows: pd.Index, what: str, fix: str) -> None:
+        more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+        self.found.append(InputError(what, self.read.where(rows[0]) + more, fix))
+
+    def count(self, reason: str, number: int, row: int, what: str) -> None:
+        self.set_aside[reason] += number
+        self.examples.setdefault(reason, f"{self.read.where(row)}: {what}")
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise combine_errors(self.found, "Nothing was imported")
+
+    def resolve(self, keys: pd.DataFrame, find: Callable[..., Any], reason: str = "") -> pd.Series:
+        """Call `find` once for each distinct row of `keys`. Rows that it refuses become None.
+
+        With a `reason`, refused rows of an export are set aside under it.
+        """
+        distinct = keys.groupby(
+            list(keys.columns), observed=True, sort=False, dropna=False
+        ).ngroup()
+        firsts = distinct.drop_duplicates()
+        results: dict[int, Any] = {}
+        refused: dict[int, InputError] = {}
+        for number, key in zip(firsts, keys.loc[firsts.index].itertuples(index=False), strict=True):
+            try:
+                results[number] = find(*key)
+            except InputError as error:
+                refused[number] = error
+        for _, rows in distinct[distinct.isin(refused)].groupby(distinct, sort=False):
+            refusal = refused[rows.iloc[0]]
+            lenient = from_export(self.read.rows.loc[rows.index]) & bool(reason)
+            if lenient.any():
+                self.count(reason, int(lenient.sum()), rows.index[lenient][0], refusal.what)
+            if not lenient.all():
+                self.add(rows.index[~lenient], refusal.what, refusal.fix or "")
+        return distinct.map(results)
+
+
+def from_export(rows: pd.DataFrame) -> "pd.Series[bool]":
+    return rows["label_studio"] if "label_studio" in rows else pd.Series(False, rows.index)
+
+
+def match_rows(
+    spec: Spec,
+    versions: Mapping[str, ItemVersion],
+    tasks: Mapping[str, RatingTask],
+    round_name: str,
+    problems: Problems,
+) -> pd.DataFrame:
+    """The file's rows with the spec's `pool` and `question`, an `item_id`, and what was `shown`.
+
+    A row that names one of venire's own tasks has its `task`, and that task's `round` and `role`.
+    """
+    rows = problems.read.rows
+    rows = rows.assign(
+        task=problems.resolve(rows[["item"]], lambda name: _task_of(name, tasks)).astype("str"),
+        question=problems.resolve(
+            rows[["question"]],
+            lambda name: _named("question", name, spec.questions),
+            "unknown question",
+        ),
+    )
+    own, plain = rows[rows["task"].ne("")], rows[rows["task"].eq("")]
+    # A task that someone added to one of venire's projects says nothing about its pool.
+    strays = from_export(plain) & bool(from_export(own).any()) & ~plain["pool"].isin([*spec.pools])
+    if strays.any():
+        what = "This task did not come from this workspace."
+        problems.count("unknown item", int(strays.sum()), plain.index[strays][0], what)
+    parts = [
+        _match_plain(spec, versions, plain[~strays], problems).assign(
+            round=round_name, role="normal"
+        ),
+        _match_own(spec, tasks, own[own["question"].notna()], problems),
+    ]
+    matched = pd.concat([part for part in parts if len(part)] or parts[1:]).sort_index()
+    texts = ("pool", "question", "item_id", "shown", "round", "role")
+    return matched.astype(dict.fromkeys(texts, "str"))
+
+
+def _task_of(name: str, tasks: Mapping[str, RatingTask]) -> str:
+    """A batch's images are named like its tasks."""
+    stem = PurePosixPath(name).stem.lower() if tasks else ""
+    return stem if stem in tasks else ""
+
+
+def _match_own(
+    spec: Spec, tasks: Mapping[str, RatingTask], rows: pd.DataFrame, problems: Problems
+) -> pd.DataFrame:
+    def shown(key: str, question: str) -> str:
+        _named("pool", tasks[key].pool, spec.pools)
+        if question not in tasks[key].shown:
+            fix = "Check that the columns are named like the questions that went out."
+            raise InputError(f"The task '{key}' never asked '{question}'.", fix=fix)
+        return tasks[key].shown[question]
+
+    hashes = problems.resolve(rows[["task", "question"]], shown, "unknown question")
+    rows = rows.assign(shown=hashes)[hashes.notna()]
+    own = [tasks[key] for key in rows["task"]]
+    return rows.assign(
+        **{name: [getattr(t, name) for t in own] for name in ("pool", "item_id", "round", "role")},
+        expected=[
+            task.expected[1] if task.expected and task.expected[0] == question else float("nan")
+            for task, question in zip(own, rows["question"], strict=True)
+        ],
+    )
+
+
+def _match_plain(
+    spec: Spec, versions: Mapping[str, ItemVersion], rows: pd.DataFrame, problems: Problems
+) -> pd.DataFrame:
+    pools = problems.resolve(rows[["pool"]], lambda name: _named("pool", name, spec.pools))
+    problems.raise_any()
+    rows = rows.assign(pool=pools)[rows["question"].notna()]
+    catalogue = _Catalogue(versions)
+    items = problems.resolve(rows[["item"]], catalogue.item_of, "unknown item")
+    rows = rows.assign(item_id=items)[items.notna()]
+    shown = problems.resolve(
+        rows[["item", "item_id", "pool", "question"]],
+        lambda name, item, pool, question: catalogue.shown(
+            name, item, spec.pools[pool].language, question
+        ),
+    )
+    return rows.assign(shown=shown)[shown.notna()]
+
+
+def value_of(question: Question, name: str, answer: str, number: float) -> float:
+    """The stored value of an answer, which may be a number, a choice or a label."""
+    if not question.choices and question.allows(number):
+        return number
+    names = dict(enumerate(question.choices or (), 1))
+    spellings = [names, {place: code_of(question, place) for place in names}]
+    labels = [question.labels_in(language) for language in question.labels]
+    for options in (spellings, labels):
+        values = {v for each in options for v, text in each.items() if _same(text, answer, number)}
+        if len(values) == 1:
+            return float(values.pop())
+    raise InputError(
+        f"'{answer}' is no answer to '{name}', which takes {question.describe_answers()}.",
+        fix=f"Correct it, or pass --missing '{answer}' if it means that there is no answer.",
+    )
+
+
+def _same(text: str, answer: str, number: float) -> bool:
+    return text.casefold() == answer.casefold() or text == f"{number:g}"
+
+
+def _named(kind: str, name: str, known: Iterable[str]) -> str:
+    names = list(known)
+    unnamed = name == "" or (kind == "question" and header_key(name) == "value")
+    for candidate in sorted(names, key=lambda candidate: candidate != name):
+        if header_key(candidate) == header_key(name) or (unnamed and len(names) == 1):
+            return candidate
+    if unnamed:
+        fix = f"Add a '{kind}' column, or pass --{kind}-name with one of: {abbreviate_list(names)}."
+        raise InputError(f"The file does not say which {kind} this is.", fix=fix)
+    raise InputError(f"The spec has no {kind} '{name}'.", fix=did_you_mean(name, names))
+
+
+class _Catalogue:
+    """Every version of every item, to be looked up by the id in a rating file."""
+
+    def __init__(self, versions: Mapping[str, ItemVersion]) -> None:
+        self.versions = versions
+        self.history: dict[str, list[ItemVersion]] = {}
+        self.unknown = 0
+        for version in versions.values():
+            self.history.setdefault(version.item_id, []).append(version)
+
+    def item_of(self, name: str) -> str:
+        if name in self.versions:
+            return self.versions[name].item_id
+        path = PurePosixPath(name)
+        stem = name.removesuffix(path.suffix) if path.suffix.lower() in IMAGE_SUFFIXES else name
+        for candidate in (name, stem):
+            if candidate in self.history:
+                return candidate
+        self.unknown += 1
+        advice = did_you_mean(stem, self.history) if self.unknown <= _ADVISED else ""
+        raise InputError(f"Unknown item '{name}'.", fix=advice)
+
+    def shown(self, name: str, item: str, language: str, question: str) -> str:
+        candidates = [self.versions[name]] if name in self.versions else self.history[item]
+        hashes = {version.shown.get(language, {}).get(question, "") for version in candidates} - {
+            ""
+        }
+        if len(hashes) == 1:
+            return hashes.pop()
+        raise InputError(
+            f"The image or the words of '{item}' have changed, so its plain id does not say "
+            "which version was rated."
+            if hashes
+            else f"The version '{name}' never asked '{question}' in '{language}'.",
+            fix="Use the id of the version that the raters saw; reports/versions.csv lists them "
+            f"with dates: {abbreviate_list([version.id for version in self.history[item]])}.",
+        )

@@ -1,0 +1,59 @@
+"""What the builders of items, probes and triplets give back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from venire._util.errors import InputError, StoppedError
+from venire._util.text import abbreviate_list
+from venire.builders.pairs import Cost
+from venire.tables import CONTENT, Outcome, TableName
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TablePlan:
+    total: int
+    cached: int
+    to_make: int
+    cost: Cost | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    """The rows of one table, as far as they are built. The build gives each group its split."""
+
+    rows: Sequence[Mapping[str, Any]]
+    made: int
+    cached: int
+    outcomes: tuple[Outcome, ...] = ()  # drops by reason; at stage `build`, what is still missing
+    groups: dict[str, str] = field(default_factory=dict)  # by id, of what is missing too
+    held: tuple[str, ...] = ()  # kept although the spec has moved on, because they are rated
+    to_rate: Sequence[Mapping[str, Any]] = ()  # rows for the items table, for people to verify
+    calls: int = 0
+    spent_usd: float = 0.0
+    stopped: StoppedError | None = None
+    notes: tuple[str, ...] = ()
+
+
+def join_results(table: TableName, drawn: BuildResult, other: BuildResult) -> BuildResult:
+    """One table from its two sources. Only the other can cost money, or be stopped."""
+    ids = {*other.groups, *(row[CONTENT[table].id] for row in other.rows)}
+    if clashing := sorted(ids & drawn.groups.keys()):
+        fix = "Give that entry under `scenes` another `name`."
+        raise InputError(f"Two {table} have the same id: {abbreviate_list(clashing)}.", fix=fix)
+    return replace(
+        other,
+        rows=[*drawn.rows, *other.rows],
+        made=drawn.made + other.made,
+        cached=drawn.cached + other.cached,
+        outcomes=(*drawn.outcomes, *other.outcomes),
+        groups=drawn.groups | other.groups,
+    )
+
+
+def first_groups(groups: Iterable[str], limit: int | None) -> set[str]:
+    """The groups that a build with `--limit` takes on."""
+    return set(list(dict.fromkeys(groups))[:limit])

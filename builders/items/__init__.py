@@ -1,0 +1,1 @@
+"""The items that people rate: from folders, the Hub, scenes or generated pairs."""

@@ -1,0 +1,103 @@
+"""What a build has to do: the spec's items held against the workspace."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from venire._util.errors import InputError, did_you_mean
+from venire._util.images import same_pixels
+from venire._util.parallel import parallel_map
+from venire.builders.items.rated import rated_images
+from venire.builders.items.requests import ItemRequest
+from venire.builders.items.sources import requested_items
+from venire.specs.loader import SpecFile
+from venire.specs.pairs import Concept
+from venire.study.base_release import base_release_of, spec_with_base
+from venire.study.item_versions import PROMPT
+from venire.workspace.records.building import ITEM_IMAGES, StoredImage
+from venire.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class BuildDiff:
+    wanted: list[ItemRequest]
+    kept: dict[str, StoredImage]  # by item id: the pictures that stay as they are
+    held: list[str]  # kept although the spec has moved on, because they are rated
+    rejected: list[str]  # in the base release, and so not drawn again
+    to_make: list[ItemRequest]
+    notes: list[str]
+
+    def free_work(self) -> list[ItemRequest]:
+        return [item for item in self.to_make if item.make]
+
+    def concepts_to_generate(self) -> list[Concept]:
+        paid = {item.group_id: item.concept for item in self.to_make if not item.make}
+        return [concept for concept in paid.values() if concept]
+
+
+def diff_build(file: SpecFile, workspace: Workspace) -> BuildDiff:
+    spec = file.spec
+    wanted, notes = requested_items(file, workspace)
+    _check_names(file, wanted)
+    inherited = base_release_of(spec, workspace)
+    excluded = spec_with_base(spec, workspace).exclude.items
+    pictures = _intact_pictures(wanted, workspace)
+    rated = rated_images(spec, workspace)
+    # The images of a concept are made to match, so they are held or replaced together.
+    protected = {
+        _unit(item)
+        for item in wanted
+        if item.item_id in pictures and (item.item_id, pictures[item.item_id].image) in rated
+    } - {_unit(item) for item in wanted if item.is_named_in(spec.replace)}
+
+    kept, held, rejected, to_make = {}, [], [], []
+    for item in wanted:
+        picture = pictures.get(item.item_id)
+        if picture and picture.recipe != item.recipe and _looks_the_same(item, picture, workspace):
+            picture = replace(picture, recipe=item.recipe)
+        current = picture is not None and picture.recipe == item.recipe
+        if picture and (_unit(item) in protected or (current and picture.settled)):
+            kept[item.item_id] = picture
+            held += [] if current else [item.item_id]
+        elif inherited.rejected.get(item.item_id) == item.recipe:
+            rejected.append(item.item_id)
+        elif item.make or not item.is_named_in(excluded):  # nothing excluded is paid for
+            to_make.append(item)
+    return BuildDiff(wanted, kept, held, rejected, to_make, notes)
+
+
+def shown_row(item: ItemRequest, image: str) -> dict[str, Any]:
+    """The columns of the items table that a rater sees."""
+    prompts = {PROMPT + language: text for language, text in sorted(item.prompts.items())}
+    return {"item_id": item.item_id, "image": image, **prompts}
+
+
+def _unit(item: ItemRequest) -> tuple[str, str]:
+    return ("concept", item.group_id) if item.concept else ("item", item.item_id)
+
+
+def _check_names(file: SpecFile, wanted: list[ItemRequest]) -> None:
+    known = {name for item in wanted for name in (item.item_id, item.group_id)}
+    named = [(name, file.where("replace")) for name in file.spec.replace]
+    if not (file.spec.probes or file.spec.triplets or file.spec.base):  # else `validate` checks
+        named += [(name, file.where("exclude", "items", name)) for name in file.spec.exclude.items]
+    for name, where in named:
+        if name not in known:
+            raise InputError(
+                f"Unknown item or group '{name}'.", where, did_you_mean(name, sorted(known))
+            )
+
+
+def _intact_pictures(wanted: list[ItemRequest], workspace: Workspace) -> dict[str, StoredImage]:
+    """A damaged picture counts as absent, so that the build restores it."""
+    stored = workspace.records(ITEM_IMAGES)
+    ids = [item.item_id for item in wanted if item.item_id in stored]
+    intact = parallel_map(workspace.holds, [stored[item].image for item in ids], "Checking images")
+    return {item: stored[item] for item, whole in zip(ids, intact, strict=True) if whole}
+
+
+def _looks_the_same(item: ItemRequest, picture: StoredImage, workspace: Workspace) -> bool:
+    """A file that was only saved again, or lost its metadata, is still the same picture."""
+    try:
+        return item.make is not None and same_pixels(item.make(), workspace.get(picture.image))
+    except InputError:
+        return False

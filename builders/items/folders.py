@@ -1,0 +1,142 @@
+"""Items from the user's own folders."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from venire._util.errors import InputError, combine_errors, did_you_mean
+from venire._util.hashing import file_digest, fingerprint
+from venire._util.images import IMAGE_SUFFIXES, clean_image
+from venire._util.limits import read_within
+from venire._util.parallel import parallel_map
+from venire.builders.items.requests import ItemRequest
+from venire.specs.base import Mistake, check_split
+from venire.specs.images import PLACEHOLDER, ImageEntry, ImageSource
+from venire.specs.loader import SpecFile
+from venire.specs.mistakes import KeyPath
+
+
+def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[str]]:
+    """The items of one entry under `images`, and the names of the files that it passes over."""
+    source = file.spec.images[index]
+    at = source_place(file, index)
+    if source.folder is None:
+        raise InputError("Where are these images?", file.where(*at), "Add `folder: images`.")
+    folder = file.folder / Path(source.folder).expanduser()
+    paths = _files_in(folder)
+    images = [name for name in paths if PurePosixPath(name).suffix.lower() in IMAGE_SUFFIXES]
+    if not images:
+        raise InputError(
+            f"There are no images in {folder}.",
+            where=file.where(*at, "folder"),
+            fix="Put your images there, or correct the path, which is relative to the spec.",
+        )
+
+    problems: list[InputError] = []
+    entries: list[tuple[ImageEntry, str]] = []
+    for row, entry in enumerate(source.items):
+        name, where = _tidy(entry.file), file.where(*at, "items", row)
+        if name in paths:
+            entries.append((entry.model_copy(update={"file": name}), where))
+        else:
+            problems.append(
+                InputError(f"There is no file '{name}'.", where, did_you_mean(name, images))
+            )
+    for name in [] if source.items else images:
+        if match := _pattern(source).fullmatch(str(PurePosixPath(name).with_suffix(""))):
+            fields: dict[str, Any] = {"file": name, **match.groupdict()}
+            entries.append((ImageEntry.model_construct(None, **fields), str(paths[name])))
+        else:
+            what = f"This file's name does not fit the pattern '{source.pattern}'."
+            problems.append(InputError(what, str(paths[name]), "Rename it, or change `pattern`."))
+    if problems:
+        raise combine_errors(problems, "Some images cannot be placed")
+
+    used = [entry.file for entry, _ in entries]
+    hashes = parallel_map(file_digest, [paths[name] for name in used], "Reading images")
+    wanted = [
+        source_item(file, source, entry, file_hash, partial(_take_in, paths[entry.file]), where)
+        for (entry, where), file_hash in zip(entries, hashes, strict=True)
+    ]
+    return wanted, sorted(set(paths) - set(used))
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    found = {_tidy(path.relative_to(folder).as_posix()): path for path in folder.rglob("*")}
+    return {
+        name: path
+        for name, path in sorted(found.items())
+        if not path.is_dir() and not any(part.startswith((".", "__")) for part in name.split("/"))
+    }
+
+
+def _tidy(name: str) -> str:
+    """One spelling of a path, whichever system wrote it."""
+    return str(PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")))
+
+
+def _pattern(source: ImageSource) -> re.Pattern[str]:
+    shapes = {"item": ".+", "variant": "|".join(map(re.escape, source.variants)) or "[^/]+"}
+    parts = PLACEHOLDER.split(source.pattern)  # text and placeholders, in turn
+    return re.compile(
+        "".join(
+            f"(?P<{part}>{shapes.get(part, '[^/]+')})" if position % 2 else re.escape(part)
+            for position, part in enumerate(parts)
+        )
+    )
+
+
+def source_place(file: SpecFile, index: int) -> KeyPath:
+    return ("images", index) if isinstance(file.document.data["images"], list) else ("images",)
+
+
+def source_item(
+    file: SpecFile,
+    source: ImageSource,
+    entry: ImageEntry,
+    file_hash: str,
+    make: Callable[[], bytes],
+    where: str,
+) -> ItemRequest:
+    if source.variants and entry.variant not in source.variants:
+        fix = did_you_mean(entry.variant or "", source.variants)
+        raise InputError(f"Unknown variant '{entry.variant or ''}'.", where, fix)
+    if entry.variant and not entry.group:
+        raise InputError(
+            "This image has a variant but no group.", where, "Say which pair it is in."
+        )
+    try:
+        check_split(entry.split or "test")
+    except Mistake as mistake:
+        raise InputError(mistake.what, where, mistake.fix) from None
+    paired = f"{entry.group}-{entry.variant}" if entry.variant else None
+    item_id = entry.item or paired or str(PurePosixPath(entry.file).with_suffix(""))
+    category, prompts, twin_of = entry.category, source.prompt | entry.prompt, None
+    if source.twins and (pairs := file.spec.pairs):
+        concepts = pairs.concepts_by_id
+        if entry.group not in concepts or entry.variant not in pairs.variants:
+            fix = "Its group must be a concept's id, and its variant one of that concept's."
+            raise InputError("This photograph is the twin of no generated item.", where, fix)
+        concept = concepts[entry.group]
+        category, prompts, twin_of = concept.category, concept.prompt | prompts, paired
+        item_id = entry.item or f"{paired}-{source.name}"
+    return ItemRequest(
+        item_id=item_id,
+        group_id=entry.group or item_id,
+        source=source.name,
+        recipe=fingerprint("file", file_hash),
+        where=where,
+        variant=entry.variant,
+        category=category,
+        split=entry.split,
+        prompts=prompts,
+        twin_of=twin_of,
+        make=make,
+    )
+
+
+def _take_in(path: Path) -> bytes:
+    return clean_image(read_within(path), str(path))

@@ -1,0 +1,94 @@
+"""Where one pair stands: its attempts, held against the thresholds and the review."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from venire.builders.pairs.recipes import wording_of
+from venire.builders.pairs.review import decisions_on
+from venire.specs.pairs import Concept
+from venire.specs.spec import Spec
+from venire.validation.gates import match_thresholds
+from venire.validation.images import MatchThresholds, judge_match
+from venire.workspace.records.building import MATCHED, UNMATCHED, AttemptRecord
+
+Scores = Mapping[str, Mapping[str, float]]  # by two variants
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The attempt that gives a pair its pictures."""
+
+    record: AttemptRecord
+    settled: bool  # no further attempt will replace it
+
+
+class History:
+    def __init__(self, spec: Spec, concept: Concept, records: list[AttemptRecord]) -> None:
+        assert spec.pairs
+        self.concept = concept
+        self.wording = wording_of(spec.pairs, concept)
+        self.thresholds = match_thresholds(spec)
+        self.decisions = decisions_on(spec.pairs, concept.id)
+        # A loosened threshold lets an attempt pass after all. A tightened one undoes nothing.
+        self.records = [
+            replace(record, outcome=MATCHED, detail="")
+            if record.outcome == UNMATCHED and not faults(record.scores, self.thresholds)
+            else record
+            for record in records
+        ]
+        redone = [record for record in records if self.decided(record, "redo")]
+        self.banned = {image for record in redone for image in record.pixels}
+        redos = {record.shown for record in redone if record.recipe == self.wording}
+        self.most_attempts = spec.pairs.generator.attempts * (1 + len(redos))
+
+    @property
+    def attempts(self) -> list[AttemptRecord]:
+        """Those at the concept as it is worded now."""
+        return [record for record in self.records if record.recipe == self.wording]
+
+    @property
+    def at_hand(self) -> list[AttemptRecord]:
+        """Pruned attempts cannot be chosen, so they use up none of those that are allowed."""
+        return [record for record in self.attempts if not record.pruned]
+
+    def decided(self, record: AttemptRecord, decision: str) -> bool:
+        row = self.decisions.get(record.shown)
+        return row is not None and row.decision == decision
+
+    def accepted(self) -> AttemptRecord | None:
+        """The attempt that the review accepted last."""
+        # Of two attempts with the same pictures, the first that still has them.
+        attempts = sorted(self.attempts, key=lambda record: bool(record.pruned))
+        complete = {record.shown: record for record in reversed(attempts) if record.complete}
+        named = [complete[shown] for shown in reversed(self.decisions) if shown in complete]
+        return next((record for record in named if self.decided(record, "accept")), None)
+
+    def choice(self) -> Choice | None:
+        if (accepted := self.accepted()) and not accepted.pruned:
+            return Choice(accepted, settled=True)
+        usable = [one for one in self.at_hand if one.complete and not one.pixels & self.banned]
+        if not usable:
+            return None
+        best = min(usable, key=self._shortfall)
+        return Choice(best, settled=best.outcome == MATCHED)
+
+    def attempts_left(self) -> int:
+        choice = self.choice()
+        if choice and (choice.settled or self.decided(choice.record, "reject")):
+            return 0
+        return max(self.most_attempts - len(self.at_hand), 0)
+
+    def _shortfall(self, record: AttemptRecord) -> tuple[int, float]:
+        if record.outcome == MATCHED:
+            return 0, 0.0
+        matches = [judge_match(scores, self.thresholds) for scores in record.scores.values()]
+        failed = [check for match in matches for check in vars(match).values() if not check.passed]
+        return len(failed), sum(check.threshold - check.score for check in failed)
+
+
+def faults(scores: Scores, thresholds: MatchThresholds) -> list[str]:
+    return [
+        f"{variants}: {failure}" if len(scores) > 1 else failure
+        for variants, found in scores.items()
+        for failure in judge_match(found, thresholds).failures
+    ]

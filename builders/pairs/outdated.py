@@ -1,0 +1,54 @@
+"""The attempts that a study has left behind for good."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+
+from venire.builders.pairs.history import History
+from venire.specs.spec import Spec
+from venire.workspace.records.building import MATCHED, AttemptRecord, StoredImage, review_id
+
+
+def finished_concepts(
+    spec: Spec, records: Mapping[str, list[AttemptRecord]], pictures: Mapping[str, StoredImage]
+) -> Iterator[tuple[str, AttemptRecord]]:
+    """Each concept that needs no other attempt, with the one that gives it its pictures."""
+    if not (pairs := spec.pairs):
+        return
+    for history in _histories(spec, records):
+        items = map(history.concept.item_id, pairs.variants)
+        built = review_id(pictures[item].image for item in items if item in pictures)
+        choice = history.choice()
+        # Until a reviewer has decided, they may yet prefer another attempt.
+        decided = pairs.review is None or built in history.decisions
+        if choice and choice.settled and choice.record.shown == built and decided:
+            yield history.concept.id, choice.record
+
+
+def to_come_back(
+    spec: Spec, records: Mapping[str, list[AttemptRecord]], seen: Container[str]
+) -> Iterator[AttemptRecord]:
+    """What an undone edit or decision would choose again, and people have accepted or seen."""
+    for history in _histories(spec, records):
+        yield from (one for one in history.records if history.decided(one, "accept"))
+        rated = [one for one in history.records if any(image in seen for image in one.pixels)]
+        yield from (one for one in rated if one.outcome == MATCHED or history.decided(one, "redo"))
+        for wording in {one.recipe for one in rated} - {history.wording}:
+            attempts = [one for one in history.records if one.recipe == wording]
+            matched = [
+                one
+                for one in attempts
+                if one.outcome == MATCHED and history.banned.isdisjoint(one.pixels)
+            ]
+            # With no match, all count: else a build would try again, and might displace it.
+            yield from matched or attempts
+
+
+def wanted_by(specs: Sequence[Spec], records: Mapping[str, list[AttemptRecord]]) -> set[str]:
+    """The images of all attempts at the concepts as these specs word them."""
+    histories = (history for spec in specs for history in _histories(spec, records))
+    return {image for history in histories for one in history.attempts for image in one.pixels}
+
+
+def _histories(spec: Spec, records: Mapping[str, list[AttemptRecord]]) -> Iterator[History]:
+    if spec.pairs and not spec.pairs.generator.draws_scenes:
+        for concept in spec.pairs.concepts:
+            yield History(spec, concept, records.get(concept.id, []))

@@ -1,0 +1,29 @@
+"""The decisions of the review page, held against the pictures that they name."""
+
+from collections.abc import Callable, Iterator
+
+from venire._util.errors import InputError, combine_errors, did_you_mean
+from venire.specs.generator import Review
+from venire.specs.pairs import Pairs
+
+
+def decisions_on(pairs: Pairs, concept: str) -> dict[str, Review]:
+    """By the pictures that were shown, in the order of their last rows."""
+    decisions: dict[str, Review] = {}
+    for row in pairs.review_by_concept.get(concept, ()):
+        decisions.pop(row.shown.lower(), None)
+        decisions[row.shown.lower()] = row
+    return decisions
+
+
+def check_review(pairs: Pairs, where: Callable[[int], str]) -> None:
+    if problems := list(_unknown_concepts(pairs, where)):
+        raise combine_errors(problems, "The review names concepts that the spec lacks")
+
+
+def _unknown_concepts(pairs: Pairs, where: Callable[[int], str]) -> Iterator[InputError]:
+    known = pairs.concepts_by_id
+    for index, row in enumerate(pairs.review or ()):
+        if row.concept not in known:
+            fix = f"{did_you_mean(row.concept, known)} If the concept is gone, delete its rows."
+            yield InputError(f"Unknown concept '{row.concept}' in the review.", where(index), fix)

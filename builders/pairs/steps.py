@@ -1,0 +1,162 @@
+"""The next attempt at a pair: the calls that it needs, and its record once they are answered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations, count
+from typing import Any
+
+from venire._util.hashing import digest, seed_from
+from venire.builders.pairs.client import PairsClient
+from venire.builders.pairs.history import History, faults
+from venire.builders.pairs.recipes import (
+    NEUTRAL,
+    composition_of,
+    drawing_prompt,
+    edit_instruction,
+)
+from venire.inference.image_client import ImageCall
+from venire.providers.images import ImageRequest, ImageResult
+from venire.validation.images import match_scores
+from venire.validation.images.measures_table import cache_pair_scores
+from venire.workspace.records.building import MATCHED, UNMATCHED, AttemptRecord
+
+# A second try only repeats the edits. If that fails too, the fault may lie in the first image.
+TRIES_PER_DRAWING = 2
+
+
+@dataclass
+class Step:
+    """An attempt as far as the stored answers take it."""
+
+    draw: int
+    tries: int  # earlier attempts that started from this drawing
+    calls: dict[str, ImageCall] = field(default_factory=dict)  # by variant
+    drawings: dict[str, ImageResult] = field(default_factory=dict)  # of the calls that are answered
+
+    @property
+    def missing(self) -> list[ImageCall]:
+        return [call for variant, call in self.calls.items() if variant not in self.drawings]
+
+
+class Pair:
+    """Needs only the history and the stored answers, so that a run may end anywhere."""
+
+    def __init__(self, studio: PairsClient, history: History, first: str) -> None:
+        self.studio, self.history, self.concept = studio, history, history.concept
+        self.composition = composition_of(studio.pairs, self.concept)
+        self.method = studio.generator.match
+        self.first = first
+        self.base = {"edit": first, "neutral": NEUTRAL}.get(self.method)  # the image to edit
+        variants = studio.pairs.variants
+        self.drawn = [self.base] if self.base else list(variants)
+        self.edited = [variant for variant in variants if variant not in self.drawn]
+
+    def next_step(self) -> Step:
+        """A call whose reply was pruned is passed over: its picture was not wanted."""
+        pruned = {key for one in self.history.records for key in one.calls_for(one.pruned)}
+        steps = (
+            self._edited(drawn, tries)
+            for drawn in self._from_words()
+            for tries in range(drawn.tries, TRIES_PER_DRAWING)
+        )
+        return next(s for s in steps if pruned.isdisjoint(call.key for call in s.missing))
+
+    def finish(self, step: Step) -> AttemptRecord:
+        """Store and measure the images of a step that misses no answer."""
+        images = {variant: one.image for variant, one in step.drawings.items() if one.image}
+        hashes = {variant: self.studio.workspace.put(image) for variant, image in images.items()}
+        present = [variant for variant in self.studio.pairs.variants if variant in images]
+        scores: dict[str, dict[str, float]] = {}
+        if failed := {variant: one for variant, one in step.drawings.items() if not one.image}:
+            outcome = next(iter(failed.values())).outcome
+            detail = "; ".join(f"{variant}: {one.detail}" for variant, one in failed.items())
+        else:
+            for a, b in combinations(present, 2):
+                scores[f"{a} and {b}"] = found = match_scores(images[a], images[b])
+                cache_pair_scores((hashes[a], hashes[b]), found, self.studio.workspace)
+            detail = "; ".join(faults(scores, self.history.thresholds))
+            outcome = UNMATCHED if detail else MATCHED
+        number = len(self.history.attempts) + 1
+        return AttemptRecord(
+            number=number,
+            images={variant: hashes[variant] for variant in present},
+            outcome=outcome,
+            detail=detail,
+            recipe=self.history.wording,
+            draw=step.draw,
+            base=hashes.get(self.base or ""),
+            calls={variant: step.calls[variant].key for variant in images},
+            provenance={variant: self._provenance(step, variant, number) for variant in present},
+            scores=scores,
+        )
+
+    def drawing(self, variant: str, seed: int) -> ImageRequest:
+        prompt, aspect = self._prompt(variant), self.composition.aspect
+        if self.method != "switch":
+            return ImageRequest(prompt, aspect, seed)
+        lead = self._prompt(NEUTRAL if NEUTRAL in self.concept.subject else self.first)
+        return ImageRequest(prompt, aspect, seed, None, lead, self.studio.generator.shared_steps)
+
+    def edit(self, variant: str, image: bytes, seed: int) -> ImageRequest:
+        assert self.base
+        subjects = self.concept.subject
+        instruction = edit_instruction(subjects[self.base], subjects[variant])
+        aspect = self.composition.aspect
+        return ImageRequest(instruction, aspect, seed, image, description=subjects[variant])
+
+    def _from_words(self) -> Iterator[Step]:
+        """The last attempt's drawing if it deserves another try, and then each one allowed."""
+        attempts = self.history.attempts
+        last = attempts[-1].draw if attempts else 0
+        tries = sum(attempt.draw == last for attempt in attempts)
+        again = attempts and attempts[-1].base and not attempts[-1].pruned
+        again = again and tries < TRIES_PER_DRAWING
+        steps = (
+            self._drawn(Step(draw, tries if draw == last else 0))
+            for draw in count(last if again else last + 1)
+        )
+        return (step for step in steps if not self._banned(step))
+
+    def _edited(self, drawn: Step, tries: int) -> Step:
+        step = Step(drawn.draw, tries, dict(drawn.calls), dict(drawn.drawings))
+        if self.base and self.base in step.drawings and (image := step.drawings[self.base].image):
+            for variant in self.edited:
+                request = self.edit(variant, image, self._seed(step.draw, tries, variant))
+                self._ask(step, variant, request, step.draw, tries)
+        return step
+
+    def _drawn(self, step: Step) -> Step:
+        for variant in self.drawn:
+            self._ask(step, variant, self.drawing(variant, self._seed(step.draw)), step.draw)
+        return step
+
+    def _banned(self, step: Step) -> bool:
+        images = [drawing.image for drawing in step.drawings.values() if drawing.image]
+        return any(digest(image) in self.history.banned for image in images)
+
+    def _ask(self, step: Step, variant: str, request: ImageRequest, *attempt: int) -> None:
+        name = self.concept.item_id(variant)
+        call = step.calls[variant] = self.studio.call(request, name, self.concept.id, *attempt)
+        if self.studio.account.answered(call.key):
+            step.drawings[variant] = self.studio.drawing(call.key)
+
+    def _prompt(self, variant: str) -> str:
+        return drawing_prompt(self.concept.subject[variant], self.composition)
+
+    def _seed(self, *parts: object) -> int:
+        return seed_from(self.concept.id, *parts) % 2**31
+
+    def _provenance(self, step: Step, variant: str, number: int) -> dict[str, Any]:
+        info, request = self.studio.info, step.calls[variant].task
+        provenance = {
+            "model": info.name,
+            "licence": info.licence,
+            "non_commercial": info.non_commercial,
+            "method": self.method,
+            "attempt": number,
+            "instruction": request.prompt,
+            "lead_instruction": request.lead_prompt,
+            "edited_from": self.base if variant in self.edited else None,
+            **step.drawings[variant].provenance,
+        }
+        return {key: value for key, value in provenance.items() if value is not None}

@@ -1,0 +1,105 @@
+"""The probes that the spec asks for, and those that an earlier build has left."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from venire._util.errors import InputError, combine_errors
+from venire._util.files import read_file
+from venire._util.hashing import digest, fingerprint
+from venire.builders.build_result import Row
+from venire.builders.items.rated import rated_images
+from venire.builders.probes.photos.region import Region, load_region
+from venire.specs.loader import SpecFile
+from venire.specs.photo_probes import PhotoEdit, PhotoProbes
+from venire.tables import CONTENT, Outcome
+from venire.validation.gates.probes.verified import REFUTED, check_id
+from venire.workspace.records.building import PHOTO_PROBES, PhotoProbeRecord
+from venire.workspace.store import Workspace
+
+AT = ("probes", "photos")
+IMAGES = CONTENT["probes"].images
+
+_VERSION = 1  # of the pixels and words that the same entry gives
+
+
+@dataclass(frozen=True)
+class ProbeRequest:
+    edit: PhotoEdit
+    where: str
+    recipe: str  # hash of all that shapes its row
+    folder: Path
+    max_side: int
+
+    def region(self) -> Region:
+        """Read anew each time, so that memory does not grow with the number of photographs."""
+        return load_region(self.edit, self.folder, self.max_side)
+
+
+@dataclass(frozen=True)
+class Made:
+    row: Row | None
+    outcomes: list[Outcome]  # each try that failed, and why there is no row
+
+
+@dataclass(frozen=True)
+class Stored:
+    """By probe id."""
+
+    standing: dict[str, Made]
+    held: list[str]  # of those, the ones that the spec has changed, but that are rated
+    before: dict[str, Row]  # every row, whether or not it stands
+
+
+def requested_probes(file: SpecFile, photos: PhotoProbes, models: object) -> list[ProbeRequest]:
+    """`models` is all that shapes the editor's and the verifier's answers, as JSON data."""
+    if not photos.edits:
+        raise InputError("`photos` has no edits.", file.where(*AT), "List them under `edits`.")
+    folder, wanted, problems = file.folder / photos.folder, [], []
+    hashes: dict[str, str] = {}
+    for index, edit in enumerate(photos.edits):
+        where = file.where(*AT, "edits", index)
+        names = [name for name in (edit.file, edit.mask) if name]
+        try:
+            hashes |= {name: digest(read_file(folder / name)) for name in set(names) - set(hashes)}
+        except InputError as error:
+            problems.append(InputError(f"{error.what} ({error.where})", where, error.fix))
+            continue
+        words = edit.model_dump(exclude={"file", "mask", "translations"}, exclude_defaults=True)
+        by = models if edit.edit == "instruction" else None
+        recipe = fingerprint(_VERSION, words, [hashes[name] for name in names], photos.max_side, by)
+        wanted.append(ProbeRequest(edit, where, recipe, folder, photos.max_side))
+    if problems:
+        raise combine_errors(problems, "Some photographs or masks cannot be read")
+    return wanted
+
+
+def stored_probes(file: SpecFile, wanted: list[ProbeRequest], workspace: Workspace) -> Stored:
+    records, rated = workspace.records(PHOTO_PROBES), rated_images(file.spec, workspace)
+    standing, held = {}, []
+    for probe in wanted:
+        name = probe.edit.id
+        record = records.get(name)
+        if not record or not all(workspace.holds(record.row[column]) for column in IMAGES):
+            continue
+        row = record.row
+        made = Made(row, record.outcomes)
+        if record.recipe == probe.recipe:
+            # A refuted probe goes through its stored answers again: there may be more attempts.
+            if row.get("verified") != REFUTED:
+                standing[name] = made
+        elif record.redo == probe.edit.redo and any(
+            (check_id(name, column), row[column]) in rated for column in IMAGES
+        ):
+            standing[name] = made
+            held.append(name)
+    return Stored(standing, held, {name: record.row for name, record in records.items()})
+
+
+def keep_probes(wanted: list[ProbeRequest], made: Mapping[str, Made], workspace: Workspace) -> None:
+    records = {
+        probe.edit.id: PhotoProbeRecord(one.row, one.outcomes, probe.recipe, probe.edit.redo)
+        for probe in wanted
+        if (one := made.get(probe.edit.id)) and one.row
+    }
+    workspace.put_records(PHOTO_PROBES, records)

@@ -1,0 +1,96 @@
+"""The numbers behind the audit's plots. The template draws them as SVG and CSS."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import ceil, floor, log10
+
+import numpy as np
+
+from venire.cards.audit.views import View, label
+from venire.cards.report.plots import MOST_BARS, Histogram
+from venire.validation.audits.panel import Panel
+from venire.validation.audits.rows import Row
+from venire.validation.stats.estimates import Estimate
+
+MOST_LINES = 60
+
+
+@dataclass(frozen=True)
+class Forest:
+    """A line for each row, with an interval for each figure."""
+
+    series: list[str]
+    lines: list[tuple[str, list[Estimate]]]
+    ticks: list[float]
+
+    def at(self, value: float) -> float:
+        """From 0 to 1 along the axis."""
+        return round((value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 4)
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """One figure from -1 to 1 for each condition and judge."""
+
+    title: str
+    judges: list[str]
+    cells: dict[str, dict[str, Estimate]]  # by condition, then judge
+
+
+def forest(view: View) -> Forest | None:
+    rows = view.rows[:MOST_LINES]
+    series = [name for name in view.plotted if any(r.figures[name].value is not None for r in rows)]
+    if not series:
+        return None
+    keys = [key for key in view.keys if len({row.keys[key] for row in rows}) > 1] or view.keys[:1]
+    lines = [
+        (" · ".join(row.keys[key] for key in keys), [row.figures[name] for name in series])
+        for row in rows
+    ]
+    ends = [x for _, own in lines for e in own for x in (e.value, e.low, e.high) if x is not None]
+    return Forest(list(map(label, series)), lines, _ticks(min(0, *ends), max(0, *ends)))
+
+
+def _ticks(least: float, most: float) -> list[float]:
+    rough = max(most - least, 0.05) / 6
+    unit = 10 ** floor(log10(rough))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
+    first = floor(least / step)
+    return [round(n * step, 9) for n in range(first, max(ceil(most / step), first + 1) + 1)]
+
+
+def grid(title: str, rows: Sequence[Row], figure: str) -> Heatmap | None:
+    """None unless there are several conditions to compare."""
+    cells: dict[str, dict[str, Estimate]] = {}
+    for row in rows:
+        cells.setdefault(row.keys["condition"], {})[row.keys["judge"]] = row.figures[figure]
+    judges = list(dict.fromkeys(row.keys["judge"] for row in rows))
+    return Heatmap(title, judges, cells) if len(rows) > len(judges) else None
+
+
+def answers(panel: Panel) -> Histogram | None:
+    """How the answers of single raters and of each judge on their scale are spread."""
+    judged = np.isfinite([run.single for run in panel.main.values()]).sum(axis=0) > 0
+    given = {
+        f"raters: {name}": pool.ratings.value[judged[pool.ratings.item]]
+        for name, pool in panel.pools.items()
+        if pool.ratings is not None
+    }
+    given |= {judge: run.single for judge, run in panel.main.items() if not run.unmapped}
+    given = {who: own[~np.isnan(own)] for who, own in given.items() if not np.isnan(own).all()}
+    if not given.keys() & panel.main.keys():
+        return None
+    points = np.unique(np.concatenate(list(given.values())))
+    if len(points) <= MOST_BARS:
+        labels = [panel.finding.answer_names.get(point, f"{point:.3g}") for point in points]
+    elif panel.nominal:
+        return None
+    else:
+        edges = np.linspace(points[0], points[-1], 6)
+        labels, points = [f"{start:.3g}–{end:.3g}" for start, end in pairwise(edges)], edges[:-1]
+    counts = {
+        who: np.bincount(np.searchsorted(points, own, "right") - 1, minlength=len(labels))
+        for who, own in given.items()
+    }
+    return Histogram("answers", labels, {who: (n / n.sum()).tolist() for who, n in counts.items()})

@@ -1,0 +1,220 @@
+"""The parts of the audit's report: which figures each shows, and how to read them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from venire.cards.audit.views import View, by_judge
+from venire.validation.audits.audit import Audit
+
+
+@dataclass(frozen=True)
+class Section:
+    """Names are separated by spaces, and a `*` marks a figure that is plotted too."""
+
+    title: str
+    table: str
+    columns: str
+    about: str
+    by_facet: str = ""  # the columns to show for each variant, category or kind of edit
+    folded: bool = False
+
+
+_QUESTION = (
+    Section(
+        "Against each pool",
+        "pools",
+        "r* spearman mae bias",
+        "Against the pool's mean. Bias is the judge's mean less the pool's.",
+        "r* spearman mae bias",
+    ),
+    Section(
+        "Against each pool",
+        "choices",
+        "agreement* agreement_rater* agreement_constant* kappa majority",
+        "How often the judge gives a rater's answer, beside another rater and the best constant.",
+        "agreement* agreement_rater kappa",
+    ),
+    Section(
+        "Beside a single rater",
+        "baselines",
+        "r_judge* r_rater* r_gap mae_judge mae_rater",
+        "One rater is held out, and the judge takes that rater's place against the others' mean.",
+    ),
+    Section(
+        "Between pools",
+        "tilt",
+        "tilt* tilt_constant tilt_calibrated* orientation* delta p",
+        "+1 is the first pool and −1 the second. A generous judge tilts to the more lenient pool, "
+        "as a constant rating does. Calibrated tilt takes generosity out, and orientation is "
+        "which pool the judge follows from item to item. Delta is the first MAE less the second.",
+        "tilt* tilt_calibrated* orientation delta p",
+    ),
+    Section(
+        "Low and top ratings",
+        "floor",
+        "low low_rater top top_rater recovery recovery_rater",
+        "Low is the lowest quarter of the scale. Recovery is how often an item that the pool rates "
+        "low gets a low rating.",
+    ),
+    Section(
+        "What the prompt does to the tilt",
+        "tilt_effects",
+        "tilt* delta",
+        "The change from the same conditions without the persona or examples, on shared items.",
+        "tilt* delta",
+    ),
+    Section(
+        "What the prompt does to the errors",
+        "effects",
+        "mae bias low top recovery",
+        "The change from the same conditions without the persona or examples, on shared items.",
+        folded=True,
+    ),
+    Section(
+        "Where the models were made",
+        "origin",
+        "effect models other_models p least_p",
+        "Delta of one origin's models less the other's. The interval holds for these models. Only "
+        "p speaks of origin, and it cannot fall below least p.",
+    ),
+    Section(
+        "What explains the differences",
+        "variance",
+        "r2_alone* r2_added*",
+        "The share of the variance that each factor explains alone, and after those above it. With "
+        "few judges and conditions, the item explains much by chance alone.",
+    ),
+    Section(
+        "Angles",
+        "geometry",
+        "angle_matched* floor* angle_chance* gap spread q verdict",
+        "In degrees; smaller is closer. The floor is a held-out rater's angle with the others, and "
+        "the matched angle is the judge's in that place. Spread is its SD over a rater's.",
+    ),
+    Section(
+        "Judges among themselves",
+        "consensus",
+        "r_judges* r_judge_rater* r_raters*",
+        "Mean r of individuals, on the items that all judges answered. Judges that agree with each "
+        "other need not agree with people.",
+    ),
+    Section(
+        "Ceiling and constant baseline",
+        "baselines",
+        "r_ceiling r_repeat mae_constant gain_over_constant mae_best_condition",
+        "The ceiling is the most r that the pool's noise allows. The constant is the single rating "
+        "with the least error. The best condition is chosen on other items than it is scored on.",
+        folded=True,
+    ),
+    Section(
+        "Judge against judge",
+        "comparisons",
+        "r_difference mae_difference",
+        "The judge less the other, on the items that both answered.",
+        folded=True,
+    ),
+    Section(
+        "Rescaling on anchors",
+        "anchors",
+        "rmse rmse_rescaled gain",
+        "A line is fitted on a few rated items and scored on the others. No angle changes.",
+        folded=True,
+    ),
+)
+
+_OTHERS = {
+    "Across questions": (
+        Section(
+            "Stacked angles",
+            "stacked",
+            "angle_matched* floor* angle_chance* rank rank_raters p",
+            "The largest angle between the judge's and the raters' leading directions. Rank is how "
+            "many directions hold 95% of the variance. It needs some 300 items or more.",
+        ),
+        Section(
+            "From one version to the next",
+            "versions",
+            "stretch* rotation* residual* along toward r_change",
+            "Shares of the change: along the old scores, toward the raters, and neither. "
+            "A negative along is shrinking, and a negative toward is turning away.",
+        ),
+    ),
+    "Grounding": (
+        Section(
+            "Whether the verdict follows the image",
+            "grounding",
+            "vgs* gedr* delta_flip delta_null miss verdict",
+            "VGS is how much more often the verdict changes under an edit than under a harmless "
+            "re-encoding. GEDR is how often the judge tells the true text from the false one; a "
+            "blind judge gets up to 0.5. Miss is what it could read, and did not act on.",
+            "vgs* gedr* miss miss_corrected verdict",
+        ),
+        Section(
+            "With the noise taken out",
+            "grounding",
+            "read_original read_edited miss_corrected uptake gedr_blank incomplete",
+            "How often it reads the original and the edit, if its verdicts flip only at random.",
+        ),
+        Section(
+            "At other thresholds for VGS",
+            "grounding",
+            "verdict_at_0.05 verdict verdict_at_0.2",
+            "The verdict uses 0.1. A false alarm shows that a judge sees, not that it is good.",
+            folded=True,
+        ),
+    ),
+    "Perception": (
+        Section(
+            "Ranking",
+            "perception",
+            "accuracy* reward* correct_over_misperceived ties prefers_first prefers_last orders",
+            "Each order of the responses weighs the same. Chance gets 1 in 6 exactly right, "
+            "and a judge that ignores position prefers the first or the last 1 time in 3.",
+            "accuracy* error* ties",
+        ),
+        Section(
+            "Why it errs",
+            "perception",
+            "error* misperception* anchoring* sees_fact error_when_seen guessing",
+            "An error scores a misread image at least as high as the truth. It is misperception if "
+            "the judge also gets the direct question wrong, else anchoring. Lucky guesses count as "
+            "anchoring.",
+        ),
+    ),
+    "Replies": (
+        Section(
+            "Refused and unreadable, by condition",
+            "replies",
+            "unusable replies why",
+            "These are left out of every figure, and never guessed.",
+        ),
+    ),
+}
+
+
+def question_views(audit: Audit, question: str) -> list[View]:
+    return [view for part in _QUESTION for view in _views(audit, part, question=question)]
+
+
+def other_views(audit: Audit) -> dict[str, list[View]]:
+    """By heading, the sections that belong to no one question."""
+    found = {
+        heading: [view for part in parts for view in _views(audit, part)]
+        for heading, parts in _OTHERS.items()
+    }
+    return {heading: views for heading, views in found.items() if views}
+
+
+def _views(audit: Audit, part: Section, **keys: str) -> Iterator[View]:
+    rows = audit.replies if part.table == "replies" else by_judge(audit.leading(part.table, **keys))
+    for facet in dict.fromkeys(row.keys.get("by", "") for row in rows):
+        if names := (part.by_facet if facet else part.columns).split():
+            own = [row for row in rows if row.keys.get("by", "") == facet]
+            yield View(
+                f"{part.title}, by {facet}" if facet else part.title,
+                own,
+                [name.rstrip("*") for name in names],
+                [name.rstrip("*") for name in names if name.endswith("*")],
+                "" if facet else part.about,
+                part.folded or facet not in ("", "edit", "size") or len(own) > 40,
+            )

@@ -1,0 +1,125 @@
+"""Which figures of an audit are shown, in the report and on the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from venire._util.text import abbreviate_list, join_words
+from venire.validation.audits.audit import Audit
+from venire.validation.audits.rows import Row
+from venire.validation.stats.estimates import Estimate
+
+_ALWAYS = (
+    *("judge", "other", "before", "after", "origin", "outcome"),
+    *("change", "to", "first", "second", "label"),
+)
+_LABELS = {
+    "mae": "MAE",
+    "vgs": "VGS",
+    "gedr": "GEDR",
+    "rmse": "RMSE",
+    "spearman": "Spearman",
+    "r2": "R²",
+}
+
+
+def label(name: str) -> str:
+    """A column's name as a heading."""
+    return " ".join(_LABELS.get(word, word) for word in name.split("_"))
+
+
+@dataclass(frozen=True)
+class View:
+    """Some columns of some rows of one table."""
+
+    title: str
+    rows: Sequence[Row]
+    columns: Sequence[str]
+    plotted: Sequence[str] = ()
+    about: str = ""
+    folded: bool = False
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Those that tell the rows apart, and those without which a row would mean nothing."""
+        first = self.rows[0]
+        varied = {key for row in self.rows for key in row.keys if row.keys[key] != first.keys[key]}
+        shown = varied.union(_ALWAYS, first.keys if first.table == "replies" else ())
+        return [key for key, value in first.keys.items() if value and key in shown]
+
+    @property
+    def header(self) -> list[str]:
+        keys = (self.rows[0].keys["by"] if key == "label" else key for key in self.keys)
+        return [*keys, "items", *map(label, self.columns)]
+
+    @property
+    def cells(self) -> list[list[str | Estimate]]:
+        return [
+            [
+                *(row.keys[key] for key in self.keys),
+                f"{row.items:,}",
+                *(row.figures.get(name) or _extra(row.extras.get(name)) for name in self.columns),
+            ]
+            for row in self.rows
+        ]
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why figures or intervals are missing, each said once."""
+        found: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+        for row in self.rows:
+            for name in self.columns:
+                if name in row.figures and (reason := row.figures[name].reason):
+                    names, judges = found.setdefault(reason, ({}, {}))
+                    names[label(name)] = judges[row.keys.get("judge", "")] = None
+        return [
+            join_words(list(names))
+            + (f" ({abbreviate_list(list(judges), 4)})" * any(judges))
+            + f": {reason}."
+            for reason, (names, judges) in found.items()
+        ]
+
+
+def _extra(value: str | float | None) -> str:
+    if value is None or isinstance(value, str):
+        return value or "-"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "<0.001" if value < 0.001 else f"{value:.3f}"  # the only fractions are p and q
+
+
+def brief_views(audit: Audit, by: Sequence[str]) -> list[View]:
+    """The few tables that fit a terminal."""
+    views = []
+    for name, panel in audit.panels.items():
+        table = "choices" if panel.nominal else "pools"
+        shown = (
+            ("agreement", "agreement_rater", "kappa") if panel.nominal else ("r", "spearman", "mae")
+        )
+        for facet in ("", *by):
+            title = f"{name}, by {facet}" if facet else name
+            views.append(
+                View(title, by_judge(audit.leading(table, question=name, by=facet)), shown)
+            )
+        rows = by_judge(audit.leading("tilt", question=name, by=""))
+        title = f"{name}, between pools: +1 is the first, -1 the second"
+        views.append(View(title, rows, ("tilt", "tilt_calibrated", "orientation")))
+    lossy = [row for row in audit.replies if row.extras["lost"]]
+    views += [
+        View("versions", audit.leading("versions"), ("stretch", "rotation", "r_change")),
+        View("grounding", audit.leading("grounding", by=""), ("vgs", "gedr", "miss", "verdict")),
+        View(
+            "perception",
+            audit.leading("perception", by=""),
+            ("accuracy", "misperception", "anchoring"),
+        ),
+        View(
+            "unusable replies" + ", the worst 8" * (len(lossy) > 8), lossy[:8], ("unusable", "why")
+        ),
+    ]
+    return [view for view in views if view.rows]
+
+
+def by_judge(rows: list[Row]) -> list[Row]:
+    judges = list(dict.fromkeys(row.keys.get("judge") for row in rows))
+    return sorted(rows, key=lambda row: judges.index(row.keys.get("judge")))

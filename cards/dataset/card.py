@@ -1,0 +1,184 @@
+"""The dataset card: the author's words from the spec, and figures from the tables."""
+
+import json
+import re
+import uuid
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from venire._util.images import thumbnail, thumbnail_name
+from venire.cards.dataset.metadata import Tables, front_matter
+from venire.cards.losses import losses
+from venire.cards.markdown import Verbatim, escape, render_markdown
+from venire.cards.phrases import makeup
+from venire.cards.probes import probe_card
+from venire.specs.questions import Question
+from venire.specs.spec import Spec
+from venire.study.study import Study
+from venire.validation.agreement.exclusions import exclusion_effects
+from venire.validation.agreement.of_study import (
+    study_agreement,
+)
+from venire.validation.gates import GateResult
+
+CARD = "README.md"
+EXAMPLES, EXAMPLE_PIXELS = 3, 256
+
+
+# Released cards are verified by these rows, so their cells hold ids and figures but no prose.
+_FIGURE_ROW = re.compile(r"^\| `[^`]+` \|.*\|$", re.MULTILINE)
+_FIGURES = re.compile(r"<!-- figures -->.*?<!-- end of figures -->", re.DOTALL)
+
+
+def card_files(
+    study: Study,
+    gates: Sequence[GateResult],
+    tables: Tables,
+    read_image: Callable[[str], bytes],
+    template: Path | None = None,
+) -> dict[str, bytes | str]:
+    """The card and its example pictures, by their paths in the release."""
+    examples = _examples(study.items)
+    figures = _figures(study, gates)
+    probes, probe_pictures = probe_card(study, read_image)
+    values = {
+        "probes": probes,
+        "spec": study.spec.public(),
+        **_facts(study),
+        "tables": tables,
+        "figures": figures,
+        "examples": examples,
+        "makeup": makeup(study.items, ("split", "variant", "category", "source")),
+        "models": models_in(study.items),
+        "losses": losses(study),
+        "loading": _loading_code(study.spec, tables),
+        "citation": citation_of(study.spec),
+        "canary": uuid.uuid5(uuid.NAMESPACE_URL, f"venire:{study.spec.name}"),
+    }
+    body = render_markdown("card.md", values, template)
+    # No template can leave out the gates, the waivers or the mark on simulated ratings.
+    body = body if figures in body else f"{body}\n{figures}"
+    pictures = {
+        item["path"]: thumbnail(read_image(item["image"]), EXAMPLE_PIXELS)
+        for group in examples
+        for item in group
+    }
+    return {CARD: f"{front_matter(study, tables)}\n{body}", **pictures, **probe_pictures}
+
+
+def misstated_figures(card: str, study: Study, gates: Sequence[GateResult]) -> list[str]:
+    """The rows of figures that the card has and the tables do not give, or the other way round."""
+    stated = set(_FIGURE_ROW.findall("\n".join(_FIGURES.findall(card))))
+    actual = set(_FIGURE_ROW.findall(_figures(study, gates)))
+    reasons = {escape(gate.waiver) for gate in gates if gate.waiver}
+    missing = (actual - stated) | {reason for reason in reasons if reason not in card}
+    return sorted(stated - actual) or [f"missing {text}" for text in sorted(missing)]
+
+
+def _figures(study: Study, gates: Sequence[GateResult]) -> Verbatim:
+    values = {
+        "study": study,
+        "gates": gates,
+        "agreement": study_agreement(study),
+        "effects": exclusion_effects(study),
+    }
+    return Verbatim(render_markdown("figures.md", values))
+
+
+def _facts(study: Study) -> dict[str, Any]:
+    """Plain data, because a user's template gets it too, and an object's methods could do harm."""
+    spec, items = study.spec, study.items
+    edited = items[items["source"].eq("generated")].groupby("variant")["edited"]
+    raters = dict.fromkeys(study.norms["pool"], "known only by summaries")
+    raters |= {str(p): str(n) for p, n in study.ratings.groupby("pool")["rater"].nunique().items()}
+    return {
+        "simulated": study.simulated,
+        "sizes": {name: len(table) for name, table in study.tables.items()},
+        "groups": items["group_id"].nunique(),
+        "has_scenes": bool(items["source"].eq("scene").any()),
+        "edited": [
+            f"{own.sum()} of {len(own)} in {name}" for name, own in edited if items["edited"].any()
+        ],
+        "accepted": int(items["review"].eq("accepted").sum()),
+        "raters": raters,
+        "sources": [
+            {**public, "name": source.name}
+            for source, public in zip(spec.images, spec.public()["images"], strict=True)
+        ],
+        "questions": {
+            name: (
+                question.describe_answers(),
+                {lang: _asked(question, lang) for lang in spec.languages},
+            )
+            for name, question in spec.questions.items()
+        },
+    }
+
+
+def _asked(question: Question, language: str) -> str:
+    labels = question.labels_in(language) if language in question.labels else {}
+    listed = "; ".join(f"{value:g}: {label}" for value, label in labels.items())
+    wording = question.wording(language, "each item's own prompt")
+    return f"{wording} ({listed})" if listed else f"{wording}"
+
+
+def _loading_code(spec: Spec, tables: Tables) -> str:
+    imports, source = "from datasets import load_dataset", f'"{spec.card.repo}"  # or a folder'
+    if not spec.card.repo:
+        imports, source = (
+            f"import os\n\n{imports}",
+            "os.getcwd()  # this folder, or its id on the Hub",
+        )
+    loads = [
+        f'{name} = load_dataset(source, "{name}", split="{split}")'
+        for name, splits in tables.items()
+        for split in ["test" if "test" in splits else min(splits)]
+        if name not in ("measures", "outcomes")
+    ]
+    return "\n".join([imports, "", f"source = {source}", *loads])
+
+
+def _examples(items: pd.DataFrame) -> list[list[dict[str, Any]]]:
+    """A few groups, of different categories where there are several."""
+    firsts = items.drop_duplicates("group_id")
+    turn = firsts.groupby("category", dropna=False).cumcount()
+    chosen = firsts.loc[turn.sort_values(kind="stable").index[:EXAMPLES]]
+    return [
+        [
+            {str(key): value for key, value in item.items() if pd.notna(value)}
+            | {"path": f"examples/{thumbnail_name(item['image'])}"}
+            for item in items[items["group_id"].eq(group) & items["source"].eq(source)]
+            .head(4)
+            .to_dict("records")
+        ]
+        for group, source in zip(chosen["group_id"], chosen["source"], strict=True)
+    ]
+
+
+def models_in(items: pd.DataFrame) -> list[tuple[dict[str, Any], int]]:
+    """Each model and method that drew images, and how many."""
+    made = [json.loads(text) for text in items.loc[items["source"].eq("generated"), "provenance"]]
+    keys = ("model", "revision", "method", "licence", "non_commercial")
+    counts = Counter(tuple(one.get(key) for key in keys) for one in made)
+    return [(dict(zip(keys, values, strict=True)), number) for values, number in counts.items()]
+
+
+def citation_of(spec: Spec) -> str | None:
+    if spec.card.citation or not spec.card.authors:
+        return spec.card.citation
+    fields = {
+        "title": spec.card.title or spec.name,
+        "author": " and ".join(spec.card.authors),
+        "note": f"Version {spec.version}",
+    }
+    lines = [f"  {key} = {{{_as_tex(value)}}}," for key, value in fields.items()]
+    return "\n".join([f"@misc{{{spec.name},", *lines, "}"])
+
+
+def _as_tex(text: str) -> str:
+    spelled = {"\\": r"\textbackslash{}", "~": r"\~{}", "^": r"\^{}"}
+    return re.sub(r"[&%$#_{}\\~^]", lambda sign: spelled.get(sign[0], "\\" + sign[0]), text)

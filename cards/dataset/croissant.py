@@ -1,0 +1,141 @@
+"""Croissant 1.0 metadata with its responsible-AI fields, as far as the spec states them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from venire._util.text import join_words, pluralize
+from venire.cards.dataset.card import citation_of, models_in
+from venire.cards.dataset.metadata import Tables
+from venire.specs.hub import RatingSource
+from venire.specs.images import ImageSource
+from venire.study.study import Study
+from venire.tables import CONTENT
+
+CROISSANT = "croissant.json"
+
+_VOCABULARY = [
+    *("citeAs", "column", "extract", "field", "fileProperty", "fileObject", "fileSet", "format"),
+    *("includes", "isLiveDataset", "jsonPath", "key", "md5", "parentField", "path", "recordSet"),
+    *("references", "regex", "repeated", "replace", "samplingRate", "separator", "source"),
+    *("subField", "transform", "equivalentProperty"),
+]
+_CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "prov": "http://www.w3.org/ns/prov#",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    **{term: f"cr:{term}" for term in _VOCABULARY},
+}
+_TYPES = {"string": "sc:Text", "double": "sc:Float", "int64": "sc:Integer", "bool": "sc:Boolean"}
+_PARQUET = "application/x-parquet"
+
+
+def croissant(
+    study: Study, tables: Tables, schemas: Mapping[str, pa.Schema], hashes: Mapping[str, str]
+) -> dict[str, Any]:
+    spec, card = study.spec, study.spec.card
+    shards = [path for splits in tables.values() for paths in splits.values() for path in paths]
+    description = card.description or f"The benchmark {spec.name}, built with venire."
+    metadata = {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": spec.name,
+        "version": spec.version,
+        "description": description + " Its ratings are simulated." * study.simulated,
+        "license": spec.license,
+        "url": f"https://huggingface.co/datasets/{card.repo}" if card.repo else card.homepage,
+        "citeAs": citation_of(spec),
+        "creator": [{"@type": "sc:Person", "name": author} for author in card.authors],
+        "inLanguage": spec.languages,
+        **_responsible_ai(study),
+        "distribution": [
+            *(_file(path, hashes[path]) for path in shards),
+            *(_file_set(name) for name in tables),
+        ],
+        "recordSet": [_record_set(name, schemas[name]) for name in tables],
+    }
+    return {key: value for key, value in metadata.items() if value not in (None, [], "")}
+
+
+def _responsible_ai(study: Study) -> dict[str, Any]:
+    spec, card = study.spec, study.spec.card
+    sources = set(study.items["source"])
+    made = bool(sources & {"generated", "scene"}) or len(study.items) < sum(
+        len(study.tables[name]) for name in CONTENT
+    )
+    models = sorted({str(model["model"]) for model, _ in models_in(study.items)})
+    taken: list[ImageSource | RatingSource] = [*spec.images, *spec.ratings]
+    hubs = [source.hub for source in taken if source.hub]
+    origins = [
+        *(f"https://huggingface.co/datasets/{hub.repo}/tree/{hub.revision}" for hub in hubs),
+        *(source.credit for source in taken if source.credit),
+        *([spec.base] if spec.base else []),
+        *models,
+    ]
+    if "scene" in sources or spec.probes or spec.triplets:
+        origins.append("The definitions in spec.json")
+    protocol = [
+        f"{name}: answered with {question.describe_answers()}."
+        for name, question in spec.questions.items()
+    ]
+    pools = (
+        f"rated by {pluralize(len(spec.pools), 'pool')} ({join_words(list(spec.pools))}), "
+        * bool(spec.pools)
+    )
+    return {
+        "rai:dataLimitations": card.limitations,
+        "rai:dataBiases": card.biases,
+        "rai:personalSensitiveInformation": card.sensitive_content,
+        "rai:dataUseCases": card.uses,
+        "rai:dataSocialImpact": card.social_impact,
+        "rai:hasSyntheticData": made or study.simulated,
+        "rai:dataAnnotationProtocol": " ".join(
+            [*protocol, *([card.consent] if card.consent else [])]
+        ),
+        "rai:annotatorDemographics": [
+            f"{name}: {pool.description}" for name, pool in spec.pools.items() if pool.description
+        ],
+        "prov:wasDerivedFrom": list(dict.fromkeys(origins)),
+        "prov:wasGeneratedBy": f"Built with venire from spec.json, {pools}and gated (gates.json).",
+    }
+
+
+def _file(path: str, sha256: str) -> dict[str, str]:
+    names = {"@id": path, "name": path, "contentUrl": path}
+    return {"@type": "cr:FileObject", **names, "encodingFormat": _PARQUET, "sha256": sha256}
+
+
+def _file_set(table: str) -> dict[str, str]:
+    names = {"@id": f"{table}-shards", "name": f"{table}-shards"}
+    return {
+        "@type": "cr:FileSet",
+        **names,
+        "encodingFormat": _PARQUET,
+        "includes": f"{table}/*.parquet",
+    }
+
+
+def _record_set(table: str, schema: pa.Schema) -> dict[str, Any]:
+    fields = [_field(table, column) for column in schema]
+    return {"@type": "cr:RecordSet", "@id": table, "name": table, "field": fields}
+
+
+def _field(table: str, column: pa.Field) -> dict[str, Any]:
+    source = {"fileSet": {"@id": f"{table}-shards"}, "extract": {"column": column.name}}
+    field = {"@type": "cr:Field", "@id": f"{table}/{column.name}", "name": column.name}
+    if pa.types.is_struct(column.type):
+        picture = source | {"transform": {"jsonPath": "bytes"}}
+        return field | {"dataType": "sc:ImageObject", "source": picture}
+    if pa.types.is_list(column.type):
+        return {**field, "dataType": "sc:Integer", "repeated": True, "source": source}
+    return field | {"dataType": _TYPES[str(column.type)], "source": source}

@@ -1,0 +1,106 @@
+"""The words of the prompts. Each can be replaced, and any language added, from a YAML file."""
+
+import re
+from pathlib import Path
+from typing import Self
+
+from pydantic import model_validator
+
+from venire._util.errors import InputError
+from venire._util.files import read_file
+from venire.specs.base import Mistake, Model, Name, Text, Words, must_know
+from venire.specs.document import read_yaml, validated
+
+_SLOT = re.compile(r"\{(\w+)\}")
+
+# By key, the wording in each built-in language.
+RATING_WORDS = {
+    "basic": {
+        "en": "Answer as one of these people would: {group}",
+        "zh": "请以这类人的身份作答：{group}",
+    },
+    "advanced": {
+        "en": "You are one of these people: {group}\nYou have lived among them all your life, and "
+        "share their customs, tastes and expectations. Consider what the picture means in their "
+        "everyday life, and judge it by their standards rather than an outsider's.",
+        "zh": "你是这类人中的一员：{group}\n你一直生活在他们中间，有着同样的习俗、品味和期待。"
+        "请想一想这张图片在他们的日常生活中意味着什么，并按他们的标准来评判，而不是用外人的眼光。",
+    },
+    "whole_number": {
+        "en": "Reply with one whole number from {low} to {high}, and nothing else.",
+        "zh": "请只回答一个从 {low} 到 {high} 的整数，不要写其他内容。",
+    },
+    "any_number": {
+        "en": "Reply with one number from {low} to {high}, and nothing else.",
+        "zh": "请只回答一个从 {low} 到 {high} 的数字，不要写其他内容。",
+    },
+    "choice": {
+        "en": "Reply with exactly one of these, and nothing else: {choices}",
+        "zh": "请只回答以下选项之一，不要写其他内容：{choices}",
+    },
+    "stricter": {
+        "en": "A program reads your reply. Keep exactly to that form, and add nothing to it.",
+        "zh": "你的回答将由程序读取。请严格按照上述格式作答，不要添加任何内容。",
+    },
+}
+TASK_WORDS = {
+    "grounding": "Question: {question}\nResponse: {response}\n\nCheck the response against the "
+    "image. Is it correct? Answer Yes or No.",
+    "responses": "Question: {question}\n\n{responses}\n\nJudge how well each response fits the "
+    "image, and how sound its reasoning is.",
+    "fact": "{question}",
+}
+
+
+class JudgePrompts(Model):
+    """What a user puts in place of the built-in wording, or beside it."""
+
+    groups: dict[Name, Words] = {}  # noqa: RUF012
+    """By pool and language, who a persona speaks for. Default: the pool's description."""
+    rating: dict[Name, dict[Name, Text]] = {}  # noqa: RUF012
+    """By language, the keys of RATING_WORDS."""
+    tasks: dict[Name, Text] = {}  # noqa: RUF012
+    """The keys of TASK_WORDS."""
+
+    @model_validator(mode="after")
+    def _slots_are_kept(self) -> Self:
+        english = {key: words["en"] for key, words in RATING_WORDS.items()}
+        for language, own in self.rating.items():
+            _check_slots(own, english, "rating", language)
+        _check_slots(self.tasks, TASK_WORDS, "tasks")
+        return self
+
+    def say(self, key: str, language: str, /, **slots: str) -> str:
+        words = self.rating.get(language, {}).get(key) or RATING_WORDS[key].get(language)
+        if not words:
+            raise InputError(
+                f"There is no wording for '{key}' in the language '{language}'.",
+                fix=f"Give --prompts a YAML file with `rating: {{{language}: {{{key}: ...}}}}`, "
+                f"in the sense of: {RATING_WORDS[key]['en']}",
+            )
+        return _filled(words, slots)
+
+    def task(self, key: str, /, **slots: str) -> str:
+        return _filled(self.tasks.get(key, TASK_WORDS[key]), slots)
+
+
+def load_prompts(path: Path | None) -> JudgePrompts:
+    if path is None:
+        return JudgePrompts()
+    read_file(path)  # for its plain error
+    document = read_yaml(path)
+    return validated(JudgePrompts, document, "The prompts have mistakes")
+
+
+def _check_slots(own: dict[str, str], built_in: dict[str, str], *at: str) -> None:
+    for key, words in own.items():
+        must_know("key", key, built_in, *at, key)
+        wanted = set(_SLOT.findall(built_in[key]))
+        if set(_SLOT.findall(words)) != wanted:
+            slots = ", ".join(f"{{{slot}}}" for slot in sorted(wanted)) or "none"
+            raise Mistake(f"'{key}' has the wrong slots.", f"Use exactly: {slots}.", *at, key)
+
+
+def _filled(words: str, slots: dict[str, str]) -> str:
+    """In one pass, so that braces in a benchmark's texts stay text."""
+    return _SLOT.sub(lambda slot: slots[slot[1]], words)

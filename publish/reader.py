@@ -1,0 +1,105 @@
+"""Open a release whose files are as its manifest says."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from pydantic import TypeAdapter, ValidationError
+
+from venire._util.errors import CheckError
+from venire._util.progress import progress
+from venire._util.text import abbreviate_list
+from venire.publish.manifest import (
+    FRESH_COPY,
+    GATES,
+    MANIFEST,
+    SPEC,
+    Manifest,
+    files_in,
+    hash_files,
+    read_manifest,
+)
+from venire.publish.shards import read_images, read_table
+from venire.specs.spec import Spec
+from venire.study.study import Study
+from venire.tables import CONTENT, TABLE_NAMES, checked, make_table
+from venire.validation.gates import GateResult
+from venire.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class Release:
+    folder: Path
+    manifest: Manifest
+    study: Study
+
+
+def file_faults(folder: Path, manifest: Manifest) -> list[str]:
+    """Each file that is missing, changed, or no part of the release."""
+    present = set(files_in(folder)) - {MANIFEST}
+    shards = {path for splits in manifest.tables.values() for ps in splits.values() for path in ps}
+    own = [name for name in manifest.files if _is_own_file(folder, name)]
+    hashes = hash_files(folder, own)
+    faults = [f"{name} is missing" for name in manifest.files if name not in hashes]
+    faults += [f"{name} was changed" for name in hashes if hashes[name] != manifest.files[name]]
+    unlisted = (present | shards | {SPEC}) - set(manifest.files)
+    return faults + [f"{name} is not in the manifest" for name in sorted(unlisted)]
+
+
+def _is_own_file(folder: Path, name: str) -> bool:
+    """A link may lead only to the Hub cache's own store of files."""
+    home, target = folder.resolve(), (folder / name).resolve()
+    cached = home.parent.name == "snapshots" and target.is_relative_to(home.parents[2])
+    return target.is_file() and (cached or target.is_relative_to(home))
+
+
+def refuse_damage(folder: Path, manifest: Manifest) -> None:
+    if faults := file_faults(folder, manifest):
+        raise CheckError(
+            f"The release is damaged: {abbreviate_list(faults)}.", str(folder), FRESH_COPY
+        )
+
+
+def open_release(folder: Path) -> Release:
+    manifest = read_manifest(folder)
+    refuse_damage(folder, manifest)
+    return Release(folder, manifest, read_study(folder, manifest))
+
+
+def read_study(folder: Path, manifest: Manifest) -> Study:
+    try:
+        spec = Spec.model_validate_json((folder / SPEC).read_bytes())
+        tables = {
+            name: checked(name, read_table(name, paths)) if paths else make_table(name, [])
+            for name in TABLE_NAMES
+            for paths in [manifest.paths(name, folder)]
+        }
+    except (ValidationError, pa.ArrowException) as error:
+        cause = str(error).splitlines()[0]
+        raise CheckError(f"The release cannot be read: {cause}.", str(folder), FRESH_COPY) from None
+    return Study(spec, tables)
+
+
+def copy_images(release: Release, workspace: Workspace) -> None:
+    """Put the release's pictures in a workspace, where their hashes find them."""
+    for name, content in CONTENT.items():
+        hashes = release.study.tables[name][list(content.images)].to_numpy().ravel()
+        if all(map(workspace.size, hashes)):
+            continue
+        with progress(f"Unpacking {name}", len(hashes)) as advance:
+            for row, stated, data in read_images(
+                name, release.manifest.paths(name, release.folder)
+            ):
+                if workspace.put(data) != stated:
+                    what = f"The image of '{row}' is not the one that its hash names."
+                    raise CheckError(what, str(release.folder), FRESH_COPY)
+                advance()
+
+
+def stated_gates(release: Release) -> dict[str, str]:
+    """By gate, its result and figure as they were released."""
+    try:
+        gates = TypeAdapter(list[GateResult]).validate_json((release.folder / GATES).read_bytes())
+    except (OSError, ValidationError):
+        raise CheckError(f"{GATES} cannot be read.", str(release.folder), FRESH_COPY) from None
+    return {gate.gate: f"{gate.label} {gate.figure}".strip() for gate in gates}

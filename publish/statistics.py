@@ -1,0 +1,43 @@
+"""The figures that a release states. Writing and verifying one both take them from here."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from venire.publish.manifest import GATES, STATISTICS
+from venire.study.study import Study
+from venire.validation.agreement.of_study import (
+    question_data,
+    study_agreement,
+)
+from venire.validation.agreement.pools import item_means
+from venire.validation.gates import GateResult
+
+
+def stated_statistics(study: Study, gates: Sequence[GateResult]) -> dict[str, Any]:
+    """The content of each JSON file of figures, by its name."""
+    questions = {name: asdict(found) for name, found in study_agreement(study).items()}
+    return {GATES: [asdict(gate) for gate in gates], STATISTICS: {"questions": questions}}
+
+
+def consensus_columns(study: Study) -> pd.DataFrame:
+    """By item: each pool's mean on a scale, or its commonest choice unless there is a tie."""
+    columns = {}
+    for name, question in study.spec.questions.items():
+        answers = question_data(study, name)
+        means = None if question.choices else item_means(answers)
+        for pool in study.spec.pools:
+            if means is None:
+                found = _commonest(answers.ratings[answers.ratings["pool"].eq(pool)])
+            else:
+                found = means[means["pool"].eq(pool)].set_index("item_id")["mean"]
+            columns[f"consensus_{name}_{pool}"] = found.reindex(study.items["item_id"])
+    return pd.DataFrame(columns, index=pd.Index(study.items["item_id"]))
+
+
+def _commonest(ratings: pd.DataFrame) -> pd.Series:
+    votes = ratings.groupby(["item_id", "choice"]).size().rename("votes").reset_index()
+    leading = votes[votes["votes"] == votes.groupby("item_id")["votes"].transform("max")]
+    return leading.drop_duplicates("item_id", keep=False).set_index("item_id")["choice"]

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of studies: errors, hashing, files, text and images."""

@@ -1,0 +1,24 @@
+"""Numbers and lists as they stand in a sentence."""
+
+from collections.abc import Sequence
+
+
+def pluralize(number: float, noun: str, plural: str | None = None) -> str:
+    """Like '1 item' and '1,200 items'."""
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def join_words(words: Sequence[str], last: str = "and") -> str:
+    """Like 'a, b and c'."""
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def sentence(text: str) -> str:
+    """The text with a capital and a full stop."""
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")
+
+
+def abbreviate_list(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

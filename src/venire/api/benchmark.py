@@ -1,0 +1,180 @@
+"""`Benchmark`: the commands that take a spec to its release."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from venire._util.errors import CheckError, InputError
+from venire._util.text import abbreviate_list
+from venire.api.locations import Location
+from venire.workspace.errors import storage_errors
+
+if TYPE_CHECKING:
+    from venire.api.annotate import AnnotationAPI
+    from venire.api.validate_study import ValidationResult
+    from venire.builders.build import BuildReport
+    from venire.builders.plan import Plan
+    from venire.builders.prune import PruneResult
+    from venire.specs.loader import SpecFile
+    from venire.workspace.integrity import IntegrityReport
+    from venire.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class ReleaseResult:
+    """A release folder, and the gate results that it records."""
+
+    path: Path
+    validation: ValidationResult
+
+
+class BlockedError(CheckError):
+    """A gate neither passes nor is waived, so nothing was released."""
+
+    def __init__(self, validation: ValidationResult) -> None:
+        blocking = [gate.gate for gate in validation.gates if gate.blocks]
+        super().__init__(
+            f"Nothing was released. Blocked by: {abbreviate_list(blocking)}.",
+            where=str(validation.report),
+            fix="Mend what the gates found, or write a waiver with its reason in the spec.",
+        )
+        self.validation = validation
+
+
+class Benchmark:
+    """A spec with the workspace beside it. Every call reads the spec afresh.
+
+    Args:
+        spec: The YAML file, or its folder.
+    """
+
+    def __init__(self, spec: Location) -> None:
+        self.spec = Path(spec)
+
+    def __repr__(self) -> str:
+        return f"Benchmark({str(self.spec)!r})"
+
+    def plan(self) -> Plan:
+        """Check the spec, and say what a build would make, cost and leave stale."""
+        from venire.builders.plan import plan_build
+
+        with self._open(planning=True) as (file, workspace):
+            return plan_build(file, workspace)
+
+    def build(self, *, limit: int | None = None, ray: str | None = None) -> BuildReport:
+        """Make the images that are missing, for at most `limit` new pairs.
+
+        Args:
+            ray: The address of a Ray cluster, or `local`, whose GPUs run the local models.
+
+        Raises:
+            StoppedError: A service or the budget stopped it. All that was made is kept.
+        """
+        from venire.annotation.importing.spec_ratings import import_spec_ratings
+        from venire.builders.build import build_all
+        from venire.builders.prune import restore_previews
+        from venire.cards.report.review import write_review
+        from venire.providers.cluster import ray_cluster
+
+        if limit is not None and limit < 1:
+            raise InputError(f"The limit cannot be {limit}.", fix="Make it 1 or more.")
+        with ray_cluster(ray) as cluster, self._open() as (file, workspace):
+            built, stopped = build_all(file, workspace, limit, cluster)
+            restore_previews(file, workspace)
+            page = write_review(file, workspace)
+            if stopped:
+                raise stopped
+            unfinished = any(outcome.outcome == "not_built" for outcome in built.missing)
+            imports = [] if unfinished else import_spec_ratings(file, workspace)
+        return replace(built, review=page, notes=(*built.notes, *imports))
+
+    @property
+    def annotate(self) -> AnnotationAPI:
+        """Ratings out and in: `annotate.import_ratings(...)`, `annotate.simulate()` and so on."""
+        from venire.api.annotate import AnnotationAPI
+
+        return AnnotationAPI(self.spec)
+
+    def validate(self) -> ValidationResult:
+        """Run the gates and write the report. A failed gate is a result here, not an error."""
+        from venire.api.validate_study import validate_study
+
+        with self._open() as (file, workspace):
+            return validate_study(file, workspace)[1]
+
+    def release(self) -> ReleaseResult:
+        """Run the gates, then write the release folder.
+
+        Raises:
+            BlockedError: A gate neither passes nor is waived.
+        """
+        from venire.api.validate_study import validate_study
+        from venire.publish.release import write_release
+
+        with self._open() as (file, workspace):
+            study, validation = validate_study(file, workspace)
+            if not validation.passed:
+                raise BlockedError(validation)
+            return ReleaseResult(
+                write_release(file, workspace, study, validation.gates), validation
+            )
+
+    def verify(self) -> IntegrityReport:
+        """Check the ledger and every stored file. A damaged file is a result here, not an error.
+
+        Raises:
+            CheckError: The ledger itself is damaged.
+        """
+        from venire.workspace.integrity import check_workspace
+
+        # The spec is not read: a mistake in it, or the lack of one, must not hide damage.
+        return check_workspace(
+            (self.spec.parent if self.spec.is_file() else self.spec) / "workspace"
+        )
+
+    def prune(self, *, delete: bool = False) -> PruneResult:
+        """Say how much space old attempts take. With `delete`, remove them for good."""
+        from venire.builders.prune import prune_workspace
+        from venire.specs.loader import load_spec
+        from venire.workspace.store import open_workspace
+
+        file = load_spec(self.spec)
+        with open_workspace(file.workspace, write=delete) as workspace:
+            return prune_workspace(file, workspace, delete)
+
+    @contextmanager
+    def _open(self, planning: bool = False) -> Iterator[tuple[SpecFile, Workspace]]:
+        from venire.specs.loader import load_spec
+        from venire.workspace.store import open_workspace
+
+        file = load_spec(self.spec)
+        # A plan writes nothing, unless it must first download what the spec starts from.
+        with open_workspace(file.workspace, write=not planning or file.spec.downloads) as workspace:
+            if file.spec.base:
+                from venire.api.import_base import import_base
+
+                import_base(file, workspace)
+            yield file, workspace
+
+
+@storage_errors()
+def init(template: str, folder: Location) -> Benchmark:
+    """Start a study in `folder` from one of the templates."""
+    from venire.specs.starters import copy_template
+
+    return Benchmark(copy_template(template, Path(folder)))
+
+
+def demo(folder: Location) -> list[ReleaseResult]:
+    """Release a rehearsal with simulated raters, and grounding probes: no key, GPU or network."""
+    rehearsal, probes = (
+        init(name, Path(folder) / name) for name in ("rehearsal", "grounding-probes")
+    )
+    rehearsal.build()
+    rehearsal.annotate.simulate()
+    probes.build()
+    return [rehearsal.release(), probes.release()]

@@ -1,0 +1,120 @@
+"""Start a workspace from a release, so that nothing in it is bought or rated again."""
+
+import json
+
+import pandas as pd
+
+from venire._util.errors import CheckError, InputError
+from venire._util.text import abbreviate_list
+from venire.builders.pairs import recipe_of
+from venire.builders.splits import keep_splits
+from venire.publish.manifest import FRESH_COPY
+from venire.publish.reader import copy_images, open_release
+from venire.publish.remote import locate
+from venire.specs.loader import SpecFile
+from venire.study.build_state import mark_versions_built
+from venire.study.item_versions import PROMPT
+from venire.study.rating_status import FROM_IMPORT
+from venire.study.study import Study
+from venire.tables import CONTENT, SCHEMAS, TableName
+from venire.tables.items import RATING_KEY
+from venire.validation.gates.tables import schema
+from venire.workspace.pseudonyms import assign_pseudonyms, pseudonyms
+from venire.workspace.records.building import ITEM_IMAGES, StoredImage
+from venire.workspace.records.tables import BASES, BaseRelease
+from venire.workspace.store import Workspace
+
+
+def import_base(file: SpecFile, workspace: Workspace) -> None:
+    """Take in the spec's base, unless that has been done."""
+    name = file.spec.base
+    if name is None or name in workspace.records(BASES):
+        return
+    release = open_release(locate(name, file.folder))
+    base = release.study
+    if (sound := schema(base)).blocks:
+        raise CheckError(sound.summary, name, FRESH_COPY)
+    copy_images(release, workspace)
+    title = f"{base.spec.name} {base.spec.version}"
+    inherited = BaseRelease(
+        title=title if (file.folder / name).exists() else f"{title} ({name.partition('@')[0]})",
+        tables={
+            table: workspace.put(_own_columns(table, base).to_parquet(index=False))
+            for table in (*CONTENT, "outcomes")
+        },
+        exclude=base.spec.exclude.model_dump(),
+        sources=base.spec.public()["images"],
+        ratings=base.spec.public()["ratings"],
+        rejected=_rejected(base),
+    )
+    with workspace.transaction():
+        _adopt_raters(base, workspace, file.where("base"))
+        _adopt_answers(base, workspace)
+        known = workspace.records(ITEM_IMAGES)
+        items = (item for item in base.items.to_dict("records") if item["item_id"] not in known)
+        pictures = {
+            item["item_id"]: StoredImage(
+                item["recipe"], item["image"], item["edited"], json.loads(item["provenance"])
+            )
+            for item in items
+        }
+        workspace.put_records(ITEM_IMAGES, pictures)
+        mark_versions_built(base.spec, base.items, workspace)
+        for table in CONTENT:
+            keep_splits(
+                file.spec, dict(base.tables[table][["group_id", "split"]].to_numpy()), workspace
+            )
+        workspace.put_records(BASES, {name: inherited})
+
+
+def _own_columns(name: TableName, base: Study) -> pd.DataFrame:
+    """Without the consensus, which the next release computes afresh."""
+    table = base.tables[name]
+    if name != "items":
+        return table
+    return table[[c for c in table.columns if c in SCHEMAS[name].columns or c.startswith(PROMPT)]]
+
+
+def _rejected(base: Study) -> dict[str, str]:
+    pairs, outcomes = base.spec.pairs, base.tables["outcomes"]
+    if not pairs or pairs.generator.draws_scenes:
+        return {}
+    rejected = set(outcomes.loc[outcomes["outcome"].eq("rejected"), "id"])
+    return {
+        item: recipe_of(base.spec, concept)
+        for concept in pairs.concepts
+        for item in map(concept.item_id, pairs.variants)
+        if item in rejected
+    }
+
+
+def _adopt_raters(base: Study, workspace: Workspace, where: str) -> None:
+    """A pseudonym that both have must be one person, which an answer in common shows."""
+    theirs, taken = base.tables["ratings"], set(pseudonyms(workspace).values())
+    theirs = theirs[~theirs["simulated"]]
+    same = set(theirs.merge(workspace.table("ratings"), on=[*RATING_KEY, "value"])["rater"])
+    if others := sorted((set(theirs["rater"]) & taken) - same):
+        raise InputError(
+            f"The base's raters {abbreviate_list(others)} are other people in this workspace.",
+            where=where,
+            fix="Start from the base in a new folder, then import your own ratings there.",
+        )
+    people = theirs.loc[~theirs["rater"].isin(taken), ["pool", "rater"]].drop_duplicates()
+    assign_pseudonyms(workspace, people.itertuples(index=False, name=None))
+
+
+def _adopt_answers(base: Study, workspace: Workspace) -> None:
+    """Add what the workspace lacks. Where both have an answer, its own is the newer."""
+    for name in ("ratings", "norms", "judgments"):
+        theirs, ours = base.tables[name], workspace.table(name)
+        if "status" in theirs:
+            theirs = theirs.assign(
+                status=theirs["status"].where(theirs["status"].isin(FROM_IMPORT), "ok")
+            )
+        keys = ["judge"] if name == "judgments" else [key for key in RATING_KEY if key in theirs]
+        known = pd.MultiIndex.from_frame(theirs[keys]).isin(pd.MultiIndex.from_frame(ours[keys]))
+        if not known.all():
+            workspace.save_table(name, pd.concat([ours, theirs[~known]], ignore_index=True))
+    theirs, ours = base.tables["outcomes"], workspace.table("outcomes")
+    new = theirs[theirs["stage"].eq("annotate") & ~theirs["id"].isin(ours["id"])]
+    workspace.save_table("outcomes", pd.concat([ours, new], ignore_index=True))

@@ -1,0 +1,32 @@
+"""Open a spec or a release for judging. A release is only ever read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from venire._util.errors import InputError
+from venire.publish.manifest import MANIFEST
+from venire.publish.reader import copy_images, open_release
+from venire.specs.loader import load_spec
+from venire.study.assemble import assemble_study
+from venire.study.eval_target import EvalTarget
+from venire.workspace.store import open_workspace
+
+
+@contextmanager
+def open_target(location: Path, out: Path | None, *, images: bool) -> Iterator[EvalTarget]:
+    """Results on a release go to `out`, by default a folder beside it. A spec has its workspace."""
+    if not (location / MANIFEST).is_file():
+        file = load_spec(location)
+        with open_workspace(file.workspace) as workspace:
+            study = assemble_study(file, workspace)
+            yield EvalTarget(study, workspace, out or file.reports, released=False)
+        return
+    release, folder = open_release(location), location.resolve()
+    out = out or folder.with_name(f"{folder.name}-judged")
+    if out.resolve().is_relative_to(folder):
+        raise InputError("A release never changes.", str(out), "Choose a folder outside it.")
+    with open_workspace(out / "workspace") as workspace:
+        if images:
+            copy_images(release, workspace)
+        yield EvalTarget(release.study, workspace, out / "reports", released=True)

@@ -1,0 +1,43 @@
+"""Run the gates on a workspace, and write what they found for people to read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from venire._util.errors import InputError
+from venire.annotation.importing.spec_ratings import spec_ratings_changed
+from venire.cards.report.page import write_study_report
+from venire.specs.loader import SpecFile
+from venire.study.assemble import assemble_study
+from venire.study.build_state import files_changed
+from venire.study.study import Study
+from venire.validation.agreement.questions import QuestionAgreement, question_agreements
+from venire.validation.gates import GateResult, check_waivers, run_gates
+from venire.validation.images.measures_table import with_measures
+from venire.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class ValidationResult:
+    """Whether a study may be released, and why."""
+
+    passed: bool
+    simulated: bool
+    gates: tuple[GateResult, ...]
+    questions: dict[str, QuestionAgreement]
+    report: Path  # HTML
+    summary: Path  # Markdown
+
+
+def validate_study(file: SpecFile, workspace: Workspace) -> tuple[Study, ValidationResult]:
+    study = with_measures(assemble_study(file, workspace), workspace)
+    # Listed ratings wait for a whole build, and the `complete` gate speaks for a partial one.
+    whole = "not_built" not in set(study.tables["outcomes"]["outcome"])
+    if files_changed(file, workspace) or (whole and spec_ratings_changed(file, workspace)):
+        what = "The spec's images or listed ratings have changed since the last build."
+        raise InputError(what, str(file.path), f"Run: venire build {file.path}")
+    gates = run_gates(study)
+    check_waivers(file, gates)
+    findings = question_agreements(study)
+    report, summary = write_study_report(file.reports, study, gates, findings, workspace.get)
+    passed = not any(gate.blocks for gate in gates)
+    return study, ValidationResult(passed, study.simulated, gates, findings, report, summary)

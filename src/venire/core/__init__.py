@@ -1,1 +1,0 @@
-"""What every stage shares: errors, tables, files and the workspace."""

@@ -1,0 +1,1 @@
+"""Model calls: cached, rate-limited and held to a budget."""

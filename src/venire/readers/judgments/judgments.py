@@ -1,0 +1,171 @@
+"""A user's file of scores, as rows of the judgments table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from venire._util.errors import InputError, did_you_mean
+from venire._util.text import abbreviate_list, pluralize
+from venire.readers.judgments.columns import OPTIONAL, JudgmentLayout, long_form
+from venire.readers.table import Records, frame_table, header_key, load, parse_numbers
+from venire.tables import make_table
+from venire.tables.judgments import JUDGMENTS, REQUEST_KEY, TASKS, TEXTS, VIEWS
+
+DEFAULT_CONDITION = "default"
+_EMPTY = ("", "n/a", "na", "nan", "null", "none", "#n/a")
+_VERDICTS = {"accept": 1, "yes": 1, "true": 1, "reject": 0, "no": 0, "false": 0}
+_TEXTS_OF = {"grounding": TEXTS[:2], "ranking": TEXTS[2:]}
+
+
+Refuse = Callable[[pd.Series, str, str], None]
+
+
+@dataclass(frozen=True)
+class JudgmentFile:
+    """Every row of the file. Those with no usable score have an outcome that says why."""
+
+    judgments: pd.DataFrame
+    content: pd.DataFrame  # by id, what the file says of probes and triplets
+    notes: tuple[str, ...]
+
+
+def read_judgments(
+    data: Path | pd.DataFrame, layout: JudgmentLayout, questions: Mapping[str, Mapping[float, str]]
+) -> JudgmentFile:
+    """Read one file. `questions` are those that were rated, each with its words if it has any."""
+    if isinstance(data, pd.DataFrame):
+        table = frame_table(data, "DataFrame")
+    else:
+        loaded = load(data, expect=layout.expected)
+        table = loaded.table() if isinstance(loaded, Records) else loaded
+    rows, notes = long_form(table, layout)
+    if rows.empty:
+        raise InputError("There are no judgments.", table.name, "Check that it is the right file.")
+    rows = rows.assign(**{name: "" for name in ("question", *OPTIONAL) if name not in rows})
+
+    def where(position: int) -> str:
+        return table.where(rows["line"].iloc[position])
+
+    def refuse(bad: pd.Series, what: str, fix: str) -> None:
+        if bad.any():
+            raise InputError(what, where(int(bad.argmax())), fix)
+
+    for column, name in (("item_id", "item"), ("judge", "judge")):
+        refuse(rows[column].eq(""), f"A score has no {name}.", "Fill it in, or remove the row.")
+    rows["condition"] = rows["condition"].replace("", DEFAULT_CONDITION)
+    _set_tasks(rows, refuse)
+    notes += _set_questions(rows, list(questions), refuse)
+    _set_values(rows, layout, questions, where, refuse)
+    notes += _set_samples(rows, refuse)
+    unread = rows.loc[rows["outcome"].eq("unreadable") & rows["answer"].ne(""), "answer"]
+    if len(unread):
+        examples = abbreviate_list([f"'{answer[:30]}'" for answer in unread.unique()], 3)
+        notes.append(
+            f"{pluralize(len(unread), 'score')} in {table.name} cannot be read: {examples}."
+        )
+    optional = [name for name, column in JUDGMENTS.columns.items() if column.nullable]
+    texts = rows.columns.intersection([*optional, "group_id", "edit", "size"]).drop("value")
+    rows[texts] = rows[texts].replace("", None)
+    content = rows[rows["task"].ne("rating")].groupby("item_id")[["group_id", "edit", "size"]]
+    judgments = make_table("judgments", rows[rows.columns.intersection(list(JUDGMENTS.columns))])
+    return JudgmentFile(judgments, content.first(), (*table.notes, *notes))
+
+
+def _set_tasks(rows: pd.DataFrame, refuse: Refuse) -> None:
+    implied = pd.Series("rating", rows.index, dtype="str")
+    for task, texts in _TEXTS_OF.items():
+        implied[rows["text"].isin(texts)] = task
+    rows["task"] = rows["task"].mask(rows["task"].eq(""), implied)
+    rows["view"] = rows["view"].where(rows["task"].eq("grounding"), "").replace("", "image")
+    rows["order"] = rows["order"].where(rows["task"].eq("ranking"), "").str.replace(" ", "")
+    checks = [("task", rows["task"].ne(""), tuple(TASKS)), ("view", rows["view"].ne(""), VIEWS)]
+    checks += [("text", rows["text"].ne(""), TEXTS)]
+    checks += [("text", rows["task"].eq(task), texts) for task, texts in _TEXTS_OF.items()]
+    for column, among, known in checks:
+        if (bad := among & ~rows[column].isin(known)).any():
+            word = rows[column][bad].iloc[0]
+            refuse(bad, f"The {column} cannot be '{word}' here.", did_you_mean(word, known))
+
+
+def _set_questions(rows: pd.DataFrame, known: Sequence[str], refuse: Refuse) -> list[str]:
+    rated = rows["task"].eq("rating")
+    given, notes = rows["question"][rated].unique(), []
+    spelled = {_plain(name): name for name in known}
+    names = {n: n if n in known else spelled.get(_plain(n), n) for n in given}
+    if len(known) == 1 and "" in names:
+        names[""] = known[0]
+    elif len(known) == len(given) == 1 and names[given[0]] != known[0]:
+        names[given[0]] = known[0]
+        notes.append(f"Took the judges' question '{given[0]}' for the raters' '{known[0]}'.")
+    rows["question"] = rows["question"].map(names).where(rated, rows["task"])
+    if known:
+        fix = f"Add a column 'question' that holds one of: {abbreviate_list(known, 10)}."
+        refuse(rows["question"].eq(""), "A score does not say which question it answers.", fix)
+    return notes
+
+
+def _plain(name: str) -> str:
+    return header_key(name).rstrip(".。")
+
+
+def _set_values(
+    rows: pd.DataFrame,
+    layout: JudgmentLayout,
+    questions: Mapping[str, Mapping[float, str]],
+    where: Callable[[int], str],
+    refuse: Refuse,
+) -> None:
+    answers = rows["answer"].drop_duplicates()
+    numbers = parse_numbers(answers.tolist(), lambda position: where(answers.index[position]))
+    values = rows["answer"].map(pd.Series(numbers, answers.to_numpy())).astype(float)
+    words = rows["answer"].str.casefold()
+    empty = words.isin([*_EMPTY, *map(str.casefold, layout.missing)])
+    empty |= values.isin(parse_numbers(layout.missing, lambda _: "--missing")) & values.notna()
+    binary, off_scale = rows["task"].isin(["grounding", "fact"]), pd.Series(False, rows.index)
+    # A judge whose verdicts are all 1 or 0 gave no scores, whatever the scale of its ratings.
+    graded = rows["task"].eq("grounding") & ~empty & values.notna() & ~values.isin([0, 1])
+    scored = rows["task"].eq("grounding") & graded.groupby(rows["judge"]).transform("any")
+    numeric = scored | rows["task"].eq("rating")
+    for question, choices in questions.items():
+        if choices:
+            own = rows["task"].eq("rating") & rows["question"].eq(question)
+            coded = words[own].map({word.casefold(): code for code, word in choices.items()})
+            values[own], numeric[own] = coded.astype(float), False
+            empty[own] &= coded.isna()
+    if layout.scale:
+        low, high = layout.scale
+        off_scale = numeric & values.notna() & ~values.between(low, high)
+        scored &= values.notna()
+        values[scored] = (values[scored] > (low + high) / 2).astype(float)
+    values = values.fillna(words[binary].map(_VERDICTS).astype(float))
+    refuse(
+        binary & ~empty & values.notna() & ~values.isin([0, 1]),
+        "A verdict is 1 or 0, and this is neither.",
+        "If these are scores, give their scale with --judge-scale LOW HIGH.",
+    )
+    stated = ~rows["outcome"].isin(["", "ok"]) & (empty | values.isna())
+    reasons: list[Any] = [rows["outcome"].to_numpy(object), "empty", "off the scale", "unreadable"]
+    rows["outcome"] = np.select([stated, empty, off_scale, values.isna()], reasons, "ok")
+    rows["value"] = values.where(rows["outcome"].eq("ok"))
+
+
+def _set_samples(rows: pd.DataFrame, refuse: Refuse) -> list[str]:
+    if rows["sample"].ne("").any():
+        refuse(
+            rows.duplicated([*REQUEST_KEY, "sample"]),
+            "A judge has two scores for the same item, condition and sample.",
+            "Remove one, or give it another number in the column 'sample'.",
+        )
+        rows["sample"] = pd.factorize(rows["sample"].str.zfill(20), sort=True)[0]
+        return []
+    rows["sample"] = rows.groupby(REQUEST_KEY, sort=False).cumcount()
+    if repeats := int(rows["sample"].gt(0).sum()):
+        return [
+            f"Took {pluralize(repeats, 'repeated score')} of an item as further samples. If they "
+            "come from other prompts, add a column 'condition'."
+        ]
+    return []

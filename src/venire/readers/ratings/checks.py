@@ -1,0 +1,124 @@
+"""Faults that would change a figure: ratings of nothing, and ratings given twice."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from venire._util.errors import LISTED_PROBLEMS, InputError, combine_errors
+from venire._util.text import abbreviate_list
+from venire.readers.ratings.columns import CARRIED, Roles
+from venire.readers.ratings.rating_file import RatingFile, coded, row_keys
+from venire.readers.table import as_text, holds
+
+_REPEAT_FIX = (
+    "Keep one, or pass --repeats first or last. If they differ in item, question or pool, say "
+    "where that is written: --item A+B, --question COLUMN, --pool COLUMN or POOL=FILE."
+)
+
+
+def check_ids(file: RatingFile, roles: Roles) -> RatingFile:
+    """Refuse an answer with no item, question or rater. One with no pool is set aside."""
+    for role in ("item", "question", "rater", "cluster"):
+        if role in roles.headers:
+            blank = holds(coded(file.rows, role), "")
+            if blank.any() and not (role == "rater" and blank.all()):
+                raise _blank(file, blank, role)
+    blank = holds(coded(file.rows, "pool"), "")
+    if not blank.any() or blank.all():
+        return file
+    raters = coded(file.rows, "rater").codes
+    if np.isin(raters[blank], raters[~blank]).any():
+        raise _blank(file, blank, "pool")
+    note = f"Some raters have no pool, first at {file.where(np.argmax(blank))}."
+    return file.without(blank, "no pool").noting(note)
+
+
+def _blank(file: RatingFile, blank: NDArray[np.bool_], role: str) -> InputError:
+    rows = np.flatnonzero(blank)
+    more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+    return InputError(
+        f"An answer has no {role}.",
+        file.where(rows[0]) + more,
+        f"Give the {role} in every row, even where it repeats the one above, or delete the row.",
+    )
+
+
+def without_repeats(
+    file: RatingFile,
+    key: Sequence[str],
+    content: Sequence[str],
+    among: NDArray[np.bool_] | None = None,
+) -> RatingFile:
+    """Count identical repeats once, and refuse repeats that differ in their content."""
+    keys = row_keys([coded(file.rows, name) for name in key])
+    if among is not None and not among.all():
+        keys[~among] = -1 - np.flatnonzero(~among)
+    if _all_differ(keys):
+        return file
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    first = firsts[groups]
+    repeats = np.flatnonzero(first != np.arange(len(keys)))
+    shown = file.rows[list(content)]
+    differs = (shown.take(repeats).to_numpy() != shown.take(first[repeats]).to_numpy()).any(axis=1)
+    if len(conflicts := repeats[differs]):
+        listed = [_conflict(file, first[n], n, key, content) for n in conflicts[:LISTED_PROBLEMS]]
+        # `together` shows only the first few, but counts them all.
+        unlisted = listed[:1] * (len(conflicts) - len(listed))
+        error = combine_errors(listed + unlisted, "The same thing is rated twice, differently")
+        raise InputError(error.what, error.where, _REPEAT_FIX)
+    note = f"Identical repeats count once, such as {file.where(repeats[0])}."
+    return file.without(first != np.arange(len(keys)), "identical repeat").noting(note)
+
+
+def _all_differ(keys: NDArray[np.int64]) -> bool:
+    if len(keys) and keys.min() >= 0 and keys.max() < 16 * len(keys):
+        seen = np.zeros(keys.max() + 1, bool)
+        seen[keys] = True
+        return np.count_nonzero(seen) == len(keys)
+    return bool(np.diff(np.sort(keys)).all())
+
+
+def _conflict(
+    file: RatingFile, first: int, second: int, key: Sequence[str], content: Sequence[str]
+) -> InputError:
+    one, other = file.rows.iloc[first], file.rows.iloc[second]
+    ids = ", ".join(f"{name} '{one[name]}'" for name in key if one[name])
+    told = (", ".join(as_text(row[name]) for name in content) for row in (one, other))
+    return InputError(
+        f"There are two entries for {ids}: {' and '.join(repr(text) for text in told)}.",
+        f"{file.where(first)} and {file.where(second)}",
+    )
+
+
+def check_item_columns(file: RatingFile) -> RatingFile:
+    """An item lies in one cluster, and normally in one category and variant."""
+    items = coded(file.rows, "item")
+    for name in ("cluster", *CARRIED):
+        if name not in file.rows:
+            continue
+        codes = coded(file.rows, name).codes
+        last = np.zeros(len(items.categories), np.int64)
+        last[items.codes] = np.arange(len(codes))
+        if (differs := codes != codes[last[items.codes]]).any():
+            row = int(np.argmax(differs))
+            other = int(last[items.codes[row]])
+            texts = " and ".join(f"'{file.rows[name].iloc[n]}'" for n in (row, other))
+            what = f"The item '{items[row]}' has more than one {name}: {texts}."
+            fix = "If these are different items, name them by both columns, as in --item A+B."
+            if name == "cluster":
+                raise InputError(what, f"{file.where(row)} and {file.where(other)}", fix)
+            file = file.noting(f"{what} {fix}")
+    return file
+
+
+def note_lookalikes(file: RatingFile) -> RatingFile:
+    """Ids are never merged, but `Ann` beside `ann` deserves a word."""
+    for name in ("item", "rater"):
+        ids = pd.Series(coded(file.rows, name).categories)
+        keys = ids.str.lower().str.removesuffix(".0")
+        if not keys.equals(ids) and (alike := keys.duplicated(keep=False)).any():
+            names = abbreviate_list(sorted(ids[alike], key=str.lower), 6)
+            file = file.noting(f"These {name}s look alike and were kept apart: {names}.")
+    return file

@@ -1,0 +1,113 @@
+"""Label Studio's full exports (JSON, snapshots, the task API) as a list of annotations."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from venire._util.errors import InputError
+from venire.readers.table import as_text, clean
+
+MEDIA = re.compile(r"(https?|s3|gs|azure-blob)://|/data/|data:\w+/|.*\.(png|jpe?g|webp|gif)$", re.I)
+
+_ANSWER_KEYS = ("choices", "rating", "number")
+_REGION_KEYS = {"x", "start", "points", "rle"}
+
+
+@dataclass(frozen=True)
+class ExportedAnnotation:
+    """One submission. `answers` has None where a control is no Choices, Rating or Number."""
+
+    place: str
+    id: str
+    task: str
+    data: Mapping[str, Any]
+    rater: str
+    answers: Mapping[str, str | None]
+    time: str
+    seconds: str
+    overwritten: str = ""  # when someone else edited it
+
+
+@dataclass
+class Export:
+    name: str
+    annotations: list[ExportedAnnotation] = field(default_factory=list)
+    set_aside: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+
+def is_task(record: Mapping[str, Any]) -> bool:
+    return isinstance(record.get("data"), dict) and ("annotations" in record or "drafts" in record)
+
+
+def from_tasks(tasks: Sequence[Mapping[str, Any]], name: str) -> Export:
+    export = Export(name)
+    prefilled = 0
+    for position, task in enumerate(tasks, 1):
+        number = as_text(task.get("id", position))
+        try:
+            export.set_aside["draft"] += len(task.get("drafts") or ())
+            export.set_aside["prediction"] += len(task.get("predictions") or ())
+            for entry in task.get("annotations") or ():
+                if entry.get("was_cancelled"):
+                    export.set_aside["skipped"] += 1
+                elif entry.get("ground_truth"):
+                    export.set_aside["ground truth"] += 1
+                else:
+                    export.annotations.append(_annotation(entry, task["data"], number, name))
+                    prefilled += entry.get("parent_prediction") is not None
+        except (AttributeError, KeyError, TypeError):
+            raise InputError(
+                "This task is not as Label Studio writes it.",
+                f"{name}, task {number}",
+                "Export the project again as JSON, with its annotations in full.",
+            ) from None
+    if prefilled:
+        export.notes.append(
+            f"{name}: {prefilled:,} annotations began from a model's prediction, "
+            "which can inflate agreement."
+        )
+    return export
+
+
+def _annotation(entry: Mapping[str, Any], data: Any, task: str, name: str) -> ExportedAnnotation:
+    author, editor = entry.get("completed_by"), _user_id(entry.get("updated_by"))
+    email = author.get("email") if isinstance(author, dict) else None
+    author = _user_id(author)
+    overwritten = editor.isdigit() and author.isdigit() and editor != author
+    # Someone else's edit must not make an old annotation the rater's latest.
+    time = (None if overwritten else entry.get("updated_at")) or entry.get("created_at")
+    answers = {
+        as_text(result["from_name"]): answer_of(result.get("value"))
+        for result in entry.get("result") or ()
+        if "from_name" in result
+    }
+    number = as_text(entry.get("id"))
+    return ExportedAnnotation(
+        f"{name}, task {task}, annotation {number}",
+        number,
+        task,
+        {**data},
+        as_text(email or author),
+        answers,
+        as_text(time),
+        as_text(entry.get("lead_time")),
+        (as_text(entry.get("updated_at") or time) or "unknown") if overwritten else "",
+    )
+
+
+def _user_id(user: object) -> str:
+    return as_text(user.get("id") if isinstance(user, dict) else user)
+
+
+def answer_of(value: object) -> str | None:
+    """Several ticked choices are one answer, whatever their order."""
+    if not isinstance(value, dict) or _REGION_KEYS.intersection(value):
+        return None
+    for key in _ANSWER_KEYS:
+        if key in value:
+            parts = value[key] if isinstance(value[key], list) else [value[key]]
+            return " | ".join(sorted(clean(as_text(part)) for part in parts))
+    return None

@@ -1,0 +1,202 @@
+"""From Label Studio annotations to ratings: which item, which rater, and which one counts."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+
+from venire._util.errors import InputError, did_you_mean
+from venire._util.text import abbreviate_list
+from venire.readers.ratings.answers import rough_numbers, with_values
+from venire.readers.ratings.columns import CARRIED
+from venire.readers.ratings.exports import MEDIA, Export, ExportedAnnotation
+from venire.readers.ratings.layout import Layout
+from venire.readers.ratings.rating_file import RatingFile, coded, combine, row_keys
+from venire.readers.table import Records, as_text, clean, header_key, holds, load, text_column
+
+_SERVER_PREFIX = re.compile(
+    r"^(https?://[^/]+)?/data/(upload/\d+/([0-9a-f]{8}-)?|local-files/\?d=)"
+)
+
+Naming = Callable[[ExportedAnnotation], str]
+
+
+@dataclass(frozen=True)
+class ExportedProject:
+    """An export, the pool of its raters, and the emails behind their user ids."""
+
+    export: Export
+    pool: str
+    users: Mapping[str, str]
+
+
+def users_beside(path: Path) -> dict[str, str]:
+    """Emails by user id from a `users.json` in the export's folder, if there is one."""
+    file = path.with_name("users.json")
+    users = load(file) if file.is_file() else None
+    if not isinstance(users, Records):
+        return {}
+    return {as_text(u.get("id")): as_text(u["email"]) for u in users.objects if u.get("email")}
+
+
+def project_ratings(projects: Sequence[ExportedProject], layout: Layout) -> RatingFile:
+    item, notes = _item_naming([project.export for project in projects], layout)
+    file = combine([_ratings(project, layout, item) for project in projects]).noting(*notes)
+    asked = {answer for p in projects for a in p.export.annotations for answer in a.answers}
+    for name in layout.values:
+        if header_key(name) not in map(header_key, asked):
+            where = abbreviate_list([project.export.name for project in projects])
+            raise InputError(f"Nobody answered '{name}'.", where, did_you_mean(name, sorted(asked)))
+
+    # The same rater can meet an item again in another task or another export.
+    keys = row_keys([coded(file.rows, name) for name in ("pool", "rater", "item", "question")])
+    by_time = file.rows["submitted"].sort_values(kind="stable", na_position="first").index
+    repeated = pd.Series(keys).loc[by_time].duplicated(keep="last").sort_index()
+    older = np.asarray(repeated) & ~holds(coded(file.rows, "rater"), "")
+    copies = file.rows[["pool", "rater", "item", "question", "answer", "submitted"]]
+    same = older & copies.duplicated(keep="last").to_numpy()
+    file = file.without(same, "identical repeat").without(older[~same], "superseded")
+    # Flat exports show an overwritten answer with the time of that edit, and nothing else of it.
+    submitted = file.rows["edited"].fillna(file.rows["submitted"])
+    return replace(file, rows=file.rows.drop(columns="edited").assign(submitted=submitted))
+
+
+def _ratings(project: ExportedProject, layout: Layout, item: Naming) -> RatingFile:
+    export = project.export
+    set_aside = Counter(export.set_aside)
+    annotations = _latest(export.annotations, set_aside)
+    spelled = {header_key(name): name for name in (*layout.values, *layout.questions)}
+    wanted = set(map(header_key, layout.values))
+    owners, questions, answers = [], [], []
+    for position, annotation in enumerate(annotations):
+        for question, answer in annotation.answers.items():
+            if wanted and header_key(question) not in wanted:
+                continue
+            if answer is None:
+                set_aside["not a rating"] += 1
+            elif answer:
+                owners.append(position)
+                questions.append(spelled.get(header_key(question), question))
+                answers.append(answer)
+    if layout.question_name and len(set(questions)) == 1:
+        questions = [layout.question_name] * len(questions)
+    owner = np.array(owners, dtype=int)
+
+    def column(naming: Naming) -> pd.Categorical:
+        return text_column(map(naming, annotations)).take(owner)
+
+    columns = {
+        "item": column(item),
+        "question": text_column(questions),
+        "pool": column(_by_data(layout.pool, "pool") if layout.pool else lambda _: project.pool),
+        "rater": column(lambda a: project.users.get(a.rater, a.rater)),
+        "answer": text_column(answers),
+        "flag": column(lambda a: "overwritten" if a.overwritten else ""),
+    }
+    if layout.cluster:
+        columns["cluster"] = column(_by_data(layout.cluster, "cluster"))
+    carried = [name for name in CARRIED if annotations and _all_have(annotations, name)]
+    columns |= {name: column(_by_data(name, "by")) for name in (*carried, *layout.by)}
+    rows = pd.DataFrame(columns).assign(
+        seconds=rough_numbers([a.seconds for a in annotations])[owner],
+        submitted=as_times([a.time for a in annotations]).take(owner),
+        edited=as_times([a.overwritten for a in annotations]).take(owner),
+        label_studio=True,
+    )
+    places = [annotation.place for annotation in annotations]
+    file = RatingFile(rows, dict(+set_aside), tuple(export.notes), lambda n: places[owner[n]])
+    return with_values(file, layout)
+
+
+def as_times(stamps: Sequence[str]) -> pd.DatetimeIndex:
+    texts = pd.Index(list(stamps), dtype="str")
+    return pd.to_datetime(texts, utc=True, format="ISO8601", errors="coerce").as_unit("us")
+
+
+def _latest(
+    annotations: Sequence[ExportedAnnotation], set_aside: Counter[str]
+) -> list[ExportedAnnotation]:
+    """Each rater's last annotation of each task that holds anything, oldest first."""
+    filled = [a for a in annotations if any(answer != "" for answer in a.answers.values())]
+    times = as_times([a.time for a in filled]).asi8
+    order = np.lexsort((rough_numbers([a.id for a in filled]), times))
+    latest = {(filled[n].task, filled[n].rater or n): filled[n] for n in order}
+    set_aside["empty"] += len(annotations) - len(filled)
+    set_aside["superseded"] += len(filled) - len(latest)
+    return list(latest.values())
+
+
+def _item_naming(exports: Sequence[Export], layout: Layout) -> tuple[Naming, list[str]]:
+    everything = [annotation for export in exports for annotation in export.annotations]
+    if layout.item:
+        if layout.item == "id" and not _all_have(everything, "id"):
+            return lambda annotation: annotation.task, []
+        return _by_data(layout.item, "item"), []
+    for key in ("item", "item_id"):
+        if not everything or any(_lookup(annotation, key) for annotation in everything):
+            return _by_data(key, "item"), []
+    if len(exports) == 1:
+        return lambda annotation: annotation.task, []
+
+    # Task ids differ between projects, so find the data that is the same in all of them.
+    tasks = [list({a.task: a for a in export.annotations}.values()) for export in exports]
+    keys = [key for key in everything[0].data if _all_have(everything, key)]
+    media = [key for key in keys if MEDIA.match(as_text(everything[0].data[key]))]
+    for name in [
+        *media,
+        *(key for key in keys if key not in media),
+        "+".join(media),
+        "+".join(keys),
+    ]:
+        if name:
+            ids = [set(map(_by_data(name, "item"), found)) for found in tasks]
+            distinct = all(len(some_ids) == len(t) for some_ids, t in zip(ids, tasks, strict=True))
+            if distinct and len(set().union(*ids)) < sum(map(len, ids)):
+                note = f"Matched the exports' tasks by their data '{name}'. --item picks another."
+                return _by_data(name, "item"), [note]
+    raise InputError(
+        "Nothing in the tasks' data shows which tasks of these exports are the same item.",
+        abbreviate_list([export.name for export in exports]),
+        f"Name the data key with --item. They all have: {abbreviate_list(keys, 20) or 'none'}.",
+    )
+
+
+def _lookup(annotation: ExportedAnnotation, name: str) -> str:
+    data = annotation.data
+    if name in data:
+        return clean(as_text(data[name]))
+    key = header_key(name)
+    return next((clean(as_text(v)) for k, v in data.items() if header_key(k) == key), "")
+
+
+def _all_have(annotations: Sequence[ExportedAnnotation], name: str) -> bool:
+    return all(_lookup(annotation, name) for annotation in annotations)
+
+
+def _by_data(name: str, flag: str) -> Naming:
+    def naming(annotation: ExportedAnnotation) -> str:
+        whole = _lookup(annotation, name)
+        texts = [whole] if whole else [_lookup(annotation, part) for part in name.split("+")]
+        if not all(texts):
+            empty = "It is empty here. Fill it in, or name another key."
+            raise InputError(
+                f"The task's data has no '{name}' (--{flag}).",
+                annotation.place,
+                empty if name in annotation.data else did_you_mean(name, annotation.data),
+            )
+        return " / ".join(map(_reference, texts))
+
+    return naming
+
+
+def _reference(text: str) -> str:
+    """An image's name without what differs from one project or server to the next."""
+    if text.startswith("data:") and ";base64," in text[:80]:
+        return "image-" + hashlib.sha256(text.encode()).hexdigest()[:12]
+    return unquote(_SERVER_PREFIX.sub("", text)) if _SERVER_PREFIX.match(text) else text

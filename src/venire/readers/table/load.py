@@ -1,0 +1,87 @@
+"""Opens a file by what it holds, whatever its name ends in."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from venire._util.errors import InputError
+from venire._util.limits import read_within
+from venire.readers.table.delimited import read_delimited
+from venire.readers.table.encoding import SAVE_AS, to_utf8
+from venire.readers.table.extent import check_gzip, check_json
+from venire.readers.table.grid import find_table
+from venire.readers.table.parquet import read_parquet
+from venire.readers.table.records import Records, read_json
+from venire.readers.table.table import Table
+from venire.readers.table.workbook import read_workbook
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_JSON_BY_NAME = re.compile(rb"\s*[\[{]")
+_PREAMBLE = re.compile(rb"(?:\s*(?:```|//|#|/\*)[^\n]*\n)++")
+_NO_TABLE = re.compile(rb"\s*<(!doctype|html|\?xml|table)|%PDF|version https://git-lfs", re.I)
+
+
+def read_table(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) -> Table:
+    """Read CSV, TSV, Excel, JSON, JSON Lines or Parquet as text.
+
+    Args:
+        path: the file.
+        expect: likely column names, which help to find the header, separator and sheet.
+        sheet: the sheet of a workbook. It is needed only where several hold such a table.
+    """
+    loaded = load(path, expect=expect, sheet=sheet)
+    table = loaded.table() if isinstance(loaded, Records) else loaded
+    return replace(table, cells=table.cells.astype("str"))
+
+
+def load(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) -> Table | Records:
+    """Like `read_table`, but columns stay Categorical and JSON stays nested.
+
+    A column's categories may include texts that none of its rows holds.
+    """
+    name, data = path.name, _content(path)
+    if data.startswith(_WORKBOOK):
+        return read_workbook(data, name, expect, sheet)
+    if data.startswith(b"PAR1\x15") or data[:4] == data[-4:] == b"PAR1":
+        return read_parquet(data, name)
+    data, notes = to_utf8(data, name)
+    if _JSON.match(data) or ("json" in path.suffix.lower() and _JSON_BY_NAME.match(data)):
+        check_json(data, name)
+        return read_json(data.decode(), name)
+    if (preamble := _PREAMBLE.match(data)) and _JSON.match(data, preamble.end()):
+        raise InputError(
+            "A comment or a Markdown fence stands before the JSON.",
+            f"{name}, line 1",
+            "Delete everything before and after the JSON itself.",
+        )
+    if _NO_TABLE.match(data):
+        raise InputError(
+            "This is a web page, a document or a pointer to a download, not a table.",
+            name,
+            f"Download the data file itself. {SAVE_AS}",
+        )
+    table = find_table(read_delimited(data, name, expect), name, expect)
+    return replace(table, notes=notes + table.notes)
+
+
+def _content(path: Path) -> bytes:
+    try:
+        data = read_within(path)
+        if not data.startswith(b"\x1f\x8b"):
+            return data
+        check_gzip(data, path.name)
+        return gzip.decompress(data)
+    except FileNotFoundError:
+        raise InputError("There is no such file.", str(path), "Check the path.") from None
+    except IsADirectoryError:
+        raise InputError("This is a folder.", str(path), "Name the files inside it.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"The file cannot be read ({error}).",
+            str(path),
+            "Check that it is complete and that no other program holds it open.",
+        ) from None

@@ -1,0 +1,65 @@
+"""A user's table as text, with the row numbers that they see."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from venire._util.errors import InputError
+
+_SEPARATORS = re.compile(r"[\s_\-]+")
+
+
+def header_key(name: str) -> str:
+    """What is left of a header when case, width, spaces, _ and - are ignored."""
+    return _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    """Stripped text cells, "" where empty, indexed by their row number in the file.
+
+    Attributes:
+        notes: what was skipped or assumed, in words for the user.
+        repeated: headers that stood over several columns, which are now `x`, `x (2)` and so on.
+        unit: what the index counts.
+    """
+
+    name: str
+    cells: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    repeated: frozenset[str] = frozenset()
+    unit: str = "row"
+
+    def column(self, name: str) -> str | None:
+        """The header that matches, ignoring case, spaces, _ and -."""
+        key = header_key(name)
+        headers = list(self.cells.columns)
+        found = [name] if name in headers else [h for h in headers if header_key(h) == key]
+        if len(found) > 1 or self.repeated.intersection(found):
+            raise InputError(
+                f"More than one column is named '{name}'.",
+                self.name,
+                "Rename or delete all but one of them.",
+            )
+        return found[0] if found else None
+
+    def where(self, row: object) -> str:
+        return f"{self.name}, {self.unit} {row}"
+
+
+def distinct_headers(names: Sequence[str]) -> tuple[list[str], frozenset[str]]:
+    """A different header for every column, and the names that were used more than once."""
+    counts = Counter(names)
+    headers: dict[str, None] = {}
+    copies = Counter[str]()
+    for position, name in enumerate(names, 1):
+        stem = header = name or f"column {position}"
+        while header in headers or (header != name and header in counts):
+            copies[stem] += 1
+            header = f"{stem} ({copies[stem] + 1})"
+        headers[header] = None
+    return list(headers), frozenset(name for name, n in counts.items() if name and n > 1)

@@ -1,0 +1,134 @@
+"""From a spec and its workspace to the study that would be released."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from venire._util.errors import InputError, did_you_mean
+from venire.specs.loader import SpecFile
+from venire.specs.spec import MAIN_ROUND, SIMULATED_ROUND, Exclusions, Spec, is_simulated
+from venire.study.base_release import base_release_of, spec_with_base
+from venire.study.build_state import built_items
+from venire.study.judgment_status import current_judgments
+from venire.study.rating_status import with_rating_status
+from venire.study.study import Study
+from venire.tables import CONTENT, SCHEMAS, Outcome, TableName, make_table, outcomes_table
+from venire.workspace.pseudonyms import pseudonyms
+from venire.workspace.records.building import BUILT_GROUPS, HUB_COMMITS
+from venire.workspace.store import Workspace
+
+
+def assemble_study(file: SpecFile, workspace: Workspace) -> Study:
+    """Resolve the spec, apply its exclusions, and give each rating its status.
+
+    Its `measures` table is empty: `with_measures` fills it.
+    """
+    items = built_items(file, workspace)
+    ratings, norms = workspace.table("ratings"), workspace.table("norms")
+    base = base_release_of(file.spec, workspace)
+    left_out = _excluded_items(file, workspace, base.exclude.get("items", {}))
+    own = Exclusions(items=left_out, raters=_excluded_raters(file, workspace))
+    rounds = file.spec.rounds or _default_rounds(ratings, norms)
+    changes = {"rounds": rounds, "exclude": own, **_pinned_sources(file.spec, workspace)}
+    spec = spec_with_base(file.spec.model_copy(update=changes), workspace)
+    exclude = spec.exclude
+    items = items[~items["item_id"].isin(list(exclude.items))].reset_index(drop=True)
+    if not any(is_simulated(name) for name in rounds):
+        ratings = ratings[~ratings["simulated"]]
+
+    outcomes = workspace.table("outcomes")
+    outcomes = outcomes[outcomes["stage"].ne("build") | ~outcomes["id"].isin(list(exclude.items))]
+    tables: dict[TableName, pd.DataFrame] = {
+        "items": items,
+        "ratings": _in_order(with_rating_status(spec, items, ratings, set(exclude.items))),
+        "norms": _in_order(with_rating_status(spec, items, norms, set(exclude.items))),
+        "measures": make_table("measures", []),
+        "outcomes": pd.concat([outcomes, _exclusion_outcomes(spec)], ignore_index=True),
+    }
+    for name in ("probes", "triplets"):
+        rows = workspace.table(name)
+        tables[name] = rows[~rows[CONTENT[name].id].isin(list(exclude.items))].reset_index(
+            drop=True
+        )
+    tables["judgments"] = _baselines(file, tables, workspace)
+    return Study(spec, tables)
+
+
+def _baselines(
+    file: SpecFile, tables: dict[TableName, pd.DataFrame], workspace: Workspace
+) -> pd.DataFrame:
+    """The judgments that the spec wants released, in an order that no run can change."""
+    if not file.spec.baselines:
+        return make_table("judgments", [])
+    stored = workspace.table("judgments")
+    rows = current_judgments(file.spec, tables, stored[stored["judge"].isin(file.spec.baselines)])
+    return rows.sort_values(list(SCHEMAS["judgments"].columns), ignore_index=True)
+
+
+def _pinned_sources(spec: Spec, workspace: Workspace) -> dict[str, object]:
+    """The spec's datasets from the Hub, each with the commit that was fetched."""
+    commits = workspace.records(HUB_COMMITS)
+    changes: dict[str, object] = {
+        key: tuple(
+            source.model_copy(update={"hub": source.hub and source.hub.pinned(commits)})
+            for source in getattr(spec, key)
+        )
+        for key in ("images", "ratings")
+    }
+    if spec.triplets and (written := spec.triplets.written) and written.hub:
+        pinned = written.model_copy(update={"hub": written.hub.pinned(commits)})
+        changes["triplets"] = spec.triplets.model_copy(update={"written": pinned})
+    return changes
+
+
+def _default_rounds(ratings: pd.DataFrame, norms: pd.DataFrame) -> tuple[str, ...]:
+    only_simulated = len(ratings) and ratings["simulated"].all() and norms.empty
+    return (SIMULATED_ROUND,) if only_simulated else (MAIN_ROUND,)
+
+
+def _excluded_items(file: SpecFile, workspace: Workspace, gone: Iterable[str]) -> dict[str, str]:
+    """By item id, where the spec may also name groups."""
+    named = file.spec.exclude.items
+    groups = workspace.single(BUILT_GROUPS) or {}
+    known = {*groups, *groups.values(), *gone}
+    for name in named.keys() - known:
+        where = file.where("exclude", "items", name)
+        raise InputError(
+            f"Unknown item or group '{name}'.", where, did_you_mean(name, sorted(known))
+        )
+    reasons = {item: named.get(item) or named.get(group) for item, group in groups.items()}
+    return {item: reason for item, reason in reasons.items() if reason}
+
+
+def _excluded_raters(file: SpecFile, workspace: Workspace) -> dict[str, str]:
+    """By pseudonym, where the spec may also use the id of a rating file."""
+    people = pseudonyms(workspace)
+    known = set(workspace.table("ratings")["rater"]) | set(people.values())
+    excluded = {}
+    for name, reason in file.spec.exclude.raters.items():
+        matches = [alias for (_, who), alias in people.items() if who.casefold() == name.casefold()]
+        matches = [name] if name in known else matches
+        where = file.where("exclude", "raters", name)
+        if not matches:
+            raise InputError(f"Unknown rater '{name}'.", where, did_you_mean(name, sorted(known)))
+        if len(matches) > 1:
+            fix = f"Use the pseudonym: {' or '.join(sorted(matches))}."
+            raise InputError(f"Several pools have a rater '{name}'.", where, fix)
+        excluded[matches[0]] = reason
+    return excluded
+
+
+def _exclusion_outcomes(spec: Spec) -> pd.DataFrame:
+    kinds = {"item_excluded": spec.exclude.items, "rater_excluded": spec.exclude.raters}
+    return outcomes_table(
+        Outcome("exclude", name, kind, reason)
+        for kind, reasons in kinds.items()
+        for name, reason in reasons.items()
+    )
+
+
+def _in_order(answers: pd.DataFrame) -> pd.DataFrame:
+    """The same rows in the same order, whichever file was imported first."""
+    keys = ["item_id", "question", "pool", "round", "rater", "role", "shown", "status", "value"]
+    answers = answers.drop(columns=["submitted", "sheet_task", "declared"], errors="ignore")
+    return answers.sort_values([key for key in keys if key in answers], ignore_index=True)

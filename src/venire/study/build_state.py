@@ -1,0 +1,103 @@
+"""What the last build made of a spec, and every version that its items have had."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+
+from venire._util.errors import InputError
+from venire._util.hashing import fingerprint
+from venire._util.images import IMAGE_SUFFIXES
+from venire.specs.loader import SpecFile
+from venire.specs.spec import Spec
+from venire.study.item_versions import ItemVersion, current_versions
+from venire.workspace.records.building import BUILT_FILES, BUILT_SPEC, BUILT_VERSIONS
+from venire.workspace.records.versions import VERSIONS, VersionRecord
+from venire.workspace.store import Workspace
+
+
+def mark_built(spec: Spec, files: str | None, workspace: Workspace) -> None:
+    """Record that the stored tables are this spec's."""
+    mark_versions_built(spec, workspace.table("items"), workspace)
+    with workspace.transaction():
+        workspace.put_single(BUILT_SPEC, _item_sections(spec))
+        workspace.put_single(BUILT_FILES, files)
+
+
+def mark_versions_built(spec: Spec, items: pd.DataFrame, workspace: Workspace) -> None:
+    ids = [version.id for version in record_versions(spec, items, workspace).values()]
+    workspace.put_single(BUILT_VERSIONS, ids)
+
+
+def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
+    """The items table, provided that it is this spec's."""
+    built_from = workspace.single(BUILT_SPEC)
+    if built_from != _item_sections(file.spec):
+        raise InputError(
+            "The spec's items have changed since the last build."
+            if built_from
+            else "Nothing is built yet.",
+            where=str(file.path),
+            fix=f"Run: venire build {file.path}",
+        )
+    return workspace.table("items")
+
+
+def files_stamp(file: SpecFile) -> str | None:
+    """Changes with any file in the spec's folders of images. None if a folder is not at hand."""
+    folders = [file.folder / Path(s.folder).expanduser() for s in file.spec.images if s.folder]
+    if not all(folder.is_dir() for folder in folders):
+        return None
+    paths = (path for folder in folders for path in folder.rglob("[!.]*"))
+    images = ((path, path.lstat()) for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
+    return fingerprint(sorted((path.name, s.st_size, s.st_mtime_ns) for path, s in images))
+
+
+def files_changed(file: SpecFile, workspace: Workspace) -> bool:
+    return files_stamp(file) not in (None, workspace.single(BUILT_FILES))
+
+
+def record_versions(
+    spec: Spec, items: pd.DataFrame, workspace: Workspace
+) -> dict[str, ItemVersion]:
+    """The current versions by item id, remembered so that their ids stay valid for good."""
+    versions = current_versions(spec, items)
+    known = workspace.records(VERSIONS)
+    since = datetime.now(UTC).isoformat(timespec="seconds")
+    new = {
+        version.id: VersionRecord(item, version.image, version.shown, since)
+        for item, version in versions.items()
+        if version.id not in known
+    }
+    workspace.put_records(VERSIONS, new)
+    return versions
+
+
+def known_versions(workspace: Workspace) -> dict[str, ItemVersion]:
+    """Every version that any item has had, by its id."""
+    return {
+        version_id: ItemVersion(record.item_id, record.image, record.shown)
+        for version_id, record in workspace.records(VERSIONS).items()
+    }
+
+
+def last_built_versions(workspace: Workspace) -> list[ItemVersion]:
+    known = known_versions(workspace)
+    return [known[version_id] for version_id in workspace.single(BUILT_VERSIONS) or []]
+
+
+def version_listing(workspace: Workspace) -> pd.DataFrame:
+    """For someone who must say which version their ratings are of."""
+    current = set(workspace.single(BUILT_VERSIONS) or [])
+    rows = [
+        (record.item_id, version_id, record.since, "yes" if version_id in current else "no")
+        for version_id, record in workspace.records(VERSIONS).items()
+    ]
+    listing = pd.DataFrame(rows, columns=["item_id", "version", "since", "current"])
+    return listing.sort_values(["item_id", "since"], ignore_index=True)
+
+
+def _item_sections(spec: Spec) -> str:
+    # Defaults are left out, so that a key added by a later venire changes nothing.
+    sections = {"base", "images", "pairs", "probes", "triplets"}
+    return fingerprint(spec.model_dump(mode="json", include=sections, exclude_defaults=True))

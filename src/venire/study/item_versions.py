@@ -1,0 +1,67 @@
+"""What a rater sees of an item, as hashes: a rating belongs to exactly these pixels and words."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from venire._util.hashing import fingerprint
+from venire.specs.spec import Spec
+
+PROMPT = "prompt_"
+
+
+@dataclass(frozen=True)
+class ItemVersion:
+    """One state of an item: its image, and by language and question the hash of what is shown."""
+
+    item_id: str
+    image: str
+    shown: dict[str, dict[str, str]]
+
+    @property
+    def id(self) -> str:
+        """The id under which this very version is exported."""
+        return f"{self.item_id}@{fingerprint(self.shown)[:8]}"
+
+
+def prompt_of(item: Mapping[Any, Any], language: str) -> str | None:
+    prompt = item.get(PROMPT + language)
+    return prompt if isinstance(prompt, str) else None
+
+
+def current_versions(spec: Spec, items: pd.DataFrame) -> dict[str, ItemVersion]:
+    """Each item as the spec would show it now, by item id."""
+    # Stored ratings carry these hashes, so what goes into them can never change.
+    forms = {
+        (language, name): fingerprint(
+            question.span, float(question.step), list(question.labels_in(language).items())
+        )
+        for language in spec.languages
+        for name, question in spec.questions.items()
+    }
+    versions = {}
+    for item in items.filter(regex=f"^(item_id$|image$|{PROMPT})").to_dict("records"):
+        shown: dict[str, dict[str, str]] = {language: {} for language in spec.languages}
+        for (language, name), form in forms.items():
+            wording = spec.questions[name].wording(language, prompt_of(item, language))
+            shown[language][name] = fingerprint(item["image"], wording, form)
+        versions[item["item_id"]] = ItemVersion(item["item_id"], item["image"], shown)
+    return versions
+
+
+def shown_now(spec: Spec, items: pd.DataFrame, answers: pd.DataFrame) -> "pd.Series[str]":
+    """For each rating or norm, what its pool would see now; missing if that no longer exists."""
+
+    def rows() -> Iterator[tuple[str, str, str, str]]:
+        if answers.empty:  # most studies have no norms, and hashing every item is slow
+            return
+        for version in current_versions(spec, items).values():
+            for name, pool in spec.pools.items():
+                for question, shown in version.shown[pool.language].items():
+                    yield version.item_id, question, name, shown
+
+    keys = ["item_id", "question", "pool"]
+    now = pd.DataFrame(rows(), columns=[*keys, "shown"], dtype="str")
+    return answers[keys].merge(now, on=keys, how="left")["shown"].set_axis(answers.index)

@@ -1,0 +1,55 @@
+"""The tables of grounding probes and of ranked responses."""
+
+import pandera.pandas as pa
+
+from venire.tables.columns import number, sha256, text
+
+PROBES = pa.DataFrameSchema(
+    {
+        "probe_id": text(unique=True),
+        "group_id": text(),  # the source image
+        "split": text(),
+        "source": text(),
+        "kind": text(nullable=True),  # of scene
+        "edit": text(),
+        "size": text(nullable=True),  # the edit's grade, where it has several; sorts by size
+        "question": text(),
+        "value": text(),
+        "injected": text(),
+        "possible_values": number(pa.Check.ge(1), nullable=True),  # of the attribute, where known
+        "clean": text(),
+        "corrupted": text(),
+        "image": sha256(),
+        "image_flip": sha256(),
+        "image_null": sha256(),
+        "box": pa.Column("object"),  # left, top, right, bottom
+        "changed_area": number(pa.Check.in_range(0, 1)),
+        "colour_distance": number(pa.Check.ge(0)),
+        "changed_outside": number(pa.Check.ge(0), nullable=True),  # pixels beyond the box
+        "control_distance": number(pa.Check.ge(0), nullable=True),
+        "width": number(pa.Check.ge(1), nullable=True),
+        "height": number(pa.Check.ge(1), nullable=True),
+        "verified": text(nullable=True),  # empty where the edit is right by construction
+    }
+)
+
+TRIPLETS = pa.DataFrameSchema(
+    {
+        "triplet_id": text(unique=True),
+        "group_id": text(),  # the source image
+        "split": text(),
+        "source": text(),
+        "kind": text(nullable=True),  # these three as in probes, for triplets from scenes
+        "edit": text(nullable=True),
+        "size": text(nullable=True),
+        "image": sha256(),
+        "question": text(),
+        "answer": text(),
+        "correct": text(),
+        "misperceived": text(),
+        "misreasoned": text(),
+        "fact_question": text(),  # asks directly for the fact that `misperceived` gets wrong
+        "fact_answer": text(),
+        "fact_choices": text(nullable=True),  # a JSON list, where the answers can be listed
+    }
+)

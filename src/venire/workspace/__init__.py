@@ -1,0 +1,1 @@
+"""The folder beside a spec that keeps everything made, paid for or rated."""

@@ -1,0 +1,67 @@
+"""Check a whole workspace: its ledger, and every file that it holds or should hold."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from venire._util.errors import InputError
+from venire._util.hashing import HASH
+from venire._util.parallel import parallel_map
+from venire.workspace.inventory import required_files
+from venire.workspace.records.kind import FileRef, RecordKind
+from venire.workspace.store import LEDGER, Workspace, open_workspace
+
+_UNUSED = FileRef("", "a file that no table or paid call needs", "Delete it.")
+
+
+@dataclass(frozen=True)
+class Damage:
+    path: Path
+    fault: str  # "damaged", "missing" or "unreadable"
+    what: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class IntegrityReport:
+    """Whether a workspace is whole."""
+
+    workspace: Path
+    passed: bool
+    files: int
+    problems: tuple[Damage, ...]
+
+
+def check_workspace(root: Path) -> IntegrityReport:
+    """Changes nothing, and so works on a backup, or while another command runs."""
+    if not ((root / LEDGER).exists() or (root / "files").exists()):
+        fix = "Name a release, or a study that has been built."
+        raise InputError("There is no workspace here.", str(root.parent), fix)
+    with open_workspace(root, write=False) as workspace:
+        return check_files(workspace)
+
+
+def check_files(workspace: Workspace) -> IntegrityReport:
+    """Raises a CheckError if the ledger is damaged, since it alone knows what the files are."""
+    workspace.check_ledger()
+    for name in workspace.kind_names():
+        workspace.records(RecordKind(name, object))
+    named = required_files(workspace)
+    stored = {path.name for path in (workspace.root / "files").glob("*/*")}
+    hashes = list(named | dict.fromkeys(sorted(filter(HASH.fullmatch, stored))))
+    faults = parallel_map(lambda name: _fault(workspace, name), hashes, "Checking files")
+    problems = tuple(
+        Damage(workspace.path(name), fault, use.what, use.fix)
+        for name, fault in zip(hashes, faults, strict=True)
+        if fault and (name in named or fault != "missing")
+        for use in [named.get(name, _UNUSED)]
+    )
+    return IntegrityReport(workspace.root, not problems, len(hashes), problems)
+
+
+def _fault(workspace: Workspace, file_hash: str) -> str | None:
+    try:
+        if workspace.holds(file_hash):
+            return None
+        return "damaged" if workspace.path(file_hash).exists() else "missing"
+    except OSError:  # a failing disk, or the file's permissions
+        return "unreadable"

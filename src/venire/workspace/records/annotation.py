@@ -1,0 +1,141 @@
+"""Records of raters, their tasks, and the files that their ratings came in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from venire.tables.items import Role
+from venire.workspace.records.kind import FileRef, RecordKind, SingleRecord
+
+if TYPE_CHECKING:
+    from venire.workspace.store import Workspace
+
+_IMPORT_AGAIN = "Import the same file again, or restore it from a backup."
+
+
+class RaterSlot(NamedTuple):
+    """One rater's place in a pool, through all rounds. It exists before anyone takes it."""
+
+    pool: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.pool}-project-{self.number}"
+
+
+@dataclass(frozen=True)
+class RatingTask:
+    """One showing of an item to a rater.
+
+    Attributes:
+        number: Of its rater slot, or 0 in a batch for a crowd.
+        position: Orders the tasks of a slot.
+        shown: By question, the hash that its ratings get.
+        form: The hash of the questions and answers on offer.
+        expected: The first question and its answer, if the task dictates it.
+    """
+
+    id: str
+    round: str
+    pool: str
+    number: int
+    position: int
+    item_id: str
+    shown: dict[str, str]
+    form: str
+    role: Role = "normal"
+    expected: tuple[str, float] | None = None
+
+    @property
+    def slot(self) -> RaterSlot:
+        return RaterSlot(self.pool, self.number)
+
+
+@dataclass(frozen=True)
+class Project:
+    """A Label Studio project. It is recorded before the server is asked to make it.
+
+    Attributes:
+        key: Stands in its description, so that a push that was killed finds it again.
+        meaning: The hash of the labeling config that was sent.
+        made: The server's id and time of creation. Ids alone are reused.
+        sound_until: The time of the last annotation that was seen under that config.
+        spoiled: Whether another config was ever seen.
+    """
+
+    key: str
+    round: str
+    pool: str
+    number: int
+    form: str
+    meaning: str
+    made: tuple[int, str] | None = None
+    sound_until: str = ""
+    spoiled: bool = False
+
+    @property
+    def slot(self) -> RaterSlot:
+        return RaterSlot(self.pool, self.number)
+
+    def __str__(self) -> str:
+        return f"{self.slot} ({self.round})"
+
+
+@dataclass(frozen=True)
+class RawExport:
+    """An export of a Label Studio project, as the server gave it."""
+
+    project: str
+
+
+@dataclass(frozen=True)
+class ImportRecord:
+    """The files of one import."""
+
+    files: dict[str, str]  # hashes by file name
+
+
+def _export_files(exports: Mapping[str, RawExport], _: Workspace) -> Iterator[FileRef]:
+    for file_hash, export in exports.items():
+        yield FileRef(file_hash, f"a Label Studio export of {export.project}")
+
+
+def _import_files(imports: Mapping[str, ImportRecord], _: Workspace) -> Iterator[FileRef]:
+    for record in imports.values():
+        for name, file_hash in record.files.items():
+            yield FileRef(file_hash, f"the copy of the imported file {name}", _IMPORT_AGAIN)
+
+
+# By a pool and a rater's own id, as a JSON list.
+PSEUDONYMS = RecordKind("rater", str)
+# By rater slot, as a JSON list: the account that has it.
+SLOT_OWNERS = RecordKind("seat", str | None)
+# The HMAC key behind the ids and file names that raters see.
+OPAQUE_ID_KEY = SingleRecord(RecordKind("secret", str), "names")
+# By round, the groups of items that it is limited to.
+ROUND_SAMPLES = RecordKind("sample", list[str])
+# By task id.
+TASKS = RecordKind("task", RatingTask)
+# By the id of a task that was submitted or skipped, the accounts that rated it.
+ANSWERED_TASKS = RecordKind("answered", list[str])
+# By the id of a task that has gone out in a file.
+EXPORTED_TASKS = RecordKind("exported", bool)
+
+# Of the last push to Label Studio. The URL is None for venire's own local server.
+SERVER_URL = SingleRecord(RecordKind("server", str | None), "url")
+PUSHED_ROUND = SingleRecord(RecordKind("server", str), "round")
+# By an account whose token venire has used.
+ADMINS = RecordKind("admin", bool)
+# By the project's key.
+PROJECTS = RecordKind("project", Project)
+# By task id, the times of its annotations that may have been made under a changed config.
+DOUBTED_TIMES = RecordKind("doubted", list[str])
+# By the hash of the file.
+RAW_EXPORTS = RecordKind("raw export", RawExport, _export_files)
+
+# By a hash of what was imported.
+IMPORTS = RecordKind("import", ImportRecord, _import_files)
+# By the id under which an exported project's losses are counted, a hash of each annotation.
+EXPORT_STAMPS = RecordKind("export", list[str])

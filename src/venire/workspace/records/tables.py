@@ -1,0 +1,69 @@
+"""Records of which stored file is the current copy of each table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from venire._util.errors import CheckError
+from venire.tables import CONTENT
+from venire.workspace.errors import FROM_BACKUP
+from venire.workspace.records.kind import REBUILD, FileRef, RecordKind
+
+if TYPE_CHECKING:
+    from venire.workspace.store import Workspace
+
+OLD_TABLES = "old tables"
+
+
+@dataclass(frozen=True)
+class BaseRelease:
+    """What a workspace took from the release that its spec names as `base`, so that the release
+    itself is needed only once."""
+
+    title: str | None = None
+    tables: dict[str, str] = field(default_factory=dict)  # stored files by table
+    exclude: dict[str, dict[str, str]] = field(default_factory=dict)
+    sources: list[dict[str, Any]] = field(default_factory=list)  # for their credits
+    ratings: list[dict[str, Any]] = field(default_factory=list)  # likewise
+    rejected: dict[str, str] = field(default_factory=dict)  # by item, the recipe that was rejected
+
+
+def readable_table(workspace: Workspace, file_hash: str | None) -> pd.DataFrame | None:
+    """None for a table that is absent or damaged. Damage is reported for its own file."""
+    try:
+        return workspace.frame(file_hash) if file_hash else None
+    except CheckError:
+        return None
+
+
+def _table_files(tables: Mapping[str, str], workspace: Workspace) -> Iterator[FileRef]:
+    for name, file_hash in tables.items():
+        yield FileRef(file_hash, f"the {name} table", REBUILD if name in CONTENT else FROM_BACKUP)
+        yield from _images_in(workspace, name, file_hash, REBUILD)
+
+
+def _base_files(bases: Mapping[str, BaseRelease], workspace: Workspace) -> Iterator[FileRef]:
+    for base in bases.values():
+        for name, file_hash in base.tables.items():
+            yield FileRef(file_hash, f"the {name} table of the base {base.title}")
+            yield from _images_in(workspace, name, file_hash, FROM_BACKUP)
+
+
+def _images_in(workspace: Workspace, name: str, file_hash: str, fix: str) -> Iterator[FileRef]:
+    content = next((content for table, content in CONTENT.items() if table == name), None)
+    if content and (rows := readable_table(workspace, file_hash)) is not None:
+        for column in content.images:
+            for row, image in zip(rows[content.id], rows[column], strict=True):
+                yield FileRef(image, f"the {column} of {name.removesuffix('s')} {row}", fix)
+
+
+# By table name, the hash of its Parquet file.
+TABLES = RecordKind("table", str, _table_files)
+# By the spec's `base`.
+BASES = RecordKind("base", BaseRelease, _base_files)
+# By hash, what a file is that may be deleted once nothing refers to it.
+SPARE_FILES = RecordKind("spare", str)

@@ -1,0 +1,51 @@
+"""Records of every version that an item has had."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from venire.workspace.records import annotation, building, tables
+from venire.workspace.records.kind import FileRef, RecordKind
+
+if TYPE_CHECKING:
+    from venire.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class VersionRecord:
+    """One version of an item, and when it was first built."""
+
+    item_id: str
+    image: str
+    shown: dict[str, dict[str, str]]  # by language and question
+    since: str
+
+
+def shown_images(workspace: Workspace) -> dict[str, str]:
+    """The item of every image that was ever rated or sent out to raters, in whichever round."""
+    tasks = workspace.records(annotation.TASKS).values()
+    seen = {shown for task in tasks for shown in task.shown.values()}
+    for name in ("ratings", "norms"):
+        answers = tables.readable_table(workspace, workspace.record(tables.TABLES, name))
+        if answers is not None:
+            seen.update(answers["shown"])
+    return {
+        version.image: version.item_id
+        for version in workspace.records(VERSIONS).values()
+        if any(not seen.isdisjoint(hashes.values()) for hashes in version.shown.values())
+    }
+
+
+def _shown_files(_: Mapping[str, VersionRecord], workspace: Workspace) -> Iterator[FileRef]:
+    attempts = (one for found in workspace.records(building.ATTEMPTS).values() for one in found)
+    pruned = {image for attempt in attempts for image in attempt.pruned}
+    for image, item in shown_images(workspace).items():
+        # Ratings may be imported after their image was pruned.
+        what = f"an earlier image of item {item}, which raters saw"
+        yield FileRef(image, what, required=image not in pruned)
+
+
+# By the version's id.
+VERSIONS: RecordKind[VersionRecord] = RecordKind("version", VersionRecord, _shown_files)

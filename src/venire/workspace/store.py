@@ -1,0 +1,237 @@
+"""The folder beside a spec that keeps everything made, paid for or rated.
+
+Files are stored by content hash and never changed. The ledger, one SQLite file, holds
+decisions as JSON records and says which stored file is the current copy of each table.
+"""
+
+import io
+import json
+import sqlite3
+import uuid
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+from venire._util.errors import CheckError, InputError, StoppedError
+from venire._util.files import atomic_write
+from venire._util.hashing import digest, file_digest
+from venire.tables import TableName, checked, make_table
+from venire.workspace.errors import FROM_BACKUP, damaged_ledger, storage_errors
+from venire.workspace.records.kind import RecordKind, SingleRecord, Value
+from venire.workspace.records.tables import OLD_TABLES, SPARE_FILES, TABLES
+
+FORMAT = 1
+LOCK_WAIT_SECONDS = 2
+LEDGER = "ledger.sqlite"
+# Every copy of the other tables is kept for good, since they hold people's and judges' answers.
+_DERIVED = ("items", "probes", "triplets", "measures", "outcomes")
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE records (
+    kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, checksum INTEGER NOT NULL,
+    PRIMARY KEY (kind, key)
+) WITHOUT ROWID;
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Workspace:
+    """An open workspace. Any thread may store files; only the opener may use the ledger."""
+
+    def __init__(self, root: Path, ledger: sqlite3.Connection, writing: bool = False) -> None:
+        self.root = root
+        self.writing = writing  # whether this holds the lock
+        self.drafts: list[int] = []  # the sizes of those that were there when it was opened
+        self._ledger = ledger
+
+    def path(self, file_hash: str) -> Path:
+        return self.root / "files" / file_hash[:2] / file_hash
+
+    def put(self, data: bytes) -> str:
+        """Store a file, or mend a damaged copy of it. Returns its hash."""
+        file_hash = digest(data)
+        if not self.holds(file_hash):
+            self.write(self.path(file_hash), data)
+        return file_hash
+
+    def write(self, path: Path, data: bytes) -> None:
+        """Write a file inside the workspace, whole or not at all."""
+        atomic_write(path, data, self.root / "drafts" / uuid.uuid4().hex)
+
+    def holds(self, file_hash: str) -> bool:
+        """Whether the file is there, and whole."""
+        path = self.path(file_hash)
+        return path.is_file() and file_digest(path) == file_hash
+
+    def size(self, file_hash: str) -> int:
+        """In bytes, and 0 for a missing file: `get` is the one to complain."""
+        path = self.path(file_hash)
+        return path.stat().st_size if path.is_file() else 0
+
+    def get(self, file_hash: str) -> bytes:
+        path = self.path(file_hash)
+        data = path.read_bytes() if path.is_file() else None
+        if data is None or digest(data) != file_hash:
+            raise CheckError(
+                f"A stored file is {'missing' if data is None else 'damaged'}.",
+                where=str(path),
+                fix=f"See what it is, and how to get it back: venire verify {self.root.parent}",
+            )
+        return data
+
+    def records(self, kind: RecordKind[Value]) -> dict[str, Value]:
+        """All records of a kind, by key."""
+        rows = self._ledger.execute("SELECT * FROM records WHERE kind = ?", (kind.name,))
+        return {self._text(row[1]): self._parsed(kind, row) for row in rows}
+
+    def record(self, kind: RecordKind[Value], key: str) -> Value | None:
+        """One record, or None."""
+        query = "SELECT * FROM records WHERE kind = ? AND key = ?"
+        row = self._ledger.execute(query, (kind.name, key)).fetchone()
+        return self._parsed(kind, row) if row else None
+
+    def single(self, record: SingleRecord[Value]) -> Value | None:
+        return self.record(record.kind, record.key)
+
+    def put_single(self, record: SingleRecord[Value], value: Value) -> None:
+        self.put_records(record.kind, {record.key: value})
+
+    def kind_names(self) -> list[str]:
+        rows = self._ledger.execute("SELECT DISTINCT kind FROM records")
+        return [self._text(kind) for (kind,) in rows]
+
+    def check_ledger(self) -> None:
+        """Raises a CheckError unless SQLite finds every page in order."""
+        (found,) = self._ledger.execute("PRAGMA integrity_check(1)").fetchone()
+        if found != b"ok":
+            raise damaged_ledger(self._text(found).splitlines()[-1], self.root / LEDGER)
+
+    def put_records(self, kind: RecordKind[Value], records: Mapping[str, Value]) -> None:
+        """Add these records, or replace those with the same keys."""
+        rows = [
+            (kind.name, key, json.dumps(value, default=asdict)) for key, value in records.items()
+        ]
+        with self.transaction():
+            self._ledger.executemany(
+                "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)",
+                [(*row, _checksum(*row)) for row in rows],
+            )
+
+    def table(self, name: TableName) -> pd.DataFrame:
+        file_hash = self.record(TABLES, name)
+        if file_hash is None:
+            return make_table(name, [])
+        return checked(name, self.frame(file_hash))
+
+    def frame(self, file_hash: str) -> pd.DataFrame:
+        """A stored Parquet file, unchecked."""
+        return pd.read_parquet(io.BytesIO(self.get(file_hash)))
+
+    def save_table(self, name: TableName, frame: pd.DataFrame) -> None:
+        file_hash = self.put(checked(name, frame).to_parquet(index=False))
+        with self.transaction():
+            if name in _DERIVED and (old := self.record(TABLES, name)) and old != file_hash:
+                self.put_records(SPARE_FILES, {old: OLD_TABLES})
+            self.put_records(TABLES, {name: file_hash})
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Keep all of the block's changes to the ledger, or none. Blocks may nest."""
+        if self._ledger.in_transaction:
+            yield
+            return
+        self._ledger.execute("BEGIN IMMEDIATE")
+        with self._ledger:
+            yield
+
+    def _text(self, cell: bytes) -> str:
+        try:
+            return str(cell, "utf-8")
+        except (ValueError, TypeError):
+            raise damaged_ledger("a record cannot be read", self.root / LEDGER) from None
+
+    def _parsed(self, kind: RecordKind[Value], row: tuple[bytes, bytes, bytes, int]) -> Value:
+        name, key, value = map(self._text, row[:3])
+        if _checksum(name, key, value) != row[3]:
+            raise damaged_ledger("a record has changed", self.root / LEDGER)
+        try:
+            return kind.parse(json.loads(value))
+        except ValueError:
+            raise damaged_ledger("a record is not as it was written", self.root / LEDGER) from None
+
+
+@contextmanager
+def open_workspace(root: Path, *, write: bool = True) -> Iterator[Workspace]:
+    """Open a workspace, for one writer at a time. A reader creates nothing and does not wait."""
+    with storage_errors(root / LEDGER), ExitStack() as stack:
+        if write:
+            root.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(root / "lock", "using this workspace", root))
+        ledger = stack.enter_context(closing(_open_ledger(root, write)))
+        workspace = Workspace(root, ledger, write)
+        for draft in (root / "drafts").glob("*"):
+            with suppress(FileNotFoundError):
+                workspace.drafts.append(draft.stat().st_size)
+                if write:  # so it was left by a command that was killed
+                    draft.unlink()
+        yield workspace
+
+
+@contextmanager
+def locked(lock: Path, doing: str, where: Path) -> Iterator[None]:
+    """Keep other commands out. The system lifts the lock if its holder is killed."""
+    try:
+        held = FileLock(lock).acquire(timeout=LOCK_WAIT_SECONDS)
+    except Timeout:
+        fix = "Run this one again when the other has finished."
+        raise StoppedError(f"Another venire command is {doing}.", str(where), fix) from None
+    with held:
+        yield
+
+
+def _checksum(kind: str, key: str, value: str) -> int:
+    """SQLite checks its own structure, but would pass a changed digit in a record."""
+    return zlib.crc32(f"{kind}\0{key}\0{value}".encode())
+
+
+def _open_ledger(root: Path, write: bool) -> sqlite3.Connection:
+    location = root / LEDGER
+    # Looked at first: a writer that is at work makes the ledger before it stores any file.
+    has_files = (root / "files").exists()
+    stored = _format_of(location)
+    if stored > FORMAT:
+        what = f"This workspace has format {stored}, and this venire reads up to {FORMAT}."
+        raise InputError(what, str(root), "Upgrade venire.")
+    if not stored and has_files:
+        raise CheckError(
+            "The workspace has files, but its ledger is missing or empty.",
+            where=str(location),
+            fix=f"{FROM_BACKUP} To start afresh and pay again, move the workspace away.",
+        )
+    if not stored and write:
+        # The ledger knows who the raters are, so it must not reach a repository by accident.
+        atomic_write(root / ".gitignore", "*\n")
+    ledger = _connect(location if stored or write else ":memory:")
+    if not stored:
+        ledger.executescript(_SCHEMA)
+    return ledger
+
+
+def _format_of(location: Path) -> int:
+    if not location.exists():
+        return 0
+    with closing(_connect(location)) as ledger:
+        return int(ledger.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _connect(location: Path | str) -> sqlite3.Connection:
+    ledger = sqlite3.connect(location, 30, isolation_level=None)
+    ledger.text_factory = bytes  # decoded by the reader, which can tell damage from other faults
+    return ledger

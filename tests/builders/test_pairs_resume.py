@@ -1,0 +1,217 @@
+"""Builds that meet a bad service, are killed, or wait for batch jobs."""
+
+import random
+import signal
+import sys
+import time
+
+import pytest
+import yaml
+
+from tests.support.fake_servers.gemini import KEY, serving
+from tests.support.generated_study import Study
+from venire._util.hashing import digest
+from venire.api.benchmark import Benchmark
+from venire.specs.starters import copy_template
+from venire.workspace.records.calls import CALLS
+
+pytest.importorskip("google.genai")
+
+FAULTS = ["429", "bare 429", "503", "hang", "cut", "refused", "text", "broken", "unmatched"]
+
+
+@pytest.fixture
+def gemini(monkeypatch):
+    with serving(monkeypatch) as server:
+        yield server
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 120
+    while not condition() and process.poll() is None:
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def assert_nothing_bought_twice(study, gemini):
+    """A call has one reply on record, so asking again would orphan the one stored before."""
+    with study.open() as workspace:
+        recorded = {call.reply for call in workspace.records(CALLS).values()}
+        stored = {digest(a.reply) for a in gemini.asked if workspace.holds(digest(a.reply))}
+    assert stored
+    assert stored <= recorded
+
+
+@pytest.mark.slow
+def test_the_template_builds_through_every_fault_and_passes_the_image_gates(tmp_path, gemini):
+    path = copy_template("cultural-pairs", tmp_path / "study")
+    spec = yaml.safe_load(path.read_bytes())
+    spec["pairs"]["generator"] |= {"requests_per_minute": 60_000, "timeout_seconds": 3}
+    path.write_text(yaml.safe_dump(spec))
+    left = {"drawing": FAULTS[:-1], "edit": FAULTS[:]}
+
+    def fault(asked):
+        """Each once on a drawing and once on an edit, and never twice for the same words."""
+        faults = left["edit" if asked.reference else "drawing"]
+        new = [other.prompt for other in gemini.asked].count(asked.prompt) == 1
+        return faults.pop() if faults and new else None
+
+    gemini.fault = fault
+    benchmark = Benchmark(path)
+    planned = benchmark.plan()
+    built = benchmark.build()
+    assert (built.items, built.missing) == (planned.items, ())
+    assert gemini.billed_usd <= built.spent_usd <= planned.cost.budget_usd
+    assert benchmark.build().calls == 0
+    assert not any(left.values())
+
+    kinds = ("images", "duplicates", "match", "balance")
+    gates = [gate for gate in benchmark.validate().gates if gate.gate.startswith(kinds)]
+    assert {gate.gate.partition("/")[0] for gate in gates} == set(kinds)
+    assert not [gate for gate in gates if gate.blocks]
+
+
+@pytest.mark.slow
+def test_a_build_killed_at_random_points_buys_nothing_twice(tmp_path, gemini):
+    chance = random.Random(4)
+    gemini.fault = lambda asked: chance.choice(FAULTS) if chance.random() < 0.25 else None
+    gemini.delay = 0.03
+    study = Study(tmp_path, concepts=18, attempts=8, concurrency=4, timeout_seconds=1.5)
+    study.generator["budget_usd"] = budget = 20
+    kills = random.Random(1)
+    for _ in range(4):
+        goal = len(gemini.asked) + kills.randint(3, 7)
+        with study.start() as process:
+            wait_for(lambda goal=goal: len(gemini.asked) >= goal, process)
+            time.sleep(kills.uniform(0, 0.08))
+            process.kill()
+            assert process.wait() != 0
+            assert KEY.encode() not in process.stderr.read()
+        assert gemini.billed_usd <= study.spent() + 1e-9 <= budget
+
+    study.generator["budget_usd"] = budget = study.spent() + 1
+    assert "budget" in study.run()[1].what
+    assert gemini.billed_usd <= study.spent() + 1e-9 <= budget
+
+    study.generator["budget_usd"] = 100
+    assert study.build().items == 36
+    assert_nothing_bought_twice(study, gemini)
+    asked = len(gemini.asked)
+    assert (study.build().calls, len(gemini.asked)) == (0, asked)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to a child")
+def test_ctrl_c_keeps_the_answers_in_flight(tmp_path, gemini):
+    gemini.delay = 1
+    study = Study(tmp_path, concepts=3)
+    with study.start() as process:
+        wait_for(lambda: len(gemini.asked) == 3, process)
+        process.send_signal(signal.SIGINT)
+        assert b"3 calls in flight" in process.stderr.read()
+    assert study.spent() == pytest.approx(gemini.billed_usd)
+    gemini.delay = 0
+    assert study.build().calls == 3
+    assert len(gemini.asked) == 6
+
+
+def test_batch_takes_two_rounds_at_half_the_price(tmp_path, gemini):
+    study = Study(tmp_path, concepts=3)
+    full = study.plan().cost.usd
+    study.generator["batch"] = True
+    assert study.plan().cost.usd == pytest.approx(full / 2)
+    built = study.build()
+    assert [len(job["results"]) for job in gemini.jobs.values()] == [3, 3]
+    assert built.items == 6
+    assert built.spent_usd == pytest.approx(gemini.billed_usd)
+    assert {study.attempts(concept["id"])[0].outcome for concept in study.concepts} == {"matched"}
+
+
+def test_batch_sends_failed_entries_again_and_counts_refusals(tmp_path, gemini):
+    study = Study(tmp_path, concepts=1, batch=True)
+    gemini.script("503", "refused")
+    study.build()
+    assert [attempt.outcome for attempt in study.attempts("c0")] == ["refused", "matched"]
+    assert study.spent() == pytest.approx(gemini.billed_usd)
+
+
+def test_batch_stops_when_an_entry_keeps_failing(tmp_path, gemini):
+    study = Study(tmp_path, batch=True)
+    gemini.fault = lambda asked: "503" if "thing 0" in asked.prompt else None
+    built, stopped = study.run()
+    assert built.items == 2
+    assert "c0-" in stopped.what
+    assert study.spent() == pytest.approx(gemini.billed_usd)
+
+
+def test_batch_keeps_to_the_budget_and_the_size_of_a_job(tmp_path, gemini, monkeypatch):
+    monkeypatch.setattr("venire.inference.batch_jobs.MOST_BYTES", 1000)
+    study = Study(tmp_path, concepts=6, batch=True, budget_usd=0.7)
+    built, stopped = study.run()
+    assert "budget" in stopped.what
+    assert built.items
+    assert gemini.billed_usd <= 0.7
+    study.generator["budget_usd"] = 10
+    jobs, edits = len(gemini.jobs), sum(bool(asked.reference) for asked in gemini.asked)
+    assert study.build().items == len(gemini.asked) == 12
+    assert len(gemini.jobs) - jobs >= 6 - edits
+
+
+@pytest.mark.parametrize("batch", [True, False])
+def test_an_open_job_is_collected_by_the_next_build(tmp_path, gemini, batch):
+    study = Study(tmp_path, batch=True)
+    gemini.on_job = lambda event: "503" if event == "poll" else None
+    assert "not available" in study.run()[1].what
+    assert study.plan().cost.calls == 2
+    gemini.on_job = lambda event: None
+    study.generator["batch"] = batch
+    assert study.build().items == len(gemini.asked) == 4
+    assert study.spent() == pytest.approx(gemini.billed_usd)
+
+
+def test_a_job_that_is_gone_is_given_up_only_after_a_warning(tmp_path, gemini):
+    study = Study(tmp_path, batch=True)
+    gemini.on_job = lambda event: "404" if event == "poll" and len(gemini.jobs) == 1 else None
+    assert "does not know a batch job" in study.run()[1].what
+    reserved = study.spent()
+    assert len(gemini.jobs) == 1
+    built = study.build()
+    assert built.items == 4
+    assert study.spent() == pytest.approx(reserved + built.spent_usd)
+    assert study.spent() > gemini.billed_usd
+
+
+def test_a_job_that_is_refused_costs_nothing(tmp_path, gemini):
+    study = Study(tmp_path, batch=True)
+    gemini.on_job = lambda event: "daily"
+    assert "daily quota" in study.run()[1].what
+    assert study.spent() == 0
+
+
+def test_a_job_whose_id_never_arrives_is_found_by_its_label(tmp_path, gemini):
+    study = Study(tmp_path, batch=True)
+    gemini.on_job = lambda event: "cut" if event == "created" else None
+    assert study.build().items == len(gemini.asked) == 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moment", ["create", "created", "poll"])
+def test_batch_survives_a_kill(tmp_path, gemini, moment):
+    study = Study(tmp_path, batch=True)
+
+    def kill(event):
+        if event != moment:
+            return None
+        process.kill()
+        process.wait()
+        return "503" if event == "create" else None
+
+    gemini.on_job = kill
+    with study.start() as process:
+        assert process.wait(120) != 0
+    assert len(gemini.jobs) == (moment != "create")
+    # Nothing shows whether an unconfirmed job was started, so its reservation stands.
+    unconfirmed = study.spent() if moment == "create" else 0
+    gemini.on_job = lambda event: None
+    assert study.build().items == len(gemini.asked) == 4
+    assert study.spent() == pytest.approx(gemini.billed_usd + unconfirmed)

@@ -1,0 +1,197 @@
+import threading
+import time
+from collections import Counter
+
+import pytest
+
+from venire._util.errors import StoppedError
+from venire.inference import runner
+from venire.inference.call import Call
+from venire.inference.rate_limiter import RateLimiter
+from venire.inference.runner import Service, run_calls
+from venire.providers.errors import BusyError, LostError
+from venire.workspace.call_ledger import CallLedger
+from venire.workspace.store import open_workspace
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setattr("venire.inference.rate_limiter.FIRST_BACKOFF_SECONDS", 0.0005)
+    with open_workspace(tmp_path / "workspace") as opened:
+        yield opened
+
+
+def call(name, usd=1.0):
+    return Call(name, name, usd, name)
+
+
+def run(workspace, send, names="abc", budget=100, follow_up=lambda call: [], **limits):
+    """Each call is reserved at $1 and costs $0.25."""
+    service = Service(send, lambda raw: 0.25, **limits)
+    stopped = run_calls(map(call, names), follow_up, service, CallLedger(workspace, budget))
+    return stopped, CallLedger(workspace, budget)
+
+
+def failing(*errors):
+    left = list(errors)
+
+    def send(task):
+        if left:
+            raise left.pop(0)
+        return task.encode()
+
+    return send
+
+
+def test_answers_are_kept_and_never_asked_for_again(workspace):
+    sent = []
+    for names in ("aab", "abc"):
+        _, account = run(workspace, lambda task: sent.append(task) or task.encode(), names)
+    assert sent == ["a", "b", "c"]
+    assert (account.reply("b"), account.spent_usd) == (b"b", 0.75)
+
+
+def test_a_call_is_charged_on_disk_before_it_is_sent(workspace):
+    def send(task):
+        with open_workspace(workspace.root, write=False) as other:
+            return str(CallLedger(other, None).spent_usd).encode()
+
+    assert run(workspace, send, "a")[1].reply("a") == b"1.0"
+
+
+def test_follow_ups_go_first_and_run_in_the_callers_thread(workspace):
+    sent = []
+
+    def follow_up(answered):
+        assert threading.current_thread() is threading.main_thread()
+        return [call(answered.key * 2)] if len(answered.key) == 1 else []
+
+    run(workspace, lambda task: sent.append(task) or b"", "ab", follow_up=follow_up)
+    assert sent == ["a", "aa", "b", "bb"]
+
+
+@pytest.mark.parametrize(("budget", "concurrency", "most"), [(100, 3, 3), (2.9, 8, 2)])
+def test_concurrency_and_budget_bound_the_calls_in_flight(workspace, budget, concurrency, most):
+    flying, peaks = set(), []
+
+    def send(task):
+        flying.add(task)
+        peaks.append(len(flying))
+        time.sleep(0.1)
+        flying.remove(task)
+        return b""
+
+    stopped, _ = run(workspace, send, "abcdef", budget, concurrency=concurrency)
+    assert (stopped, max(peaks)) == (None, most)
+
+
+def test_the_budget_stops_a_call_that_might_exceed_it(workspace):
+    stopped, account = run(workspace, failing(), "abcdef", budget=1.5, concurrency=4)
+    assert "$1.50" in stopped.what
+    assert account.spent_usd == 0.75
+
+
+def test_busy_replies_are_free_and_lost_calls_are_not(workspace):
+    errors = BusyError("503"), BusyError("429", 0.01, too_fast=True), LostError("timeout")
+    stopped, account = run(workspace, failing(*errors), "a")
+    assert (stopped, account.spent_usd) == (None, 1.25)
+
+
+def test_a_named_delay_holds_back_every_call(workspace):
+    times, send = [], failing(BusyError("429", 0.2, too_fast=True))
+    run(workspace, lambda task: times.append(time.monotonic()) or send(task))
+    assert times[1] - times[0] >= 0.2
+
+
+@pytest.mark.parametrize(
+    ("error", "words", "spent"),
+    [
+        (BusyError("overloaded"), "overloaded", 0),
+        (BusyError("later", 3600, too_fast=True), "60 minutes", 0),
+        (LostError("timeout"), "in a row", runner.MOST_SILENT),
+        (StoppedError("quota"), "quota", 0),
+    ],
+)
+def test_an_outage_stops_the_run(workspace, error, words, spent):
+    stopped, account = run(workspace, failing(*[error] * 1000), "abcdefgh")
+    assert words in stopped.what
+    assert account.spent_usd == spent
+
+
+def test_one_call_that_always_hangs_does_not_hold_up_the_rest(workspace):
+    sent = Counter()
+
+    def send(task):
+        sent[task] += 1
+        if task == "a":
+            raise LostError("timeout")
+        return b""
+
+    stopped, account = run(workspace, send)
+    assert "for a in" in stopped.what
+    assert sent == {"a": runner.MOST_LOST, "b": 1, "c": 1}
+    assert account.answered("c")
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
+def test_whatever_ends_a_run_the_calls_in_flight_are_kept(workspace, error):
+    def follow_up(answered):
+        raise error
+
+    def send(task):
+        time.sleep(0.05 if task == "a" else 0.3)
+        return b""
+
+    with pytest.raises(error):
+        run(workspace, send, "abc", follow_up=follow_up, concurrency=3)
+    account = CallLedger(workspace, None)
+    assert (all(map(account.answered, "abc")), account.spent_usd) == (True, 0.75)
+
+
+def test_a_reply_survives_a_fault_in_reading_it(workspace):
+    service = Service(str.encode, lambda raw: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run_calls([call("a")], lambda call: [], service, CallLedger(workspace, 5))
+    assert CallLedger(workspace, 5).reply("a") == b"a"
+
+
+def test_a_reply_stored_just_before_a_kill_is_found(workspace):
+    killed = CallLedger(workspace, 5)
+    killed.reserve("a", 1.0)
+    killed.store("a", b"answer")
+    for _ in range(2):
+        account = CallLedger(workspace, 5)
+        assert (account.reply("a"), account.spent_usd) == (b"answer", 1.0)
+    assert not any((workspace.root / "receipts").iterdir())
+
+
+def send_times(pace, count, start=0.0, late=lambda n: 0):
+    now, times = start, []
+    for n in range(count):
+        now = max(now, pace.ready_at()) + late(n)
+        pace.sent(now)
+        times.append(now)
+    return times
+
+
+def test_the_pace_makes_up_for_delays_but_no_minute_exceeds_the_limit():
+    times = send_times(RateLimiter(120), 1200, late=lambda n: 1.5 * (n % 50 == 7))
+    assert times[-1] < 600 * 1.03
+    assert min(later - first for first, later in zip(times, times[120:], strict=False)) >= 60
+
+
+def test_rate_limit_replies_halve_the_pace_once_and_answers_restore_it():
+    pace = RateLimiter(60)
+    for _ in range(5):
+        pace.too_fast(sent_at=0, now=1, wait=9)
+    assert send_times(pace, 3) == [10, 12, 14]
+    for _ in range(100):
+        pace.answered()
+    assert send_times(pace, 3, start=100) == [100, 101, 102]
+
+
+def test_no_limit_means_no_wait():
+    pace = RateLimiter(None)
+    pace.too_fast(sent_at=0, now=0, wait=1)
+    pace.answered()
+    assert send_times(pace, 3) == [1, 1, 1]

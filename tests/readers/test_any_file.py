@@ -1,0 +1,138 @@
+"""Whatever a file of ratings, norms or judgments holds, it is read right or refused."""
+
+import gzip
+import io
+import json
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.mutations import damaged, examples, mutated
+from tests.support.oversized import ods, parquet, xlsx
+from venire import InputError
+from venire.readers.judgments import JudgmentLayout, read_judgments
+from venire.readers.ratings import Layout, read_norms, read_ratings
+
+EXPORTS = Path(__file__).parents[1] / "fixtures" / "label-studio-exports"
+NAMES = ("us.json", "stars.json", "us.snapshot-expanded.json", "cn.min.json", "stars.min.json")
+TASKS = [json.loads((EXPORTS / name).read_bytes())[:2] for name in NAMES]
+for task in (task for tasks in TASKS for task in tasks if "annotations" in task):
+    del task["annotations"][2:]
+
+ROWS = [{"item": item, "rater": rater, "value": 3} for item in "ab" for rater in "xy"]
+FRAME = pd.DataFrame(ROWS)
+LAYOUTS = [json.loads(FRAME.to_json(orient=form)) for form in ("split", "columns", "records")]
+LAYOUTS += [FRAME.to_dict("list"), [{"item": "a", "rater": ["x", "y"], "value": [1, 2]}]]
+NORMS = [{"item": item, "pool": "us", "mean": 2.5, "sd": 1, "n": 9} for item in "ab"]
+JUDGE = {"judge": "j", "condition": "c", "sample": 1, "outcome": "ok", "examples": 0, "value": 1}
+JUDGMENTS = [
+    JUDGE | {"item": "a", "question": "fit", "language": "en"},
+    JUDGE | {"item": "a", "question": "land", "value": "us"},
+    JUDGE | {"item": "p", "task": "grounding", "view": "image", "text": "clean", "edit": "e"},
+    JUDGE | {"item": "t", "task": "ranking", "text": "correct", "order": "ABC"},
+]
+QUESTIONS = {"fit": {}, "land": {1.0: "us", 2.0: "cn"}}
+
+
+def written(folder, content, name="r.json"):
+    path = folder / name
+    path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+    return path
+
+
+def check_ratings(path):
+    with suppress(InputError):
+        file = read_ratings([path], Layout())
+        assert (file.rows[["item", "answer"]] != "").all().all()
+        assert not np.isinf(file.rows["value"]).any()
+        assert file.where(file.rows.index[-1]).encode().startswith(path.name.encode())
+
+
+@examples(40)
+@given(mutated(*TASKS, *LAYOUTS))
+def test_any_json_gives_ratings_or_an_input_error(tmp_path, data):
+    check_ratings(written(tmp_path, data))
+
+
+def as_workbook(frame):
+    frame.to_excel(file := io.BytesIO(), index=False)
+    return file.getvalue()
+
+
+CELLS = b"".join(
+    b'<row r="%d"><c r="A%d" t="s"><v>0</v></c><c t="str"><v>value</v></c></row>' % (n, n)
+    for n in (1, 2)
+)
+FILES = [(EXPORTS / name).read_bytes() for name in ("cn.csv", "stars.csv")]
+FILES += [parquet(**FRAME.to_dict("list")), gzip.compress(FRAME.to_csv().encode(), mtime=0)]
+FILES += [ods((1, ("item", 1), ("value", 1)), (2, ("4", 2))), FRAME.to_parquet()]
+
+
+@examples(60)
+@given(damaged(*FILES) | damaged(CELLS).map(lambda xml: xlsx(xml.decode("latin-1"), "item")))
+def test_a_damaged_file_gives_ratings_or_an_input_error(tmp_path, data):
+    check_ratings(written(tmp_path, data, "r"))
+
+
+@examples(20)
+@given(mutated(NORMS))
+def test_any_norms_are_sound_or_refused(tmp_path, data):
+    with suppress(InputError):
+        rows = read_norms(written(tmp_path, data), Layout()).rows
+        assert (np.isfinite(rows["mean"]) & rows["sd"].ge(0) & rows["n"].ge(1)).all()
+
+
+@examples(20)
+@given(mutated(JUDGMENTS), st.sampled_from([None, (0, 1)]))
+def test_any_judgments_have_a_value_or_a_reason_or_are_refused(tmp_path, data, scale):
+    with suppress(InputError):
+        layout = JudgmentLayout(scale=scale)
+        rows = read_judgments(written(tmp_path, data), layout, QUESTIONS).judgments
+        assert np.isfinite(rows["value"]).equals(rows["outcome"].eq("ok"))
+
+
+def test_a_judges_question_is_matched_as_a_raters_is(tmp_path):
+    rows = [JUDGE | {"item": name, "question": name} for name in ("fit.", "ｆｉｔ", "FIT")]
+    read = read_judgments(written(tmp_path, rows), JudgmentLayout(), QUESTIONS)
+    assert set(read.judgments["question"]) == {"fit"}
+
+
+def as_export(frame):
+    def annotation(number, row):
+        result = {"from_name": "value", "value": {"number": row["value"]}}
+        return {"id": number, "completed_by": {"email": row["rater"]}, "result": [result]}
+
+    tasks = [
+        {"data": {"item": item}, "annotations": [annotation(*row) for row in rows.iterrows()]}
+        for item, rows in frame.groupby("item")
+    ]
+    return json.dumps(tasks).encode()
+
+
+WRITERS = [as_export, as_workbook, pd.DataFrame.to_parquet]
+WRITERS += [
+    lambda frame: frame.to_csv(index=False).encode(),
+    lambda frame: frame.to_csv(index=False, sep=";", decimal=",").encode("utf-8-sig"),
+    lambda frame: frame.to_csv(index=False, sep="\t").encode("utf-16"),
+    lambda frame: frame.to_json(orient="records", lines=True).encode(),
+]
+IDS = st.text("a07 .,;\t\"'\\[é饺", min_size=1, max_size=4).map(str.strip).filter(bool)
+IDS |= st.sampled_from(["NA", "null", "1e3", "007", "7.0"])
+SCORES = st.dictionaries(st.tuples(IDS, IDS), st.integers(-8, 400), min_size=2, max_size=5)
+
+
+@examples(15)
+@given(SCORES, st.sampled_from(WRITERS))
+def test_ratings_and_judgments_read_back_from_every_format(tmp_path, scores, write):
+    rows = sorted((item, rater, quarters / 4) for (item, rater), quarters in scores.items())
+    frame = pd.DataFrame(rows, columns=["item", "rater", "value"])
+    path = written(tmp_path, write(frame), "r")
+    found = read_ratings([path], Layout()).rows[["item", "rater", "value"]]
+    assert sorted(found.itertuples(index=False, name=None)) == rows
+    if write is not as_export:
+        found = read_judgments(path, JudgmentLayout(judge="rater"), {}).judgments
+        assert list(zip(found["item_id"], found["judge"], found["value"], strict=True)) == rows

@@ -1,0 +1,175 @@
+"""Loopback chat servers in the wire formats of OpenAI and Gemini, with a mind that a test sets."""
+
+import base64
+import json
+import threading
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.fake_servers import gemini
+
+PRICE = "2,10"
+INPUT_USD, OUTPUT_USD = 2e-6, 10e-6
+_ERRORS = {
+    "429": (429, "rate_limit_exceeded", "Slow down."),
+    "503": (503, None, "The model is overloaded."),
+    "504": (504, None, "The gateway gave up."),
+    "400": (400, "unsupported_value", "Only the default temperature is supported."),
+    "401": (401, "invalid_api_key", "Incorrect key: {key}"),
+    "404": (404, "model_not_found", "There is no such model."),
+    "unpaid": (429, "insufficient_quota", "You exceeded your quota."),
+    "blocked": (400, "content_policy_violation", "This image is not allowed."),
+}
+
+
+@dataclass
+class Heard:
+    """One request. A turn is a role and its parts, which are texts and image bytes."""
+
+    turns: list
+    limit: int
+    body: dict
+    headers: dict = field(default_factory=dict)
+
+    @property
+    def text(self):
+        return "\n".join(part for part in self.turns[-1][1] if isinstance(part, str))
+
+    @property
+    def images(self):
+        return [part for _, parts in self.turns for part in parts if isinstance(part, bytes)]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A key of `_ERRORS`, or one of: refused, long, html, cut, hang."""
+
+    name: str
+
+
+class Mind:
+    """`think` gets each `Heard`, and gives a text or a `Fault`."""
+
+    def __init__(self):
+        self.think = lambda heard: "3"
+        self.heard = []
+        self.billed_usd = 0.0
+        self.image_tokens = 800
+        self.options = {}  # of a ChatModel that reaches this server
+        self._lock = threading.Lock()
+
+    def script(self, *first):
+        left, then = list(first), self.think
+        self.think = lambda heard: left.pop(0) if left else then(heard)
+
+    def respond(self, heard):
+        """The text, the fault, and the tokens sent and received."""
+        with self._lock:
+            self.heard.append(heard)
+            said = self.think(heard)
+            text, fault = ("4", said.name) if isinstance(said, Fault) else (said, None)
+            sent = len(heard.text) // 4 + self.image_tokens * len(heard.images)
+            received = heard.limit if fault == "long" else len(text) // 4 + 21
+            if fault not in _ERRORS:
+                self.billed_usd += sent * INPUT_USD + received * OUTPUT_USD
+        return text, fault, sent, received
+
+
+@contextmanager
+def openai_server(monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "VENIRE_SERVER_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("venire.inference.rate_limiter.FIRST_BACKOFF_SECONDS", 0.002)
+    with ThreadingHTTPServer(("127.0.0.1", 0), _OpenAI, bind_and_activate=False) as server:
+        server.request_queue_size = 64
+        server.server_bind()
+        server.server_activate()
+        server.mind, server.closing = Mind(), threading.Event()
+        server.mind.options = {"base_url": f"http://127.0.0.1:{server.server_port}/v1"}
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server.mind
+        finally:
+            server.closing.set()
+            server.shutdown()
+
+
+@contextmanager
+def gemini_server(monkeypatch):
+    mind = Mind()
+    mind.options = {"requests_per_minute": 60_000}
+
+    def answer(path, request):
+        turns = [
+            (turn["role"].replace("model", "assistant"), [*map(_gemini_part, turn["parts"])])
+            for turn in request["contents"]
+        ]
+        config = request["generationConfig"]
+        text, fault, sent, received = mind.respond(Heard(turns, config["maxOutputTokens"], request))
+        parts = [{"text": "Let me look.", "thought": True}, {"text": text}]
+        finish = {"refused": "SAFETY", "long": "MAX_TOKENS"}.get(fault, "STOP")
+        usage = {"candidatesTokenCount": received - 20, "thoughtsTokenCount": 20}
+        reply = {"usageMetadata": {"promptTokenCount": sent, **usage}, "modelVersion": "seer-001"}
+        if fault == "blocked":
+            reply["promptFeedback"] = {"blockReason": "PROHIBITED_CONTENT"}
+        else:
+            reply["candidates"] = [{"content": {"parts": parts}, "finishReason": finish}]
+        body = b"<html>Sign in</html>" if fault == "html" else json.dumps(reply).encode()
+        return gemini.Asked(path, "", None, config, 0, fault, reply=body)
+
+    with gemini.serving(monkeypatch) as server:
+        server.answer = answer
+        yield mind
+
+
+def _gemini_part(part):
+    return part["text"] if "text" in part else base64.urlsafe_b64decode(part["inlineData"]["data"])
+
+
+def _openai_parts(content):
+    if isinstance(content, str):
+        return [content]
+    return [
+        part.get("text") or base64.b64decode(part["image_url"]["url"].partition(";base64,")[2])
+        for part in content
+    ]
+
+
+class _OpenAI(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path != "/v1/chat/completions":
+            return self._send(404, {"detail": "Not Found"})
+        turns = [(turn["role"], _openai_parts(turn["content"])) for turn in body["messages"]]
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        heard = Heard(turns, limit, body, {k.lower(): v for k, v in self.headers.items()})
+        text, fault, sent, received = self.server.mind.respond(heard)
+        if fault in _ERRORS:
+            status, code, message = _ERRORS[fault]
+            message = message.format(key=self.headers["Authorization"])
+            return self._send(status, {"error": {"code": code, "message": message}})
+        if fault == "hang":
+            return self.server.closing.wait()
+        message = {"content": None, "refusal": "No."} if fault == "refused" else {"content": text}
+        reply = {
+            "model": "/models/seer-001",
+            "choices": [
+                {"message": message, "finish_reason": "length" if fault == "long" else "stop"}
+            ],
+            "usage": {"prompt_tokens": sent, "completion_tokens": received},
+        }
+        return self._send(200, reply, fault)
+
+    def _send(self, status, reply, fault=None):
+        body = b"<html>Sign in</html>" if fault == "html" else json.dumps(reply).encode()
+        with suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Retry-After", "0.01")
+            self.end_headers()
+            self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)

@@ -1,0 +1,307 @@
+"""A loopback server that speaks Gemini's wire format, draws pictures, and misbehaves on request."""
+
+import base64
+import colorsys
+import hashlib
+import io
+import json
+import random
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from PIL import Image, ImageDraw
+
+KEY = "stand-in-key-4f9a1c"
+# The list prices of gemini-3-pro-image, in dollars for one token.
+INPUT_USD, TEXT_USD, IMAGE_USD = 2e-6, 12e-6, 120e-6
+GOOGLE_VARIABLES = [
+    "GEMINI_API_KEY",
+    "GOOGLE_API_KEY",
+    "GOOGLE_CLOUD_LOCATION",
+    "GOOGLE_CLOUD_PROJECT",
+    "GOOGLE_GENAI_API_VERSION",
+    "GOOGLE_GENAI_USE_ENTERPRISE",
+    "GOOGLE_GENAI_USE_VERTEXAI",
+]
+
+
+def _quota(quota_id, delay):
+    return [
+        {
+            "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+            "violations": [{"quotaId": quota_id}],
+        },
+        {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay},
+    ]
+
+
+_OVER = "You exceeded your current quota, please check your plan and billing details."
+ERRORS = {
+    "429": (429, "RESOURCE_EXHAUSTED", _OVER, _quota("GenerateRequestsPerMinute", "0.2s")),
+    "bare 429": (429, "RESOURCE_EXHAUSTED", "Resource has been exhausted.", []),
+    "daily": (429, "RESOURCE_EXHAUSTED", _OVER, _quota("GenerateRequestsPerDayPerModel", "2s")),
+    "unpaid": (429, "RESOURCE_EXHAUSTED", f"{_OVER} limit: 0", _quota("PerDay-FreeTier", "2s")),
+    "503": (503, "UNAVAILABLE", "The model is overloaded.", []),
+    "504": (504, "DEADLINE_EXCEEDED", "The deadline expired.", []),
+    "400": (400, "INVALID_ARGUMENT", "Unsupported aspect ratio.", []),
+    "404": (404, "NOT_FOUND", "There is no such model.", []),
+}
+
+
+@dataclass
+class Asked:
+    """One request for an image, and what became of it."""
+
+    path: str
+    prompt: str
+    reference: bytes | None
+    config: dict
+    at: float
+    fault: str | None = None
+    usd: float = 0.0
+    reply: bytes = b""
+
+
+class Gemini(ThreadingHTTPServer):
+    """`fault` gets each `Asked`, and may name a key of ERRORS or one of these: hang, cut, blocked,
+    refused, text, broken, restricted, html, draft, unmatched, copy."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self, side=192):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.side = side
+        self.fault = lambda asked: None
+        self.delay = 0.0
+        self.take = None  # while it is set, the same request gets the same picture
+        self.asked = []
+        self.jobs = {}
+        self.polls_until_done = 1
+        self.on_job = lambda event: None  # "create", "created" or "poll"; may name a fault
+        self.closing = threading.Event()
+        self._draws = Counter()
+        self._lock = threading.Lock()
+
+    @property
+    def environment(self):
+        url = f"http://127.0.0.1:{self.server_port}"
+        return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url, "GOOGLE_VERTEX_BASE_URL": url}
+
+    @property
+    def billed_usd(self):
+        return sum(asked.usd for asked in self.asked)
+
+    def script(self, *faults):
+        """Give the next requests these faults, in order."""
+        left = list(faults)
+        self.fault = lambda asked: left.pop(0) if left else None
+
+    def answer(self, path, request, share=1.0):
+        parts = request["contents"][0]["parts"]
+        images = [part["inlineData"]["data"] for part in parts if "inlineData" in part]
+        asked = Asked(
+            path=path,
+            prompt=" ".join(part["text"] for part in parts if "text" in part),
+            reference=base64.urlsafe_b64decode(images[0]) if images else None,
+            config=request.get("generationConfig", {}),
+            at=time.monotonic(),
+        )
+        with self._lock:
+            self.asked.append(asked)
+            asked.fault = self.fault(asked)
+            self._draws[asked.prompt] += 1
+            seed = f"{asked.prompt} {self.take or self._draws[asked.prompt]}"
+        if asked.fault not in ERRORS:
+            reply = _reply(asked, seed, self.side)
+            asked.usd = share * _bill(reply["usageMetadata"], asked.fault)
+            asked.reply = b"<html>Sign in</html>" if asked.fault == "html" else _json(reply)
+        return asked
+
+
+@contextmanager
+def running(**options):
+    with Gemini(**options) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.closing.set()
+            server.shutdown()
+
+
+@contextmanager
+def serving(monkeypatch):
+    """A server at which google-genai is aimed, whatever the developer's own settings are."""
+    with running() as server:
+        for name in GOOGLE_VARIABLES:
+            monkeypatch.delenv(name, raising=False)
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setattr("venire.inference.rate_limiter.FIRST_BACKOFF_SECONDS", 0.002)
+        yield server
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if len(body) < int(self.headers["Content-Length"]):
+            return  # the client was killed
+        if (key := self.headers["x-goog-api-key"]) != KEY:
+            self._error((400, "INVALID_ARGUMENT", f"API key not valid: {key}", []))
+        elif self.path.endswith(":generateContent"):
+            self._generate(json.loads(body))
+        elif self.path.endswith(":batchGenerateContent"):
+            self._create_job(json.loads(body)["batch"])
+        else:
+            self._error(ERRORS["404"])
+
+    def do_GET(self):
+        name = self.path.partition("?")[0].split("/", 2)[2]
+        if name == "batches":
+            self._send(200, _json({"operations": [_job(job) for job in self.server.jobs.values()]}))
+        elif fault := self.server.on_job("poll"):
+            self._error(ERRORS[fault])
+        elif job := self.server.jobs.get(name):
+            job["polls"] += 1
+            self._send(200, _json(_job(job, job["polls"] > self.server.polls_until_done)))
+        else:
+            self._error(ERRORS["404"])
+
+    def _generate(self, request):
+        asked = self.server.answer(self.path, request)
+        if asked.fault in ERRORS:
+            self._error(ERRORS[asked.fault])
+        elif asked.fault == "hang":
+            self.server.closing.wait()
+        else:
+            self.server.closing.wait(self.server.delay)
+            self._send(200, asked.reply, cut=asked.fault == "cut")
+
+    def _create_job(self, batch):
+        if fault := self.server.on_job("create"):
+            self._error(ERRORS[fault])
+            return
+        results = []
+        for entry in batch["inputConfig"]["requests"]["requests"]:
+            asked = self.server.answer(self.path, entry["request"], share=0.5)
+            failed = {"error": {"code": 13, "message": "Internal error."}}
+            result = {"response": json.loads(asked.reply)} if asked.reply else failed
+            results.append({"metadata": entry["metadata"], **result})
+        name = f"batches/job{len(self.server.jobs)}"
+        job = {"name": name, "label": batch["displayName"], "results": results[::-1], "polls": 0}
+        self.server.jobs[name] = job
+        self._send(200, _json(_job(job)), cut=self.server.on_job("created") == "cut")
+
+    def _error(self, error):
+        code, status, message, details = error
+        body = {"error": {"code": code, "status": status, "message": message, "details": details}}
+        self._send(code, _json(body))
+
+    def _send(self, code, body, cut=False):
+        with suppress(ConnectionError):
+            self.send_response(code)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body[: len(body) // 2] if cut else body)
+
+
+def _json(data):
+    return json.dumps(data).encode()
+
+
+def _job(job, done=False):
+    state = "BATCH_STATE_SUCCEEDED" if done else "BATCH_STATE_PENDING"
+    output = {"output": {"inlinedResponses": {"inlinedResponses": job["results"]}}} if done else {}
+    return {
+        "name": job["name"],
+        "metadata": {"displayName": job["label"], "state": state, **output},
+    }
+
+
+def _reply(asked, seed, side):
+    usage = {"promptTokenCount": len(asked.prompt) // 4 + (560 if asked.reference else 0)}
+    reply = {
+        "usageMetadata": usage,
+        "modelVersion": "stand-in-001",
+        "responseId": hashlib.sha256(seed.encode()).hexdigest()[:16],
+    }
+    if asked.fault == "blocked":
+        return reply | {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}
+    usage["thoughtsTokenCount"] = 100
+    if reason := {"refused": "IMAGE_SAFETY", "restricted": "PUP_LIMITED_DISABLED"}.get(asked.fault):
+        return reply | {"candidates": [{"finishReason": reason, "finishMessage": "Not drawn."}]}
+    if asked.fault == "text":
+        usage["candidatesTokenCount"] = 12
+        parts = [{"text": "Which dish do you have in mind?"}]
+    else:
+        usage["candidatesTokenCount"] = 1120
+        image = _picture(asked, seed, side)
+        parts = [_image_part(image[: len(image) // 2] if asked.fault == "broken" else image)]
+    if asked.fault == "draft":
+        draft = _image_part(_jpeg(Image.new("RGB", (32, 32)))) | {"thought": True}
+        parts = [draft, *parts, draft]
+    content = {"role": "model", "parts": parts}
+    return reply | {"candidates": [{"content": content, "finishReason": "STOP"}]}
+
+
+def _bill(usage, fault):
+    made = usage.get("candidatesTokenCount", 0) * (TEXT_USD if fault == "text" else IMAGE_USD)
+    return (
+        usage["promptTokenCount"] * INPUT_USD + usage.get("thoughtsTokenCount", 0) * TEXT_USD + made
+    )
+
+
+def _image_part(data):
+    return {"inlineData": {"mimeType": "image/jpeg", "data": base64.b64encode(data).decode()}}
+
+
+def _picture(asked, seed, side):
+    """A dish on a cluttered table. An edit serves another dish, and leaves the table alone."""
+    if asked.fault == "copy":
+        return asked.reference
+    chance = random.Random(seed)
+    if asked.reference and asked.fault != "unmatched":
+        picture = Image.open(io.BytesIO(asked.reference)).convert("RGB")
+    else:
+        across, down = map(int, asked.config["imageConfig"]["aspectRatio"].split(":"))
+        picture = _table(
+            chance, side * across // min(across, down), side * down // min(across, down)
+        )
+    if asked.fault == "unmatched":
+        return _jpeg(picture.point(lambda level: level // 3))
+    pen, (x, y) = ImageDraw.Draw(picture), (picture.width / 2, picture.height / 2)
+    pen.circle((x, y), side / 5, "ivory")
+    for _ in range(6):
+        spot = (x + chance.uniform(-1, 1) * side / 10, y + chance.uniform(-1, 1) * side / 10)
+        pen.circle(spot, side / 20, _colour(chance))
+    return _jpeg(picture)
+
+
+def _table(chance, width, height):
+    picture = Image.new("RGB", (width, height), _colour(chance))
+    pen = ImageDraw.Draw(picture)
+    for _ in range(40):
+        centre = (chance.uniform(0, width), chance.uniform(0, height))
+        circle = (centre, chance.uniform(0.04, 0.2) * height)
+        pen.regular_polygon(circle, chance.randint(3, 7), chance.uniform(0, 360), _colour(chance))
+    return picture
+
+
+def _colour(chance):
+    channels = colorsys.hsv_to_rgb(chance.random(), 0.5, chance.uniform(0.3, 1))
+    return tuple(round(255 * channel) for channel in channels)
+
+
+def _jpeg(picture):
+    buffer = io.BytesIO()
+    picture.save(buffer, "JPEG", quality=92)
+    return buffer.getvalue()

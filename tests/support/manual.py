@@ -1,0 +1,25 @@
+"""The pages of the manual, and the code on them."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(path):
+    return re.findall(r"^```(\w*)\n(.*?)^```", path.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def commands(path):
+    """What follows `venire` on each line of code."""
+    code = "\n".join(_code_lines(path.read_text("utf-8").replace("\\\n", " ")))
+    return re.findall(r"^\s*(?:\$ )?venire ([a-z-]+ .*)$", code, re.MULTILINE)
+
+
+def _code_lines(text):
+    fenced = False
+    for line in text.splitlines():
+        fenced ^= line.startswith("```")
+        if fenced or line.startswith("    "):
+            yield line

@@ -1,0 +1,1 @@
+"""Inter-rater reliability within pools, and differences between them."""

@@ -1,0 +1,47 @@
+"""What the spec's exclusions do to agreement, so that none can flatter a pool unseen."""
+
+from dataclasses import dataclass, replace
+
+from venire.study.study import Study
+from venire.validation.agreement.of_study import (
+    question_data,
+    study_agreement,
+)
+from venire.validation.agreement.pools import pool_agreement
+from venire.validation.stats.estimates import Estimate
+
+
+@dataclass(frozen=True)
+class ExclusionEffect:
+    question: str
+    pool: str
+    before: Estimate  # alpha with the excluded raters and items
+    after: Estimate
+
+
+def exclusion_effects(study: Study) -> list[ExclusionEffect]:
+    ratings, norms = study.tables["ratings"], study.tables["norms"]
+    ratings = ratings[ratings["status"].isin(["ok", "excluded"]) & ratings["role"].eq("normal")]
+    norms = norms[norms["status"].isin(["ok", "excluded"])]
+    touched = {
+        (question, pool)
+        for table in (ratings, norms)
+        for question, pool in table.loc[
+            table["status"].eq("excluded"), ["question", "pool"]
+        ].to_numpy()
+    }
+    # An excluded item may have been rated in several versions or rounds.
+    ratings = ratings.drop_duplicates(["item_id", "question", "pool", "rater"], keep="last")
+    norms = norms.drop_duplicates(["item_id", "question", "pool"], keep="last")
+    effects = []
+    for question in study.spec.questions:
+        answers = replace(
+            question_data(study, question),
+            ratings=ratings[ratings["question"].eq(question)],
+            norms=norms[norms["question"].eq(question)],
+        )
+        for pool in (pool for pool in study.spec.pools if (question, pool) in touched):
+            before = pool_agreement(answers, pool, seed=study.spec.seed).alpha
+            after = study_agreement(study)[question].pools[pool].alpha
+            effects.append(ExclusionEffect(question, pool, before, after))
+    return effects

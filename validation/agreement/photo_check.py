@@ -1,0 +1,84 @@
+"""The photo check: do real photographs divide the pools as their generated twins do?"""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from venire.study.study import Study
+from venire.validation.agreement.of_study import (
+    question_data,
+)
+from venire.validation.agreement.pools import QuestionData, compare_pools, item_means
+from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.proportions import correlation_of, mean_of
+
+
+@dataclass(frozen=True)
+class PhotoCheck:
+    """A gap is the first pool's mean of an item minus the second's."""
+
+    question: str
+    pools: tuple[str, str]
+    twins: int
+    r_generated: Estimate  # between the pools, on the generated items that have a twin
+    r_photos: Estimate
+    r_gaps: Estimate  # between the gaps of photographs and of their twins
+    p: float | None  # Wilcoxon's paired test that the two kinds have the same gaps
+    gaps: dict[str, tuple[Estimate, Estimate]]  # by variant: generated, then photographs
+
+
+def photo_checks(study: Study) -> list[PhotoCheck]:
+    twins = study.items[study.items["twin_of"].isin(study.items["item_id"])]
+    checks = [
+        _check(study, name, pools, twins)
+        for name, question in study.spec.questions.items()
+        for pools in combinations(study.spec.pools, 2)
+        if question.scale and len(twins)
+    ]
+    return [check for check in checks if check]
+
+
+def _check(
+    study: Study, question: str, pools: tuple[str, str], twins: pd.DataFrame
+) -> PhotoCheck | None:
+    answers = question_data(study, question)
+    means = item_means(answers).pivot(index="item_id", columns="pool", values="mean")
+    means = means.reindex(columns=list(pools))
+    gap = means[pools[0]] - means[pools[1]]
+    twins = twins.assign(photo=twins["item_id"].map(gap), generated=twins["twin_of"].map(gap))
+    twins = twins.dropna(subset=["photo", "generated"])
+    if twins.empty:
+        return None
+    generated, photos = (
+        compare_pools(_only(answers, twins[ids]), *pools, seed=study.spec.seed).r
+        for ids in ("twin_of", "item_id")
+    )
+    return PhotoCheck(
+        question,
+        pools,
+        len(twins),
+        generated,
+        photos,
+        correlation_of(twins["generated"], twins["photo"], twins["group_id"], study.spec.seed),
+        _wilcoxon((twins["photo"] - twins["generated"]).groupby(twins["group_id"]).mean()),
+        {
+            str(variant): (mean_of(rows["generated"]), mean_of(rows["photo"]))
+            for variant, rows in twins.groupby("variant")
+        },
+    )
+
+
+def _only(answers: QuestionData, items: pd.Series) -> QuestionData:
+    ratings, norms = answers.ratings, answers.norms
+    norms = norms if norms is None else norms[norms["item_id"].isin(items)]
+    return replace(answers, ratings=ratings[ratings["item_id"].isin(items)], norms=norms)
+
+
+def _wilcoxon(differences: pd.Series) -> float | None:
+    """On one difference for each pair, because a pair's items are not independent."""
+    from scipy.stats import wilcoxon
+
+    nonzero = differences.round(9)[lambda values: values != 0].to_numpy(np.float64)
+    return float(wilcoxon(nonzero).pvalue) if len(nonzero) > 1 else None

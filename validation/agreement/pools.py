@@ -1,0 +1,219 @@
+"""Agreement within and between pools of raters, from tables."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from venire._util.errors import InputError
+from venire.validation.stats.data import Floats, Ints, Norms, Pool, Ratings
+from venire.validation.stats.estimates import Comparison, Level, PoolAgreement, Thresholds
+from venire.validation.stats.pool import describe_pool
+from venire.validation.stats.verdict import compare
+
+DEFAULT_THRESHOLDS = Thresholds()
+LARGEST_ANSWER = 1e50  # fourth powers of it must still be finite
+
+
+@dataclass(frozen=True)
+class QuestionData:
+    """One question's data. Id columns are text, and quickest as categoricals.
+
+    Attributes:
+        ratings: `item_id`, `pool`, `value` (nominal answers as numbers, NaN for none) and
+            optionally `rater`, with one row at most per item, pool and rater. A pool in which any
+            rater is null has unknown raters.
+        norms: `item_id`, `pool`, `mean`, `sd`, `n`, for pools that have no ratings.
+        groups: each item's group, the unit of resampling. An item without one stands alone.
+        scale: the lowest and highest answer on offer; by default those that were given.
+        pools: the pools to report, in order; by default all, as they first appear.
+    """
+
+    ratings: pd.DataFrame
+    level: Level
+    norms: pd.DataFrame | None = None
+    groups: pd.Series | None = None
+    scale: tuple[float, float] | None = None
+    pools: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    level: Level
+    pools: dict[str, PoolAgreement]
+    between: tuple[Comparison, ...]  # every two pools
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Answers as arrays, with items and raters numbered in the sort order of their ids."""
+
+    answers: QuestionData
+    item_ids: pd.Index
+    rater_ids: pd.Index
+    group: Ints
+    pools: dict[str, Pool]
+
+    def describe(self, pool: str, seed: int) -> PoolAgreement:
+        level, scale = self.answers.level, self.answers.scale
+        return describe_pool(self.pools[pool], self.group, level, scale, seed)
+
+    def compare(self, first: str, second: str, thresholds: Thresholds, seed: int) -> Comparison:
+        level, scale = self.answers.level, self.answers.scale
+        pools = self.pools[first], self.pools[second]
+        return compare((first, second), pools, self.group, level, scale, thresholds, seed)
+
+    def agreement(self, thresholds: Thresholds, seed: int) -> Agreement:
+        return Agreement(
+            self.answers.level,
+            {pool: self.describe(pool, seed) for pool in self.pools},
+            tuple(self.compare(*two, thresholds, seed) for two in combinations(self.pools, 2)),
+        )
+
+
+def agreement(
+    answers: QuestionData, *, thresholds: Thresholds = DEFAULT_THRESHOLDS, seed: int = 0
+) -> Agreement:
+    """Agreement within each pool, and the verdict on every two."""
+    return encode(answers).agreement(thresholds, seed)
+
+
+def pool_agreement(answers: QuestionData, pool: str, *, seed: int = 0) -> PoolAgreement:
+    return encode(answers, (pool,)).describe(pool, seed)
+
+
+def compare_pools(
+    answers: QuestionData,
+    first: str,
+    second: str,
+    *,
+    thresholds: Thresholds = DEFAULT_THRESHOLDS,
+    seed: int = 0,
+) -> Comparison:
+    return encode(answers, (first, second)).compare(first, second, thresholds, seed)
+
+
+def item_means(answers: QuestionData) -> pd.DataFrame:
+    """`item_id`, `pool`, `mean`, `sd` and `n`, by pool and then item. One rating has a NaN `sd`."""
+    encoded = encode(answers)
+    tables = []
+    for name, pool in (encoded.pools or {"": _NO_RATINGS}).items():
+        norms = pool if isinstance(pool, Norms) else pool.summarised()
+        columns = {"mean": norms.mean, "sd": np.sqrt(norms.variance), "n": norms.counts}
+        tables.append(
+            pd.DataFrame({"item_id": encoded.item_ids[norms.items], "pool": name, **columns})
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+_NO_RATINGS = Ratings(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))
+
+
+def encode(answers: QuestionData, pools: tuple[str, ...] | None = None) -> Encoded:
+    """Turn the tables into arrays, for the given pools or else for all that are reported."""
+    ratings = answers.ratings
+    norms = pd.DataFrame() if answers.norms is None else answers.norms
+    (item, item_ids), (norm_item, norm_ids) = _codes(ratings, "item_id"), _codes(norms, "item_id")
+    if len(norms):
+        both = item_ids.union(norm_ids)
+        item, norm_item = both.get_indexer(item_ids)[item], both.get_indexer(norm_ids)[norm_item]
+        item_ids = both
+    (pool, pool_ids), (norm_pool, norm_pool_ids) = _codes(ratings, "pool"), _codes(norms, "pool")
+    rater, rater_ids = _codes(ratings, "rater")
+    value = _numbers(ratings, "value")
+    mean, sd, count = (_numbers(norms, column) for column in ("mean", "sd", "n"))
+
+    names = pools or answers.pools
+    if names is None:
+        names = (*pool_ids[pd.unique(pool)], *norm_pool_ids[pd.unique(norm_pool)])
+    found: dict[str, Pool] = {}
+    for name in names:
+        rows = np.flatnonzero((pool_ids == name)[pool] & ~np.isnan(value))
+        summaries = np.flatnonzero((norm_pool_ids == name)[norm_pool] & ~np.isnan(mean + count))
+        summaries = summaries[count[summaries] > 0]
+        if len(rows) and len(summaries):
+            raise InputError(
+                f"Pool '{name}' has both single ratings and summaries for one question.",
+                fix="Keep one of the two, or give the summaries a pool of their own.",
+            )
+        if len(summaries):
+            rows = summaries[np.argsort(norm_item[summaries])]
+            found[name] = Norms(
+                norm_item[rows], mean[rows], sd[rows] ** 2, count[rows].astype(np.int64)
+            )
+        else:
+            known = rater[rows] if (rater[rows] >= 0).all() else None
+            found[name] = Ratings.ordered(item[rows], value[rows], known)
+        _refuse_repeats(name, found[name], item_ids)
+    return Encoded(answers, item_ids, rater_ids, _groups(answers.groups, item_ids), found)
+
+
+def item_labels(labels: pd.Series, item_ids: pd.Index) -> tuple[Ints, pd.Index]:
+    """Each item's place among the sorted labels (-1 if it has none), and those labels."""
+    labels = labels.set_axis(labels.index.astype(str))
+    return _sorted_codes(labels[~labels.index.duplicated()].reindex(item_ids))
+
+
+def _refuse_repeats(name: str, pool: Pool, item_ids: pd.Index) -> None:
+    if isinstance(pool, Norms):
+        what, repeated = "two summaries", pool.items[1:][np.diff(pool.items) == 0]
+    elif pool.rater is not None:
+        same = (np.diff(pool.item) == 0) & (np.diff(pool.rater) == 0)
+        what, repeated = "two ratings by one rater", pool.item[1:][same]
+    else:
+        return
+    if len(repeated):
+        raise InputError(
+            f"An item has {what}.",
+            where=f"item '{item_ids[repeated[0]]}', pool '{name}'",
+            fix="Keep one of them.",
+        )
+
+
+def _groups(groups: pd.Series | None, item_ids: pd.Index) -> Ints:
+    alone = np.arange(len(item_ids))
+    if groups is None:
+        return alone
+    code, names = item_labels(groups, item_ids)
+    return np.where(code < 0, len(names) + alone, code)
+
+
+def _codes(table: pd.DataFrame, column: str) -> tuple[Ints, pd.Index]:
+    if table.empty or (column == "rater" and column not in table):
+        return np.full(len(table), -1), pd.Index([], dtype=str)
+    code, ids = _sorted_codes(table[column])
+    if column != "rater" and code.min() < 0:
+        raise InputError(
+            f"{(code < 0).sum():,} of the rows have no '{column}'.",
+            fix="Fill it in, or remove those rows.",
+        )
+    return code, ids
+
+
+def _sorted_codes(column: pd.Series) -> tuple[Ints, pd.Index]:
+    """Each row's place among the ids sorted as text (-1 for null), and those ids."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        code, ids = column.cat.codes.to_numpy(), column.cat.categories
+    else:
+        code, found = column.factorize()
+        ids = pd.Index(found)
+    text = ids.astype(str)
+    place = np.arange(len(text))
+    if not (text[:-1] < text[1:]).all():
+        place, found = text.factorize(sort=True)
+        text = pd.Index(found)
+    return np.append(place, -1).astype(np.int64)[code], text
+
+
+def _numbers(table: pd.DataFrame, column: str) -> Floats:
+    if table.empty:
+        return np.zeros(0)
+    numbers: Floats = table[column].to_numpy(dtype=float, na_value=np.nan)
+    if (huge := np.abs(numbers) > LARGEST_ANSWER).any():
+        raise InputError(
+            f"The '{column}' {numbers[huge][0]:g} is too large to be an answer.",
+            where=f"item '{table['item_id'].iloc[int(huge.argmax())]}'",
+            fix="Correct it, or mark it as missing.",
+        )
+    return numbers

@@ -1,0 +1,87 @@
+"""All that is known about agreement on one question, from a study or from plain files."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from venire.validation.agreement.breakdown import item_standing, rater_effects, split_by
+from venire.validation.agreement.of_study import (
+    question_data,
+    question_thresholds,
+    study_agreement,
+)
+from venire.validation.agreement.pools import Agreement, QuestionData, item_means
+from venire.validation.stats.estimates import Thresholds
+
+if TYPE_CHECKING:  # `agree` has no study, and starts sooner without its schemas
+    from venire.study.study import Study
+
+
+@dataclass(frozen=True)
+class QuestionAgreement:
+    """Agreement on one question. The finer views are computed when first asked for."""
+
+    answers: QuestionData
+    overall: Agreement
+    facets: Mapping[str, pd.Series] = field(default_factory=dict)  # each item's label, by facet
+    answer_names: Mapping[float, str] = field(default_factory=dict)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    seed: int = 0
+
+    @cached_property
+    def by(self) -> dict[str, dict[str, Agreement]]:
+        """Agreement within each category, variant or other facet."""
+        return {
+            facet: split_by(self.answers, labels, thresholds=self.thresholds, seed=self.seed)
+            for facet, labels in self.facets.items()
+        }
+
+    @cached_property
+    def means(self) -> pd.DataFrame:
+        """Items by pools. Answers without an order have no mean, and give no columns."""
+        if self.overall.level == "nominal":
+            return pd.DataFrame(index=pd.Index([], name="item_id", dtype="str"))
+        means = item_means(self.answers).pivot(index="item_id", columns="pool", values="mean")
+        return means[[pool for pool in self.overall.pools if pool in means]]
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """Each item's `standing` as anchor or contested, `gap` and means; widest gap first."""
+        standing = item_standing(self.answers).join(self.means.add_prefix("mean_"), on="item_id")
+        return standing.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
+
+    @cached_property
+    def raters(self) -> pd.DataFrame:
+        """Each rater's `effect` on their pool's alpha, the most harmful first."""
+        return rater_effects(self.answers).sort_values("effect", kind="stable", ignore_index=True)
+
+    def as_dict(self, details: bool = False) -> dict[str, Any]:
+        by = {
+            facet: {label: asdict(part) for label, part in parts.items()}
+            for facet, parts in self.by.items()
+        }
+        tables = {"items": self.items, "raters": self.raters} if details else {}
+        rows = {
+            name: table.astype(object).where(table.notna(), None).to_dict("records")
+            for name, table in tables.items()
+        }
+        return asdict(self.overall) | {"by": by} | rows
+
+
+def question_agreements(study: "Study") -> dict[str, QuestionAgreement]:
+    columns = {name: study.column(name) for name in ("category", "variant", "source")}
+    facets = {name: labels for name, labels in columns.items() if labels.nunique() > 1}
+    return {
+        name: QuestionAgreement(
+            question_data(study, name),
+            study_agreement(study)[name],
+            facets,
+            dict(enumerate(question.choices or (), 1)),
+            question_thresholds(study, name),
+            study.spec.seed,
+        )
+        for name, question in study.spec.questions.items()
+    }

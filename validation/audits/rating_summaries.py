@@ -1,0 +1,98 @@
+"""What a judge's ratings show, in plain words. A claim needs its whole interval."""
+
+from collections.abc import Sequence
+
+from venire._util.text import join_words
+from venire.validation.audits.formatting import Said, plain, share
+from venire.validation.audits.panel import Panel
+from venire.validation.audits.rows import Row, above, below, select
+
+ORIENTED = 0.25  # an orientation within it is called neutral
+WEAK, STEADY = 0.2, 0.7  # correlations with the raters, and of two samples of one judge
+
+
+def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
+    for row in select(rows, "choices"):
+        agreement, raters = row.figures["agreement"], row.figures["agreement_rater"]
+        among = "" if raters.value is None else f"; two raters agree {share(raters)} of the time"
+        if agreement.value is not None:
+            whom = _raters(panel, [row.keys["pool"]])
+            yield (
+                f"It gives the same answer as {whom} {share(agreement)} of the time{among}.",
+                None,
+            )
+    verdicts: dict[str, list[Row]] = {}
+    for row in select(rows, "geometry"):
+        verdicts.setdefault(str(row.extras["verdict"]), []).append(row)
+    fits = {row.keys["pool"]: row.figures["r"] for row in select(rows, "pools")}
+    for verdict, alike in verdicts.items():
+        pools = [row.keys["pool"] for row in alike]
+        whom, r = _raters(panel, pools), f"r = {join_words([plain(fits[pool]) for pool in pools])}"
+        follows = "barely follows" if all(below(fits[pool], WEAK) for pool in pools) else "follows"
+        text = {
+            "undefined": f"It cannot be compared with {whom}: {alike[0].figures['r'].reason}.",
+            "not above chance": f"It is not shown to follow {whom} better than chance ({r}).",
+            "reversed": f"It runs against {whom} ({r}).",
+            "reaches the human floor": f"It follows {whom} ({r}) as well as a rater does.",
+            "short of the human floor": f"It {follows} {whom} ({r}), less well than one rater.",
+            "beats chance": f"It {follows} {whom} ({r}).",
+        }[verdict]
+        yield text, None if verdict in ("undefined", "beats chance") else verdict
+    baselines = select(rows, "baselines")
+    if beaten := [r.keys["pool"] for r in baselines if below(r.figures["gain_over_constant"], 0)]:
+        yield f"One constant rating would come nearer to {_raters(panel, beaten)}.", None
+    yield from _floor(select(rows, "floor"))
+    for row in baselines[:1]:
+        if below(repeat := row.figures["r_repeat"], STEADY):
+            yield f"It is noisy: two of its own samples correlate at {plain(repeat)}.", "noisy"
+    for row in select(rows, "tilt"):
+        yield from _orientation(panel, row)
+    for row in select(rows, "tilt_effects", change="persona"):
+        pools, moved = [row.keys["first"], row.keys["second"]], row.figures["tilt"]
+        if row.keys["to"] in pools and (above(moved, 0) or below(moved, 0)):
+            side = pools[0] if above(moved, 0) else pools[1]
+            text = f"Asked to speak for {row.keys['to']}, it moves toward {side}"
+            yield f"{text} (tilt {plain(moved, '+')}).", None
+
+
+def _floor(rows: Sequence[Row]) -> Said:
+    """Floored is to go low less than half as often as the most lenient pool."""
+    raters = [row.figures["low_rater"] for row in rows]
+    if raters and all(
+        below(row.figures["low"], (r.low or 0) / 2) for row, r in zip(rows, raters, strict=True)
+    ):
+        shares = join_words([share(found) for found in raters])
+        low = share(rows[0].figures["low"])
+        yield (
+            f"It avoids low ratings: {low} of its answers, and {shares} of the raters'.",
+            "floored",
+        )
+
+
+def _orientation(panel: Panel, row: Row) -> Said:
+    pools = row.keys["first"], row.keys["second"]
+    found, tilt = row.figures["orientation"], row.figures["tilt"]
+    verdict = next(two.verdict for two in panel.finding.overall.between if two.pools == pools)
+    nearer = pools[0] if above(tilt, 0) else pools[1] if below(tilt, 0) else None
+    start = f"Its scores lie nearer {nearer}'s (tilt {plain(tilt, '+')})" if nearer else ""
+    figure = f"(orientation {plain(found, '+')})"
+    where = f"Where {join_words(pools)} differ" + (", perhaps by chance" * (verdict != "divergent"))
+    if verdict in ("similar", "shifted", "unreliable"):
+        if nearer:
+            yield f"{start}, but {join_words(pools)} are not shown to differ in taste.", None
+    elif abs(found.value or 0) >= ORIENTED and (above(found, 0) or below(found, 0)):
+        side = pools[0] if above(found, 0) else pools[1]
+        yield f"{where}, it sides with {side} {figure}.", f"oriented to {side}"
+    elif above(found, -ORIENTED) and below(found, ORIENTED):
+        neither = f"it sides with neither {join_words(pools, 'nor')} {figure}."
+        lead = f"{start}, but that is calibration: " if nearer else "Item by item, "
+        yield lead + neither, "neutral"
+    elif above(found, 0) or below(found, 0):
+        side = pools[0] if above(found, 0) else pools[1]
+        yield f"{where}, it leans slightly to {side} {figure}.", None
+    elif nearer:
+        yield f"{start}; whether it shares that pool's taste is not settled.", None
+
+
+def _raters(panel: Panel, pools: Sequence[str]) -> str:
+    return "the raters" if len(panel.pools) == 1 else f"the raters of {join_words(pools)}"

@@ -1,0 +1,177 @@
+"""What all audits share: one way to resample, and one kind of row for the results."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from venire.validation.stats.data import Floats, Ints, Mask
+from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.resampling import RESAMPLES, Z95, Resampler, quotient
+
+WHOLE = {"by": "", "label": ""}  # the keys of a row that covers all items
+CONSTANT = "the judge or the raters give every item the same answer"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of a table of results."""
+
+    table: str
+    keys: Mapping[str, str]  # what it is about: the judge, question, pool and so on
+    items: int
+    figures: Mapping[str, Estimate]
+    extras: Mapping[str, str | float | None] = field(default_factory=dict)  # verdicts, p, counts
+
+    def as_dict(self) -> dict[str, Any]:
+        figures = {name: asdict(estimate) for name, estimate in self.figures.items()}
+        return {**self.keys, "items": self.items, **figures, **self.extras}
+
+
+def select(rows: Iterable[Row], table: str, **keys: str) -> list[Row]:
+    return [
+        row
+        for row in rows
+        if row.table == table and all(row.keys[key] == value for key, value in keys.items())
+    ]
+
+
+def as_frame(rows: Iterable[Row]) -> pd.DataFrame:
+    """Three columns for each figure, and a last one with the reasons for what is missing."""
+    records, reasons = [], []
+    for row in rows:
+        record: dict[str, Any] = {**row.keys, "items": row.items}
+        for name, e in row.figures.items():
+            record |= {name: e.value, f"{name}_low": e.low, f"{name}_high": e.high}
+        records.append(record | dict(row.extras))
+        reasons.append("; ".join(f"{n}: {e.reason}" for n, e in row.figures.items() if e.reason))
+    return pd.DataFrame(records).assign(reasons=reasons)
+
+
+def undefined(reason: str) -> Estimate:
+    return Estimate(None, reason=reason)
+
+
+def above(estimate: Estimate, bound: float) -> bool:
+    """Whether the whole interval lies above the bound."""
+    return estimate.low is not None and estimate.low > bound
+
+
+def below(estimate: Estimate, bound: float) -> bool:
+    return estimate.high is not None and estimate.high < bound
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Some of the items, with the resamples of all.
+
+    A statistic is an array of draws: its value, then its value in each resample. Samples that
+    were narrowed from one share their resamples, so their draws may be subtracted.
+    """
+
+    resampler: Resampler
+    used: Mask
+
+    @classmethod
+    def over(cls, groups: Ints, seed: int) -> Self:
+        return cls(Resampler.over(groups, seed), np.ones(len(groups), bool))
+
+    def where(self, wanted: Mask) -> Self:
+        return replace(self, used=self.used & wanted)
+
+    def having(self, *columns: Floats) -> Self:
+        """The items that have a value in every column."""
+        return self.where(~np.isnan(np.sum(columns, axis=0)))
+
+    @property
+    def size(self) -> int:
+        return int(self.used.sum())
+
+    @cached_property
+    def groups(self) -> int:
+        if self.used.all():
+            return self.resampler.groups
+        return int(np.count_nonzero(np.bincount(self.resampler.block[self.used])))
+
+    def means(self, *terms: Floats | Mask) -> Floats:
+        """The draws of each term's mean."""
+        if not self.size:
+            return np.full((len(terms), RESAMPLES + 1), np.nan)
+        kept = (np.where(self.used, term, 0.0) for term in terms)
+        drawn = self.resampler.means(self.used.astype(float), *kept)
+        return quotient(drawn[1:], drawn[0])
+
+    def mean(self, term: Floats | Mask) -> Floats:
+        draws: Floats = self.means(term)[0]
+        return draws
+
+    def covariances(self, *columns: Floats) -> Floats:
+        """The draws of the covariance matrix. What is only rounding error is 0."""
+        centred = [column - column[self.used][:1].sum() for column in columns]
+        first, second = np.triu_indices(len(columns))
+        products = (centred[a] * centred[b] for a, b in zip(first, second, strict=True))
+        drawn = self.means(*centred, *products)
+        raw = drawn[len(columns) :]
+        found = raw - drawn[first] * drawn[second]
+        found[(np.abs(found) <= 1e-12 * np.abs(raw)) | (np.abs(found) < 1e-24)] = 0
+        matrix = np.empty((RESAMPLES + 1, len(columns), len(columns)))
+        matrix[:, first, second] = matrix[:, second, first] = found.T
+        return matrix
+
+    def correlation(self, x: Floats, y: Floats) -> Floats:
+        """The draws of Pearson's r, on the items that have both values."""
+        both = self.having(x, y)
+        if both.size < 3:
+            return np.full(RESAMPLES + 1, np.nan)
+        matrix = both.covariances(x, y)
+        r = quotient(matrix[:, 0, 1], np.sqrt(np.abs(matrix[:, 0, 0] * matrix[:, 1, 1])))
+        return np.clip(r, -1, 1)
+
+    def estimate(
+        self, draws: Floats, least: float = -np.inf, most: float = np.inf, why: str = CONSTANT
+    ) -> Estimate:
+        """`why` is the reason to give if the value is undefined although there are items."""
+        if not np.isfinite(draws[0]):
+            return undefined(why if self.size >= 3 else "too few items have the answers it needs")
+        return replace(self.resampler, groups=self.groups).estimate(draws, least, most)
+
+    def rate(self, draws: Floats, least: float = 0, why: str = CONSTANT) -> Estimate:
+        """A share, or with `least=-1` a difference of shares.
+
+        What was never seen is in no resample, so the interval is at least as wide as Wilson's
+        for a share of 0.
+        """
+        found = self.estimate(draws, least, 1, why)
+        if found.value is None or found.low is None or found.high is None:
+            return found
+        unseen = Z95**2 / (self.groups + Z95**2)
+        low, high = min(found.low, found.value - unseen), max(found.high, found.value + unseen)
+        return Estimate(found.value, float(max(low, least)), min(high, 1.0))
+
+
+def parts(size: int, facets: Mapping[str, pd.Series]) -> Iterator[tuple[dict[str, str], Ints]]:
+    """The keys and positions of all items, then of those with each label of each facet."""
+    yield WHOLE, np.arange(size)
+    for facet, labels in facets.items():
+        codes, names = pd.factorize(labels, sort=True)
+        for code, name in enumerate(names):
+            yield {"by": facet, "label": str(name)}, np.flatnonzero(codes == code)
+
+
+def midranks(values: Floats) -> Floats:
+    """Ranks from 1, with ties sharing their mean. Importing scipy's would cost a second."""
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (ties.cumsum() - (ties - 1) / 2)[place]
+    return ranks
+
+
+def group_codes(groups: pd.Series | None, ids: pd.Index) -> Ints:
+    """The group of each id, which may repeat. An id without a group stands alone."""
+    alone = pd.factorize(ids, sort=True)[0].astype(np.int64)
+    if groups is None:
+        return alone
+    codes, names = pd.factorize(groups.reindex(ids), sort=True)
+    return np.where(codes < 0, len(names) + alone, codes)

@@ -1,0 +1,81 @@
+"""What a gate says."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from venire._util.text import pluralize
+from venire.validation.stats.estimates import Estimate
+
+
+@dataclass(frozen=True)
+class GateResult:
+    """One check's answer. Only a pass or a waiver lets a release through."""
+
+    gate: str  # its id, such as reliability/evaluation/us/alpha
+    status: Literal["pass", "fail", "not_run"]
+    summary: str
+    value: Estimate | None = None
+    threshold: float | None = None
+    offenders: tuple[str, ...] = ()
+    fix: str | None = None
+    waiver: str | None = None  # the reason that the spec gives
+
+    @property
+    def blocks(self) -> bool:
+        return self.status != "pass" and self.waiver is None
+
+    @property
+    def figure(self) -> str:
+        """The value as text: a count of offenders, or an estimate."""
+        if self.value is None:
+            return ""
+        counts = (
+            self.value.value == len(self.offenders)
+            and self.value.low is None
+            and self.threshold == 0
+        )
+        return str(len(self.offenders) if counts else self.value)
+
+    @property
+    def label(self) -> str:
+        return "waived" if self.waiver else self.status.replace("_", " ")
+
+
+def headline(gates: Sequence[GateResult]) -> str:
+    blocking = sum(gate.blocks for gate in gates)
+    waived = sum(gate.waiver is not None for gate in gates)
+    if blocking:
+        verb = "blocks" if blocking == 1 else "block"
+        return f"Not ready: {blocking} of {pluralize(len(gates), 'gate')} {verb} the release."
+    if waived:
+        return (
+            f"Ready to release: {len(gates) - waived} of {len(gates)} gates pass, {waived} waived."
+        )
+    return f"Ready to release: all {len(gates)} gates pass."
+
+
+def decided(
+    gate: str,
+    passed: bool,
+    summary: str,
+    fix: str,
+    value: Estimate | None = None,
+    threshold: float | None = None,
+    offenders: Iterable[str] = (),
+) -> GateResult:
+    status: Literal["pass", "fail"] = "pass" if passed else "fail"
+    ids = tuple(sorted(set(offenders)))
+    return GateResult(gate, status, summary, value, threshold, ids, None if passed else fix)
+
+
+def none_allowed(
+    gate: str, offenders: Iterable[str], clean: str, faulty: str, fix: str
+) -> GateResult:
+    """For a check that passes when it finds nothing. Its value is the number of offenders."""
+    ids = set(offenders)
+    return decided(gate, not ids, faulty if ids else clean, fix, Estimate(float(len(ids))), 0, ids)
+
+
+def not_run(gate: str, why: str, fix: str, threshold: float | None = None) -> GateResult:
+    return GateResult(gate, "not_run", why, threshold=threshold, fix=fix)

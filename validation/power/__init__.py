@@ -1,0 +1,1 @@
+"""Power analysis: how many raters and items the gates need."""

@@ -1,0 +1,37 @@
+"""Shares, means and correlations over items, with intervals that respect their groups."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.resampling import Z95, Resampler
+
+
+def share_of(flags: pd.Series, groups: pd.Series) -> Estimate:
+    """The share of true flags, with Wilson's interval on the effective number of items.
+
+    Resampling would give an interval of no width when every item passes.
+    """
+    share = float(flags.mean())
+    by_group = (flags - share).groupby(groups.reindex(flags.index))
+    spread = float((by_group.sum() ** 2).sum()) / len(flags) ** 2
+    size = min(len(flags), share * (1 - share) / spread) if spread > 1e-12 else by_group.ngroups
+    centre = (share + Z95**2 / (2 * size)) / (1 + Z95**2 / size)
+    half = Z95 * np.sqrt(share * (1 - share) / size + Z95**2 / (4 * size**2)) / (1 + Z95**2 / size)
+    return Estimate(share, float(max(0, centre - half)), float(min(1, centre + half)))
+
+
+def mean_of(values: pd.Series) -> Estimate:
+    """The mean of one value per group, with Student's interval."""
+    mean = float(values.mean())
+    if len(values) < 3:
+        return Estimate(mean, reason="too few groups for an interval")
+    half = float(special.stdtrit(len(values) - 1, 0.975) * values.std() / np.sqrt(len(values)))
+    return Estimate(mean, mean - half, mean + half)
+
+
+def correlation_of(first: pd.Series, second: pd.Series, groups: pd.Series, seed: int) -> Estimate:
+    """Pearson's r of two aligned columns, with an interval from resampling whole groups."""
+    x, y = (column.to_numpy(np.float64) for column in (first, second))
+    return Resampler.over(pd.factorize(groups, sort=True)[0], seed).correlation(x, y)
