@@ -6,7 +6,7 @@ from typing import Any
 
 from venire._util.errors import InputError, StoppedError
 from venire._util.text import abbreviate_list
-from venire.builders.pairs import Cost
+from venire.inference.cost import Cost
 from venire.tables import CONTENT, Outcome, TableName
 
 Row = dict[str, Any]

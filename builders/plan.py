@@ -11,9 +11,10 @@ from venire.builders.build_result import TablePlan
 from venire.builders.from_base import rows_from_base
 from venire.builders.items.build_diff import BuildDiff, diff_build, shown_row
 from venire.builders.items.rated import stored_answers
-from venire.builders.pairs import Cost, estimate_cost
+from venire.builders.pairs import estimate_cost
 from venire.builders.probes import plan_probes
 from venire.builders.triplets import plan_triplets
+from venire.inference.cost import Cost
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
 from venire.study.build_state import last_built_versions

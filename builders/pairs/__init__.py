@@ -2,14 +2,13 @@
 
 from venire.builders.pairs.cost import estimate_cost
 from venire.builders.pairs.generate import generate
-from venire.builders.pairs.generation import Cost, Generation
+from venire.builders.pairs.generation import Generation
 from venire.builders.pairs.recipes import recipe_of
 from venire.builders.pairs.review_status import attempts_of, review_status_of
 from venire.workspace.records.building import Attempt, review_id
 
 __all__ = [
     "Attempt",
-    "Cost",
     "Generation",
     "attempts_of",
     "estimate_cost",

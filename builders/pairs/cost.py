@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 
 from venire._util.text import pluralize
 from venire.builders.pairs.client import PairsClient
-from venire.builders.pairs.generation import Cost
 from venire.builders.pairs.order import recorded_firsts
 from venire.builders.pairs.selection import select_pairs
 from venire.builders.pairs.steps import TRIES_PER_DRAWING, Pair
 from venire.inference.batch_jobs import open_jobs
+from venire.inference.cost import Cost
 from venire.providers.images import ImageRequest
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept

@@ -8,19 +8,6 @@ from venire.workspace.records.building import StoredImage
 
 
 @dataclass(frozen=True)
-class Cost:
-    """The calls that a build still needs, and their price in US dollars."""
-
-    calls: int  # expected
-    calls_at_worst: int
-    usd: float  # expected
-    usd_at_worst: float
-    spent_usd: float  # so far, in this workspace
-    budget_usd: float | None
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class Generation:
     """One run's results, by item id."""
 

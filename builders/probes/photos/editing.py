@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from venire._util.errors import InputError, StoppedError
 from venire._util.progress import progress
-from venire.builders.pairs import Cost
 from venire.builders.probes.photos.instructed import DrawCall, Instructed, Need
 from venire.builders.probes.photos.requests import AT, Made, ProbeRequest
 from venire.inference.chat_client import ChatClient
+from venire.inference.cost import Cost
 from venire.inference.image_client import ImageClient
 from venire.inference.runner import Service, run_calls
 from venire.inference.workflow import Workflow

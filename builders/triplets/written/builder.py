@@ -11,10 +11,10 @@ import pandas as pd
 from venire._util.errors import StoppedError
 from venire._util.text import pluralize
 from venire.builders.build_result import BuildResult, TablePlan, first_groups
-from venire.builders.pairs import Cost
 from venire.builders.triplets.written.rows import SourceRow, read_dataset
 from venire.builders.triplets.written.steps import DroppedError, sketch, write_triplet
 from venire.inference.chat_client import ChatClient
+from venire.inference.cost import Cost
 from venire.inference.workflow import Workflow
 from venire.providers.chat import ChatRequest, Reply
 from venire.providers.cluster import Cluster

@@ -25,8 +25,8 @@ from venire.cli.output import (
 if TYPE_CHECKING:
     from venire.api.validate_study import ValidationResult
     from venire.builders.build import BuildReport
-    from venire.builders.pairs import Cost
     from venire.builders.plan import Plan
+    from venire.inference.cost import Cost
 
 app = new_app()
 Folder = Annotated[Path, typer.Argument(metavar="DIR")]

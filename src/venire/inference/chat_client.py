@@ -13,13 +13,11 @@ from venire._util.hashing import fingerprint
 from venire._util.progress import progress
 from venire.inference.call import Call
 from venire.inference.runner import Service, run_calls
-from venire.providers.chat.gemini import GeminiChat
-from venire.providers.chat.local import LocalChat
-from venire.providers.chat.messages import ChatProvider, ChatRequest, ImageRef, Reply
-from venire.providers.chat.server import ServerChat
+from venire.providers.chat.messages import ChatRequest, ImageRef, Reply
 from venire.providers.cluster import Cluster
 from venire.providers.errors import LostError
 from venire.providers.fields import MISSHAPEN
+from venire.providers.registry import chat_provider
 from venire.specs.chat import ChatModel, TokenPrice
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.store import Workspace
@@ -70,7 +68,7 @@ class ChatClient:
         self.model, self.cluster = model, cluster
         self.calls, self.spent_usd = 0, 0.0  # by this object
         self._workspace = workspace
-        self._provider = _provider(model, workspace, folder, cluster)
+        self._provider = chat_provider(model, workspace, folder, cluster)
         self.identity = self._provider.identity()  # all of the model that shapes an answer
         self._opened: ExitStack | None = None
 
@@ -220,14 +218,6 @@ class ChatClient:
         text, images = _sizes(request)
         sent = text + images * self.model.image_tokens + len(request.turns) * _FRAME_TOKENS
         return self._price.usd(sent, self.model.output_tokens(request.max_tokens))
-
-
-def _provider(
-    model: ChatModel, workspace: Workspace, folder: Path, cluster: Cluster | None
-) -> ChatProvider:
-    if not model.remote:
-        return LocalChat(model, workspace, folder, cluster)
-    return (GeminiChat if model.provider == "gemini" else ServerChat)(model, workspace)
 
 
 def _sizes(request: ChatRequest) -> tuple[int, int]:
