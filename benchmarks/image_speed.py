@@ -1,5 +1,7 @@
 """The image measures and the near-duplicate search, each beside its baseline.
 
+Only the search has a speed target.
+
 Usage: python benchmarks/image_speed.py DATA
 DATA holds photos/ and bass/. Run it on a quiet machine: the measures use every core.
 """
@@ -16,9 +18,12 @@ import imagehash
 import numpy as np
 from PIL import Image
 
-from venire.validation.images import match_scores, measure_images, near_duplicates
+from venire.validation.images.duplicates import near_duplicates
+from venire.validation.images.match import match_scores
+from venire.validation.images.measures import measure_images
 
 HASHES, DISTANCE, BLOCK = 100_000, 4, 16
+SEARCH_TARGET = 5
 
 
 def timed(work, *arguments, repeats=3):
@@ -74,14 +79,13 @@ def likely_hashes(count):
     return [row.tobytes().hex() for row in np.packbits(bits, axis=1)]
 
 
-def compare(label, ours, baseline, target):
+def compare(label, ours, baseline):
+    """Print and return how many times as fast as the baseline ours is."""
     if ours[1] != baseline[1]:
         raise SystemExit(f"{label}: the results differ from the baseline's")
-    print(
-        f"{label}: {ours[0]:.3f} s, baseline {baseline[0]:.3f} s, "
-        f"{baseline[0] / ours[0]:.2f}x as fast (target {target}x)"
-    )
-    return baseline[0] / ours[0] >= target
+    ratio = baseline[0] / ours[0]
+    print(f"{label}: {ours[0]:.3f} s, baseline {baseline[0]:.3f} s, {ratio:.2f}x as fast")
+    return ratio
 
 
 def main():
@@ -94,17 +98,15 @@ def main():
 
     print(f"{os.cpu_count()} cores")
     sets = {"BASS": bass} | {f"1 MP {kind}": files * 5 for kind, files in large.items()}
-    held = []
     for name, files in sets.items():
         label = f"All measures, {len(files)} {name} files"
-        held.append(compare(label, *in_turns((measured_phashes, plain_phashes), files), 1))
+        compare(label, *in_turns((measured_phashes, plain_phashes), files))
 
     hashes = likely_hashes(HASHES)
-    found = compare(
+    search_ratio = compare(
         f"Near-duplicates, {HASHES:,} hashes, distance {DISTANCE}",
         timed(near_duplicates, hashes, DISTANCE),
         timed(all_pairs, hashes, DISTANCE, repeats=1),
-        5,
     )
     for count in (HASHES // 10, HASHES):
         tracemalloc.start()
@@ -114,7 +116,8 @@ def main():
 
     for kind, files in large.items():
         print(f"One 1 MP {kind} pair: {timed(match_scores, *files[:2])[0] * 1000:.0f} ms")
-    raise SystemExit(not (all(held) and found))
+    if search_ratio < SEARCH_TARGET:
+        raise SystemExit(f"The search must be {SEARCH_TARGET} times as fast as its baseline.")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -95,9 +95,9 @@ class SceneBatch:
         made, unsaved = {}, {}
         work = partial(_work, make, self.workspace.root)
         with (
-            process_pool(work) if len(jobs) >= WORTH_PROCESSES else nullcontext(work) as run,
-            # Closing it waits for the jobs in hand, which must end before their processes do.
-            closing(parallel_map(run, jobs, f"Drawing {self.table}")) as results,
+            process_pool(len(jobs) >= WORTH_PROCESSES) as run,
+            # Closing it waits for the jobs in flight, which must end before their processes do.
+            closing(parallel_map(partial(run, work), jobs, f"Drawing {self.table}")) as results,
         ):
             try:
                 for job, rows in zip(jobs, results, strict=True):

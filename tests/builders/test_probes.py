@@ -153,10 +153,10 @@ def test_processes_draw_what_threads_draw(tmp_path, monkeypatch):
 
 
 def test_a_process_hands_on_errors_and_its_death_can_be_resumed_from(tmp_path):
-    with process_pool(os.listdir) as listing, pytest.raises(FileNotFoundError):
-        listing(tmp_path / "absent")
-    with process_pool(os._exit) as dying, pytest.raises(StoppedError, match="has died"):
-        dying(1)
+    with process_pool() as run, pytest.raises(FileNotFoundError):
+        run(os.listdir, tmp_path / "absent")
+    with process_pool() as run, pytest.raises(StoppedError, match="has died"):
+        run(os._exit, 1)
 
 
 @pytest.mark.slow

@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from itertools import combinations
 from zipfile import ZipFile
 
@@ -8,7 +9,8 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 from tests.support.images import saved
 from venire._util.images import clean_image
-from venire.validation.images import measure_images, near_duplicates
+from venire.validation.images import near_duplicates
+from venire.validation.images.measures import measure_images
 
 PICTURE = Image.fromarray(
     np.random.default_rng(0).integers(60, 180, (12, 16, 3), dtype=np.uint8)
@@ -23,6 +25,14 @@ def test_the_size_and_hash_are_those_of_the_picture():
     measures = measured(PICTURE)
     assert (measures.width, measures.height) == (320, 240)
     assert measures.phash == str(imagehash.phash(PICTURE))
+
+
+def test_the_measures_are_those_that_earlier_releases_hold():
+    """`verify` measures again, so a change in `imagehash` needs a new MEASURES_VERSION."""
+    stored = (320, 240, "a2f9f464a229887f", 0.45999, 0.08881, 0.03824, 0.2394, False)
+    assert astuple(measured(PICTURE)) == stored
+    assert measured(Image.new("RGB", (64, 48), "teal")).phash == "8000000000000000"
+    assert measured(Image.new("RGB", (1, 1))).phash == "0000000000000000"
 
 
 def test_known_values():

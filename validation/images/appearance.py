@@ -1,9 +1,9 @@
-"""Whether two pictures are lit alike, and whether they differ at all."""
+"""The lighting and distinct scores: whether two images are lit alike, and differ at all."""
 
 import numpy as np
 from PIL import Image, ImageChops, ImageFilter
 
-_CELLS = 32
+_GRID = 32
 _GAMMA = 2.2
 # Added to every level, so that ratios stay steady in the shadows.
 _FLARE = 12
@@ -18,17 +18,17 @@ _DETAIL_WEIGHT = 0.4
 
 
 def lighting_score(a: Image.Image, b: Image.Image) -> float:
-    """Halves with each stop of change in a channel, or in the balance of two channels.
+    """From 0 to 1. It halves with each stop of change in a channel, or in the balance of two.
 
     The change is a median over the frame, weighted towards the rim, so that a new subject is
     outvoted by its surroundings.
     """
-    cells = np.array([p.resize((_CELLS, _CELLS), Image.Resampling.BOX) for p in (a, b)], float)
-    stops = _GAMMA * np.log2((cells[0] + _FLARE) / (cells[1] + _FLARE))
-    outward = np.linspace(-1, 1, _CELLS) ** 2
+    grids = np.array([p.resize((_GRID, _GRID), Image.Resampling.BOX) for p in (a, b)], float)
+    stops = _GAMMA * np.log2((grids[0] + _FLARE) / (grids[1] + _FLARE))
+    outward = np.linspace(-1, 1, _GRID) ** 2
     weights = np.maximum(outward[:, None], outward)
-    # What is black or white in both pictures would stay so under other light.
-    clipped = (cells.max(axis=(0, 3)) < _BLACK) | (cells.min(axis=(0, 3)) > _WHITE)
+    # What is black or white in both images would stay so under other light.
+    clipped = (grids.max(axis=(0, 3)) < _BLACK) | (grids.min(axis=(0, 3)) > _WHITE)
     weights[clipped] *= _CLIPPED_WEIGHT
     change = np.quantile(
         stops.reshape(-1, 3), 0.5, axis=0, weights=weights.ravel(), method="inverted_cdf"
@@ -46,14 +46,14 @@ def distinct_score(a: Image.Image, b: Image.Image) -> float:
 
 
 def _colour_change(a: Image.Image, b: Image.Image) -> float:
-    """Compression and resizing only smear colour by a pixel or two, so a blur cancels them."""
+    """The largest difference after a blur, which cancels the smear of compression and resizing."""
     halved = ImageChops.subtract(a.reduce(2), b.reduce(2), scale=2, offset=128)
     change = np.asarray(halved.filter(ImageFilter.GaussianBlur(1.6)))
     return 2.0 * max(int(change.max()) - 128, 128 - int(change.min()))
 
 
 def _detail_change(a: Image.Image, b: Image.Image) -> float:
-    """For what that blur hides, such as small digits: a copy alters every edge, an edit a few."""
+    """The change in fine detail, like small digits. A copy alters every edge, an edit a few."""
     first, second = (p.convert("L").filter(ImageFilter.BoxBlur(1)) for p in (a, b))
     change = np.asarray(ImageChops.difference(first, second))
     edges = np.asarray(ImageChops.difference(first, ImageChops.offset(first, 1, 1)))

@@ -1,4 +1,4 @@
-"""Exact search for perceptual hashes that lie close together."""
+"""Near-duplicate search: an exact Hamming-distance search by multi-index hashing."""
 
 from collections.abc import Iterator, Sequence
 

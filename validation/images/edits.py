@@ -24,7 +24,7 @@ _TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]]).T
 def measure_edit(
     image: Image.Image, flip: Image.Image, null: Image.Image, box: Sequence[int]
 ) -> dict[str, object]:
-    """The probes table's `box` and measured columns, from three RGB pictures as they are stored."""
+    """The probes table's `box` and measured columns, from three RGB images as they are stored."""
     if not image.size == flip.size == null.size:
         raise InputError(
             "An image, its edit and its control must have the same size.",
@@ -49,7 +49,7 @@ def measure_edit(
 
 
 def _largest_patch_distance(image: Image.Image, other: Image.Image) -> float:
-    """Averaging small patches cancels an encoder's grain, and keeps a changed digit."""
+    """The largest distance after a blur that cancels encoder noise but keeps a changed digit."""
     changed = ImageChops.difference(image, other).getbbox()
     if not changed:
         return 0.0

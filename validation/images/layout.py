@@ -1,6 +1,6 @@
-"""Whether two pictures have their edges in the same places.
+"""The layout score: whether two images have their edges in the same places.
 
-One picture is slid over the other at several zooms. Each position gets a z score: how much better
+The two are cross-correlated at several zooms. Each position gets a z score: how much better
 the directions of the edges agree there than elsewhere. The layouts match when a position near
 "in place" stands out, and no far or mirrored one explains the pair much better.
 """
@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from scipy import fft
 
-from venire.validation.images.edges import COARSE, FINE, Edges, Plane, unit
+from venire.validation.images.edges import COARSE, FINE, Edges, Plane, normalize
 
 # From a half to double, in steps of one coarse cell on each side of the frame.
 _SHARES = [cells / COARSE for cells in range(COARSE // 2, COARSE, 2)]
@@ -26,14 +26,14 @@ _SAME_FOOTPRINT = 0.9
 
 
 def layout_score(a: Image.Image, b: Image.Image) -> float:
-    """From 0 to 1; above one half, the two pictures share their composition."""
+    """From 0 to 1; above one half, the two images share their composition."""
     first, second = Edges(a), Edges(b)
     zooms = [(zoom, zoom) for zoom in _ZOOMS]
     if (aspect := a.width * b.height / (a.height * b.width)) != 1:
         # The frame may have been trimmed to its new shape, and not stretched.
         zooms += [(aspect, 1), (1, 1 / aspect)]
     z = np.stack([_agreement(first, second, *zoom) for zoom in zooms])
-    mirrors = (Edges(turn(second.picture)) for turn in (ImageOps.mirror, ImageOps.flip))
+    mirrors = (Edges(turn(second.image)) for turn in (ImageOps.mirror, ImageOps.flip))
     best = max(_CHANCE_Z, z.max(), *(_agreement(first, each, 1, 1).max() for each in mirrors))
 
     sure = z**3 / (z**3 + _CHANCE_Z**3)
@@ -47,7 +47,7 @@ def layout_score(a: Image.Image, b: Image.Image) -> float:
 def _agreement(a: Edges, b: Edges, zoom_x: float, zoom_y: float) -> Plane:
     """The z score of every shift, with no shift at the centre. Above zoom 1, `b` is the closer."""
     fine, coarse = (
-        unit(
+        normalize(
             a.spectrum(cells, min(1, zoom_x), min(1, zoom_y))
             * b.spectrum(cells, min(1, 1 / zoom_x), min(1, 1 / zoom_y)).conj()
         )
@@ -56,7 +56,7 @@ def _agreement(a: Edges, b: Edges, zoom_x: float, zoom_y: float) -> Plane:
     margin = (len(fine) - len(coarse)) // 2
     fine[margin:-margin, margin:-margin] += coarse
     correlation = fft.fftshift(fft.ifft2(fft.ifftshift(fine)).real)
-    return unit(np.asarray(correlation, np.float32)).clip(min=0)
+    return normalize(np.asarray(correlation, np.float32)).clip(min=0)
 
 
 @lru_cache(maxsize=2 * len(_ZOOMS))
@@ -70,6 +70,6 @@ def _nearness(side: int, zoom_x: float, zoom_y: float) -> Plane:
 
 def _footprint_score(a: Edges, b: Edges) -> float:
     first, second = a.footprint(), b.footprint()
-    # One minus their correlation, except that two empty pictures agree.
+    # One minus their correlation, except that two empty images agree.
     mismatch = float(np.square(first - second).mean()) / 2
     return 1 / (1 + (mismatch / (1 - _SAME_FOOTPRINT)) ** 2)

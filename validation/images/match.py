@@ -12,7 +12,7 @@ from venire.validation.images.layout import layout_score
 
 @dataclass(frozen=True)
 class Check:
-    """A score and the least that passes. Higher is better."""
+    """A score from 0 to 1, the threshold that it must reach, and whether it does."""
 
     score: float
     passed: bool
@@ -72,7 +72,7 @@ def match_scores(a: bytes, b: bytes) -> dict[str, float]:
 
 
 def judge_match(scores: Mapping[str, float], thresholds: MatchThresholds = _CALIBRATED) -> Match:
-    """Hold the scores of `match_scores` to the thresholds."""
+    """Compare the scores of `match_scores` with the thresholds."""
 
     def check(name: str, threshold: float) -> Check:
         score = float(scores[name])

@@ -1,11 +1,10 @@
-"""The measures table. Each image and each pair is measured once, and remembered."""
+"""The measures table. Each image and each pair is measured once, and cached in the ledger."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from operator import call
 from typing import Any
 
 import pandas as pd
@@ -15,7 +14,9 @@ from venire._util.parallel import parallel_map
 from venire._util.processes import process_pool
 from venire.study.study import Study
 from venire.tables import make_table
-from venire.validation.images import MEASURES_VERSION, match_scores, measure_images
+from venire.validation.images import MEASURES_VERSION
+from venire.validation.images.match import match_scores
+from venire.validation.images.measures import measure_images
 from venire.workspace.records.building import MEASURES
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.store import Workspace
@@ -43,17 +44,16 @@ def pairs_in(items: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 def with_measures(study: Study, workspace: Workspace) -> Study:
     """The study with its `measures` table filled in."""
-    return replace(
-        study, tables={**study.tables, "measures": measure_items(study.items, workspace)}
-    )
+    measures = measure_items(study.items, workspace)
+    return replace(study, tables={**study.tables, "measures": measures})
 
 
 def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
     """A row for every image and pair. That of a damaged image is empty."""
     images = dict(zip(items["item_id"], items["image"], strict=True))
     # A file's size and time are in its key, so that damage since the last run is noticed.
-    keys = [(image, _stamp(workspace, image)) for image in images.values()]
-    singles = _remembered(workspace, "images", keys, partial(_image_scores, workspace))
+    keys = [(image, _size_and_mtime(workspace, image)) for image in images.values()]
+    singles = _cached(workspace, "images", keys, partial(_image_scores, workspace))
     pairs = list(pairs_in(items))
     doubles = pair_scores([(images[first], images[second]) for first, second in pairs], workspace)
     rows = [{"item_id": item, **scores} for item, scores in zip(images, singles, strict=True)]
@@ -67,25 +67,23 @@ def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
 def pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace) -> list[Scores]:
     """The match scores of each two stored images, given by their hashes."""
     keys = [(min(pair), max(pair)) for pair in pairs]
-    # `call` is sent in place of a function of this module, which would have pandas loaded too.
-    work: Callable[[Callable[[], Scores]], Scores] = call
-    # Threads would take turns on these small arrays. A process starts only once it has work.
-    with process_pool(work) if len(keys) >= WORTH_PROCESSES else nullcontext(work) as run:
+    # Threads would contend for the GIL on these small arrays.
+    with process_pool(len(keys) >= WORTH_PROCESSES) as run:
 
         def measure(key: Key) -> Scores:
             try:
-                return run(partial(match_scores, *map(workspace.get, key)))
+                return dict(run(match_scores, *map(workspace.get, key)))
             except (CheckError, InputError):
                 return {}
 
-        return _remembered(
+        return _cached(
             workspace, "pairs", keys, lambda new: parallel_map(measure, new, "Measuring pairs")
         )
 
 
 def cache_pair_scores(pair: tuple[str, str], scores: Scores, workspace: Workspace) -> None:
     """Keep the scores that a build has just found, so that `pair_scores` need not."""
-    workspace.put_records(_kind("pairs"), {" ".join(sorted(pair)): scores})
+    workspace.put_records(_record_kind("pairs"), {" ".join(sorted(pair)): scores})
 
 
 def _image_scores(workspace: Workspace, keys: Sequence[Key]) -> Generator[Scores, None, None]:
@@ -94,11 +92,11 @@ def _image_scores(workspace: Workspace, keys: Sequence[Key]) -> Generator[Scores
             yield vars(measures) if measures else {}
 
 
-def _kind(what: str) -> RecordKind[Scores]:
+def _record_kind(what: str) -> RecordKind[Scores]:
     return MEASURES.of(f"{what} {MEASURES_VERSION}")
 
 
-def _stamp(workspace: Workspace, image: str) -> str:
+def _size_and_mtime(workspace: Workspace, image: str) -> str:
     try:
         status = workspace.path(image).stat()
     except FileNotFoundError:
@@ -106,16 +104,17 @@ def _stamp(workspace: Workspace, image: str) -> str:
     return f"{status.st_size}-{status.st_mtime_ns}"
 
 
-def _remembered(
+def _cached(
     workspace: Workspace,
     what: str,
     keys: Sequence[Key],
     measure: Callable[[Sequence[Key]], Generator[Scores, None, None]],
 ) -> list[Scores]:
-    kind = _kind(what)
+    """The scores of each key. Those that the ledger lacks are measured, and saved in chunks."""
+    kind = _record_kind(what)
     known = {key: workspace.record(kind, " ".join(key)) or {} for key in keys}
     new = [key for key, scores in known.items() if not scores]
-    # Closing waits for the work in hand, which must end before its processes do.
+    # Closing waits for the tasks in flight, which must end before its processes do.
     with closing(measure(new)) as results:
         for start in range(0, len(new), SAVE_EVERY):
             found = dict(zip(new[start : start + SAVE_EVERY], results, strict=False))

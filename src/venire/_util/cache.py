@@ -1,11 +1,15 @@
-"""Where venire keeps what belongs to no one study, and can be fetched again."""
+"""The per-user cache folder, for downloads that belong to no one study."""
 
 import os
 from pathlib import Path
 
-CACHE_VARIABLE = "VENIRE_CACHE"
+from platformdirs import user_cache_path
 
 
 def cache_folder() -> Path:
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "venire"
-    return Path(os.environ.get(CACHE_VARIABLE) or usual).expanduser().absolute()
+    """`VENIRE_CACHE`, or else the system's usual place, such as `~/.cache/venire` on Linux."""
+    if chosen := os.environ.get("VENIRE_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    # Version 0.1.0 used the Linux path on every system, and it may hold gigabytes.
+    legacy = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "venire").expanduser()
+    return legacy.absolute() if legacy.is_dir() else user_cache_path("venire", appauthor=False)

@@ -11,7 +11,7 @@ LISTED_PROBLEMS = 10
 
 
 class VenireError(Exception):
-    """Base of every error that venire raises on purpose. None quotes a key."""
+    """Base of every error that venire raises on purpose. API keys in its text are redacted."""
 
     exit_code: ClassVar[int] = 2
 
@@ -58,7 +58,7 @@ def did_you_mean(word: str, valid: Iterable[str]) -> str:
 
 
 def check_keywords(given: Iterable[str], kind: type) -> None:
-    """Python takes any keyword for `**options`, whatever `kind`, their TypedDict, says."""
+    """Refuse keywords that the TypedDict `kind` lacks, which Python itself does not check."""
     for key in given:
         if key not in kind.__annotations__:
             raise InputError(
@@ -67,7 +67,7 @@ def check_keywords(given: Iterable[str], kind: type) -> None:
 
 
 def combine_errors(problems: Sequence[InputError], summary: str) -> InputError:
-    """One error for several problems, so that all can be mended in one pass."""
+    """One error for several problems, so that all can be fixed in one pass."""
     if len(problems) == 1:
         return problems[0]
     lines = [f"{summary} ({len(problems):,} problems)"]

@@ -1,4 +1,4 @@
-"""Content hashes, and writes that are whole or absent."""
+"""Reading the user's files, and atomic writes of files and folders."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from venire._util.limits import read_within
 
 
 def read_file(path: Path) -> bytes:
-    """A file that the user named."""
+    """The bytes of a file that the user named. An unreadable or huge one is an InputError."""
     try:
         return read_within(path)
     except OSError as error:
@@ -21,38 +21,38 @@ def read_file(path: Path) -> bytes:
         raise InputError(f"The file cannot be read: {error.strerror}.", str(path), fix) from None
 
 
-def atomic_write(path: Path, content: bytes | str, draft: Path | None = None) -> Path:
+def atomic_write(path: Path, content: bytes | str, temporary: Path | None = None) -> Path:
     """Write a file so that a crash leaves either the old content or the new."""
-    with atomic_file(path, draft) as file:
+    with atomic_file(path, temporary) as file:
         file.write(content.encode() if isinstance(content, str) else content)
     return path
 
 
 @contextmanager
-def atomic_file(target: Path, draft: Path | None = None) -> Iterator[BinaryIO]:
-    """A file that takes the place of `target` if the block ends well. Else it is removed.
+def atomic_file(target: Path, temporary: Path | None = None) -> Iterator[BinaryIO]:
+    """A temporary file that replaces `target` if the block succeeds, and is removed if not.
 
     Args:
-        draft: Where it is until then, for writers that may meet at one target.
+        temporary: The path to write to until then, for concurrent writers of one target.
     """
-    draft = draft or _temporary_path(target)
-    for folder in {target.parent, draft.parent}:
+    temporary = temporary or _temporary_path(target)
+    for folder in {target.parent, temporary.parent}:
         folder.mkdir(parents=True, exist_ok=True)
-    draft.unlink(missing_ok=True)
-    own = None
+    temporary.unlink(missing_ok=True)
+    opened = None
     try:
-        with draft.open("xb") as file:
-            own = os.fstat(file.fileno())
+        with temporary.open("xb") as file:
+            opened = os.fstat(file.fileno())
             yield file
             file.flush()
             os.fsync(file.fileno())
-            if not _is_at(own, draft):
+            if not _is_same_file(opened, temporary):
                 fix = "Run this one again when the other has finished."
                 raise StoppedError("Another venire command is writing this file.", str(target), fix)
-        draft.replace(target)
+        temporary.replace(target)
     except BaseException:
-        if own and _is_at(own, draft):
-            draft.unlink()
+        if opened and _is_same_file(opened, temporary):
+            temporary.unlink()
         raise
 
 
@@ -63,12 +63,12 @@ def temporary_folder(target: Path) -> Iterator[Path]:
     The caller must hold a lock that keeps other writers of `target` away.
     """
     discard_temporary_folder(target)
-    draft = _temporary_path(target.resolve())
-    draft.mkdir(parents=True)
+    temporary = _temporary_path(target.resolve())
+    temporary.mkdir(parents=True)
     try:
-        yield draft
+        yield temporary
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(temporary, ignore_errors=True)
 
 
 def discard_temporary_folder(target: Path) -> None:
@@ -76,16 +76,16 @@ def discard_temporary_folder(target: Path) -> None:
 
 
 def temporary_paths_in(folder: Path) -> list[Path]:
-    """The drafts of files and folders that lie directly in `folder`."""
+    """The temporary files and folders that lie directly in `folder`."""
     return sorted(folder.glob(f".{'[0-9a-f]' * 16}.part"))
 
 
 def _temporary_path(target: Path) -> Path:
-    """Always the same, so that a run clears away what a killed one has left."""
+    """A fixed name for each target, so that a run cleans up after a killed one."""
     return target.with_name(f".{digest(os.fsencode(target.name))[:16]}.part")
 
 
-def _is_at(status: os.stat_result, path: Path) -> bool:
+def _is_same_file(status: os.stat_result, path: Path) -> bool:
     try:
         return os.path.samestat(status, path.stat())
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Remove everything but the picture from a JPEG or PNG file, leaving its pixels as they are."""
+"""Strip the metadata from a JPEG or PNG file, leaving its pixels as they are."""
 
 import re
 import struct
@@ -16,7 +16,7 @@ _PALETTE_COLOUR_TYPE = 3
 
 
 def strip_jpeg(data: bytes) -> bytes:
-    """The tables and scans of a grey or YCbCr JPEG's first picture, under one fixed header."""
+    """The tables and scans of a grey or YCbCr JPEG's first frame, under one fixed header."""
     kept = [JPEG_SIGNATURE, _PLAIN_JFIF]
     position = len(JPEG_SIGNATURE)
     in_scan = False

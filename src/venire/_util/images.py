@@ -1,4 +1,4 @@
-"""Images on their way in: checked, upright, sRGB, opaque and free of metadata."""
+"""Image decoding and encoding. Stored images are upright, sRGB, opaque and free of metadata."""
 
 import struct
 from collections.abc import Iterator
@@ -20,8 +20,8 @@ IMAGE_SUFFIXES = frozenset(
 REVIEW_PIXELS = 640  # of a thumbnail on the review page
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
-_TURNED = range(2, 9)
+_DECODE_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
+_ROTATED = range(2, 9)  # the EXIF orientations that rotate or mirror
 _PNG_BIT_DEPTH = 24
 # The many profiles that call themselves sRGB differ by rounding.
 _SRGB_TOLERANCE = 2
@@ -57,18 +57,18 @@ def suffix_of(data: bytes) -> str:
 
 
 def decode(data: bytes) -> Image.Image:
-    """The picture in RGB, as raters and models see it. An unreadable one is an InputError."""
+    """The image in RGB, as raters and models see it. An unreadable one is an InputError."""
     with _opened(data) as image:
         return _as_shown(image)
 
 
-def as_png(picture: Image.Image) -> bytes:
-    """A picture made here. It is compressed lightly, for speed."""
-    return _encode(picture, "PNG", compress_level=3)
+def as_png(image: Image.Image) -> bytes:
+    """Encode an image as a PNG, compressed lightly for speed."""
+    return _encode(image, "PNG", compress_level=3)
 
 
 def same_pixels(a: bytes, b: bytes) -> bool:
-    """Whether two files show exactly the same picture, however they store it."""
+    """Whether two files show exactly the same image, however they store it."""
     if a == b:
         return True
     first, second = decode(a), decode(b)
@@ -79,9 +79,9 @@ def thumbnail(data: bytes, size: int) -> bytes:
     """A JPEG whose longer side is at most `size` pixels."""
     with _opened(data) as image:
         image.draft(None, (size, size))
-        picture = _as_shown(image)
-    picture.thumbnail((size, size))
-    return _encode(picture, "JPEG", quality=85)
+        small = _as_shown(image)
+    small.thumbnail((size, size))
+    return _encode(small, "JPEG", quality=85)
 
 
 def thumbnail_name(image: str) -> str:
@@ -90,7 +90,7 @@ def thumbnail_name(image: str) -> str:
 
 @contextmanager
 def _opened(data: bytes, name: str | None = None) -> Iterator[Image.Image]:
-    """Open a still image of bearable size. Pillow's failures in the block become InputErrors."""
+    """Open a still image within the size limits. Pillow's errors become InputErrors."""
     too_large = InputError(
         f"The image has more than {MAX_PIXELS:,} pixels.", name, "Scale it down."
     )
@@ -121,7 +121,7 @@ def _opened(data: bytes, name: str | None = None) -> Iterator[Image.Image]:
             name,
             "Save it as PNG, JPEG, WebP, TIFF, BMP, GIF or AVIF.",
         ) from None
-    except _DAMAGE as error:
+    except _DECODE_ERRORS as error:
         raise InputError(
             f"The image is damaged: {error}.", name, "Copy or export the file again."
         ) from error
@@ -139,17 +139,18 @@ def _is_ordinary(image: Image.Image, data: bytes) -> bool:
         plain = (
             image.format == "PNG" and data[_PNG_BIT_DEPTH] <= 8 and not image.has_transparency_data
         )
-    return plain and not _is_turned(image) and _profile_transform(image) is None
+    return plain and not _is_rotated(image) and _profile_transform(image) is None
 
 
-def _is_turned(image: Image.Image) -> bool:
-    return image.getexif().get(ExifTags.Base.Orientation) in _TURNED
+def _is_rotated(image: Image.Image) -> bool:
+    return image.getexif().get(ExifTags.Base.Orientation) in _ROTATED
 
 
 def _as_shown(image: Image.Image) -> Image.Image:
+    """The image as a browser shows it: upright, 8-bit sRGB, and flattened on white."""
     image.load()
     transform = _profile_transform(image)
-    if _is_turned(image):
+    if _is_rotated(image):
         image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I;16"):
         image = _eight_bit_grey(image)
@@ -202,7 +203,7 @@ def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     return transform if np.abs(change).max() > _SRGB_TOLERANCE else None
 
 
-def _encode(picture: Image.Image, kind: str, **options: int) -> bytes:
+def _encode(image: Image.Image, kind: str, **options: int) -> bytes:
     buffer = BytesIO()
-    picture.save(buffer, kind, **options)
+    image.save(buffer, kind, **options)
     return buffer.getvalue()

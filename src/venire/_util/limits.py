@@ -1,4 +1,4 @@
-"""How large an input may be. docs/limits.md states each figure, and a test keeps them equal."""
+"""Size limits on inputs. docs/limits.md states each one, and a test keeps the two equal."""
 
 from pathlib import Path
 
@@ -29,7 +29,7 @@ def check_limit(most: int, count: float, things: str, where: str, fix: str = SPL
 
 
 def check_shape(rows: int, columns: int, where: str, fix: str = SPLIT) -> None:
-    """Call it before the table is made: empty cells take memory too."""
+    """Refuse a table that is too large. Call it before allocating: empty cells take memory too."""
     check_limit(MAX_COLUMNS, columns, "columns", where, fix)
     check_limit(MAX_ROWS, rows, "rows", where, fix)
     check_limit(

@@ -1,9 +1,9 @@
-"""Free local work on every core."""
+"""An ordered, lazy `map` on a thread pool, with a progress bar."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from venire._util.progress import progress
@@ -15,25 +15,15 @@ Result = TypeVar("Result")
 def parallel_map(
     work: Callable[[Task], Result], tasks: Sequence[Task], label: str
 ) -> Generator[Result, None, None]:
-    """Yield each task's result in order, holding only a few at a time.
+    """Yield each task's result in order. Unlike `Executor.map`, it holds only a few at a time.
 
-    Threads suffice: Pillow, NumPy and hashlib release the interpreter lock.
+    Threads suffice: Pillow, NumPy and hashlib release the GIL.
     """
-    return parallel_map_batches(lambda batch: [work(task) for task in batch], tasks, label, most=1)
-
-
-def parallel_map_batches(
-    work: Callable[[Sequence[Task]], list[Result]], tasks: Sequence[Task], label: str, most: int
-) -> Generator[Result, None, None]:
-    """Like `parallel_map`, for work that is quicker on several tasks at once."""
     workers = min(os.cpu_count() or 1, 32)
-    size = max(1, min(most, len(tasks) // (4 * workers)))  # so that a few tasks use all cores too
-    running: deque[Future[list[Result]]] = deque()
     with progress(label, len(tasks)) as advance, ThreadPoolExecutor(workers) as pool:
-        for start in range(0, len(tasks), size):
-            running.append(pool.submit(work, tasks[start : start + size]))
-            last = start + size >= len(tasks)
-            while len(running) > (0 if last else 2 * workers):
-                results = running.popleft().result()
-                yield from results
-                advance(len(results))
+        running = deque(pool.submit(work, task) for task in tasks[: 2 * workers])
+        for ahead in range(2 * workers, 2 * workers + len(tasks)):
+            if ahead < len(tasks):
+                running.append(pool.submit(work, tasks[ahead]))
+            yield running.popleft().result()
+            advance()

@@ -1,6 +1,7 @@
-"""Work in other processes, for what holds the interpreter lock: drawing, and many small arrays.
+"""A process pool for work that holds the GIL: drawing, and many small arrays.
 
-These are plain subprocesses: `multiprocessing` would run a user's unguarded script again in each.
+It uses plain subprocesses. `multiprocessing` runs a user's unguarded script again in each worker,
+and both its workers and joblib's outlive a command that is killed.
 """
 
 import os
@@ -9,21 +10,22 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from operator import call
 from queue import Empty, SimpleQueue
-from typing import TypeVar
+from typing import Any
 
 from venire._util.errors import StoppedError, VenireError
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
 
 @contextmanager
-def process_pool(work: Callable[[Task], Result]) -> Iterator[Callable[[Task], Result]]:
-    """`work`, done in a process for each thread that calls it. It must be picklable."""
+def process_pool(enabled: bool = True) -> Iterator[Callable[..., Any]]:
+    """Yield `run(function, *args)`, which calls a picklable function in a worker process.
+
+    Workers start on demand, one for each calling thread. A disabled pool calls in this process.
+    """
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
 
-    def remotely(task: Task) -> Result:
+    def run(function: Callable[..., object], *args: object) -> object:
         try:
             worker = idle.get_nowait()
         except Empty:
@@ -31,9 +33,9 @@ def process_pool(work: Callable[[Task], Result]) -> Iterator[Callable[[Task], Re
         assert worker.stdin
         assert worker.stdout
         try:
-            pickle.dump((work, task), worker.stdin)
+            pickle.dump((function, args), worker.stdin)
             worker.stdin.flush()
-            result: Result | VenireError | OSError = pickle.load(worker.stdout)
+            result = pickle.load(worker.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             fix = "Run the same command again. What was done is kept."
             raise StoppedError("A helper process has died.", fix=fix) from None
@@ -43,12 +45,12 @@ def process_pool(work: Callable[[Task], Result]) -> Iterator[Callable[[Task], Re
         return result
 
     with ExitStack() as workers:
-        yield remotely
+        yield run if enabled else call
 
 
 @contextmanager
 def _worker() -> Iterator[subprocess.Popen[bytes]]:
-    """It ends when its input does, so a killed command leaves none behind."""
+    """A worker exits when its stdin closes, so a killed command leaves none behind."""
     settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
     with (
         suppress(BrokenPipeError),
@@ -64,11 +66,12 @@ def _worker() -> Iterator[subprocess.Popen[bytes]]:
 
 
 def serve() -> None:
+    """The main loop of a worker."""
     with suppress(EOFError, BrokenPipeError), sys.stdout.buffer as replies:
         while True:
-            work, task = pickle.load(sys.stdin.buffer)
+            function, args = pickle.load(sys.stdin.buffer)
             try:
-                result = work(task)
+                result = function(*args)
             except (VenireError, OSError) as error:
                 result = error
             pickle.dump(result, replies)

@@ -1,4 +1,4 @@
-"""Numbers and lists as they stand in a sentence."""
+"""Formatting of counts and lists for messages."""
 
 from collections.abc import Sequence
 
