@@ -28,7 +28,7 @@ def run_judge(subject: EvalTarget, model: str, options: JudgeOptions) -> JudgeRe
         raise InputError(f"Unknown pool '{settings.origin}'.", "--origin", fix)
     prompts = load_prompts(settings.prompts)
     scope = select_requests(subject, prompts, settings)
-    standings = [AttemptState(cell) for cell in scope.cells]
+    standings = [AttemptState(cell) for cell in scope.requests]
     with (
         ray_cluster(settings.ray) as cluster,
         ChatClient(chat_model, subject.workspace, cluster=cluster) as chat,
@@ -66,14 +66,14 @@ def _plan(
         one.cell.attempt(number)
         for one in left
         # A constrained answer is always readable.
-        for number in range(one.attempts, 1 if one.cell.request.choices else settings.attempts)
+        for number in range(one.attempts, 1 if one.cell.prompt.choices else settings.attempts)
     )
     notes = list(scope.notes)
     if cost.budget_usd is not None and cost.usd and cost.spent_usd + cost.usd > cost.budget_usd:
         notes.append("The budget may not cover it all. The run stops there, and can go on later.")
-    if any(cell.request.choices for cell in scope.cells):
+    if any(cell.prompt.choices for cell in scope.requests):
         notes.append("The model is held to the allowed answers. --no-constrain lets it write.")
-    conditions = tuple(dict.fromkeys(str(cell.rows[0]["condition"]) for cell in scope.cells))
+    conditions = tuple(dict.fromkeys(str(cell.rows[0]["condition"]) for cell in scope.requests))
     judge = settings.name or chat.name
     return JudgePlan(
         judge, scope.judged, conditions, cost, worst.calls, worst.usd_at_most, tuple(notes)

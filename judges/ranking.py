@@ -1,4 +1,4 @@
-"""A judge ranks a triplet's responses, and is asked afresh for the fact that one gets wrong."""
+"""The ranking task: a judge ranks a triplet's responses, and answers its direct fact question."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,14 +6,12 @@ from functools import partial
 from itertools import permutations
 from typing import Any
 
-import pandas as pd
-
 from venire._util.hashing import seed_from
 from venire.judges.conditions import Condition
-from venire.judges.options import Settings
 from venire.judges.parsing import read_choice, read_scores, read_short_answer
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
+from venire.judges.task import JudgeTask, TaskInputs
 from venire.providers.chat import ChatRequest, ImageRef, user
 from venire.tables.judgments import RESPONSES
 
@@ -37,16 +35,15 @@ Triplet = Mapping[Any, Any]
 def ranking_prompt(
     triplet: Triplet, order: Sequence[str], prompts: JudgePrompts, form: str = _SCORING
 ) -> str:
-    """The same for judging and for training, so that a trained judge is asked as it learnt."""
+    """The prompt for judging and for training alike, so that a trained judge sees no other."""
     lettered = zip(LETTERS, order, strict=True)
     responses = "\n\n".join(f"Response {letter}:\n{triplet[name]}" for letter, name in lettered)
     return f"{prompts.task('responses', question=triplet['question'], responses=responses)} {form}"
 
 
-def ranking_requests(
-    triplets: pd.DataFrame, seed: int, prompts: JudgePrompts, settings: Settings
-) -> Iterator[JudgeRequest]:
-    for triplet in triplets.to_dict("records"):
+def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest]:
+    prompts, settings, seed = inputs.prompts, inputs.settings, inputs.target.study.spec.seed
+    for triplet in inputs.rows.to_dict("records"):
         # An order and its reverse put each response before each other once.
         first = ORDERS[seed_from(seed, triplet["triplet_id"]) % len(ORDERS)]
         for order in ORDERS if settings.orders == len(ORDERS) else (first, first[::-1]):
@@ -65,8 +62,8 @@ def _ranking(
         return JudgeRequest(
             rows, ChatRequest(turns, SHORT_TOKENS, choices=(*_PLACES,)), stricter, _places
         )
-    read = partial(read_scores, count=len(order))
-    return JudgeRequest(rows, ChatRequest(turns, _RANKING_TOKENS), stricter, read)
+    parse = partial(read_scores, count=len(order))
+    return JudgeRequest(rows, ChatRequest(turns, _RANKING_TOKENS), stricter, parse)
 
 
 def _places(reply: str) -> list[float] | None:
@@ -80,16 +77,19 @@ def _fact(triplet: Triplet, prompts: JudgePrompts) -> JudgeRequest:
     choices = tuple(map(str, json.loads(listed))) if isinstance(listed, str) else ()
     if right in choices:
         form = prompts.say("choice", "en", choices=" | ".join(choices))
-        read = partial(read_choice, values={choice: float(choice == right) for choice in choices})
+        parse = partial(read_choice, values={choice: float(choice == right) for choice in choices})
     else:
-        choices, form, read = (), _SHORTLY, partial(read_short_answer, right=right)
+        choices, form, parse = (), _SHORTLY, partial(read_short_answer, right=right)
     words = f"{prompts.task('fact', question=triplet['fact_question'])}\n{form}"
     request = ChatRequest((user(ImageRef(triplet["image"]), words),), SHORT_TOKENS, choices=choices)
     return JudgeRequest(
-        (_about(triplet, "fact"),), request, prompts.say("stricter", "en"), single(read)
+        (_about(triplet, "fact"),), request, prompts.say("stricter", "en"), single(parse)
     )
 
 
 def _about(triplet: Triplet, task: str) -> dict[str, str | None]:
     row = {"task": task, "question": task, "item_id": triplet["triplet_id"]}
     return Condition().columns() | row
+
+
+RANKING_TASK = JudgeTask("ranking", "triplets", ("orders",), _requests)

@@ -1,4 +1,4 @@
-"""A judge is asked about items what the pools were asked."""
+"""The rating task: a judge answers the same questions about items as the human raters."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,12 +6,13 @@ from functools import partial
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire.judges.conditions import Condition
+from venire.judges.conditions import Condition, conditions_of, persona_notes
 from venire.judges.examples import Examples, Item, unrelated_items
 from venire.judges.options import Settings, picked
 from venire.judges.parsing import read_choice, read_number
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
+from venire.judges.task import JudgeTask, TaskInputs
 from venire.providers.chat import ChatRequest, ImageRef, Turn, user
 from venire.specs.questions import FROM_ITEM, Question
 from venire.study.item_versions import prompt_of
@@ -20,33 +21,32 @@ from venire.study.study import Study
 _MOST_CHOICES = 101  # a finer scale cannot be listed for a constrained model
 
 
-def questions_of(study: Study, settings: Settings) -> list[str]:
-    """By default those that the items word themselves, which are what a benchmark is about."""
+def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest | str]:
+    study, prompts = inputs.target.study, inputs.prompts
+    conditions = conditions_of(study, inputs.settings)
+    candidates = unrelated_items(study.items, inputs.whole_split)
+    templates = [
+        _RatingTemplate(study, name, condition, prompts, candidates)
+        for name in _questions(study, inputs.settings)
+        for condition in conditions
+    ]
+    yield from persona_notes(study, conditions, prompts)
+    if study.simulated and any(condition.examples for condition in conditions):
+        yield "The examples carry simulated ratings."
+    # Item by item, so that a run that stops has the same items under every condition.
+    for item in inputs.rows.to_dict("records"):
+        yield from (template.request(item) for template in templates)
+
+
+def _questions(study: Study, settings: Settings) -> list[str]:
+    """The questions to ask. By default, those whose text comes from the item, if there are any."""
     questions = study.spec.questions
     own = [name for name, question in questions.items() if question.text == FROM_ITEM]
     return picked("question", settings.question or own or [*questions], [*questions])
 
 
-def rating_requests(
-    study: Study,
-    items: pd.DataFrame,
-    whole_split: pd.DataFrame,
-    conditions: list[Condition],
-    prompts: JudgePrompts,
-    settings: Settings,
-) -> Iterator[JudgeRequest]:
-    """Item by item, so that a run that stops has the same items under every condition."""
-    candidates = unrelated_items(study.items, whole_split)
-    forms = [
-        _Form(study, name, condition, prompts, candidates)
-        for name in questions_of(study, settings)
-        for condition in conditions
-    ]
-    return (form.cell(item) for item in items.to_dict("records") for form in forms)
-
-
-class _Form:
-    """One question under one condition."""
+class _RatingTemplate:
+    """Makes the requests for one question under one condition."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class _Form:
         name: str,
         condition: Condition,
         prompts: JudgePrompts,
-        others: pd.DataFrame,
+        candidates: pd.DataFrame,
     ) -> None:
         self._name, self._condition = name, condition
         self._question = question = study.spec.questions[name]
@@ -63,21 +63,21 @@ class _Form:
         self._preamble = condition.preamble(study, prompts)
         self._instruction = _instruction(question, language, prompts)
         self._stricter = prompts.say("stricter", language)
-        self._examples = Examples(study, others, name, design) if design else None
-        self._read = single(partial(_value, question, {v: k for k, v in self._answers.items()}))
+        self._examples = Examples(study, candidates, name, design) if design else None
+        self._parse = single(partial(_value, question, {v: k for k, v in self._answers.items()}))
 
-    def cell(self, item: Item) -> JudgeRequest:
+    def request(self, item: Item) -> JudgeRequest:
         turns = []
         shown = self._examples.pick(item["item_id"], self._condition.name) if self._examples else []
         for example, label in shown:
             answer = self._answers.get(label, f"{label:g}")
-            turns += [self._asked(example), Turn("assistant", (answer,))]
+            turns += [self._user_turn(example), Turn("assistant", (answer,))]
         row = {"task": "rating", "item_id": item["item_id"], "question": self._name}
         choices = tuple(self._answers.values())
-        request = ChatRequest((*turns, self._asked(item)), SHORT_TOKENS, choices=choices)
-        return JudgeRequest((row | self._condition.columns(),), request, self._stricter, self._read)
+        prompt = ChatRequest((*turns, self._user_turn(item)), SHORT_TOKENS, choices=choices)
+        return JudgeRequest((row | self._condition.columns(),), prompt, self._stricter, self._parse)
 
-    def _asked(self, item: Item) -> Turn:
+    def _user_turn(self, item: Item) -> Turn:
         language = self._condition.language
         if not (wording := self._question.wording(language, prompt_of(item, language))):
             what = f"The item '{item['item_id']}' has no prompt in '{language}'."
@@ -87,7 +87,7 @@ class _Form:
 
 
 def _answers(question: Question, language: str) -> dict[float, str]:
-    """By stored value, each allowed reply. None for a scale that is too fine to list."""
+    """By stored value, each allowed reply. Empty for a scale that is too fine to list."""
     if question.choices:
         return question.labels_in(language)
     return {point: f"{point:g}" for point in question.points(_MOST_CHOICES)}
@@ -114,3 +114,8 @@ def _value(question: Question, values: dict[str, float], reply: str) -> float | 
         return None
     told_of_steps = values or question.step == 1
     return number if (question.allows(number) if told_of_steps else low <= number <= high) else None
+
+
+RATING_TASK = JudgeTask(
+    "rating", "items", ("question", "language", "persona", "examples"), _requests
+)

@@ -63,7 +63,7 @@ def _rows(subject: EvalTarget, answered: Sequence[AttemptState], about: Row) -> 
     hashes = content_hashes(subject.study.spec, subject.study.tables)
     for one in answered:
         assert one.reply
-        request, rows = one.cell.request, one.cell.rows
+        request, rows = one.cell.prompt, one.cell.rows
         shared = {
             **about,
             "view": "image",

@@ -12,20 +12,29 @@ Row = Mapping[str, object]
 
 @dataclass(frozen=True)
 class JudgeRequest:
-    """`read` gives a value for each of the `rows` of the judgments table, or None."""
+    """One question to a judge, and how to parse its reply.
+
+    Attributes:
+        rows: The rows of the judgments table that the reply fills, each with at least `task`,
+            `item_id`, `question` and the columns of its `Condition`.
+        prompt: The first attempt. Its last turn ends in text. With `choices`, a local model's
+            decoding can be constrained to them.
+        stricter: The sentence that is added when an unreadable reply is asked for again.
+        parse: Takes a reply's text, and returns a value for each row, or None if it is unreadable.
+    """
 
     rows: tuple[Row, ...]
-    request: ChatRequest
+    prompt: ChatRequest
     stricter: str
-    read: Callable[[str], Sequence[float] | None]
+    parse: Callable[[str], Sequence[float] | None]
 
     def attempt(self, number: int) -> ChatRequest:
         if not number:
-            return self.request
-        *earlier, last = self.request.turns
+            return self.prompt
+        *earlier, last = self.prompt.turns
         *images, text = last.parts
         turns = (*earlier, Turn(last.role, (*images, f"{text}\n{self.stricter}")))
-        return replace(self.request, turns=turns, attempt=number)
+        return replace(self.prompt, turns=turns, attempt=number)
 
 
 @dataclass
@@ -49,9 +58,9 @@ class AttemptState:
         return not final and self.attempts < most_attempts
 
 
-def single(read: Callable[[str], float | None]) -> Callable[[str], Sequence[float] | None]:
-    """The reader of a cell with one row."""
-    return lambda reply: None if (value := read(reply)) is None else (value,)
+def single(parse: Callable[[str], float | None]) -> Callable[[str], Sequence[float] | None]:
+    """Wrap a parser of one value as the `parse` of a request with one row."""
+    return lambda reply: None if (value := parse(reply)) is None else (value,)
 
 
 def advance(
@@ -66,5 +75,5 @@ def advance(
         answered = [(one, reply) for one, reply in zip(moving, replies, strict=True) if reply]
         for one, reply in answered:
             one.attempts, one.reply = one.attempts + 1, reply
-            one.values = one.cell.read(reply.text) if reply.outcome == "ok" else None
+            one.values = one.cell.parse(reply.text) if reply.outcome == "ok" else None
         moving = [one for one, _ in answered]

@@ -1,99 +1,87 @@
-"""From the options to the questions that a judge is asked."""
+"""Selects the tasks, the split and the rows to judge, and collects their requests."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.hashing import fingerprint
-from venire.judges.conditions import conditions_of, persona_notes
-from venire.judges.grounding import grounding_requests
-from venire.judges.options import Settings, TaskName
+from venire.judges.grounding import GROUNDING_TASK
+from venire.judges.options import Settings
 from venire.judges.prompts import JudgePrompts
-from venire.judges.ranking import ranking_requests
-from venire.judges.rating import rating_requests
+from venire.judges.ranking import RANKING_TASK
+from venire.judges.rating import RATING_TASK
 from venire.judges.requests import JudgeRequest
+from venire.judges.task import JudgeTask, TaskInputs
 from venire.study.eval_target import EvalTarget
-from venire.tables import CONTENT, TableName
+from venire.study.study import Study
+from venire.tables import CONTENT
 
 TEST = "test"
-
-_TABLES: dict[TaskName, TableName] = {
-    "rating": "items",
-    "grounding": "probes",
-    "ranking": "triplets",
-}
-_FLAGS: dict[TaskName, tuple[str, ...]] = {
-    "rating": ("question", "language", "persona", "examples"),
-    "grounding": ("blank", "clean_edits"),
-    "ranking": ("orders",),
-}
+JUDGE_TASKS = (RATING_TASK, GROUNDING_TASK, RANKING_TASK)
 
 
 @dataclass
 class Selection:
-    cells: list[JudgeRequest] = field(default_factory=list)
+    requests: list[JudgeRequest] = field(default_factory=list)
     judged: dict[str, int] = field(default_factory=dict)  # by table, how many rows
     notes: list[str] = field(default_factory=list)
 
 
-def select_requests(subject: EvalTarget, prompts: JudgePrompts, settings: Settings) -> Selection:
-    study, scope = subject.study, Selection()
-    for task, split in _splits(subject, settings, scope.notes).items():
-        name = _TABLES[task]
-        rows = shuffled(split, CONTENT[name].id, study.spec.seed).iloc[: settings.limit]
-        scope.judged[name] = len(rows)
-        cells: Iterable[JudgeRequest]
-        if task == "rating":
-            conditions = conditions_of(study, settings)
-            cells = rating_requests(study, rows, split, conditions, prompts, settings)
-            scope.notes += persona_notes(study, conditions, prompts)
-            if study.simulated and any(condition.examples for condition in conditions):
-                scope.notes.append("The examples carry simulated ratings.")
-        elif task == "grounding":
-            cells = grounding_requests(rows, subject.workspace, prompts, settings)
-        else:
-            cells = ranking_requests(rows, study.spec.seed, prompts, settings)
-        scope.cells += (_sample(c, n, settings) for c in cells for n in range(settings.samples))
-    return scope
+def select_requests(target: EvalTarget, prompts: JudgePrompts, settings: Settings) -> Selection:
+    study, selection = target.study, Selection()
+    splits = _split_rows(study, settings, selection.notes)
+    for task in JUDGE_TASKS:
+        if task not in splits:
+            _refuse_options(task, settings)
+    for task, split in splits.items():
+        rows = shuffled(split, CONTENT[task.table].id, study.spec.seed).iloc[: settings.limit]
+        selection.judged[task.table] = len(rows)
+        for one in task.requests(TaskInputs(target, rows, split, prompts, settings)):
+            if isinstance(one, str):
+                selection.notes.append(one)
+            else:
+                selection.requests += (_sample(one, n, settings) for n in range(settings.samples))
+    return selection
 
 
 def shuffled(rows: pd.DataFrame, id_column: str, seed: int) -> pd.DataFrame:
-    """Group by group, in an order that new groups do not upset. Any start is a fair sample."""
+    """Shuffle whole groups, stably when groups are added. Any prefix is a random sample."""
     place = rows["group_id"].map(lambda group: fingerprint(seed, "judged", group))
     return rows.loc[rows.assign(place=place).sort_values(["place", id_column]).index]
 
 
-def _splits(
-    subject: EvalTarget, settings: Settings, notes: list[str]
-) -> dict[TaskName, pd.DataFrame]:
-    """By task, the rows of the judged split."""
-    tables = {task: subject.study.tables[name] for task, name in _TABLES.items()}
-    for task in settings.task:
-        if tables[task].empty:
+def _split_rows(
+    study: Study, settings: Settings, notes: list[str]
+) -> dict[JudgeTask, pd.DataFrame]:
+    """For each task that runs, the rows of the judged split."""
+    by_name = {task.name: task for task in JUDGE_TASKS}
+    named = [by_name[name] for name in settings.task]
+    for task in named:
+        if study.tables[task.table].empty:
             fix = "Remove it. If the spec has some, run `venire build` first."
-            raise InputError(f"There are no {_TABLES[task]} to judge.", f"--task {task}", fix)
-    tables = {t: rows for t, rows in tables.items() if len(rows) and t in (settings.task or tables)}
-    if not tables:
-        raise InputError("There is nothing to judge.", fix="Run `venire build` first.")
+            raise InputError(f"There are no {task.table} to judge.", f"--task {task.name}", fix)
+    tables = {t: study.tables[t.table] for t in JUDGE_TASKS if t in named or not named}
     known = sorted({split for rows in tables.values() for split in rows["split"]})
+    if not known:
+        raise InputError("There is nothing to judge.", fix="Run `venire build` first.")
     split = settings.split or (known[0] if len(known) == 1 else TEST)
     if split not in known:
         raise InputError(f"There is no split '{split}'.", "--split", did_you_mean(split, known))
-    found = {task: rows[rows["split"].eq(split)] for task, rows in tables.items()}
-    notes += [f"No {_TABLES[t]} are in the split '{split}'." for t in found if found[t].empty]
-    found = {task: rows for task, rows in found.items() if len(rows)}
-    for task in _FLAGS.keys() - found.keys():
-        for flag in _FLAGS[task]:
-            if getattr(settings, flag) != Settings.model_fields[flag].default:
-                what = f"This option is for {_TABLES[task]}, and none are judged."
-                raise InputError(what, f"--{flag.replace('_', '-')}", "Remove it.")
-    return found
+    found = {task: rows[rows["split"].eq(split)] for task, rows in tables.items() if len(rows)}
+    notes += [f"No {task.table} are in the split '{split}'." for task in found if found[task].empty]
+    return {task: rows for task, rows in found.items() if len(rows)}
 
 
-def _sample(cell: JudgeRequest, sample: int, settings: Settings) -> JudgeRequest:
-    choices = cell.request.choices if settings.constrain else ()
+def _refuse_options(unused: JudgeTask, settings: Settings) -> None:
+    for option in unused.options:
+        if getattr(settings, option) != Settings.model_fields[option].default:
+            what = f"This option is for {unused.table}, and none are judged."
+            raise InputError(what, f"--{option.replace('_', '-')}", "Remove it.")
+
+
+def _sample(request: JudgeRequest, sample: int, settings: Settings) -> JudgeRequest:
+    choices = request.prompt.choices if settings.constrain else ()
     temperature = settings.temperature
-    request = replace(cell.request, sample=sample, temperature=temperature, choices=choices)
-    return replace(cell, request=request)
+    prompt = replace(request.prompt, sample=sample, temperature=temperature, choices=choices)
+    return replace(request, prompt=prompt)

@@ -1,0 +1,54 @@
+"""The extension point for what a judge can be asked: one `JudgeTask` for each `--task`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from venire.judges.options import Settings
+from venire.judges.prompts import JudgePrompts
+from venire.judges.requests import JudgeRequest
+from venire.study.eval_target import EvalTarget
+from venire.tables import TableName
+
+
+@dataclass(frozen=True)
+class TaskInputs:
+    """What a task makes its requests from.
+
+    Attributes:
+        target: The study or release that is judged, with the workspace that holds its images.
+        rows: The rows of the task's table to judge: never empty, shuffled and cut to `--limit`.
+        whole_split: Every row of the judged split. Few-shot examples must not overlap with it.
+        prompts: The prompt templates, with the user's replacements.
+        settings: The run's options.
+    """
+
+    target: EvalTarget
+    rows: pd.DataFrame
+    whole_split: pd.DataFrame
+    prompts: JudgePrompts
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class JudgeTask:
+    """One kind of question that a judge is asked about the rows of a content table.
+
+    Choosing the rows, sampling, constrained decoding, retries, caching and recording are the same
+    for every task, and are done for it.
+
+    Attributes:
+        name: What `--task` calls it.
+        table: The content table that it reads. Without `--task`, it runs if that has rows.
+        options: The fields of `Settings` that apply to this task alone. Setting one in a run
+            without the task is an error.
+        requests: Takes the `TaskInputs`, and yields each `JudgeRequest`, and as a string each note
+            to show with the plan. It should go row by row, so that a run that stops has whole
+            rows. It calls no model, and raises `InputError` if the options do not fit the study.
+    """
+
+    name: str
+    table: TableName
+    options: tuple[str, ...]
+    requests: Callable[[TaskInputs], Iterable[JudgeRequest | str]]
