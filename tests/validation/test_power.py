@@ -7,8 +7,8 @@ from tests.support.simulated_ratings import as_norms, rated, table, true_scores
 from venire._util.errors import InputError
 from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.power.pilot import assumptions_from
-from venire.validation.power.population import Population
-from venire.validation.power.search import Assumptions, Targets, power
+from venire.validation.power.population import Assumptions, Population
+from venire.validation.power.search import Targets, power
 
 pytestmark = pytest.mark.filterwarnings("error")
 

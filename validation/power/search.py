@@ -16,8 +16,6 @@ from venire.validation.stats.estimates import Estimate, Level, Thresholds
 from venire.validation.stats.means import Coding, ItemMeans, consensus
 from venire.validation.stats.resampling import MIN_GROUPS, Resampler
 
-__all__ = ["Assumptions", "Design", "Power", "Targets", "power"]
-
 # A design stops after the first number of runs if all ended alike, after the second if its chance
 # is clearly above or below the wanted one or a smaller design has passed, and else after the third.
 RUNS = (20, 60, 200)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from venire.api.locations import Location, optional_path
+from venire._util.errors import InputError
+from venire.api.locations import Location
 
 if TYPE_CHECKING:
     from venire.api.file_agreement import AgreementResult
-    from venire.validation.power.search import Power
+    from venire.validation.power.population import Assumptions
+    from venire.validation.power.search import Power, Targets
 
 
 def power(
@@ -28,34 +31,78 @@ def power(
     items: Sequence[int] | None = None,
     seed: int = 0,
 ) -> Power:
-    """How many raters and items the gates need, found by simulating studies.
+    """Find how many raters and items the gates need, by simulating studies. Nothing is written.
+
+    A value given here overrides the pilot's and the spec's.
 
     Args:
-        spec: Gives the scale, the pools and the gates.
-        pilot: Gives `alpha` and `r`: the result of `agree`, or a round of the spec's ratings.
-        question: The one to plan for, where there are several.
-        alpha: The agreement that single raters are assumed to reach.
-        r: The assumed correlation of two pools' true item scores.
-        scale: The lowest and highest answer.
-        min_alpha: The reliability gate, with `min_consensus`, in place of the spec's.
-        chance: The wanted chance that all gates pass.
-        raters: The pool sizes to try, with the numbers of `items`.
+        spec: A spec or its folder, which gives the scale, the pools and the gates. Without one,
+            the plan is for two pools and a spec's default gates.
+        pilot: Ratings from which to estimate `alpha`, `r` and the scale: the result of `agree`,
+            or the name of one of the spec's rounds.
+        question: The question to plan for. By default the first that has a gate, or the only one.
+        alpha: The assumed Krippendorff's alpha of single raters. By default 0.7.
+        r: The assumed correlation of two pools' true item scores. By default 0.5.
+        scale: The lowest and highest answer. By default 1 and 5.
+        min_alpha: A gate on alpha. It or `min_consensus` replaces all other reliability gates.
+        min_consensus: A gate on the reliability of the pool's mean, ICC(k).
+        chance: The wanted power: the probability that all gates pass. By default 0.8.
+        raters: The pool sizes to try. By default 3, 5, 8, 12 and 20.
+        items: The numbers of items to try with each. By default 25, 50, 100, 200 and 400.
+        seed: Seeds the simulation.
+
+    Returns:
+        The chance of passing for each design in `grid`; the `smallest` design that reaches
+        `chance`, or None; and `why`, the answer in words.
+
+    Raises:
+        InputError: The spec is invalid, a value is out of range, the question or round is unknown
+            or ambiguous, the pilot shows no agreement, or there is no gate to plan for.
     """
-    from venire.validation.power import planning
     from venire.validation.power.search import power
 
-    piloted = {} if pilot is None or isinstance(pilot, str) else pilot.questions
-    assumed, targets = planning.starting_point(
-        optional_path(spec),
-        pilot if isinstance(pilot, str) else None,
-        {name: found.answers for name, found in piloted.items()},
-        question,
-    )
+    assumed, targets = _defaults(spec, pilot, question)
     if min_alpha is not None or min_consensus is not None:
         targets = replace(targets, min_alpha=min_alpha, min_consensus=min_consensus)
-    sizes = {"raters": tuple(raters or ()) or None, "items": tuple(items or ()) or None}
-    return power(
-        planning.overridden(assumed, {"alpha": alpha, "true_r": r, "scale": scale}),
-        planning.overridden(targets, {"chance": chance, **sizes}),
-        seed,
-    )
+    sizes = _given(raters=tuple(raters or ()) or None, items=tuple(items or ()) or None)
+    assumed = replace(assumed, **_given(alpha=alpha, true_r=r, scale=scale))
+    return power(assumed, replace(targets, **_given(chance=chance), **sizes), seed)
+
+
+def _defaults(
+    spec: Location | None, pilot: AgreementResult | str | None, question: str | None
+) -> tuple[Assumptions, Targets]:
+    """The assumptions and targets that the spec and the pilot give."""
+    from venire.specs.loader import load_spec
+    from venire.study.assemble import assemble_study
+    from venire.validation.agreement.of_study import question_data
+    from venire.validation.power import planning
+    from venire.validation.power.pilot import assumptions_from
+    from venire.validation.power.population import Assumptions
+    from venire.workspace.store import open_workspace
+
+    rated = {} if pilot is None or isinstance(pilot, str) else pilot.questions
+    if spec is None:
+        if pilot and isinstance(pilot, str):
+            raise InputError("A round belongs to a spec.", fix="Name the spec too.")
+        if not rated:
+            return Assumptions(), planning.DEFAULT_TARGETS
+        data = rated[planning.choose_question(question, list(rated))].answers
+        return assumptions_from(data), planning.DEFAULT_TARGETS
+    file = load_spec(Path(spec))
+    name = planning.choose_question(question, list(file.spec.questions), file.spec)
+    if rated:  # a pilot's only question may have any name
+        own = planning.choose_question(name if len(rated) > 1 else None, list(rated))
+        assumed = assumptions_from(rated[own].answers)
+    elif pilot and isinstance(pilot, str):
+        file = file.counting(pilot)
+        with open_workspace(file.workspace, write=False) as workspace:
+            data = question_data(assemble_study(file, workspace), name)
+        assumed = assumptions_from(data)
+    else:
+        assumed = planning.assumptions_from_spec(file.spec, name)
+    return assumed, planning.targets_from_spec(file.spec, name)
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
