@@ -8,11 +8,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from venire.validation.agreement.breakdown import item_standing, rater_effects, split_by
-from venire.validation.agreement.of_study import (
-    question_data,
-    question_thresholds,
-    study_agreement,
-)
 from venire.validation.agreement.pools import Agreement, QuestionData, item_means
 from venire.validation.stats.estimates import Thresholds
 
@@ -72,15 +67,17 @@ class QuestionAgreement:
 
 
 def question_agreements(study: "Study") -> dict[str, QuestionAgreement]:
+    from venire.validation.agreement import of_study
+
     columns = {name: study.column(name) for name in ("category", "variant", "source")}
     facets = {name: labels for name, labels in columns.items() if labels.nunique() > 1}
     return {
         name: QuestionAgreement(
-            question_data(study, name),
-            study_agreement(study)[name],
+            of_study.question_data(study, name),
+            of_study.study_agreement(study)[name],
             facets,
             dict(enumerate(question.choices or (), 1)),
-            question_thresholds(study, name),
+            of_study.question_thresholds(study, name),
             study.spec.seed,
         )
         for name, question in study.spec.questions.items()
