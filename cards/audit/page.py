@@ -1,6 +1,5 @@
 """The audit as one HTML file that needs no network, with every table beside it as CSV."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,14 +12,9 @@ from venire.cards.html import render_html
 from venire.readers.table import write_csv
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.rows import select
+from venire.validation.audits.schema import TABLES
 
 MOST_ROWS = 120  # of a table in the report; its CSV has all
-TABLES = (
-    *("pools", "choices", "baselines", "floor", "comparisons", "tilt", "effects", "tilt_effects"),
-    *("origin", "variance", "geometry", "consensus", "anchors", "stacked", "versions"),
-    *("grounding", "perception", "replies"),
-)
 
 
 def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
@@ -33,7 +27,7 @@ def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
         else:  # an earlier audit's table would pass for this one's
             path.unlink(missing_ok=True)
     sections: list[tuple[str, Panel | None, list[View], list[Heatmap]]] = [
-        (name, panel, question_views(audit, name), list(_grids(audit, panel)))
+        (name, panel, question_views(audit, name), plots.heatmaps(audit, panel))
         for name, panel in audit.panels.items()
     ]
     sections += [(heading, None, views, []) for heading, views in other_views(audit).items()]
@@ -41,15 +35,3 @@ def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
         "audit.html", title=title, audit=audit, sections=sections, draw=plots, most=MOST_ROWS
     )
     return replace(audit, report=atomic_write(report, page))
-
-
-def _grids(audit: Audit, panel: Panel) -> Iterator[Heatmap]:
-    wanted = [
-        (f"Tilt: +1 is {first}, −1 is {second}", "tilt", "tilt", {"first": first, "second": second})
-        for first, second in panel.pairs
-    ]
-    wanted += [(f"r with {pool}", "pools", "r", {"pool": pool}) for pool in panel.pools]
-    for title, table, figure, keys in wanted:
-        rows = select(audit.rows, table, question=panel.question, by="", **keys)
-        if found := plots.grid(title, rows, figure):
-            yield found

@@ -9,8 +9,13 @@ import numpy as np
 
 from venire.cards.audit.views import View, label
 from venire.cards.report.plots import MOST_BARS, Histogram
+from venire.validation.audits.audit import Audit
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.rows import Row
+from venire.validation.audits.pools import POOLS
+from venire.validation.audits.schema import (
+    Row,
+)
+from venire.validation.audits.tilt import TILT
 from venire.validation.stats.estimates import Estimate
 
 MOST_LINES = 60
@@ -60,16 +65,27 @@ def _ticks(least: float, most: float) -> list[float]:
     return [round(n * step, 9) for n in range(first, max(ceil(most / step), first + 1) + 1)]
 
 
-def grid(title: str, rows: Sequence[Row], figure: str) -> Heatmap | None:
-    """None unless there are several conditions to compare."""
+def heatmaps(audit: Audit, panel: Panel) -> list[Heatmap]:
+    """The tilt and r of each judge under each condition, if there are several to compare."""
+    whole = {"question": panel.question, "by": ""}
+    found = []
+    for a, b in panel.pairs:
+        rows = TILT.select(audit.rows, **whole, first=a, second=b)
+        found.append(_heatmap(f"Tilt: +1 is {a}, −1 is {b}", rows, "tilt"))
+    for pool in panel.pools:
+        found.append(_heatmap(f"r with {pool}", POOLS.select(audit.rows, **whole, pool=pool), "r"))
+    return [heatmap for heatmap in found if heatmap]
+
+
+def _heatmap(title: str, rows: Sequence[Row], statistic: str) -> Heatmap | None:
     cells: dict[str, dict[str, Estimate]] = {}
     for row in rows:
-        cells.setdefault(row.keys["condition"], {})[row.keys["judge"]] = row.figures[figure]
+        cells.setdefault(row.keys["condition"], {})[row.keys["judge"]] = row.figures[statistic]
     judges = list(dict.fromkeys(row.keys["judge"] for row in rows))
     return Heatmap(title, judges, cells) if len(rows) > len(judges) else None
 
 
-def answers(panel: Panel) -> Histogram | None:
+def answer_histogram(panel: Panel) -> Histogram | None:
     """How the answers of single raters and of each judge on their scale are spread."""
     judged = np.isfinite([run.single for run in panel.main.values()]).sum(axis=0) > 0
     given = {

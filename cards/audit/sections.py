@@ -5,6 +5,10 @@ from dataclasses import dataclass
 
 from venire.cards.audit.views import View, by_judge
 from venire.validation.audits.audit import Audit
+from venire.validation.audits.replies import REPLIES
+from venire.validation.audits.schema import (
+    table_named,
+)
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,14 @@ class Section:
     about: str
     by_facet: str = ""  # the columns to show for each variant, category or kind of edit
     folded: bool = False
+
+    def __post_init__(self) -> None:
+        table_named(self.table).check_columns(*_parse(f"{self.columns} {self.by_facet}"))
+
+
+def _parse(names: str) -> tuple[list[str], list[str]]:
+    """The columns, and those of them that are plotted."""
+    return names.replace("*", "").split(), [n[:-1] for n in names.split() if n.endswith("*")]
 
 
 _QUESTION = (
@@ -193,28 +205,32 @@ _OTHERS = {
 
 
 def question_views(audit: Audit, question: str) -> list[View]:
-    return [view for part in _QUESTION for view in _views(audit, part, question=question)]
+    return [view for section in _QUESTION for view in _views(audit, section, question=question)]
 
 
 def other_views(audit: Audit) -> dict[str, list[View]]:
     """By heading, the sections that belong to no one question."""
     found = {
-        heading: [view for part in parts for view in _views(audit, part)]
-        for heading, parts in _OTHERS.items()
+        heading: [view for section in sections for view in _views(audit, section)]
+        for heading, sections in _OTHERS.items()
     }
     return {heading: views for heading, views in found.items() if views}
 
 
-def _views(audit: Audit, part: Section, **keys: str) -> Iterator[View]:
-    rows = audit.replies if part.table == "replies" else by_judge(audit.leading(part.table, **keys))
-    for facet in dict.fromkeys(row.keys.get("by", "") for row in rows):
-        if names := (part.by_facet if facet else part.columns).split():
-            own = [row for row in rows if row.keys.get("by", "") == facet]
+def _views(audit: Audit, section: Section, **keys: str) -> Iterator[View]:
+    rows = (
+        audit.replies
+        if section.table == REPLIES.name
+        else by_judge(audit.leading(section.table, **keys))
+    )
+    for facet in dict.fromkeys(row.key("by") for row in rows):
+        if names := section.by_facet if facet else section.columns:
+            own = [row for row in rows if row.key("by") == facet]
             yield View(
-                f"{part.title}, by {facet}" if facet else part.title,
+                f"{section.title}, by {facet}" if facet else section.title,
+                table_named(section.table),
                 own,
-                [name.rstrip("*") for name in names],
-                [name.rstrip("*") for name in names if name.endswith("*")],
-                "" if facet else part.about,
-                part.folded or facet not in ("", "edit", "size") or len(own) > 40,
+                *_parse(names),
+                "" if facet else section.about,
+                section.folded or facet not in ("", "edit", "size") or len(own) > 40,
             )

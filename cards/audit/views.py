@@ -6,13 +6,16 @@ from functools import cached_property
 
 from venire._util.text import abbreviate_list, join_words
 from venire.validation.audits.audit import Audit
-from venire.validation.audits.rows import Row
+from venire.validation.audits.replies import REPLIES
+from venire.validation.audits.schema import (
+    AuditTable,
+    Row,
+    check_key,
+    table_named,
+)
 from venire.validation.stats.estimates import Estimate
 
-_ALWAYS = (
-    *("judge", "other", "before", "after", "origin", "outcome"),
-    *("change", "to", "first", "second", "label"),
-)
+_ALWAYS_SHOWN = "judge other before after origin outcome change to first second label"
 _LABELS = {
     "mae": "MAE",
     "vgs": "VGS",
@@ -33,18 +36,23 @@ class View:
     """Some columns of some rows of one table."""
 
     title: str
+    table: AuditTable
     rows: Sequence[Row]
     columns: Sequence[str]
     plotted: Sequence[str] = ()
     about: str = ""
     folded: bool = False
 
+    def __post_init__(self) -> None:
+        self.table.check_columns(self.columns, self.plotted)
+
     @cached_property
     def keys(self) -> list[str]:
         """Those that tell the rows apart, and those without which a row would mean nothing."""
         first = self.rows[0]
         varied = {key for row in self.rows for key in row.keys if row.keys[key] != first.keys[key]}
-        shown = varied.union(_ALWAYS, first.keys if first.table == "replies" else ())
+        always = REPLIES.keys if self.table is REPLIES else map(check_key, _ALWAYS_SHOWN.split())
+        shown = varied.union(always)
         return [key for key, value in first.keys.items() if value and key in shown]
 
     @property
@@ -71,7 +79,7 @@ class View:
             for name in self.columns:
                 if name in row.figures and (reason := row.figures[name].reason):
                     names, judges = found.setdefault(reason, ({}, {}))
-                    names[label(name)] = judges[row.keys.get("judge", "")] = None
+                    names[label(name)] = judges[row.key("judge")] = None
         return [
             join_words(list(names))
             + (f" ({abbreviate_list(list(judges), 4)})" * any(judges))
@@ -90,36 +98,33 @@ def _extra(value: str | float | None) -> str:
 
 def brief_views(audit: Audit, by: Sequence[str]) -> list[View]:
     """The few tables that fit a terminal."""
+
+    def view(title: str, table: str, columns: str, **keys: str) -> View:
+        rows = audit.leading(table, **keys)
+        ordered = by_judge(rows) if "question" in keys else rows
+        return View(title, table_named(table), ordered, columns.split())
+
     views = []
     for name, panel in audit.panels.items():
-        table = "choices" if panel.nominal else "pools"
-        shown = (
-            ("agreement", "agreement_rater", "kappa") if panel.nominal else ("r", "spearman", "mae")
-        )
         for facet in ("", *by):
-            title = f"{name}, by {facet}" if facet else name
-            views.append(
-                View(title, by_judge(audit.leading(table, question=name, by=facet)), shown)
-            )
-        rows = by_judge(audit.leading("tilt", question=name, by=""))
+            title, keys = f"{name}, by {facet}" if facet else name, {"question": name, "by": facet}
+            if panel.nominal:
+                views.append(view(title, "choices", "agreement agreement_rater kappa", **keys))
+            else:
+                views.append(view(title, "pools", "r spearman mae", **keys))
         title = f"{name}, between pools: +1 is the first, -1 the second"
-        views.append(View(title, rows, ("tilt", "tilt_calibrated", "orientation")))
+        views.append(view(title, "tilt", "tilt tilt_calibrated orientation", question=name, by=""))
     lossy = [row for row in audit.replies if row.extras["lost"]]
+    title = "unusable replies" + ", the worst 8" * (len(lossy) > 8)
     views += [
-        View("versions", audit.leading("versions"), ("stretch", "rotation", "r_change")),
-        View("grounding", audit.leading("grounding", by=""), ("vgs", "gedr", "miss", "verdict")),
-        View(
-            "perception",
-            audit.leading("perception", by=""),
-            ("accuracy", "misperception", "anchoring"),
-        ),
-        View(
-            "unusable replies" + ", the worst 8" * (len(lossy) > 8), lossy[:8], ("unusable", "why")
-        ),
+        view("versions", "versions", "stretch rotation r_change"),
+        view("grounding", "grounding", "vgs gedr miss verdict", by=""),
+        view("perception", "perception", "accuracy misperception anchoring", by=""),
+        View(title, REPLIES, lossy[:8], ("unusable", "why")),
     ]
-    return [view for view in views if view.rows]
+    return [one for one in views if one.rows]
 
 
 def by_judge(rows: list[Row]) -> list[Row]:
-    judges = list(dict.fromkeys(row.keys.get("judge") for row in rows))
-    return sorted(rows, key=lambda row: judges.index(row.keys.get("judge")))
+    judges = list(dict.fromkeys(row.key("judge") for row in rows))
+    return sorted(rows, key=lambda row: judges.index(row.key("judge")))

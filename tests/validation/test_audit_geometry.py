@@ -6,8 +6,9 @@ import pytest
 from scipy import linalg, stats
 
 import venire
-from venire.validation.audits.permutation_null import adjusted, shuffles
-from venire.validation.audits.rows import select
+from venire.validation.audits.permutation_null import shuffles
+from venire.validation.audits.schema import table_named
+from venire.validation.stats.significance import benjamini_hochberg
 
 RANDOM = np.random.default_rng(1)
 TRUTH = RANDOM.normal(size=(400, 3)) * [1, 1, 0.02]
@@ -38,7 +39,7 @@ def run(*names, ratings=RATINGS, **options):
 
 
 def figures(audit, table, **keys):
-    row = select(audit.rows, table, **keys)[0]
+    row = table_named(table).select(audit.rows, **keys)[0]
     return {name: found.value for name, found in row.figures.items()} | dict(row.extras)
 
 
@@ -63,7 +64,8 @@ def test_the_judge_and_the_held_out_rater_meet_the_same_reference(audit):
 
 def test_verdicts(audit):
     found = {
-        r.keys["judge"]: r.extras["verdict"] for r in select(audit.rows, "geometry", question="a")
+        r.keys["judge"]: r.extras["verdict"]
+        for r in table_named("geometry").select(audit.rows, question="a")
     }
     assert found["peer"] == "reaches the human floor"
     assert found["quirky"] == "short of the human floor"
@@ -118,7 +120,7 @@ def test_a_change_splits_into_stretch_rotation_and_residual(audit):
 
 def test_two_raters_give_no_floor():
     found = run("peer", ratings=RATINGS[RATINGS["rater"].ne("r2")])
-    assert "3 ratings" in select(found.rows, "geometry")[0].figures["floor"].reason
+    assert "3 ratings" in table_named("geometry").select(found.rows)[0].figures["floor"].reason
     assert figures(found, "consensus")["r_raters"] > 0.5
 
 
@@ -139,6 +141,6 @@ def test_shuffles_move_groups_whole():
 
 def test_q_is_benjamini_and_hochberg():
     p = np.array([0.04, 0.001, np.nan, 0.03, 0.5])
-    assert np.delete(adjusted(p), 2) == pytest.approx(
+    assert np.delete(benjamini_hochberg(p), 2) == pytest.approx(
         stats.false_discovery_control(np.delete(p, 2))
     )

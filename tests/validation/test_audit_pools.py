@@ -9,7 +9,7 @@ from scipy import stats
 
 import venire
 from tests.support.planted_judges import World
-from venire.validation.audits.rows import select
+from venire.validation.audits.schema import table_named
 
 WORLD = World()
 MEANS = WORLD.ratings.pivot_table("value", "item", "pool").reindex(WORLD.items["item"])
@@ -29,7 +29,9 @@ def run(*judgments, ratings=RATINGS, **options):
 
 
 def one(audit, table, **keys):
-    (row,) = (row for row in select(audit.rows, table, **keys) if not row.keys.get("by"))
+    (row,) = (
+        row for row in table_named(table).select(audit.rows, **keys) if not row.keys.get("by")
+    )
     return row
 
 
@@ -151,7 +153,7 @@ def test_origin_is_tested_on_models_and_matches_least_squares():
     row = one(found, "origin")
     assert row.figures["effect"].value == pytest.approx(fitted("made_east", "item", "condition")[0])
     assert (row.extras["p"], row.extras["least_p"]) == (0.1, 0.1)
-    added = [row.figures["r2_added"].value for row in select(found.rows, "variance")]
+    added = [row.figures["r2_added"].value for row in table_named("variance").select(found.rows)]
     steps = [fitted(*("item", "condition", "origin", "judge")[:n])[1] for n in (1, 2, 3, 4)]
     assert np.cumsum(added) == pytest.approx(steps, abs=1e-6)
 
@@ -167,7 +169,7 @@ def test_pools_of_one_taste_give_no_orientation_and_three_pools_give_three_pairs
         pool="twin", value=WORLD.answer(np.tile(2.8 + WORLD.shared + WORLD.apart, 5), 0.45)
     )
     found = run(JUDGES["western"], ratings=pd.concat([RATINGS, twin]))
-    assert len(select(found.rows, "tilt")) == 3
+    assert len(table_named("tilt").select(found.rows)) == 3
     assert "Where twin and west differ" not in found.summary("western")["value"]
 
 

@@ -6,12 +6,12 @@ import pytest
 
 import venire
 from tests.support.planted_judges import RESPONSES, rankings, verdicts
-from venire.validation.audits.rows import select
+from venire.validation.audits.schema import table_named
 
 
 def audited(judgments, table="grounding"):
     audit = venire.audit(judgments=judgments)
-    row = select(audit.rows, table, by="")[0]
+    row = table_named(table).select(audit.rows, by="")[0]
     return audit, row, {name: found.value for name, found in row.figures.items()}
 
 
@@ -79,7 +79,7 @@ def test_probes_with_a_lost_verdict_are_counted_and_left_out_of_every_figure():
     given.loc[:9, "value"] = "I cannot say"
     audit, row, found = audited(given)
     assert (row.items, row.extras["incomplete"], found["gedr"]) == (90, 10, 1)
-    assert select(audit.rows, "replies")[0].extras["why"] == "10 unreadable"
+    assert table_named("replies").select(audit.rows)[0].extras["why"] == "10 unreadable"
 
 
 def test_results_are_split_by_edit():
@@ -87,7 +87,8 @@ def test_results_are_split_by_edit():
         pd.concat([verdicts("j", 1, 1, edit="colour"), verdicts("j", 1, 0, edit="count")])
     )
     split = {
-        r.keys["label"]: r.extras["verdict"] for r in select(audit.rows, "grounding", by="edit")
+        r.keys["label"]: r.extras["verdict"]
+        for r in table_named("grounding").select(audit.rows, by="edit")
     }
     assert split == {"colour": "responds to edits", "count": "certified false alarm"}
 
@@ -155,7 +156,7 @@ def test_scores_are_cut_at_the_middle_of_their_scale_and_verdicts_are_left_alone
     scores = given.assign(judge="scores", value=given["value"] * 4 + 3)
     words = given.assign(judge="words", value=given["value"].map({0: "Reject", 1: "accept"}))
     audit = venire.audit(judgments=pd.concat([given, scores, words]), judge_scale=(1, 10))
-    first, *others = (row.figures for row in select(audit.rows, "grounding", by=""))
+    first, *others = (row.figures for row in table_named("grounding").select(audit.rows, by=""))
     assert others == [first, first]
 
 

@@ -3,10 +3,7 @@
 from dataclasses import dataclass, replace
 
 from venire.study.study import Study
-from venire.validation.agreement.of_study import (
-    question_data,
-    study_agreement,
-)
+from venire.validation.agreement.of_study import question_data, study_agreement
 from venire.validation.agreement.pools import pool_agreement
 from venire.validation.stats.estimates import Estimate
 

@@ -3,16 +3,15 @@
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from venire.study.study import Study
-from venire.validation.agreement.of_study import (
-    question_data,
-)
+from venire.validation.agreement.of_study import question_data
 from venire.validation.agreement.pools import QuestionData, compare_pools, item_means
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.proportions import correlation_of, mean_of
+from venire.validation.stats.proportions import mean_of
+from venire.validation.stats.resampling import Resampler
+from venire.validation.stats.significance import wilcoxon_p
 
 
 @dataclass(frozen=True)
@@ -55,14 +54,17 @@ def _check(
         compare_pools(_only(answers, twins[ids]), *pools, seed=study.spec.seed).r
         for ids in ("twin_of", "item_id")
     )
+    groups = twins["group_id"]
+    resampler = Resampler.over(pd.factorize(groups, sort=True)[0], study.spec.seed)
+    differences = (twins["photo"] - twins["generated"]).groupby(groups).mean()
     return PhotoCheck(
         question,
         pools,
         len(twins),
         generated,
         photos,
-        correlation_of(twins["generated"], twins["photo"], twins["group_id"], study.spec.seed),
-        _wilcoxon((twins["photo"] - twins["generated"]).groupby(twins["group_id"]).mean()),
+        resampler.correlation(twins["generated"].to_numpy(float), twins["photo"].to_numpy(float)),
+        wilcoxon_p(differences.to_numpy(float), fewest=2),
         {
             str(variant): (mean_of(rows["generated"]), mean_of(rows["photo"]))
             for variant, rows in twins.groupby("variant")
@@ -74,11 +76,3 @@ def _only(answers: QuestionData, items: pd.Series) -> QuestionData:
     ratings, norms = answers.ratings, answers.norms
     norms = norms if norms is None else norms[norms["item_id"].isin(items)]
     return replace(answers, ratings=ratings[ratings["item_id"].isin(items)], norms=norms)
-
-
-def _wilcoxon(differences: pd.Series) -> float | None:
-    """On one difference for each pair, because a pair's items are not independent."""
-    from scipy.stats import wilcoxon
-
-    nonzero = differences.round(9)[lambda values: values != 0].to_numpy(np.float64)
-    return float(wilcoxon(nonzero).pvalue) if len(nonzero) > 1 else None

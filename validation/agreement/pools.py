@@ -146,13 +146,23 @@ def encode(answers: QuestionData, pools: tuple[str, ...] | None = None) -> Encod
             known = rater[rows] if (rater[rows] >= 0).all() else None
             found[name] = Ratings.ordered(item[rows], value[rows], known)
         _refuse_repeats(name, found[name], item_ids)
-    return Encoded(answers, item_ids, rater_ids, _groups(answers.groups, item_ids), found)
+    return Encoded(answers, item_ids, rater_ids, group_codes(answers.groups, item_ids), found)
 
 
 def item_labels(labels: pd.Series, item_ids: pd.Index) -> tuple[Ints, pd.Index]:
     """Each item's place among the sorted labels (-1 if it has none), and those labels."""
     labels = labels.set_axis(labels.index.astype(str))
     return _sorted_codes(labels[~labels.index.duplicated()].reindex(item_ids))
+
+
+def group_codes(groups: pd.Series | None, item_ids: pd.Index) -> Ints:
+    """The number of each item's group. An item without a group is one of its own."""
+    in_order = (item_ids[:-1] < item_ids[1:]).all()  # as in `encode`, which this saves a sort
+    alone = np.arange(len(item_ids)) if in_order else pd.factorize(item_ids, sort=True)[0]
+    if groups is None:
+        return alone
+    code, names = item_labels(groups, item_ids)
+    return np.where(code < 0, len(names) + alone, code)
 
 
 def _refuse_repeats(name: str, pool: Pool, item_ids: pd.Index) -> None:
@@ -169,14 +179,6 @@ def _refuse_repeats(name: str, pool: Pool, item_ids: pd.Index) -> None:
             where=f"item '{item_ids[repeated[0]]}', pool '{name}'",
             fix="Keep one of them.",
         )
-
-
-def _groups(groups: pd.Series | None, item_ids: pd.Index) -> Ints:
-    alone = np.arange(len(item_ids))
-    if groups is None:
-        return alone
-    code, names = item_labels(groups, item_ids)
-    return np.where(code < 0, len(names) + alone, code)
 
 
 def _codes(table: pd.DataFrame, column: str) -> tuple[Ints, pd.Index]:

@@ -21,7 +21,6 @@ from venire.validation.audits.panel import Panel, make_panel
 from venire.validation.audits.perception import audit_perception
 from venire.validation.audits.pools import audit_pools
 from venire.validation.audits.replies import audit_replies
-from venire.validation.audits.rows import Row
 from venire.validation.audits.scales import (
     Scale,
     doubt_about,
@@ -31,11 +30,22 @@ from venire.validation.audits.scales import (
     scale_behind,
     strays,
 )
+from venire.validation.audits.schema import Row
 from venire.validation.audits.stacked import audit_stacked, audit_versions, run_named
 from venire.validation.audits.tilt import audit_tilt
 
 _NEARLY_ALL = 0.95
-_ORDERED = (audit_pools, audit_tilt, audit_effects, audit_origin, audit_geometry, audit_anchors)
+
+# Each takes one question's `Panel` and yields rows of the tables that it declares.
+ORDERED_AUDITS = (
+    audit_pools,
+    audit_tilt,
+    audit_effects,
+    audit_origin,
+    audit_geometry,
+    audit_anchors,
+)
+NOMINAL_AUDITS = (audit_choices,)
 
 
 @dataclass(frozen=True)
@@ -79,8 +89,8 @@ def run_audits(
     if versions:
         _check_versions(ordered, versions)
         results.rows.extend(audit_versions(ordered, *versions))
-    steps = [(audit, panel) for panel in ordered for audit in _ORDERED]
-    steps += [(audit_choices, panel) for panel in results.panels.values() if panel.nominal]
+    steps = [(audit, panel) for panel in ordered for audit in ORDERED_AUDITS]
+    steps += [(audit, p) for p in results.panels.values() if p.nominal for audit in NOMINAL_AUDITS]
     with progress("Auditing", len(steps)) as advance:
         for audit, panel in steps:
             results.rows.extend(audit(panel))

@@ -5,11 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.rows import Row, Sample
+from venire.validation.audits.rows import Sample
+from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.data import Floats
 from venire.validation.stats.resampling import MAX_BLOCKS, MIN_GROUPS, RESAMPLES, quotient
 
 SIZES = (5, 10, 20, 40, 80, 160)
+
+ANCHORS = declare_table(
+    "anchors", "question judge condition pool anchors", "rmse rmse_rescaled gain"
+)
 
 
 def audit_anchors(panel: Panel) -> Iterator[Row]:
@@ -23,7 +28,7 @@ def audit_anchors(panel: Panel) -> Iterator[Row]:
                     for figure, found in draws.items()
                 }
                 about = {"question": panel.question, **run.keys, "pool": name, "anchors": str(size)}
-                yield Row("anchors", about, sample.size, run.on_scale(figures))
+                yield ANCHORS.row(about, sample.size, run.on_scale(figures))
 
 
 def _errors(

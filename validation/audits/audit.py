@@ -7,9 +7,16 @@ from typing import Any
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
+from venire.validation.audits.choices import CHOICES
 from venire.validation.audits.diagnosis import Remark
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.rows import Row, as_frame, select
+from venire.validation.audits.pools import POOLS
+from venire.validation.audits.replies import REPLIES
+from venire.validation.audits.schema import (
+    Row,
+    as_frame,
+    table_named,
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Audit:
     @property
     def replies(self) -> list[Row]:
         """Under every condition, with the most unusable replies first."""
-        rows = select(self.rows, "replies")
+        rows = REPLIES.select(self.rows)
         return sorted(rows, key=lambda row: -(row.figures["unusable"].value or 0))
 
     def table(self, name: str) -> pd.DataFrame:
@@ -40,7 +47,7 @@ class Audit:
             raise InputError(
                 f"This audit has no table '{name}'.", fix=did_you_mean(name, self.tables)
             )
-        frame = as_frame(select(self.rows, name))
+        frame = as_frame(table_named(name).select(self.rows))
         return frame.assign(simulated=True) if self.simulated else frame
 
     def traits(self, judge: str) -> set[str]:
@@ -55,19 +62,20 @@ class Audit:
 
     def leading(self, table: str, **keys: str) -> list[Row]:
         """A table's rows. On a question, only those of each judge's main condition."""
-        return [row for row in select(self.rows, table, **keys) if self._is_main(row)]
+        return [row for row in table_named(table).select(self.rows, **keys) if self._is_main(row)]
 
     def as_dict(self) -> dict[str, Any]:
         """The JSON of `venire audit`."""
+        tables: dict[str, list[dict[str, Any]]] = {}
+        for row in self.rows:
+            tables.setdefault(row.table, []).append(row.as_dict())
         return {
             "questions": {name: {"judges": self._question(name)} for name in self.panels},
             "judges": {
                 judge: {"summary": self.summary(judge), "traits": sorted(self.traits(judge))}
                 for judge in self.judges
             },
-            "tables": {
-                name: [row.as_dict() for row in select(self.rows, name)] for name in self.tables
-            },
+            "tables": tables,
             "set_aside": self.set_aside,
             "notes": list(self.notes),
             "simulated": self.simulated,
@@ -75,7 +83,7 @@ class Audit:
         }
 
     def _is_main(self, row: Row) -> bool:
-        panel = self.panels.get(row.keys.get("question", ""))
+        panel = self.panels.get(row.key("question"))
         if panel is None or "condition" not in row.keys:
             return True
         return panel.main[row.keys["judge"]].condition == row.keys["condition"]
@@ -85,7 +93,7 @@ class Audit:
         judges: dict[str, Any] = {
             judge: {"condition": run.condition, "pools": {}} for judge, run in panel.main.items()
         }
-        for row in self.leading("choices" if panel.nominal else "pools", question=name):
+        for row in self.leading((CHOICES if panel.nominal else POOLS).name, question=name):
             figures = {key: value for key, value in row.as_dict().items() if key not in row.keys}
             pool = judges[row.keys["judge"]]["pools"].setdefault(row.keys["pool"], {"by": {}})
             if row.keys["by"]:

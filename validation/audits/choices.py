@@ -5,12 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.rows import WHOLE, Row, Sample, parts, undefined
+from venire.validation.audits.rows import WHOLE, Sample, parts, undefined
+from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
 
 _UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
+
+CHOICES = declare_table(
+    "choices",
+    keys="question judge condition pool by label",
+    statistics="agreement agreement_rater agreement_constant kappa majority r mae",
+)
 
 
 def audit_choices(panel: Panel) -> Iterator[Row]:
@@ -29,7 +36,7 @@ def audit_choices(panel: Panel) -> Iterator[Row]:
                         both, (run.single[at] == answers[:, None]) * 1.0, votes[:, at]
                     )
                     about = {"question": panel.question, **run.keys, "pool": name, **keys}
-                    yield Row("choices", about, both.size, figures)
+                    yield CHOICES.row(about, both.size, figures)
 
 
 def _matches(sample: Sample, chosen: Floats, votes: Floats) -> dict[str, Estimate]:

@@ -5,9 +5,15 @@ from dataclasses import dataclass
 
 from venire.validation.audits.all_audits import AuditTables
 from venire.validation.audits.formatting import Said, share
+from venire.validation.audits.grounding import GROUNDING
+from venire.validation.audits.perception import PERCEPTION
 from venire.validation.audits.probe_summaries import on_grounding, on_perception
 from venire.validation.audits.rating_summaries import on_ratings
-from venire.validation.audits.rows import WHOLE, Row, select
+from venire.validation.audits.replies import REPLIES
+from venire.validation.audits.rows import WHOLE
+from venire.validation.audits.schema import (
+    Row,
+)
 
 MANY_LOST = 0.02
 
@@ -22,21 +28,21 @@ class Remark:
 def diagnose(results: AuditTables) -> dict[str, list[Remark]]:
     """By judge. On a question, a judge stands under its main condition."""
     found: dict[str, list[Remark]] = {}
-    rows = [row for row in results.rows if not row.keys.get("by")]
-    for judge in dict.fromkeys(row.keys["judge"] for row in select(rows, "replies")):
-        own = [row for row in rows if row.keys.get("judge") == judge]
+    rows = [row for row in results.rows if not row.key("by")]
+    for judge in dict.fromkeys(row.keys["judge"] for row in REPLIES.select(rows)):
+        own = [row for row in rows if row.key("judge") == judge]
         remarks = found[judge] = []
         for name, panel in results.panels.items():
             if run := panel.main.get(judge):
-                asked = [row for row in own if row.keys.get("question") == name]
-                mine = [r for r in asked if r.keys.get("condition", run.condition) == run.condition]
+                asked = [row for row in own if row.key("question") == name]
+                mine = [r for r in asked if r.key("condition", run.condition) == run.condition]
                 remarks += [Remark(name, *said) for said in on_ratings(panel, mine)]
-        for table, describe in (("grounding", on_grounding), ("perception", on_perception)):
-            conditions = select(own, table, **WHOLE)
+        for table, describe in ((GROUNDING, on_grounding), (PERCEPTION, on_perception)):
+            conditions = table.select(own, **WHOLE)
             for row in conditions:
-                topic = f"{table}, {row.keys['condition']}" if len(conditions) > 1 else table
+                topic = table.name + f", {row.keys['condition']}" * (len(conditions) > 1)
                 remarks += [Remark(topic, *said) for said in describe(row)]
-        remarks += [Remark("replies", *said) for said in _replies(select(own, "replies"))]
+        remarks += [Remark("replies", *said) for said in _replies(REPLIES.select(own))]
     return found
 
 

@@ -6,52 +6,51 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from venire.validation.audits.panel import Panel, Run
-from venire.validation.audits.rows import Row, Sample, parts
+from venire.validation.audits.rows import Sample, parts
+from venire.validation.audits.schema import AuditTable, Row, declare_table
 from venire.validation.audits.tilt import SAME_POOLS, lean
-from venire.validation.stats.data import Floats
+from venire.validation.stats.data import Floats, Ints
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
 
 _TRAITS = ("persona", "examples", "language")
 _NOTHING_TO_DIVIDE = {"tilt": SAME_POOLS, "recovery": "this pool rates no item low"}
 
+EFFECTS = declare_table(
+    "effects", "question judge change to pool by label", "mae bias low top recovery"
+)
+TILT_EFFECTS = declare_table(
+    "tilt_effects", "question judge change to first second by label", "delta tilt"
+)
+
 
 def audit_effects(panel: Panel) -> Iterator[Row]:
-    """Each figure is the changed conditions' less that of the same conditions unchanged."""
+    """Each statistic under the changed conditions, minus that under their controls."""
     changes = [
         (main, change, _differences(panel, pairs))
         for main in panel.main.values()
-        for change, pairs in _changes(
-            [r for r in panel.runs if r.judge == main.judge], main
-        ).items()
+        for change, pairs in _changes(panel, main).items()
     ]
     for keys, at in parts(len(panel.ids), panel.facets):
         sample = Sample.over(panel.groups[at], panel.seed)
         for main, (change, to), differences in changes:
-            for against, terms in differences.items():
+            about = {"question": panel.question, "judge": main.judge, "change": change, "to": to}
+            for table, pools, terms in differences:
                 shared = sample.having(*(term[at] for two in terms.values() for term in two))
-                figures = {
-                    name: shared.estimate(
-                        quotient(*shared.means(top[at], bottom[at])),
-                        why=_NOTHING_TO_DIVIDE.get(name, ""),
-                    )
-                    for name, (top, bottom) in terms.items()
-                }
-                about = {
-                    "question": panel.question,
-                    "judge": main.judge,
-                    "change": change,
-                    "to": to,
-                }
                 if shared.size:
-                    table = "effects" if len(against) == 1 else "tilt_effects"
-                    names = ("pool",) if len(against) == 1 else ("first", "second")
-                    about |= dict(zip(names, against, strict=True)) | keys
-                    yield Row(table, about, shared.size, main.on_scale(figures))
+                    stats = {name: _ratio(shared, name, *two, at) for name, two in terms.items()}
+                    yield table.row(about | pools | keys, shared.size, main.on_scale(stats))
 
 
-def _changes(runs: Sequence[Run], main: Run) -> dict[tuple[str, str], list[tuple[Run, Run]]]:
+def _ratio(sample: Sample, name: str, top: Floats, bottom: Floats, at: Ints) -> Estimate:
+    draws = quotient(*sample.means(top[at], bottom[at]))
+    return sample.estimate(draws, why=_NOTHING_TO_DIVIDE.get(name, ""))
+
+
+def _changes(panel: Panel, main: Run) -> dict[tuple[str, str], list[tuple[Run, Run]]]:
     """By what was changed and to what, each run with its twin that lacks only that change."""
     found: dict[tuple[str, str], list[tuple[Run, Run]]] = {}
+    runs = [run for run in panel.runs if run.judge == main.judge]
     for run in runs:
         twinned = False
         for trait in _TRAITS:
@@ -73,7 +72,7 @@ def _likeness(first: str, second: str) -> float:
 
 def _differences(
     panel: Panel, pairs: Sequence[tuple[Run, Run]]
-) -> dict[tuple[str, ...], dict[str, tuple[Floats, Floats]]]:
+) -> list[tuple[AuditTable, dict[str, str], dict[str, tuple[Floats, Floats]]]]:
     """By pool or pair of pools, each figure's numerator and denominator on each item."""
     values = np.array([[run.values for run in two] for two in pairs])
     single = np.array([[run.single for run in two] for two in pairs])
@@ -83,17 +82,19 @@ def _differences(
         return quotient(np.where(shared, terms[:, 0] - terms[:, 1], 0).sum(axis=0), shared.sum(0))
 
     low, top = change(panel.is_low(single)), change(panel.is_top(single))
-    found: dict[tuple[str, ...], dict[str, tuple[Floats, Floats]]] = {}
+    found = []
     for name, pool in panel.pools.items():
-        found[name,] = {
+        terms = {
             "mae": (change(np.abs(values - pool.mean)), ones),
             "bias": (change(values), ones),
             "low": (low, ones),
             "top": (top, ones),
             "recovery": (low * panel.is_low(pool.mean), panel.is_low(pool.mean)),
         }
+        found.append((EFFECTS, {"pool": name}, terms))
     for first, second in panel.pairs:
         a, b = panel.pools[first].mean, panel.pools[second].mean
         delta = change(lean(values, a, b))
-        found[first, second] = {"delta": (delta, ones), "tilt": (-delta, np.abs(a - b).round(12))}
+        terms = {"delta": (delta, ones), "tilt": (-delta, np.abs(a - b).round(12))}
+        found.append((TILT_EFFECTS, {"first": first, "second": second}, terms))
     return found

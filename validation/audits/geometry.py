@@ -7,15 +7,25 @@ from itertools import combinations
 import numpy as np
 
 from venire.validation.audits.panel import ONLY_NORMS, Panel, PoolMatrix, Run, average
-from venire.validation.audits.permutation_null import adjusted, null_correlations, p_value
-from venire.validation.audits.rows import CONSTANT, Row, Sample, above, below, undefined
+from venire.validation.audits.permutation_null import null_correlations, p_value
+from venire.validation.audits.rows import CONSTANT, Sample, above, below, undefined
+from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
+from venire.validation.stats.significance import benjamini_hochberg
 
 FLOOR_RATERS = 3
 REACH = 5  # degrees above the floor that still count as reaching it
 LEVEL = 0.05
+
+GEOMETRY = declare_table(
+    "geometry",
+    keys="question judge condition pool",
+    statistics="spread r angle angle_matched floor gap angle_chance",
+    extras="p q verdict",
+)
+CONSENSUS = declare_table("consensus", "question pool", "r_judges r_judge_rater r_raters")
 
 
 def audit_geometry(panel: Panel) -> Iterator[Row]:
@@ -32,11 +42,12 @@ def audit_geometry(panel: Panel) -> Iterator[Row]:
         p = np.array(
             [np.nan if a is None else p_value(n, a) for a, n in zip(angles, nulls, strict=True)]
         )
-        for run, sample, figures, *tests in zip(runs, samples, found, p, adjusted(p), strict=True):
+        tested = zip(runs, samples, found, p, benjamini_hochberg(p), strict=True)
+        for run, sample, figures, *tests in tested:
             own, q = (None if np.isnan(test) else float(test) for test in tests)
             about = {"question": panel.question, **run.keys, "pool": name}
             extras = {"p": own, "q": q, "verdict": _verdict(figures, q)}
-            yield Row("geometry", about, sample.size, figures, extras)
+            yield GEOMETRY.row(about, sample.size, figures, extras)
         yield _consensus(panel, name, judges)
 
 
@@ -127,4 +138,4 @@ def _consensus(panel: Panel, name: str, judges: Floats) -> Row:
         else undefined("there is only one judge" if figure == "r_judges" else alone)
         for figure, own in pairs.items()
     }
-    return Row("consensus", {"question": panel.question, "pool": name}, shared.size, figures)
+    return CONSENSUS.row({"question": panel.question, "pool": name}, shared.size, figures)

@@ -6,15 +6,9 @@ import numpy as np
 import pandas as pd
 
 from venire.tables.judgments import GROUNDING_CALLS
-from venire.validation.audits.rows import (
-    Row,
-    Sample,
-    above,
-    below,
-    group_codes,
-    parts,
-    undefined,
-)
+from venire.validation.agreement.pools import group_codes
+from venire.validation.audits.rows import Sample, above, below, parts, undefined
+from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
@@ -26,6 +20,14 @@ MOST_NOISE = 0.1
 
 _CALLS = tuple(" ".join(call) for call in GROUNDING_CALLS)
 _OPTIONAL = ("blank clean", "blank corrupted", "image_flip clean", "image_null clean")
+
+GROUNDING = declare_table(
+    "grounding",
+    keys="judge condition by label",
+    statistics="vgs gedr delta_flip delta_null miss uptake accepts gedr_blank gedr_over_blind "
+    "vgs_clean read_original read_edited miss_corrected",
+    extras="incomplete verdict verdict_at_0.05 verdict_at_0.2",
+)
 
 
 def audit_grounding(judgments: pd.DataFrame, probes: pd.DataFrame, seed: int) -> Iterator[Row]:
@@ -49,7 +51,7 @@ def audit_grounding(judgments: pd.DataFrame, probes: pd.DataFrame, seed: int) ->
                 **{f"verdict_at_{t}": certificate(figures, t) for t in OTHER_THRESHOLDS},
             }
             about = {"judge": str(judge), "condition": str(condition), **keys}
-            yield Row("grounding", about, complete, figures, extras)
+            yield GROUNDING.row(about, complete, figures, extras)
 
 
 def certificate(figures: Mapping[str, Estimate], threshold: float) -> str:

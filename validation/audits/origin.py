@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from venire.validation.audits.panel import Panel, Run
-from venire.validation.audits.rows import Row, Sample, undefined
+from venire.validation.audits.rows import Sample, undefined
+from venire.validation.audits.schema import Row, declare_table
 from venire.validation.audits.tilt import lean
 from venire.validation.stats.data import Floats, Ints, totals
 from venire.validation.stats.resampling import quotient
@@ -17,6 +18,15 @@ from venire.validation.stats.resampling import quotient
 FEWEST_MODELS = 2  # of each origin: with one, its origin is just that model
 _FACTORS = ("item", "condition", "origin", "model")  # origin is nested in model, so it is first
 _MOST_SPLITS, _SWEEPS = 5000, 200
+
+ORIGIN = declare_table(
+    "origin",
+    keys="question first second origin other",
+    statistics="effect",
+    extras="models other_models p",
+    optional="least_p",
+)
+VARIANCE = declare_table("variance", "question outcome factor", "r2_alone r2_added")
 
 
 @dataclass(frozen=True)
@@ -92,7 +102,7 @@ def _decomposition(about: dict[str, str], cells: _Cells, runs: Sequence[Run]) ->
             name: cells.sample.estimate(quotient(found, total), 0, 1, "the outcome never varies")
             for name, found in draws.items()
         }
-        yield Row("variance", about | {"factor": factor}, cells.sample.size, figures)
+        yield VARIANCE.row(about | {"factor": factor}, cells.sample.size, figures)
         before = after
 
 
@@ -111,7 +121,7 @@ def _origin(
     models = {"models": int(flags.sum()), "other_models": int((~flags).sum())}
     if min(models.values()) < FEWEST_MODELS:
         reason = f"it needs {FEWEST_MODELS} models of each origin: one model is not an origin"
-        return Row("origin", about, 0, {"effect": undefined(reason)}, {**models, "p": None})
+        return ORIGIN.row(about, 0, {"effect": undefined(reason)}, {**models, "p": None})
     cells = _Cells.of(panel, runs, delta[kept])
     model = cells.factors["model"]
     x, y = (cells.without(v, "item", "condition") for v in (flags[model] * 1.0, cells.outcome))
@@ -119,7 +129,7 @@ def _origin(
     effect = cells.sample.estimate(draws, why="the two origins share no item and condition")
     p, least = _permuted(np.bincount(model, y) / np.bincount(model), flags, panel.seed)
     tested = {"p": p, "least_p": least} if effect.value is not None else {"p": None}
-    return Row("origin", about, cells.sample.size, {"effect": effect}, {**models, **tested})
+    return ORIGIN.row(about, cells.sample.size, {"effect": effect}, {**models, **tested})
 
 
 def _permuted(means: Floats, flags: Floats, seed: int) -> tuple[float, float]:

@@ -9,10 +9,21 @@ import numpy as np
 import pandas as pd
 
 from venire.tables.judgments import RESPONSES
-from venire.validation.audits.rows import Row, Sample, group_codes, parts, undefined
+from venire.validation.agreement.pools import group_codes
+from venire.validation.audits.rows import Sample, parts, undefined
+from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.data import Floats, Mask
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
+
+PERCEPTION = declare_table(
+    "perception",
+    keys="judge condition by label",
+    statistics="accuracy reward ties correct_over_misperceived correct_over_misreasoned "
+    "misperceived_over_misreasoned prefers_first prefers_last error misperception anchoring "
+    "right_and_seen right_but_unseen sees_fact error_when_seen guessing",
+    extras="incomplete orders",
+)
 
 
 def audit_perception(judgments: pd.DataFrame, triplets: pd.DataFrame, seed: int) -> Iterator[Row]:
@@ -39,7 +50,7 @@ def audit_perception(judgments: pd.DataFrame, triplets: pd.DataFrame, seed: int)
             extras: dict[str, str | float] = {"incomplete": ids[at].nunique() - complete}
             extras["orders"] = _balance(orders[at][sample.used])
             about = {"judge": str(judge), "condition": str(condition), **keys}
-            yield Row("perception", about, complete, figures, extras)
+            yield PERCEPTION.row(about, complete, figures, extras)
 
 
 def _balanced(sample: Sample, orders: pd.Index, *terms: Floats | Mask) -> Floats:

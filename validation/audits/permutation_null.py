@@ -44,13 +44,3 @@ def null_correlations(judges: Floats, reference: Floats, groups: Ints, seed: int
 def p_value(null: Floats, observed: float) -> float:
     """The share of shuffles whose angle is as small, counting the real order as one."""
     return float((1 + np.sum(null <= observed + 1e-9)) / (1 + len(null)))
-
-
-def adjusted(p: Floats) -> Floats:
-    """Benjamini and Hochberg's q for each p that is not NaN."""
-    order = np.argsort(p)[: np.isfinite(p).sum()]
-    q = np.full(len(p), np.nan)
-    q[order] = np.minimum.accumulate((p[order] * len(order) / (1 + np.arange(len(order))))[::-1])[
-        ::-1
-    ]
-    return q

@@ -6,19 +6,29 @@ from itertools import combinations
 import numpy as np
 
 from venire.validation.audits.panel import Panel, PoolMatrix, Run, average
-from venire.validation.audits.rows import (
-    WHOLE,
-    Row,
-    Sample,
-    midranks,
-    parts,
-    undefined,
-)
-from venire.validation.stats.data import Floats, Ints, totals
+from venire.validation.audits.rows import WHOLE, Sample, parts, undefined
+from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.data import Floats, Ints, Mask, totals
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
 
 FOLDS = 5
+
+POOLS = declare_table(
+    "pools", "question judge condition pool by label", "r spearman mae bias low top"
+)
+BASELINES = declare_table(
+    "baselines",
+    keys="question judge condition pool",
+    statistics="r_ceiling r_repeat mae_constant gain_over_constant mae_best_condition "
+    "r_rater r_judge mae_rater mae_judge r_gap mae_gap",
+)
+FLOOR = declare_table(
+    "floor", "question judge condition pool", "low top recovery low_rater top_rater recovery_rater"
+)
+COMPARISONS = declare_table(
+    "comparisons", "question judge other pool", "r_difference mae_difference"
+)
 
 
 def audit_pools(panel: Panel) -> Iterator[Row]:
@@ -29,14 +39,14 @@ def audit_pools(panel: Panel) -> Iterator[Row]:
                 both = sample.having(run.values[at], pool.mean[at])
                 if both.size or keys == WHOLE:
                     about = {"question": panel.question, **run.keys, "pool": name, **keys}
-                    yield Row("pools", about, both.size, _fit(panel, both, run, pool, at))
+                    yield POOLS.row(about, both.size, _fit(panel, both, run, pool, at))
     for name, pool in panel.pools.items():
         for run in panel.main.values():
             both = panel.sample.having(run.values, pool.mean)
             about = {"question": panel.question, **run.keys, "pool": name}
             figures = _baselines(panel, both, run, name) | _held_out(both, run, pool)
-            yield Row("baselines", about, both.size, figures)
-            yield Row("floor", about, both.size, _floor(panel, both, run, pool))
+            yield BASELINES.row(about, both.size, figures)
+            yield FLOOR.row(about, both.size, _floor(panel, both, run, pool))
         for first, second in combinations(panel.main.values(), 2):
             yield _compared(panel, first, second, name)
 
@@ -54,7 +64,7 @@ def _fit(panel: Panel, sample: Sample, run: Run, pool: PoolMatrix, at: Ints) -> 
         panel.is_low(run.single[at]),
         panel.is_top(run.single[at]),
     )
-    ranks = (_ranks(np.where(sample.used, column, np.nan)) for column in (judge, mean))
+    ranks = (_midranks(column, sample.used) for column in (judge, mean))
     errors = {
         "mae": sample.estimate(mae, 0),
         "bias": sample.estimate(bias),
@@ -67,9 +77,12 @@ def _fit(panel: Panel, sample: Sample, run: Run, pool: PoolMatrix, at: Ints) -> 
     } | run.on_scale(errors)
 
 
-def _ranks(values: Floats) -> Floats:
-    # Rounded, because equal means may differ in their last bit.
-    return np.where(np.isnan(values), np.nan, midranks(values.round(10)))
+def _midranks(values: Floats, used: Mask) -> Floats:
+    from scipy.stats import rankdata
+
+    ranks = np.full(len(values), np.nan)
+    ranks[used] = rankdata(values[used].round(10))  # equal means may differ in their last bit
+    return ranks
 
 
 def _baselines(panel: Panel, sample: Sample, run: Run, name: str) -> dict[str, Estimate]:
@@ -113,12 +126,8 @@ def _error_of_best_condition(panel: Panel, judge: str, pool: PoolMatrix) -> Floa
 
 def _held_out(sample: Sample, run: Run, pool: PoolMatrix) -> dict[str, Estimate]:
     """One rater, and the judge in that rater's place, against the mean of the other raters."""
-    drawn: dict[str, list[Floats]] = {
-        "r_rater": [],
-        "r_judge": [],
-        "mae_rater": [],
-        "mae_judge": [],
-    }
+    names = ("r_rater", "r_judge", "mae_rater", "mae_judge")
+    drawn: dict[str, list[Floats]] = {name: [] for name in names}
     for seat, rest in pool.held_out(2):
         seated = sample.having(rest)
         for who, values in (("rater", seat), ("judge", run.single)):
@@ -170,4 +179,4 @@ def _compared(panel: Panel, first: Run, second: Run, name: str) -> Row:
     mae = shared.mean(np.abs(first.values - mean) - np.abs(second.values - mean))
     errors = first.on_scale(second.on_scale({"mae_difference": shared.estimate(mae)}))
     about = {"question": panel.question, "judge": first.judge, "other": second.judge, "pool": name}
-    return Row("comparisons", about, shared.size, {"r_difference": shared.estimate(r)} | errors)
+    return COMPARISONS.row(about, shared.size, {"r_difference": shared.estimate(r)} | errors)

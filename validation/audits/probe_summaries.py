@@ -3,7 +3,8 @@
 from venire._util.text import pluralize
 from venire.validation.audits.formatting import Said, plain, share
 from venire.validation.audits.grounding import GUESSING, MOST_NOISE
-from venire.validation.audits.rows import Row, above, below
+from venire.validation.audits.rows import above, below
+from venire.validation.audits.schema import Row
 
 NOTABLE = 0.1  # the least share of misses or errors that is called a trait
 
@@ -14,6 +15,7 @@ def on_grounding(row: Row) -> Said:
         yield "No probe has all four of its verdicts.", None
         return
     both = f"(VGS {plain(figures['vgs'])}, GEDR {plain(figures['gedr'])})"
+    probes = pluralize(row.items, "probe")
     yield {
         "responds to edits": (f"Its verdicts follow edits to the image {both}.", "grounded"),
         "certified false alarm": (
@@ -25,10 +27,8 @@ def on_grounding(row: Row) -> Said:
             f"It does no better than a judge that cannot see the image {both}.",
             "image-blind",
         ),
-    }.get(
-        str(verdict),
-        (f"{pluralize(row.items, 'probe')} cannot tell whether it looks {both}.", None),
-    )
+        "inconclusive": (f"{probes} cannot tell whether it looks {both}.", None),
+    }[str(verdict)]
     noisy = above(figures["delta_null"], MOST_NOISE)
     miss = figures["miss_corrected" if noisy else "miss"]
     if above(miss, NOTABLE) and above(figures["gedr_over_blind"], 0):

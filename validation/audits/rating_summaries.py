@@ -3,16 +3,24 @@
 from collections.abc import Sequence
 
 from venire._util.text import join_words
+from venire.validation.audits.choices import CHOICES
+from venire.validation.audits.effects import TILT_EFFECTS
 from venire.validation.audits.formatting import Said, plain, share
+from venire.validation.audits.geometry import GEOMETRY
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.rows import Row, above, below, select
+from venire.validation.audits.pools import BASELINES, FLOOR, POOLS
+from venire.validation.audits.rows import above, below
+from venire.validation.audits.schema import (
+    Row,
+)
+from venire.validation.audits.tilt import TILT
 
 ORIENTED = 0.25  # an orientation within it is called neutral
 WEAK, STEADY = 0.2, 0.7  # correlations with the raters, and of two samples of one judge
 
 
 def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
-    for row in select(rows, "choices"):
+    for row in CHOICES.select(rows):
         agreement, raters = row.figures["agreement"], row.figures["agreement_rater"]
         among = "" if raters.value is None else f"; two raters agree {share(raters)} of the time"
         if agreement.value is not None:
@@ -22,9 +30,9 @@ def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
                 None,
             )
     verdicts: dict[str, list[Row]] = {}
-    for row in select(rows, "geometry"):
+    for row in GEOMETRY.select(rows):
         verdicts.setdefault(str(row.extras["verdict"]), []).append(row)
-    fits = {row.keys["pool"]: row.figures["r"] for row in select(rows, "pools")}
+    fits = {row.keys["pool"]: row.figures["r"] for row in POOLS.select(rows)}
     for verdict, alike in verdicts.items():
         pools = [row.keys["pool"] for row in alike]
         whom, r = _raters(panel, pools), f"r = {join_words([plain(fits[pool]) for pool in pools])}"
@@ -38,16 +46,16 @@ def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
             "beats chance": f"It {follows} {whom} ({r}).",
         }[verdict]
         yield text, None if verdict in ("undefined", "beats chance") else verdict
-    baselines = select(rows, "baselines")
+    baselines = BASELINES.select(rows)
     if beaten := [r.keys["pool"] for r in baselines if below(r.figures["gain_over_constant"], 0)]:
         yield f"One constant rating would come nearer to {_raters(panel, beaten)}.", None
-    yield from _floor(select(rows, "floor"))
+    yield from _floor(FLOOR.select(rows))
     for row in baselines[:1]:
         if below(repeat := row.figures["r_repeat"], STEADY):
             yield f"It is noisy: two of its own samples correlate at {plain(repeat)}.", "noisy"
-    for row in select(rows, "tilt"):
+    for row in TILT.select(rows):
         yield from _orientation(panel, row)
-    for row in select(rows, "tilt_effects", change="persona"):
+    for row in TILT_EFFECTS.select(rows, change="persona"):
         pools, moved = [row.keys["first"], row.keys["second"]], row.figures["tilt"]
         if row.keys["to"] in pools and (above(moved, 0) or below(moved, 0)):
             side = pools[0] if above(moved, 0) else pools[1]

@@ -1,54 +1,26 @@
 """What all audits share: one way to resample, and one kind of row for the results."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from venire.validation.stats.data import Floats, Ints, Mask
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import RESAMPLES, Z95, Resampler, quotient
+from venire.validation.stats.resampling import (
+    RESAMPLES,
+    Z95,
+    Resampler,
+    covariance_draws,
+    pearson_draws,
+    quotient,
+)
 
 WHOLE = {"by": "", "label": ""}  # the keys of a row that covers all items
 CONSTANT = "the judge or the raters give every item the same answer"
-
-
-@dataclass(frozen=True)
-class Row:
-    """One line of a table of results."""
-
-    table: str
-    keys: Mapping[str, str]  # what it is about: the judge, question, pool and so on
-    items: int
-    figures: Mapping[str, Estimate]
-    extras: Mapping[str, str | float | None] = field(default_factory=dict)  # verdicts, p, counts
-
-    def as_dict(self) -> dict[str, Any]:
-        figures = {name: asdict(estimate) for name, estimate in self.figures.items()}
-        return {**self.keys, "items": self.items, **figures, **self.extras}
-
-
-def select(rows: Iterable[Row], table: str, **keys: str) -> list[Row]:
-    return [
-        row
-        for row in rows
-        if row.table == table and all(row.keys[key] == value for key, value in keys.items())
-    ]
-
-
-def as_frame(rows: Iterable[Row]) -> pd.DataFrame:
-    """Three columns for each figure, and a last one with the reasons for what is missing."""
-    records, reasons = [], []
-    for row in rows:
-        record: dict[str, Any] = {**row.keys, "items": row.items}
-        for name, e in row.figures.items():
-            record |= {name: e.value, f"{name}_low": e.low, f"{name}_high": e.high}
-        records.append(record | dict(row.extras))
-        reasons.append("; ".join(f"{n}: {e.reason}" for n, e in row.figures.items() if e.reason))
-    return pd.DataFrame(records).assign(reasons=reasons)
 
 
 def undefined(reason: str) -> Estimate:
@@ -111,24 +83,14 @@ class Sample:
     def covariances(self, *columns: Floats) -> Floats:
         """The draws of the covariance matrix. What is only rounding error is 0."""
         centred = [column - column[self.used][:1].sum() for column in columns]
-        first, second = np.triu_indices(len(columns))
-        products = (centred[a] * centred[b] for a, b in zip(first, second, strict=True))
-        drawn = self.means(*centred, *products)
-        raw = drawn[len(columns) :]
-        found = raw - drawn[first] * drawn[second]
-        found[(np.abs(found) <= 1e-12 * np.abs(raw)) | (np.abs(found) < 1e-24)] = 0
-        matrix = np.empty((RESAMPLES + 1, len(columns), len(columns)))
-        matrix[:, first, second] = matrix[:, second, first] = found.T
-        return matrix
+        return covariance_draws(self.means, centred, denoise=True)
 
     def correlation(self, x: Floats, y: Floats) -> Floats:
         """The draws of Pearson's r, on the items that have both values."""
         both = self.having(x, y)
         if both.size < 3:
             return np.full(RESAMPLES + 1, np.nan)
-        matrix = both.covariances(x, y)
-        r = quotient(matrix[:, 0, 1], np.sqrt(np.abs(matrix[:, 0, 0] * matrix[:, 1, 1])))
-        return np.clip(r, -1, 1)
+        return pearson_draws(both.covariances(x, y))
 
     def estimate(
         self, draws: Floats, least: float = -np.inf, most: float = np.inf, why: str = CONSTANT
@@ -159,19 +121,3 @@ def parts(size: int, facets: Mapping[str, pd.Series]) -> Iterator[tuple[dict[str
         codes, names = pd.factorize(labels, sort=True)
         for code, name in enumerate(names):
             yield {"by": facet, "label": str(name)}, np.flatnonzero(codes == code)
-
-
-def midranks(values: Floats) -> Floats:
-    """Ranks from 1, with ties sharing their mean. Importing scipy's would cost a second."""
-    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Floats = (ties.cumsum() - (ties - 1) / 2)[place]
-    return ranks
-
-
-def group_codes(groups: pd.Series | None, ids: pd.Index) -> Ints:
-    """The group of each id, which may repeat. An id without a group stands alone."""
-    alone = pd.factorize(ids, sort=True)[0].astype(np.int64)
-    if groups is None:
-        return alone
-    codes, names = pd.factorize(groups.reindex(ids), sort=True)
-    return np.where(codes < 0, len(names) + alone, codes)

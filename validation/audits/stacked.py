@@ -1,7 +1,6 @@
 """The geometry of several questions at once, and how two versions of a judge differ."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,27 +8,26 @@ import pandas as pd
 from venire.validation.audits.geometry import FLOOR_RATERS, against_floor, chance, degrees
 from venire.validation.audits.panel import Panel, Run
 from venire.validation.audits.permutation_null import p_value, shuffles
-from venire.validation.audits.rows import CONSTANT, Row, Sample, undefined
+from venire.validation.audits.rows import CONSTANT, Sample, undefined
+from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import quotient
 
 ENERGY, SHUFFLES = 0.95, 300
 
-
-@dataclass(frozen=True)
-class _Stack:
-    """Questions lined up on the first one's items."""
-
-    panels: Sequence[Panel]
-
-    def __call__(self, columns: Sequence[Floats]) -> Floats:
-        return np.array(
-            [
-                pd.Series(column, panel.ids).reindex(self.panels[0].ids).to_numpy()
-                for panel, column in zip(self.panels, columns, strict=True)
-            ]
-        )
+STACKED = declare_table(
+    "stacked",
+    keys="judge pool",
+    statistics="rank rank_raters r angle angle_matched floor gap angle_chance",
+    extras="p questions",
+)
+VERSIONS = declare_table(
+    "versions",
+    keys="before after pool",
+    statistics="stretch rotation residual along toward r_before r_after r_change spread_change",
+    extras="questions",
+)
 
 
 def audit_stacked(panels: Sequence[Panel]) -> Iterator[Row]:
@@ -37,18 +35,20 @@ def audit_stacked(panels: Sequence[Panel]) -> Iterator[Row]:
         own = [panel for panel in panels if judge in panel.main and name in panel.pools]
         if len(own) < 2:
             continue
-        stack, pools = _Stack(own), [panel.pools[name] for panel in own]
-        scores = stack([panel.main[judge].single for panel in own])
-        means = stack([pool.mean for pool in pools])
+        pools = [panel.pools[name] for panel in own]
+        scores = _stack(own, [panel.main[judge].single for panel in own])
+        means = _stack(own, [pool.mean for pool in pools])
         sample = own[0].sample.having(*scores, *means)
         if sample.size <= 2 * len(own):  # the two spaces would meet whatever the scores
             continue
         held = []
         for seats in zip(*(pool.held_out(FLOOR_RATERS) for pool in pools), strict=False):
-            rater, rest = (stack(columns) for columns in zip(*seats, strict=True))
+            rater, rest = (_stack(own, columns) for columns in zip(*seats, strict=True))
             seated = sample.having(*rest)
             if seated.size > 2 * len(own):
-                held.append((_angle(seated, rater, rest), _angle(seated, scores, rest)))
+                blocks = (_covariance_blocks(seated, one, rest) for one in (rater, scores))
+                rater_angle, judge_angle = (_largest_angle(*own) for own in blocks)
+                held.append((rater_angle, judge_angle))
         figures = _together(sample, scores, means) | against_floor(sample, held, pools[0])
         angle, p = figures["angle"].value, None
         figures["angle_chance"] = undefined(CONSTANT)
@@ -56,7 +56,7 @@ def audit_stacked(panels: Sequence[Panel]) -> Iterator[Row]:
             null = _null(own[0], sample, scores, means)
             figures["angle_chance"], p = chance(null), p_value(null, angle)
         extras = {"p": p, "questions": ", ".join(panel.question for panel in own)}
-        yield Row("stacked", {"judge": judge, "pool": name}, sample.size, figures, extras)
+        yield STACKED.row({"judge": judge, "pool": name}, sample.size, figures, extras)
 
 
 def audit_versions(panels: Sequence[Panel], before: str, after: str) -> Iterator[Row]:
@@ -66,20 +66,26 @@ def audit_versions(panels: Sequence[Panel], before: str, after: str) -> Iterator
         own = [(panel, old, new) for panel, old, new in found if old and new]
         if not own:
             continue
-        stack = _Stack([panel for panel, _, _ in own])
+        used = [panel for panel, _, _ in own]
         columns = [(old.single, new.single, panel.pools[name].mean) for panel, old, new in own]
-        olds, news, means = (stack(column) for column in zip(*columns, strict=True))
-        sample = stack.panels[0].sample.having(*olds, *news, *means)
+        olds, news, means = (_stack(used, column) for column in zip(*columns, strict=True))
+        sample = used[0].sample.having(*olds, *news, *means)
         trios = zip(olds, news - olds, means, strict=True)
         gram = np.sum([sample.covariances(*trio) for trio in trios], axis=0)
         about = {"before": before, "after": after, "pool": name}
-        questions = ", ".join(panel.question for panel in stack.panels)
-        yield Row("versions", about, sample.size, _change(sample, gram), {"questions": questions})
+        questions = ", ".join(panel.question for panel in used)
+        yield VERSIONS.row(about, sample.size, _change(sample, gram), {"questions": questions})
 
 
 def run_named(panel: Panel, name: str) -> Run | None:
     named = (run for run in panel.runs if f"{run.judge}@{run.condition}" == name)
     return panel.main.get(name) or next(named, None)
+
+
+def _stack(panels: Sequence[Panel], columns: Sequence[Floats]) -> Floats:
+    """One row per question, aligned on the first question's items."""
+    own = (pd.Series(column, panel.ids) for panel, column in zip(panels, columns, strict=True))
+    return np.array([series.reindex(panels[0].ids).to_numpy() for series in own])
 
 
 def _change(sample: Sample, gram: Floats) -> dict[str, Estimate]:
@@ -102,8 +108,7 @@ def _change(sample: Sample, gram: Floats) -> dict[str, Estimate]:
 
 
 def _together(sample: Sample, scores: Floats, means: Floats) -> dict[str, Estimate]:
-    size, matrix = len(scores), sample.covariances(*scores, *means)
-    blocks = matrix[:, :size, :size], matrix[:, size:, size:], matrix[:, :size, size:]
+    blocks = _covariance_blocks(sample, scores, means)
     own, theirs, cross = (np.trace(block, axis1=1, axis2=2) for block in blocks)
     return {
         "rank": sample.estimate(_rank(blocks[0])),
@@ -113,9 +118,10 @@ def _together(sample: Sample, scores: Floats, means: Floats) -> dict[str, Estima
     }
 
 
-def _angle(sample: Sample, first: Floats, second: Floats) -> Floats:
-    size, matrix = len(first), sample.covariances(*first, *second)
-    return _largest_angle(matrix[:, :size, :size], matrix[:, size:, size:], matrix[:, :size, size:])
+def _covariance_blocks(sample: Sample, x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """The draws of the covariances within `x`, within `y`, and between the two."""
+    size, matrix = len(x), sample.covariances(*x, *y)
+    return matrix[:, :size, :size], matrix[:, size:, size:], matrix[:, :size, size:]
 
 
 def _null(panel: Panel, sample: Sample, scores: Floats, means: Floats) -> Floats:

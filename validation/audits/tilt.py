@@ -3,16 +3,25 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import ndtr
 
 from venire.validation.audits.panel import Panel, Run
 from venire.validation.audits.pools import FOLDS, folds_of
-from venire.validation.audits.rows import WHOLE, Row, Sample, above, midranks, parts, undefined
-from venire.validation.stats.data import Floats, Ints
+from venire.validation.audits.rows import WHOLE, Sample, above, parts, undefined
+from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.data import Floats, Ints, totals
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.resampling import MIN_GROUPS, quotient
+from venire.validation.stats.significance import wilcoxon_p
 
 SAME_POOLS = "the two pools never differ on these items"
+
+TILT = declare_table(
+    "tilt",
+    keys="question judge condition first second by label",
+    statistics="delta tilt delta_constant tilt_constant delta_calibrated tilt_calibrated "
+    "r_delta_gap slope orientation",
+    extras="p",
+)
 
 
 def audit_tilt(panel: Panel) -> Iterator[Row]:
@@ -28,9 +37,11 @@ def audit_tilt(panel: Panel) -> Iterator[Row]:
                     continue
                 figures = _tilt(shared, run, run.values[at], fair[run][at], a[at], b[at])
                 figures |= _orientation(shared, run.values[at], a[at], b[at])
-                p = None if run.unmapped else _wilcoxon(shared, lean(run.values, a, b)[at])
+                deltas = lean(run.values, a, b)[at][shared.used]
+                by_group = totals(shared.resampler.block[shared.used], deltas)
+                p = None if run.unmapped else wilcoxon_p(by_group, MIN_GROUPS, "approx")
                 about = {"question": panel.question, **run.keys, "first": first, "second": second}
-                yield Row("tilt", about | keys, shared.size, figures, {"p": p})
+                yield TILT.row(about | keys, shared.size, figures, {"p": p})
 
 
 def lean(judge: Floats, first: Floats, second: Floats) -> Floats:
@@ -44,11 +55,11 @@ def calibrated(judge: Floats, target: Floats, folds: Ints) -> Floats:
     for fold in range(FOLDS):
         fitted, held = known & (folds != fold), known & (folds == fold)
         if fitted.any():
-            scores, totals = np.sort(judge[fitted]), np.append(0, np.sort(target[fitted]).cumsum())
+            scores, sums = np.sort(judge[fitted]), np.append(0, np.sort(target[fitted]).cumsum())
             # A score that the other folds never got takes the next one's quantile.
             start = np.minimum(np.searchsorted(scores, judge[held]), len(scores) - 1)
             end = np.maximum(np.searchsorted(scores, judge[held], "right"), start + 1)
-            found[held] = (totals[end] - totals[start]) / (end - start)
+            found[held] = (sums[end] - sums[start]) / (end - start)
     return found
 
 
@@ -78,13 +89,3 @@ def _orientation(sample: Sample, judge: Floats, a: Floats, b: Floats) -> dict[st
         return {"slope": found, "orientation": sample.estimate(quotient(g, slope))}
     unrelated = "the judge is not shown to follow what the pools share, so it has no orientation"
     return {"slope": found, "orientation": undefined(found.reason or unrelated)}
-
-
-def _wilcoxon(sample: Sample, differences: Floats) -> float | None:
-    """The two-sided signed-rank test on the groups' totals, by the normal approximation."""
-    totals = np.bincount(sample.resampler.block[sample.used], differences[sample.used]).round(9)
-    totals = totals[totals != 0]
-    if len(totals) < MIN_GROUPS:
-        return None
-    ranks = midranks(np.abs(totals))
-    return float(2 * ndtr(-abs(ranks @ np.sign(totals)) / np.sqrt(ranks @ ranks)))

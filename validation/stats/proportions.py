@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import Z95, Resampler
+from venire.validation.stats.resampling import Z95
 
 
 def share_of(flags: pd.Series, groups: pd.Series) -> Estimate:
@@ -29,9 +29,3 @@ def mean_of(values: pd.Series) -> Estimate:
         return Estimate(mean, reason="too few groups for an interval")
     half = float(special.stdtrit(len(values) - 1, 0.975) * values.std() / np.sqrt(len(values)))
     return Estimate(mean, mean - half, mean + half)
-
-
-def correlation_of(first: pd.Series, second: pd.Series, groups: pd.Series, seed: int) -> Estimate:
-    """Pearson's r of two aligned columns, with an interval from resampling whole groups."""
-    x, y = (column.to_numpy(np.float64) for column in (first, second))
-    return Resampler.over(pd.factorize(groups, sort=True)[0], seed).correlation(x, y)

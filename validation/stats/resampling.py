@@ -4,6 +4,7 @@ Every statistic here is a function of a few means of per-item terms. So a resamp
 weights, and all resamples together are one matrix product.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from math import sqrt
@@ -46,10 +47,8 @@ class Resampler:
         """Pearson's r of two terms."""
         if len(x) < 3 or min(np.ptp(x), np.ptp(y)) < 1e-9:
             return Estimate(None, reason="there are too few items, or they do not vary")
-        x, y = x - x.mean(), y - y.mean()
-        mx, my, xx, yy, xy = self.means(x, y, x * x, y * y, x * y)
-        spread = np.sqrt(np.clip((xx - mx**2) * (yy - my**2), 0, None))
-        return self.estimate(quotient(xy - mx * my, spread), -1, 1)
+        matrix = covariance_draws(self.means, [x - x.mean(), y - y.mean()], denoise=False)
+        return self.estimate(pearson_draws(matrix))
 
     def estimate(self, draws: Floats, least: float = -np.inf, most: float = np.inf) -> Estimate:
         """The value and interval of a statistic that was computed from `means`."""
@@ -63,6 +62,25 @@ class Resampler:
         tail = _tail(self.groups)
         low, high = np.quantile(resampled, [tail, 1 - tail]).tolist()
         return Estimate(value, min(low, value), max(high, value))
+
+
+def covariance_draws(means: Callable[..., Floats], centred: list[Floats], denoise: bool) -> Floats:
+    """The draws of the covariance matrix. `denoise` sets what is only rounding error to 0."""
+    first, second = np.triu_indices(len(centred))
+    drawn = means(*centred, *(centred[a] * centred[b] for a, b in zip(first, second, strict=True)))
+    raw = drawn[len(centred) :]
+    found = raw - drawn[first] * drawn[second]
+    if denoise:
+        found[(np.abs(found) <= 1e-12 * np.abs(raw)) | (np.abs(found) < 1e-24)] = 0
+    matrix = np.empty((RESAMPLES + 1, len(centred), len(centred)))
+    matrix[:, first, second] = matrix[:, second, first] = found.T
+    return matrix
+
+
+def pearson_draws(covariances: Floats) -> Floats:
+    """The draws of Pearson's r, from those of a 2 by 2 covariance matrix."""
+    spread = np.sqrt(np.maximum(covariances[:, 0, 0] * covariances[:, 1, 1], 0))
+    return np.clip(quotient(covariances[:, 0, 1], spread), -1, 1)
 
 
 def too_few_groups(groups: int) -> str:

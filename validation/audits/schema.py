@@ -1,0 +1,160 @@
+"""Audit tables, each with its columns declared once, and the rows that fill them.
+
+To add a statistic, declare it and yield it. The JSON, the CSV files and `Audit.table` follow the
+declaration. docs/audit.md has an example.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from venire._util.errors import did_you_mean
+from venire.validation.stats.estimates import Estimate
+
+T = TypeVar("T")
+Extras = Mapping[str, str | float | None]
+
+TABLES: dict[str, "AuditTable"] = {}  # filled by `declare_table`
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row of an audit table. `AuditTable.row` makes it."""
+
+    table: str
+    keys: Mapping[str, str]
+    items: int
+    figures: Mapping[str, Estimate]  # the statistics
+    extras: Extras = field(default_factory=dict)
+
+    def as_dict(self) -> dict[str, Any]:
+        stats = {name: asdict(estimate) for name, estimate in self.figures.items()}
+        return {**self.keys, "items": self.items, **stats, **self.extras}
+
+    def key(self, name: str, default: str = "") -> str:
+        """A key that only some tables have. Raises a KeyError if none has it."""
+        if name not in self.keys:
+            check_key(name)
+        return self.keys.get(name, default)
+
+
+@dataclass(frozen=True)
+class AuditTable:
+    """The name and columns of one table of an audit. `declare_table` makes it."""
+
+    name: str
+    keys: list[str]
+    statistics: list[str]
+    extras: list[str]
+    optional: list[str]
+
+    def row(
+        self,
+        keys: Mapping[str, str],
+        items: int,
+        statistics: Mapping[str, Estimate],
+        extras: Extras | None = None,
+    ) -> Row:
+        """Make a row of this table.
+
+        Args:
+            keys: A value for each key.
+            items: How many items the row rests on.
+            statistics: An estimate for each statistic; `undefined(reason)` where there is none.
+            extras: A value for each extra, and for any of the optional ones.
+
+        Returns:
+            The row, with its columns in the declared order.
+
+        Raises:
+            KeyError: A column is not declared, or a declared one has no value.
+        """
+        extras = extras or {}
+        present = self.extras + [name for name in self.optional if name in extras]
+        return Row(
+            self.name,
+            self._ordered("key", keys, self.keys),
+            items,
+            self._ordered("statistic", statistics, self.statistics),
+            self._ordered("extra", extras, present),
+        )
+
+    def select(self, rows: Iterable[Row], **keys: str) -> list[Row]:
+        """This table's rows with these values of its keys. Raises a KeyError for another key."""
+        self._check("key", keys, self.keys)
+        own = (row for row in rows if row.table == self.name)
+        return [row for row in own if all(row.keys[key] == value for key, value in keys.items())]
+
+    def check_columns(self, columns: Iterable[str], plotted: Iterable[str] = ()) -> None:
+        """Raise a KeyError unless `columns` are statistics or extras, and `plotted` statistics."""
+        self._check("column", columns, self.statistics + self.extras + self.optional)
+        self._check("statistic", plotted, self.statistics)
+
+    def _ordered(self, kind: str, given: Mapping[str, T], declared: list[str]) -> dict[str, T]:
+        self._check(kind, given, declared)
+        if missing := [name for name in declared if name not in given]:
+            raise KeyError(f"A row of '{self.name}' lacks the {kind} '{missing[0]}'.")
+        return {name: given[name] for name in declared}
+
+    def _check(self, kind: str, names: Iterable[str], declared: list[str]) -> None:
+        for name in names:
+            if name not in declared:
+                advice = did_you_mean(name, declared)
+                raise KeyError(f"The audit table '{self.name}' has no {kind} '{name}'. {advice}")
+
+
+def declare_table(
+    name: str, keys: str, statistics: str, extras: str = "", optional: str = ""
+) -> AuditTable:
+    """Declare a table of the audit. Column names are separated by spaces, in the order of export.
+
+    Args:
+        name: The key under `tables` in the JSON, and the CSV file's name.
+        keys: What a row is about. Under `question`, `judge` and `condition` it can be shown and
+            summarised for a judge's main condition; `by` and `label` name a subset of the items.
+        statistics: The columns that hold an `Estimate`.
+        extras: The columns that hold a plain value, such as a count, a p-value or a verdict.
+        optional: Further extras, which a row may lack.
+
+    Returns:
+        The table, whose `row` writes to it and whose `select` reads from it.
+
+    Raises:
+        ValueError: The name is taken, or two columns would have one name in the CSV file.
+    """
+    table = AuditTable(name, keys.split(), statistics.split(), extras.split(), optional.split())
+    bounds = [f"{one}_{end}" for one in table.statistics for end in ("low", "high")]
+    header = [*f"{keys} {statistics} {extras} {optional} items reasons simulated".split(), *bounds]
+    if repeated := {column for column in header if header.count(column) > 1}:
+        raise ValueError(f"The audit table '{name}' has the column '{min(repeated)}' twice.")
+    if TABLES.setdefault(name, table) is not table:
+        raise ValueError(f"The audit table '{name}' is declared twice.")
+    return table
+
+
+def table_named(name: str) -> AuditTable:
+    """The declared table of this name. Raises a KeyError if there is none."""
+    if name not in TABLES:
+        raise KeyError(f"There is no audit table '{name}'. {did_you_mean(name, TABLES)}")
+    return TABLES[name]
+
+
+def check_key(name: str) -> str:
+    """Return the name of a key. Raises a KeyError if no table has it."""
+    if not any(name in table.keys for table in TABLES.values()):
+        raise KeyError(f"No audit table has the key '{name}'.")
+    return name
+
+
+def as_frame(rows: Iterable[Row]) -> pd.DataFrame:
+    """Three columns for each statistic, and a last one with the reasons for what is missing."""
+    records, reasons = [], []
+    for row in rows:
+        record: dict[str, Any] = {**row.keys, "items": row.items}
+        for name, e in row.figures.items():
+            record |= {name: e.value, f"{name}_low": e.low, f"{name}_high": e.high}
+        records.append(record | dict(row.extras))
+        reasons.append("; ".join(f"{n}: {e.reason}" for n, e in row.figures.items() if e.reason))
+    return pd.DataFrame(records).assign(reasons=reasons)
