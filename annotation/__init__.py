@@ -1,1 +1,1 @@
-"""People's ratings, in and out."""
+"""Human annotation: assigning items to raters, collecting their answers, and importing them."""

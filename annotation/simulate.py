@@ -29,7 +29,7 @@ Item = Mapping[Any, Any]
 
 
 @dataclass(frozen=True)
-class Simulated:
+class SimulationResult:
     """What a simulation added."""
 
     round: str
@@ -38,27 +38,28 @@ class Simulated:
     counts: bool  # whether `validate` now uses them
 
 
-def simulate_pools(file: SpecFile, workspace: Workspace, round_name: str | None) -> Simulated:
+def simulate_pools(
+    file: SpecFile, workspace: Workspace, round_name: str | None
+) -> SimulationResult:
     """Rate every item afresh, in place of the simulated round of this name."""
     spec, name = file.spec, round_name or SIMULATED_ROUND
     name = name if is_simulated(name) else f"{SIMULATED_ROUND}-{name}"
     items = built_items(file, workspace)
     spec.check_workload(len(items))
     versions = record_versions(spec, items, workspace)
-    invented = {
+    given_means = {
         concept.item_id(variant): means
         for concept in (spec.pairs.concepts if spec.pairs else ())
         for variant, means in concept.simulated.items()
     }
-    rows: list[dict[str, Any]] = []
+    rows: list[tuple[object, ...]] = []
     with progress("Simulating raters", len(items)) as advance:
         for position, item in enumerate(items.to_dict("records")):
             shown = versions[item["item_id"]].shown
-            means = invented.get(item["twin_of"]) or invented.get(item["item_id"], {})
-            rows += [
-                row | {"shown": shown[spec.pools[row["pool"]].language][row["question"]]}
-                for row in _ratings_of(item, position, means, spec, name)
-            ]
+            means = given_means.get(item["twin_of"]) or given_means.get(item["item_id"], {})
+            for question, pool, rater, value in _ratings_of(item, position, means, spec, name):
+                version = shown[spec.pools[pool].language][question]
+                rows.append((item["item_id"], question, pool, rater, value, version))
             advance()
     ratings = pd.DataFrame(rows, columns=["item_id", "question", "pool", "rater", "value", "shown"])
     ratings = ratings.assign(round=name, role="normal", status="ok", simulated=True)
@@ -69,39 +70,35 @@ def simulate_pools(file: SpecFile, workspace: Workspace, round_name: str | None)
     workspace.save_table("ratings", pd.concat([others, ratings], ignore_index=True))
     nothing_real = bool(others["simulated"].all()) and workspace.table("norms").empty
     counts = name in spec.rounds if spec.rounds else name == SIMULATED_ROUND and nothing_real
-    return Simulated(name, len(ratings), ratings["rater"].nunique(), counts)
+    return SimulationResult(name, len(ratings), ratings["rater"].nunique(), counts)
 
 
 def _ratings_of(
     item: Item, position: int, means: Mapping[str, float], spec: Spec, round_name: str
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[tuple[str, str, str, float]]:
+    """The question, pool, rater and value of each of an item's ratings."""
     for pool, settings in spec.pools.items():
         size = settings.size or settings.per_item or DEFAULT_RATERS
         each = settings.per_item or size
         raters = [(position * each + turn) % size for turn in range(each)]
-        habits = _rng(spec, "leniency", pool).normal(0, LENIENCY, size)[raters]
+        leniencies = _rng(spec, "leniency", pool).normal(0, LENIENCY, size)[raters]
         for name, question in spec.questions.items():
             mean = means.get(pool) if question.text == FROM_ITEM else None
-            truth = _truth(item, pool, name, spec, mean)
+            truth = _true_score(item, pool, name, spec, mean)
             # One generator for each item, so that editing one leaves the others' ratings alone.
             rng = _rng(spec, round_name, item["item_id"], pool, name)
-            for rater, value in zip(raters, _answers(question, truth, habits, rng), strict=True):
-                yield {
-                    "item_id": item["item_id"],
-                    "question": name,
-                    "pool": pool,
-                    "rater": f"{pool}-sim-{rater + 1:02d}",
-                    "value": value,
-                }
+            values = _answers(question, truth, leniencies, rng)
+            for rater, value in zip(raters, values, strict=True):
+                yield name, pool, f"{pool}-sim-{rater + 1:02d}", value
 
 
-def _truth(item: Item, pool: str, name: str, spec: Spec, mean: float | None) -> float:
+def _true_score(item: Item, pool: str, name: str, spec: Spec, mean: float | None) -> float:
     """Where the pool's answers centre, from 0 to 1 along the scale or the list of choices."""
     question = spec.questions[name]
     low, high = question.span
     if mean is not None:
         return (mean - low) / (high - low)
-    chance = _rng(spec, "truth", item["item_id"], pool, name)
+    rng = _rng(spec, "truth", item["item_id"], pool, name)
     for gate in spec.gates:
         if isinstance(gate, Recognition) and gate.question == name:
             order = question.choices or (gate.low, gate.high)
@@ -111,19 +108,19 @@ def _truth(item: Item, pool: str, name: str, spec: Spec, mean: float | None) -> 
         if isinstance(gate, Subjectivity) and gate.question == name:
             lean = _rng(spec, "truth", item["group_id"], name).uniform(0, 0.45)
             return lean if gate.subjective == "low" else 1 - lean
-    return float(chance.random() if question.choices else np.clip(chance.normal(0.5, SPREAD), 0, 1))
+    return float(rng.random() if question.choices else np.clip(rng.normal(0.5, SPREAD), 0, 1))
 
 
 def _answers(
-    question: Question, truth: float, habits: Floats, rng: np.random.Generator
+    question: Question, truth: float, leniencies: Floats, rng: np.random.Generator
 ) -> list[float]:
     low, high = question.span
     steps = question.steps or 1000
     if question.choices:
-        pick = [round(truth * steps)] * len(habits)
+        pick = [round(truth * steps)] * len(leniencies)
         drawn = simulate_choices(pick, 1, choices=steps + 1, accuracy=ACCURACY, rng=rng)
     else:
-        scores = (truth + habits) * steps
+        scores = (truth + leniencies) * steps
         drawn = simulate_ratings(scores, 1, scale=(0, steps), noise=NOISE * steps, rng=rng)
     return [round(low + (high - low) * step / steps, 9) for step in drawn[0].tolist()]
 

@@ -1,4 +1,4 @@
-"""How the rating study is run."""
+"""The spec's `annotation` section: instructions, attention checks and repeats."""
 
 from typing import Annotated, Self
 

@@ -1,4 +1,4 @@
-"""Who is asked, and what."""
+"""The spec's rater pools and questions."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -107,12 +107,12 @@ class Question(Model):
 
     @property
     def steps(self) -> int | None:
-        """How many lie between the lowest answer and the highest. None if any number will do."""
+        """The number of steps from the lowest answer to the highest. None if any number will do."""
         (low, high), step = self.span, 1 if self.choices else self.step
         return round((high - low) / step) if step else None
 
     def points(self, most: int) -> list[float]:
-        """Each stored value on offer. None for a scale of more than `most` points."""
+        """Each stored value on offer. Empty for a scale of over `most` points."""
         if self.choices:
             return [float(n) for n in range(1, len(self.choices) + 1)]
         if self.steps is None or self.steps >= most:

@@ -1,4 +1,4 @@
-"""Which items may go out in a round, and who has rated each already."""
+"""The state of a round: which items may go out, and who has rated each already."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,7 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.hashing import seed_from
-from venire.annotation.assignments.task_text import form_hash
+from venire.annotation.assignments.task_text import form_hash, question_texts
 from venire.specs.base import is_name
 from venire.specs.loader import SpecFile
 from venire.specs.spec import MAIN_ROUND, Spec, is_simulated
@@ -21,24 +21,24 @@ from venire.workspace.pseudonyms import pseudonyms
 from venire.workspace.records.annotation import ROUND_SAMPLES, TASKS, RatingTask
 from venire.workspace.store import Workspace
 
-Item = Mapping[Any, Any]
-
 
 @dataclass(frozen=True)
-class Needs:
+class RoundState:
     """The state of one round.
 
     Attributes:
-        items: those that may go out, by id.
-        done: by pool and item, who has answered every question on its current version.
-        excluded: by pool, the raters whom the spec excludes.
-        held_back: how many items may not go out, by reason.
+        pools: Those that get tasks now.
+        items: The rows of those that may go out, by id.
+        forms: By pool, the hash of the questions and answers on offer.
+        done: By pool and item, who has answered every question on its current version.
+        excluded: By pool, the raters whom the spec excludes.
+        held_back: How many items may not go out, by reason.
     """
 
     spec: Spec
     round: str
     pools: list[str]
-    items: dict[str, Item]
+    items: dict[str, Mapping[Any, Any]]
     versions: dict[str, ItemVersion]
     forms: dict[str, str]
     done: dict[tuple[str, str], set[str]]
@@ -49,10 +49,28 @@ class Needs:
     def item_ids(self) -> list[str]:
         return list(self.items)
 
+    def group(self, item_id: str) -> str:
+        return str(self.items[item_id]["group_id"])
+
+    def variant(self, item_id: str) -> str:
+        return str(self.items[item_id]["variant"])
+
+    def language(self, pool: str) -> str:
+        return self.spec.pools[pool].language
+
     def shown(self, pool: str, item_id: str) -> dict[str, str]:
-        return self.versions[item_id].shown[self.spec.pools[pool].language]
+        return self.versions[item_id].shown[self.language(pool)]
+
+    def image(self, task: RatingTask) -> str:
+        """The hash of the image that a task shows."""
+        return str(self.items[task.item_id]["image"])
+
+    def texts(self, task: RatingTask) -> dict[str, str]:
+        """What a task asks, by question. Raises an InputError if its language lacks a text."""
+        return question_texts(self.spec, task, self.items[task.item_id])
 
     def is_current(self, task: RatingTask) -> bool:
+        """Whether a task still shows a wanted item, and as it is now."""
         return (
             task.item_id in self.items
             and task.form == self.forms[task.pool]
@@ -60,22 +78,22 @@ class Needs:
         )
 
 
-def round_needs(
+def round_state(
     file: SpecFile,
     workspace: Workspace,
     round_name: str,
-    pools: Sequence[str] = (),
-    sample: int | None = None,
-) -> Needs:
-    """`sample` limits the round to so many groups, from now on."""
+    pools: str | Sequence[str],
+    sample: int | None,
+) -> RoundState:
+    """No `pools` means all without norms. `sample` limits the round to so many groups for good."""
     spec = file.spec
     check_round(round_name)
-    pools = _pools(spec, workspace, pools)
+    pools = _pools(spec, workspace, [pools] if isinstance(pools, str) else pools)
     study = assemble_study(file, workspace)
     items, held_back = study.items, Counter(excluded=len(study.spec.exclude.items))
     pending = items["group_id"].isin(items.loc[items["review"].eq("pending"), "group_id"])
     items, held_back["awaiting review"] = items[~pending], int(pending.sum())
-    chosen = items["group_id"].isin(_groups(spec, workspace, items, round_name, sample))
+    chosen = items["group_id"].isin(_sampled_groups(spec, workspace, items, round_name, sample))
     items, held_back["outside this round's sample"] = items[chosen], int((~chosen).sum())
 
     if items.empty:
@@ -83,7 +101,8 @@ def round_needs(
         fix = "Build the items, accept them on the review page, or exclude fewer."
         raise InputError(f"No item can go out to raters{held and f' ({held})'}.", fix=fix)
 
-    people = {alias: who for (_, who), alias in pseudonyms(workspace).items()}
+    aliases = pseudonyms(workspace)
+    people = {alias: who for (_, who), alias in aliases.items()}
     ratings = study.tables["ratings"]
     ratings = ratings[
         ratings["round"].eq(round_name)
@@ -97,15 +116,17 @@ def round_needs(
     for pool, item, alias in answers.index[answers.eq(len(spec.questions))]:
         done[pool, item].add(people.get(alias, alias))
     excluded: dict[str, set[str]] = {pool: set() for pool in spec.pools}
-    for (pool, who), alias in pseudonyms(workspace).items():
+    for (pool, who), alias in aliases.items():
         if pool in excluded and alias in study.spec.exclude.raters:
             excluded[pool].add(who)
-    return Needs(
+    versions = record_versions(spec, items, workspace)
+    spec.check_workload(len(items))
+    return RoundState(
         spec,
         round_name,
         pools,
         {item["item_id"]: item for item in items.to_dict("records")},
-        record_versions(spec, items, workspace),
+        versions,
         {name: form_hash(spec, pool.language) for name, pool in spec.pools.items()},
         done,
         excluded,
@@ -122,10 +143,8 @@ def check_round(name: str) -> None:
 
 
 def round_notes(spec: Spec, name: str) -> list[str]:
-    counts = name in (spec.rounds or (MAIN_ROUND,))
-    return (
-        [] if counts else [f"The round '{name}' is kept, but counts only once `rounds:` lists it."]
-    )
+    note = f"The round '{name}' is kept, but counts only once `rounds:` lists it."
+    return [] if name in (spec.rounds or (MAIN_ROUND,)) else [note]
 
 
 def _pools(spec: Spec, workspace: Workspace, named: Sequence[str]) -> list[str]:
@@ -136,7 +155,7 @@ def _pools(spec: Spec, workspace: Workspace, named: Sequence[str]) -> list[str]:
     return [pool for pool in spec.pools if (pool in named if named else pool not in known_by_norms)]
 
 
-def _groups(
+def _sampled_groups(
     spec: Spec, workspace: Workspace, items: pd.DataFrame, round_name: str, sample: int | None
 ) -> list[str]:
     groups = sorted(set(items["group_id"]), key=lambda g: seed_from(spec.seed, round_name, g))

@@ -2,133 +2,112 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from random import Random
 
 from venire._util.hashing import seed_from
-from venire.annotation.assignments.needs import Needs
-from venire.annotation.assignments.ordering import in_order
-from venire.annotation.assignments.rater_slots import Owners, fill_seats, record_owners, seat_owners
-from venire.annotation.assignments.task_text import wordings
-from venire.annotation.assignments.tasks import OpaqueIds, record_tasks
+from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.ordering import order_trials
+from venire.annotation.assignments.rater_slots import Owners, fill_slots, record_owners, slot_owners
+from venire.annotation.assignments.tasks import Assignment, OpaqueIds, record_tasks
 from venire.workspace.records.annotation import ANSWERED_TASKS, TASKS, RaterSlot, RatingTask
 from venire.workspace.store import Workspace
 
 
-@dataclass(frozen=True)
-class Queue:
-    slot: RaterSlot
-    owner: str | None
-    waiting: list[RatingTask]  # in order
-    new: int  # of those, how many were assigned just now
-
-
-def fill_queues(needs: Needs, workspace: Workspace) -> list[Queue]:
+def fill_queues(state: RoundState, workspace: Workspace) -> list[Assignment]:
     """Assign and record whatever the round lacks. Doing it twice adds nothing."""
-    owners, answered = seat_owners(workspace), set(workspace.records(ANSWERED_TASKS))
+    owners, answered = slot_owners(workspace), set(workspace.records(ANSWERED_TASKS))
     given: dict[RaterSlot, list[RatingTask]] = defaultdict(list)
     for task in sorted(workspace.records(TASKS).values(), key=lambda task: task.position):
-        if task.round == needs.round:
+        if task.round == state.round:
             given[task.slot].append(task)
     queues = []
     with workspace.transaction():
-        disguise = OpaqueIds(workspace)
-        for pool in needs.pools:
-            seats = fill_seats(needs.spec, pool, owners, needs.excluded[pool])
-            waiting = {s: _waiting(needs, given[s], answered, owners[s]) for s in seats}
-            dealt = _deal(needs, pool, owners, given, waiting, answered)
-            for seat in seats:
-                new = _tasks(needs, seat, dealt[seat], given[seat], disguise)
+        opaque_id = OpaqueIds(workspace)
+        for pool in state.pools:
+            slots = fill_slots(state.spec, pool, owners, state.excluded[pool])
+            waiting = {s: _waiting(state, given[s], answered, owners[s]) for s in slots}
+            allocated = _allocate_items(state, pool, owners, given, waiting, answered)
+            for slot in slots:
+                new = _tasks(state, slot, allocated[slot], given[slot], opaque_id)
                 record_tasks(workspace, new)
-                queues.append(Queue(seat, owners[seat], waiting[seat] + new, len(new)))
+                queues.append(Assignment(slot, waiting[slot] + new, owners[slot]))
         record_owners(workspace, owners)
     return queues
 
 
 def _waiting(
-    needs: Needs, tasks: Sequence[RatingTask], answered: set[str], owner: str | None
+    state: RoundState, tasks: Sequence[RatingTask], answered: set[str], owner: str | None
 ) -> list[RatingTask]:
     wanted: dict[tuple[str, str], RatingTask] = {}
     for task in tasks:
-        rated = task.role == "normal" and owner in needs.done.get((task.pool, task.item_id), ())
-        if task.id not in answered and needs.is_current(task) and not rated:
+        rated = task.role == "normal" and owner in state.done.get((task.pool, task.item_id), ())
+        if task.id not in answered and state.is_current(task) and not rated:
             wanted.setdefault((task.item_id, task.role), task)
     return list(wanted.values())
 
 
-def _deal(
-    needs: Needs,
+def _allocate_items(
+    state: RoundState,
     pool: str,
     owners: Owners,
     given: dict[RaterSlot, list[RatingTask]],
     waiting: dict[RaterSlot, list[RatingTask]],
     answered: set[str],
 ) -> dict[RaterSlot, list[str]]:
-    """The items that each seat gets now, so that every item reaches its number of ratings."""
-    seats = list(waiting)
-    each = needs.spec.pools[pool].ratings_per_item or 0
-    holders, had, passed = (defaultdict[str, set[RaterSlot]](set) for _ in range(3))
+    """The items that each slot gets now, so that every item reaches its number of ratings."""
+    slots = list(waiting)
+    each = state.spec.pools[pool].ratings_per_item or 0
+    holders, had, closed = (defaultdict[str, set[RaterSlot]](set) for _ in range(3))
     load = Counter[RaterSlot]()
-    for seat in seats:
-        normal = [task for task in given[seat] if task.role == "normal"]
-        load[seat] = len({task.item_id for task in normal if task.item_id in needs.items})
+    for slot in slots:
+        normal = [task for task in given[slot] if task.role == "normal"]
+        load[slot] = len({task.item_id for task in normal if task.item_id in state.items})
         for task in normal:
-            had[task.item_id].add(seat)
-            if task.id in answered and needs.is_current(task):
-                passed[task.item_id].add(seat)
-        for task in waiting[seat]:
+            had[task.item_id].add(slot)
+            if task.id in answered and state.is_current(task):
+                closed[task.item_id].add(slot)
+        for task in waiting[slot]:
             if task.role == "normal":
-                holders[task.item_id].add(seat)
+                holders[task.item_id].add(slot)
 
-    dealt: dict[RaterSlot, list[str]] = {seat: [] for seat in seats}
-    chance = Random(seed_from(needs.spec.seed, needs.round, pool))
-    shuffled = chance.sample(sorted(needs.items), len(needs.items))
+    allocated: dict[RaterSlot, list[str]] = {slot: [] for slot in slots}
+    rng = Random(seed_from(state.spec.seed, state.round, pool))
+    shuffled = rng.sample(sorted(state.items), len(state.items))
     # One variant after another, so that everyone gets an even share of each.
-    for item in sorted(shuffled, key=lambda item: str(needs.items[item]["variant"])):
-        done = needs.done.get((pool, item), set())
-        free = [s for s in seats if s not in holders[item] and owners[s] not in done]
+    for item in sorted(shuffled, key=state.variant):
+        done = state.done.get((pool, item), set())
+        free = [s for s in slots if s not in holders[item] and owners[s] not in done]
         missing = max(each - len(done) - len(holders[item]), 0)
         # A changed item goes back to its raters; a skipped one first to someone else.
-        free.sort(key=lambda s: (s in passed[item], s not in had[item], load[s], chance.random()))
-        for seat in free[:missing]:
-            dealt[seat].append(item)
-            load[seat] += seat not in had[item]
-    return dealt
+        free.sort(key=lambda s: (s in closed[item], s not in had[item], load[s], rng.random()))
+        for slot in free[:missing]:
+            allocated[slot].append(item)
+            load[slot] += slot not in had[item]
+    return allocated
 
 
 def _tasks(
-    needs: Needs,
-    seat: RaterSlot,
+    state: RoundState,
+    slot: RaterSlot,
     items: list[str],
     earlier: Sequence[RatingTask],
-    disguise: OpaqueIds,
+    opaque_id: OpaqueIds,
 ) -> list[RatingTask]:
     if not items:
         return []
-    extras = [task for task in earlier if task.role != "normal" and needs.is_current(task)]
-    roles, settings = Counter(task.role for task in extras), needs.spec.annotation
-    showings = in_order(
-        needs,
+    extras = [task for task in earlier if task.role != "normal" and state.is_current(task)]
+    roles, settings = Counter(task.role for task in extras), state.spec.annotation
+    trials = order_trials(
+        state,
         sorted(items),
-        Random(seed_from(needs.spec.seed, needs.round, seat, len(earlier))),
+        Random(seed_from(state.spec.seed, state.round, slot, len(earlier))),
         checks=max(settings.attention_checks - roles["attention"], 0),
         repeats=max(settings.repeats - roles["repeat"], 0),
         used={task.item_id for task in extras},
     )
-    tasks = [
-        RatingTask(
-            disguise(
-                needs.round, seat, position, vars(showing), needs.versions[showing.item_id].id
-            ),
-            needs.round,
-            *seat,
-            position,
-            shown=needs.shown(seat.pool, showing.item_id),
-            form=needs.forms[seat.pool],
-            **vars(showing),
-        )
-        for position, showing in enumerate(showings, len(earlier))
-    ]
-    for task in tasks:  # one that cannot be worded must not be recorded
-        wordings(needs.spec, task, needs.items[task.item_id])
+    tasks = []
+    for position, trial in enumerate(trials, len(earlier)):
+        about = (state.round, slot, position, vars(trial), state.versions[trial.item_id].id)
+        tasks.append(trial.task(state, opaque_id(*about), slot, position))
+        state.texts(tasks[-1])  # one that cannot be worded must not be recorded
     return tasks

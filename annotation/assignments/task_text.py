@@ -12,7 +12,7 @@ from venire.specs.spec import Spec
 from venire.study.item_versions import prompt_of
 from venire.workspace.records.annotation import RatingTask
 
-MOST_POINTS = 11  # a finer scale is typed as a number
+MAX_POINTS = 11  # a finer scale is typed as a number
 
 _ATTENTION = {
     "en": "To show that you are reading, answer “{answer}” here, whatever the picture shows.",
@@ -20,9 +20,14 @@ _ATTENTION = {
 }
 
 
-def points(question: Question) -> list[float]:
+def answer_points(question: Question) -> list[float]:
     """The stored values on offer, or none where the rater types a number."""
-    return question.points(MOST_POINTS)
+    return question.points(MAX_POINTS)
+
+
+def labelled_points(question: Question, language: str) -> list[float]:
+    """The ends of a scale, and the values between them that have a label."""
+    return sorted({*question.span, *question.labels_in(language)})
 
 
 def code_of(question: Question, value: float) -> str:
@@ -34,7 +39,7 @@ def code_of(question: Question, value: float) -> str:
     return name + "_" if is_missing(name) else name
 
 
-def caption_of(question: Question, language: str, value: float) -> str:
+def answer_caption(question: Question, language: str, value: float) -> str:
     """An answer as the rater reads it."""
     label = question.labels_in(language).get(value, "")
     return label if question.choices else f"{code_of(question, value)} {label}".strip()
@@ -50,7 +55,7 @@ def form_hash(spec: Spec, language: str) -> str:
     )
 
 
-def wordings(spec: Spec, task: RatingTask, item: Mapping[Any, Any]) -> dict[str, str]:
+def question_texts(spec: Spec, task: RatingTask, item: Mapping[Any, Any]) -> dict[str, str]:
     """What the task asks, by question."""
     language = spec.pools[task.pool].language
     asked = {}
@@ -62,7 +67,7 @@ def wordings(spec: Spec, task: RatingTask, item: Mapping[Any, Any]) -> dict[str,
         asked[name] = wording
     if task.expected:
         name, value = task.expected
-        answer = caption_of(spec.questions[name], language, value)
+        answer = answer_caption(spec.questions[name], language, value)
         asked[name] = _attention_text(spec, language).replace(ANSWER, answer)
     return asked
 

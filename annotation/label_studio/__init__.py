@@ -1,1 +1,1 @@
-"""A study on Label Studio: the server, the form, and the traffic with it."""
+"""The two Label Studio back ends, a server and project files, and the local server."""

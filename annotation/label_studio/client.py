@@ -13,7 +13,12 @@ from pydantic import ValidationError
 from venire._util.errors import InputError, StoppedError, VenireError
 from venire._util.extras import require_extra
 from venire._util.redaction import is_well_formed, redact_text
-from venire.annotation.label_studio.server import Address, checked_url, is_serving, local_address
+from venire.annotation.label_studio.local_server import (
+    ServerAddress,
+    checked_url,
+    is_serving,
+    local_address,
+)
 from venire.workspace.pseudonyms import identity
 from venire.workspace.records.annotation import SERVER_URL
 from venire.workspace.store import Workspace
@@ -31,7 +36,7 @@ _WRONG_PLACE = "Check that this is Label Studio's address, with no login page in
 class LabelStudioClient:
     """The SDK, and plain requests with its credentials where raw bytes are needed."""
 
-    def __init__(self, address: Address, http: httpx.Client) -> None:
+    def __init__(self, address: ServerAddress, http: httpx.Client) -> None:
         from label_studio_sdk import LabelStudio
 
         self.address = address
@@ -48,8 +53,8 @@ class LabelStudioClient:
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
         return self.send(method, path, **options).raise_for_status()
 
-    def greet(self) -> None:
-        """The SDK's errors on another server's replies quote them, and so perhaps the token."""
+    def check_server(self) -> None:
+        """Refuse any other server first: the SDK's errors would quote its replies and the token."""
         with suppress(ValidationError):
             user = self.request("GET", "api/current-user/whoami").json()
             if isinstance(user, dict) and "email" in user:
@@ -66,6 +71,10 @@ class LabelStudioClient:
         query = {"exportType": "JSON", "download_all_tasks": "true", "download_resources": "false"}
         return self.request("GET", f"api/projects/{project}/export", params=query).content
 
+    def rater_url(self, project: int) -> str:
+        """Straight into the stream of blank forms, past the table that shows others' answers."""
+        return f"{self.address.public_url}/projects/{project}/data?labeling=1"
+
     def emails(self) -> dict[int, str]:
         return {user.id: str(user.email) for user in self.sdk.users.list()}
 
@@ -81,26 +90,26 @@ def connect(workspace: Workspace, url: str | None) -> Iterator[LabelStudioClient
     from label_studio_sdk.core.api_error import ApiError
 
     address = _address(workspace, url)
-    local = address.pictures is not None
+    local = address.image_folder is not None
     try:
         with httpx.Client(
             timeout=httpx.Timeout(_REPLY_SECONDS, connect=15), trust_env=not local
         ) as http:
             client = LabelStudioClient(address, http)
-            client.greet()
+            client.check_server()
             yield client
     except httpx.TransportError as error:
         what = f"Label Studio cannot be reached ({type(error).__name__})."
         raise StoppedError(what, address.url, _AGAIN) from None
     except httpx.HTTPStatusError as error:
-        raise _refusal(address, error.response.status_code, error.response.text) from None
+        raise _http_error(address, error.response.status_code, error.response.text) from None
     except ApiError as error:
-        raise _refusal(address, error.status_code or 500, str(error.body)) from None
+        raise _http_error(address, error.status_code or 500, str(error.body)) from None
     except JSONDecodeError:
         raise StoppedError("The server's reply is not JSON.", address.url, _WRONG_PLACE) from None
 
 
-def _address(workspace: Workspace, url: str | None) -> Address:
+def _address(workspace: Workspace, url: str | None) -> ServerAddress:
     local = local_address(workspace.root)
     url = checked_url(url, "--url") if url else workspace.single(SERVER_URL)
     if local and url in (None, local.url, local.public_url):
@@ -119,10 +128,10 @@ def _address(workspace: Workspace, url: str | None) -> Address:
     if not token or not is_well_formed(token):
         fix = "Set it to a token from that server's Account & Settings page. Either kind works."
         raise InputError(f"{KEY_VARIABLE} holds no token.", url, fix)
-    return Address(url, token, url)
+    return ServerAddress(url, token, url)
 
 
-def _refusal(address: Address, status: int, body: str) -> VenireError:
+def _http_error(address: ServerAddress, status: int, body: str) -> VenireError:
     if status in (401, 403):
         return InputError(
             f"Label Studio refuses the token ({status}).",

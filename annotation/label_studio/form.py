@@ -2,15 +2,19 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, indent, tostring
 
 from venire._util.hashing import fingerprint
-from venire.annotation.assignments.needs import Item
-from venire.annotation.assignments.task_text import caption_of, code_of, points, wordings
+from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.task_text import (
+    answer_caption,
+    answer_points,
+    code_of,
+    labelled_points,
+)
 from venire.specs.questions import Question
-from venire.specs.spec import Spec
 from venire.workspace.records.annotation import RatingTask
 
 # A row of keys for each question, lying as its answers do.
@@ -24,76 +28,63 @@ _HINTS = {
 _REQUIRED = {"en": "Please answer question {}.", "zh": "请回答第 {} 题。"}
 # Label Studio reads `$5` as a variable, and XML can hold no control characters.
 _UNSAFE = re.compile(r"[$\x00-\x1f\ufffe\uffff]")
-_LOOKS = ("Style", "View")
-_MEANING = ("name", "toName", "value", "alias", "html", "choice", "min", "max", "defaultValue")
+_LAYOUT_TAGS = ("Style", "View")
+_HASHED = ("name", "toName", "value", "alias", "html", "choice", "min", "max", "defaultValue")
 
 
-class Form:
-    """The form of one language. Words that a config would garble travel in each task's data."""
+class LabelingForm:
+    """The form of one pool. Words that a config would garble travel in each task's data."""
 
-    def __init__(self, spec: Spec, language: str) -> None:
-        self._spec, self._language = spec, language
+    def __init__(self, state: RoundState, pool: str) -> None:
+        spec, language = state.spec, state.language(pool)
+        self._state, self._language = state, language
         self._constants: dict[str, str] = {}
         self._free_keys = [_DIGITS, *_LETTERS]
         page = Element("View", className="venire")
         SubElement(page, "Style").text = Path(__file__).with_name("form.css").read_text("utf-8")
-        picture = SubElement(page, "View", className="picture")
+        image = SubElement(page, "View", className="picture")
         plain = dict.fromkeys(("zoomControl", "rotateControl", "brightnessControl"), "false")
-        SubElement(picture, "Image", plain, name="_image", value="$image", maxWidth="100%")
+        SubElement(image, "Image", plain, name="_image", value="$image", maxWidth="100%")
         questions = SubElement(page, "View", className="questions")
         for number, (name, question) in enumerate(spec.questions.items(), 1):
-            self._ask(SubElement(questions, "View", className="question"), number, name, question)
+            self._add_question(questions, number, name, question)
         if language in _HINTS:
-            SubElement(
-                SubElement(questions, "View", className="aside"), "Header", value=_HINTS[language]
-            )
+            _add_aside(questions, _HINTS[language])
         indent(page)
         self.config = tostring(page, encoding="unicode")
+        lines = filter(str.strip, spec.annotation.instructions.get(language, "").splitlines())
+        self.instructions = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
 
-    @property
-    def instructions(self) -> str:
-        """As HTML, which is how Label Studio shows them."""
-        text = self._spec.annotation.instructions.get(self._language, "")
-        return "".join(f"<p>{html.escape(line)}</p>" for line in text.splitlines() if line.strip())
+    def task_data(self, task: RatingTask, image_urls: Mapping[str, str]) -> dict[str, str]:
+        """All that the server learns of a task. `image_urls` are by image hash."""
+        texts = {f"text_{n}": text for n, text in enumerate(self._state.texts(task).values(), 1)}
+        image = image_urls[self._state.image(task)]
+        return {"item": task.id, "image": image, **texts, **self._constants}
 
-    def data(
-        self, tasks: Sequence[RatingTask], items: Mapping[str, Item], addresses: Mapping[str, str]
-    ) -> list[dict[str, str]]:
-        """All that the server learns of each task. `addresses` are by image hash."""
-        listed = []
-        for task in tasks:
-            item = items[task.item_id]
-            asked = wordings(self._spec, task, item).values()
-            texts = {f"text_{number}": wording for number, wording in enumerate(asked, 1)}
-            image = addresses[item["image"]]
-            listed.append({"item": task.id, "image": image, **texts, **self._constants})
-        return listed
-
-    def _ask(self, parent: Element, number: int, name: str, question: Question) -> None:
+    def _add_question(self, questions: Element, number: int, name: str, question: Question) -> None:
+        parent = SubElement(questions, "View", className="question")
         SubElement(parent, "Header", value=f"$text_{number}")
         warning = _REQUIRED.get(self._language, _REQUIRED["en"]).format(number)
         common = {"name": name, "toName": "_image", "required": "true", "requiredMessage": warning}
-        values = points(question)
+        values = answer_points(question)
         if not values:
             low, high = (code_of(question, end) for end in question.span)
-            marks = sorted({*question.span, *question.labels_in(self._language)})
-            legend = " … ".join(caption_of(question, self._language, mark) for mark in marks)
-            SubElement(
-                SubElement(parent, "View", className="aside"), "Header", value=self._text(legend)
-            )
+            marks = labelled_points(question, self._language)
+            legend = " … ".join(answer_caption(question, self._language, mark) for mark in marks)
+            _add_aside(parent, self._safe_text(legend))
             step = {"step": f"{question.step:.10g}"} if question.step else {}
             SubElement(parent, "Number", common | step, min=low, max=high)
             return
         choices = SubElement(parent, "Choices", common, choice="single-radio", showInline="true")
-        keys = self._keys(values)
+        keys = self._hotkeys(values)
         if not keys:
             parent.set("className", "question keyless")
         for place, value in enumerate(values):
-            caption = self._text(caption_of(question, self._language, value))
+            caption = self._safe_text(answer_caption(question, self._language, value))
             key = {"hotkey": keys[place] if keys else _NO_KEY}
             SubElement(choices, "Choice", key, value=caption, alias=code_of(question, value))
 
-    def _keys(self, values: list[float]) -> str:
+    def _hotkeys(self, values: list[float]) -> str:
         """Digits only where each is the answer that it gives: `1` must never mean -2."""
         digits_fit = values == list(range(1, len(values) + 1))
         for row in self._free_keys:
@@ -102,7 +93,7 @@ class Form:
                 return row
         return ""
 
-    def _text(self, words: str) -> str:
+    def _safe_text(self, words: str) -> str:
         if not _UNSAFE.search(words):
             return words
         key = f"label_{len(self._constants) + 1}"
@@ -110,10 +101,14 @@ class Form:
         return f"${key}"
 
 
-def meaning_of(config: str) -> str:
+def _add_aside(parent: Element, text: str) -> None:
+    SubElement(SubElement(parent, "View", className="aside"), "Header", value=text)
+
+
+def config_hash(config: str) -> str:
     """A hash of what a config asks and stores. Layout and style play no part."""
     try:
-        tags = [tag for tag in fromstring(config).iter() if tag.tag not in _LOOKS]
+        tags = [tag for tag in fromstring(config).iter() if tag.tag not in _LAYOUT_TAGS]
     except ParseError:
         return ""
-    return fingerprint([[tag.tag, *map(tag.get, _MEANING)] for tag in tags])
+    return fingerprint([[tag.tag, *map(tag.get, _HASHED)] for tag in tags])

@@ -1,6 +1,7 @@
 """venire's projects on a server: one for each rater and round, until its form changes."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,98 +9,133 @@ from typing import Any
 import pandas as pd
 
 from venire._util.progress import progress
+from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.tasks import Assignment, OpaqueIds
 from venire.annotation.label_studio.client import LabelStudioClient
-from venire.annotation.label_studio.form import meaning_of
+from venire.annotation.label_studio.form import LabelingForm, config_hash
+from venire.annotation.label_studio.images import allow_local_files
 from venire.readers.ratings.label_studio import as_times
 from venire.workspace.records.annotation import (
-    DOUBTED_TIMES,
+    CHANGED_FORM_TIMES,
     PROJECTS,
     RAW_EXPORTS,
-    Project,
+    ProjectRecord,
     RawExport,
 )
 from venire.workspace.store import Workspace
 
-Json = dict[str, Any]
+ExportedTask = dict[str, Any]
+
+_TITLE_LENGTH = 50
 
 
 @dataclass(frozen=True)
 class FetchedProject:
-    """A project as the server holds it now."""
+    """A project as the server holds it now. `url` is its rater's link."""
 
-    project: Project
+    record: ProjectRecord
     id: int
+    url: str
     instructions: str
-    export: bytes
+    export: bytes = b"[]"
 
     @cached_property
-    def tasks(self) -> list[Json]:
+    def tasks(self) -> list[ExportedTask]:
         return list(json.loads(self.export))
 
 
-def known_projects(workspace: Workspace) -> list[Project]:
-    projects = workspace.records(PROJECTS).values()
-    return sorted(projects, key=lambda project: (project.round, project.slot, project.made or ()))
-
-
-def record_project(workspace: Workspace, project: Project) -> None:
-    workspace.put_records(PROJECTS, {project.key: project})
+def task_id(task: ExportedTask) -> str:
+    """venire's id of a task on the server. Anyone can add tasks there, and under any id."""
+    return str(task["data"].get("item"))
 
 
 def fetch_projects(
     client: LabelStudioClient, workspace: Workspace, round_name: str | None
-) -> tuple[list[FetchedProject], list[Project]]:
-    """The projects that the server has, each kept raw as it arrives, and those that it lacks."""
-    wanted = [
-        project for project in known_projects(workspace) if round_name in (None, project.round)
-    ]
+) -> tuple[list[FetchedProject], list[ProjectRecord]]:
+    """The projects that the server has, each stored raw as it arrives, and those that it lacks."""
+    records = [r for r in workspace.records(PROJECTS).values() if round_name in (None, r.round)]
     listed = client.projects()
     fetched, missing = [], []
-    with progress("Reading projects", len(wanted)) as advance:
-        for project in wanted:
-            matches = [p for p in listed if (p.id, str(p.created_at)) == project.made]
-            matches += [p for p in listed if project.key in (p.description or "")]
+    with progress("Reading projects", len(records)) as advance:
+        for record in sorted(records, key=lambda r: (r.round, r.slot, r.made or ())):
+            matches = [p for p in listed if (p.id, str(p.created_at)) == record.made]
+            matches += [p for p in listed if record.key in (p.description or "")]
             if matches:
-                fetched.append(_fetch(client, workspace, project, matches[0]))
-            elif project.made:
-                missing.append(project)
+                fetched.append(_fetch(client, workspace, record, matches[0]))
+            elif record.made:
+                missing.append(record)
             advance()
     return fetched, missing
 
 
-def link_to(client: LabelStudioClient, project: int) -> str:
-    """Straight into the stream of blank forms, past the table that shows others' answers."""
-    return f"{client.address.public_url}/projects/{project}/data?labeling=1"
-
-
 def _fetch(
-    client: LabelStudioClient, workspace: Workspace, project: Project, listed: Any
+    client: LabelStudioClient, workspace: Workspace, record: ProjectRecord, listed: Any
 ) -> FetchedProject:
-    number = listed.id
-    fetched = FetchedProject(
-        project, number, listed.expert_instruction or "", client.export(number)
-    )
-    raw = workspace.put(fetched.export)
-    workspace.put_records(RAW_EXPORTS, {raw: RawExport(str(project))})
-    # Asked for second: if it is sound now, it was when the export was made.
-    config = client.sdk.projects.get(number).label_config or ""
-    project = replace(project, made=(number, str(listed.created_at)))
-    notes = [(str(t["data"].get("item")), a) for t in fetched.tasks for a in t["annotations"]]
-    times = as_times([annotation["updated_at"] for _, annotation in notes])
-    doubted: dict[str, list[str]] = {}
-    if project.spoiled or meaning_of(config) != project.meaning:
-        # A page that is still open keeps the changed form, so putting it back mends nothing.
-        project = replace(project, spoiled=True)
-        for (task, _), time in zip(notes, times, strict=True):
-            if not project.sound_until or time > pd.Timestamp(project.sound_until):
-                doubted.setdefault(task, workspace.record(DOUBTED_TIMES, task) or []).append(
-                    str(time)
-                )
-    elif notes:
-        project = replace(project, sound_until=str(times.max()))
+    """Export a project, and record which annotations may have been made under a changed form."""
+    export = client.export(listed.id)
+    workspace.put_records(RAW_EXPORTS, {workspace.put(export): RawExport(str(record))})
+    # Asked for second: if it is intact now, it was when the export was made.
+    config = client.sdk.projects.get(listed.id).label_config or ""
+    record = replace(record, made=(listed.id, str(listed.created_at)))
+    updates = [(task_id(t), a["updated_at"]) for t in json.loads(export) for a in t["annotations"]]
+    times = as_times([time for _, time in updates])
+    suspect: dict[str, set[str]] = {}
+    if record.spoiled or config_hash(config) != record.meaning:
+        # A page that is still open keeps the changed form, so putting it back fixes nothing.
+        record = replace(record, spoiled=True)
+        for (task, _), time in zip(updates, times, strict=True):
+            if not record.sound_until or time > pd.Timestamp(record.sound_until):
+                known = workspace.record(CHANGED_FORM_TIMES, task) or ()
+                suspect.setdefault(task, set(known)).add(str(time))
+    elif updates:
+        record = replace(record, sound_until=str(times.max()))
     with workspace.transaction():
-        workspace.put_records(
-            DOUBTED_TIMES, {task: sorted(set(at)) for task, at in doubted.items()}
+        workspace.put_records(CHANGED_FORM_TIMES, {t: sorted(at) for t, at in suspect.items()})
+        workspace.put_records(PROJECTS, {record.key: record})
+    url = client.rater_url(listed.id)
+    return FetchedProject(record, listed.id, url, listed.expert_instruction or "", export)
+
+
+def ensure_project(
+    client: LabelStudioClient,
+    workspace: Workspace,
+    state: RoundState,
+    queue: Assignment,
+    fetched: Sequence[FetchedProject],
+) -> FetchedProject | None:
+    """Find or create a queue's project. An empty queue gets no new one.
+
+    A config never changes under answers: a new form gets a new project.
+    """
+    form = LabelingForm(state, queue.slot.pool)
+    about = (state.round, *queue.slot, state.forms[queue.slot.pool])
+    records = workspace.records(PROJECTS).values()
+    abandoned = sum(r.spoiled and (r.round, *r.slot, r.form) == about for r in records)
+    key = OpaqueIds(workspace)("project", about, abandoned)
+    project = next((one for one in fetched if one.record.key == key), None)
+    settings = {
+        "expert_instruction": form.instructions,
+        "show_instruction": bool(form.instructions),
+    }
+    if project and project.instructions != form.instructions:
+        client.sdk.projects.update(project.id, **settings)
+    if not project and queue.tasks:
+        record = ProjectRecord(key, *about, config_hash(form.config))
+        workspace.put_records(PROJECTS, {key: record})
+        made = client.sdk.projects.create(
+            title=str(record)[:_TITLE_LENGTH],
+            description=f"For one rater. Please work only in your own project. {key}",
+            label_config=form.config,
+            sampling="Sequential sampling",
+            maximum_annotations=1,
+            skip_queue="REQUEUE_FOR_OTHERS",
+            enable_empty_annotation=False,
+            show_collab_predictions=False,
+            **settings,
         )
-        record_project(workspace, project)
-    return replace(fetched, project=project)
+        record = replace(record, made=(made.id, str(made.created_at)))
+        workspace.put_records(PROJECTS, {key: record})
+        project = FetchedProject(record, made.id, client.rater_url(made.id), form.instructions)
+    if project:
+        allow_local_files(client, project.id)
+    return project

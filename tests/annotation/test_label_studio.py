@@ -34,7 +34,7 @@ from tests.support.label_studio_server import (
 from tests.support.probe_studies import table_in
 from tests.support.rating_studies import AWKWARD, QUESTIONS, RatingStudy
 from venire._util.errors import CheckError, InputError
-from venire.annotation.label_studio import pushing
+from venire.annotation.label_studio import server_backend
 from venire.annotation.label_studio.client import KEY_VARIABLE
 from venire.annotation.label_studio.launch import BLOCKED
 from venire.cli import main
@@ -47,7 +47,7 @@ INSTRUCTIONS = {"en": "Spend $5 & <b>enjoy</b> it.", "zh": "请独立完成 & <b
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    """One pool has a roster, and the other has none."""
+    """One pool lists its members, and the other does not."""
     return RatingStudy(
         tmp_path_factory.mktemp("served"),
         pools={"us": {"members": EMAILS["us"]}, "cn": {"language": "zh", "raters": 5}},
@@ -59,14 +59,14 @@ def study(tmp_path_factory):
 def server(study):
     server = Server(study.folder)
     try:
-        spoil_a_first_start(server)
+        interrupt_a_first_start(server)
         server.start()
         yield server
     finally:
         server.stop()
 
 
-def spoil_a_first_start(server):
+def interrupt_a_first_start(server):
     """Killed while it makes its database, whose last write is torn."""
     database = server.study / "workspace" / "label-studio" / "data" / "label_studio.sqlite3"
     size = random.Random(0).randrange(10_000, 100_000)
@@ -320,7 +320,7 @@ def test_what_goes_wrong_among_raters_is_counted_and_asked_again(remote, server,
     assert {asked for _, asked, _ in work_through(study, ann, link)} == set(item[2:])
 
 
-def test_a_changed_form_spoils_only_what_came_after(remote, server, people):
+def test_a_changed_form_sets_aside_only_what_came_after(remote, server, people):
     ann = people[EMAILS["us"][0]]
     study = remote(pairs=2, pools={"us": {"raters": 1}})
     link = study.annotate.push(url=server.url).links[0].url
@@ -351,19 +351,19 @@ def test_a_task_rated_during_a_push_is_not_withdrawn(remote, server, people, mon
     link = study.annotate.push(url=server.url).links[0].url
     doomed = [t for t in server.tasks(link) if "dish0" in study.tasks()[t["data"]["item"]].item_id]
     study.edit(exclude={"items": {"dish0": "blurred"}})
-    check = pushing.check_pictures
+    check = server_backend.check_images
 
     def rate_meanwhile(*arguments):
         people[EMAILS["us"][0]].rate(doomed[0], {"worth": 3, "place": 0})
         check(*arguments)
 
-    monkeypatch.setattr(pushing, "check_pictures", rate_meanwhile)
+    monkeypatch.setattr(server_backend, "check_images", rate_meanwhile)
     pushed = study.annotate.push()
     assert (pushed.withdrawn, pushed.held_back) == (1, {"excluded": 2})
     assert study.annotate.pull().added == 2
 
 
-def test_deleted_projects_and_pictures_come_back(remote, server, people, study, monkeypatch):
+def test_deleted_projects_and_images_come_back(remote, server, people, study, monkeypatch):
     ann = people[EMAILS["us"][0]]
     monkeypatch.setenv(KEY_VARIABLE, ann.call("POST", "/api/token/").json()["token"])
     own = remote(pairs=1, pools={"us": {"members": EMAILS["us"][:2]}})

@@ -1,4 +1,4 @@
-"""Small studies of pictures that say, in their first pixel, which item they are."""
+"""Small studies of images that say, in their first pixel, which item they are."""
 
 import io
 from pathlib import Path
@@ -47,9 +47,9 @@ class RatingStudy:
     def draw(self, item, edition=0):
         number = self.items.index(item)
         blocks = np.random.default_rng([number, edition]).integers(0, 256, (8, 8, 3), np.uint8)
-        picture = Image.fromarray(blocks).resize((256, 256), Image.Resampling.NEAREST)
-        picture.putpixel((0, 0), (number, edition, 0))
-        picture.save(self.folder / "images" / f"{item}.png")
+        image = Image.fromarray(blocks).resize((256, 256), Image.Resampling.NEAREST)
+        image.putpixel((0, 0), (number, edition, 0))
+        image.save(self.folder / "images" / f"{item}.png")
 
     def replace(self, item):
         self.draw(item, edition=1)
@@ -61,8 +61,8 @@ class RatingStudy:
         text = yaml.safe_dump(self.spec, allow_unicode=True, sort_keys=False)
         (self.folder / "venire.yaml").write_text(text, "utf-8")
 
-    def item_in(self, picture):
-        return self.items[Image.open(io.BytesIO(picture)).getpixel((0, 0))[0]]
+    def item_in(self, image):
+        return self.items[Image.open(io.BytesIO(image)).getpixel((0, 0))[0]]
 
     def assembled(self):
         with open_workspace(self.folder / "workspace", write=False) as workspace:

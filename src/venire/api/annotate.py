@@ -8,41 +8,83 @@ from pathlib import Path
 from typing import Unpack
 
 from venire._util.errors import InputError, did_you_mean
-from venire.annotation import export
-from venire.annotation.assignments.needs import round_needs
-from venire.annotation.export import Exported
+from venire.annotation.assignments.needs import round_notes, round_state
+from venire.annotation.backend import Delivery, OnlineBackend, RaterLink
+from venire.annotation.crowd_sheets import CrowdSheets
+from venire.annotation.dry_run import dry_run_of
+from venire.annotation.export import export_folder
 from venire.annotation.importing.rating_files import ImportResult, import_files, write_rater_key
-from venire.annotation.label_studio.client import connect
-from venire.annotation.label_studio.pulling import check_pushed, pull
-from venire.annotation.label_studio.pushing import Pushed, push
-from venire.annotation.label_studio.server import Served, serve
-from venire.annotation.label_studio.status import Status, status
-from venire.annotation.simulate import Simulated, simulate_pools
+from venire.annotation.label_studio.files_backend import LabelStudioFiles
+from venire.annotation.label_studio.local_server import RunningServer, serve
+from venire.annotation.label_studio.server_backend import LabelStudioServer
+from venire.annotation.pull import import_answers
+from venire.annotation.simulate import SimulationResult, simulate_pools
+from venire.annotation.status import RoundStatus, round_status
 from venire.readers.options import Columns, Data, layout_from, sources_from
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import MAIN_ROUND
 from venire.workspace.records.annotation import PUSHED_ROUND
 from venire.workspace.store import LEDGER, Workspace, open_workspace
 
+EXPORT_FORMATS = ("label-studio", "csv")
+
+
+@dataclass(frozen=True)
+class PushResult:
+    """What a push did."""
+
+    round: str
+    links: tuple[RaterLink, ...]
+    added: int  # tasks
+    withdrawn: int  # unrated tasks that are no longer wanted
+    pulled: int  # new ratings, which are imported first
+    images: int  # checked to load
+    held_back: dict[str, int]  # items, by reason
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    """What an export wrote. `path` is None when every item has its ratings."""
+
+    round: str
+    path: Path | None
+    parts: int  # raters' projects, or batches
+    tasks: int
+    held_back: dict[str, int]  # items, by reason
+    notes: tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class AnnotationAPI:
-    """Ratings out and in. Get one from `Benchmark.annotate`.
+    """Sends a study's items to raters and imports their answers. See `Benchmark.annotate`.
 
-    `url` names a Label Studio of your own, whose token is read from LABEL_STUDIO_API_KEY. It
-    defaults to the server of the last push, or else to the one that `serve` runs.
+    Every method raises an InputError for a mistake in the spec, and a CheckError for a damaged
+    workspace. All but `status` raise a StoppedError if another command holds the workspace.
+
+    Attributes:
+        spec: The spec file, or the study's folder.
+        backend: What `push`, `status` and `pull` use in place of a Label Studio server.
     """
 
     spec: Path
+    backend: OnlineBackend | None = None
 
     def serve(
         self, *, port: int | None = None, public_url: str | None = None
-    ) -> AbstractContextManager[Served]:
+    ) -> AbstractContextManager[RunningServer]:
         """Run a local Label Studio for the length of a `with` block. The first use installs it.
 
         Args:
             port: On loopback. Default: the last one used, or the first free one from 8080.
             public_url: Where raters reach it, if a reverse proxy stands in front.
+
+        Returns:
+            A context manager that starts the server, and gives its address and sign-up link.
+
+        Raises:
+            InputError: If the port is taken, the URL is malformed, or the server runs already.
+            StoppedError: If Label Studio cannot be installed, or does not start.
         """
         file = load_spec(self.spec)
         if not (file.workspace / LEDGER).exists():
@@ -57,32 +99,79 @@ class AnnotationAPI:
         pools: str | Sequence[str] = (),
         sample: int | None = None,
         url: str | None = None,
-    ) -> Pushed:
-        """Give each rater a project, and add to it what is missing. No rating is ever deleted.
+    ) -> PushResult:
+        """Pull, then give each rater the tasks that they lack. No rating is ever deleted.
 
         Args:
-            pools: Only these. Default: all.
+            round: The round to send, such as `pilot`.
+            pools: Only these. Default: all that have no published norms.
             sample: Limit this round, from now on, to so many pairs or single items.
-        """
-        with self._open() as (file, workspace), connect(workspace, url) as client:
-            pushed = push(file, workspace, client, round, _listed(pools), sample)
-            write_rater_key(workspace)
-        return pushed
+            url: A Label Studio of your own, whose token is in LABEL_STUDIO_API_KEY. Default: the
+                server of the last push, or else the one that `serve` runs.
 
-    def status(self, *, round: str | None = None, url: str | None = None) -> Status:
-        """Progress and agreement so far, by default in the last pushed round. Changes nothing."""
+        Returns:
+            Each rater's link, and how many tasks were added, withdrawn and held back.
+
+        Raises:
+            InputError: If an argument is wrong, no item can go out, or there is no server or token.
+            CheckError: If an image does not load from the server. No task is then added.
+            StoppedError: If the server cannot be reached. The same call resumes.
+        """
+        backend = self.backend or LabelStudioServer(url)
+        with self._open() as (file, workspace):
+            # What is missing depends on what was answered.
+            fetched = backend.fetch(file, workspace, round, missing_ok=True)
+            pulled = import_answers(file, workspace, fetched).added
+            state = round_state(file, workspace, round, pools, sample)
+            assignments = backend.assign(state, workspace)
+            workspace.put_single(PUSHED_ROUND, round)
+            sent = backend.send(state, workspace, assignments)
+            write_rater_key(workspace)
+        added = sum(link.added for link in sent.links)
+        notes = (*round_notes(file.spec, round), *sent.notes)
+        return PushResult(
+            round, sent.links, added, sent.withdrawn, pulled, sent.images, state.held_back, notes
+        )
+
+    def status(self, *, round: str | None = None, url: str | None = None) -> RoundStatus:
+        """Report progress and inter-rater reliability so far. Nothing is changed.
+
+        Args:
+            round: Default: the last one that was pushed.
+            url: As for `push`.
+
+        Returns:
+            Each rater's progress, each pool's agreement, and the raters who are flagged.
+
+        Raises:
+            InputError: If the round was never pushed, or not to this server.
+            StoppedError: If the server cannot be reached.
+        """
         with self._open(write=False) as (file, workspace):
-            check_pushed(file, workspace, round)
-            with connect(workspace, url) as client:
-                name = round or workspace.single(PUSHED_ROUND) or MAIN_ROUND
-                return status(file, workspace, client, name)
+            backend = self._pushed_backend(file, workspace, round, url)
+            name = round or workspace.single(PUSHED_ROUND) or MAIN_ROUND
+            with dry_run_of(workspace) as dry_run:
+                fetched = backend.fetch(file, dry_run, name, missing_ok=False)
+                return round_status(file, dry_run, name, fetched)
 
     def pull(self, *, round: str | None = None, url: str | None = None) -> ImportResult:
-        """Keep the server's raw exports, then import them: by default those of every round."""
+        """Store the server's raw exports, then import the answers that are new.
+
+        Args:
+            round: Default: every round.
+            url: As for `push`.
+
+        Returns:
+            How many ratings were added, and how many were set aside for each reason.
+
+        Raises:
+            InputError: If the round was never pushed, or not to this server.
+            StoppedError: If the server cannot be reached. The same call resumes.
+        """
         with self._open() as (file, workspace):
-            check_pushed(file, workspace, round)
-            with connect(workspace, url) as client:
-                imported, _ = pull(file, workspace, client, round, keep=True)
+            backend = self._pushed_backend(file, workspace, round, url)
+            fetched = backend.fetch(file, workspace, round, missing_ok=False)
+            imported = import_answers(file, workspace, fetched)
             write_rater_key(workspace)
         return imported
 
@@ -95,40 +184,73 @@ class AnnotationAPI:
         round: str = MAIN_ROUND,
         pools: str | Sequence[str] = (),
         sample: int | None = None,
-    ) -> Exported:
-        """Write what is still to be rated into a new folder.
+    ) -> ExportResult:
+        """Write what is still to be rated as files. `import_ratings` takes the answers back.
 
         Args:
+            out: A new or empty folder. Default: a new one in the study's `to-rate`.
             format: `label-studio` for a project for each rater, or `csv` for a crowd's batches.
             batch_size: The most items in a batch, not counting attention checks. Default: 30.
+            round: As for `push`.
+            pools: As for `push`.
+            sample: As for `push`.
+
+        Returns:
+            The folder, and how many tasks it holds and how many items were held back.
+
+        Raises:
+            InputError: If an argument is wrong, `out` is not empty, or no item can go out.
         """
-        if format not in export.FORMATS:
-            raise InputError(
-                f"Unknown format '{format}'.", fix=did_you_mean(format, export.FORMATS)
-            )
+        if format not in EXPORT_FORMATS:
+            fix = did_you_mean(format, EXPORT_FORMATS)
+            raise InputError(f"Unknown format '{format}'.", fix=fix)
         if format != "csv" and batch_size is not None:
             raise InputError("Only a crowd's work comes in batches.", fix="Add --format csv.")
         with self._open() as (file, workspace):
-            folder = export.export_folder(file, round, None if out is None else Path(out))
-            needs = round_needs(file, workspace, round, _listed(pools), sample)
-            file.spec.check_workload(len(needs.items))
-            if format == "csv":
-                size = export.BATCH_SIZE if batch_size is None else batch_size
-                return export.export_batches(needs, workspace, folder, size)
-            return export.export_projects(needs, workspace, folder)
+            path = export_folder(file.folder, round, None if out is None else Path(out))
+            backend = CrowdSheets(path, batch_size) if format == "csv" else LabelStudioFiles(path)
+            state = round_state(file, workspace, round, pools, sample)
+            assignments = backend.assign(state, workspace)
+            sizes = [len(one.tasks) for one in assignments if one.tasks]
+            sent = backend.send(state, workspace, assignments) if sizes else Delivery()
+        notes = (*round_notes(file.spec, round), *sent.notes)
+        written = path if sizes else None
+        return ExportResult(round, written, len(sizes), sum(sizes), state.held_back, notes)
 
     def import_ratings(
         self, data: Data | Sequence[Data], *, round: str = MAIN_ROUND, **columns: Unpack[Columns]
     ) -> ImportResult:
-        """Import ratings or published norms from files or DataFrames: all of them, or none.
+        """Import ratings or published norms: all of them, or none.
 
-        Answers to tasks that `push` or `export` sent out go into the round that they went out in.
+        Args:
+            data: One or more paths or DataFrames: tables, or Label Studio exports.
+            round: The round that they belong to. Answers to tasks that `push` or `export` sent
+                out go into the round that they went out in.
+            **columns: Which column holds what, where the headers do not say. Each is named like
+                its flag, and docs/rating-files.md explains it.
+
+        Returns:
+            How many rows were added, and how many were set aside for each reason.
+
+        Raises:
+            InputError: If a file cannot be read, or its rows do not fit the spec or the stored
+                ratings. It says where and how to fix them, and nothing is imported.
         """
         with self._open() as (file, workspace):
             return import_files(file, workspace, sources_from(data), layout_from(columns), round)
 
-    def simulate(self, *, round: str | None = None) -> Simulated:
-        """Have simulated pools rate every item. Their ratings never count beside real ones."""
+    def simulate(self, *, round: str | None = None) -> SimulationResult:
+        """Have simulated pools rate every item. Their ratings never count beside real ones.
+
+        Args:
+            round: Replace the round `simulated-<round>`. Default: the round `simulated`.
+
+        Returns:
+            The round, its numbers of ratings and raters, and whether `validate` now uses them.
+
+        Raises:
+            InputError: If the items are not built, or the study asks for too many ratings.
+        """
         with self._open() as (file, workspace):
             return simulate_pools(file, workspace, round)
 
@@ -138,6 +260,15 @@ class AnnotationAPI:
         with open_workspace(file.workspace, write=write) as workspace:
             yield file, workspace
 
-
-def _listed(pools: str | Sequence[str]) -> Sequence[str]:
-    return [pools] if isinstance(pools, str) else pools
+    def _pushed_backend(
+        self, file: SpecFile, workspace: Workspace, round_name: str | None, url: str | None
+    ) -> OnlineBackend:
+        """The back end, which must have been sent this round, or with None any round."""
+        backend = self.backend or LabelStudioServer(url)
+        if not (rounds := backend.rounds(workspace)):
+            fix = f"Run: venire annotate push {file.path}"
+            raise InputError("Nothing has been pushed yet.", fix=fix)
+        if round_name not in (None, *rounds):
+            what = f"Nothing has been pushed in the round '{round_name}'."
+            raise InputError(what, fix=did_you_mean(str(round_name), rounds))
+        return backend

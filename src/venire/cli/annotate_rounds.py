@@ -24,7 +24,7 @@ from venire.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from venire.annotation.label_studio.status import Status
+    from venire.annotation.status import RoundStatus
 
 app = new_app()
 Round = Annotated[str, Option(metavar="NAME", help="The round, such as `pilot`.")]
@@ -54,23 +54,23 @@ def serve(
     """Run a local Label Studio until Ctrl-C."""
     from venire.annotation.label_studio.install import environment, is_installed
 
-    server = venire.Benchmark(spec).annotate.serve(port=port, public_url=public_url)
+    starting = venire.Benchmark(spec).annotate.serve(port=port, public_url=public_url)
     if not is_installed():
         typer.echo(f"Installing Label Studio, once, into {environment()} (1 GB).", err=True)
     typer.echo("Starting Label Studio. A study's first start takes about a minute.", err=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with server as served:
+    with starting as server:
         if json:
-            print_json(served)
+            print_json(server)
         else:
-            say(f"Label Studio is running at {served.url}", bold=True)
-            typer.echo(f"Raters sign up at {served.invite}")
-            typer.echo(f"The admin's login is in {served.login}")
+            say(f"Label Studio is running at {server.url}", bold=True)
+            typer.echo(f"Raters sign up at {server.invite}")
+            typer.echo(f"The admin's login is in {server.login}")
             say("Leave this running, and go on in another terminal. Ctrl-C stops it.")
             show_next("annotate", "push", spec)
         sys.stdout.flush()
         with suppress(KeyboardInterrupt):
-            served.wait()
+            server.wait()
 
 
 @app.command()
@@ -83,28 +83,28 @@ def push(
     json: Json = False,
 ) -> None:
     """Give each rater a project, or add what it lacks."""
-    done = venire.Benchmark(spec).annotate.push(
+    result = venire.Benchmark(spec).annotate.push(
         round=round, pools=pools or (), sample=sample, url=url
     )
     if json:
-        print_json(done)
+        print_json(result)
         return
-    if done.pulled:
-        say(f"Pulled {pluralize(done.pulled, 'new rating')} first.")
+    if result.pulled:
+        say(f"Pulled {pluralize(result.pulled, 'new rating')} first.")
     say(
-        f"Added {pluralize(done.added, 'task')} to the round '{done.round}'"
-        + (f", and withdrew {done.withdrawn:,} unanswered" if done.withdrawn else "")
-        + (f". Images that load: {done.images:,} of {done.images:,}." if done.images else ".")
+        f"Added {pluralize(result.added, 'task')} to the round '{result.round}'"
+        + (f", and withdrew {result.withdrawn:,} unanswered" if result.withdrawn else "")
+        + (f". Images that load: {result.images:,} of {result.images:,}." if result.images else ".")
     )
-    if done.links:
+    if result.links:
         show_table(
             ["project", "rater", "added", "waiting", "link"],
-            [[k.project, k.rater or "-", k.added, k.waiting, k.url] for k in done.links],
+            [[k.project, k.rater or "-", k.added, k.waiting, k.url] for k in result.links],
         )
-    if any(link.rater is None for link in done.links):
+    if any(link.rater is None for link in result.links):
         say("Send each link to one person. A project belongs to the account that rates most of it.")
-    _show_held_back(done.held_back)
-    show_notes(done.notes)
+    _show_held_back(result.held_back)
+    show_notes(result.notes)
     show_next("annotate", "status", spec)
 
 
@@ -116,13 +116,13 @@ def status(
     json: Json = False,
 ) -> None:
     """Show each rater's progress, and agreement so far."""
-    found = venire.Benchmark(spec).annotate.status(round=round, url=url)
+    result = venire.Benchmark(spec).annotate.status(round=round, url=url)
     if json:
-        print_json(found)
+        print_json(result)
         return
-    _show_status(found)
-    if found.not_pulled:
-        say(f"Only the server has {pluralize(found.not_pulled, 'rating')}.")
+    _show_status(result)
+    if result.not_pulled:
+        say(f"Only the server has {pluralize(result.not_pulled, 'rating')}.")
         show_next("annotate", "pull", spec)
 
 
@@ -144,22 +144,21 @@ def export(
     json: Json = False,
 ) -> None:
     """Write what is still to be rated as files."""
-    done = venire.Benchmark(spec).annotate.export(
+    result = venire.Benchmark(spec).annotate.export(
         out, format=format, batch_size=batch_size, round=round, pools=pools or (), sample=sample
     )
     if json:
-        print_json(done)
+        print_json(result)
         return
-    if done.path:
+    if result.path:
         parts = ("batch", "batches") if format == "csv" else ("project", "projects")
-        say(
-            f"Wrote {pluralize(done.tasks, 'task')} in {pluralize(done.parts, *parts)}: {done.path}"
-        )
+        written = f"{pluralize(result.tasks, 'task')} in {pluralize(result.parts, *parts)}"
+        say(f"Wrote {written}: {result.path}")
     else:
-        say(f"No item of the round '{done.round}' is waiting for a rating.")
-    _show_held_back(done.held_back)
-    show_notes(done.notes)
-    if done.path:
+        say(f"No item of the round '{result.round}' is waiting for a rating.")
+    _show_held_back(result.held_back)
+    show_notes(result.notes)
+    if result.path:
         show_next("annotate", "import", spec, "RESULTS")
 
 
@@ -171,27 +170,29 @@ def _show_held_back(held_back: Mapping[str, int]) -> None:
     show_notes(f"Held back: {pluralize(n, 'item')} {reason}" for reason, n in held_back.items())
 
 
-def _show_status(found: "Status") -> None:
-    rated = sum(rater.rated for rater in found.raters)
-    waiting = sum(rater.waiting for rater in found.raters)
-    say(f"Round '{found.round}': {pluralize(rated, 'task')} rated, {waiting:,} waiting.", bold=True)
+def _show_status(result: "RoundStatus") -> None:
+    rated = sum(rater.rated for rater in result.raters)
+    waiting = sum(rater.waiting for rater in result.raters)
+    say(
+        f"Round '{result.round}': {pluralize(rated, 'task')} rated, {waiting:,} waiting.", bold=True
+    )
     rows = []
-    for one in found.raters:
-        pace = "-" if one.seconds is None else f"{one.seconds:.1f}"
+    for one in result.raters:
+        seconds = "-" if one.seconds is None else f"{one.seconds:.1f}"
         who = [one.project, one.rater or "-", one.pseudonym or "-"]
-        rows.append([*who, one.rated, one.skipped, one.waiting, pace])
+        rows.append([*who, one.rated, one.skipped, one.waiting, seconds])
     show_table(["project", "rater", "pseudonym", "rated", "skipped", "waiting", "seconds"], rows)
-    figures = [
+    alphas = [
         [question, pool, own.alpha, own.items - own.single_rated]
-        for question, pools in found.agreement.items()
+        for question, pools in result.agreement.items()
         for pool, own in pools.items()
         if own.items > own.single_rated
     ]
-    say("Agreement so far:" if figures else "No item has two ratings in a pool yet.", bold=True)
-    if figures:
-        show_table(["question", "pool", "alpha [95% interval]", "items rated twice"], figures)
+    say("Agreement so far:" if alphas else "No item has two ratings in a pool yet.", bold=True)
+    if alphas:
+        show_table(["question", "pool", "alpha [95% interval]", "items rated twice"], alphas)
     show_notes(
-        f"Look at {flag.rater}: {flag.evidence}" for flag in found.flags if not flag.excluded
+        f"Look at {flag.rater}: {flag.evidence}" for flag in result.flags if not flag.excluded
     )
-    show_set_aside(found.set_aside)
-    show_notes(found.notes)
+    show_set_aside(result.set_aside)
+    show_notes(result.notes)

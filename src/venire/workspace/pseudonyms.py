@@ -1,4 +1,4 @@
-"""Pseudonyms. Only the ledger knows who is behind one."""
+"""Raters' pseudonyms, such as `us-01`. Only the ledger knows who is behind one."""
 
 import json
 import re

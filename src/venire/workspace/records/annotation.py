@@ -27,14 +27,14 @@ class RaterSlot(NamedTuple):
 
 @dataclass(frozen=True)
 class RatingTask:
-    """One showing of an item to a rater.
+    """One presentation of an item to a rater.
 
     Attributes:
         number: Of its rater slot, or 0 in a batch for a crowd.
         position: Orders the tasks of a slot.
         shown: By question, the hash that its ratings get.
         form: The hash of the questions and answers on offer.
-        expected: The first question and its answer, if the task dictates it.
+        expected: The first question and its answer, in an attention check.
     """
 
     id: str
@@ -54,11 +54,12 @@ class RatingTask:
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectRecord:
     """A Label Studio project. It is recorded before the server is asked to make it.
 
     Attributes:
-        key: Stands in its description, so that a push that was killed finds it again.
+        key: Written into its description, so that a push that was killed finds it again.
+        form: As for its tasks.
         meaning: The hash of the labeling config that was sent.
         made: The server's id and time of creation. Ids alone are reused.
         sound_until: The time of the last annotation that was seen under that config.
@@ -123,15 +124,15 @@ ANSWERED_TASKS = RecordKind("answered", list[str])
 # By the id of a task that has gone out in a file.
 EXPORTED_TASKS = RecordKind("exported", bool)
 
-# Of the last push to Label Studio. The URL is None for venire's own local server.
+# Of the last push. The URL is Label Studio's, and None for venire's own local server.
 SERVER_URL = SingleRecord(RecordKind("server", str | None), "url")
 PUSHED_ROUND = SingleRecord(RecordKind("server", str), "round")
 # By an account whose token venire has used.
 ADMINS = RecordKind("admin", bool)
 # By the project's key.
-PROJECTS = RecordKind("project", Project)
+PROJECTS = RecordKind("project", ProjectRecord)
 # By task id, the times of its annotations that may have been made under a changed config.
-DOUBTED_TIMES = RecordKind("doubted", list[str])
+CHANGED_FORM_TIMES = RecordKind("doubted", list[str])
 # By the hash of the file.
 RAW_EXPORTS = RecordKind("raw export", RawExport, _export_files)
 

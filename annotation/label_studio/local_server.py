@@ -26,6 +26,7 @@ ADMIN = "admin@example.org"
 FIRST_PORT = 8080
 START_SECONDS = 600
 
+_IMAGES = "files/pictures"
 _NEVER_ANSWERED = "never_answered"  # a key in server.json, until the first start has ended well
 
 # The server reads bare names such as HOST and DEBUG, and has no use for anyone's keys.
@@ -33,18 +34,23 @@ _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "SYSTEMROOT", 
 
 
 @dataclass(frozen=True)
-class Address:
-    """Where a server is and how to get in. `pictures` is set where it serves them from disk."""
+class ServerAddress:
+    """Where a server is and how to get in. Only a local one has an `image_folder`."""
 
     url: str
     token: str = field(repr=False)
     public_url: str
-    pictures: Path | None = None
+    image_folder: Path | None = None
 
 
 @dataclass(frozen=True)
-class Served:
-    """A running server. `login` is the file that holds the admin's email and password."""
+class RunningServer:
+    """A running local Label Studio.
+
+    Attributes:
+        invite: The link by which raters sign up.
+        login: The file that holds the admin's email and password.
+    """
 
     url: str
     invite: str
@@ -53,7 +59,7 @@ class Served:
     process: "subprocess.Popen[bytes]" = field(repr=False)
 
     def wait(self) -> None:
-        """Block for as long as the server runs."""
+        """Block for as long as the server runs, then raise a StoppedError."""
         self.process.wait()
         raise _stopped("Label Studio has stopped.", self.log)
 
@@ -62,59 +68,61 @@ class Served:
 
 
 @contextmanager
-def serve(workspace: Path, port: int | None, public_url: str | None) -> Iterator[Served]:
+def serve(workspace: Path, port: int | None, public_url: str | None) -> Iterator[RunningServer]:
     public_url = public_url and checked_url(public_url, "--public-url")
     with ExitStack() as stack:
         with storage_errors():
-            served = _start(stack, _home(workspace), port, public_url)
-        yield served
+            server = _start(stack, _folder(workspace), port, public_url)
+        yield server
 
 
-def _start(stack: ExitStack, home: Path, port: int | None, public_url: str | None) -> Served:
-    home.mkdir(mode=0o700, exist_ok=True)
-    (home / "files" / "pictures").mkdir(parents=True, exist_ok=True)
+def _start(
+    stack: ExitStack, folder: Path, port: int | None, public_url: str | None
+) -> RunningServer:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    (folder / _IMAGES).mkdir(parents=True, exist_ok=True)
     try:
-        stack.enter_context(FileLock(home / "lock").acquire(timeout=1))
+        stack.enter_context(FileLock(folder / "lock").acquire(timeout=1))
     except Timeout:
         fix = "Use that one, or stop it first."
-        raise InputError("This study's server is running already.", str(home), fix) from None
-    settings = _settings(home, port, public_url)
-    _save(home, settings)
+        raise InputError("This study's server is running already.", str(folder), fix) from None
+    settings = _settings(folder, port, public_url)
+    _save(folder, settings)
     # A first start that is cut short can leave half a database, or an admin without the token,
-    # and Label Studio mends neither. It is kept, in case someone has put a backup there since.
-    if settings.get(_NEVER_ANSWERED) and (home / "data").exists():
-        (home / "data").rename(home / f"data-set-aside-{secrets.token_hex(4)}")
+    # and Label Studio repairs neither. It is kept, in case someone has put a backup there since.
+    if settings.get(_NEVER_ANSWERED) and (folder / "data").exists():
+        (folder / "data").rename(folder / f"data-set-aside-{secrets.token_hex(4)}")
     command = [installed_python(), "-I", Path(__file__).with_name("launch.py"), "start"]
     options = ["--no-browser", "--enable-legacy-api-token", "--internal-host", "127.0.0.1"]
-    log = home / "server.log"
+    log = folder / "server.log"
     process = subprocess.Popen(
         [*map(str, command), *options, "--port", str(settings["port"])],
         stdin=subprocess.PIPE,
         stdout=stack.enter_context(log.open("wb")),
         stderr=subprocess.STDOUT,
-        cwd=home,
-        env=_environment(home, settings),
+        cwd=folder,
+        env=_environment(folder, settings),
         start_new_session=True,
     )
     stack.enter_context(process)
     stack.callback(process.terminate)
-    address = _address(home, settings)
+    address = _address(folder, settings)
     invite = f"{address.public_url}/user/signup/?token={_invite_token(address, process, log)}"
     if settings.pop(_NEVER_ANSWERED, False):
-        _save(home, settings)
-    return Served(address.public_url, invite, home / "server.json", log, process)
+        _save(folder, settings)
+    return RunningServer(address.public_url, invite, folder / "server.json", log, process)
 
 
-def local_address(workspace: Path) -> Address | None:
+def local_address(workspace: Path) -> ServerAddress | None:
     """Where `serve` last ran for this workspace, if it ever did."""
-    home = _home(workspace)
-    file = home / "server.json"
-    return _address(home, json.loads(file.read_bytes())) if file.is_file() else None
+    folder = _folder(workspace)
+    file = folder / "server.json"
+    return _address(folder, json.loads(file.read_bytes())) if file.is_file() else None
 
 
 def is_serving(workspace: Path) -> bool:
     try:
-        with FileLock(_home(workspace) / "lock").acquire(timeout=0):
+        with FileLock(_folder(workspace) / "lock").acquire(timeout=0):
             return False
     except Timeout:
         return True
@@ -131,20 +139,19 @@ def checked_url(url: str, flag: str) -> str:
     raise InputError("This is not a server's address.", flag, fix)
 
 
-def _home(workspace: Path) -> Path:
+def _folder(workspace: Path) -> Path:
     return workspace.resolve() / "label-studio"
 
 
-def _address(home: Path, settings: dict[str, Any]) -> Address:
+def _address(folder: Path, settings: dict[str, Any]) -> ServerAddress:
     url = f"http://127.0.0.1:{settings['port']}"
-    pictures = home / "files" / "pictures"
-    return Address(url, settings["token"], settings["public_url"] or url, pictures)
+    return ServerAddress(url, settings["token"], settings["public_url"] or url, folder / _IMAGES)
 
 
-def _settings(home: Path, port: int | None, public_url: str | None) -> dict[str, Any]:
-    file = home / "server.json"
+def _settings(folder: Path, port: int | None, public_url: str | None) -> dict[str, Any]:
+    file = folder / "server.json"
     new = {"email": ADMIN, "password": secrets.token_urlsafe(16), "token": secrets.token_hex(20)}
-    unused = {} if (home / "data").exists() else {_NEVER_ANSWERED: True}
+    unused = {} if (folder / "data").exists() else {_NEVER_ANSWERED: True}
     settings: dict[str, Any] = json.loads(file.read_bytes()) if file.is_file() else new | unused
     # Raters' links hold the port, so it moves only when the user says so.
     port = port or settings.get("port")
@@ -156,8 +163,8 @@ def _settings(home: Path, port: int | None, public_url: str | None) -> dict[str,
     return settings | {"port": free, "public_url": public_url}
 
 
-def _save(home: Path, settings: dict[str, Any]) -> None:
-    atomic_write(home / "server.json", json.dumps(settings, indent=2)).chmod(0o600)
+def _save(folder: Path, settings: dict[str, Any]) -> None:
+    atomic_write(folder / "server.json", json.dumps(settings, indent=2)).chmod(0o600)
 
 
 def _is_free(port: int) -> bool:
@@ -168,13 +175,13 @@ def _is_free(port: int) -> bool:
     return True
 
 
-def _environment(home: Path, settings: dict[str, Any]) -> dict[str, str]:
+def _environment(folder: Path, settings: dict[str, Any]) -> dict[str, str]:
     public = urlsplit(settings["public_url"] or "")
     secure = str(int(public.scheme == "https"))
     own = {
-        "BASE_DATA_DIR": str(home / "data"),
+        "BASE_DATA_DIR": str(folder / "data"),
         "LOCAL_FILES_SERVING_ENABLED": "true",
-        "LOCAL_FILES_DOCUMENT_ROOT": str(home / "files"),
+        "LOCAL_FILES_DOCUMENT_ROOT": str(folder / "files"),
         "DISABLE_SIGNUP_WITHOUT_LINK": "true",
         # Not as arguments, which every user of the machine can read.
         "USERNAME": settings["email"],
@@ -194,12 +201,12 @@ def _environment(home: Path, settings: dict[str, Any]) -> dict[str, str]:
         "SENTRY_DSN": "",
         "FRONTEND_SENTRY_DSN": "",
         "FEATURE_FLAGS_OFFLINE": "true",
-        "XDG_CONFIG_HOME": str(home / "config"),
+        "XDG_CONFIG_HOME": str(folder / "config"),
     }
 
 
-def _invite_token(address: Address, process: "subprocess.Popen[bytes]", log: Path) -> str:
-    """Wait until the server answers."""
+def _invite_token(address: ServerAddress, process: "subprocess.Popen[bytes]", log: Path) -> str:
+    """Wait until the server answers, and return the token of its sign-up link."""
     deadline = time.monotonic() + START_SECONDS
     headers = {"Authorization": f"Token {address.token}"}
     with httpx2.Client(headers=headers, trust_env=False, timeout=60) as http:

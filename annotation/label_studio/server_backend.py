@@ -1,0 +1,158 @@
+"""The back end for a Label Studio server, local or remote: a project for each rater and round."""
+
+import json
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from venire._util.errors import InputError
+from venire._util.files import atomic_write
+from venire._util.hashing import digest
+from venire._util.progress import progress
+from venire._util.text import abbreviate_list
+from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.tasks import Assignment
+from venire.annotation.backend import Delivery, OnlineBackend, RaterLink, RoundAnswers
+from venire.annotation.importing.rating_files import for_spec
+from venire.annotation.label_studio.client import LabelStudioClient, connect
+from venire.annotation.label_studio.form import LabelingForm
+from venire.annotation.label_studio.images import check_images, send_images
+from venire.annotation.label_studio.project_tasks import add_tasks, count_tasks, withdraw_tasks
+from venire.annotation.label_studio.projects import (
+    FetchedProject,
+    ensure_project,
+    fetch_projects,
+    task_id,
+)
+from venire.readers.ratings import Layout, read_tasks
+from venire.specs.loader import SpecFile
+from venire.workspace.records.annotation import ADMINS, PROJECTS, SERVER_URL, TASKS, ProjectRecord
+from venire.workspace.store import Workspace
+
+
+class LabelStudioServer(OnlineBackend):
+    """`url` defaults to the server of the last push, or else to the one that `serve` runs."""
+
+    def __init__(self, url: str | None) -> None:
+        self._url = url
+        # As of the last fetch, so that a push downloads each project once.
+        self._fetched: list[FetchedProject] = []
+        self._missing: list[ProjectRecord] = []
+
+    def rounds(self, workspace: Workspace) -> list[str]:
+        return sorted({record.round for record in workspace.records(PROJECTS).values()})
+
+    def fetch(
+        self, file: SpecFile, workspace: Workspace, round_name: str | None, *, missing_ok: bool
+    ) -> list[RoundAnswers]:
+        with connect(workspace, self._url) as client:
+            self._fetched, self._missing = fetch_projects(client, workspace, round_name)
+            if not self._fetched and missing_ok:
+                return []
+            if not self._fetched:
+                raise InputError(
+                    "This server has none of the study's projects.",
+                    client.address.url,
+                    "Check --url. If they were deleted, push again: what was pulled before is "
+                    "kept.",
+                )
+            emails = client.emails()
+            workspace.put_records(ADMINS, {client.admin(): True})
+        if workspace.writing:
+            folder = workspace.root / "pulled"
+            users = [{"id": number, "email": email} for number, email in emails.items()]
+            atomic_write(folder / "users.json", json.dumps(users))
+            for one in self._fetched:
+                name = f"{one.record.round}-{one.record.slot}-{one.id}.json"
+                atomic_write(folder / name, one.export)
+        layout, known = for_spec(Layout(), file), workspace.records(TASKS)
+        return [
+            self._answers(name, list(projects), layout, known, emails)
+            for name, projects in groupby(self._fetched, lambda one: one.record.round)
+        ]
+
+    def _answers(
+        self,
+        round_name: str,
+        projects: Sequence[FetchedProject],
+        layout: Layout,
+        known: Container[str],
+        emails: Mapping[int, str],
+    ) -> RoundAnswers:
+        tasks = [task for one in projects for task in one.tasks]
+        ours = [task for task in tasks if task_id(task) in known]
+        unknown = sum(len(task["annotations"]) for task in tasks if task_id(task) not in known)
+        read = read_tasks(ours, layout, users=emails)
+        set_aside = Counter(read.set_aside) + Counter({"unknown task": unknown})
+        return RoundAnswers(
+            round_name,
+            replace(read, set_aside=dict(set_aside)),
+            [task_id(task) for task in ours if task["annotations"]],
+            {str(one.record): digest(one.export) for one in projects},
+            [count_tasks(list(own)) for _, own in groupby(projects, lambda one: one.record.slot)],
+            list(self._warnings()),
+        )
+
+    def _warnings(self) -> Iterator[str]:
+        if changed := [str(one.record) for one in self._fetched if one.record.spoiled]:
+            yield (
+                f"Someone changed the form of {abbreviate_list(changed)}. Answers given there "
+                "since it was last seen unchanged do not count. A push asks them again, in a new "
+                "project."
+            )
+        if missing := [str(record) for record in self._missing]:
+            yield (
+                f"The server no longer has {abbreviate_list(missing)}. "
+                "What was pulled before is kept, and a push sends the rest again."
+            )
+
+    def send(
+        self, state: RoundState, workspace: Workspace, assignments: Sequence[Assignment]
+    ) -> Delivery:
+        with connect(workspace, self._url) as client:
+            address = client.address
+            workspace.put_single(SERVER_URL, None if address.image_folder else address.url)
+            return self._sync(client, state, workspace, assignments)
+
+    def _sync(
+        self,
+        client: LabelStudioClient,
+        state: RoundState,
+        workspace: Workspace,
+        queues: Sequence[Assignment],
+    ) -> Delivery:
+        """Bring the server's projects in line with the queues, from any state."""
+        projects = [
+            (queue, project)
+            for queue in queues
+            if (project := ensure_project(client, workspace, state, queue, self._fetched))
+        ]
+        images = {state.image(task) for queue in queues for task in queue.tasks}
+        image_urls = send_images(client, workspace, images)
+        check_images(client, workspace, image_urls)
+
+        links = []
+        on_server = {one.id: one.tasks for one in self._fetched if one.record.pool in state.pools}
+        with progress("Sending tasks", len(projects)) as advance:
+            for queue, project in projects:
+                form = LabelingForm(state, queue.slot.pool)
+                data = [form.task_data(task, image_urls) for task in queue.tasks]
+                added, on_server[project.id] = add_tasks(client, project, data)
+                who = (str(queue.slot), queue.slot.pool, queue.owner)
+                links.append(RaterLink(*who, project.url, added, len(data)))
+                advance()
+        # Last, or a new task could get the id of a deleted one that a rater still has on screen.
+        known = set(workspace.records(TASKS))
+        wanted = {project.id: {task.id for task in queue.tasks} for queue, project in projects}
+        withdrawn = sum(
+            withdraw_tasks(client, number, tasks, known, wanted.get(number, set()))
+            for number, tasks in on_server.items()
+        )
+
+        earlier = {r.slot for r in (*self._missing, *(one.record for one in self._fetched))}
+        moved = [
+            str(q.slot) for q, one in projects if q.slot in earlier and one not in self._fetched
+        ]
+        note = f"Send these raters their new link: {abbreviate_list(moved, 20)}."
+        return Delivery(tuple(links), withdrawn, len(image_urls), (note,) if moved else ())
