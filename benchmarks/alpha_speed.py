@@ -16,8 +16,8 @@ import pandas as pd
 from venire.validation.agreement.breakdown import rater_effects
 from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.stats.alpha import alpha
+from venire.validation.stats.bootstrap import RESAMPLES, Resampler
 from venire.validation.stats.data import Ratings
-from venire.validation.stats.resampling import RESAMPLES, Resampler
 from venire.validation.stats.simulate import simulate_ratings
 
 RATERS = 5

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from venire.validation.stats.alpha import alpha, alpha_value
+from venire.validation.stats.bootstrap import Resampler
 from venire.validation.stats.data import Ratings
 from venire.validation.stats.estimates import Thresholds
-from venire.validation.stats.resampling import Resampler
 from venire.validation.stats.simulate import simulate_ratings
 from venire.validation.stats.verdict import compare
 

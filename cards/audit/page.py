@@ -1,4 +1,4 @@
-"""The audit as one HTML file that needs no network, with every table beside it as CSV."""
+"""Write the audit as one HTML file that needs no network, with every table beside it as CSV."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,14 +7,14 @@ from venire._util.files import atomic_write
 from venire.cards.audit import plots
 from venire.cards.audit.plots import Heatmap
 from venire.cards.audit.sections import other_views, question_views
-from venire.cards.audit.views import View
+from venire.cards.audit.views import TableView
 from venire.cards.html import render_html
 from venire.readers.table import write_csv
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.panel import Panel
 from venire.validation.audits.schema import TABLES
 
-MOST_ROWS = 120  # of a table in the report; its CSV has all
+MAX_ROWS = 120  # of a table in the report; its CSV has all
 
 
 def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
@@ -26,12 +26,12 @@ def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
             write_csv(audit.table(name).round(6), path)
         else:  # an earlier audit's table would pass for this one's
             path.unlink(missing_ok=True)
-    sections: list[tuple[str, Panel | None, list[View], list[Heatmap]]] = [
+    sections: list[tuple[str, Panel | None, list[TableView], list[Heatmap]]] = [
         (name, panel, question_views(audit, name), plots.heatmaps(audit, panel))
         for name, panel in audit.panels.items()
     ]
     sections += [(heading, None, views, []) for heading, views in other_views(audit).items()]
     page = render_html(
-        "audit.html", title=title, audit=audit, sections=sections, draw=plots, most=MOST_ROWS
+        "audit.html", title=title, audit=audit, sections=sections, draw=plots, most=MAX_ROWS
     )
     return replace(audit, report=atomic_write(report, page))

@@ -1,4 +1,4 @@
-"""The numbers behind the audit's plots. The template draws them as SVG and CSS."""
+"""The data of the audit's plots. The template draws them as SVG and CSS."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,44 +7,42 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from venire.cards.audit.views import View, label
+from venire.cards.audit.views import TableView, label
 from venire.cards.report.plots import MOST_BARS, Histogram
+from venire.validation.audits.against_pools import POOLS
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.pools import POOLS
-from venire.validation.audits.schema import (
-    Row,
-)
+from venire.validation.audits.schema import Row
 from venire.validation.audits.tilt import TILT
 from venire.validation.stats.estimates import Estimate
 
-MOST_LINES = 60
+MAX_LINES = 60
 
 
 @dataclass(frozen=True)
-class Forest:
-    """A line for each row, with an interval for each figure."""
+class ForestPlot:
+    """A forest plot: a line for each row, with a confidence interval for each statistic."""
 
     series: list[str]
     lines: list[tuple[str, list[Estimate]]]
     ticks: list[float]
 
     def at(self, value: float) -> float:
-        """From 0 to 1 along the axis."""
+        """A value's position along the axis, from 0 to 1."""
         return round((value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 4)
 
 
 @dataclass(frozen=True)
 class Heatmap:
-    """One figure from -1 to 1 for each condition and judge."""
+    """One statistic from -1 to 1 for each condition and judge."""
 
     title: str
     judges: list[str]
     cells: dict[str, dict[str, Estimate]]  # by condition, then judge
 
 
-def forest(view: View) -> Forest | None:
-    rows = view.rows[:MOST_LINES]
+def forest(view: TableView) -> ForestPlot | None:
+    rows = view.rows[:MAX_LINES]
     series = [name for name in view.plotted if any(r.figures[name].value is not None for r in rows)]
     if not series:
         return None
@@ -54,7 +52,7 @@ def forest(view: View) -> Forest | None:
         for row in rows
     ]
     ends = [x for _, own in lines for e in own for x in (e.value, e.low, e.high) if x is not None]
-    return Forest(list(map(label, series)), lines, _ticks(min(0, *ends), max(0, *ends)))
+    return ForestPlot(list(map(label, series)), lines, _ticks(min(0, *ends), max(0, *ends)))
 
 
 def _ticks(least: float, most: float) -> list[float]:
@@ -86,7 +84,7 @@ def _heatmap(title: str, rows: Sequence[Row], statistic: str) -> Heatmap | None:
 
 
 def answer_histogram(panel: Panel) -> Histogram | None:
-    """How the answers of single raters and of each judge on their scale are spread."""
+    """The distribution of the answers of single raters, and of each judge on their scale."""
     judged = np.isfinite([run.single for run in panel.main.values()]).sum(axis=0) > 0
     given = {
         f"raters: {name}": pool.ratings.value[judged[pool.ratings.item]]

@@ -1,26 +1,24 @@
-"""The parts of the audit's report: which figures each shows, and how to read them."""
+"""The sections of the audit's page: which columns each shows, and how to read them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from venire.cards.audit.views import View, by_judge
+from venire.cards.audit.views import TableView, by_judge
 from venire.validation.audits.audit import Audit
-from venire.validation.audits.replies import REPLIES
-from venire.validation.audits.schema import (
-    table_named,
-)
+from venire.validation.audits.schema import table_named
+from venire.validation.audits.unusable_replies import REPLIES
 
 
 @dataclass(frozen=True)
 class Section:
-    """Names are separated by spaces, and a `*` marks a figure that is plotted too."""
+    """A table on the page. Column names are separated by spaces; `*` marks one to plot too."""
 
     title: str
     table: str
     columns: str
-    about: str
+    about: str  # how to read it
     by_facet: str = ""  # the columns to show for each variant, category or kind of edit
-    folded: bool = False
+    folded: bool = False  # whether it starts collapsed
 
     def __post_init__(self) -> None:
         table_named(self.table).check_columns(*_parse(f"{self.columns} {self.by_facet}"))
@@ -31,7 +29,7 @@ def _parse(names: str) -> tuple[list[str], list[str]]:
     return names.replace("*", "").split(), [n[:-1] for n in names.split() if n.endswith("*")]
 
 
-_QUESTION = (
+_PER_QUESTION = (
     Section(
         "Against each pool",
         "pools",
@@ -134,7 +132,7 @@ _QUESTION = (
     ),
 )
 
-_OTHERS = {
+_BY_HEADING = {
     "Across questions": (
         Section(
             "Stacked angles",
@@ -204,20 +202,20 @@ _OTHERS = {
 }
 
 
-def question_views(audit: Audit, question: str) -> list[View]:
-    return [view for section in _QUESTION for view in _views(audit, section, question=question)]
+def question_views(audit: Audit, question: str) -> list[TableView]:
+    return [view for section in _PER_QUESTION for view in _views(audit, section, question=question)]
 
 
-def other_views(audit: Audit) -> dict[str, list[View]]:
+def other_views(audit: Audit) -> dict[str, list[TableView]]:
     """By heading, the sections that belong to no one question."""
     found = {
         heading: [view for section in sections for view in _views(audit, section)]
-        for heading, sections in _OTHERS.items()
+        for heading, sections in _BY_HEADING.items()
     }
     return {heading: views for heading, views in found.items() if views}
 
 
-def _views(audit: Audit, section: Section, **keys: str) -> Iterator[View]:
+def _views(audit: Audit, section: Section, **keys: str) -> Iterator[TableView]:
     rows = (
         audit.replies
         if section.table == REPLIES.name
@@ -226,7 +224,7 @@ def _views(audit: Audit, section: Section, **keys: str) -> Iterator[View]:
     for facet in dict.fromkeys(row.key("by") for row in rows):
         if names := section.by_facet if facet else section.columns:
             own = [row for row in rows if row.key("by") == facet]
-            yield View(
+            yield TableView(
                 f"{section.title}, by {facet}" if facet else section.title,
                 table_named(section.table),
                 own,

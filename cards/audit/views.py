@@ -1,4 +1,4 @@
-"""Which figures of an audit are shown, in the report and on the terminal."""
+"""Audit tables laid out for display, on the page and on the terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,8 @@ from functools import cached_property
 
 from venire._util.text import abbreviate_list, join_words
 from venire.validation.audits.audit import Audit
-from venire.validation.audits.replies import REPLIES
-from venire.validation.audits.schema import (
-    AuditTable,
-    Row,
-    check_key,
-    table_named,
-)
+from venire.validation.audits.schema import AuditTable, Row, check_key, table_named
+from venire.validation.audits.unusable_replies import REPLIES
 from venire.validation.stats.estimates import Estimate
 
 _ALWAYS_SHOWN = "judge other before after origin outcome change to first second label"
@@ -32,7 +27,7 @@ def label(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class View:
+class TableView:
     """Some columns of some rows of one table."""
 
     title: str
@@ -48,7 +43,7 @@ class View:
 
     @cached_property
     def keys(self) -> list[str]:
-        """Those that tell the rows apart, and those without which a row would mean nothing."""
+        """The keys that tell the rows apart, and those without which a row would mean nothing."""
         first = self.rows[0]
         varied = {key for row in self.rows for key in row.keys if row.keys[key] != first.keys[key]}
         always = REPLIES.keys if self.table is REPLIES else map(check_key, _ALWAYS_SHOWN.split())
@@ -73,7 +68,7 @@ class View:
 
     @property
     def reasons(self) -> list[str]:
-        """Why figures or intervals are missing, each said once."""
+        """Why statistics or confidence intervals are missing, each reason given once."""
         found: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
         for row in self.rows:
             for name in self.columns:
@@ -96,13 +91,13 @@ def _extra(value: str | float | None) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"  # the only fractions are p and q
 
 
-def brief_views(audit: Audit, by: Sequence[str]) -> list[View]:
+def brief_views(audit: Audit, by: Sequence[str]) -> list[TableView]:
     """The few tables that fit a terminal."""
 
-    def view(title: str, table: str, columns: str, **keys: str) -> View:
+    def view(title: str, table: str, columns: str, **keys: str) -> TableView:
         rows = audit.leading(table, **keys)
         ordered = by_judge(rows) if "question" in keys else rows
-        return View(title, table_named(table), ordered, columns.split())
+        return TableView(title, table_named(table), ordered, columns.split())
 
     views = []
     for name, panel in audit.panels.items():
@@ -120,7 +115,7 @@ def brief_views(audit: Audit, by: Sequence[str]) -> list[View]:
         view("versions", "versions", "stretch rotation r_change"),
         view("grounding", "grounding", "vgs gedr miss verdict", by=""),
         view("perception", "perception", "accuracy misperception anchoring", by=""),
-        View(title, REPLIES, lossy[:8], ("unusable", "why")),
+        TableView(title, REPLIES, lossy[:8], ("unusable", "why")),
     ]
     return [one for one in views if one.rows]
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import asdict, replace
 
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.support.simulated_ratings import LEVELS, as_norms, rated, table, true_scores
 from venire._util.errors import InputError
-from venire.validation.agreement.breakdown import item_standing, rater_effects
+from venire.validation.agreement.breakdown import classify_items, rater_effects
 from venire.validation.agreement.pools import (
     QuestionData,
     agreement,
@@ -18,7 +20,7 @@ from venire.validation.agreement.pools import (
     item_means,
     pool_agreement,
 )
-from venire.validation.power.pilot import assumptions_from
+from venire.validation.power.from_pilot import assumptions_from
 from venire.validation.stats.estimates import Estimate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -172,7 +174,9 @@ ANSWER_SETS = ([3], [0, 1], [5, 5, 5, 4], [0.1, 0.3, np.nan], [-1, 0, 2, 7, np.n
     form=st.sampled_from(["ratings", "unknown", "norms"]),
     scale=st.sampled_from([None, (-1, 7)]),
 )
-def test_no_small_table_gives_nan_a_warning_or_a_figure_without_reason(pools, level, form, scale):
+def test_no_small_table_gives_nan_a_warning_or_an_estimate_without_reason(
+    pools, level, form, scale
+):
     ratings, norms = table(a=pools[0], b=pools[1]), None
     if form == "unknown":
         ratings = ratings.drop(columns="rater")
@@ -182,12 +186,21 @@ def test_no_small_table_gives_nan_a_warning_or_a_figure_without_reason(pools, le
     found = agreement(answers)
     json.dumps(asdict(found), allow_nan=False)
     for part in (*found.pools.values(), *found.between):
-        for figure in vars(part).values():
-            if isinstance(figure, Estimate):
-                assert figure.reason or figure.low <= figure.value <= figure.high
-    assert item_standing(answers)["gap"].notna().all()
+        for estimate in vars(part).values():
+            if isinstance(estimate, Estimate):
+                assert estimate.reason or estimate.low <= estimate.value <= estimate.high
+    assert classify_items(answers)["gap"].notna().all()
     effects = rater_effects(answers)
     undefined = effects[["effect", "r_with_others"]].isna().any(axis=1)
     assert undefined.tolist() == effects["reason"].notna().tolist()
     with suppress(InputError):
         assumptions_from(answers)
+
+
+def test_agree_loads_neither_scipy_stats_nor_a_studys_schemas(tmp_path):
+    path = tmp_path / "ratings.csv"
+    table(a=rated(true_scores(), 1), b=rated(true_scores(), 2)).to_csv(path, index=False)
+    code = "import sys, venire; venire.agree(sys.argv[1]).as_dict(True); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, path], text=True).split()
+    assert "venire.validation.stats.verdict" in loaded
+    assert not {"scipy.stats", "pandera", "venire.study.study"} & set(loaded)

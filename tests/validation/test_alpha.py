@@ -16,7 +16,7 @@ from venire.validation.stats.distances import distance_sums, ratio_distance
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-def figures(matrix, level, **options):
+def described(matrix, level, **options):
     return pool_agreement(QuestionData(table(a=matrix), level, **options), "a")
 
 
@@ -33,7 +33,7 @@ def test_alpha_equals_evalicas(level, kind):
     if kind == "continuous":
         matrix = np.exp(matrix + np.random.default_rng(0).normal(size=matrix.shape))
     theirs = evalica.alpha(pd.DataFrame(matrix), distance=level).alpha
-    assert figures(matrix, level).alpha.value == pytest.approx(theirs, abs=1e-9)
+    assert described(matrix, level).alpha.value == pytest.approx(theirs, abs=1e-9)
     assert alpha_value(Ratings.from_matrix(matrix), level) == pytest.approx(theirs, abs=1e-9)
 
 
@@ -42,7 +42,7 @@ def test_interval_is_that_of_recomputing_alpha_on_every_resample(level):
     matrix = rated(true_scores(200) + 1, 2, raters=3, missing=0.1)
     draws = np.random.default_rng(0).integers(200, size=(1000, 200))
     slow = [alpha_value(Ratings.from_matrix(matrix[:, items]), level) for items in draws]
-    found = figures(matrix, level).alpha
+    found = described(matrix, level).alpha
     assert [found.low, found.high] == pytest.approx(np.quantile(slow, [0.025, 0.975]), abs=0.015)
 
 
@@ -65,7 +65,7 @@ def test_norms_give_the_interval_alpha_of_their_ratings():
 
 def test_values_far_from_zero_lose_no_precision():
     matrix = rated(true_scores(), 4)
-    near, far = figures(matrix, "interval"), figures(matrix + 1e9, "interval")
+    near, far = described(matrix, "interval"), described(matrix + 1e9, "interval")
     assert far.alpha.value == pytest.approx(near.alpha.value, abs=1e-9)
     assert far.consensus.value == pytest.approx(near.consensus.value, abs=1e-6)
 
@@ -76,14 +76,14 @@ def test_gwets_ac2_on_a_table_worked_by_hand():
     spread = 1 - (9 + 4 + 9) / 64
     for level, near in (("ordinal", 2 / 3), ("interval", 3 / 4)):
         chance = (3 + 4 * near) / 6 * spread
-        found = figures(matrix, level)
+        found = described(matrix, level)
         assert found.ac.value == pytest.approx(((2 + near) / 4 - chance) / (1 - chance))
         assert found.agreement.value == 0.5
 
 
 def test_a_skewed_scale_explains_itself():
     matrix = np.where(np.random.default_rng(0).random((3, 200)) < 0.04, 4, 5)
-    found = figures(matrix, "ordinal", scale=(1, 5))
+    found = described(matrix, "ordinal", scale=(1, 5))
     assert found.alpha.value < 0.2 < 0.9 < found.agreement.value < found.ac.value
     assert "one answer makes up 9" in found.notes[0]
 
@@ -91,19 +91,19 @@ def test_a_skewed_scale_explains_itself():
 def test_a_reversed_rater_is_suggested():
     matrix = rated(true_scores(), 5, raters=2)
     matrix[1] = 6 - matrix[1]
-    assert "reversed the scale" in figures(matrix, "ordinal").notes[0]
+    assert "reversed the scale" in described(matrix, "ordinal").notes[0]
 
 
 def test_ratio_level_refuses_negative_answers():
-    assert "negative" in figures(rated(true_scores(), 1) - 3, "ratio").alpha.reason
+    assert "negative" in described(rated(true_scores(), 1) - 3, "ratio").alpha.reason
 
 
 def test_many_nominal_answers_are_merged_only_while_they_are_rare():
     truth = np.arange(1000)
-    rare = figures([np.where(truth < 970, truth % 190, truth)] * 2, "nominal")
+    rare = described([np.where(truth < 970, truth % 190, truth)] * 2, "nominal")
     assert rare.consensus.value == 1
     assert "In the items' answer shares, the 21 rarest answers count as one." in rare.notes
-    common = figures([truth, truth[::-1]], "nominal")
+    common = described([truth, truth[::-1]], "nominal")
     assert common.alpha.value == pytest.approx(0, abs=0.01)
     assert "1,000 different answers" in common.consensus.reason
 
@@ -131,11 +131,11 @@ def test_textbook_tables(public_data):
     known = expected(folder)
     matrix = pd.read_csv(folder / "cac.raw4raters.csv", index_col=0).T
     for level, value in known["cac.raw4raters"]["alpha"].items():
-        assert figures(matrix, level).alpha.value == pytest.approx(value, abs=5e-5)
-    assert figures(matrix, "nominal").ac.value == pytest.approx(known["cac.raw4raters"]["ac1"])
+        assert described(matrix, level).alpha.value == pytest.approx(value, abs=5e-5)
+    assert described(matrix, "nominal").ac.value == pytest.approx(known["cac.raw4raters"]["ac1"])
 
     counts = pd.read_csv(folder / "distrib.6raters.csv", index_col=0).to_numpy()
-    found = figures(np.transpose([np.repeat(np.arange(5), row) for row in counts]), "nominal")
+    found = described(np.transpose([np.repeat(np.arange(5), row) for row in counts]), "nominal")
     assert found.alpha.value == pytest.approx(known["distrib.6raters"]["alpha_nominal"])
     assert found.ac.value == pytest.approx(known["distrib.6raters"]["ac1"])
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import linalg, stats
 
 import venire
-from venire.validation.audits.permutation_null import shuffles
+from venire.validation.audits.permutation_null import group_permutations
 from venire.validation.audits.schema import table_named
 from venire.validation.stats.significance import benjamini_hochberg
 
@@ -38,7 +38,7 @@ def run(*names, ratings=RATINGS, **options):
     return venire.audit(ratings=ratings, judgments=judgments, **scales, **options)
 
 
-def figures(audit, table, **keys):
+def values(audit, table, **keys):
     row = table_named(table).select(audit.rows, **keys)[0]
     return {name: found.value for name, found in row.figures.items()} | dict(row.extras)
 
@@ -53,7 +53,7 @@ def audit():
 
 
 def test_the_judge_and_the_held_out_rater_meet_the_same_reference(audit):
-    found, raters = figures(audit, "geometry", judge="quirky", question="a"), RATERS[:, :, 0]
+    found, raters = values(audit, "geometry", judge="quirky", question="a"), RATERS[:, :, 0]
     judge, rests = JUDGES["quirky"][:, 0], (raters.sum(axis=0) - raters) / 2
     assert found["angle"] == pytest.approx(angle(judge, MEAN[:, 0]))
     assert found["angle_matched"] == pytest.approx(np.mean([angle(judge, r) for r in rests]))
@@ -73,17 +73,17 @@ def test_verdicts(audit):
 
 
 def test_rescaling_changes_errors_and_no_angle(audit):
-    plain, scaled = (figures(audit, "geometry", judge=name) for name in ("quirky", "stretched"))
+    plain, scaled = (values(audit, "geometry", judge=name) for name in ("quirky", "stretched"))
     assert scaled["angle"] == pytest.approx(plain["angle"])
     assert scaled["spread"] == pytest.approx(2 * plain["spread"])
-    few, many = (figures(audit, "anchors", judge="stretched", anchors=n) for n in ("5", "160"))
+    few, many = (values(audit, "anchors", judge="stretched", anchors=n) for n in ("5", "160"))
     best = MEAN[:, 0].std() * np.sin(np.radians(plain["angle"]))
     assert many["rmse_rescaled"] == pytest.approx(best, rel=0.03)
     assert many["rmse"] > few["rmse_rescaled"] > many["rmse_rescaled"]
 
 
 def test_judges_can_agree_with_each_other_and_not_with_people():
-    found = figures(run("quirky", "stretched"), "consensus", question="a")
+    found = values(run("quirky", "stretched"), "consensus", question="a")
     raters = RATERS[:, :, 0]
     assert found["r_judges"] == pytest.approx(1)
     assert found["r_raters"] == pytest.approx(np.corrcoef(raters)[np.triu_indices(3, 1)].mean())
@@ -92,7 +92,7 @@ def test_judges_can_agree_with_each_other_and_not_with_people():
 
 
 def test_stacked_angle_is_the_largest_principal_angle_of_the_leading_directions(audit):
-    found = figures(audit, "stacked", judge="quirky")
+    found = values(audit, "stacked", judge="quirky")
     centred = [matrix - matrix.mean(axis=0) for matrix in (JUDGES["quirky"], MEAN)]
     leading = [np.linalg.svd(matrix, full_matrices=False)[0][:, :2] for matrix in centred]
     assert (found["rank"], found["rank_raters"]) == (2, 2)
@@ -108,11 +108,11 @@ def test_a_change_splits_into_stretch_rotation_and_residual(audit):
     )
     axes = np.linalg.qr(np.column_stack([old, human]))[0]
     shares = ((new - old) @ axes) ** 2 / np.sum((new - old) ** 2)
-    found = figures(audit, "versions")
+    found = values(audit, "versions")
     assert [found["stretch"], found["rotation"]] == pytest.approx(shares)
     assert found["residual"] == pytest.approx(1 - shares.sum())
     assert found["toward"] > 0
-    shrunk = figures(
+    shrunk = values(
         run("quirky", "stretched", versions=("stretched", "quirky@default")), "versions"
     )
     assert [shrunk[n] for n in ("stretch", "along", "r_change")] == pytest.approx([1, -1, 0])
@@ -121,18 +121,18 @@ def test_a_change_splits_into_stretch_rotation_and_residual(audit):
 def test_two_raters_give_no_floor():
     found = run("peer", ratings=RATINGS[RATINGS["rater"].ne("r2")])
     assert "3 ratings" in table_named("geometry").select(found.rows)[0].figures["floor"].reason
-    assert figures(found, "consensus")["r_raters"] > 0.5
+    assert values(found, "consensus")["r_raters"] > 0.5
 
 
-def test_a_crowd_of_passing_raters_has_the_same_floor(audit):
+def test_a_sparse_crowd_has_the_same_human_baseline(audit):
     crowd = RATINGS.assign(rater=RATINGS["rater"] + "/" + (RATINGS["item"] // 4).astype(str))
-    floors = [figures(found, "geometry")["floor"] for found in (audit, run("peer", ratings=crowd))]
+    floors = [values(found, "geometry")["floor"] for found in (audit, run("peer", ratings=crowd))]
     assert floors[0] == pytest.approx(floors[1], abs=0.5)
 
 
 def test_shuffles_move_groups_whole():
     groups = np.array([5, 1, 5, 2, 1, 9, 2, 7])
-    orders = np.concatenate(list(shuffles(groups, 50, 0)))
+    orders = np.concatenate(list(group_permutations(groups, 50, 0)))
     for order in orders:
         assert sorted(order) == list(range(8))
         assert len(set(zip(groups, groups[order], strict=True))) == 5

@@ -63,7 +63,7 @@ def test_generosity_tilts_every_judge_to_the_lenient_pool_and_orientation_does_n
         assert found["tilt_calibrated"].value == pytest.approx(planted / 2.5, abs=0.1)
 
 
-def test_figures_match_plain_computations(audit):
+def test_statistics_match_plain_computations(audit):
     judge, east, west = JUDGES["western"]["value"].to_numpy(), *MEANS.to_numpy().T
     fit, tilt = (
         one(audit, "pools", judge="western", pool="west"),
@@ -116,7 +116,7 @@ def test_judges_are_compared_on_the_items_that_both_answered():
     assert any("different items" in note for note in found.notes)
 
 
-def test_personas_and_examples_are_set_against_their_own_twins():
+def test_personas_and_examples_are_compared_with_their_own_controls():
     found = run(
         WORLD.judge("j", 0.8, condition="as-west", persona="west"),
         WORLD.judge("j", 0, level=3.7, condition="plain-shots", examples="ww"),

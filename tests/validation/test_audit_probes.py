@@ -26,7 +26,7 @@ def audited(judgments, table="grounding"):
         ((0.60, 0.92, 0, False), (0.60, 0.92, 0, 0.92, -0.32)),
     ],
 )
-def test_grounding_figures_follow_their_identities(planted, expected):
+def test_grounding_statistics_follow_their_identities(planted, expected):
     _, _, found = audited(verdicts("j", *planted, size=20_000))
     names = ("gedr", "delta_flip", "delta_null", "vgs", "miss")
     assert [found[name] for name in names] == pytest.approx(expected, abs=0.015)
@@ -74,7 +74,7 @@ def test_a_coin_gets_no_noise_correction():
     assert "coin" in row.figures["miss_corrected"].reason
 
 
-def test_probes_with_a_lost_verdict_are_counted_and_left_out_of_every_figure():
+def test_probes_with_a_lost_verdict_are_counted_and_left_out_of_every_statistic():
     given = verdicts("j", 1, 1, size=100).astype({"value": object})
     given.loc[:9, "value"] = "I cannot say"
     audit, row, found = audited(given)

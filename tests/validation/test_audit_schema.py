@@ -10,11 +10,11 @@ import venire
 from tests.support.manual import ROOT, blocks
 from tests.support.planted_judges import World, rankings, verdicts
 from venire.cards.audit.sections import Section
-from venire.cards.audit.views import View
+from venire.cards.audit.views import TableView
 from venire.cards.html import _environment
 from venire.validation.audits import all_audits
-from venire.validation.audits.origin import ORIGIN
-from venire.validation.audits.pools import COMPARISONS
+from venire.validation.audits.against_pools import COMPARISONS
+from venire.validation.audits.model_origin import ORIGIN
 from venire.validation.audits.schema import TABLES, declare_table, table_named
 from venire.validation.stats.estimates import Estimate
 
@@ -95,7 +95,7 @@ def test_only_an_optional_extra_may_be_left_out():
     keys, statistics = dict.fromkeys(ORIGIN.keys, "x"), {"effect": Estimate(0)}
     row = ORIGIN.row(keys, 0, statistics, {"models": 1, "other_models": 1, "p": None})
     assert "least_p" not in row.as_dict()
-    assert View("", ORIGIN, [row], ["least_p"]).cells[0][-1] == "-"
+    assert TableView("", ORIGIN, [row], ["least_p"]).cells[0][-1] == "-"
     with pytest.raises(KeyError, match="lacks the extra 'p'"):
         ORIGIN.row(keys, 0, statistics, {"models": 1, "other_models": 1})
 
@@ -121,7 +121,7 @@ def test_names_cannot_collide(declaration, said):
         (lambda: table_named("tilts"), "Did you mean 'tilt'"),
         (lambda: COMPARISONS.select([], jugde="a"), "Did you mean 'judge'"),
         (lambda: COMPARISONS.row(KEYS, 3, STATISTICS).key("bye"), "key 'bye'"),
-        (lambda: View("", COMPARISONS, [], ["r_diference"]), "no column 'r_diference'"),
+        (lambda: TableView("", COMPARISONS, [], ["r_diference"]), "no column 'r_diference'"),
         (lambda: Section("", "pool", "r", ""), "Did you mean 'pools'"),
         (lambda: Section("", "pools", "r* spearmann", ""), "no column 'spearmann'"),
         (lambda: Section("", "pools", "r", "", by_facet="mea"), "no column 'mea'"),

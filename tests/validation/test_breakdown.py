@@ -3,15 +3,15 @@ import pandas as pd
 import pytest
 
 from tests.support.simulated_ratings import LEVELS, as_norms, rated, table, true_scores
-from venire.validation.agreement.breakdown import item_standing, rater_effects, split_by
+from venire.validation.agreement.breakdown import classify_items, rater_effects, split_by
 from venire.validation.agreement.pools import QuestionData, agreement, pool_agreement
 
 pytestmark = pytest.mark.filterwarnings("error")
 NO = np.nan
 
 
-def standings(level="ordinal", scale=(1, 5), **pools):
-    found = item_standing(QuestionData(table(**pools), level, scale=scale))
+def classes(level="ordinal", scale=(1, 5), **pools):
+    found = classify_items(QuestionData(table(**pools), level, scale=scale))
     return found["standing"].tolist(), found["gap"].round(2).tolist()
 
 
@@ -25,33 +25,33 @@ def test_each_part_equals_agreement_on_its_rows_and_unlabelled_items_are_kept():
     assert parts["(none)"].pools["a"].items == 20
 
 
-def test_standing_between_pools_on_any_scale():
+def test_items_are_classified_between_pools_on_any_scale():
     first = np.array([[3, 2, 5, 3, 4], [4, 3, 5, 3, 4]])
     second = np.array([[5, 1, 1, 3, NO], [5, 1, 2, 4, NO]])
     wanted = ["anchor_high", "anchor_low", "contested", "middling", "unrated"]
-    assert standings(a=first, b=second) == (wanted, [1.5, 1.5, 3.5, 0.5, 0])
-    assert standings(scale=(-0.2, 0.2), a=(first - 3) / 10, b=(second - 3) / 10)[0] == wanted
+    assert classes(a=first, b=second) == (wanted, [1.5, 1.5, 3.5, 0.5, 0])
+    assert classes(scale=(-0.2, 0.2), a=(first - 3) / 10, b=(second - 3) / 10)[0] == wanted
     ratings = table(a=first, b=second)
-    summed = item_standing(QuestionData(ratings[:0], "interval", as_norms(ratings), scale=(1, 5)))
+    summed = classify_items(QuestionData(ratings[:0], "interval", as_norms(ratings), scale=(1, 5)))
     assert summed["standing"].tolist() == wanted
 
 
 def test_a_third_pool_can_contest_an_anchor():
-    assert standings(a=[[5, 5]], b=[[5, 4]], c=[[4, 2]]) == (["anchor_high", "contested"], [1, 3])
+    assert classes(a=[[5, 5]], b=[[5, 4]], c=[[4, 2]]) == (["anchor_high", "contested"], [1, 3])
 
 
 def test_one_pool_is_judged_by_its_spread():
-    found = standings(a=[[5, 1, 3, 2], [5, 5, 3, NO]])
+    found = classes(a=[[5, 1, 3, 2], [5, 5, 3, NO]])
     assert found == (["anchor_high", "contested", "middling", "unrated"], [0, 2.83, 0, 0])
 
 
 def test_nominal_anchors_have_one_favourite():
     first, second = [[0, 0, 0, 2], [0, 0, 1, 2], [1, 0, 2, 2]], [[0, 1, 0, NO], [0, 1, 0, NO]]
-    assert standings("nominal", a=first, b=second) == (
+    assert classes("nominal", a=first, b=second) == (
         ["anchor", "contested", "contested", "unrated"],
         [0.33, 1, 0.67, 0],
     )
-    assert standings("nominal", a=first)[0] == ["anchor", "anchor", "contested", "anchor"]
+    assert classes("nominal", a=first)[0] == ["anchor", "anchor", "contested", "anchor"]
 
 
 def test_a_reversed_rater_stands_out():

@@ -6,7 +6,7 @@ import pytest
 from tests.support.simulated_ratings import as_norms, rated, table, true_scores
 from venire._util.errors import InputError
 from venire.validation.agreement.pools import QuestionData, agreement
-from venire.validation.power.pilot import assumptions_from
+from venire.validation.power.from_pilot import assumptions_from
 from venire.validation.power.population import Assumptions, Population
 from venire.validation.power.search import Targets, power
 

@@ -152,9 +152,9 @@ def test_bass_from_its_norms(public_data, question, wanted, verdict):
     )
     found = agreement(QuestionData(pd.DataFrame(), "interval", norms, scale=(1, 9)))
     (us, china), (both,) = found.pools.values(), found.between
-    figures = [us.alpha, china.alpha, us.consensus, china.consensus]
-    figures += [both.r, both.r_corrected, both.shift]
-    assert [round(figure.value, 4) for figure in figures] == wanted
+    estimates = [us.alpha, china.alpha, us.consensus, china.consensus]
+    estimates += [both.r, both.r_corrected, both.shift]
+    assert [round(estimate.value, 4) for estimate in estimates] == wanted
     assert both.verdict == verdict
 
 

@@ -1,4 +1,4 @@
-"""Agreement taken apart: by category or variant, by item and by rater."""
+"""Agreement broken down by category or variant, by item and by rater."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from venire.validation.agreement.pools import (
     DEFAULT_THRESHOLDS,
     Agreement,
-    Encoded,
+    EncodedQuestion,
     QuestionData,
     encode,
     item_labels,
@@ -18,23 +18,23 @@ from venire.validation.agreement.pools import (
 from venire.validation.stats.alpha import alpha_value
 from venire.validation.stats.data import Floats, Norms, Ratings, renumber
 from venire.validation.stats.estimates import Thresholds
-from venire.validation.stats.influence import alpha_without, r_with_others
+from venire.validation.stats.leave_one_rater_out import alpha_without, r_with_others
 
 UNLABELLED = "(none)"
 # As shares of the scale: 3.5, 2.5 and one point on a scale from 1 to 5.
 HIGH, LOW, APART = 0.625, 0.375, 0.25
-DUST = 1e-9
+EPSILON = 1e-9
 
 
 def split_by(
-    answers: QuestionData,
+    data: QuestionData,
     labels: pd.Series,
     *,
     thresholds: Thresholds = DEFAULT_THRESHOLDS,
     seed: int = 0,
 ) -> dict[str, Agreement]:
     """Agreement on the items of each label, in sorted order. Those with none come as "(none)"."""
-    encoded = encode(answers)
+    encoded = encode(data)
     code, names = item_labels(labels, encoded.item_ids)
     parts = {}
     for index, name in (*enumerate(names), (-1, UNLABELLED)):
@@ -44,8 +44,8 @@ def split_by(
     return parts
 
 
-def item_standing(answers: QuestionData) -> pd.DataFrame:
-    """`item_id`, `standing` and `gap` for each item that has a rating, in the order of the ids.
+def classify_items(data: QuestionData) -> pd.DataFrame:
+    """Classify each rated item: `item_id`, its class `standing`, and `gap`, in order of the ids.
 
     `gap` is the distance between the highest and lowest pool mean, or with one pool its raters'
     SD. An item is `anchor_high` or `anchor_low` when every pool that rated it puts it in the top
@@ -58,34 +58,34 @@ def item_standing(answers: QuestionData) -> pd.DataFrame:
 
     An item that lacks a second pool, or with one pool a second rating, is `unrated` with gap 0.
     """
-    encoded = encode(answers)
-    nominal = answers.level == "nominal" and all(
+    encoded = encode(data)
+    nominal = data.level == "nominal" and all(
         isinstance(pool, Ratings) for pool in encoded.pools.values()
     )
     pools = [pool for pool in encoded.pools.values() if len(pool.items)]
     if not pools:
         return pd.DataFrame({"item_id": "", "standing": "", "gap": 0.0}, index=range(0))
-    standing, gap = _nominal_standing(encoded) if nominal else _ordered_standing(encoded)
+    classes, gap = _classify_nominal(encoded) if nominal else _classify_ordered(encoded)
     seen = np.bincount(np.concatenate([pool.items for pool in pools]), minlength=len(gap))
-    judged = seen > 1
+    classified = seen > 1
     if len(pools) == 1:
-        judged[pools[0].pairable().items] = True
+        classified[pools[0].pairable().items] = True
     table = {
         "item_id": encoded.item_ids,
-        "standing": np.where(judged, standing, "unrated"),
-        "gap": np.where(judged, gap, 0),
+        "standing": np.where(classified, classes, "unrated"),
+        "gap": np.where(classified, gap, 0),
     }
     return pd.DataFrame(table)[seen > 0].reset_index(drop=True)
 
 
-def rater_effects(answers: QuestionData) -> pd.DataFrame:
+def rater_effects(data: QuestionData) -> pd.DataFrame:
     """One row per known rater, by pool and then id. What is undefined is NaN, with a `reason`.
 
     The columns are `pool`, `rater`, `ratings`, `alpha_without`, `effect` (the pool's alpha minus
     that: negative for a rater who lowers it), `r_with_others` (against the others' mean) and
     `reason`.
     """
-    encoded = encode(answers)
+    encoded = encode(data)
     tables = [
         _pool_effects(name, pool, encoded)
         for name, pool in encoded.pools.items()
@@ -95,9 +95,9 @@ def rater_effects(answers: QuestionData) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _pool_effects(name: str, pool: Ratings, encoded: Encoded) -> pd.DataFrame:
+def _pool_effects(name: str, pool: Ratings, encoded: EncodedQuestion) -> pd.DataFrame:
     assert pool.rater is not None
-    (raters, rater), level = renumber(pool.rater), encoded.answers.level
+    (raters, rater), level = renumber(pool.rater), encoded.data.level
     pool = replace(pool, rater=rater)
     whole = alpha_value(pool, level)
     without, r = alpha_without(pool, len(raters), level), r_with_others(pool, len(raters), level)
@@ -117,7 +117,7 @@ def _pool_effects(name: str, pool: Ratings, encoded: Encoded) -> pd.DataFrame:
     )
 
 
-def _ordered_standing(encoded: Encoded) -> tuple[NDArray[np.str_], Floats]:
+def _classify_ordered(encoded: EncodedQuestion) -> tuple[NDArray[np.str_], Floats]:
     pools = [pool for pool in encoded.pools.values() if len(pool.items)]
     means = np.full((len(pools), len(encoded.item_ids)), np.nan)
     gap = np.zeros(means.shape[1])
@@ -128,17 +128,17 @@ def _ordered_standing(encoded: Encoded) -> tuple[NDArray[np.str_], Floats]:
     if len(pools) > 1:
         gap = highest - lowest
     seen = np.concatenate([pool.mean if isinstance(pool, Norms) else pool.value for pool in pools])
-    bottom, top = encoded.answers.scale or (seen.min(), seen.max())
+    bottom, top = encoded.data.scale or (seen.min(), seen.max())
     span = top - bottom or np.nan
     conditions = [
-        (lowest - bottom) / span >= HIGH - DUST,
-        (highest - bottom) / span <= LOW + DUST,
-        gap / span >= APART - DUST,
+        (lowest - bottom) / span >= HIGH - EPSILON,
+        (highest - bottom) / span <= LOW + EPSILON,
+        gap / span >= APART - EPSILON,
     ]
     return np.select(conditions, ["anchor_high", "anchor_low", "contested"], "middling"), gap
 
 
-def _nominal_standing(encoded: Encoded) -> tuple[NDArray[np.str_], Floats]:
+def _classify_nominal(encoded: EncodedQuestion) -> tuple[NDArray[np.str_], Floats]:
     items = pd.RangeIndex(len(encoded.item_ids))
     shares = pd.DataFrame(
         {
@@ -153,7 +153,7 @@ def _nominal_standing(encoded: Encoded) -> tuple[NDArray[np.str_], Floats]:
     shares = shares.fillna(0).where(top.notna())
     if shares.shape[1] == 1:
         gap = 1 - shares.iloc[:, 0].groupby(level=0).max().reindex(items).to_numpy()
-        return np.where(gap <= 1 - HIGH + DUST, "anchor", "contested"), gap
+        return np.where(gap <= 1 - HIGH + EPSILON, "anchor", "contested"), gap
     gaps = [
         (shares[one] - shares[other]).abs().groupby(level=0).sum().reindex(items) / 2
         for one, other in combinations(shares, 2)

@@ -1,4 +1,4 @@
-"""What the spec's exclusions do to agreement, so that none can flatter a pool unseen."""
+"""Alpha before and after the spec's exclusions, so that none can raise it unseen."""
 
 from dataclasses import dataclass, replace
 
@@ -32,13 +32,13 @@ def exclusion_effects(study: Study) -> list[ExclusionEffect]:
     norms = norms.drop_duplicates(["item_id", "question", "pool"], keep="last")
     effects = []
     for question in study.spec.questions:
-        answers = replace(
+        data = replace(
             question_data(study, question),
             ratings=ratings[ratings["question"].eq(question)],
             norms=norms[norms["question"].eq(question)],
         )
         for pool in (pool for pool in study.spec.pools if (question, pool) in touched):
-            before = pool_agreement(answers, pool, seed=study.spec.seed).alpha
+            before = pool_agreement(data, pool, seed=study.spec.seed).alpha
             after = study_agreement(study)[question].pools[pool].alpha
             effects.append(ExclusionEffect(question, pool, before, after))
     return effects

@@ -1,4 +1,4 @@
-"""The photo check: do real photographs divide the pools as their generated twins do?"""
+"""The photo check: whether the pools differ on real photographs as on their generated versions."""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -8,19 +8,22 @@ import pandas as pd
 from venire.study.study import Study
 from venire.validation.agreement.of_study import question_data
 from venire.validation.agreement.pools import QuestionData, compare_pools, item_means
+from venire.validation.stats.bootstrap import Resampler
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.proportions import mean_of
-from venire.validation.stats.resampling import Resampler
 from venire.validation.stats.significance import wilcoxon_p
 
 
 @dataclass(frozen=True)
 class PhotoCheck:
-    """A gap is the first pool's mean of an item minus the second's."""
+    """Two pools on one question, on photographs and on the generated items that they recreate.
+
+    A gap is the first pool's mean of an item minus the second's.
+    """
 
     question: str
     pools: tuple[str, str]
-    twins: int
+    twins: int  # photographs that recreate a generated item, and are rated
     r_generated: Estimate  # between the pools, on the generated items that have a twin
     r_photos: Estimate
     r_gaps: Estimate  # between the gaps of photographs and of their twins
@@ -42,8 +45,8 @@ def photo_checks(study: Study) -> list[PhotoCheck]:
 def _check(
     study: Study, question: str, pools: tuple[str, str], twins: pd.DataFrame
 ) -> PhotoCheck | None:
-    answers = question_data(study, question)
-    means = item_means(answers).pivot(index="item_id", columns="pool", values="mean")
+    data = question_data(study, question)
+    means = item_means(data).pivot(index="item_id", columns="pool", values="mean")
     means = means.reindex(columns=list(pools))
     gap = means[pools[0]] - means[pools[1]]
     twins = twins.assign(photo=twins["item_id"].map(gap), generated=twins["twin_of"].map(gap))
@@ -51,7 +54,7 @@ def _check(
     if twins.empty:
         return None
     generated, photos = (
-        compare_pools(_only(answers, twins[ids]), *pools, seed=study.spec.seed).r
+        compare_pools(_only(data, twins[ids]), *pools, seed=study.spec.seed).r
         for ids in ("twin_of", "item_id")
     )
     groups = twins["group_id"]
@@ -72,7 +75,7 @@ def _check(
     )
 
 
-def _only(answers: QuestionData, items: pd.Series) -> QuestionData:
-    ratings, norms = answers.ratings, answers.norms
+def _only(data: QuestionData, items: pd.Series) -> QuestionData:
+    ratings, norms = data.ratings, data.norms
     norms = norms if norms is None else norms[norms["item_id"].isin(items)]
-    return replace(answers, ratings=ratings[ratings["item_id"].isin(items)], norms=norms)
+    return replace(data, ratings=ratings[ratings["item_id"].isin(items)], norms=norms)

@@ -1,4 +1,4 @@
-"""Agreement within and between pools of raters, from tables."""
+"""From tables of ratings and norms to agreement within and between pools of raters."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire.validation.stats.data import Floats, Ints, Norms, Pool, Ratings
+from venire.validation.stats.data import Floats, Ints, Norms, PoolData, Ratings
 from venire.validation.stats.estimates import Comparison, Level, PoolAgreement, Thresholds
 from venire.validation.stats.pool import describe_pool
 from venire.validation.stats.verdict import compare
@@ -40,63 +40,64 @@ class QuestionData:
 
 @dataclass(frozen=True)
 class Agreement:
+    """Inter-rater reliability within each pool on one question, and the pools' comparisons."""
+
     level: Level
     pools: dict[str, PoolAgreement]
     between: tuple[Comparison, ...]  # every two pools
 
 
 @dataclass(frozen=True)
-class Encoded:
-    """Answers as arrays, with items and raters numbered in the sort order of their ids."""
+class EncodedQuestion:
+    """A question's data as arrays, with items and raters numbered in the order of their ids."""
 
-    answers: QuestionData
+    data: QuestionData
     item_ids: pd.Index
     rater_ids: pd.Index
     group: Ints
-    pools: dict[str, Pool]
+    pools: dict[str, PoolData]
 
     def describe(self, pool: str, seed: int) -> PoolAgreement:
-        level, scale = self.answers.level, self.answers.scale
-        return describe_pool(self.pools[pool], self.group, level, scale, seed)
+        return describe_pool(self.pools[pool], self.group, self.data.level, self.data.scale, seed)
 
     def compare(self, first: str, second: str, thresholds: Thresholds, seed: int) -> Comparison:
-        level, scale = self.answers.level, self.answers.scale
+        level, scale = self.data.level, self.data.scale
         pools = self.pools[first], self.pools[second]
         return compare((first, second), pools, self.group, level, scale, thresholds, seed)
 
     def agreement(self, thresholds: Thresholds, seed: int) -> Agreement:
         return Agreement(
-            self.answers.level,
+            self.data.level,
             {pool: self.describe(pool, seed) for pool in self.pools},
             tuple(self.compare(*two, thresholds, seed) for two in combinations(self.pools, 2)),
         )
 
 
 def agreement(
-    answers: QuestionData, *, thresholds: Thresholds = DEFAULT_THRESHOLDS, seed: int = 0
+    data: QuestionData, *, thresholds: Thresholds = DEFAULT_THRESHOLDS, seed: int = 0
 ) -> Agreement:
     """Agreement within each pool, and the verdict on every two."""
-    return encode(answers).agreement(thresholds, seed)
+    return encode(data).agreement(thresholds, seed)
 
 
-def pool_agreement(answers: QuestionData, pool: str, *, seed: int = 0) -> PoolAgreement:
-    return encode(answers, (pool,)).describe(pool, seed)
+def pool_agreement(data: QuestionData, pool: str, *, seed: int = 0) -> PoolAgreement:
+    return encode(data, (pool,)).describe(pool, seed)
 
 
 def compare_pools(
-    answers: QuestionData,
+    data: QuestionData,
     first: str,
     second: str,
     *,
     thresholds: Thresholds = DEFAULT_THRESHOLDS,
     seed: int = 0,
 ) -> Comparison:
-    return encode(answers, (first, second)).compare(first, second, thresholds, seed)
+    return encode(data, (first, second)).compare(first, second, thresholds, seed)
 
 
-def item_means(answers: QuestionData) -> pd.DataFrame:
+def item_means(data: QuestionData) -> pd.DataFrame:
     """`item_id`, `pool`, `mean`, `sd` and `n`, by pool and then item. One rating has a NaN `sd`."""
-    encoded = encode(answers)
+    encoded = encode(data)
     tables = []
     for name, pool in (encoded.pools or {"": _NO_RATINGS}).items():
         norms = pool if isinstance(pool, Norms) else pool.summarised()
@@ -110,10 +111,10 @@ def item_means(answers: QuestionData) -> pd.DataFrame:
 _NO_RATINGS = Ratings(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))
 
 
-def encode(answers: QuestionData, pools: tuple[str, ...] | None = None) -> Encoded:
+def encode(data: QuestionData, pools: tuple[str, ...] | None = None) -> EncodedQuestion:
     """Turn the tables into arrays, for the given pools or else for all that are reported."""
-    ratings = answers.ratings
-    norms = pd.DataFrame() if answers.norms is None else answers.norms
+    ratings = data.ratings
+    norms = pd.DataFrame() if data.norms is None else data.norms
     (item, item_ids), (norm_item, norm_ids) = _codes(ratings, "item_id"), _codes(norms, "item_id")
     if len(norms):
         both = item_ids.union(norm_ids)
@@ -124,10 +125,10 @@ def encode(answers: QuestionData, pools: tuple[str, ...] | None = None) -> Encod
     value = _numbers(ratings, "value")
     mean, sd, count = (_numbers(norms, column) for column in ("mean", "sd", "n"))
 
-    names = pools or answers.pools
+    names = pools or data.pools
     if names is None:
         names = (*pool_ids[pd.unique(pool)], *norm_pool_ids[pd.unique(norm_pool)])
-    found: dict[str, Pool] = {}
+    found: dict[str, PoolData] = {}
     for name in names:
         rows = np.flatnonzero((pool_ids == name)[pool] & ~np.isnan(value))
         summaries = np.flatnonzero((norm_pool_ids == name)[norm_pool] & ~np.isnan(mean + count))
@@ -146,7 +147,7 @@ def encode(answers: QuestionData, pools: tuple[str, ...] | None = None) -> Encod
             known = rater[rows] if (rater[rows] >= 0).all() else None
             found[name] = Ratings.ordered(item[rows], value[rows], known)
         _refuse_repeats(name, found[name], item_ids)
-    return Encoded(answers, item_ids, rater_ids, group_codes(answers.groups, item_ids), found)
+    return EncodedQuestion(data, item_ids, rater_ids, group_codes(data.groups, item_ids), found)
 
 
 def item_labels(labels: pd.Series, item_ids: pd.Index) -> tuple[Ints, pd.Index]:
@@ -165,7 +166,7 @@ def group_codes(groups: pd.Series | None, item_ids: pd.Index) -> Ints:
     return np.where(code < 0, len(names) + alone, code)
 
 
-def _refuse_repeats(name: str, pool: Pool, item_ids: pd.Index) -> None:
+def _refuse_repeats(name: str, pool: PoolData, item_ids: pd.Index) -> None:
     if isinstance(pool, Norms):
         what, repeated = "two summaries", pool.items[1:][np.diff(pool.items) == 0]
     elif pool.rater is not None:

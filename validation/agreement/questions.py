@@ -1,4 +1,4 @@
-"""All that is known about agreement on one question, from a study or from plain files."""
+"""Agreement on one question, overall and broken down, from a study or from plain files."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from venire.validation.agreement.breakdown import item_standing, rater_effects, split_by
+from venire.validation.agreement.breakdown import classify_items, rater_effects, split_by
 from venire.validation.agreement.pools import Agreement, QuestionData, item_means
 from venire.validation.stats.estimates import Thresholds
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # `agree` has no study, and starts sooner without its schemas
 
 @dataclass(frozen=True)
 class QuestionAgreement:
-    """Agreement on one question. The finer views are computed when first asked for."""
+    """Agreement on one question. The breakdowns are computed on first use."""
 
     answers: QuestionData
     overall: Agreement
@@ -44,9 +44,9 @@ class QuestionAgreement:
 
     @cached_property
     def items(self) -> pd.DataFrame:
-        """Each item's `standing` as anchor or contested, `gap` and means; widest gap first."""
-        standing = item_standing(self.answers).join(self.means.add_prefix("mean_"), on="item_id")
-        return standing.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
+        """Each item's class (`standing`), `gap` and means; widest gap first."""
+        items = classify_items(self.answers).join(self.means.add_prefix("mean_"), on="item_id")
+        return items.sort_values("gap", ascending=False, kind="stable", ignore_index=True)
 
     @cached_property
     def raters(self) -> pd.DataFrame:

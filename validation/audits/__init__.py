@@ -1,1 +1,1 @@
-"""The statistics on judges: against pools of raters, on probes, and on triplets."""
+"""Audits of judges: against pools of raters, on probes and on triplets. `all_audits` runs them."""

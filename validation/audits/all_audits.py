@@ -1,4 +1,4 @@
-"""Every audit that the judgments allow."""
+"""Match judgments to the rated content, and run every audit that they allow."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,30 +9,25 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.progress import progress
-from venire._util.text import abbreviate_list, pluralize
+from venire._util.text import abbreviate_list
 from venire.validation.agreement.questions import QuestionAgreement
-from venire.validation.audits.anchors import audit_anchors
-from venire.validation.audits.choices import audit_choices
-from venire.validation.audits.effects import audit_effects
+from venire.validation.audits.against_pools import audit_pools
+from venire.validation.audits.anchor_calibration import audit_anchors
 from venire.validation.audits.geometry import audit_geometry
 from venire.validation.audits.grounding import audit_grounding
-from venire.validation.audits.origin import audit_origin
+from venire.validation.audits.model_origin import audit_origin
+from venire.validation.audits.nominal_agreement import audit_choices
 from venire.validation.audits.panel import Panel, make_panel
 from venire.validation.audits.perception import audit_perception
-from venire.validation.audits.pools import audit_pools
-from venire.validation.audits.replies import audit_replies
+from venire.validation.audits.prompt_effects import audit_effects
 from venire.validation.audits.scales import (
     Scale,
-    doubt_about,
-    far_off,
-    mapped,
-    mismatch,
-    scale_behind,
-    strays,
+    align_scores,
 )
 from venire.validation.audits.schema import Row
-from venire.validation.audits.stacked import audit_stacked, audit_versions, run_named
+from venire.validation.audits.stacked_geometry import audit_stacked, audit_versions, run_named
 from venire.validation.audits.tilt import audit_tilt
+from venire.validation.audits.unusable_replies import audit_replies
 
 _NEARLY_ALL = 0.95
 
@@ -63,7 +58,9 @@ class AuditInputs:
 
 
 @dataclass(frozen=True)
-class AuditTables:
+class AuditOutput:
+    """The rows of all audit tables, the data behind them, and what was left out or assumed."""
+
     rows: list[Row] = field(default_factory=list)
     panels: dict[str, Panel] = field(default_factory=dict)
     set_aside: Counter[str] = field(default_factory=Counter)  # judgments, by reason
@@ -71,127 +68,93 @@ class AuditTables:
 
 
 def run_audits(
-    evidence: AuditInputs,
+    inputs: AuditInputs,
     judgments: pd.DataFrame,
     judge_scale: Scale | None = None,
     versions: Sequence[str] | None = None,
     seed: int = 0,
-) -> AuditTables:
-    """`judgments` has a further column `foreign`, true where a score's scale is not known."""
-    results = AuditTables()
-    judgments = _matched(evidence, judgments, results)
+) -> AuditOutput:
+    """Compute every audit table.
+
+    `judgments` has a further column `foreign`, true where a score comes from a user's file, so that
+    its scale is unknown.
+    """
+    output = AuditOutput()
+    judgments = _match_to_content(inputs, judgments, output)
     tasks = judgments["task"]
     for question, rows in judgments[tasks.eq("rating")].groupby("question", sort=False):
-        name = str(question)
-        results.panels[name] = _panel(name, evidence.questions[name], rows, judge_scale, results)
-    results.notes.extend(dict.fromkeys(n for p in results.panels.values() for n in _cautions(p)))
-    ordered = [panel for panel in results.panels.values() if not panel.nominal]
+        name, agreement = str(question), inputs.questions[str(question)]
+        aligned = align_scores(name, agreement.answers, rows, judge_scale)
+        output.set_aside.update({"off the scale": aligned.dropped} if aligned.dropped else {})
+        output.notes.extend(aligned.notes)
+        output.panels[name] = make_panel(name, agreement, aligned)
+    output.notes.extend(dict.fromkeys(n for p in output.panels.values() for n in _caveats(p)))
+    ordered = [panel for panel in output.panels.values() if not panel.nominal]
     if versions:
         _check_versions(ordered, versions)
-        results.rows.extend(audit_versions(ordered, *versions))
+        output.rows.extend(audit_versions(ordered, *versions))
     steps = [(audit, panel) for panel in ordered for audit in ORDERED_AUDITS]
-    steps += [(audit, p) for p in results.panels.values() if p.nominal for audit in NOMINAL_AUDITS]
+    steps += [(audit, p) for p in output.panels.values() if p.nominal for audit in NOMINAL_AUDITS]
     with progress("Auditing", len(steps)) as advance:
         for audit, panel in steps:
-            results.rows.extend(audit(panel))
+            output.rows.extend(audit(panel))
             advance()
-    results.rows.extend(audit_stacked(ordered))
-    results.rows.extend(audit_grounding(judgments[tasks.eq("grounding")], evidence.probes, seed))
-    results.rows.extend(audit_perception(judgments, evidence.triplets, seed))
+    output.rows.extend(audit_stacked(ordered))
+    output.rows.extend(audit_grounding(judgments[tasks.eq("grounding")], inputs.probes, seed))
+    output.rows.extend(audit_perception(judgments, inputs.triplets, seed))
     groups = {
-        "rating": next((found.answers.groups for found in evidence.questions.values()), None),
-        "grounding": evidence.probes["group_id"],
-        **dict.fromkeys(("ranking", "fact"), evidence.triplets["group_id"]),
+        "rating": next((one.answers.groups for one in inputs.questions.values()), None),
+        "grounding": inputs.probes["group_id"],
+        **dict.fromkeys(("ranking", "fact"), inputs.triplets["group_id"]),
     }
-    results.rows.extend(audit_replies(judgments, groups, seed))
-    return results
+    output.rows.extend(audit_replies(judgments, groups, seed))
+    return output
 
 
-def _matched(evidence: AuditInputs, judgments: pd.DataFrame, results: AuditTables) -> pd.DataFrame:
+def _match_to_content(
+    inputs: AuditInputs, judgments: pd.DataFrame, output: AuditOutput
+) -> pd.DataFrame:
     """The judgments of known content. The others are counted, and named in a note."""
     tasks, questions, ids = judgments["task"], judgments["question"], judgments["item_id"]
-    rated = {name: _rated(finding) for name, finding in evidence.questions.items()}
+    rated = {name: _rated_items(agreement) for name, agreement in inputs.questions.items()}
     unrated = tasks.eq("rating") & ~questions.isin([name for name in rated if len(rated[name])])
     checks = [("on questions with no ratings", unrated, questions, pd.Index(list(rated)))]
     for name, known in rated.items():
         among = tasks.eq("rating") & questions.eq(name) & ~unrated
         checks.append(("of items with no ratings", among & ~ids.isin(known), ids, known))
     for what, among, known in (
-        ("probes", tasks.eq("grounding"), evidence.probes.index),
-        ("triplets", tasks.isin(["ranking", "fact"]), evidence.triplets.index),
+        ("probes", tasks.eq("grounding"), inputs.probes.index),
+        ("triplets", tasks.isin(["ranking", "fact"]), inputs.triplets.index),
     ):
         checks.append((f"of unknown {what}", among & ~ids.isin(known), ids, known))
-    lost, told = pd.Series(False, judgments.index), dict[str, str]()
+    unmatched, notes = pd.Series(False, judgments.index), dict[str, str]()
     for reason, unknown, names, known in checks:
         if unknown.any():
-            lost |= unknown
-            results.set_aside[reason] += int(unknown.sum())
-            examples = (
-                f" Known ones look like: {abbreviate_list(known[:3].tolist())}."
-                if len(known)
-                else ""
-            )
+            unmatched |= unknown
+            output.set_aside[reason] += int(unknown.sum())
+            some = abbreviate_list(known[:3].tolist())
+            examples = f" Known ones look like: {some}." if len(known) else ""
             listed = abbreviate_list(names[unknown].unique().tolist(), 3)
-            told.setdefault(reason, f"There are judgments {reason}: {listed}.{examples}")
-    if lost.all():
+            notes.setdefault(reason, f"There are judgments {reason}: {listed}.{examples}")
+    if unmatched.all():
         raise InputError(
-            f"No judgment can be audited. {' '.join(told.values())}",
+            f"No judgment can be audited. {' '.join(notes.values())}",
             fix="Use the same ids and question names for judges and raters, and check that the "
             "ratings are in.",
         )
-    results.notes.extend(told.values())
-    return judgments[~lost]
+    output.notes.extend(notes.values())
+    return judgments[~unmatched]
 
 
-def _rated(finding: QuestionAgreement) -> pd.Index:
-    tables = (finding.answers.ratings, finding.answers.norms)
+def _rated_items(agreement: QuestionAgreement) -> pd.Index:
+    tables = (agreement.answers.ratings, agreement.answers.norms)
     ids = [
         table["item_id"].drop_duplicates().astype("str") for table in tables if table is not None
     ]
     return pd.Index(pd.concat(ids)).unique()
 
 
-def _panel(
-    name: str,
-    finding: QuestionAgreement,
-    rows: pd.DataFrame,
-    own: Scale | None,
-    results: AuditTables,
-) -> Panel:
-    answers, unmapped = finding.answers, {}
-    given = answers.ratings["value"].dropna().to_numpy(float)
-    if not len(given) and answers.norms is not None:
-        given = answers.norms["mean"].to_numpy(float)
-    scale = answers.scale or scale_behind(given)
-    foreign = rows["foreign"] & (answers.level != "nominal")
-    values = rows["value"].copy()
-    judged = dict(list(values[foreign].dropna().groupby(rows["judge"])))
-    for judge, scores in judged.items():
-        if own:
-            alone = len(judged) == 1
-            reason = doubt_about(scores.to_numpy(), own, scale, answers.scale is None, alone)
-            values.loc[scores.index] = mapped(scores.to_numpy(), own, scale)
-        elif not (reason := mismatch(scores.to_numpy(), scale)):
-            far = scores.index[far_off(scores.to_numpy(), scale)]
-            values.loc[far] = np.nan
-            results.set_aside.update({"off the scale": len(far)} if len(far) else {})
-            if outside := strays(scores.to_numpy(), scale):
-                results.notes.append(
-                    f"{name}: {judge} has {pluralize(outside, 'score')} outside {scale[0]:g} to "
-                    f"{scale[1]:g}. {len(far)} lay far off and were set aside; --missing VALUE "
-                    "leaves out another."
-                )
-        if reason:
-            unmapped[str(judge)] = reason
-    if own and judged and own != scale:
-        results.notes.append(
-            f"{name}: scores from {own[0]:g} to {own[1]:g} were mapped linearly onto the "
-            f"raters' {scale[0]:g} to {scale[1]:g}."
-        )
-    return make_panel(name, finding, scale, rows.assign(value=values), unmapped)
-
-
-def _cautions(panel: Panel) -> Iterator[str]:
+def _caveats(panel: Panel) -> Iterator[str]:
     if len(panel.runs) > len(panel.main):
         names = abbreviate_list(list(dict.fromkeys(run.condition for run in panel.main.values())))
         yield (

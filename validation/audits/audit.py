@@ -1,4 +1,4 @@
-"""What `venire audit` returns."""
+"""The result of `venire audit`."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,61 +7,83 @@ from typing import Any
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
-from venire.validation.audits.choices import CHOICES
+from venire.validation.audits.against_pools import POOLS
 from venire.validation.audits.diagnosis import Remark
+from venire.validation.audits.nominal_agreement import CHOICES
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.pools import POOLS
-from venire.validation.audits.replies import REPLIES
-from venire.validation.audits.schema import (
-    Row,
-    as_frame,
-    table_named,
-)
+from venire.validation.audits.schema import Row, as_frame, table_named
+from venire.validation.audits.unusable_replies import REPLIES
 
 
 @dataclass(frozen=True)
 class Audit:
-    """The figures on each judge, and what they say."""
+    """The statistics on each judge, and their summary in words.
+
+    Attributes:
+        judges: The sentences on each judge.
+        rows: The rows of all tables.
+        panels: The ratings and scores behind them, by question.
+        set_aside: How many judgments were left out, by reason.
+        notes: What was assumed, and caveats.
+        simulated: Whether the ratings are simulated.
+        report: The HTML page, if one was written.
+    """
 
     judges: dict[str, list[Remark]]
     rows: list[Row] = field(repr=False)
-    panels: dict[str, Panel] = field(repr=False)  # by question
-    set_aside: dict[str, int]  # judgments, by reason
+    panels: dict[str, Panel] = field(repr=False)
+    set_aside: dict[str, int]
     notes: tuple[str, ...]
     simulated: bool = False
     report: Path | None = None
 
     @property
     def tables(self) -> list[str]:
+        """The names of the tables that have rows."""
         return list(dict.fromkeys(row.table for row in self.rows))
 
     @property
     def replies(self) -> list[Row]:
-        """Under every condition, with the most unusable replies first."""
+        """The rows of the table `replies`, with the most unusable replies first."""
         rows = REPLIES.select(self.rows)
         return sorted(rows, key=lambda row: -(row.figures["unusable"].value or 0))
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of `tables`, as it is exported."""
+        """One table, with the columns of its CSV file.
+
+        Args:
+            name: One of `tables`.
+
+        Raises:
+            InputError: This audit has no such table.
+        """
         if name not in self.tables:
-            raise InputError(
-                f"This audit has no table '{name}'.", fix=did_you_mean(name, self.tables)
-            )
+            fix = did_you_mean(name, self.tables)
+            raise InputError(f"This audit has no table '{name}'.", fix=fix)
         frame = as_frame(table_named(name).select(self.rows))
         return frame.assign(simulated=True) if self.simulated else frame
 
     def traits(self, judge: str) -> set[str]:
+        """What the summary claims of one of `judges`, such as "noisy" or "image-blind"."""
         return {remark.trait for remark in self.judges[judge] if remark.trait}
 
     def summary(self, judge: str) -> dict[str, str]:
-        """A few plain sentences on each question, and on grounding and perception."""
+        """The sentences on one of `judges`, by question, "grounding", "perception" or "replies"."""
         topics: dict[str, list[str]] = {}
         for remark in self.judges[judge]:
             topics.setdefault(remark.topic, []).append(remark.text)
         return {topic: " ".join(texts) for topic, texts in topics.items()}
 
     def leading(self, table: str, **keys: str) -> list[Row]:
-        """A table's rows. On a question, only those of each judge's main condition."""
+        """A table's headline rows: on a question, those of each judge's main condition.
+
+        Args:
+            table: The table's name.
+            keys: Keeps the rows with these values, such as `question="quality"`.
+
+        Raises:
+            KeyError: No audit has this table, or the table has no such key.
+        """
         return [row for row in table_named(table).select(self.rows, **keys) if self._is_main(row)]
 
     def as_dict(self) -> dict[str, Any]:
@@ -94,10 +116,10 @@ class Audit:
             judge: {"condition": run.condition, "pools": {}} for judge, run in panel.main.items()
         }
         for row in self.leading((CHOICES if panel.nominal else POOLS).name, question=name):
-            figures = {key: value for key, value in row.as_dict().items() if key not in row.keys}
+            stats = {key: value for key, value in row.as_dict().items() if key not in row.keys}
             pool = judges[row.keys["judge"]]["pools"].setdefault(row.keys["pool"], {"by": {}})
             if row.keys["by"]:
-                pool["by"].setdefault(row.keys["by"], {})[row.keys["label"]] = figures
+                pool["by"].setdefault(row.keys["by"], {})[row.keys["label"]] = stats
             else:
-                pool.update(figures)
+                pool.update(stats)
         return judges

@@ -1,55 +1,56 @@
-"""What the figures say about each judge."""
+"""Each judge's summary in words, assembled from the audit tables."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from venire.validation.audits.all_audits import AuditTables
-from venire.validation.audits.formatting import Said, share
+from venire.validation.audits.all_audits import AuditOutput
+from venire.validation.audits.formatting import Sentences, percent
 from venire.validation.audits.grounding import GROUNDING
 from venire.validation.audits.perception import PERCEPTION
-from venire.validation.audits.probe_summaries import on_grounding, on_perception
-from venire.validation.audits.rating_summaries import on_ratings
-from venire.validation.audits.replies import REPLIES
-from venire.validation.audits.rows import WHOLE
-from venire.validation.audits.schema import (
-    Row,
-)
+from venire.validation.audits.probe_summaries import summarise_grounding, summarise_perception
+from venire.validation.audits.rating_summaries import summarise_ratings
+from venire.validation.audits.sample import ALL_ITEMS
+from venire.validation.audits.schema import Row
+from venire.validation.audits.unusable_replies import REPLIES
 
 MANY_LOST = 0.02
+_PROBE_SUMMARIES = ((GROUNDING, summarise_grounding), (PERCEPTION, summarise_perception))
 
 
 @dataclass(frozen=True)
 class Remark:
+    """One sentence on a judge, with the trait that it claims, if any."""
+
     topic: str  # a question, or "grounding", "perception" or "replies"
     text: str
     trait: str | None = None
 
 
-def diagnose(results: AuditTables) -> dict[str, list[Remark]]:
-    """By judge. On a question, a judge stands under its main condition."""
+def diagnose(output: AuditOutput) -> dict[str, list[Remark]]:
+    """The remarks on each judge. Those on a question describe its main condition."""
     found: dict[str, list[Remark]] = {}
-    rows = [row for row in results.rows if not row.key("by")]
+    rows = [row for row in output.rows if not row.key("by")]
     for judge in dict.fromkeys(row.keys["judge"] for row in REPLIES.select(rows)):
         own = [row for row in rows if row.key("judge") == judge]
         remarks = found[judge] = []
-        for name, panel in results.panels.items():
+        for name, panel in output.panels.items():
             if run := panel.main.get(judge):
                 asked = [row for row in own if row.key("question") == name]
                 mine = [r for r in asked if r.key("condition", run.condition) == run.condition]
-                remarks += [Remark(name, *said) for said in on_ratings(panel, mine)]
-        for table, describe in ((GROUNDING, on_grounding), (PERCEPTION, on_perception)):
-            conditions = table.select(own, **WHOLE)
+                remarks += [Remark(name, *sentence) for sentence in summarise_ratings(panel, mine)]
+        for table, summarise in _PROBE_SUMMARIES:
+            conditions = table.select(own, **ALL_ITEMS)
             for row in conditions:
                 topic = table.name + f", {row.keys['condition']}" * (len(conditions) > 1)
-                remarks += [Remark(topic, *said) for said in describe(row)]
-        remarks += [Remark("replies", *said) for said in _replies(REPLIES.select(own))]
+                remarks += [Remark(topic, *sentence) for sentence in summarise(row)]
+        remarks += [Remark("replies", *sentence) for sentence in _replies(REPLIES.select(own))]
     return found
 
 
-def _replies(rows: Sequence[Row]) -> Said:
+def _replies(rows: Sequence[Row]) -> Sentences:
     lost, asked = (sum(int(row.extras[name] or 0) for row in rows) for name in ("lost", "replies"))
     worst = max(rows, key=lambda row: row.figures["unusable"].value or 0)
     if (worst.figures["unusable"].value or 0) > MANY_LOST:
         where = f"{worst.keys['question']} under {worst.keys['condition']}"
-        most = f", most on {where} ({share(worst.figures['unusable'])})" if len(rows) > 1 else ""
+        most = f", most on {where} ({percent(worst.figures['unusable'])})" if len(rows) > 1 else ""
         yield f"{lost:,} of its {asked:,} replies were refused or unreadable{most}.", None

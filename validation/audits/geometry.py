@@ -1,4 +1,4 @@
-"""The angle between a judge's scores and the raters', against a held-out rater's and chance."""
+"""The angle, arccos |r|, between a judge and a pool, against the human baseline and chance."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,18 +6,18 @@ from itertools import combinations
 
 import numpy as np
 
-from venire.validation.audits.panel import ONLY_NORMS, Panel, PoolMatrix, Run, average
+from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix, mean_of_draws
 from venire.validation.audits.permutation_null import null_correlations, p_value
-from venire.validation.audits.rows import CONSTANT, Sample, above, below, undefined
+from venire.validation.audits.sample import CONSTANT, Sample, above, below, undefined
 from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import quotient
 from venire.validation.stats.significance import benjamini_hochberg
 
-FLOOR_RATERS = 3
-REACH = 5  # degrees above the floor that still count as reaching it
-LEVEL = 0.05
+BASELINE_RATERS = 3
+MARGIN = 5  # degrees above the human baseline that still count as reaching it
+FALSE_DISCOVERY_RATE = 0.05
 
 GEOMETRY = declare_table(
     "geometry",
@@ -38,64 +38,67 @@ def audit_geometry(panel: Panel) -> Iterator[Row]:
             _angles(sample, run, pool, null)
             for sample, run, null in zip(samples, runs, nulls, strict=True)
         ]
-        angles = [figures["angle"].value for figures in found]
+        angles = [stats["angle"].value for stats in found]
         p = np.array(
             [np.nan if a is None else p_value(n, a) for a, n in zip(angles, nulls, strict=True)]
         )
         tested = zip(runs, samples, found, p, benjamini_hochberg(p), strict=True)
-        for run, sample, figures, *tests in tested:
+        for run, sample, stats, *tests in tested:
             own, q = (None if np.isnan(test) else float(test) for test in tests)
             about = {"question": panel.question, **run.keys, "pool": name}
-            extras = {"p": own, "q": q, "verdict": _verdict(figures, q)}
-            yield GEOMETRY.row(about, sample.size, figures, extras)
-        yield _consensus(panel, name, judges)
+            extras = {"p": own, "q": q, "verdict": _verdict(stats, q)}
+            yield GEOMETRY.row(about, sample.size, stats, extras)
+        yield _inter_judge_r(panel, name, judges)
 
 
 def degrees(cosines: Floats) -> Floats:
     return np.asarray(np.degrees(np.arccos(np.clip(np.abs(cosines), 0, 1))))
 
 
-def chance(null: Floats) -> Estimate:
-    """The mean angle of the shuffles, and the range that holds 95% of them."""
+def null_angle(null: Floats) -> Estimate:
+    """The mean angle under the permutation null, and its central 95% range."""
     null = null[np.isfinite(null)]
     if not len(null):
         return undefined(CONSTANT)
     return Estimate(*np.round([null.mean(), *np.quantile(null, [0.025, 0.975])], 9).tolist())
 
 
-def against_floor(
+def human_baseline(
     sample: Sample, angles: list[tuple[Floats, Floats]], pool: PoolMatrix
 ) -> dict[str, Estimate]:
-    """From each held-out rater's angle with the others, and the judge's in that rater's place."""
-    floor = average(rater for rater, _ in angles)
-    judge = average(own for rater, own in angles if np.isfinite(rater[0]))
+    """The human baseline (`floor`), the judge's angle in the same place, and their gap.
+
+    `angles` pairs each left-out rater's angle to the others' mean with the judge's to that mean.
+    """
+    floor = mean_of_draws(rater for rater, _ in angles)
+    judge = mean_of_draws(own for rater, own in angles if np.isfinite(rater[0]))
     draws = {"angle_matched": judge, "floor": floor, "gap": judge - floor}
     if np.isnan(floor[0]):
-        return dict.fromkeys(draws, undefined(pool.why_alone(FLOOR_RATERS)))
-    rated = sample.where(pool.count >= FLOOR_RATERS)
+        return dict.fromkeys(draws, undefined(pool.why_alone(BASELINE_RATERS)))
+    rated = sample.where(pool.count >= BASELINE_RATERS)
     return {name: rated.estimate(found) for name, found in draws.items()}
 
 
-def _angles(sample: Sample, run: Run, pool: PoolMatrix, null: Floats) -> dict[str, Estimate]:
+def _angles(sample: Sample, run: JudgeRun, pool: PoolMatrix, null: Floats) -> dict[str, Estimate]:
     draws = sample.correlation(run.single, pool.mean)
     r, angle = sample.estimate(draws), sample.estimate(degrees(draws))
     if r.low is not None and r.high is not None and r.low <= 0 <= r.high:
-        angle = replace(angle, high=90.0)  # no resample lands on the fold itself
+        angle = replace(angle, high=90.0)  # no resample lands on r = 0 itself
     held = []
-    for seat, rest in pool.held_out(FLOOR_RATERS):
-        seated = sample.having(rest)
-        rater, judge = (degrees(seated.correlation(one, rest)) for one in (seat, run.single))
+    for left_out, rest in pool.held_out(BASELINE_RATERS):
+        rated = sample.having(rest)
+        rater, judge = (degrees(rated.correlation(one, rest)) for one in (left_out, run.single))
         held.append((rater, judge))
     return {
-        **run.on_scale({"spread": _spread(sample, run, pool)}),
+        **run.on_scale({"spread": _sd_ratio(sample, run, pool)}),
         "r": r,
         "angle": angle,
-        **against_floor(sample, held, pool),
-        "angle_chance": undefined(angle.reason or "") if angle.value is None else chance(null),
+        **human_baseline(sample, held, pool),
+        "angle_chance": undefined(angle.reason or "") if angle.value is None else null_angle(null),
     }
 
 
-def _spread(sample: Sample, run: Run, pool: PoolMatrix) -> Estimate:
+def _sd_ratio(sample: Sample, run: JudgeRun, pool: PoolMatrix) -> Estimate:
     """The judge's SD over a single rater's. The SD of their mean would be too small."""
 
     def deviation(values: Floats) -> Floats:
@@ -105,37 +108,37 @@ def _spread(sample: Sample, run: Run, pool: PoolMatrix) -> Estimate:
         within = np.nan_to_num(pool.variance) * quotient(pool.count - 1, pool.count)
         raters = np.sqrt(deviation(pool.mean) ** 2 + sample.mean(within))
     else:
-        raters = average(map(deviation, pool.seats))
+        raters = mean_of_draws(map(deviation, pool.seats))
     return sample.estimate(quotient(deviation(run.single), raters), 0)
 
 
-def _verdict(figures: dict[str, Estimate], q: float | None) -> str:
+def _verdict(stats: dict[str, Estimate], q: float | None) -> str:
     if q is None:
         return "undefined"
-    if q > LEVEL:
+    if q > FALSE_DISCOVERY_RATE:
         return "not above chance"
-    if (figures["r"].value or 0) < 0:
+    if (stats["r"].value or 0) < 0:
         return "reversed"
-    if below(figures["gap"], REACH):
+    if below(stats["gap"], MARGIN):
         return "reaches the human floor"
-    return "short of the human floor" if above(figures["gap"], 0) else "beats chance"
+    return "short of the human floor" if above(stats["gap"], 0) else "beats chance"
 
 
-def _consensus(panel: Panel, name: str, judges: Floats) -> Row:
-    """Individuals against individuals, on the items that every judge answered."""
+def _inter_judge_r(panel: Panel, name: str, judges: Floats) -> Row:
+    """Mean r among single judges and single raters, on the items that every judge answered."""
     pool = panel.pools[name]
     judges = judges[~np.isnan(judges).all(axis=1)]
     shared = panel.sample.having(pool.mean + judges.sum(axis=0))
     pairs = {
         "r_judges": list(combinations(judges, 2)),
-        "r_judge_rater": [(judge, seat) for judge in judges for seat in pool.seats],
+        "r_judge_rater": [(judge, rater) for judge in judges for rater in pool.seats],
         "r_raters": list(combinations(pool.seats, 2)),
     }
     alone = ONLY_NORMS if pool.ratings is None else "no item has two ratings"
-    figures = {
-        figure: shared.estimate(average(shared.correlation(*two) for two in own))
+    stats = {
+        statistic: shared.estimate(mean_of_draws(shared.correlation(*two) for two in own))
         if own
-        else undefined("there is only one judge" if figure == "r_judges" else alone)
-        for figure, own in pairs.items()
+        else undefined("there is only one judge" if statistic == "r_judges" else alone)
+        for statistic, own in pairs.items()
     }
-    return CONSENSUS.row({"question": panel.question, "pool": name}, shared.size, figures)
+    return CONSENSUS.row({"question": panel.question, "pool": name}, shared.size, stats)

@@ -1,4 +1,4 @@
-"""Whether a judge's verdict follows the picture, from its verdicts on edited images."""
+"""Visual grounding: whether a judge's verdict follows edits to the image (VGS and GEDR)."""
 
 from collections.abc import Iterator, Mapping
 
@@ -7,16 +7,16 @@ import pandas as pd
 
 from venire.tables.judgments import GROUNDING_CALLS
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.rows import Sample, above, below, parts, undefined
+from venire.validation.audits.sample import Sample, above, below, facet_subsets, undefined
 from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import quotient
 
 THRESHOLD = 0.1  # a VGS below it would get a judge rejected
 OTHER_THRESHOLDS = (0.05, 0.2)
 GUESSING = 0.5  # the most GEDR that a judge gets without the image, if the texts give no hint
-MOST_NOISE = 0.1
+MAX_NOISE = 0.1
 
 _CALLS = tuple(" ".join(call) for call in GROUNDING_CALLS)
 _OPTIONAL = ("blank clean", "blank corrupted", "image_flip clean", "image_null clean")
@@ -40,32 +40,32 @@ def audit_grounding(judgments: pd.DataFrame, probes: pd.DataFrame, seed: int) ->
         ids = verdicts.index.get_level_values("item_id")
         groups = group_codes(probes["group_id"], ids)
         facets = {name: probes[name].reindex(ids) for name in probes.columns if name != "group_id"}
-        for keys, at in parts(len(ids), facets):
+        for keys, at in facet_subsets(len(ids), facets):
             calls = dict(zip(verdicts.columns, verdicts.to_numpy(float)[at].T, strict=True))
             sample = Sample.over(groups[at], seed).having(*(calls[name] for name in _CALLS))
-            figures = _figures(sample, calls)
+            stats = _statistics(sample, calls)
             complete = ids[at][sample.used].nunique()
             extras: dict[str, str | float] = {
                 "incomplete": ids[at].nunique() - complete,
-                "verdict": certificate(figures, THRESHOLD),
-                **{f"verdict_at_{t}": certificate(figures, t) for t in OTHER_THRESHOLDS},
+                "verdict": grounding_verdict(stats, THRESHOLD),
+                **{f"verdict_at_{t}": grounding_verdict(stats, t) for t in OTHER_THRESHOLDS},
             }
             about = {"judge": str(judge), "condition": str(condition), **keys}
-            yield GROUNDING.row(about, complete, figures, extras)
+            yield GROUNDING.row(about, complete, stats, extras)
 
 
-def certificate(figures: Mapping[str, Estimate], threshold: float) -> str:
-    vgs, sight = figures["vgs"], figures["gedr_over_blind"]
+def grounding_verdict(stats: Mapping[str, Estimate], threshold: float) -> str:
+    vgs, over_blind = stats["vgs"], stats["gedr_over_blind"]
     if vgs.low is not None and vgs.low >= threshold:
         return "responds to edits"
-    if below(vgs, threshold) and above(sight, 0):
+    if below(vgs, threshold) and above(over_blind, 0):
         return "certified false alarm"
-    if below(vgs, threshold) and below(sight, 0):
+    if below(vgs, threshold) and below(over_blind, 0):
         return "consistent with image-blind"
     return "inconclusive"
 
 
-def _figures(sample: Sample, calls: Mapping[str, Floats]) -> dict[str, Estimate]:
+def _statistics(sample: Sample, calls: Mapping[str, Floats]) -> dict[str, Estimate]:
     clean, corrupted, flipped, control = (calls[name] for name in _CALLS)
     gedr, flip, null, gap, accepts = sample.means(
         clean > corrupted,
@@ -79,30 +79,30 @@ def _figures(sample: Sample, calls: Mapping[str, Floats]) -> dict[str, Estimate]
     blind = blanked.mean(blanks[0] > blanks[1])
     others = calls["image_flip clean"], calls["image_null clean"]
     varied = sample.having(*others)
-    sight = sample.rate(gedr - np.fmax(GUESSING, blind), -1)
-    figures = {
+    over_blind = sample.rate(gedr - np.fmax(GUESSING, blind), -1)
+    stats = {
         "vgs": sample.rate(flip - null, -1),
         "gedr": sample.rate(gedr),
         "delta_flip": sample.rate(flip),
         "delta_null": sample.rate(null),
         "miss": sample.rate(gedr - flip, -1),
         "uptake": sample.estimate(quotient(flip, gedr), 0)
-        if above(sight, 0)
+        if above(over_blind, 0)
         else undefined("the judge is not shown to read the image"),
         "accepts": sample.rate(accepts),
         "gedr_blank": blanked.rate(blind)
         if blanked.size
         else undefined("the judge was shown no blank image"),
-        "gedr_over_blind": sight,
+        "gedr_over_blind": over_blind,
         "vgs_clean": varied.rate(varied.mean((others[0] != clean) * 1.0 - (others[1] != clean)), -1)
         if varied.size
         else undefined("the clean text was not judged beside the edit and the control"),
     }
-    return figures | _without_noise(sample, gap, flip - null, null)
+    return stats | _noise_corrected(sample, gap, flip - null, null)
 
 
-def _without_noise(sample: Sample, gap: Floats, vgs: Floats, null: Floats) -> dict[str, Estimate]:
-    """Read accuracy before and after the edit, if verdicts flip at random and independently."""
+def _noise_corrected(sample: Sample, gap: Floats, vgs: Floats, null: Floats) -> dict[str, Estimate]:
+    """Reading accuracy before and after the edit, if verdicts flip independently at random."""
     steady = np.where(null < 0.5, 1 - 2 * null, np.nan)
     original, edited = gap / np.sqrt(steady), vgs / steady
     draws = {"read_original": original, "read_edited": edited, "miss_corrected": original - edited}

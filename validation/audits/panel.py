@@ -10,50 +10,52 @@ import pandas as pd
 
 from venire.validation.agreement.pools import encode
 from venire.validation.agreement.questions import QuestionAgreement
-from venire.validation.audits.rows import Sample, undefined
-from venire.validation.audits.scales import Scale
-from venire.validation.stats.data import Floats, Ints, Norms, Ratings, totals
+from venire.validation.audits.sample import Sample, undefined
+from venire.validation.audits.scales import AlignedScores, Scale
+from venire.validation.stats.bootstrap import RESAMPLES, quotient
+from venire.validation.stats.data import Floats, Ints, Norms, PoolData, Ratings, totals
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import RESAMPLES, quotient
 
-MOST_RATERS, DEALT_SEATS = 30, 12
+MAX_RATERS, MAX_PSEUDO_RATERS = 30, 12
 CROSSED = "variant and category"
 ONLY_NORMS = "this pool is known only by its norms, so there are no single raters to compare with"
 
 
 @dataclass(frozen=True)
 class PoolMatrix:
+    """One pool's mean, count and variance on each item, and its single ratings."""
+
     mean: Floats
     count: Floats
     variance: Floats  # within each item
     ratings: Ratings | None
-    seats: Floats  # a row for each rater, or for each of an item's ratings where raters vary
+    seats: Floats  # raters by items; pseudo-raters where raters are many, sparse or unknown
 
     def held_out(self, least: int) -> Iterator[tuple[Floats, Floats]]:
-        """Each seat's ratings and the mean of the others, on items with `least` ratings."""
+        """Each rater's ratings and the mean of the others, on items with `least` ratings."""
         others = np.where(self.count >= least, self.count - 1, np.nan)
-        for seat in self.seats:
-            yield seat, (self.mean * self.count - seat) / others
+        for rater in self.seats:
+            yield rater, (self.mean * self.count - rater) / others
 
     def why_alone(self, least: int) -> str:
-        """Why no rater can be held out."""
+        """Why no rater can be left out."""
         few = f"it needs items with {least} ratings or more, and answers that vary"
         return ONLY_NORMS if self.ratings is None else few
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """One judge under one condition."""
+class JudgeRun:
+    """One judge's scores under one condition."""
 
     judge: str
     condition: str
     origin: str | None
     language: str | None
     persona: str | None
-    examples: str | None
+    examples: str | None  # the design of few-shot examples
     values: Floats  # the mean of each item's samples
-    single: Floats  # its first sample, to set beside single raters
-    second: Floats
+    single: Floats  # its first sample, to compare with single raters
+    second: Floats  # its second sample
     unmapped: str | None  # why errors cannot be computed
 
     @property
@@ -62,24 +64,26 @@ class Run:
 
     @property
     def steering(self) -> tuple[bool, bool, bool]:
-        """Sorts the plainest condition first."""
+        """A sort key that puts the most neutral condition first."""
         named = self.condition.casefold().startswith(("neutral", "default"))
         return bool(self.examples), bool(self.persona), not named
 
     def on_scale(self, figures: Mapping[str, Estimate]) -> dict[str, Estimate]:
-        """These figures, withheld unless the judge shares the raters' scale."""
+        """These statistics, withheld unless the judge shares the raters' scale."""
         return dict.fromkeys(figures, undefined(self.unmapped)) if self.unmapped else dict(figures)
 
 
 @dataclass(frozen=True)
 class Panel:
+    """The input of an audit: one question's pools and judge runs, aligned on the items `ids`."""
+
     question: str
-    finding: QuestionAgreement
+    finding: QuestionAgreement  # the raters' own agreement
     scale: Scale
     ids: pd.Index
     groups: Ints
     pools: dict[str, PoolMatrix]
-    runs: list[Run]
+    runs: list[JudgeRun]
     seed: int
 
     @cached_property
@@ -91,21 +95,22 @@ class Panel:
         return self.finding.overall.level == "nominal"
 
     @cached_property
-    def main(self) -> dict[str, Run]:
+    def main(self) -> dict[str, JudgeRun]:
         """Each judge's first neutral condition. Its best one would flatter it."""
-        found: dict[str, Run] = {}
+        found: dict[str, JudgeRun] = {}
         for run in sorted(self.runs, key=lambda run: run.steering):
             found.setdefault(run.judge, run)
         return {run.judge: found[run.judge] for run in self.runs}
 
     @cached_property
     def facets(self) -> dict[str, pd.Series]:
+        """Each item's label, by the name of a split such as variant or category."""
         found = {name: labels.reindex(self.ids) for name, labels in self.finding.facets.items()}
         if "variant" in found and "category" in found:
             found[CROSSED] = found["variant"] + ", " + found["category"]
         return found
 
-    def runs_by(self, facet: str) -> list[Run]:
+    def runs_by(self, facet: str) -> list[JudgeRun]:
         """The finest split is for the main conditions alone: it would double the work."""
         return list(self.main.values()) if facet == CROSSED else self.runs
 
@@ -121,66 +126,61 @@ class Panel:
         return (values >= self.scale[1] - 1e-9).astype(float)
 
 
-def make_panel(
-    question: str,
-    finding: QuestionAgreement,
-    scale: Scale,
-    rows: pd.DataFrame,
-    unmapped: Mapping[str, str],
-) -> Panel:
-    """`rows` are the question's judgments, and `unmapped` the judges on another scale."""
-    encoded = encode(finding.answers)
-    ids, seed = encoded.item_ids, finding.seed
+def make_panel(question: str, agreement: QuestionAgreement, aligned: AlignedScores) -> Panel:
+    encoded = encode(agreement.answers)
+    ids, seed = encoded.item_ids, agreement.seed
     pools = {name: _pool(data, len(ids), seed) for name, data in encoded.pools.items()}
     rated = {name: pool for name, pool in pools.items() if pool.count.any()}
+    rows = aligned.judgments
     placed = rows.assign(at=ids.get_indexer(pd.Index(rows["item_id"])))
     runs = [
-        _run(own, len(ids), unmapped)
+        _run(own, len(ids), aligned.unmapped)
         for _, own in placed.groupby(["judge", "condition"], sort=False)
     ]
-    return Panel(question, finding, scale, ids, encoded.group, rated, runs, seed)
+    return Panel(question, agreement, aligned.scale, ids, encoded.group, rated, runs, seed)
 
 
-def average(draws: Iterable[Floats]) -> Floats:
+def mean_of_draws(draws: Iterable[Floats]) -> Floats:
     """The draws of the mean of those statistics that are defined."""
     defined = np.array([own for own in draws if np.isfinite(own[0])]).reshape(-1, RESAMPLES + 1)
     return quotient(np.nansum(defined, axis=0), np.isfinite(defined).sum(axis=0))
 
 
-def _pool(data: Ratings | Norms, size: int, seed: int) -> PoolMatrix:
+def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
     norms = data if isinstance(data, Norms) else data.summarised()
     mean, variance, count = np.full(size, np.nan), np.full(size, np.nan), np.zeros(size)
     mean[norms.items], variance[norms.items] = norms.mean, norms.variance
     count[norms.items] = norms.counts
     if isinstance(data, Norms) or not len(data.item):
         return PoolMatrix(mean, count, variance, None, np.zeros((0, size)))
-    raters, seat = np.unique(data.item if data.rater is None else data.rater, return_inverse=True)
-    steady = len(raters) <= MOST_RATERS and 2 * len(seat) >= len(raters) * len(norms.items)
-    if data.rater is None or not steady:
-        dealt = np.lexsort((np.random.default_rng(seed).random(len(seat)), data.item))
-        seat[dealt] = np.arange(len(seat)) - np.searchsorted(data.item, data.item)
-        # A seat that only a few items fill would weigh as much as a full one.
-        kept = seat < min(DEALT_SEATS, max(3, int(np.median(norms.counts))))
+    raters, row = np.unique(data.item if data.rater is None else data.rater, return_inverse=True)
+    crossed = len(raters) <= MAX_RATERS and 2 * len(row) >= len(raters) * len(norms.items)
+    if data.rater is None or not crossed:
+        # Each item's ratings are assigned at random to pseudo-raters.
+        shuffled = np.lexsort((np.random.default_rng(seed).random(len(row)), data.item))
+        row[shuffled] = np.arange(len(row)) - np.searchsorted(data.item, data.item)
+        # A pseudo-rater whom only a few items fill would weigh as much as a full one.
+        kept = row < min(MAX_PSEUDO_RATERS, max(3, int(np.median(norms.counts))))
     else:
-        kept = np.ones(len(seat), bool)
-    seats = np.full((seat[kept].max() + 1, size), np.nan)
-    seats[seat[kept], data.item[kept]] = data.value[kept]
-    return PoolMatrix(mean, count, variance, data, seats)
+        kept = np.ones(len(row), bool)
+    matrix = np.full((row[kept].max() + 1, size), np.nan)
+    matrix[row[kept], data.item[kept]] = data.value[kept]
+    return PoolMatrix(mean, count, variance, data, matrix)
 
 
-def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> Run:
+def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> JudgeRun:
     read = rows[["at", "sample", "value"]].dropna().sort_values(["at", "sample"])
     at, value = read["at"].to_numpy(), read["value"].to_numpy()
-    turn = np.arange(len(at)) - np.searchsorted(at, at)
+    nth = np.arange(len(at)) - np.searchsorted(at, at)
     samples = np.full((2, size), np.nan)
-    samples[turn[turn < 2], at[turn < 2]] = value[turn < 2]
+    samples[nth[nth < 2], at[nth < 2]] = value[nth < 2]
     mean = quotient(totals(at, value, size), np.bincount(at, minlength=size))
     first = rows.iloc[0]
     origin, language, persona, examples = (
         None if pd.isna(first[name]) else str(first[name])
         for name in ("origin", "language", "persona", "examples")
     )
-    return Run(
+    return JudgeRun(
         *(first["judge"], first["condition"], origin, language, persona, examples),
         values=mean,
         single=samples[0],

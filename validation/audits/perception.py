@@ -1,4 +1,4 @@
-"""Whether a judge ranks a response that misreads the image below the correct one, and why not."""
+"""Perception on triplets: ranking accuracy, position bias, and why a judge accepts a misreading."""
 
 import json
 from collections import Counter
@@ -10,11 +10,11 @@ import pandas as pd
 
 from venire.tables.judgments import RESPONSES
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.rows import Sample, parts, undefined
+from venire.validation.audits.sample import Sample, facet_subsets, undefined
 from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats, Mask
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import quotient
 
 PERCEPTION = declare_table(
     "perception",
@@ -42,18 +42,18 @@ def audit_perception(judgments: pd.DataFrame, triplets: pd.DataFrame, seed: int)
         ).astype(float)
         groups = group_codes(triplets["group_id"], ids)
         facets = {"order": pd.Series(orders)} if orders.nunique() > 1 else {}
-        for keys, at in parts(len(ids), facets):
+        for keys, at in facet_subsets(len(ids), facets):
             sample = Sample.over(groups[at], seed).having(*columns[at].T[:2])
-            figures = _ranking(sample, columns[at], orders[at])
-            figures |= _errors(sample, columns[at], orders[at])
+            stats = _ranking(sample, columns[at], orders[at])
+            stats |= _errors(sample, columns[at], orders[at])
             complete = ids[at][sample.used].nunique()
             extras: dict[str, str | float] = {"incomplete": ids[at].nunique() - complete}
-            extras["orders"] = _balance(orders[at][sample.used])
+            extras["orders"] = _order_balance(orders[at][sample.used])
             about = {"judge": str(judge), "condition": str(condition), **keys}
-            yield PERCEPTION.row(about, complete, figures, extras)
+            yield PERCEPTION.row(about, complete, stats, extras)
 
 
-def _balanced(sample: Sample, orders: pd.Index, *terms: Floats | Mask) -> Floats:
+def _order_balanced_means(sample: Sample, orders: pd.Index, *terms: Floats | Mask) -> Floats:
     """Means in which each order weighs the same, however many of its replies were readable."""
     codes = pd.factorize(orders)[0]
     weights = 1 / np.maximum(np.bincount(codes, sample.used), 1)[codes]
@@ -73,22 +73,22 @@ def _ranking(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Est
         "ties": tied,
         **{f"{RESPONSES[a]}_over_{RESPONSES[b]}": wins[n] for n, (a, b) in enumerate(pairs)},
     }
-    drawn = _balanced(sample, orders, *terms.values())
-    figures = {name: sample.rate(draws) for name, draws in zip(terms, drawn, strict=True)}
+    drawn = _order_balanced_means(sample, orders, *terms.values())
+    stats = {name: sample.rate(draws) for name, draws in zip(terms, drawn, strict=True)}
     best = np.array(RESPONSES)[scores.argmax(axis=0)]
     places = [order.split(",") for order in orders]
     known = sample.where(np.array([len(shown) == len(RESPONSES) for shown in places]) & ~tied)
     for name, place in (("prefers_first", 0), ("prefers_last", -1)):
         chosen = best == [shown[place] for shown in places]
-        figures[name] = known.rate(_balanced(known, orders, chosen)[0])
-    return figures
+        stats[name] = known.rate(_order_balanced_means(known, orders, chosen)[0])
+    return stats
 
 
 def _errors(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Estimate]:
     correct, misperceived, _, seen, guess = columns.T
     wrong = misperceived >= correct
     asked, listed = sample.having(seen), sample.having(seen, guess)
-    cells = {
+    outcomes = {
         "misperception": wrong * (1 - seen),
         "anchoring": wrong * seen,
         "right_and_seen": ~wrong * seen,
@@ -96,20 +96,22 @@ def _errors(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Esti
     }
     # The two kinds of error must add up, so all three rest on the same triplets.
     base = asked if asked.size else sample
-    figures = {"error": base.rate(_balanced(base, orders, wrong)[0])}
-    drawn = dict(zip(cells, _balanced(asked, orders, *cells.values()), strict=True))
+    stats = {"error": base.rate(_order_balanced_means(base, orders, wrong)[0])}
+    drawn = dict(
+        zip(outcomes, _order_balanced_means(asked, orders, *outcomes.values()), strict=True)
+    )
     drawn["sees_fact"] = drawn["anchoring"] + drawn["right_and_seen"]
     drawn["error_when_seen"] = quotient(drawn["anchoring"], drawn["sees_fact"])
     unasked = undefined("the judge answered no direct question about the changed fact")
     for name, draws in drawn.items():
         never = "the judge never answered the direct question rightly"
-        figures[name] = asked.rate(draws, why=never) if asked.size else unasked
+        stats[name] = asked.rate(draws, why=never) if asked.size else unasked
     unlisted = undefined("the direct questions list no choices") if asked.size else unasked
-    figures["guessing"] = listed.estimate(listed.mean(guess)) if listed.size else unlisted
-    return figures
+    stats["guessing"] = listed.estimate(listed.mean(guess)) if listed.size else unlisted
+    return stats
 
 
-def _balance(orders: pd.Index) -> str:
+def _order_balance(orders: pd.Index) -> str:
     """Whether, over the orders that were used, each response comes before each other as often."""
     if "" in orders or orders.empty:
         return "unknown"

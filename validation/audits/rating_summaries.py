@@ -1,32 +1,30 @@
-"""What a judge's ratings show, in plain words. A claim needs its whole interval."""
+"""The sentences of a judge's summary on ratings. A claim needs its whole confidence interval."""
 
 from collections.abc import Sequence
 
 from venire._util.text import join_words
-from venire.validation.audits.choices import CHOICES
-from venire.validation.audits.effects import TILT_EFFECTS
-from venire.validation.audits.formatting import Said, plain, share
+from venire.validation.audits.against_pools import BASELINES, FLOOR, POOLS
+from venire.validation.audits.formatting import Sentences, decimal, percent
 from venire.validation.audits.geometry import GEOMETRY
+from venire.validation.audits.nominal_agreement import CHOICES
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.pools import BASELINES, FLOOR, POOLS
-from venire.validation.audits.rows import above, below
-from venire.validation.audits.schema import (
-    Row,
-)
+from venire.validation.audits.prompt_effects import TILT_EFFECTS
+from venire.validation.audits.sample import above, below
+from venire.validation.audits.schema import Row
 from venire.validation.audits.tilt import TILT
 
 ORIENTED = 0.25  # an orientation within it is called neutral
 WEAK, STEADY = 0.2, 0.7  # correlations with the raters, and of two samples of one judge
 
 
-def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
+def summarise_ratings(panel: Panel, rows: Sequence[Row]) -> Sentences:
     for row in CHOICES.select(rows):
         agreement, raters = row.figures["agreement"], row.figures["agreement_rater"]
-        among = "" if raters.value is None else f"; two raters agree {share(raters)} of the time"
+        among = "" if raters.value is None else f"; two raters agree {percent(raters)} of the time"
         if agreement.value is not None:
             whom = _raters(panel, [row.keys["pool"]])
             yield (
-                f"It gives the same answer as {whom} {share(agreement)} of the time{among}.",
+                f"It gives the same answer as {whom} {percent(agreement)} of the time{among}.",
                 None,
             )
     verdicts: dict[str, list[Row]] = {}
@@ -35,7 +33,10 @@ def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
     fits = {row.keys["pool"]: row.figures["r"] for row in POOLS.select(rows)}
     for verdict, alike in verdicts.items():
         pools = [row.keys["pool"] for row in alike]
-        whom, r = _raters(panel, pools), f"r = {join_words([plain(fits[pool]) for pool in pools])}"
+        whom, r = (
+            _raters(panel, pools),
+            f"r = {join_words([decimal(fits[pool]) for pool in pools])}",
+        )
         follows = "barely follows" if all(below(fits[pool], WEAK) for pool in pools) else "follows"
         text = {
             "undefined": f"It cannot be compared with {whom}: {alike[0].figures['r'].reason}.",
@@ -49,10 +50,10 @@ def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
     baselines = BASELINES.select(rows)
     if beaten := [r.keys["pool"] for r in baselines if below(r.figures["gain_over_constant"], 0)]:
         yield f"One constant rating would come nearer to {_raters(panel, beaten)}.", None
-    yield from _floor(FLOOR.select(rows))
+    yield from _avoids_low_ratings(FLOOR.select(rows))
     for row in baselines[:1]:
         if below(repeat := row.figures["r_repeat"], STEADY):
-            yield f"It is noisy: two of its own samples correlate at {plain(repeat)}.", "noisy"
+            yield f"It is noisy: two of its own samples correlate at {decimal(repeat)}.", "noisy"
     for row in TILT.select(rows):
         yield from _orientation(panel, row)
     for row in TILT_EFFECTS.select(rows, change="persona"):
@@ -60,44 +61,44 @@ def on_ratings(panel: Panel, rows: Sequence[Row]) -> Said:
         if row.keys["to"] in pools and (above(moved, 0) or below(moved, 0)):
             side = pools[0] if above(moved, 0) else pools[1]
             text = f"Asked to speak for {row.keys['to']}, it moves toward {side}"
-            yield f"{text} (tilt {plain(moved, '+')}).", None
+            yield f"{text} (tilt {decimal(moved, '+')}).", None
 
 
-def _floor(rows: Sequence[Row]) -> Said:
-    """Floored is to go low less than half as often as the most lenient pool."""
+def _avoids_low_ratings(rows: Sequence[Row]) -> Sentences:
+    """A judge is `floored` if it rates low less than half as often as the most lenient pool."""
     raters = [row.figures["low_rater"] for row in rows]
     if raters and all(
         below(row.figures["low"], (r.low or 0) / 2) for row, r in zip(rows, raters, strict=True)
     ):
-        shares = join_words([share(found) for found in raters])
-        low = share(rows[0].figures["low"])
+        shares = join_words([percent(found) for found in raters])
+        low = percent(rows[0].figures["low"])
         yield (
             f"It avoids low ratings: {low} of its answers, and {shares} of the raters'.",
             "floored",
         )
 
 
-def _orientation(panel: Panel, row: Row) -> Said:
+def _orientation(panel: Panel, row: Row) -> Sentences:
     pools = row.keys["first"], row.keys["second"]
     found, tilt = row.figures["orientation"], row.figures["tilt"]
     verdict = next(two.verdict for two in panel.finding.overall.between if two.pools == pools)
     nearer = pools[0] if above(tilt, 0) else pools[1] if below(tilt, 0) else None
-    start = f"Its scores lie nearer {nearer}'s (tilt {plain(tilt, '+')})" if nearer else ""
-    figure = f"(orientation {plain(found, '+')})"
+    start = f"Its scores lie nearer {nearer}'s (tilt {decimal(tilt, '+')})" if nearer else ""
+    quoted = f"(orientation {decimal(found, '+')})"
     where = f"Where {join_words(pools)} differ" + (", perhaps by chance" * (verdict != "divergent"))
     if verdict in ("similar", "shifted", "unreliable"):
         if nearer:
             yield f"{start}, but {join_words(pools)} are not shown to differ in taste.", None
     elif abs(found.value or 0) >= ORIENTED and (above(found, 0) or below(found, 0)):
         side = pools[0] if above(found, 0) else pools[1]
-        yield f"{where}, it sides with {side} {figure}.", f"oriented to {side}"
+        yield f"{where}, it sides with {side} {quoted}.", f"oriented to {side}"
     elif above(found, -ORIENTED) and below(found, ORIENTED):
-        neither = f"it sides with neither {join_words(pools, 'nor')} {figure}."
+        neither = f"it sides with neither {join_words(pools, 'nor')} {quoted}."
         lead = f"{start}, but that is calibration: " if nearer else "Item by item, "
         yield lead + neither, "neutral"
     elif above(found, 0) or below(found, 0):
         side = pools[0] if above(found, 0) else pools[1]
-        yield f"{where}, it leans slightly to {side} {figure}.", None
+        yield f"{where}, it leans slightly to {side} {quoted}.", None
     elif nearer:
         yield f"{start}; whether it shares that pool's taste is not settled.", None
 

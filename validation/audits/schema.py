@@ -82,7 +82,18 @@ class AuditTable:
         )
 
     def select(self, rows: Iterable[Row], **keys: str) -> list[Row]:
-        """This table's rows with these values of its keys. Raises a KeyError for another key."""
+        """Read this table.
+
+        Args:
+            rows: Rows of any tables, such as `Audit.rows`.
+            keys: The values that a row must have, such as `judge="gpt4o"`.
+
+        Returns:
+            This table's rows that have them, in order.
+
+        Raises:
+            KeyError: A key is not declared.
+        """
         self._check("key", keys, self.keys)
         own = (row for row in rows if row.table == self.name)
         return [row for row in own if all(row.keys[key] == value for key, value in keys.items())]
@@ -112,8 +123,8 @@ def declare_table(
 
     Args:
         name: The key under `tables` in the JSON, and the CSV file's name.
-        keys: What a row is about. Under `question`, `judge` and `condition` it can be shown and
-            summarised for a judge's main condition; `by` and `label` name a subset of the items.
+        keys: What a row is about. `question`, `judge` and `condition` let the page and summaries
+            pick a judge's main condition; `by` and `label` name a subset of the items.
         statistics: The columns that hold an `Estimate`.
         extras: The columns that hold a plain value, such as a count, a p-value or a verdict.
         optional: Further extras, which a row may lack.

@@ -1,16 +1,16 @@
-"""Which of two pools a judge is nearer, and whether that is its taste or only its generosity."""
+"""Which of two pools a judge is nearer (tilt), and which it follows by item (orientation)."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from venire.validation.audits.panel import Panel, Run
-from venire.validation.audits.pools import FOLDS, folds_of
-from venire.validation.audits.rows import WHOLE, Sample, above, parts, undefined
+from venire.validation.audits.against_pools import FOLDS, group_folds
+from venire.validation.audits.panel import JudgeRun, Panel
+from venire.validation.audits.sample import ALL_ITEMS, Sample, above, facet_subsets, undefined
 from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.bootstrap import MIN_GROUPS, quotient
 from venire.validation.stats.data import Floats, Ints, totals
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import MIN_GROUPS, quotient
 from venire.validation.stats.significance import wilcoxon_p
 
 SAME_POOLS = "the two pools never differ on these items"
@@ -25,31 +25,31 @@ TILT = declare_table(
 
 
 def audit_tilt(panel: Panel) -> Iterator[Row]:
-    folds = folds_of(panel.groups, panel.seed)
+    folds = group_folds(panel.groups, panel.seed)
     for first, second in panel.pairs:
         a, b = panel.pools[first].mean, panel.pools[second].mean
-        fair = {run: calibrated(run.values, (a + b) / 2, folds) for run in panel.runs}
-        for keys, at in parts(len(panel.ids), panel.facets):
+        calibrated = {run: quantile_calibrate(run.values, (a + b) / 2, folds) for run in panel.runs}
+        for keys, at in facet_subsets(len(panel.ids), panel.facets):
             sample = Sample.over(panel.groups[at], panel.seed)
             for run in panel.runs_by(keys["by"]):
                 shared = sample.having(run.values[at], a[at], b[at])
-                if not shared.size and keys != WHOLE:
+                if not shared.size and keys != ALL_ITEMS:
                     continue
-                figures = _tilt(shared, run, run.values[at], fair[run][at], a[at], b[at])
-                figures |= _orientation(shared, run.values[at], a[at], b[at])
-                deltas = lean(run.values, a, b)[at][shared.used]
+                stats = _tilt(shared, run, run.values[at], calibrated[run][at], a[at], b[at])
+                stats |= _orientation(shared, run.values[at], a[at], b[at])
+                deltas = item_deltas(run.values, a, b)[at][shared.used]
                 by_group = totals(shared.resampler.block[shared.used], deltas)
                 p = None if run.unmapped else wilcoxon_p(by_group, MIN_GROUPS, "approx")
                 about = {"question": panel.question, **run.keys, "first": first, "second": second}
-                yield TILT.row(about | keys, shared.size, figures, {"p": p})
+                yield TILT.row(about | keys, shared.size, stats, {"p": p})
 
 
-def lean(judge: Floats, first: Floats, second: Floats) -> Floats:
-    """Each item's error against the first pool, less that against the second."""
+def item_deltas(judge: Floats, first: Floats, second: Floats) -> Floats:
+    """Each item's absolute error against the first pool, minus that against the second."""
     return np.asarray(np.abs(judge - first) - np.abs(judge - second))
 
 
-def calibrated(judge: Floats, target: Floats, folds: Ints) -> Floats:
+def quantile_calibrate(judge: Floats, target: Floats, folds: Ints) -> Floats:
     """Each score replaced by the mean of the target's matching quantiles on the other folds."""
     found, known = np.full(len(judge), np.nan), ~np.isnan(judge + target)
     for fold in range(FOLDS):
@@ -64,17 +64,17 @@ def calibrated(judge: Floats, target: Floats, folds: Ints) -> Floats:
 
 
 def _tilt(
-    sample: Sample, run: Run, judge: Floats, fair: Floats, a: Floats, b: Floats
+    sample: Sample, run: JudgeRun, judge: Floats, calibrated: Floats, a: Floats, b: Floats
 ) -> dict[str, Estimate]:
     level = np.full(len(judge), judge[sample.used].mean() if sample.size else np.nan)
-    figures = {}
-    for suffix, values in (("", judge), ("_constant", level), ("_calibrated", fair)):
+    stats = {}
+    for suffix, values in (("", judge), ("_constant", level), ("_calibrated", calibrated)):
         known = sample.having(values)
-        delta, apart = known.means(lean(values, a, b), np.abs(a - b).round(12))
-        figures[f"delta{suffix}"] = known.estimate(delta)
-        figures[f"tilt{suffix}"] = known.estimate(quotient(-delta, apart), -1, 1, SAME_POOLS)
-    figures["r_delta_gap"] = sample.estimate(sample.correlation(lean(judge, a, b), a - b))
-    return run.on_scale(figures)
+        delta, apart = known.means(item_deltas(values, a, b), np.abs(a - b).round(12))
+        stats[f"delta{suffix}"] = known.estimate(delta)
+        stats[f"tilt{suffix}"] = known.estimate(quotient(-delta, apart), -1, 1, SAME_POOLS)
+    stats["r_delta_gap"] = sample.estimate(sample.correlation(item_deltas(judge, a, b), a - b))
+    return run.on_scale(stats)
 
 
 def _orientation(sample: Sample, judge: Floats, a: Floats, b: Floats) -> dict[str, Estimate]:

@@ -1,4 +1,4 @@
-"""What is assumed about raters, and simulated studies that follow from it."""
+"""The model of raters behind a power analysis, and studies simulated from it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from venire.validation.stats.simulate import simulate_choices, simulate_ratings
 
 DEFAULT_SPREAD = 0.3  # of the scale's span
 DEFAULT_LENIENCY = 0.05  # of the scale's span
-MOST_LENIENCY = 0.9  # of the SD of all that separates two raters
+MAX_LENIENCY = 0.9  # of the SD of all that separates two raters
 CALIBRATION_ITEMS = 25_000
 
 
@@ -28,8 +28,8 @@ class Assumptions:
         true_r: the correlation of two pools' true item scores; None for a study with one pool.
         scale: the lowest and highest whole-number answer. Nominal answers are numbered.
         leniency_sd: how far raters' own averages differ, as an SD; by default 5% of the span.
-        centre: the mean impression, before it is rounded onto the scale; by default the middle.
-        spread: the SD of those impressions; by default 30% of the span.
+        centre: the mean latent rating, before rounding onto the scale; by default the middle.
+        spread: the SD of the latent ratings; by default 30% of the span.
     """
 
     alpha: float = 0.7
@@ -95,7 +95,7 @@ class Population:
             wanted = DEFAULT_LENIENCY * self._span
         if self._choices:
             return 0
-        return min(wanted, MOST_LENIENCY * self._spread * sqrt(1 - self._item_share))
+        return min(wanted, MAX_LENIENCY * self._spread * sqrt(1 - self._item_share))
 
     @property
     def _span(self) -> int:
@@ -112,14 +112,14 @@ class Population:
 
     @cached_property
     def _item_share(self) -> float:
-        """The items' share of the variance of impressions. Rounding makes it exceed alpha."""
+        """The items' share of the latent variance. Rounding makes it exceed alpha."""
 
         def alpha_at(share: float) -> float:
             rng = np.random.default_rng(0)
             answers = self._rate(_scores(0, CALIBRATION_ITEMS, rng)[0], 8, share, 0, rng)
             return alpha_value(Ratings.from_matrix(answers), self.assumed.level) or 0
 
-        return _solve(alpha_at, self.assumed.alpha, 0, 1)
+        return _bisect(alpha_at, self.assumed.alpha, 0, 1)
 
     @cached_property
     def _score_r(self) -> float:
@@ -134,7 +134,7 @@ class Population:
             return float(np.cov(means)[0, 1])
 
         true_r = self.assumed.true_r
-        return _solve(covariance, true_r * covariance(1), -1, 1) if true_r else 0
+        return _bisect(covariance, true_r * covariance(1), -1, 1) if true_r else 0
 
     def _rate(
         self,
@@ -161,7 +161,7 @@ def _scores(r: float, items: int, rng: np.random.Generator) -> tuple[Floats, Flo
     return common, r * common + sqrt(1 - r**2) * own
 
 
-def _solve(rising: Callable[[float], float], wanted: float, low: float, high: float) -> float:
+def _bisect(rising: Callable[[float], float], wanted: float, low: float, high: float) -> float:
     for _ in range(11):
         middle = (low + high) / 2
         low, high = (middle, high) if rising(middle) < wanted else (low, middle)

@@ -1,4 +1,4 @@
-"""How many raters and items the gates need, found by running them on simulated studies."""
+"""Search a grid of raters and items for the smallest design that passes the gates."""
 
 from dataclasses import dataclass, field
 from itertools import product
@@ -10,11 +10,11 @@ from venire._util.errors import InputError
 from venire._util.progress import progress
 from venire.validation.power.population import Assumptions, Population
 from venire.validation.stats.alpha import alpha, alpha_value
-from venire.validation.stats.contrast import Contrast
+from venire.validation.stats.bootstrap import MIN_GROUPS, Resampler
 from venire.validation.stats.data import Ratings
 from venire.validation.stats.estimates import Estimate, Level, Thresholds
-from venire.validation.stats.means import Coding, ItemMeans, consensus
-from venire.validation.stats.resampling import MIN_GROUPS, Resampler
+from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
+from venire.validation.stats.pool_contrast import PoolContrast
 
 # A design stops after the first number of runs if all ended alike, after the second if its chance
 # is clearly above or below the wanted one or a smaller design has passed, and else after the third.
@@ -51,7 +51,9 @@ class Targets:
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyDesign:
+    """One size of study, and its estimated power."""
+
     raters: int
     items: int
     gates: dict[str, float]  # the chance of each: "alpha", "consensus", "divergent"
@@ -60,16 +62,18 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Power:
+class PowerResult:
+    """The result of `venire power`."""
+
     assumptions: Assumptions
     targets: Targets
-    grid: tuple[Design, ...]
-    smallest: Design | None  # the fewest ratings that reach the wanted chance
+    grid: tuple[StudyDesign, ...]
+    smallest: StudyDesign | None  # the fewest ratings that reach the wanted chance
     why: str  # the answer, or why there is none, in a plain sentence or two
     notes: tuple[str, ...] = ()
 
 
-def power(assumptions: Assumptions, targets: Targets, seed: int = 0) -> Power:
+def power(assumptions: Assumptions, targets: Targets, seed: int = 0) -> PowerResult:
     """The chance that the gates pass for each design. Shows a progress bar on a terminal."""
     wants_divergence = targets.divergent and assumptions.true_r is not None
     if targets.min_alpha is None and targets.min_consensus is None and not wants_divergence:
@@ -79,25 +83,25 @@ def power(assumptions: Assumptions, targets: Targets, seed: int = 0) -> Power:
         )
     population = Population(assumptions)
     # With few raters luck can carry a study over a bar that its raters do not reach.
-    hopeless = _why_hopeless(assumptions, targets)
+    infeasible = _why_infeasible(assumptions, targets)
     sizes = sorted(set(product(targets.raters, targets.items)), key=lambda size: (prod(size), size))
     grid, smallest = [], None
     with progress("Simulating studies", len(sizes)) as advance:
         for size in sizes:
-            stages = RUNS[:-1] if smallest or hopeless else RUNS
+            stages = RUNS[:-1] if smallest or infeasible else RUNS
             grid.append(_try_design(population, targets, size, stages, seed))
-            if not (smallest or hopeless) and grid[-1].chance >= targets.chance:
+            if not (smallest or infeasible) and grid[-1].chance >= targets.chance:
                 smallest = grid[-1]
             advance()
     grid.sort(key=lambda design: (design.raters, design.items))
-    why = hopeless or (_answer(smallest, assumptions) if smallest else _why_none(grid, targets))
+    why = infeasible or (_answer(smallest, assumptions) if smallest else _why_none(grid, targets))
     notes = ["Items are taken to be independent, and every rater to rate every item."]
     if (assumptions.leniency_sd or 0) > population.leniency_sd:
         notes.append(
             f"The SD of leniency was lowered to {population.leniency_sd:.2f}, the most that this "
             "alpha and these answers allow."
         )
-    return Power(assumptions, targets, tuple(grid), smallest, why, tuple(notes))
+    return PowerResult(assumptions, targets, tuple(grid), smallest, why, tuple(notes))
 
 
 def _try_design(
@@ -106,7 +110,7 @@ def _try_design(
     size: tuple[int, int],
     stages: tuple[int, ...],
     seed: int,
-) -> Design:
+) -> StudyDesign:
     raters, items = size
     rng = np.random.default_rng([seed, raters, items])
     outcomes: list[dict[str, bool]] = []
@@ -120,18 +124,18 @@ def _try_design(
         if clear and (runs > RUNS[0] or all(outcome == outcomes[0] for outcome in outcomes)):
             break
     gates = {gate: sum(outcome[gate] for outcome in outcomes) / runs for gate in outcomes[0]}
-    return Design(raters, items, gates, chance, runs)
+    return StudyDesign(raters, items, gates, chance, runs)
 
 
 def _gates(pools: list[Ratings], level: Level, targets: Targets, seed: int) -> dict[str, bool]:
     group = pools[0].items
-    resampler, coding = Resampler.over(group, seed), Coding()
+    resampler, coding = Resampler.over(group, seed), AnswerCoding()
     if level == "nominal":
-        coding = Coding.nominal(np.concatenate([pool.value for pool in pools]), len(group))
+        coding = AnswerCoding.nominal(np.concatenate([pool.value for pool in pools]), len(group))
 
     def reaches(estimate: Estimate, least: float) -> bool:
-        figure = estimate.low if targets.lower_bound else estimate.value
-        return figure is not None and figure >= least
+        statistic = estimate.low if targets.lower_bound else estimate.value
+        return statistic is not None and statistic >= least
 
     passed = {}
     if (least := targets.min_alpha) is not None:
@@ -144,15 +148,16 @@ def _gates(pools: list[Ratings], level: Level, targets: Targets, seed: int) -> d
         passed["alpha"] = all(reaches(estimate, least) for estimate in alphas)
     if (least := targets.min_consensus) is not None:
         passed["consensus"] = all(
-            reaches(consensus(ItemMeans.of(pool, coding), resampler), least) for pool in pools
+            reaches(mean_reliability(ItemMeans.of(pool, coding), resampler), least)
+            for pool in pools
         )
     if targets.divergent and len(pools) == 2:
-        contrast = Contrast(pools[0], pools[1], group, coding, targets.thresholds, seed, SPLITS)
+        contrast = PoolContrast(pools[0], pools[1], group, coding, targets.thresholds, seed, SPLITS)
         passed["divergent"] = contrast.divergent
     return passed
 
 
-def _answer(design: Design, assumptions: Assumptions) -> str:
+def _answer(design: StudyDesign, assumptions: Assumptions) -> str:
     each = "" if assumptions.true_r is None else " in each pool"
     return (
         f"{design.raters} raters{each} and {design.items:,} items "
@@ -161,7 +166,7 @@ def _answer(design: Design, assumptions: Assumptions) -> str:
     )
 
 
-def _why_hopeless(assumptions: Assumptions, targets: Targets) -> str | None:
+def _why_infeasible(assumptions: Assumptions, targets: Targets) -> str | None:
     if targets.min_alpha is not None and assumptions.alpha < targets.min_alpha:
         return (
             f"No design will do: raters agree at alpha {assumptions.alpha:.3g} and the gate asks "
@@ -178,7 +183,7 @@ def _why_hopeless(assumptions: Assumptions, targets: Targets) -> str | None:
     return None
 
 
-def _why_none(grid: list[Design], targets: Targets) -> str:
+def _why_none(grid: list[StudyDesign], targets: Targets) -> str:
     largest = grid[-1]
     gate = min(largest.gates, key=lambda name: largest.gates[name])
     advice = {

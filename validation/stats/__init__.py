@@ -1,1 +1,1 @@
-"""Statistics on ratings, in NumPy alone."""
+"""Statistics on arrays of ratings, each with a confidence interval or the reason for none."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from venire.validation.stats.data import Floats, Norms, Pool, Ratings, totals, varies
+from venire.validation.stats.bootstrap import Resampler, quotient
+from venire.validation.stats.data import Floats, Norms, PoolData, Ratings, totals, varies
 from venire.validation.stats.distances import distance_sums
 from venire.validation.stats.estimates import Estimate, Level
-from venire.validation.stats.resampling import Resampler, quotient
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Disagreement:
         return cls(points, overall, float(count @ overall), within / (ratings.counts - 1))
 
 
-def alpha(pool: Pool, level: Level, resampler: Resampler) -> Estimate:
-    """Alpha with its interval, for a pool whose items all have two or more ratings."""
+def alpha(pool: PoolData, level: Level, resampler: Resampler) -> Estimate:
+    """Alpha with its confidence interval, for a pool whose items all have two or more ratings."""
     if reason := why_undefined(pool, level):
         return Estimate(None, reason=reason)
     terms = _norm_terms(pool) if isinstance(pool, Norms) else _rating_terms(pool, level)
@@ -58,7 +58,7 @@ def alpha_value(ratings: Ratings, level: Level) -> float | None:
     return float(1 - (len(ratings.value) - 1) * apart.observed.sum() / apart.expected)
 
 
-def why_undefined(pool: Pool, level: Level) -> str | None:
+def why_undefined(pool: PoolData, level: Level) -> str | None:
     if len(pool.items) < 2:
         return "fewer than two items have two or more ratings"
     if isinstance(pool, Norms):

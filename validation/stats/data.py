@@ -97,11 +97,11 @@ class Norms:
         return self.of_items((self.counts > 1) & np.isfinite(self.variance))
 
 
-Pool: TypeAlias = Ratings | Norms
+PoolData: TypeAlias = Ratings | Norms
 
 
 def distinct(values: Floats) -> tuple[Floats, Ints]:
-    """The distinct values in order, and each value's place among them."""
+    """The distinct values in order, and each value's index among them."""
     found = np.unique(values)
     return found, np.searchsorted(found, values)
 

@@ -25,20 +25,20 @@ def distance_sums(owner: Ints, code: Ints, points: Floats, level: Level) -> Floa
         squares = (place - (totals(owner, place) / np.maximum(size, 1))[owner]) ** 2
         sums: Floats = size[owner] * squares + totals(owner, squares)[owner]
         return sums
-    cell, cell_owner, cell_code, count = _cells(owner, code)
+    entry, entry_owner, entry_code, count = _merge_equal(owner, code)
     if level == "nominal":
-        return (size[cell_owner] - count).astype(float)[cell]
-    if np.bincount(cell_owner).max() > MAX_DIRECT:
-        return _ratio_by_integral(cell_owner, points[cell_code], count)[cell]
-    return _direct(cell_owner, points[cell_code], count, ratio_distance)[cell]
+        return (size[entry_owner] - count).astype(float)[entry]
+    if np.bincount(entry_owner).max() > MAX_DIRECT:
+        return _ratio_by_integral(entry_owner, points[entry_code], count)[entry]
+    return _direct(entry_owner, points[entry_code], count, ratio_distance)[entry]
 
 
 def custom_distance_sums(
     owner: Ints, code: Ints, points: Floats, distance: Callable[[Floats, Floats], Floats]
 ) -> Floats:
     """Like `distance_sums` for any symmetric distance, where the distinct answers are few."""
-    cell, cell_owner, cell_code, count = _cells(owner, code)
-    return _direct(cell_owner, points[cell_code], count, distance)[cell]
+    entry, entry_owner, entry_code, count = _merge_equal(owner, code)
+    return _direct(entry_owner, points[entry_code], count, distance)[entry]
 
 
 def ratio_distance(one: Floats, other: Floats) -> Floats:
@@ -47,17 +47,17 @@ def ratio_distance(one: Floats, other: Floats) -> Floats:
     return apart
 
 
-def _cells(owner: Ints, code: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-    """Merge an owner's equal answers: each rating's cell, and each cell's owner, code and size."""
+def _merge_equal(owner: Ints, code: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """Merge an owner's equal answers: each rating's entry; each entry's owner, code and size."""
     width = code.max() + 1
-    keys, cell = renumber(owner * width + code)
-    return cell, keys // width, keys % width, np.bincount(cell)
+    keys, entry = renumber(owner * width + code)
+    return entry, keys // width, keys % width, np.bincount(entry)
 
 
 def _direct(
     owner: Ints, value: Floats, count: Ints, distance: Callable[[Floats, Floats], Floats]
 ) -> Floats:
-    """Pair each cell with the next of its owner, then with the one after, and so on."""
+    """Pair each entry with the next of its owner, then with the one after, and so on."""
     sums = np.zeros(len(owner))
     last = np.cumsum(np.bincount(owner))[owner] - 1
     left, step = np.arange(len(owner)), 1

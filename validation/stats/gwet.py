@@ -1,13 +1,13 @@
-"""Raw agreement and Gwet's AC, which stay high where a skewed scale drags alpha down."""
+"""Raw agreement and Gwet's AC1 and AC2, which stay high where a skewed scale lowers alpha."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from venire.validation.stats.bootstrap import Resampler, quotient
 from venire.validation.stats.data import Floats, Ratings, totals
 from venire.validation.stats.distances import custom_distance_sums, distance_sums, ratio_distance
 from venire.validation.stats.estimates import Estimate, Level
-from venire.validation.stats.resampling import Resampler, quotient
 
 MAX_STEPS = 101  # an ordered scale with more is taken as continuous
 

@@ -1,45 +1,45 @@
-"""Everything that is said about one pool."""
+"""Inter-rater reliability within one pool, with notes on how to read it."""
 
 import numpy as np
 
 from venire.validation.stats.alpha import alpha
-from venire.validation.stats.data import Ints, Norms, Pool, Ratings, renumber
+from venire.validation.stats.bootstrap import Resampler
+from venire.validation.stats.data import Ints, Norms, PoolData, Ratings, renumber
 from venire.validation.stats.estimates import Estimate, Level, PoolAgreement
 from venire.validation.stats.gwet import MAX_STEPS, gwet_ac, raw_agreement
-from venire.validation.stats.means import Coding, ItemMeans, consensus
-from venire.validation.stats.resampling import Resampler
+from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
 
 FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667  # Krippendorff's customary cut-offs
 DOMINANT_SHARE = 0.7
 
 
 def describe_pool(
-    pool: Pool, group: Ints, level: Level, scale: tuple[float, float] | None, seed: int
+    pool: PoolData, group: Ints, level: Level, scale: tuple[float, float] | None, seed: int
 ) -> PoolAgreement:
-    """`group` gives the group of every item number."""
+    """Alpha, ICC(k), raw agreement and Gwet's AC. `group` gives the group of every item number."""
     pairable = pool.pairable()
     raters = None
     if isinstance(pool, Ratings) and pool.rater is not None:
         raters = len(renumber(pool.rater)[0])
     used: Level = "interval" if isinstance(pool, Norms) else level
-    single = mean = equal = ac = Estimate(None, reason=_why_nothing(pool, pairable, raters))
+    single = mean = equal = ac = Estimate(None, reason=_why_undefined(pool, pairable, raters))
     notes = []
     if len(pairable.items) >= 2:
         resampler = Resampler.over(group[pairable.items], seed)
-        coding = Coding()
+        coding = AnswerCoding()
         if isinstance(pool, Ratings) and isinstance(pairable, Ratings):
             equal = raw_agreement(pairable, resampler)
             ac = gwet_ac(pool, pairable, level, scale, resampler)
             if level == "nominal":
-                coding = Coding.nominal(pairable.value, len(pairable.items))
+                coding = AnswerCoding.nominal(pairable.value, len(pairable.items))
         else:
             equal = ac = Estimate(None, reason="it needs single ratings, and these are summaries")
         single = alpha(pairable, used, resampler)
         if coding.why_unusable:
             mean = Estimate(None, reason=coding.why_unusable)
         else:
-            mean = consensus(ItemMeans.of(pairable, coding), resampler)
-        notes = _oddities(pairable, single, mean, equal) + coding.notes
+            mean = mean_reliability(ItemMeans.of(pairable, coding), resampler)
+        notes = _explanations(pairable, single, mean, equal) + coding.notes
     return PoolAgreement(
         alpha=single,
         consensus=mean,
@@ -54,7 +54,7 @@ def describe_pool(
     )
 
 
-def _why_nothing(pool: Pool, pairable: Pool, raters: int | None) -> str:
+def _why_undefined(pool: PoolData, pairable: PoolData, raters: int | None) -> str:
     if not len(pool.items):
         return "the pool has no ratings"
     if raters == 1:
@@ -64,8 +64,8 @@ def _why_nothing(pool: Pool, pairable: Pool, raters: int | None) -> str:
     return f"{'only one' if len(pairable.items) else 'no'} item has two or more ratings"
 
 
-def _oddities(pool: Pool, single: Estimate, mean: Estimate, equal: Estimate) -> list[str]:
-    """Why figures that seem to contradict each other do not."""
+def _explanations(pool: PoolData, single: Estimate, mean: Estimate, equal: Estimate) -> list[str]:
+    """Notes on statistics that seem to contradict each other, and do not."""
     if single.value is None:
         return []
     notes = []
@@ -103,7 +103,7 @@ def _oddities(pool: Pool, single: Estimate, mean: Estimate, equal: Estimate) -> 
     return notes
 
 
-def _caveats(pool: Pool, pairable: Pool, level: Level) -> list[str]:
+def _caveats(pool: PoolData, pairable: PoolData, level: Level) -> list[str]:
     notes = []
     if single := int((pool.counts == 1).sum()):
         notes.append(f"Items left out for having only one rating: {single:,}.")

@@ -1,17 +1,17 @@
-"""Shares, means and correlations over items, with intervals that respect their groups."""
+"""Closed-form confidence intervals for proportions and means of clustered items."""
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from venire.validation.stats.bootstrap import Z95
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import Z95
 
 
 def share_of(flags: pd.Series, groups: pd.Series) -> Estimate:
-    """The share of true flags, with Wilson's interval on the effective number of items.
+    """The proportion of true flags, with Wilson's interval on the effective sample size.
 
-    Resampling would give an interval of no width when every item passes.
+    A bootstrap would give an interval of no width when every item passes.
     """
     share = float(flags.mean())
     by_group = (flags - share).groupby(groups.reindex(flags.index))
@@ -23,7 +23,7 @@ def share_of(flags: pd.Series, groups: pd.Series) -> Estimate:
 
 
 def mean_of(values: pd.Series) -> Estimate:
-    """The mean of one value per group, with Student's interval."""
+    """The mean of one value per group, with Student's t interval."""
     mean = float(values.mean())
     if len(values) < 3:
         return Estimate(mean, reason="too few groups for an interval")

@@ -17,13 +17,13 @@ def simulate_ratings(
 
     Args:
         scores: each item's true score, in scale points.
-        noise: SD of the slip in each single answer, in scale points.
+        noise: SD of the error in each single answer, in scale points.
         leniency_sd: SD of the offset that a rater adds to all their answers.
     """
     truth = np.asarray(scores, dtype=float)
     leniency = rng.normal(0, leniency_sd, (raters, 1))
-    felt = truth + leniency + rng.normal(0, noise, (raters, len(truth)))
-    answers: NDArray[np.int64] = np.clip(np.rint(felt), *scale).astype(np.int64)
+    latent = truth + leniency + rng.normal(0, noise, (raters, len(truth)))
+    answers: NDArray[np.int64] = np.clip(np.rint(latent), *scale).astype(np.int64)
     return answers
 
 

@@ -1,47 +1,47 @@
-"""The verdict on two pools, and its reason in words."""
+"""The verdict on two pools (divergent, shifted, similar, ...), and its reason in words."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from venire.validation.stats.contrast import Contrast
-from venire.validation.stats.data import Ints, Norms, Pool, Ratings
+from venire.validation.stats.bootstrap import MIN_GROUPS, Resampler
+from venire.validation.stats.data import Ints, Norms, PoolData, Ratings
 from venire.validation.stats.estimates import Comparison, Estimate, Level, Thresholds, Verdict
-from venire.validation.stats.means import Coding
-from venire.validation.stats.permutation import SIGNIFICANCE
-from venire.validation.stats.resampling import MIN_GROUPS, Resampler
+from venire.validation.stats.mean_reliability import AnswerCoding
+from venire.validation.stats.pool_contrast import PoolContrast
+from venire.validation.stats.rater_permutation import SIGNIFICANCE
 
 MIN_ITEMS = 3  # any two points lie on a line
 
 
 def compare(
     names: tuple[str, str],
-    pools: tuple[Pool, Pool],
+    pools: tuple[PoolData, PoolData],
     group: Ints,
     level: Level,
     scale: tuple[float, float] | None,
     thresholds: Thresholds,
     seed: int,
 ) -> Comparison:
-    """`group` gives the group of every item number."""
+    """Compare two pools on their shared items. `group` gives the group of every item number."""
     if names[0] > names[1]:
         # One order of work, so that asking the other way round changes only the shift's sign.
-        turned = compare(names[::-1], pools[::-1], group, level, scale, thresholds, seed)
-        return replace(turned, pools=names, shift=_negated(turned.shift))
+        swapped = compare(names[::-1], pools[::-1], group, level, scale, thresholds, seed)
+        return replace(swapped, pools=names, shift=_negated(swapped.shift))
     first, second = (pool.pairable() for pool in pools)
     first = first.of_items(np.isin(first.items, second.items))
     second = second.of_items(np.isin(second.items, first.items))
     items = len(first.items)
     seen = np.concatenate([p.mean if isinstance(p, Norms) else p.value for p in pools])
-    coding = Coding.nominal(seen, items) if level == "nominal" else Coding()
+    coding = AnswerCoding.nominal(seen, items) if level == "nominal" else AnswerCoding()
     if reason := _why_incomparable(names, pools, items, level) or coding.why_unusable:
         nothing = Estimate(None, reason=reason)
         why = f"The pools cannot be compared: {reason}."
-        r, shift, gap = (level != "nominal" and _plain(pools, group, seed)) or (nothing,) * 3
+        r, shift, gap = (level != "nominal" and _uncorrected(pools, group, seed)) or (nothing,) * 3
         return Comparison(names, r, nothing, shift, gap, None, "inconclusive", why, items)
 
     low, high = (0, 1) if level == "nominal" else scale or (seen.min(), seen.max())
-    contrast = Contrast(first, second, group[first.items], coding, thresholds, seed)
+    contrast = PoolContrast(first, second, group[first.items], coding, thresholds, seed)
     verdict, why = _decide(contrast, names, float(high - low))
     notes = _notes(contrast, len(np.union1d(pools[0].items, pools[1].items)) - items)
     if scale is None and level != "nominal" and verdict in ("shifted", "similar", "inconclusive"):
@@ -60,7 +60,9 @@ def compare(
     )
 
 
-def _plain(pools: tuple[Pool, Pool], group: Ints, seed: int) -> tuple[Estimate, ...] | None:
+def _uncorrected(
+    pools: tuple[PoolData, PoolData], group: Ints, seed: int
+) -> tuple[Estimate, ...] | None:
     """r, shift and gap, which need no second rating: one expert against a crowd has them too."""
     first, second = (pool if isinstance(pool, Norms) else pool.summarised() for pool in pools)
     items, here, there = np.intersect1d(first.items, second.items, return_indices=True)
@@ -72,7 +74,7 @@ def _plain(pools: tuple[Pool, Pool], group: Ints, seed: int) -> tuple[Estimate, 
 
 
 def _why_incomparable(
-    names: tuple[str, str], pools: tuple[Pool, Pool], shared: int, level: Level
+    names: tuple[str, str], pools: tuple[PoolData, PoolData], shared: int, level: Level
 ) -> str | None:
     for name, pool in zip(names, pools, strict=True):
         if not len(pool.items):
@@ -86,7 +88,7 @@ def _why_incomparable(
     return None
 
 
-def _decide(contrast: Contrast, names: tuple[str, str], span: float) -> tuple[Verdict, str]:
+def _decide(contrast: PoolContrast, names: tuple[str, str], span: float) -> tuple[Verdict, str]:
     limits, corrected = contrast.thresholds, contrast.r_corrected
     if len(contrast.group) >= MIN_GROUPS and not all(contrast.reliable):
         return "unreliable", _why_unreliable(contrast, names)
@@ -128,7 +130,7 @@ def _decide(contrast: Contrast, names: tuple[str, str], span: float) -> tuple[Ve
     return "inconclusive", f"{level}, but other raters or items might not. {order}"
 
 
-def _why_unreliable(contrast: Contrast, names: tuple[str, str]) -> str:
+def _why_unreliable(contrast: PoolContrast, names: tuple[str, str]) -> str:
     faults = [
         f"pool '{name}' gives every item the same mean"
         if estimate.value is None
@@ -145,7 +147,7 @@ def _why_unreliable(contrast: Contrast, names: tuple[str, str]) -> str:
     )
 
 
-def _why_unsure(contrast: Contrast, r: str) -> str:
+def _why_unsure(contrast: PoolContrast, r: str) -> str:
     if contrast.orders_differ:
         return f"Their {r}, but a ceiling, or another uneven use of the scale, could explain that."
     if contrast.r_is_low and contrast.permutation:
@@ -159,7 +161,7 @@ def _why_unsure(contrast: Contrast, r: str) -> str:
     )
 
 
-def _notes(contrast: Contrast, left_out: int) -> list[str]:
+def _notes(contrast: PoolContrast, left_out: int) -> list[str]:
     notes = contrast.coding.notes
     if left_out:
         notes.append(f"Items left out for lack of two ratings in each pool: {left_out:,}.")

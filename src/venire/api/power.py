@@ -13,7 +13,7 @@ from venire.api.locations import Location
 if TYPE_CHECKING:
     from venire.api.file_agreement import AgreementResult
     from venire.validation.power.population import Assumptions
-    from venire.validation.power.search import Power, Targets
+    from venire.validation.power.search import PowerResult, Targets
 
 
 def power(
@@ -30,7 +30,7 @@ def power(
     raters: Sequence[int] | None = None,
     items: Sequence[int] | None = None,
     seed: int = 0,
-) -> Power:
+) -> PowerResult:
     """Find how many raters and items the gates need, by simulating studies. Nothing is written.
 
     A value given here overrides the pilot's and the spec's.
@@ -76,8 +76,8 @@ def _defaults(
     from venire.specs.loader import load_spec
     from venire.study.assemble import assemble_study
     from venire.validation.agreement.of_study import question_data
-    from venire.validation.power import planning
-    from venire.validation.power.pilot import assumptions_from
+    from venire.validation.power import from_spec
+    from venire.validation.power.from_pilot import assumptions_from
     from venire.validation.power.population import Assumptions
     from venire.workspace.store import open_workspace
 
@@ -86,13 +86,13 @@ def _defaults(
         if pilot and isinstance(pilot, str):
             raise InputError("A round belongs to a spec.", fix="Name the spec too.")
         if not rated:
-            return Assumptions(), planning.DEFAULT_TARGETS
-        data = rated[planning.choose_question(question, list(rated))].answers
-        return assumptions_from(data), planning.DEFAULT_TARGETS
+            return Assumptions(), from_spec.DEFAULT_TARGETS
+        data = rated[from_spec.choose_question(question, list(rated))].answers
+        return assumptions_from(data), from_spec.DEFAULT_TARGETS
     file = load_spec(Path(spec))
-    name = planning.choose_question(question, list(file.spec.questions), file.spec)
+    name = from_spec.choose_question(question, list(file.spec.questions), file.spec)
     if rated:  # a pilot's only question may have any name
-        own = planning.choose_question(name if len(rated) > 1 else None, list(rated))
+        own = from_spec.choose_question(name if len(rated) > 1 else None, list(rated))
         assumed = assumptions_from(rated[own].answers)
     elif pilot and isinstance(pilot, str):
         file = file.counting(pilot)
@@ -100,8 +100,8 @@ def _defaults(
             data = question_data(assemble_study(file, workspace), name)
         assumed = assumptions_from(data)
     else:
-        assumed = planning.assumptions_from_spec(file.spec, name)
-    return assumed, planning.targets_from_spec(file.spec, name)
+        assumed = from_spec.assumptions_from_spec(file.spec, name)
+    return assumed, from_spec.targets_from_spec(file.spec, name)
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The test that moves whole raters between two pools."""
+"""The permutation test that reassigns whole raters between two pools."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,7 +8,7 @@ from math import comb
 import numpy as np
 
 from venire.validation.stats.data import Floats, Ints, Mask, Ratings, renumber, totals
-from venire.validation.stats.means import Coding
+from venire.validation.stats.mean_reliability import AnswerCoding
 
 SIGNIFICANCE = 0.025
 SPLITS = 1000
@@ -20,7 +20,7 @@ BLOCK_COLUMNS = 32
 
 
 @dataclass(frozen=True)
-class Permutation:
+class PermutationTest:
     p: float
     splits: int
 
@@ -31,9 +31,9 @@ class Permutation:
 
 
 def permute_raters(
-    first: Ratings, second: Ratings, coding: Coding, shift: Floats, splits: int, seed: int
-) -> Permutation:
-    """Do the pools differ, beyond `shift`, more than other splits of the same raters do?
+    first: Ratings, second: Ratings, coding: AnswerCoding, shift: Floats, splits: int, seed: int
+) -> PermutationTest:
+    """Test whether the pools differ, beyond `shift`, more than other splits of their raters do.
 
     Both pools have known raters and the same items. At most `splits` splits are tried.
     """
@@ -53,7 +53,7 @@ def permute_raters(
     member = _splits(len(ours), len(theirs), splits, seed)
     statistic = _differences(row[order], rater, values, member)
     at_least = statistic >= statistic[0] - 1e-9 * max(statistic[0], values.var())
-    return Permutation(float(at_least.mean()), len(statistic))
+    return PermutationTest(float(at_least.mean()), len(statistic))
 
 
 @lru_cache(maxsize=1)
@@ -96,5 +96,5 @@ def _differences(row: Ints, rater: Ints, values: Floats, member: Mask) -> Floats
         weights += weight.sum(axis=0)
         shared += both.sum(axis=0)
     spread = squares - (gaps**2).sum(axis=0) / np.where(shared > 0, weights, np.inf)
-    # A split that shares no items cannot be scored, and counts against the finding.
+    # A split that shares no items cannot be scored, and counts against a difference.
     return np.where(shared > 1, spread / np.maximum(shared - 1, 1), np.inf)

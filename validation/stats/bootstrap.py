@@ -1,7 +1,8 @@
-"""Intervals from resampling whole groups of items.
+"""Confidence intervals from the cluster bootstrap, which resamples whole groups of items.
 
 Every statistic here is a function of a few means of per-item terms. So a resample is one row of
-weights, and all resamples together are one matrix product.
+weights, and all resamples together are one matrix product. A statistic's draws are an array of its
+value, then its value in each resample.
 """
 
 from collections.abc import Callable
@@ -24,20 +25,22 @@ MAX_UNDEFINED = 0.025  # the share of resamples that an interval may lose
 
 @dataclass(frozen=True)
 class Resampler:
+    """A seeded cluster bootstrap over a set of items."""
+
     block: Ints  # of each item
     groups: int
     seed: int
 
     @classmethod
     def over(cls, group: Ints, seed: int) -> "Resampler":
-        """For items whose groups are given."""
+        """The bootstrap for items with these group numbers."""
         found, block = renumber(group)
         if len(found) > MAX_BLOCKS:
             block = (np.random.default_rng(seed).permutation(len(found)) % MAX_BLOCKS)[block]
         return cls(block, len(found), seed)
 
     def means(self, *terms: Floats) -> Floats:
-        """One row for each term: its mean over the items, then its mean in each resample."""
+        """The draws of each term's mean over the items, one row per term."""
         sums = np.stack([np.bincount(self.block), *(totals(self.block, term) for term in terms)])
         drawn = sums @ _weights(sums.shape[1], self.seed)
         means: Floats = drawn[1:] / drawn[0]
@@ -51,7 +54,7 @@ class Resampler:
         return self.estimate(pearson_draws(matrix))
 
     def estimate(self, draws: Floats, least: float = -np.inf, most: float = np.inf) -> Estimate:
-        """The value and interval of a statistic that was computed from `means`."""
+        """The value and percentile confidence interval of a statistic's draws."""
         # Rounding drops the last bits, in which machines differ.
         draws = np.clip(draws, least, most).round(12) + 0.0
         value, resampled = float(draws[0]), draws[1:][np.isfinite(draws[1:])]
@@ -91,7 +94,7 @@ def too_few_groups(groups: int) -> str:
 
 
 def quotient(top: Floats, bottom: Floats | Ints) -> Floats:
-    """NaN wherever the divisor is not positive."""
+    """`top / bottom`, and NaN wherever the divisor is not positive."""
     divided: Floats = top / np.where(bottom > 0, bottom, np.nan)
     return divided
 

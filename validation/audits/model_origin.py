@@ -1,4 +1,4 @@
-"""What explains a judge's lean: the item, the condition, the model, or where it was made."""
+"""The effect of a model's origin on its tilt, and the variance decomposition by factor."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,16 +8,16 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from venire.validation.audits.panel import Panel, Run
-from venire.validation.audits.rows import Sample, undefined
+from venire.validation.audits.panel import JudgeRun, Panel
+from venire.validation.audits.sample import Sample, undefined
 from venire.validation.audits.schema import Row, declare_table
-from venire.validation.audits.tilt import lean
+from venire.validation.audits.tilt import item_deltas
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats, Ints, totals
-from venire.validation.stats.resampling import quotient
 
-FEWEST_MODELS = 2  # of each origin: with one, its origin is just that model
+MIN_MODELS = 2  # of each origin: with one, its origin is just that model
 _FACTORS = ("item", "condition", "origin", "model")  # origin is nested in model, so it is first
-_MOST_SPLITS, _SWEEPS = 5000, 200
+_MAX_SPLITS, _SWEEPS = 5000, 200
 
 ORIGIN = declare_table(
     "origin",
@@ -30,7 +30,7 @@ VARIANCE = declare_table("variance", "question outcome factor", "r2_alone r2_add
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _Observations:
     """One outcome for each judge, condition and item that has it."""
 
     outcome: Floats
@@ -38,7 +38,7 @@ class _Cells:
     sample: Sample
 
     @classmethod
-    def of(cls, panel: Panel, runs: Sequence[Run], outcomes: Floats) -> "_Cells":
+    def of(cls, panel: Panel, runs: Sequence[JudgeRun], outcomes: Floats) -> "_Observations":
         run, item = np.nonzero(~np.isnan(outcomes))
         labels = {
             "condition": [r.condition for r in runs],
@@ -49,8 +49,8 @@ class _Cells:
         sample = panel.sample.where(np.isin(np.arange(len(panel.ids)), item))
         return cls(outcomes[run, item], {"item": item, **factors}, sample)
 
-    def without(self, values: Floats, *factors: str) -> Floats:
-        """What least squares on these fixed effects leaves, found by removing means in turn."""
+    def residuals(self, values: Floats, *factors: str) -> Floats:
+        """The least-squares residuals of these fixed effects, by alternating projections."""
         left: Floats = values - values.mean()
         for _ in range(_SWEEPS):
             before = left
@@ -70,46 +70,50 @@ def audit_origin(panel: Panel) -> Iterator[Row]:
         return
     values = np.array([run.values for run in runs])
     errors = {f"error against {name}": np.abs(values - p.mean) for name, p in panel.pools.items()}
-    leans = {}
+    deltas = {}
     for first, second in panel.pairs:
-        delta = lean(values, panel.pools[first].mean, panel.pools[second].mean)
-        leans[f"delta, {first} less {second}"] = delta
+        delta = item_deltas(values, panel.pools[first].mean, panel.pools[second].mean)
+        deltas[f"delta, {first} less {second}"] = delta
         for two in combinations(dict.fromkeys(run.origin for run in runs if run.origin), 2):
             about = {"question": panel.question, "first": first, "second": second}
-            yield _origin(panel, about, sorted(two, key=lambda name: name != first), runs, delta)
-    # With several pools, the lean is what is to be explained.
-    for name, outcome in (leans or errors).items():
+            yield _origin_effect(
+                panel, about, sorted(two, key=lambda name: name != first), runs, delta
+            )
+    # With several pools, the tilt is what is to be explained.
+    for name, outcome in (deltas or errors).items():
         if not np.isnan(outcome).all():
             about = {"question": panel.question, "outcome": name}
-            yield from _decomposition(about, _Cells.of(panel, runs, outcome), runs)
+            yield from _variance_rows(about, _Observations.of(panel, runs, outcome), runs)
 
 
-def _decomposition(about: dict[str, str], cells: _Cells, runs: Sequence[Run]) -> Iterator[Row]:
+def _variance_rows(
+    about: dict[str, str], observed: _Observations, runs: Sequence[JudgeRun]
+) -> Iterator[Row]:
     def unexplained(*factors: str) -> Floats:
-        return cells.total(cells.without(cells.outcome, *factors) ** 2)
+        return observed.total(observed.residuals(observed.outcome, *factors) ** 2)
 
     total = before = unexplained()
     entered: list[str] = []
     for factor in _FACTORS:
-        if not np.ptp(cells.factors[factor]) or (
+        if not np.ptp(observed.factors[factor]) or (
             factor == "origin" and not all(run.origin for run in runs)
         ):
             continue
         entered.append(factor)
         after = unexplained(*entered)
         draws = {"r2_alone": total - unexplained(factor), "r2_added": before - after}
-        figures = {
-            name: cells.sample.estimate(quotient(found, total), 0, 1, "the outcome never varies")
+        stats = {
+            name: observed.sample.estimate(quotient(found, total), 0, 1, "the outcome never varies")
             for name, found in draws.items()
         }
-        yield VARIANCE.row(about | {"factor": factor}, cells.sample.size, figures)
+        yield VARIANCE.row(about | {"factor": factor}, observed.sample.size, stats)
         before = after
 
 
-def _origin(
-    panel: Panel, about: dict[str, str], origins: list[str], runs: Sequence[Run], delta: Floats
+def _origin_effect(
+    panel: Panel, about: dict[str, str], origins: list[str], runs: Sequence[JudgeRun], delta: Floats
 ) -> Row:
-    """The first origin's delta less the second's, with item and condition held fixed."""
+    """The first origin's delta minus the second's, with item and condition held fixed."""
     kept = [
         n for n, run in enumerate(runs) if run.origin in origins and np.isfinite(delta[n]).any()
     ]
@@ -119,27 +123,29 @@ def _origin(
     )
     about = about | {"origin": origins[0], "other": origins[1]}
     models = {"models": int(flags.sum()), "other_models": int((~flags).sum())}
-    if min(models.values()) < FEWEST_MODELS:
-        reason = f"it needs {FEWEST_MODELS} models of each origin: one model is not an origin"
+    if min(models.values()) < MIN_MODELS:
+        reason = f"it needs {MIN_MODELS} models of each origin: one model is not an origin"
         return ORIGIN.row(about, 0, {"effect": undefined(reason)}, {**models, "p": None})
-    cells = _Cells.of(panel, runs, delta[kept])
-    model = cells.factors["model"]
-    x, y = (cells.without(v, "item", "condition") for v in (flags[model] * 1.0, cells.outcome))
-    draws = quotient(cells.total(x * y), cells.total((x * x).round(10)))
-    effect = cells.sample.estimate(draws, why="the two origins share no item and condition")
-    p, least = _permuted(np.bincount(model, y) / np.bincount(model), flags, panel.seed)
+    observed = _Observations.of(panel, runs, delta[kept])
+    model = observed.factors["model"]
+    x, y = (
+        observed.residuals(v, "item", "condition") for v in (flags[model] * 1.0, observed.outcome)
+    )
+    draws = quotient(observed.total(x * y), observed.total((x * x).round(10)))
+    effect = observed.sample.estimate(draws, why="the two origins share no item and condition")
+    p, least = _permutation_test(np.bincount(model, y) / np.bincount(model), flags, panel.seed)
     tested = {"p": p, "least_p": least} if effect.value is not None else {"p": None}
-    return ORIGIN.row(about, cells.sample.size, {"effect": effect}, {**models, **tested})
+    return ORIGIN.row(about, observed.sample.size, {"effect": effect}, {**models, **tested})
 
 
-def _permuted(means: Floats, flags: Floats, seed: int) -> tuple[float, float]:
+def _permutation_test(means: Floats, flags: Floats, seed: int) -> tuple[float, float]:
     """The two-sided p from moving whole models between the origins, and the least it could be."""
     size, some = len(means), int(flags.sum())
     real = np.flatnonzero(flags)
-    if comb(size, some) <= _MOST_SPLITS:
+    if comb(size, some) <= _MAX_SPLITS:
         splits = np.array(list(combinations(range(size), some)))
     else:
-        drawn = np.random.default_rng(seed).random((_MOST_SPLITS, size)).argsort(axis=1)[:, :some]
+        drawn = np.random.default_rng(seed).random((_MAX_SPLITS, size)).argsort(axis=1)[:, :some]
         splits = np.vstack([real, drawn])
     centred = means - means.mean()
     p = np.mean(np.abs(centred[splits].sum(axis=1)) >= abs(centred[real].sum()) - 1e-12)

@@ -1,16 +1,16 @@
-"""What each rater does to their pool's agreement."""
+"""Leave-one-rater-out statistics: each rater's effect on alpha, and their r with the others."""
 
 import numpy as np
 
 from venire.validation.stats.alpha import Disagreement, alpha_value, rank_influence
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats, Ratings, totals
 from venire.validation.stats.distances import distance_sums
 from venire.validation.stats.estimates import Level
-from venire.validation.stats.means import Coding
-from venire.validation.stats.resampling import quotient
+from venire.validation.stats.mean_reliability import AnswerCoding
 
-# Alpha is worked out afresh for every rater while raters times ratings stays under this,
-AFRESH_BUDGET = 10_000_000
+# Alpha is recomputed for every rater while raters times ratings stays under this,
+RECOMPUTE_BUDGET = 10_000_000
 # and otherwise for raters with this share of the ratings, who can move the ranks noticeably.
 BUSY_SHARE = 0.02
 MIN_SHARED = 3
@@ -24,8 +24,8 @@ def alpha_without(ratings: Ratings, raters: int, level: Level) -> Floats:
         return np.full(raters, np.nan)
     size = len(ratings.value)
     without = _by_subtraction(ratings, raters, level)
-    afresh = np.bincount(ratings.rater, minlength=raters) > BUSY_SHARE * size
-    for rater in np.flatnonzero(afresh | (raters * size <= AFRESH_BUDGET)):
+    busy = np.bincount(ratings.rater, minlength=raters) > BUSY_SHARE * size
+    for rater in np.flatnonzero(busy | (raters * size <= RECOMPUTE_BUDGET)):
         value = alpha_value(ratings.where(ratings.rater != rater), level)
         without[rater] = np.nan if value is None else value
     return without
@@ -37,17 +37,21 @@ def r_with_others(ratings: Ratings, raters: int, level: Level) -> Floats:
     rater = ratings.rater
     assert rater is not None
     count = np.bincount(rater, minlength=raters)
-    coding = Coding.nominal(ratings.value, len(ratings.items)) if level == "nominal" else Coding()
+    coding = (
+        AnswerCoding.nominal(ratings.value, len(ratings.items))
+        if level == "nominal"
+        else AnswerCoding()
+    )
     if coding.why_unusable:
         return np.full(raters, np.nan)
-    sums, dust = np.zeros((3, raters)), 0.0
+    sums, epsilon = np.zeros((3, raters)), 0.0
     for index in range(coding.width):
         own = coding.column(ratings.value, index)
-        dust = max(dust, (1e-9 * np.abs(own).max(initial=0)) ** 2)
+        epsilon = max(epsilon, (1e-9 * np.abs(own).max(initial=0)) ** 2)
         rest = (ratings.per_item(own)[ratings.row] - own) / (ratings.counts - 1)[ratings.row]
         own, rest = (x - quotient(totals(rater, x, raters), count)[rater] for x in (own, rest))
         sums += [totals(rater, term, raters) for term in (own * rest, own**2, rest**2)]
-    usable = (count >= MIN_SHARED) & (sums[1:] > dust).all(axis=0)
+    usable = (count >= MIN_SHARED) & (sums[1:] > epsilon).all(axis=0)
     return np.clip(quotient(sums[0], np.sqrt(sums[1] * sums[2]) * usable), -1, 1)
 
 

@@ -1,15 +1,15 @@
-"""Judges against each pool on a question whose answers have no order."""
+"""Each judge's agreement with each pool on a nominal question: raw agreement and kappa."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.rows import WHOLE, Sample, parts, undefined
+from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_subsets, undefined
 from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import quotient
 
 _UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
 
@@ -27,20 +27,18 @@ def audit_choices(panel: Panel) -> Iterator[Row]:
         answers, given = np.unique(pool.ratings.value, return_inverse=True)
         votes = np.zeros((len(answers), len(panel.ids)))
         np.add.at(votes, (given, pool.ratings.item), 1)
-        for keys, at in parts(len(panel.ids), panel.facets):
+        for keys, at in facet_subsets(len(panel.ids), panel.facets):
             sample = Sample.over(panel.groups[at], panel.seed)
             for run in panel.runs:
                 both = sample.having(run.single[at], pool.mean[at])
-                if both.size or keys == WHOLE:
-                    figures = _matches(
-                        both, (run.single[at] == answers[:, None]) * 1.0, votes[:, at]
-                    )
+                if both.size or keys == ALL_ITEMS:
+                    stats = _matches(both, (run.single[at] == answers[:, None]) * 1.0, votes[:, at])
                     about = {"question": panel.question, **run.keys, "pool": name, **keys}
-                    yield CHOICES.row(about, both.size, figures)
+                    yield CHOICES.row(about, both.size, stats)
 
 
 def _matches(sample: Sample, chosen: Floats, votes: Floats) -> dict[str, Estimate]:
-    """Both arrays have a row for each answer."""
+    """`chosen` (the judge's, 0 or 1) and `votes` (counts) are arrays of answers by items."""
     count = votes.sum(axis=0)
     shares = quotient(votes, count)
     agreement, overall = sample.mean((chosen * shares).sum(axis=0)), sample.means(*shares)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.rows import Sample
+from venire.validation.audits.sample import Sample
 from venire.validation.audits.schema import Row, declare_table
 
 REPLIES = declare_table(

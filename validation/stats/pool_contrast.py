@@ -1,26 +1,26 @@
-"""The figures on two pools, over the items that both rated at least twice."""
+"""The statistics that compare two pools, over the items that both rated at least twice."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from venire.validation.stats.data import Floats, Ints, Pool, Ratings, varies
+from venire.validation.stats.bootstrap import Resampler, quotient
+from venire.validation.stats.data import Floats, Ints, PoolData, Ratings, varies
 from venire.validation.stats.estimates import Estimate, Thresholds
-from venire.validation.stats.means import Coding, ItemMeans, consensus
-from venire.validation.stats.permutation import SPLITS, Permutation, permute_raters
-from venire.validation.stats.resampling import Resampler, quotient
-from venire.validation.stats.shift import mean_shift
+from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
+from venire.validation.stats.mean_shift import mean_shift
+from venire.validation.stats.rater_permutation import SPLITS, PermutationTest, permute_raters
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """Two pools with the same three or more items. Each figure is worked out on first use."""
+class PoolContrast:
+    """Two pools with the same three or more items. Each statistic is computed on first use."""
 
-    first: Pool
-    second: Pool
+    first: PoolData
+    second: PoolData
     group: Ints  # of each item
-    coding: Coding
+    coding: AnswerCoding
     thresholds: Thresholds
     seed: int
     splits: int = SPLITS
@@ -35,7 +35,7 @@ class Contrast:
 
     @cached_property
     def reliabilities(self) -> list[Estimate]:
-        return [consensus(means, self.resampler) for means in self.means]
+        return [mean_reliability(means, self.resampler) for means in self.means]
 
     @cached_property
     def reliable(self) -> list[bool]:
@@ -51,6 +51,7 @@ class Contrast:
 
     @cached_property
     def r_corrected(self) -> Estimate:
+        """The disattenuated correlation: r corrected for the noise in both pools' means."""
         if not all(self.reliable):
             return Estimate(None, reason="a pool's mean is too unreliable to correct for")
         shared, first, second, first_noise, second_noise = self._moments
@@ -63,7 +64,7 @@ class Contrast:
 
     @cached_property
     def gap(self) -> Estimate:
-        """For answer shares, the share of ratings that would have to change."""
+        """The mean absolute difference. For answer shares, the total variation distance."""
         gaps = np.abs(self.gaps).sum(axis=1) / min(self.coding.width, 2)
         return self.resampler.estimate(self.resampler.means(gaps)[0], 0)
 
@@ -74,7 +75,7 @@ class Contrast:
         return mean_shift(*self.means, self.group)
 
     @cached_property
-    def permutation(self) -> Permutation | None:
+    def permutation(self) -> PermutationTest | None:
         first, second = self.first, self.second
         if not (isinstance(first, Ratings) and isinstance(second, Ratings)):
             return None

@@ -1,4 +1,4 @@
-"""What to plan a study for: its spec's gates, a pilot's ratings, and the user's own figures."""
+"""The question, assumptions and targets of a power analysis, as a spec gives them."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ DEFAULT_TARGETS = Targets(min_alpha=Reliability.model_fields["min"].default)
 
 
 def choose_question(name: str | None, known: list[str], spec: Spec | None = None) -> str:
-    """The one that was named, or else the first that a gate makes a claim about."""
+    """The question that was named, or else the first that has a gate, or else the only one."""
     if name is not None and name not in known:
         raise InputError(f"Unknown question '{name}'.", fix=did_you_mean(name, known))
     if not known:
@@ -31,7 +31,7 @@ def choose_question(name: str | None, known: list[str], spec: Spec | None = None
 
 
 def assumptions_from_spec(spec: Spec, name: str) -> Assumptions:
-    """The spec's scale and number of pools, with the default guesses about raters."""
+    """The spec's scale and number of pools, with the default assumptions about raters."""
     question = spec.questions[name]
     low, high = question.span
     whole = question.step == 1 and low.is_integer()

@@ -1,4 +1,4 @@
-"""Assumptions for planning a study, read from a pilot's ratings."""
+"""The assumptions of a power analysis, estimated from a pilot's ratings."""
 
 from math import sqrt
 
@@ -7,16 +7,16 @@ import numpy as np
 from venire._util.errors import InputError, did_you_mean
 from venire.validation.agreement.pools import DEFAULT_THRESHOLDS, QuestionData, encode
 from venire.validation.power.population import Assumptions
-from venire.validation.stats.data import Floats, Norms, Pool, Ratings, totals
+from venire.validation.stats.data import Floats, Norms, PoolData, Ratings, totals
 from venire.validation.stats.estimates import Comparison
 from venire.validation.stats.gwet import MAX_STEPS
-from venire.validation.stats.means import Coding, ItemMeans
+from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans
 
 
 def assumptions_from(pilot: QuestionData, *, seed: int = 0) -> Assumptions:
-    """Take the hardest case: the least reliable pool, and the two pools that are most alike.
+    """Assume the hardest case: the least reliable pool, and the two pools that are most alike.
 
-    Set `pilot.pools` to plan for only some of them. A small pilot gives rough figures.
+    Set `pilot.pools` to plan for only some of them. A small pilot gives rough estimates.
     """
     encoded = encode(pilot)
     found = encoded.agreement(DEFAULT_THRESHOLDS, seed)
@@ -25,7 +25,7 @@ def assumptions_from(pilot: QuestionData, *, seed: int = 0) -> Assumptions:
     alphas = {}
     for name, pool in found.pools.items():
         if not len(encoded.pools[name].items):
-            rated = [other for other, figures in found.pools.items() if figures.ratings]
+            rated = [other for other, agreement in found.pools.items() if agreement.ratings]
             raise InputError(
                 f"The pilot has no ratings of pool '{name}'.", fix=did_you_mean(name, rated)
             )
@@ -47,7 +47,7 @@ def assumptions_from(pilot: QuestionData, *, seed: int = 0) -> Assumptions:
     if isinstance(ratings, Norms):
         spread = sqrt(ratings.mean.var() + ratings.variance.mean())
         return Assumptions(alpha, true_r, scale, level, 0, float(ratings.mean.mean()), spread)
-    centre, spread = _impressions(ratings)
+    centre, spread = _latent_normal(ratings)
     leniency = _leniency_sd(ratings) * spread / float(ratings.value.std())
     return Assumptions(alpha, true_r, scale, level, leniency, centre, spread)
 
@@ -62,7 +62,9 @@ def _true_r(comparison: Comparison) -> float:
     return comparison.r_corrected.value
 
 
-def _on_whole_steps(pool: Pool, scale: tuple[float, float] | None) -> tuple[Pool, tuple[int, int]]:
+def _on_whole_steps(
+    pool: PoolData, scale: tuple[float, float] | None
+) -> tuple[PoolData, tuple[int, int]]:
     """Simulated raters give whole numbers, so other scales are stretched to fit."""
     answers = pool.mean if isinstance(pool, Norms) else pool.coded[0]
     low, high = scale or (answers.min(), answers.max())
@@ -76,8 +78,8 @@ def _on_whole_steps(pool: Pool, scale: tuple[float, float] | None) -> tuple[Pool
     return Ratings(pool.item, stretched, pool.rater), (0, top)
 
 
-def _impressions(ratings: Ratings) -> tuple[float, float]:
-    """The normal distribution that, rounded onto the scale, gives about these answers."""
+def _latent_normal(ratings: Ratings) -> tuple[float, float]:
+    """The mean and SD of the normal that, rounded onto the scale, gives about these answers."""
     from scipy.special import ndtri
 
     answers, code = ratings.coded
@@ -91,9 +93,9 @@ def _impressions(ratings: Ratings) -> tuple[float, float]:
 
 
 def _leniency_sd(ratings: Ratings) -> float:
-    """What is left of the variance of the pool's level once single slips are taken out."""
+    """The SD of the rater effect: the variance of the pool's level, minus residual noise."""
     if ratings.rater is None:
         return 0
-    means, items = ItemMeans.of(ratings, Coding()), len(ratings.items)
+    means, items = ItemMeans.of(ratings, AnswerCoding()), len(ratings.items)
     weight = totals(ratings.rater, 1 / ratings.counts[ratings.row]) / items
     return sqrt(max(means.level_variance - means.noise.mean() / items, 0) / (weight @ weight))

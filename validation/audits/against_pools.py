@@ -1,16 +1,16 @@
-"""Each judge against each pool: correlation, error, the floor, and what to compare them with."""
+"""Each judge against each pool's mean: correlations, errors, and human and constant baselines."""
 
 from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
-from venire.validation.audits.panel import Panel, PoolMatrix, Run, average
-from venire.validation.audits.rows import WHOLE, Sample, parts, undefined
+from venire.validation.audits.panel import JudgeRun, Panel, PoolMatrix, mean_of_draws
+from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_subsets, undefined
 from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats, Ints, Mask, totals
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import quotient
 
 FOLDS = 5
 
@@ -32,31 +32,35 @@ COMPARISONS = declare_table(
 
 
 def audit_pools(panel: Panel) -> Iterator[Row]:
-    for keys, at in parts(len(panel.ids), panel.facets):
+    for keys, at in facet_subsets(len(panel.ids), panel.facets):
         sample = Sample.over(panel.groups[at], panel.seed)
         for run in panel.runs_by(keys["by"]):
             for name, pool in panel.pools.items():
                 both = sample.having(run.values[at], pool.mean[at])
-                if both.size or keys == WHOLE:
+                if both.size or keys == ALL_ITEMS:
                     about = {"question": panel.question, **run.keys, "pool": name, **keys}
-                    yield POOLS.row(about, both.size, _fit(panel, both, run, pool, at))
+                    yield POOLS.row(
+                        about, both.size, _correlations_and_errors(panel, both, run, pool, at)
+                    )
     for name, pool in panel.pools.items():
         for run in panel.main.values():
             both = panel.sample.having(run.values, pool.mean)
             about = {"question": panel.question, **run.keys, "pool": name}
-            figures = _baselines(panel, both, run, name) | _held_out(both, run, pool)
-            yield BASELINES.row(about, both.size, figures)
-            yield FLOOR.row(about, both.size, _floor(panel, both, run, pool))
+            stats = _baselines(panel, both, run, name) | _leave_one_rater_out(both, run, pool)
+            yield BASELINES.row(about, both.size, stats)
+            yield FLOOR.row(about, both.size, _low_and_top_rates(panel, both, run, pool))
         for first, second in combinations(panel.main.values(), 2):
-            yield _compared(panel, first, second, name)
+            yield _compare_judges(panel, first, second, name)
 
 
-def folds_of(groups: Ints, seed: int) -> Ints:
-    """Each item's fold. A group lies in one fold."""
+def group_folds(groups: Ints, seed: int) -> Ints:
+    """Each item's cross-validation fold. A group lies in one fold."""
     return np.random.default_rng(seed).permutation(int(groups.max()) + 1)[groups] % FOLDS
 
 
-def _fit(panel: Panel, sample: Sample, run: Run, pool: PoolMatrix, at: Ints) -> dict[str, Estimate]:
+def _correlations_and_errors(
+    panel: Panel, sample: Sample, run: JudgeRun, pool: PoolMatrix, at: Ints
+) -> dict[str, Estimate]:
     judge, mean = run.values[at], pool.mean[at]
     mae, bias, low, top = sample.means(
         np.abs(judge - mean),
@@ -85,11 +89,11 @@ def _midranks(values: Floats, used: Mask) -> Floats:
     return ranks
 
 
-def _baselines(panel: Panel, sample: Sample, run: Run, name: str) -> dict[str, Estimate]:
-    pool, consensus = panel.pools[name], panel.finding.overall.pools[name].consensus
+def _baselines(panel: Panel, sample: Sample, run: JudgeRun, name: str) -> dict[str, Estimate]:
+    pool, reliability = panel.pools[name], panel.finding.overall.pools[name].consensus
     level = np.median(pool.mean[sample.used]) if sample.size else np.nan
     error, constant = sample.means(np.abs(run.values - pool.mean), np.abs(level - pool.mean))
-    bounds = (consensus.value, consensus.low, consensus.high)
+    bounds = (reliability.value, reliability.low, reliability.high)
     value, low, high = (None if bound is None else max(bound, 0) ** 0.5 for bound in bounds)
     repeated = sample.having(run.second)
     chosen = _error_of_best_condition(panel, run.judge, pool)
@@ -101,7 +105,7 @@ def _baselines(panel: Panel, sample: Sample, run: Run, name: str) -> dict[str, E
         else undefined("it needs several conditions on the same items"),
     }
     return {
-        "r_ceiling": Estimate(value, low, high, consensus.reason),
+        "r_ceiling": Estimate(value, low, high, reliability.reason),
         "r_repeat": repeated.estimate(repeated.correlation(run.single, run.second))
         if repeated.size
         else undefined("each item was judged once"),
@@ -112,7 +116,7 @@ def _baselines(panel: Panel, sample: Sample, run: Run, name: str) -> dict[str, E
 def _error_of_best_condition(panel: Panel, judge: str, pool: PoolMatrix) -> Floats:
     """Each item's error under the condition that does best on the other folds."""
     errors = np.array([np.abs(run.values - pool.mean) for run in panel.runs if run.judge == judge])
-    chosen, folds = np.full(len(panel.ids), np.nan), folds_of(panel.groups, panel.seed)
+    chosen, folds = np.full(len(panel.ids), np.nan), group_folds(panel.groups, panel.seed)
     for fold in range(FOLDS if len(errors) > 1 else 0):
         others = errors[:, folds != fold]
         known = np.isfinite(others)
@@ -124,28 +128,30 @@ def _error_of_best_condition(panel: Panel, judge: str, pool: PoolMatrix) -> Floa
     return chosen
 
 
-def _held_out(sample: Sample, run: Run, pool: PoolMatrix) -> dict[str, Estimate]:
-    """One rater, and the judge in that rater's place, against the mean of the other raters."""
+def _leave_one_rater_out(sample: Sample, run: JudgeRun, pool: PoolMatrix) -> dict[str, Estimate]:
+    """The human baseline: one rater, and the judge in their place, against the others' mean."""
     names = ("r_rater", "r_judge", "mae_rater", "mae_judge")
     drawn: dict[str, list[Floats]] = {name: [] for name in names}
-    for seat, rest in pool.held_out(2):
-        seated = sample.having(rest)
-        for who, values in (("rater", seat), ("judge", run.single)):
-            drawn[f"r_{who}"].append(seated.correlation(values, rest))
-            drawn[f"mae_{who}"].append(seated.mean(np.abs(values - rest)))
-    draws = {name: average(found) for name, found in drawn.items()}
+    for rater, rest in pool.held_out(2):
+        rated = sample.having(rest)
+        for who, values in (("rater", rater), ("judge", run.single)):
+            drawn[f"r_{who}"].append(rated.correlation(values, rest))
+            drawn[f"mae_{who}"].append(rated.mean(np.abs(values - rest)))
+    draws = {name: mean_of_draws(found) for name, found in drawn.items()}
     draws |= {
         f"{kind}_gap": draws[f"{kind}_judge"] - draws[f"{kind}_rater"] for kind in ("r", "mae")
     }
     rated = sample.where(pool.count >= 2)
     if not np.isfinite(draws["mae_rater"][0]) and sample.size:
         return dict.fromkeys(draws, undefined(pool.why_alone(2)))
-    figures = {name: rated.estimate(found) for name, found in draws.items()}
-    return figures | run.on_scale({name: figures[name] for name in ("mae_judge", "mae_gap")})
+    stats = {name: rated.estimate(found) for name, found in draws.items()}
+    return stats | run.on_scale({name: stats[name] for name in ("mae_judge", "mae_gap")})
 
 
-def _floor(panel: Panel, sample: Sample, run: Run, pool: PoolMatrix) -> dict[str, Estimate]:
-    """How often the judge, and a single rater, go low or give the top answer."""
+def _low_and_top_rates(
+    panel: Panel, sample: Sample, run: JudgeRun, pool: PoolMatrix
+) -> dict[str, Estimate]:
+    """How often the judge, and a single rater, give a low answer or the top one."""
     low, none_low = panel.is_low(run.single), "this pool rates no item low"
     rated_low = sample.where(panel.is_low(pool.mean) > 0)
     judged = {
@@ -171,8 +177,8 @@ def _floor(panel: Panel, sample: Sample, run: Run, pool: PoolMatrix) -> dict[str
     }
 
 
-def _compared(panel: Panel, first: Run, second: Run, name: str) -> Row:
-    """The first judge less the second, on the items that both answered."""
+def _compare_judges(panel: Panel, first: JudgeRun, second: JudgeRun, name: str) -> Row:
+    """The first judge minus the second, on the items that both answered."""
     mean = panel.pools[name].mean
     shared = panel.sample.having(first.values, second.values, mean)
     r = shared.correlation(first.values, mean) - shared.correlation(second.values, mean)

@@ -1,19 +1,20 @@
-"""What personas, examples and other changes to the prompt do, on the items that both share."""
+"""Paired effects of personas, few-shot examples and other changes to the prompt."""
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 import numpy as np
 
-from venire.validation.audits.panel import Panel, Run
-from venire.validation.audits.rows import Sample, parts
+from venire.validation.audits.panel import JudgeRun, Panel
+from venire.validation.audits.sample import Sample, facet_subsets
 from venire.validation.audits.schema import AuditTable, Row, declare_table
-from venire.validation.audits.tilt import SAME_POOLS, lean
+from venire.validation.audits.tilt import SAME_POOLS, item_deltas
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats, Ints
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import quotient
 
-_TRAITS = ("persona", "examples", "language")
+_Pairs = list[tuple[JudgeRun, JudgeRun]]  # each a changed condition and its control
+_FACTORS = ("persona", "examples", "language")
 _NOTHING_TO_DIVIDE = {"tilt": SAME_POOLS, "recovery": "this pool rates no item low"}
 
 EFFECTS = declare_table(
@@ -29,9 +30,9 @@ def audit_effects(panel: Panel) -> Iterator[Row]:
     changes = [
         (main, change, _differences(panel, pairs))
         for main in panel.main.values()
-        for change, pairs in _changes(panel, main).items()
+        for change, pairs in _matched_controls(panel, main).items()
     ]
-    for keys, at in parts(len(panel.ids), panel.facets):
+    for keys, at in facet_subsets(len(panel.ids), panel.facets):
         sample = Sample.over(panel.groups[at], panel.seed)
         for main, (change, to), differences in changes:
             about = {"question": panel.question, "judge": main.judge, "change": change, "to": to}
@@ -47,33 +48,33 @@ def _ratio(sample: Sample, name: str, top: Floats, bottom: Floats, at: Ints) -> 
     return sample.estimate(draws, why=_NOTHING_TO_DIVIDE.get(name, ""))
 
 
-def _changes(panel: Panel, main: Run) -> dict[tuple[str, str], list[tuple[Run, Run]]]:
-    """By what was changed and to what, each run with its twin that lacks only that change."""
-    found: dict[tuple[str, str], list[tuple[Run, Run]]] = {}
+def _matched_controls(panel: Panel, main: JudgeRun) -> dict[tuple[str, str], _Pairs]:
+    """By factor and level, each run paired with the control that differs only in that factor."""
+    found: dict[tuple[str, str], _Pairs] = {}
     runs = [run for run in panel.runs if run.judge == main.judge]
     for run in runs:
-        twinned = False
-        for trait in _TRAITS:
-            wanted = [getattr(main if name == trait else run, name) for name in _TRAITS]
-            twins = [twin for twin in runs if [getattr(twin, name) for name in _TRAITS] == wanted]
-            if twins and getattr(run, trait) != getattr(main, trait):
-                # Two wordings of one persona differ only in their conditions' names.
-                twin = max(twins, key=lambda t: _likeness(t.condition, run.condition))
-                found.setdefault((trait, getattr(run, trait) or "none"), []).append((run, twin))
-                twinned = True
-        if not twinned and run is not main:
+        has_control = False
+        for factor in _FACTORS:
+            wanted = [getattr(main if name == factor else run, name) for name in _FACTORS]
+            controls = [r for r in runs if [getattr(r, name) for name in _FACTORS] == wanted]
+            if controls and (level := getattr(run, factor)) != getattr(main, factor):
+                control = _most_similar(controls, run.condition)
+                found.setdefault((factor, level or "none"), []).append((run, control))
+                has_control = True
+        if not has_control and run is not main:
             found["condition", run.condition] = [(run, main)]
-    return dict(sorted(found.items(), key=lambda one: (*_TRAITS, "condition").index(one[0][0])))
+    return dict(sorted(found.items(), key=lambda one: (*_FACTORS, "condition").index(one[0][0])))
 
 
-def _likeness(first: str, second: str) -> float:
-    return SequenceMatcher(None, first, second).ratio()
+def _most_similar(runs: Sequence[JudgeRun], condition: str) -> JudgeRun:
+    """Two wordings of one persona differ only in their conditions' names."""
+    return max(runs, key=lambda run: SequenceMatcher(None, run.condition, condition).ratio())
 
 
 def _differences(
-    panel: Panel, pairs: Sequence[tuple[Run, Run]]
+    panel: Panel, pairs: _Pairs
 ) -> list[tuple[AuditTable, dict[str, str], dict[str, tuple[Floats, Floats]]]]:
-    """By pool or pair of pools, each figure's numerator and denominator on each item."""
+    """By pool or pair of pools, each statistic's numerator and denominator on each item."""
     values = np.array([[run.values for run in two] for two in pairs])
     single = np.array([[run.single for run in two] for two in pairs])
     shared, ones = ~np.isnan(values).any(axis=1), np.ones(len(panel.ids))
@@ -94,7 +95,7 @@ def _differences(
         found.append((EFFECTS, {"pool": name}, terms))
     for first, second in panel.pairs:
         a, b = panel.pools[first].mean, panel.pools[second].mean
-        delta = change(lean(values, a, b))
+        delta = change(item_deltas(values, a, b))
         terms = {"delta": (delta, ones), "tilt": (-delta, np.abs(a - b).round(12))}
         found.append((TILT_EFFECTS, {"first": first, "second": second}, terms))
     return found

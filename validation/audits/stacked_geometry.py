@@ -1,20 +1,20 @@
-"""The geometry of several questions at once, and how two versions of a judge differ."""
+"""Principal angles over several questions at once, and the change between versions of a judge."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from venire.validation.audits.geometry import FLOOR_RATERS, against_floor, chance, degrees
-from venire.validation.audits.panel import Panel, Run
-from venire.validation.audits.permutation_null import p_value, shuffles
-from venire.validation.audits.rows import CONSTANT, Sample, undefined
+from venire.validation.audits.geometry import BASELINE_RATERS, degrees, human_baseline, null_angle
+from venire.validation.audits.panel import JudgeRun, Panel
+from venire.validation.audits.permutation_null import group_permutations, p_value
+from venire.validation.audits.sample import CONSTANT, Sample, undefined
 from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import quotient
 
-ENERGY, SHUFFLES = 0.95, 300
+VARIANCE_KEPT, PERMUTATIONS = 0.95, 300
 
 STACKED = declare_table(
     "stacked",
@@ -42,25 +42,25 @@ def audit_stacked(panels: Sequence[Panel]) -> Iterator[Row]:
         if sample.size <= 2 * len(own):  # the two spaces would meet whatever the scores
             continue
         held = []
-        for seats in zip(*(pool.held_out(FLOOR_RATERS) for pool in pools), strict=False):
-            rater, rest = (_stack(own, columns) for columns in zip(*seats, strict=True))
-            seated = sample.having(*rest)
-            if seated.size > 2 * len(own):
-                blocks = (_covariance_blocks(seated, one, rest) for one in (rater, scores))
-                rater_angle, judge_angle = (_largest_angle(*own) for own in blocks)
+        for held_out in zip(*(pool.held_out(BASELINE_RATERS) for pool in pools), strict=False):
+            rater, rest = (_stack(own, columns) for columns in zip(*held_out, strict=True))
+            rated = sample.having(*rest)
+            if rated.size > 2 * len(own):
+                blocks = (_covariance_blocks(rated, one, rest) for one in (rater, scores))
+                rater_angle, judge_angle = (_largest_angle(*three) for three in blocks)
                 held.append((rater_angle, judge_angle))
-        figures = _together(sample, scores, means) | against_floor(sample, held, pools[0])
-        angle, p = figures["angle"].value, None
-        figures["angle_chance"] = undefined(CONSTANT)
+        stats = _stacked_statistics(sample, scores, means) | human_baseline(sample, held, pools[0])
+        angle, p = stats["angle"].value, None
+        stats["angle_chance"] = undefined(CONSTANT)
         if angle is not None:
-            null = _null(own[0], sample, scores, means)
-            figures["angle_chance"], p = chance(null), p_value(null, angle)
+            null = _null_angles(own[0], sample, scores, means)
+            stats["angle_chance"], p = null_angle(null), p_value(null, angle)
         extras = {"p": p, "questions": ", ".join(panel.question for panel in own)}
-        yield STACKED.row({"judge": judge, "pool": name}, sample.size, figures, extras)
+        yield STACKED.row({"judge": judge, "pool": name}, sample.size, stats, extras)
 
 
 def audit_versions(panels: Sequence[Panel], before: str, after: str) -> Iterator[Row]:
-    """Each of the two is a judge, or `judge@condition`."""
+    """Decompose the change from `before` to `after`, each a judge or `judge@condition`."""
     for name in dict.fromkeys(name for panel in panels for name in panel.pools):
         found = [(p, run_named(p, before), run_named(p, after)) for p in panels if name in p.pools]
         own = [(panel, old, new) for panel, old, new in found if old and new]
@@ -73,11 +73,11 @@ def audit_versions(panels: Sequence[Panel], before: str, after: str) -> Iterator
         trios = zip(olds, news - olds, means, strict=True)
         gram = np.sum([sample.covariances(*trio) for trio in trios], axis=0)
         about = {"before": before, "after": after, "pool": name}
-        questions = ", ".join(panel.question for panel in used)
-        yield VERSIONS.row(about, sample.size, _change(sample, gram), {"questions": questions})
+        extras = {"questions": ", ".join(panel.question for panel in used)}
+        yield VERSIONS.row(about, sample.size, _decompose_change(sample, gram), extras)
 
 
-def run_named(panel: Panel, name: str) -> Run | None:
+def run_named(panel: Panel, name: str) -> JudgeRun | None:
     named = (run for run in panel.runs if f"{run.judge}@{run.condition}" == name)
     return panel.main.get(name) or next(named, None)
 
@@ -88,7 +88,7 @@ def _stack(panels: Sequence[Panel], columns: Sequence[Floats]) -> Floats:
     return np.array([series.reindex(panels[0].ids).to_numpy() for series in own])
 
 
-def _change(sample: Sample, gram: Floats) -> dict[str, Estimate]:
+def _decompose_change(sample: Sample, gram: Floats) -> dict[str, Estimate]:
     """From the inner products of the old scores s, the change d and the raters' means h."""
     (ss, sd, sh), (_, dd, dh), hh = gram[:, 0].T, gram[:, 1].T, gram[:, 2, 2]
     share = quotient(sh, ss)
@@ -107,7 +107,7 @@ def _change(sample: Sample, gram: Floats) -> dict[str, Estimate]:
     }
 
 
-def _together(sample: Sample, scores: Floats, means: Floats) -> dict[str, Estimate]:
+def _stacked_statistics(sample: Sample, scores: Floats, means: Floats) -> dict[str, Estimate]:
     blocks = _covariance_blocks(sample, scores, means)
     own, theirs, cross = (np.trace(block, axis1=1, axis2=2) for block in blocks)
     return {
@@ -124,18 +124,18 @@ def _covariance_blocks(sample: Sample, x: Floats, y: Floats) -> tuple[Floats, Fl
     return matrix[:, :size, :size], matrix[:, size:, size:], matrix[:, :size, size:]
 
 
-def _null(panel: Panel, sample: Sample, scores: Floats, means: Floats) -> Floats:
+def _null_angles(panel: Panel, sample: Sample, scores: Floats, means: Floats) -> Floats:
     x, y = (m[:, sample.used] - m[:, sample.used].mean(axis=1)[:, None] for m in (scores, means))
-    batches = shuffles(panel.groups[sample.used], SHUFFLES, panel.seed)
+    batches = group_permutations(panel.groups[sample.used], PERMUTATIONS, panel.seed)
     cross = np.concatenate([x @ y.T[orders] for orders in batches])
     return _largest_angle((x @ x.T)[None], (y @ y.T)[None], cross)
 
 
 def _rank(covariances: Floats) -> Floats:
     """How many directions hold 95% of the variance. NaN if there is none."""
-    energy = np.linalg.eigvalsh(np.nan_to_num(covariances))[:, ::-1].cumsum(axis=1)
-    needed = 1 + (energy < ENERGY * energy[:, -1:] * (1 - 1e-12)).sum(axis=1)
-    return np.where(energy[:, -1] > 0, needed, np.nan)
+    variance = np.linalg.eigvalsh(np.nan_to_num(covariances))[:, ::-1].cumsum(axis=1)
+    needed = 1 + (variance < VARIANCE_KEPT * variance[:, -1:] * (1 - 1e-12)).sum(axis=1)
+    return np.where(variance[:, -1] > 0, needed, np.nan)
 
 
 def _largest_angle(first: Floats, second: Floats, cross: Floats) -> Floats:
@@ -145,8 +145,8 @@ def _largest_angle(first: Floats, second: Floats, cross: Floats) -> Floats:
         return np.full(len(cross), np.nan)
     bases = []
     for covariances in (first, second):
-        energy, axes = np.linalg.eigh(np.nan_to_num(covariances))
-        lengths = np.sqrt(np.abs(energy[:, None, -int(rank) :]))
+        variance, axes = np.linalg.eigh(np.nan_to_num(covariances))
+        lengths = np.sqrt(np.abs(variance[:, None, -int(rank) :]))
         bases.append(quotient(axes[:, :, -int(rank) :], lengths))
     overlap = bases[0].transpose(0, 2, 1) @ cross @ bases[1]
     least = np.linalg.svd(np.nan_to_num(overlap), compute_uv=False)[:, -1].astype(float)

@@ -1,12 +1,12 @@
-"""Whether one pool rates higher than another, with raters and items both counted as sampled."""
+"""The difference of two pools' means, with raters and items both treated as random effects."""
 
 from collections.abc import Sequence
 from math import sqrt
 
+from venire.validation.stats.bootstrap import MIN_GROUPS, too_few_groups
 from venire.validation.stats.data import Ints, renumber, totals
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.means import ItemMeans
-from venire.validation.stats.resampling import MIN_GROUPS, too_few_groups
+from venire.validation.stats.mean_reliability import ItemMeans
 
 
 def mean_shift(first: ItemMeans, second: ItemMeans, group: Ints) -> tuple[Estimate, float | None]:

@@ -1,4 +1,4 @@
-"""What all audits share: one way to resample, and one kind of row for the results."""
+"""The cluster bootstrap on subsets of the items, which every audit uses."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -8,9 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from venire.validation.stats.data import Floats, Ints, Mask
-from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import (
+from venire.validation.stats.bootstrap import (
     RESAMPLES,
     Z95,
     Resampler,
@@ -18,8 +16,10 @@ from venire.validation.stats.resampling import (
     pearson_draws,
     quotient,
 )
+from venire.validation.stats.data import Floats, Ints, Mask
+from venire.validation.stats.estimates import Estimate
 
-WHOLE = {"by": "", "label": ""}  # the keys of a row that covers all items
+ALL_ITEMS = {"by": "", "label": ""}  # the keys of a row that covers all items
 CONSTANT = "the judge or the raters give every item the same answer"
 
 
@@ -28,7 +28,7 @@ def undefined(reason: str) -> Estimate:
 
 
 def above(estimate: Estimate, bound: float) -> bool:
-    """Whether the whole interval lies above the bound."""
+    """Whether the whole confidence interval lies above the bound."""
     return estimate.low is not None and estimate.low > bound
 
 
@@ -38,7 +38,7 @@ def below(estimate: Estimate, bound: float) -> bool:
 
 @dataclass(frozen=True)
 class Sample:
-    """Some of the items, with the resamples of all.
+    """A subset of the items, with the bootstrap resamples of all of them.
 
     A statistic is an array of draws: its value, then its value in each resample. Samples that
     were narrowed from one share their resamples, so their draws may be subtracted.
@@ -95,13 +95,13 @@ class Sample:
     def estimate(
         self, draws: Floats, least: float = -np.inf, most: float = np.inf, why: str = CONSTANT
     ) -> Estimate:
-        """`why` is the reason to give if the value is undefined although there are items."""
+        """The estimate from these draws. `why` is the reason if there are items but no value."""
         if not np.isfinite(draws[0]):
             return undefined(why if self.size >= 3 else "too few items have the answers it needs")
         return replace(self.resampler, groups=self.groups).estimate(draws, least, most)
 
     def rate(self, draws: Floats, least: float = 0, why: str = CONSTANT) -> Estimate:
-        """A share, or with `least=-1` a difference of shares.
+        """The estimate of a proportion, or with `least=-1` of a difference of proportions.
 
         What was never seen is in no resample, so the interval is at least as wide as Wilson's
         for a share of 0.
@@ -114,9 +114,11 @@ class Sample:
         return Estimate(found.value, float(max(low, least)), min(high, 1.0))
 
 
-def parts(size: int, facets: Mapping[str, pd.Series]) -> Iterator[tuple[dict[str, str], Ints]]:
+def facet_subsets(
+    size: int, facets: Mapping[str, pd.Series]
+) -> Iterator[tuple[dict[str, str], Ints]]:
     """The keys and positions of all items, then of those with each label of each facet."""
-    yield WHOLE, np.arange(size)
+    yield ALL_ITEMS, np.arange(size)
     for facet, labels in facets.items():
         codes, names = pd.factorize(labels, sort=True)
         for code, name in enumerate(names):

@@ -1,12 +1,12 @@
-"""A pool's item means, and how much of their spread is noise."""
+"""A pool's item means, and their reliability, ICC(k)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from venire.validation.stats.data import Floats, Norms, Pool, Ratings, renumber, totals, varies
+from venire.validation.stats.bootstrap import Resampler, quotient
+from venire.validation.stats.data import Floats, Norms, PoolData, Ratings, renumber, totals, varies
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.resampling import Resampler, quotient
 
 # Bounds on the table of items by nominal answers.
 MAX_SHARES = 5_000_000
@@ -15,7 +15,7 @@ MAX_MERGED = 0.05  # of the ratings; merging more would pass off disagreement as
 
 
 @dataclass(frozen=True)
-class Coding:
+class AnswerCoding:
     """Turns answers into columns that can be averaged.
 
     Ordered answers are one column, as they are. Two nominal answers are one column of 0 and 1.
@@ -27,7 +27,7 @@ class Coding:
     merged_share: float = 0
 
     @classmethod
-    def nominal(cls, values: Floats, items: int) -> "Coding":
+    def nominal(cls, values: Floats, items: int) -> "AnswerCoding":
         answers, counts = np.unique(values, return_counts=True)
         most = int(np.clip(MAX_SHARES // max(items, 1), *ANSWER_LIMITS))
         if len(answers) <= 2:
@@ -64,6 +64,8 @@ class Coding:
 
 @dataclass(frozen=True)
 class ItemMeans:
+    """A pool's item means, with the variance components behind their reliability."""
+
     mean: Floats  # items by columns
     spread: Floats  # per item; its average is the variance of the means
     noise: Floats  # per item; its average is the part of that variance that is noise
@@ -71,7 +73,7 @@ class ItemMeans:
     level_df: float
 
     @classmethod
-    def of(cls, pool: Pool, coding: Coding) -> "ItemMeans":
+    def of(cls, pool: PoolData, coding: AnswerCoding) -> "ItemMeans":
         """For two or more items, each with two or more ratings."""
         items = len(pool.items)
         if isinstance(pool, Norms):
@@ -87,15 +89,15 @@ class ItemMeans:
         return cls(mean, spread, noise, max(float(leniency.mean()), 0), _rater_df(pool))
 
 
-def consensus(means: ItemMeans, resampler: Resampler) -> Estimate:
-    """The reliability of the pool mean: the share of the item means' variance that is not noise."""
+def mean_reliability(means: ItemMeans, resampler: Resampler) -> Estimate:
+    """ICC(k), the key `consensus`: the share of the item means' variance that is not noise."""
     if not varies(means.mean):
         return Estimate(None, reason="every item has the same mean")
     noise, spread = resampler.means(means.noise, means.spread)
     return resampler.estimate(np.nan_to_num(1 - quotient(noise, spread)), 0, 1)
 
 
-def _summarise(ratings: Ratings, coding: Coding) -> tuple[Floats, Floats, Floats | None]:
+def _summarise(ratings: Ratings, coding: AnswerCoding) -> tuple[Floats, Floats, Floats | None]:
     """Each item's mean and variance, and its term in the variance that leniency brings."""
     items, others = len(ratings.items), (ratings.counts - 1)[ratings.row]
     mean, variance, pull = np.empty((items, coding.width)), np.zeros(items), np.zeros(items)
@@ -104,10 +106,10 @@ def _summarise(ratings: Ratings, coding: Coding) -> tuple[Floats, Floats, Floats
         values = coding.column(ratings.value, index)
         mean[:, index] = ratings.per_item(values) / ratings.counts
         off = values - mean[:, index][ratings.row]
-        lean = off / others
-        variance += ratings.per_item(off * lean)
+        deviation = off / others
+        variance += ratings.per_item(off * deviation)
         if rater is not None:
-            pull += ratings.per_item(lean * totals(rater, lean)[rater]) / items
+            pull += ratings.per_item(deviation * totals(rater, deviation)[rater]) / items
     if rater is None:
         return mean, variance, None
     # As in alpha, a square of a sum moves twice as fast as its terms.
