@@ -5,14 +5,24 @@ values against these types.
 """
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Interval
 
 from venire._util.flags import Flag
 
+
+class _Stripped:
+    """Has pydantic check a string as it does a spec's `Text`: stripped, and not empty."""
+
+    def __get_pydantic_core_schema__(self, source: type, handler: Any) -> Any:
+        return handler(source) | {"strip_whitespace": True, "min_length": 1}
+
+
+Name = Annotated[str, _Stripped()]
 TaskName = Literal["rating", "grounding", "ranking"]
-Names = tuple[str, ...]
+Trainer = Literal["trl", "verl"]
+Names = tuple[Name, ...]
 PromptFile = Annotated[Path | None, Flag("Your own wording, in YAML.", "FILE")]
 
 
@@ -20,16 +30,16 @@ class JudgeFlags:
     """What is judged, under which conditions, and how often."""
 
     dry_run: Annotated[bool, Flag("Only show the cost.")] = False
-    limit: Annotated[int | None, Ge(1), Flag("At most N items, N probes and N triplets.", "N")] = (
-        None
-    )
-    name: Annotated[str | None, Flag("The judge's name. Default: the model's.", "NAME")] = None
-    origin: Annotated[str | None, Flag("The pool of the model's developer.", "POOL")] = None
+    limit: Annotated[
+        int | None, Ge(1), Flag("At most N items, N probes and N triplets.", metavar="N")
+    ] = None
+    name: Annotated[Name | None, Flag("The judge's name. Default: the model's.", "NAME")] = None
+    origin: Annotated[Name | None, Flag("The pool of the model's developer.", "POOL")] = None
     task: Annotated[
         tuple[TaskName, ...], Flag("rating, grounding or ranking. Default: all.", "NAME")
     ] = ()
     question: Annotated[Names, Flag("A question, or all.", "NAME")] = ()
-    split: Annotated[str | None, Flag("Default: test.", "NAME")] = None
+    split: Annotated[Name | None, Flag("Default: test.", "NAME")] = None
     language: Annotated[Names, Flag("A pool's language, or all.", "CODE")] = ()
     persona: Annotated[Names, Flag("neutral, basic:POOL, advanced:POOL or all.", "NAME")] = ()
     examples: Annotated[Names, Flag("none, POOL, POOL:VARIANT or all.", "DESIGN")] = ()
@@ -71,8 +81,6 @@ class ModelFlags:
 class TrainingFlags:
     """How triplets are exported as a training set."""
 
-    trainer: Annotated[Literal["trl", "verl"], Flag("Whose layout. Default: trl.", "trl|verl")] = (
-        "trl"
-    )
+    trainer: Annotated[Trainer, Flag("Whose layout. Default: trl.", "trl|verl")] = "trl"
     orders: Annotated[Literal[1, 2, 6], Flag("Orders of each triplet. Default: 1.", "1|2|6")] = 1
     prompts: PromptFile = None

@@ -1,99 +1,47 @@
-"""The keyword arguments of `venire.judge`, and their checked form."""
+"""Checks the options of `judge` and `export-training`, which `judges.flags` declares."""
 
-from collections.abc import Callable, Mapping, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import ValidationError, ValidationInfo, field_validator
 
-from venire._util.errors import InputError, check_keywords, combine_errors, did_you_mean
-from venire.judges.judge_result import JudgePlan
-from venire.specs.base import Checked, Model, Text
+from venire._util.errors import InputError, combine_errors, did_you_mean
+from venire.judges.flags import JudgeFlags, ModelFlags, TrainingFlags
+from venire.judges.flags import TaskName as TaskName
+from venire.specs.base import Checked, Model
 from venire.specs.chat import ChatModel
 from venire.specs.mistakes import mistakes_in
 
 ALL = "all"
 PRESETS = {"grid": {"task": "rating", "language": ALL, "persona": ALL, "examples": ("none", ALL)}}
 
-Names = str | Sequence[str] | None
+JudgeOptions: TypeAlias = Mapping[str, Any]  # keyword arguments, not yet checked
 
 
-class JudgeOptions(TypedDict, total=False):
-    """Each is named like its flag, and docs/judges.md explains it."""
+class Settings(JudgeFlags, Model):
+    """The checked options of `judge`, apart from those of its model."""
 
-    dry_run: bool
-    on_plan: Callable[[JudgePlan], None] | None  # called before anything is sent
-    name: str | None
-    origin: str | None
-    # What is judged.
-    task: Names
-    question: Names
-    split: str | None
-    limit: int | None
-    # Conditions.
-    preset: str | None
-    language: Names
-    persona: Names
-    examples: Names
-    prompts: str | PathLike[str] | None
-    blank: bool
-    clean_edits: bool
-    orders: int | None
-    # Answers.
-    samples: int | None
-    attempts: int | None
-    temperature: float | None
-    constrain: bool | None
-    # The model.
-    price: str | tuple[float, float] | None
-    budget_usd: float | None
-    base_url: str | None
-    requests_per_minute: float | None
-    concurrency: int | None
-    timeout_seconds: float | None
-    thinking_tokens: int | None
-    image_tokens: int | None
-    reasoning: str | None
-    api_version: str | None
-    revision: str | None
-    device: str | None
-    tiles: bool | None
-    ray: str | None
+    ray: str | None = None  # its flag is shared with `build`
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _one_name_for_several(cls, value: object, info: ValidationInfo) -> object:
+        repeatable = cls.model_fields[str(info.field_name)].default == ()
+        return (value,) if repeatable and isinstance(value, str) else value
 
 
-def _listed(names: object) -> object:
-    return (names,) if isinstance(names, str) else names
+class TrainingSettings(TrainingFlags, Model):
+    """The checked options of `export-training`."""
 
 
-Several = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
-TaskName = Literal["rating", "grounding", "ranking"]
-
-
-class Settings(Model):
-    dry_run: bool = False
-    name: Text | None = None
-    origin: Text | None = None
-    task: Annotated[tuple[TaskName, ...], BeforeValidator(_listed)] = ()
-    question: Several = ()
-    split: Text | None = None
-    limit: Annotated[int, Field(ge=1)] | None = None
-    language: Several = ()
-    persona: Several = ()
-    examples: Several = ()
-    prompts: Path | None = None
-    blank: bool = False
-    clean_edits: bool = False
-    orders: Literal[2, 6] = 2
-    samples: Annotated[int, Field(ge=1, le=100)] = 1
-    attempts: Annotated[int, Field(ge=1, le=10)] = 3
-    temperature: Annotated[float, Field(ge=0, le=2)] = 0
-    constrain: bool = False
-    ray: str | None = None
+def read_training_options(options: Mapping[str, Any]) -> TrainingSettings:
+    return checked(TrainingSettings, _given(options, [*TrainingSettings.model_fields]))
 
 
 def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]:
-    given = stated(options, JudgeOptions)
+    """The model of this name, and the other settings. A wrong option is an `InputError`."""
+    model_keys = ModelFlags.__annotations__
+    given = _given(options, [*Settings.model_fields, *model_keys, "on_plan"])
     given.pop("on_plan", None)
     if (preset := given.pop("preset", None)) is not None:
         if preset not in PRESETS:
@@ -101,10 +49,10 @@ def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]
                 f"Unknown preset '{preset}'.", "--preset", did_you_mean(preset, PRESETS)
             )
         given = PRESETS[preset] | given
-    of_model = {key: given.pop(key) for key in ChatModel.model_fields if key in given}
+    of_model = {key: given.pop(key) for key in model_keys if key in given}
     model = checked(ChatModel, {"model": name, **of_model})
-    settings = checked(Settings, {"constrain": not model.remote} | given)
-    if settings.constrain and model.remote:
+    settings = checked(Settings, {"constrain": model.constrains} | given)
+    if settings.constrain and not model.constrains:
         what = "Only a `transformers` model can be held to the allowed answers."
         raise InputError(what, "--constrain", "Remove it.")
     if not model.remote and not settings.temperature:
@@ -116,14 +64,20 @@ def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]
     return model, settings
 
 
-def stated(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
-    """The options that have a value. `kind` is their TypedDict."""
-    check_keywords(options, kind)
+def _given(options: Mapping[str, Any], known: Sequence[str]) -> dict[str, Any]:
+    """The options that have a value. Python lets any keyword through `**options`."""
+    for key in options:
+        if key not in known:
+            raise InputError(f"Unknown argument '{key}'.", fix=did_you_mean(key, known))
     return {key: value for key, value in options.items() if value not in (None, (), [])}
 
 
+def stated(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
+    return _given(options, [*kind.__annotations__])
+
+
 def checked(kind: type[Checked], given: dict[str, Any]) -> Checked:
-    """Mistakes are reported under the flag's name."""
+    """Validate options, and report each mistake under its flag's name."""
     try:
         return kind.model_validate(given)
     except ValidationError as error:

@@ -1,24 +1,24 @@
-"""A model that is asked about images and answers in text."""
+"""The settings of a chat model, which is asked about images and answers in text."""
 
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from venire._util.redaction import NO_PASSWORD, holds_secret
-from venire.specs.base import Mistake, Model, Name, Private, Text, must_know
-from venire.specs.provided import Provided
+from venire._util.text import join_words
+from venire.specs.base import Mistake, Model, Name, Private, Text
+from venire.specs.provided import ModelSpec
+from venire.specs.registry import CHAT, provider_class, registered
 
-PROVIDERS = ("gemini", "openai", "transformers")
 FREE = "free"
 
-_REMOTE = ("gemini", "openai")
-_ONLY_FOR = {
-    "base_url": ("openai",),
-    "api_version": ("gemini",),
-    **dict.fromkeys(("price", "reasoning", "concurrency"), _REMOTE),
-    **dict.fromkeys(("revision", "device", "tiles"), ("transformers",)),
-}
+# Only some providers read these keys: remote ones, and those that list them as `spec_keys`.
+_PROVIDER_KEYS = (
+    *("base_url", "api_version", "price", "reasoning", "concurrency"),
+    *("revision", "device", "tiles"),
+)
+_REMOTE_KEYS = ("price", "concurrency")
 
 
 class TokenPrice(Model):
@@ -32,11 +32,11 @@ class TokenPrice(Model):
         return (sent * self.input + received * self.output) / 1e6
 
 
-class ChatModel(Provided):
+class ChatModel(ModelSpec):
     """A vision model, and the terms on which it is called."""
 
     model: Text
-    """`gemini/<name>`, `openai/<name>` or `transformers/<Hub id or folder>`."""
+    """`gemini/<name>`, `openai/<name>`, `transformers/<Hub id or folder>`, or a plug-in's."""
     price: TokenPrice | None = None
     """A remote model's list price, like `{input: 0.5, output: 3}`, or `free`."""
     budget_usd: Annotated[float, Field(ge=0)] | None = None
@@ -66,7 +66,13 @@ class ChatModel(Provided):
 
     @property
     def remote(self) -> bool:
-        return self.provider in _REMOTE
+        """Whether a service runs the model, and not this machine or its cluster."""
+        return bool(provider_class(CHAT, self.provider).remote)
+
+    @property
+    def constrains(self) -> bool:
+        """Whether the model can be held to the allowed answers (constrained decoding)."""
+        return not self.remote and bool(provider_class(CHAT, self.provider).constrains)
 
     def output_tokens(self, answer_tokens: int) -> int:
         """The longest reply that is allowed, for an answer of this length."""
@@ -75,12 +81,14 @@ class ChatModel(Provided):
 
     @field_validator("model")
     @classmethod
-    def _names_a_provider(cls, model: str) -> str:
+    def _names_a_provider(cls, model: str, info: ValidationInfo) -> str:
         provider, _, name = model.partition("/")
         if not name:
             fix = "Write `gemini/<name>`, `openai/<name>` or `transformers/<Hub id or folder>`."
             raise Mistake(f"'{model}' does not name a provider and a model.", fix)
-        must_know("provider", provider, PROVIDERS)
+        if not _in_release(info) and not hasattr(provider_class(CHAT, provider), "spec_keys"):
+            fix = "Its class must derive from venire.providers.chat.ChatProvider."
+            raise Mistake(f"The provider '{provider}' is no chat provider.", fix)
         return model
 
     @field_validator("price", mode="before")
@@ -111,9 +119,25 @@ class ChatModel(Provided):
         return address.rstrip("/")
 
     @model_validator(mode="after")
-    def _keys_fit_the_provider(self) -> Self:
-        for key, providers in _ONLY_FOR.items():
-            if getattr(self, key) is not None and self.provider not in providers:
-                fix = f"Remove it. It is for {' and '.join(providers)}."
+    def _keys_fit_the_provider(self, info: ValidationInfo) -> Self:
+        if _in_release(info):
+            return self
+        for key in _PROVIDER_KEYS:
+            if getattr(self, key) is not None and not _reads(self.provider, key):
+                readers = [name for name in registered(CHAT) if _reads(name, key)]
+                fix = f"Remove it. It is for {join_words(sorted(readers))}."
                 raise Mistake(f"`{key}` has no effect on a {self.provider} model.", fix, key)
         return self
+
+
+def _in_release(info: ValidationInfo) -> bool:
+    """Only a release's spec is read from JSON. It must open where its plug-ins are missing."""
+    return info.mode == "json"
+
+
+def _reads(provider: str, key: str) -> bool:
+    try:
+        kind = provider_class(CHAT, provider)
+        return bool(kind.remote if key in _REMOTE_KEYS else key in kind.spec_keys)
+    except (Mistake, AttributeError):  # a broken plug-in that the user did not name
+        return False

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from venire.specs.base import Mistake, Model, Name, Text
-from venire.specs.provided import Provided
+from venire.specs.provided import ModelSpec
 
 SCENES = "scenes"
 
 Method = Literal["edit", "neutral", "noise", "switch"]
 
 
-class Generator(Provided):
+class Generator(ModelSpec):
     """What draws the images."""
 
     model: Text

@@ -1,4 +1,4 @@
-"""A model that is named by its provider."""
+"""Model names of the form `<provider>/<model>`."""
 
 import re
 from pathlib import PureWindowsPath
@@ -8,7 +8,9 @@ from venire.specs.base import Model, Text
 from venire.specs.hub import REPO_PATTERN
 
 
-class Provided(Model):
+class ModelSpec(Model):
+    """A part of the spec that names a model."""
+
     model: Text
 
     @property

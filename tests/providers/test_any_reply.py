@@ -15,7 +15,7 @@ from venire.inference.chat_client import ChatClient
 from venire.providers.chat import Reply
 from venire.providers.gemini.failures import failure
 from venire.providers.gemini.models import MODELS
-from venire.providers.gemini.replies import read_reply
+from venire.providers.gemini.replies import read_image_reply
 from venire.specs.chat import ChatModel
 
 USAGE = {"promptTokenCount": 9, "candidatesTokenCount": 1200, "thoughtsTokenCount": 5}
@@ -51,10 +51,10 @@ def read(provider, raw):
 @examples(150)
 @given(bodies(*GEMINI))
 def test_any_reply_gives_an_image_or_a_reason_and_a_real_cost(raw):
-    drawing = read_reply(raw, MODEL)
-    assert (drawing.image is not None) == (drawing.outcome == "ok")
-    assert drawing.usd is None or 0 <= drawing.usd < math.inf
-    assert all(text.encode() is not None for text in (drawing.detail, *drawing.provenance.values()))
+    result = read_image_reply(raw, MODEL)
+    assert (result.image is not None) == (result.outcome == "ok")
+    assert result.usd is None or 0 <= result.usd < math.inf
+    assert all(text.encode() is not None for text in (result.detail, *result.provenance.values()))
 
 
 @pytest.mark.parametrize(("provider", "sound"), [("gemini", GEMINI), ("openai", OPENAI)])
@@ -72,8 +72,8 @@ def test_a_fault_beside_the_answer_does_not_lose_it():
     body = openai("4 \ud83d") | {"usage": {"prompt_tokens": -9}, "model": 7}
     assert read("openai", json.dumps(body).encode()) == Reply("4 ?")
     drawn = GEMINI[1] | {"usageMetadata": {"candidatesTokenCount": float("nan")}}
-    drawing = read_reply(json.dumps(drawn).encode(), MODEL)
-    assert (drawing.image, drawing.usd) == (bytes(3), None)
+    result = read_image_reply(json.dumps(drawn).encode(), MODEL)
+    assert (result.image, result.usd) == (bytes(3), None)
 
 
 @examples(30)
@@ -83,8 +83,8 @@ def test_what_a_model_said_or_drew_reads_back(text, image):
         reply = read(provider, json.dumps(body).encode())
         assert (reply.text, reply.outcome, reply.tokens) == (text, "ok", (9, 1205))
     drawn = gemini({"inlineData": {"data": base64.b64encode(image).decode()}})
-    drawing = read_reply(json.dumps(drawn).encode(), MODEL)
-    assert (drawing.image, drawing.usd) == (image, pytest.approx(MODEL.usd(9, 85, 1120)))
+    result = read_image_reply(json.dumps(drawn).encode(), MODEL)
+    assert (result.image, result.usd) == (image, pytest.approx(MODEL.usd(9, 85, 1120)))
 
 
 @examples(40)

@@ -7,6 +7,7 @@ from tests.support.chat_contract import check_contract, name_the_colour, plain
 from tests.support.fake_servers.chat import PRICE, Fault, gemini_server, openai_server
 from venire._util.errors import InputError
 from venire.inference.chat_client import ChatClient
+from venire.judges.flags import ModelFlags
 from venire.providers.chat import ChatRequest, Turn, user
 from venire.specs.chat import ChatModel
 from venire.workspace.store import open_workspace
@@ -211,3 +212,7 @@ def test_a_folder_is_known_by_its_content_and_never_by_its_path(tmp_path, worksp
     assert first.identity == chat("b", "one").identity != chat("a", "two").identity
     with pytest.raises(InputError, match="neither a folder nor a Hub id"):
         ChatClient(ChatModel(model="transformers/../missing"), workspace)
+
+
+def test_every_key_of_a_chat_model_is_a_flag_of_judge():
+    assert {"model", *ModelFlags.__annotations__} == set(ChatModel.model_fields)

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -12,29 +11,24 @@ import pytest
 
 from tests.support.fake_servers.gemini import serving
 from tests.support.generated_study import Study
+from tests.support.plugins import install, install_example
 from tests.support.tiny_pipelines import OPTIONS, save_pipeline
 from venire import Benchmark
 from venire._util.images import clean_image, decode
 from venire.providers.images import ImageRequest
-from venire.providers.registry import GROUP, image_provider
+from venire.providers.registry import image_provider
 from venire.specs.base import Mistake
 from venire.specs.generator import Generator
 
 REQUEST = ImageRequest("A bowl of soup.", "1:1", seed=7)
-MANUAL = Path(__file__).parents[2] / "docs" / "generation.md"
 
 
 @pytest.fixture
 def swatches(tmp_path_factory, monkeypatch):
     """Installs the provider that the manual gives as its example."""
     site = tmp_path_factory.mktemp("site")
-    code = re.search(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
-    (site / "swatches.py").write_text(code)
-    (info := site / "swatches-1.0.dist-info").mkdir()
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: swatches\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(
-        f"[{GROUP}]\nswatches = swatches:Swatches\nbroken = swatches_missing:Nothing\n"
-    )
+    install_example("generation.md", site)
+    install("", "broken", "venire.image_providers", {"broken": "swatches_missing:Nothing"}, site)
     monkeypatch.syspath_prepend(site)
 
 
@@ -74,15 +68,15 @@ def test_a_provider_keeps_the_contract(generator, tmp_path):
             requests.append(replace(REQUEST, prompt="Make it noodles.", reference=reference))
             raws.append(provider.send(requests[-1]))
 
-    drawings = [unopened.read(raw) for raw in raws]
-    assert drawings == [provider.read(raw) for raw in raws]
-    assert len({drawing.image for drawing in drawings}) == len(drawings)
-    for request, drawing in zip(requests, drawings, strict=True):
-        width, height = decode(drawing.image).size
+    results = [unopened.read(raw) for raw in raws]
+    assert results == [provider.read(raw) for raw in raws]
+    assert len({result.image for result in results}) == len(results)
+    for request, result in zip(requests, results, strict=True):
+        width, height = decode(result.image).size
         assert width > height if request.aspect == "3:2" else width == height
-        assert drawing.outcome == "ok"
-        assert 0 <= drawing.usd <= provider.price(request).at_most
-        assert str(tmp_path) not in json.dumps([info.name, dict(drawing.provenance)])
+        assert result.outcome == "ok"
+        assert 0 <= result.usd <= provider.price(request).at_most
+        assert str(tmp_path) not in json.dumps([info.name, dict(result.provenance)])
 
 
 def test_a_free_provider_from_another_package_builds_without_a_budget(tmp_path, swatches):

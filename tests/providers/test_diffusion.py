@@ -164,7 +164,7 @@ def test_a_failed_allocation_stops_resumably(tiny):
 @pytest.mark.usefixtures("tiny")
 @pytest.mark.parametrize(("gib", "offload"), [(24, "none"), (16, "model"), (8, "layers")])
 def test_offload_starts_as_low_as_the_weights_allow(gib, offload):
-    from venire.providers.diffusion.placement import least_offload
+    from venire.providers.diffusion.offload import least_offload
 
     assert least_offload([8 * 10**9, 8 * 10**9, 10**8], 1024**2, gib * 2**30) == offload
 

@@ -34,10 +34,10 @@ def provenances(folder):
     ],
 )
 def test_a_whole_build(tiny, tmp_path, monkeypatch, family, match, calls, edited):
-    from venire.providers.diffusion.painter import Painter
+    from venire.providers.diffusion.pipeline import LoadedPipeline
 
-    loads, load = [], Painter.load
-    monkeypatch.setattr(Painter, "load", lambda *args: loads.append(load(*args)))
+    loads, load = [], LoadedPipeline.load
+    monkeypatch.setattr(LoadedPipeline, "load", lambda *args: loads.append(load(*args)))
     benchmark = diffusion_study(tmp_path, tiny(family), match)
     with denoiser_calls() as steps:
         built = benchmark.build()

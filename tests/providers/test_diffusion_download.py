@@ -1,4 +1,4 @@
-"""The real Hub client and diffusers, downloading a tiny model from a stand-in on loopback."""
+"""The real Hub client and diffusers, downloading a tiny model from a fake Hub on loopback."""
 
 import hashlib
 import json

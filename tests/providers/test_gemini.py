@@ -11,8 +11,8 @@ from tests.support.generated_study import Study
 from venire._util.errors import InputError, StoppedError
 from venire._util.images import decode
 from venire.providers.errors import BusyError, LostError
-from venire.providers.gemini import GeminiImages
 from venire.providers.gemini.failures import failure
+from venire.providers.gemini.images import GeminiImages
 from venire.providers.gemini.models import MODELS
 from venire.providers.images import ImageRequest
 from venire.specs.generator import Generator

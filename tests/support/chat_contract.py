@@ -1,4 +1,4 @@
-"""What every chat provider must do. The stand-ins and the real local model all go through it."""
+"""What every chat provider must do. The fake servers and the real local model go through it."""
 
 import io
 from dataclasses import replace

@@ -1,6 +1,6 @@
 """Real diffusers pipelines with a few random weights, built from configs with no network.
 
-They show that prompts, noise and references reach the right place, and nothing about pictures.
+They show that prompts, noise and references reach the right place, and nothing about image quality.
 Use one as `model: diffusers/<folder>` with `options: OPTIONS`.
 """
 
@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import yaml
 
 import venire
-from venire.providers.diffusion import DiffusionImages
+from venire.providers.diffusion.images import DiffusionImages
 from venire.specs.generator import Generator
 
 OPTIONS = {"size": 64, "steps": 4, "device": "cpu"}

@@ -1,17 +1,21 @@
-"""What a call to a model is, and how one that got no answer tells the runner what to do.
+"""The errors with which a provider tells the runner what to do about a failed call.
 
-Beside these errors, a `StoppedError` from a call ends the run resumably and at no cost.
+Beside these, a `StoppedError` from a call ends the run resumably and at no cost.
 """
 
 
 class BusyError(Exception):
-    """The service turned the call away and charged nothing. Wait, and send it again."""
+    """The service turned the call away and charged nothing. venire waits, and sends it again.
+
+    Args:
+        reason: Shown to the user if the service stays busy.
+        wait: Seconds, if the service named a delay.
+        too_fast: It is a rate limit, so every call should slow down.
+    """
 
     def __init__(self, reason: str, wait: float | None = None, too_fast: bool = False) -> None:
         super().__init__(reason, wait, too_fast)
-        self.reason = reason
-        self.wait = wait  # seconds, if the service named a delay
-        self.too_fast = too_fast  # a rate limit, so every call should slow down
+        self.reason, self.wait, self.too_fast = reason, wait, too_fast
 
     def __str__(self) -> str:
         return self.reason

@@ -1,4 +1,4 @@
-"""The values in a server's JSON, which need not be of the types that its manual promises."""
+"""Checked values from a server's JSON, whose types need not be those that it documents."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -25,8 +25,8 @@ def tokens_of(value: object) -> int:
     return int(count)
 
 
-def if_sound(read: Callable[[], Value]) -> Value | None:
-    """For what stands beside an answer: a fault in it must not lose what was paid for."""
+def unless_malformed(read: Callable[[], Value]) -> Value | None:
+    """Read a reply's metadata, or give None: a fault there must not lose the paid answer."""
     try:
         return read()
     except MISSHAPEN:

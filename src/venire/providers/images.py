@@ -17,7 +17,7 @@ Options = TypeVar("Options", bound=Model)
 
 @dataclass(frozen=True)
 class ImageRequest:
-    """One image to draw."""
+    """One image to generate, or one edit."""
 
     prompt: str
     aspect: str  # width to height, like "4:3"
@@ -31,7 +31,7 @@ class ImageRequest:
 
 @dataclass(frozen=True)
 class ImageResult:
-    """What a reply holds: an image, or the reason why it has none."""
+    """A parsed reply: an image file, or the reason why there is none."""
 
     image: bytes | None
     outcome: str = "ok"  # else one word to count by, like "refused" or "no_image"
@@ -46,7 +46,7 @@ Drawing = ImageResult  # the name that plug-ins for venire 0.1.0 import
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars for one call."""
+    """US dollars for one call. `at_most` is reserved from the budget before it is sent."""
 
     expected: float
     at_most: float
@@ -57,7 +57,7 @@ FREE = Price(0.0, 0.0)
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """What a model can do, and on what terms."""
+    """A model's capabilities, licence and rate limits."""
 
     name: str  # as released, like "gemini/gemini-3-pro-image": never a local path
     methods: tuple[Method, ...]
@@ -70,43 +70,89 @@ class ModelInfo:
 
 
 class ImageProvider(Protocol):
-    """Draws images with one model. Only `open`, `send` and `close` may need an extra, a key or
-    the network, so import heavy libraries there.
+    """Generates images with one model.
 
-    A wrong spec is a `Mistake`, whose place starts at the generator: `"options", "steps"`.
+    venire supplies the cache, the budget, the rate limiter and the retries. Only `open`, `send`
+    and `close` may need an SDK, a key or the network, so import heavy libraries there.
+
+    A wrong spec is a `venire.specs.base.Mistake`, whose place starts at the generator:
+    `"options", "steps"`. `venire.providers.errors` has the errors of a failed call.
     """
 
     def __init__(self, generator: Generator, folder: Path) -> None:
-        """Check the options, and touch no file. `folder` holds the spec."""
+        """Check the options, and touch no file.
+
+        Args:
+            generator: The spec's section. Its `model_name` is what follows `<provider>/`.
+            folder: Holds the spec. Relative paths start here.
+
+        Raises:
+            Mistake: The model's name or an option is wrong.
+        """
 
     def settings(self) -> Mapping[str, Any]:
-        """The options that shape an image, as JSON data. A change here redraws everything, so
-        leave out the device and the like, and whatever has its default value."""
+        """The options that shape an image.
+
+        Returns:
+            JSON data for the cache key. A change here redraws everything, so leave out the device
+            and the like, and whatever has its default value.
+        """
 
     def describe(self) -> ModelInfo:
-        """May read small local files."""
+        """What the model can do. May read small local files, and is asked again after `open`.
+
+        Raises:
+            Mistake: The model cannot follow the spec.
+        """
 
     def price(self, request: ImageRequest) -> Price | None:
-        """None if unknown. To plan an edit, this is asked with an empty `reference`."""
+        """What a call costs.
+
+        Args:
+            request: The call. To plan an edit, its `reference` is empty.
+
+        Returns:
+            `FREE`, a price, or None if it is unknown; the spec then needs `price_usd`.
+        """
 
     def open(self) -> None:
-        """Check the extra and the key, or load the weights. Runs once, before the first `send`,
-        and not at all when every answer is stored."""
+        """Check the key and make the client, or load the weights.
+
+        It runs once, before the first `send`, and not at all when every reply is stored.
+
+        Raises:
+            InputError: A package or a key is missing, or a setting is wrong.
+            StoppedError: It may work later, as after a failed download.
+        """
 
     def send(self, request: ImageRequest) -> bytes:
-        """Make one call, from any thread, and return all that `read` needs. Never retry.
+        """Make one call, from any thread. Never retry: only venire's retries are in the budget.
 
         A local model holds its own lock while it uses the GPU and encodes after releasing it;
         with a `concurrency` of 2 the next image is then drawn meanwhile.
 
+        Args:
+            request: What to generate or edit.
+
+        Returns:
+            All that `read` needs, in any format, and no secret: it is stored as it is.
+
         Raises:
-            BusyError: Not charged. The runner waits, and sends it again.
-            LostError: Perhaps charged. The runner sends it again.
-            StoppedError: Not charged, and no other call would fare better.
+            BusyError: Not charged. venire waits, and sends it again.
+            LostError: Perhaps charged. It counts as spent, and is sent again.
+            StoppedError: Not charged, and no other call would fare better. The build stops, and
+                the same command resumes it.
         """
 
     def read(self, raw: bytes) -> ImageResult:
-        """A pure function of a stored reply. A refusal is an outcome, and no error."""
+        """Parse a stored reply. A pure function, which may run often and without `open`.
+
+        Args:
+            raw: What `send` or `collect` returned, perhaps in an earlier version.
+
+        Returns:
+            The image and its cost. A refusal or a malformed reply is an outcome, and no error.
+        """
 
     def close(self) -> None:
         """Release what `open` took."""
@@ -114,16 +160,30 @@ class ImageProvider(Protocol):
 
 @runtime_checkable
 class BatchProvider(Protocol):
-    """What an image provider adds to serve `batch: true`. Each may raise as `send` does."""
+    """What an image provider adds to serve `batch: true`. Each method may raise as `send` does."""
 
     def submit(self, label: str, requests: Mapping[str, ImageRequest]) -> str:
-        """Start a job for these requests, by key, and return its id."""
+        """Start a batch job.
+
+        Args:
+            label: Names the job, so that `find` can recover it if its id never arrives.
+            requests: The job's requests, by key.
+
+        Returns:
+            The job's id.
+        """
 
     def find(self, label: str) -> str | None:
-        """The id of the job that was started with this label, if there is one."""
+        """The id of the job that `submit` started with this label, or None if there is none."""
 
     def collect(self, job: str) -> Mapping[str, bytes] | None:
-        """Raw replies by key, or None while the job runs. A key left out was not charged.
+        """Fetch a job's results.
+
+        Args:
+            job: Its id.
+
+        Returns:
+            Raw replies by key, or None while the job runs. A key left out was not charged.
 
         Raises:
             GoneError: There is no such job.
@@ -134,11 +194,23 @@ class BatchProvider(Protocol):
 class PortableProvider(Protocol):
     """What an image provider adds to run on a cluster, in place of `open`, `send` and `close`."""
 
-    def packed(self) -> Packed[ImageRequest]: ...
+    def packed(self) -> Packed[ImageRequest]:
+        """The model's weights and a picklable function that loads them. May raise as `open`."""
 
 
 def checked_options(kind: type[Options], generator: Generator) -> Options:
-    """The generator's `options`, held to a provider's own model of them."""
+    """Validate a generator's `options`.
+
+    Args:
+        kind: The provider's own options, as a subclass of `venire.specs.base.Model`.
+        generator: What the provider was made with.
+
+    Returns:
+        An instance of `kind`.
+
+    Raises:
+        Mistake: For the first option that is unknown or wrong.
+    """
     try:
         return kind.model_validate(generator.options)
     except ValidationError as error:

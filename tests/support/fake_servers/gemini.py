@@ -1,4 +1,4 @@
-"""A loopback server that speaks Gemini's wire format, draws pictures, and misbehaves on request."""
+"""A loopback server that speaks Gemini's wire format, draws images, and misbehaves on request."""
 
 import base64
 import colorsys
@@ -78,7 +78,7 @@ class Gemini(ThreadingHTTPServer):
         self.side = side
         self.fault = lambda asked: None
         self.delay = 0.0
-        self.take = None  # while it is set, the same request gets the same picture
+        self.take = None  # while it is set, the same request gets the same image
         self.asked = []
         self.jobs = {}
         self.polls_until_done = 1
@@ -244,7 +244,7 @@ def _reply(asked, seed, side):
         parts = [{"text": "Which dish do you have in mind?"}]
     else:
         usage["candidatesTokenCount"] = 1120
-        image = _picture(asked, seed, side)
+        image = _draw(asked, seed, side)
         parts = [_image_part(image[: len(image) // 2] if asked.fault == "broken" else image)]
     if asked.fault == "draft":
         draft = _image_part(_jpeg(Image.new("RGB", (32, 32)))) | {"thought": True}
@@ -264,36 +264,34 @@ def _image_part(data):
     return {"inlineData": {"mimeType": "image/jpeg", "data": base64.b64encode(data).decode()}}
 
 
-def _picture(asked, seed, side):
+def _draw(asked, seed, side):
     """A dish on a cluttered table. An edit serves another dish, and leaves the table alone."""
     if asked.fault == "copy":
         return asked.reference
     chance = random.Random(seed)
     if asked.reference and asked.fault != "unmatched":
-        picture = Image.open(io.BytesIO(asked.reference)).convert("RGB")
+        image = Image.open(io.BytesIO(asked.reference)).convert("RGB")
     else:
         across, down = map(int, asked.config["imageConfig"]["aspectRatio"].split(":"))
-        picture = _table(
-            chance, side * across // min(across, down), side * down // min(across, down)
-        )
+        image = _table(chance, side * across // min(across, down), side * down // min(across, down))
     if asked.fault == "unmatched":
-        return _jpeg(picture.point(lambda level: level // 3))
-    pen, (x, y) = ImageDraw.Draw(picture), (picture.width / 2, picture.height / 2)
+        return _jpeg(image.point(lambda level: level // 3))
+    pen, (x, y) = ImageDraw.Draw(image), (image.width / 2, image.height / 2)
     pen.circle((x, y), side / 5, "ivory")
     for _ in range(6):
         spot = (x + chance.uniform(-1, 1) * side / 10, y + chance.uniform(-1, 1) * side / 10)
         pen.circle(spot, side / 20, _colour(chance))
-    return _jpeg(picture)
+    return _jpeg(image)
 
 
 def _table(chance, width, height):
-    picture = Image.new("RGB", (width, height), _colour(chance))
-    pen = ImageDraw.Draw(picture)
+    image = Image.new("RGB", (width, height), _colour(chance))
+    pen = ImageDraw.Draw(image)
     for _ in range(40):
         centre = (chance.uniform(0, width), chance.uniform(0, height))
         circle = (centre, chance.uniform(0.04, 0.2) * height)
         pen.regular_polygon(circle, chance.randint(3, 7), chance.uniform(0, 360), _colour(chance))
-    return picture
+    return image
 
 
 def _colour(chance):
@@ -301,7 +299,7 @@ def _colour(chance):
     return tuple(round(255 * channel) for channel in channels)
 
 
-def _jpeg(picture):
+def _jpeg(image):
     buffer = io.BytesIO()
-    picture.save(buffer, "JPEG", quality=92)
+    image.save(buffer, "JPEG", quality=92)
     return buffer.getvalue()

@@ -246,7 +246,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving_hub(cache):
-    """Point this process's real clients at a fresh stand-in, with their caches in `cache`."""
+    """Point this process's real clients at a fresh fake Hub, with their caches in `cache`."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.hub, server.lock = Hub(), threading.Lock()
     url = server.hub.url = f"http://127.0.0.1:{server.server_port}"

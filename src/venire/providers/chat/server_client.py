@@ -11,16 +11,14 @@ import openai
 from venire._util.errors import InputError, StoppedError
 from venire._util.redaction import is_well_formed, redact_reply, redact_text
 from venire.providers.errors import BusyError, LostError
+from venire.providers.http_errors import TIMED_OUT, summarize, transport_error
 
 OPENAI_URL = "https://api.openai.com/v1"
 SERVER_KEY = "VENIRE_SERVER_KEY"
 
 _NO_KEY = "none"  # the client insists on one
 _BLOCKED = ("content_filter", "content_policy_violation", "invalid_prompt")
-# The model may have done the work before a gateway gave up on it.
-_TIMED_OUT = (408, 499, 502, 504, 524)
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
-_QUOTED_CHARACTERS = 300
+_TIMED_OUT = (*TIMED_OUT, 524)  # Cloudflare's
 _PLAIN_HEADERS = {
     *("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"),
     "x-stainless-raw-response",  # the client reads it back
@@ -28,20 +26,20 @@ _PLAIN_HEADERS = {
 
 
 class OpenAIClient:
-    """What the environment holds for OpenAI goes to OpenAI alone."""
+    """Sends Chat Completions requests. OpenAI's key and headers go to OpenAI alone."""
 
     def __init__(self, base_url: str | None, timeout_seconds: float) -> None:
         self._url = base_url or OPENAI_URL
-        own = self._url == OPENAI_URL
+        is_openai = self._url == OPENAI_URL
         if not base_url and os.environ.get("OPENAI_BASE_URL", self._url).rstrip("/") != self._url:
             raise InputError(
                 "OPENAI_BASE_URL is set, so it is unclear which server is meant.",
                 fix=f"Name it with `base_url` (--base-url), and put its key in {SERVER_KEY}. "
                 "For OpenAI itself, unset the variable.",
             )
-        self._variable = "OPENAI_API_KEY" if own else SERVER_KEY
+        self._variable = "OPENAI_API_KEY" if is_openai else SERVER_KEY
         self._key = os.environ.get(self._variable, "").strip()
-        if own and not self._key:
+        if is_openai and not self._key:
             fix = "Set OPENAI_API_KEY. For another server, set `base_url` (--base-url)."
             raise InputError("There is no key for OpenAI.", fix=fix)
         if not is_well_formed(self._key):
@@ -53,7 +51,7 @@ class OpenAIClient:
             max_retries=0,
             http_client=httpx2.Client(
                 limits=httpx2.Limits(max_connections=None),
-                event_hooks={"request": [] if own else [self._only_our_headers]},
+                event_hooks={"request": [] if is_openai else [self._only_our_headers]},
             ),
         )
 
@@ -68,37 +66,32 @@ class OpenAIClient:
         except openai.APIStatusError as error:
             details = error.body if isinstance(error.body, dict) else {}
             message = redact_text(str(details.get("message") or error.message), self._key)
-            said = f"HTTP {error.status_code}, {' '.join(message.split())[:_QUOTED_CHARACTERS]}"
+            summary = summarize(error.status_code, message)
             if error.status_code == 400 and error.code in _BLOCKED:
-                return json.dumps({"blocked": said}).encode()
-            raise self._failure(error, said) from None
+                return json.dumps({"blocked": summary}).encode()
+            raise self._failure(error, summary) from None
         except openai.APIConnectionError as error:
-            cause = type(error.__cause__).__name__
-            if isinstance(error.__cause__, _NEVER_SENT):
-                raise BusyError(f"{self._url} cannot be reached ({cause}).") from None
-            if isinstance(error, openai.APITimeoutError):
-                raise LostError("The server took longer than `timeout_seconds`.") from None
-            raise LostError(f"The server's reply broke off ({cause}).") from None
+            raise transport_error(error.__cause__, "The server", self._url) from None
 
-    def _failure(self, error: openai.APIStatusError, said: str) -> Exception:
+    def _failure(self, error: openai.APIStatusError, summary: str) -> Exception:
         code = error.status_code
         if code in _TIMED_OUT:
-            return LostError(said)
+            return LostError(summary)
         if code == 402 or error.code == "insufficient_quota":
             fix = "Add credit to the account, and run the command again."
-            return StoppedError(f"The server cannot bill this call: {said}", self._url, fix)
+            return StoppedError(f"The server cannot bill this call: {summary}", self._url, fix)
         if code == 429 or code >= 500:
             delay = error.response.headers.get("retry-after", "")
             wait = float(delay) if delay.replace(".", "", 1).isdecimal() else None
-            return BusyError(said, wait, too_fast=code == 429)
+            return BusyError(summary, wait, too_fast=code == 429)
         if code in (401, 403):
-            what = f"The server does not accept the key: {said}"
+            what = f"The server does not accept the key: {summary}"
             return StoppedError(what, self._url, f"Check {self._variable}.")
         if code in (404, 405) or code < 400:
             fix = "Check the model's name, and `base_url`, which usually ends in /v1."
-            return StoppedError(f"The server has no such model or page: {said}", self._url, fix)
+            return StoppedError(f"The server has no such model or page: {summary}", self._url, fix)
         fix = "Check `temperature`, `reasoning` and `thinking_tokens` against that message."
-        return StoppedError(f"The server rejects the request: {said}", self._url, fix)
+        return StoppedError(f"The server rejects the request: {summary}", self._url, fix)
 
     def _only_our_headers(self, request: httpx2.Request) -> None:
         """The client adds an organisation, a project and custom headers from the environment."""

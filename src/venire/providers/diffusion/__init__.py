@@ -1,5 +1,1 @@
-"""Images from a diffusers pipeline on this machine. See docs/diffusion.md."""
-
-from venire.providers.diffusion.images import DiffusionImages
-
-__all__ = ["DiffusionImages"]
+"""Image models that diffusers runs, on this machine or on a Ray cluster. See docs/diffusion.md."""

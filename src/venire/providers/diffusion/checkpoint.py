@@ -21,7 +21,7 @@ _NON_COMMERCIAL = re.compile(r"non-?commercial|(^|[-_ ])nc($|[-_ ])|research|aca
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """None stands for unknown, or for the pipeline's own default."""
+    """Facts about a model. None stands for unknown, or for the pipeline's own default."""
 
     pipeline: str | None = None  # a class of diffusers
     licence: str | None = None

@@ -36,8 +36,8 @@ def edit(pipeline: Any, arguments: Arguments, strength: float) -> Any:
     if klein and not masked:
         return pipeline(**arguments)
     size = arguments["width"], arguments["height"]
-    pictures = {key: arguments[key] for key in ("image", "mask_image") if key in arguments}
-    arguments = arguments | {key: picture.resize(size) for key, picture in pictures.items()}
+    images = {key: arguments[key] for key in ("image", "mask_image") if key in arguments}
+    arguments = arguments | {key: image.resize(size) for key, image in images.items()}
     if klein:
         # It sees the whole reference at every step, so the region may start from pure noise.
         kind, setting, strength = "Flux2KleinInpaintPipeline", "is_distilled", 1.0

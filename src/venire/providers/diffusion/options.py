@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from venire.specs.base import Model, Text
+from venire.providers.diffusion.checkpoint import SDXL, Checkpoint
+from venire.specs.base import Mistake, Model, Text
+from venire.specs.generator import Generator
 
 Offload = Literal["none", "model", "layers"]
 
@@ -36,3 +38,25 @@ def dimensions(aspect: str, size: int) -> tuple[int, int]:
     stretch = math.sqrt(across / down)
     width, height = (max(1, int(side / _GRID)) * _GRID for side in (size * stretch, size / stretch))
     return width, height
+
+
+def check_supported(
+    generator: Generator, options: DiffusionOptions, checkpoint: Checkpoint, steps: int | None
+) -> None:
+    """Raise a `Mistake` if this model cannot follow the spec."""
+    method = generator.match
+    if method not in checkpoint.methods:
+        fix = "Write `match: noise`, or choose FLUX.2-klein or SDXL, which have every method."
+        raise Mistake(f"{checkpoint.pipeline} cannot match by '{method}'.", fix, "match")
+    redraws = checkpoint.pipeline == SDXL and method in ("edit", "neutral")
+    if "strength" in options.model_fields_set and checkpoint.pipeline and not redraws:
+        what = "Only an edit with SDXL has a strength."
+        raise Mistake(what, "Remove this key.", "options", "strength")
+    if steps is None:
+        return
+    if redraws and steps * options.strength < 1:
+        what = f"At a strength of {options.strength:g}, an edit runs none of {steps} steps."
+        raise Mistake(what, "Raise `strength` or `steps`.", "options", "strength")
+    if method == "switch" and (shared := generator.shared_steps or 1) >= steps:
+        what = f"Sharing {shared} of {steps} steps would give every variant the same image."
+        raise Mistake(what, "Share fewer steps, or raise `options.steps`.", "shared_steps")

@@ -1,5 +1,1 @@
-"""Google's Gemini models, through google-genai."""
-
-from venire.providers.gemini.images import GeminiImages
-
-__all__ = ["GeminiImages"]
+"""Google's Gemini models, through google-genai: `images` and `chat` share one client."""

@@ -20,8 +20,11 @@ from venire._util.redaction import (
     redact_reply,
     redact_text,
 )
-from venire.providers.errors import BusyError, GoneError, LostError
-from venire.providers.gemini.failures import Advice, failure
+from venire.providers.errors import GoneError, LostError
+from venire.providers.gemini.failures import ErrorHints, failure
+from venire.providers.http_errors import transport_error
+from venire.specs.chat import ChatModel
+from venire.specs.generator import Generator
 
 Content = Sequence[str | bytes]  # texts, and PNG or JPEG images
 Config = Mapping[str, Any]
@@ -29,7 +32,6 @@ Config = Mapping[str, Any]
 _MIME_TYPES = {".png": "image/png", ".jpg": "image/jpeg"}
 _ROLES = {"user": "user", "assistant": "model"}
 _RESTRICTED = b'"PUP_LIMITED_DISABLED"'
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 _ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 _SIGN_IN = (
     "Set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey. For Vertex AI, see "
@@ -38,12 +40,12 @@ _SIGN_IN = (
 
 
 class GeminiClient:
-    """Key, project and address come from the environment, as google-genai documents them."""
+    """Sends requests and batch jobs. Key, project and address come from the environment."""
 
     def __init__(
-        self, model: str, timeout_seconds: float, api_version: str | None, advice: Advice
+        self, model: ChatModel | Generator, api_version: str | None, hints: ErrorHints
     ) -> None:
-        self._model, self._advice = model, advice
+        self._model, self._hints = model.model_name, hints
         names = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
         self._keys = [key for name in names if (key := os.environ.get(name, "").strip())]
         if self._keys and not is_well_formed(self._keys[0]):
@@ -54,7 +56,7 @@ class GeminiClient:
         self._http = httpx2.Client(limits=httpx2.Limits(max_connections=None))
         options = types.HttpOptions(
             api_version=api_version,
-            timeout=max(1, round(timeout_seconds * 1000)),
+            timeout=max(1, round(model.timeout_seconds * 1000)),
             retry_options=types.HttpRetryOptions(attempts=1),
             httpx_client=self._http,
         )
@@ -71,10 +73,7 @@ class GeminiClient:
     def close(self) -> None:
         self._http.close()
 
-    def generate(self, content: Content, config: Config) -> bytes:
-        return self.converse([("user", content)], config)
-
-    def converse(self, turns: Sequence[tuple[str, Content]], config: Config) -> bytes:
+    def generate(self, turns: Sequence[tuple[str, Content]], config: Config) -> bytes:
         """The body of the reply, unparsed. Each turn is the `user`'s or the `assistant`'s."""
         contents = [_message(content, role) for role, content in turns]
         # Either of the automatic features could send further requests, past the budget.
@@ -145,13 +144,9 @@ class GeminiClient:
             message = str(error.message or error.status or "no reason given")
             message = redact_text(message, *self._keys)
             retry_after = getattr(error.response, "headers", {}).get("retry-after")
-            raise failure(error.code, message, error.details, retry_after, self._advice) from None
-        except _NEVER_SENT as error:
-            raise BusyError(f"Gemini cannot be reached ({type(error).__name__}).") from None
-        except httpx2.TimeoutException:
-            raise LostError("Gemini took longer than `timeout_seconds`.") from None
+            raise failure(error.code, message, error.details, retry_after, self._hints) from None
         except (httpx2.RequestError, ValueError) as error:
-            raise LostError(f"Gemini's reply broke off ({type(error).__name__}).") from None
+            raise transport_error(error, "Gemini") from None
         except GoogleAuthError as error:
             what = f"Google did not accept the sign-in ({type(error).__name__})."
             raise StoppedError(what, fix="Run: gcloud auth application-default login") from None

@@ -1,4 +1,4 @@
-"""Gemini's error replies, as orders to the runner: wait, send again, or stop."""
+"""Translates Gemini's HTTP errors for the runner: wait, send again, or stop."""
 
 import re
 from collections.abc import Iterator
@@ -7,57 +7,56 @@ from typing import Any
 
 from venire._util.errors import StoppedError
 from venire.providers.errors import BusyError, LostError
-
-# The model may have done the work before a gateway gave up on it.
-_TIMED_OUT = (408, 499, 502, 504)
-_QUOTED_CHARACTERS = 300
+from venire.providers.http_errors import TIMED_OUT, summarize
 
 _BILLING = "Turn on billing for the key's project, or add credit. Image models have no free tier."
 _KEY = "Check GEMINI_API_KEY (GOOGLE_API_KEY overrides it), and that its project may use the model."
 
 
 @dataclass(frozen=True)
-class Advice:
+class ErrorHints:
     """Which settings to look at. A generator and a chat model name them differently."""
 
     unknown: str
     rejected: str
 
 
-FOR_IMAGES = Advice(
+FOR_IMAGES = ErrorHints(
     "Check `model`. If it is right, try `options: {api_version: v1beta}`.",
     "Check the generator's `options` and the composition's `aspect` against that message.",
 )
-FOR_CHAT = Advice(
+FOR_CHAT = ErrorHints(
     "Check the model's name. If it is right, set `api_version` to v1beta.",
     "Check the model's name, `temperature` and `reasoning`, or try `api_version`.",
 )
 
 
 def failure(
-    code: int, message: str, body: Any, retry_after: str | None, advice: Advice = FOR_IMAGES
+    code: int, message: str, body: Any, retry_after: str | None, hints: ErrorHints = FOR_IMAGES
 ) -> Exception:
     """What an HTTP error means for the run. `message` must not hold the key."""
-    said = f"HTTP {code}, {' '.join(message.split())[:_QUOTED_CHARACTERS]}"
-    if code in _TIMED_OUT:
-        return LostError(said)
+    summary = summarize(code, message)
+    if code in TIMED_OUT:
+        return LostError(summary)
     if code >= 500:
-        return BusyError(said, _delay(body, retry_after))
+        return BusyError(summary, _delay(body, retry_after))
     if code == 429:
         quotas = " ".join(_values(body, "quotaId"))
         if re.search(r"limit: 0\b|credits are depleted|spend(ing)? cap", message):
-            return StoppedError(f"Gemini has no paid quota for this key: {said}", fix=_BILLING)
+            return StoppedError(f"Gemini has no paid quota for this key: {summary}", fix=_BILLING)
         if "PerDay" in quotas:
             fix = "Run the same command again after midnight Pacific time."
-            return StoppedError(f"Gemini's daily quota is used up: {said}", fix=fix)
-        return BusyError(said, _delay(body, retry_after), too_fast=True)
+            return StoppedError(f"Gemini's daily quota is used up: {summary}", fix=fix)
+        return BusyError(summary, _delay(body, retry_after), too_fast=True)
     if code == 402 or "billing" in message.lower():
-        return StoppedError(f"Gemini cannot bill this call: {said}", fix=_BILLING)
+        return StoppedError(f"Gemini cannot bill this call: {summary}", fix=_BILLING)
     if code in (401, 403) or "api key" in message.lower():
-        return StoppedError(f"Gemini does not accept the credentials: {said}", fix=_KEY)
+        return StoppedError(f"Gemini does not accept the credentials: {summary}", fix=_KEY)
     if code == 404:
-        return StoppedError(f"Gemini does not know what was asked for: {said}", fix=advice.unknown)
-    return StoppedError(f"Gemini rejects the request: {said}", fix=advice.rejected)
+        return StoppedError(
+            f"Gemini does not know what was asked for: {summary}", fix=hints.unknown
+        )
+    return StoppedError(f"Gemini rejects the request: {summary}", fix=hints.rejected)
 
 
 def _delay(body: Any, retry_after: str | None) -> float | None:

@@ -1,4 +1,4 @@
-"""Images drawn and edited by Gemini."""
+"""The image provider behind `model: gemini/...`."""
 
 import re
 from collections.abc import Mapping
@@ -12,14 +12,14 @@ from venire._util.errors import InputError, did_you_mean
 from venire._util.extras import require_extra
 from venire.providers.errors import LostError
 from venire.providers.gemini.failures import FOR_IMAGES
-from venire.providers.gemini.models import BATCH_SHARE, MODELS, RETIRED
-from venire.providers.gemini.replies import read_reply
+from venire.providers.gemini.models import BATCH_SHARE, MODELS, NAME_PATTERN, RETIRED
+from venire.providers.gemini.replies import read_image_reply
 from venire.providers.images import ImageRequest, ImageResult, ModelInfo, Price, checked_options
 from venire.specs.base import Mistake, Model, Name, must_know
 from venire.specs.generator import Generator
 
 if TYPE_CHECKING:
-    from venire.providers.gemini.client import Config, Content, GeminiClient
+    from venire.providers.gemini.client import Config, Content
 
 _REQUESTS_PER_MINUTE = 60
 _MOST_IN_FLIGHT = 64
@@ -39,9 +39,7 @@ class GeminiOptions(Model):
 
 
 class GeminiImages:
-    """No seed is sent: Gemini does not promise to keep to it, and some models reject it."""
-
-    _client: "GeminiClient"
+    """Draws and edits. No seed is sent: Gemini may ignore it, and some models reject it."""
 
     def __init__(self, generator: Generator, folder: Path) -> None:
         self._generator = generator
@@ -49,7 +47,7 @@ class GeminiImages:
         self._model = MODELS.get(name := generator.model_name)
         if name in RETIRED:
             raise Mistake(f"Google has shut '{name}' down.", did_you_mean(name, MODELS), "model")
-        if not re.fullmatch(r"[\w.-]+", name):
+        if not re.fullmatch(NAME_PATTERN, name):
             raise Mistake(f"'{name}' is not a Gemini model.", did_you_mean(name, MODELS), "model")
         if self._model:
             must_know("size", self._options.size, self._model.image_tokens, "options", "size")
@@ -89,31 +87,31 @@ class GeminiImages:
         require_extra("gemini", "google.genai")
         from venire.providers.gemini.client import GeminiClient
 
-        generator = self._generator
-        client = GeminiClient(
-            generator.model_name, generator.timeout_seconds, self._options.api_version, FOR_IMAGES
-        )
-        if generator.batch and client.on_vertex:
+        client = GeminiClient(self._generator, self._options.api_version, FOR_IMAGES)
+        if self._generator.batch and client.on_vertex:
             client.close()
             fix = "Use a Gemini API key, or remove `batch: true`."
             raise InputError("venire cannot run batch jobs on Vertex AI.", fix=fix)
         self._client = client
 
     def send(self, request: ImageRequest) -> bytes:
-        raw = self._client.generate(*self._parts(request))
+        content, config = self._payload(request)
+        raw = self._client.generate([("user", content)], config)
         # A proxy's sign-in page must not be kept as the answer, and use up an attempt.
         if not raw.lstrip().startswith(b"{"):
             raise LostError("What came back is not Gemini's reply. Check the address and proxy.")
         return raw
 
     def read(self, raw: bytes) -> ImageResult:
-        return read_reply(raw, self._model)
+        return read_image_reply(raw, self._model)
 
     def close(self) -> None:
         self._client.close()
 
     def submit(self, label: str, requests: Mapping[str, ImageRequest]) -> str:
-        return self._client.submit(label, {key: self._parts(one) for key, one in requests.items()})
+        return self._client.submit(
+            label, {key: self._payload(one) for key, one in requests.items()}
+        )
 
     def find(self, label: str) -> str | None:
         return self._client.find(label)
@@ -121,7 +119,7 @@ class GeminiImages:
     def collect(self, job: str) -> Mapping[str, bytes] | None:
         return self._client.collect(job)
 
-    def _parts(self, request: ImageRequest) -> "tuple[Content, Config]":
+    def _payload(self, request: ImageRequest) -> "tuple[Content, Config]":
         size = self._options.size
         config: dict[str, Any] = {
             "response_modalities": ["IMAGE"],
@@ -130,6 +128,5 @@ class GeminiImages:
         if self._model:
             tokens = self._model.image_tokens[size] + self._options.thinking_tokens
             config["max_output_tokens"] = tokens
-        return [request.reference, request.prompt] if request.reference else [
-            request.prompt
-        ], config
+        images = [request.reference] if request.reference else []
+        return [*images, request.prompt], config

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+NAME_PATTERN = r"[\w.-]+"  # of chat models too
 BATCH_SHARE = 0.5
 RETIRED = ("gemini-3-pro-image-preview", "gemini-3.1-flash-image-preview")
 
@@ -11,7 +12,7 @@ _ASPECTS = ("1:1", "2:3", "3:2", "3:4", "4:3", "4:5", "5:4", "9:16", "16:9", "21
 
 @dataclass(frozen=True)
 class ImageModel:
-    """Prices are in US dollars for a million tokens."""
+    """An image model's sizes, aspects and prices, in US dollars for a million tokens."""
 
     input_usd: float
     text_usd: float  # thinking too

@@ -1,1 +1,1 @@
-"""Talking to the Hugging Face Hub."""
+"""The Hugging Face Hub: dataset downloads, and its errors."""

@@ -20,7 +20,7 @@ _TAKE_FEWER = "Take only its first rows, with `limit`."
 
 @dataclass(frozen=True)
 class HubRows:
-    """An image cell holds the hash of the stored file, as it came, or None. Labels are names."""
+    """A dataset's rows at a commit. An image is its stored file's hash, and a label its name."""
 
     commit: str
     rows: list[dict[str, Any]]
@@ -81,10 +81,12 @@ def _rows(
                     f"{source.repo} has no column '{name}'.", where, did_you_mean(name, row)
                 )
             check_shape(max(count, expected), len(names), where, _TAKE_FEWER)
-            cells = {name: _cell(row[name], kinds.get(name), source, workspace) for name in names}
-            characters += sum(len(str(cell)) for cell in cells.values())
+            values = {
+                name: _stored_value(row[name], kinds.get(name), source, workspace) for name in names
+            }
+            characters += sum(len(str(value)) for value in values.values())
             check_limit(MAX_FILE_BYTES, characters, "bytes of text", where, _TAKE_FEWER)
-            yield cells
+            yield values
             advance()
 
 
@@ -92,7 +94,7 @@ def _size(data: Any, split: str) -> int:
     return int(getattr((data.info.splits or {}).get(split), "num_examples", 0))
 
 
-def _cell(value: Any, kind: Any, source: HubDataset, workspace: Workspace) -> Any:
+def _stored_value(value: Any, kind: Any, source: HubDataset, workspace: Workspace) -> Any:
     from datasets import ClassLabel
     from datasets.utils.file_utils import xopen
 

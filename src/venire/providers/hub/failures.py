@@ -1,4 +1,4 @@
-"""What the Hub's failures mean for the user, and which are worth another try."""
+"""Retries the Hub's transient failures, and explains the others."""
 
 from collections.abc import Callable
 from json import JSONDecodeError
@@ -21,16 +21,16 @@ Result = TypeVar("Result")
 
 
 def on_hub(where: str, work: Callable[[], Result], *, writing: bool = False) -> Result:
-    """Do work that is safe to repeat, through passing faults. `where` names the repository."""
+    """Run idempotent work, and retry transient failures. `where` names the repository."""
     check_credentials()
-    tries = Retrying(
-        retry=retry_if_exception(_may_pass),
+    retrying = Retrying(
+        retry=retry_if_exception(_is_transient),
         stop=stop_after_attempt(TRIES),
         wait=_wait,
         reraise=True,
     )
     try:
-        return tries(work)
+        return retrying(work)
     except JSONDecodeError:
         raise not_the_hub(where) from None
     except Exception as error:
@@ -66,7 +66,7 @@ def _hub_cause(error: BaseException | None) -> BaseException | None:
     return None
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     cause = _hub_cause(error)
     status = status_of(cause) or 0
     return status == 429 or status >= 500 or isinstance(cause, httpx2.TransportError)

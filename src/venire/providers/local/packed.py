@@ -1,4 +1,4 @@
-"""A local model as plain data, so that another machine can load it."""
+"""A local model in picklable form, so that another machine can load it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,18 +7,20 @@ from typing import Generic, Protocol, TypeVar
 from venire.providers.local.weights import Weights
 
 Task = TypeVar("Task")
-Asked = TypeVar("Asked", contravariant=True)
+Request = TypeVar("Request", contravariant=True)
 
 
-class Loaded(Protocol[Asked]):
-    """A model that is ready. Any thread may send to it."""
+class Loaded(Protocol[Request]):
+    """A model in memory. Any thread may send to it."""
 
-    def send(self, task: Asked, /) -> bytes: ...
+    def send(self, task: Request, /) -> bytes: ...
 
     def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class Packed(Generic[Task]):
+    """A model's weights, and the function that loads them."""
+
     load: Callable[[Weights], Loaded[Task]]  # picklable
     weights: Weights  # on the Hub, at a commit: every machine must load the same

@@ -74,9 +74,9 @@ def downloading(model: HubModel, index: str) -> Iterator[None]:
         raise InputError(f"This model has no {index}.", model.name, fix) from None
     except Exception as error:  # the Hub's clients share no base class for a failed transfer
         fix = "Check the network and the free disk space, and try again. Whole files are kept."
-        raise StoppedError(f"The download failed: {gist(error)}", model.name, fix) from None
+        raise StoppedError(f"The download failed: {first_line(error)}", model.name, fix) from None
 
 
-def gist(error: BaseException) -> str:
+def first_line(error: BaseException) -> str:
     """The first line of a library's message."""
     return redact_text(str(error)).strip().partition("\n")[0][:300] or type(error).__name__

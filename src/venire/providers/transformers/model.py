@@ -1,5 +1,6 @@
-"""Loads a vision model with transformers, and has it answer. Imported only to send."""
+"""Loads a vision-language model and generates its answers. Imported only to send."""
 
+import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from copy import deepcopy
 from dataclasses import asdict
 from functools import wraps
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import torch
@@ -15,16 +17,16 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, logging
 from venire._util.errors import InputError, StoppedError
 from venire._util.hashing import digest, fingerprint, seed_from
 from venire._util.images import decode
-from venire.providers.chat.messages import ChatRequest
+from venire.providers.chat.messages import ChatRequest, ImageRef
 from venire.providers.local import devices
-from venire.providers.local.weights import gist
+from venire.providers.local.weights import first_line
 from venire.specs.chat import ChatModel
 
-_ENCODINGS_KEPT = 8
+_CACHED_IMAGES = 8
 
 
 @contextmanager
-def library_bars_on_terminals_only() -> Iterator[None]:
+def bars_on_terminals_only() -> Iterator[None]:
     hide = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
     if hide:
         logging.disable_progress_bar()
@@ -35,9 +37,10 @@ def library_bars_on_terminals_only() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
-class LoadedModel:
-    def __init__(self, folder: Path, model: ChatModel) -> None:
-        self._settings = model
+class VisionLanguageModel:
+    def __init__(self, folder: Path, model: ChatModel, revision: str | None) -> None:
+        self._settings, self._revision = model, revision
+        self._lock = Lock()  # the seed is the whole process's
         self._device = devices.choose_device(model.device, "device")
         self._dtype = devices.choose_dtype(self._device)
         safely = {"trust_remote_code": False, "local_files_only": True}
@@ -49,9 +52,9 @@ class LoadedModel:
             ).to(self._device)
         except (OSError, ValueError, ImportError, RuntimeError, MemoryError) as error:
             if devices.out_of_memory(error):
-                raise self._too_large() from None
+                raise self._memory_error() from None
             raise InputError(
-                f"The model cannot be loaded: {gist(error)}",
+                f"The model cannot be loaded: {first_line(error)}",
                 model.model_name,
                 "Choose a vision model with safetensors weights that needs no code of its own. "
                 "Or serve it with vLLM, and use `openai/<name>`.",
@@ -59,46 +62,63 @@ class LoadedModel:
         if not getattr(self._processor, "chat_template", None):
             fix = "Choose the model's instruction-tuned version."
             raise InputError("This model has no chat template for images.", model.model_name, fix)
-        _keep_encodings(self._model.base_model)
+        _cache_image_features(self._model.base_model)
 
     def close(self) -> None:
         del self._model
         devices.release_memory()
 
-    def answer(self, request: ChatRequest, pictures: Mapping[str, bytes]) -> dict[str, Any]:
-        inputs = self._inputs(request, pictures)
-        sent, limit = inputs["input_ids"].shape[1], self._settings.output_tokens(request.max_tokens)
+    def send(self, task: tuple[ChatRequest, Mapping[ImageRef, bytes]]) -> bytes:
+        with self._lock:
+            answer = self._generate(*task)
+        return json.dumps(answer | {"revision": self._revision}).encode()
+
+    def _generate(self, request: ChatRequest, images: Mapping[ImageRef, bytes]) -> dict[str, Any]:
+        inputs = self._inputs(request, images)
+        prompt_length, limit = (
+            inputs["input_ids"].shape[1],
+            self._settings.output_tokens(request.max_tokens),
+        )
         options: dict[str, Any] = {"do_sample": False, "max_new_tokens": limit, "num_beams": 1}
         if request.temperature:
             options |= {"do_sample": True, "temperature": float(request.temperature)}
         stops = self._model.generation_config.eos_token_id or self._processor.tokenizer.eos_token_id
         stops = stops if isinstance(stops, list) else [stops]
-        held = None
+        decoder = None
         if request.choices:
-            held = _Choices(request.choices, self._processor.tokenizer, stops, sent)
-            options |= held.options()
+            decoder = _ConstrainedDecoder(
+                request.choices, self._processor.tokenizer, stops, prompt_length
+            )
+            options |= decoder.options()
         torch.manual_seed(seed_from(asdict(request)))
         try:
             with torch.inference_mode():
-                made = self._model.generate(**inputs, **options)[0, sent:].tolist()
+                generated = self._model.generate(**inputs, **options)[0, prompt_length:].tolist()
         except (RuntimeError, MemoryError) as error:
             if devices.out_of_memory(error):
-                raise self._too_large() from None
+                raise self._memory_error() from None
             raise
-        answer = {"tokens": [sent, len(made)], "device": self._device, "dtype": self._dtype}
-        if held:
-            return answer | held.result(made) | {"cut_off": False}
-        text = self._processor.decode(made, skip_special_tokens=True).strip()
-        return answer | {"text": text, "cut_off": len(made) == limit and made[-1] not in stops}
+        answer = {
+            "tokens": [prompt_length, len(generated)],
+            "device": self._device,
+            "dtype": self._dtype,
+        }
+        if decoder:
+            return answer | decoder.result(generated) | {"cut_off": False}
+        text = self._processor.decode(generated, skip_special_tokens=True).strip()
+        return answer | {
+            "text": text,
+            "cut_off": len(generated) == limit and generated[-1] not in stops,
+        }
 
-    def _inputs(self, request: ChatRequest, pictures: Mapping[str, bytes]) -> Any:
+    def _inputs(self, request: ChatRequest, images: Mapping[ImageRef, bytes]) -> Any:
         messages = [
             {
                 "role": turn.role,
                 "content": [
-                    {"type": "text", "text": self._inert(part)}
+                    {"type": "text", "text": self._escape(part)}
                     if isinstance(part, str)
-                    else {"type": "image", "image": decode(pictures[part.hash])}
+                    else {"type": "image", "image": decode(images[part])}
                     for part in turn.parts
                 ],
             }
@@ -113,47 +133,49 @@ class LoadedModel:
         )
         return inputs.to(self._device, dtype=self._model.dtype)
 
-    def _inert(self, text: str) -> str:
+    def _escape(self, text: str) -> str:
         """Text stays text: data sets are full of `<image>`, which is also a control token."""
         for token in self._processor.tokenizer.all_special_tokens:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text
 
-    def _too_large(self) -> StoppedError:
+    def _memory_error(self) -> StoppedError:
         fix = "Close other programs, or choose a smaller model or another `device`."
         return StoppedError(f"The model ran out of memory on {self._device}.", fix=fix)
 
 
-def _keep_encodings(model: Any) -> None:
-    """Keep the last few image encodings. A judge is asked about one image several times in a
+def _cache_image_features(model: Any) -> None:
+    """Cache the last few image encodings. A judge is asked about one image several times in a
     row, and a small model spends most of its time on encoding it."""
     if not (encode := getattr(model, "get_image_features", None)):
         return
-    kept: dict[str, Any] = {}
+    cache: dict[str, Any] = {}
 
     @wraps(encode)  # transformers reads the signature to choose the arguments
     def encoded(*arguments: Any, **options: Any) -> Any:
-        key = fingerprint(_content([*arguments, *options.items()]))
-        kept[key] = kept.pop(key) if key in kept else encode(*arguments, **options)
-        if len(kept) > _ENCODINGS_KEPT:
-            del kept[next(iter(kept))]
-        return deepcopy(kept[key])
+        key = fingerprint(_hashable([*arguments, *options.items()]))
+        cache[key] = cache.pop(key) if key in cache else encode(*arguments, **options)
+        if len(cache) > _CACHED_IMAGES:
+            del cache[next(iter(cache))]
+        return deepcopy(cache[key])
 
     model.get_image_features = encoded
 
 
-def _content(value: Any) -> object:
+def _hashable(value: Any) -> object:
     if isinstance(value, list | tuple):
-        return [_content(entry) for entry in value]
+        return [_hashable(entry) for entry in value]
     if isinstance(value, torch.Tensor):
         return value.shape, digest(value.cpu().flatten().view(torch.uint8).numpy().tobytes())
     return repr(value)
 
 
-class _Choices:
+class _ConstrainedDecoder:
     """Lets only those tokens through that spell a choice, and stops once one choice is left."""
 
-    def __init__(self, choices: Sequence[str], tokenizer: Any, stops: list[int], sent: int) -> None:
+    def __init__(
+        self, choices: Sequence[str], tokenizer: Any, stops: list[int], prompt_length: int
+    ) -> None:
         # Templates differ in whether the answer starts with a space.
         self._spellings = {
             (*tokenizer.encode(lead + choice, add_special_tokens=False), stop): choice
@@ -161,7 +183,7 @@ class _Choices:
             for lead in ("", " ")
             for stop in stops
         }
-        self._sent = sent
+        self._prompt_length = prompt_length
         self._steps: list[Any] = []
 
     def options(self) -> dict[str, Any]:
@@ -172,23 +194,23 @@ class _Choices:
             "repetition_penalty": 1.0,  # or a choice would suffer for standing in the prompt
         }
 
-    def result(self, made: list[int]) -> dict[str, Any]:
-        (text,) = set(self._left(made).values())
-        chances = [step[token] for step, token in zip(self._steps, made, strict=False)]
-        return {"text": text, "probability": float(torch.stack(chances).prod())}
+    def result(self, generated: list[int]) -> dict[str, Any]:
+        (text,) = set(self._remaining(generated).values())
+        probabilities = [step[token] for step, token in zip(self._steps, generated, strict=False)]
+        return {"text": text, "probability": float(torch.stack(probabilities).prod())}
 
-    def _left(self, made: list[int]) -> dict[tuple[int, ...], str]:
-        start = tuple(made)
+    def _remaining(self, generated: list[int]) -> dict[tuple[int, ...], str]:
+        start = tuple(generated)
         return {ids: text for ids, text in self._spellings.items() if ids[: len(start)] == start}
 
     def _allowed(self, ids: Any, scores: Any) -> Any:
-        made = ids[0, self._sent :].tolist()
-        tokens = list({spelling[len(made)] for spelling in self._left(made)})
-        kept = torch.full_like(scores, -torch.inf)
-        kept[:, tokens] = scores[:, tokens]
-        self._steps.append(kept[0].float().softmax(-1))
-        return kept
+        generated = ids[0, self._prompt_length :].tolist()
+        tokens = list({spelling[len(generated)] for spelling in self._remaining(generated)})
+        masked = torch.full_like(scores, -torch.inf)
+        masked[:, tokens] = scores[:, tokens]
+        self._steps.append(masked[0].float().softmax(-1))
+        return masked
 
     def _decided(self, ids: Any, scores: Any, **_: object) -> Any:
-        left = set(self._left(ids[0, self._sent :].tolist()).values())
+        left = set(self._remaining(ids[0, self._prompt_length :].tolist()).values())
         return torch.tensor([len(left) == 1], device=ids.device)

@@ -1,41 +1,31 @@
-"""OpenAI's models, and those of any server that speaks its chat protocol."""
+"""The provider behind `model: openai/...`: the Chat Completions protocol."""
 
 import base64
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from venire._util.extras import require_extra
 from venire._util.images import suffix_of
-from venire.providers.chat.messages import ChatRequest, ImageRef, Reply, Turn, finished
-from venire.providers.fields import if_sound, text_of, tokens_of
-from venire.specs.chat import ChatModel
-from venire.specs.provided import without_folder
-from venire.workspace.store import Workspace
-
-if TYPE_CHECKING:
-    from venire.providers.chat.server_client import OpenAIClient
+from venire.providers.chat import ChatProvider, ChatRequest, ImageRef, Reply, Turn
+from venire.providers.chat.messages import text_reply
+from venire.providers.fields import text_of, tokens_of, unless_malformed
 
 
-class ServerChat:
-    _client: "OpenAIClient"
+class OpenAIChat(ChatProvider):
+    spec_keys = ("base_url", "reasoning")
 
-    def __init__(self, model: ChatModel, workspace: Workspace) -> None:
-        self._model, self._workspace = model, workspace
-        self.name = without_folder(model.model)  # vLLM names a model by its folder
-
-    def identity(self) -> Mapping[str, Any]:
+    def settings(self) -> Mapping[str, Any]:
         # Two servers may serve different weights under one name.
-        model = self._model
-        return {"model": model.model, "at": model.base_url, "reasoning": model.reasoning}
+        return {"at": self.model.base_url, "reasoning": self.model.reasoning}
 
     def open(self) -> None:
         require_extra("judges", "openai")
         from venire.providers.chat.server_client import OpenAIClient
 
-        self._client = OpenAIClient(self._model.base_url, self._model.timeout_seconds)
+        self._client = OpenAIClient(self.model.base_url, self.model.timeout_seconds)
 
     def send(self, request: ChatRequest) -> bytes:
-        model = self._model
+        model = self.model
         # OpenAI has retired `max_tokens`, and some other servers ignore its successor.
         limit = "max_tokens" if model.base_url else "max_completion_tokens"
         body = {
@@ -53,8 +43,8 @@ class ServerChat:
             return Reply(
                 "", "refused", f"The prompt was blocked: {text_of(body['blocked'])}", (0, 0)
             )
-        tokens = if_sound(lambda: _tokens(body.get("usage")))
-        revision = if_sound(lambda: _last_part(text_of(body["model"])))
+        tokens = unless_malformed(lambda: _tokens(body.get("usage")))
+        revision = unless_malformed(lambda: _last_part(text_of(body["model"])))
         choice = body["choices"][0]
         message, finish = choice.get("message") or {}, choice.get("finish_reason")
         if message.get("refusal") or finish == "content_filter":
@@ -62,7 +52,7 @@ class ServerChat:
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
-        return finished(text_of(content), finish == "length", tokens=tokens, revision=revision)
+        return text_reply(text_of(content), finish == "length", tokens=tokens, revision=revision)
 
     def close(self) -> None:
         self._client.close()
@@ -76,7 +66,7 @@ class ServerChat:
     def _part(self, part: str | ImageRef) -> dict[str, Any]:
         if isinstance(part, str):
             return {"type": "text", "text": part}
-        data = self._workspace.get(part.hash)
+        data = self.context.read_image(part)
         kind = "png" if suffix_of(data) == ".png" else "jpeg"
         url = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
         return {"type": "image_url", "image_url": {"url": url}}
@@ -85,11 +75,11 @@ class ServerChat:
 def _tokens(usage: Any) -> tuple[int, int] | None:
     if not usage or not usage.get("prompt_tokens"):
         return None
-    sent, made, total = (
+    sent, generated, total = (
         tokens_of(usage.get(f"{kind}_tokens")) for kind in ("prompt", "completion", "total")
     )
     # Some servers count thinking in the total alone.
-    return sent, max(made, total - sent)
+    return sent, max(generated, total - sent)
 
 
 def _last_part(model: str) -> str | None:

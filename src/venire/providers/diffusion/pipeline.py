@@ -1,7 +1,8 @@
-"""A loaded pipeline, which turns requests into pixels."""
+"""Loads a diffusers pipeline and generates its images. Imported only to send."""
 
+import json
 import threading
-from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -9,38 +10,48 @@ import diffusers
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 
 from venire._util.errors import InputError, StoppedError
 from venire._util.images import decode
-from venire.providers.diffusion import families, placement
-from venire.providers.diffusion.checkpoint import SDXL, Checkpoint, own_code_error
+from venire.providers.diffusion import families, offload
+from venire.providers.diffusion.checkpoint import SDXL, Checkpoint, own_code_error, read_checkpoint
+from venire.providers.diffusion.download import fetch_description, fetch_weights
 from venire.providers.diffusion.noise import seeded_noise
-from venire.providers.diffusion.options import DiffusionOptions, dimensions
+from venire.providers.diffusion.options import DiffusionOptions, check_supported, dimensions
 from venire.providers.images import ImageRequest
 from venire.providers.local import devices
-from venire.providers.local.weights import gist
+from venire.providers.local.weights import Weights, first_line
+from venire.specs.base import Mistake
+from venire.specs.generator import Generator
 
 _TEXT_TO_IMAGE = {"prompt", "width", "height", "generator", "num_inference_steps", "output_type"}
 _OTHER_TASKS = {"num_frames", "mask_image", "control_image", "controlnet_conditioning_scale"}
 
 
-@dataclass(frozen=True)
-class Painting:
-    pixels: NDArray[np.float32] | None  # from 0 to 1; None if the model's filter withheld them
-    provenance: dict[str, Any]
+class LoadedPipeline:
+    """A pipeline on its device. All that can be checked is checked before the long download."""
 
-
-class Painter:
-    """Checks all that it can on creation, so that a mistake shows before the long download."""
-
-    def __init__(self, name: str, checkpoint: Checkpoint, options: DiffusionOptions) -> None:
-        self._name = name
-        self._options = options
-        self._class = _pipeline_class(name, str(checkpoint.pipeline))
+    def __init__(self, generator: Generator, options: DiffusionOptions, weights: Weights) -> None:
+        self._name, self._options = weights.name, options
+        checkpoint = read_checkpoint(weights.name, fetch_description(weights))
+        self._class = _pipeline_class(weights.name, str(checkpoint.pipeline))
         self._sampling = _sampling(families.parameters(self._class), checkpoint, options)
         self._device = devices.choose_device(options.device, "generator.options.device")
         self._dtype = options.dtype or devices.choose_dtype(self._device)
         self._lock = threading.Lock()
+        try:
+            check_supported(generator, options, checkpoint, self.steps)
+        except Mistake as mistake:
+            where = ".".join(map(str, ("generator", *mistake.at)))
+            raise InputError(mistake.what, where, mistake.fix) from None
+        folder, revision = fetch_weights(weights)
+        self.load(folder)
+        self._origin = {
+            "revision": revision,
+            "licence": checkpoint.licence,
+            "non_commercial": checkpoint.non_commercial,
+        }
 
     @property
     def steps(self) -> int:
@@ -56,18 +67,33 @@ class Painter:
             )
         except Exception as error:  # each component's library has errors of its own
             if devices.out_of_memory(error):
-                raise placement.memory_error("cpu") from None
+                raise offload.memory_error("cpu") from None
             if "trust_remote_code" in str(error):
                 raise own_code_error(self._name) from None
             fix = "It needs whole safetensors weights in the diffusers format. Fetch it again."
-            raise InputError(f"The model does not load: {gist(error)}", str(folder), fix) from error
+            raise InputError(
+                f"The model does not load: {first_line(error)}", str(folder), fix
+            ) from error
         self._pipeline.set_progress_bar_config(disable=True)
         self._size = self._options.size or families.native_size(self._pipeline)
-        self._placement = placement.Placement(
+        self._placement = offload.Placement(
             self._pipeline, self._device, self._options.offload, self._size**2
         )
 
-    def paint(self, request: ImageRequest) -> Painting:
+    def close(self) -> None:
+        del self._pipeline, self._placement
+        devices.release_memory()
+
+    def send(self, request: ImageRequest) -> bytes:
+        pixels, provenance = self._generate(request)
+        raw = BytesIO()
+        raw.write(json.dumps(self._origin | provenance).encode() + b"\n")
+        if pixels is not None:
+            Image.fromarray((pixels * 255).round().astype("uint8")).save(raw, "PNG")
+        return raw.getvalue()
+
+    def _generate(self, request: ImageRequest) -> tuple[NDArray[np.float32] | None, dict[str, Any]]:
+        """Pixels from 0 to 1, or None if the model's filter withheld them; and the provenance."""
         width, height = dimensions(request.aspect, self._size)
         arguments: families.Arguments = dict(
             self._sampling, prompt=request.prompt, width=width, height=height
@@ -86,16 +112,18 @@ class Painter:
                 output = self._placement.run(lambda: self._call(request, arguments))
             except (ValueError, RuntimeError) as error:
                 fix = "Check `generator.options`, and build again; finished images are kept."
-                raise StoppedError(f"The model failed: {gist(error)}", self._name, fix) from error
+                raise StoppedError(
+                    f"The model failed: {first_line(error)}", self._name, fix
+                ) from error
             provenance["offload"] = self._placement.offload
             if families.is_cut_short(self._pipeline, arguments["prompt"]):
                 provenance["prompt_cut_short"] = True
         if any(getattr(output, "nsfw_content_detected", None) or ()):
-            return Painting(None, provenance)
+            return None, provenance
         if not np.isfinite(output.images[0]).all():
             fix = "Set `options.dtype` to bfloat16 or float32."
             raise StoppedError(f"The model overflowed in {self._dtype}.", self._name, fix)
-        return Painting(output.images[0], provenance)
+        return output.images[0], provenance
 
     def _call(self, request: ImageRequest, arguments: families.Arguments) -> Any:
         with seeded_noise(request.seed) as generator:

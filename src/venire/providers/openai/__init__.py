@@ -1,0 +1,1 @@
+"""OpenAI's models, and those of any OpenAI-compatible server, through the openai SDK."""

@@ -1,0 +1,1 @@
+"""Vision-language models that transformers runs, on this machine or on a Ray cluster."""

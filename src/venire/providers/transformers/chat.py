@@ -1,0 +1,103 @@
+"""The provider behind `model: transformers/...`. Only loading imports torch and transformers."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from venire._util.errors import InputError
+from venire._util.extras import require_extra
+from venire._util.hashing import file_digest, fingerprint
+from venire.providers.chat import ChatModel, ChatProvider, ChatRequest, ImageRef, Reply
+from venire.providers.chat.context import WorkspaceContext
+from venire.providers.chat.messages import text_reply
+from venire.providers.local.packed import Loaded, Packed
+from venire.providers.local.weights import (
+    SAFE_FILES,
+    HubModel,
+    LocalFolder,
+    Weights,
+    downloading,
+    locate,
+)
+from venire.specs.base import Mistake
+
+_CONFIG = "config.json"
+
+RequestWithImages = tuple[ChatRequest, Mapping[ImageRef, bytes]]
+
+
+class TransformersChat(ChatProvider):
+    """A local vision-language model.
+
+    A workspace keeps to the Hub commit that it first used. A folder is known by its content, so
+    new weights in the same folder are asked anew.
+    """
+
+    remote = False
+    constrains = True
+    spec_keys = ("revision", "device", "tiles")
+    context: WorkspaceContext
+
+    def __init__(self, model: ChatModel, context: WorkspaceContext) -> None:
+        super().__init__(model, context)
+        try:
+            self._weights = locate(model.model, model.revision, context.folder)
+        except Mistake as mistake:
+            raise InputError(mistake.what, model.model, mistake.fix) from None
+        self._folder_hash = None
+        if isinstance(self._weights, LocalFolder):
+            files = sorted(file for kind in SAFE_FILES for file in self._weights.path.glob(kind))
+            self._folder_hash = f"sha256:{fingerprint(*map(file_digest, files))}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.model.provider}/{self._weights.name}"
+
+    def identity(self) -> Mapping[str, Any]:
+        weights = self._folder_hash or [self.name, self.model.revision]
+        return {"weights": weights, "tiles": self.model.tiles}
+
+    def open(self) -> None:
+        weights, revision = self._weights, self._folder_hash
+        if isinstance(weights, HubModel):
+            revision = self.context.pinned_commit(weights, _current_commit)
+            weights = HubModel(weights.name, revision)
+        self._loaded = self.context.load(Packed(partial(_load, self.model, revision), weights))
+
+    def send(self, request: ChatRequest) -> bytes:
+        images = (part for part in request.parts if isinstance(part, ImageRef))
+        return self._loaded.send((request, {one: self.context.read_image(one) for one in images}))
+
+    def read(self, body: Any) -> Reply:
+        known = {key: body.get(key) for key in ("revision", "probability")}
+        return text_reply(body["text"], body["cut_off"], tokens=tuple(body["tokens"]), **known)
+
+    def close(self) -> None:
+        self._loaded.close()
+
+
+def _current_commit(model: HubModel) -> str:
+    from huggingface_hub import hf_hub_download
+
+    with downloading(model, _CONFIG):
+        return Path(hf_hub_download(model.name, _CONFIG, revision=model.revision)).parent.name
+
+
+def _load(model: ChatModel, revision: str | None, weights: Weights) -> Loaded[RequestWithImages]:
+    require_extra("judges", "torch", "transformers")
+    from venire.providers.transformers.model import VisionLanguageModel, bars_on_terminals_only
+
+    with bars_on_terminals_only():
+        return VisionLanguageModel(_download(weights), model, revision)
+
+
+def _download(weights: Weights) -> Path:
+    if isinstance(weights, LocalFolder):
+        return weights.path
+    from huggingface_hub import snapshot_download
+
+    with downloading(weights, _CONFIG):
+        return Path(
+            snapshot_download(weights.name, revision=weights.revision, allow_patterns=[*SAFE_FILES])
+        )
