@@ -1,4 +1,4 @@
-"""Run a judge: say what it will cost, ask what is missing, and record the judgments."""
+"""Runs a judge: estimates the cost, sends the uncached requests, and records the judgments."""
 
 from collections.abc import Sequence
 
@@ -6,94 +6,85 @@ from venire._util.errors import InputError, StoppedError, did_you_mean
 from venire._util.hashing import fingerprint
 from venire._util.text import pluralize
 from venire.inference.chat_client import ChatClient
+from venire.inference.cost import over_budget_note
+from venire.inference.workflow import Workflow, run_workflows
 from venire.judges.judge_result import JudgePlan, JudgeResult, Tally
 from venire.judges.options import JudgeOptions, Settings, read_options
 from venire.judges.prompts import load_prompts
 from venire.judges.recording import record, tallies
-from venire.judges.requests import AttemptState, advance
+from venire.judges.requests import AttemptState
 from venire.judges.selection import Selection, select_requests
-from venire.providers.chat import ChatRequest, Reply
 from venire.providers.cluster import ray_cluster
 from venire.study.eval_target import EvalTarget
 
 __all__ = ["JudgeOptions", "JudgeResult", "run_judge"]
 
 
-def run_judge(subject: EvalTarget, model: str, options: JudgeOptions) -> JudgeResult:
-    """Raises a StoppedError if a service or the budget stops it, with all so far recorded."""
+def run_judge(target: EvalTarget, model: str, options: JudgeOptions) -> JudgeResult:
+    """Run a judge. If a service or the budget stops it, record the rest and raise StoppedError."""
     chat_model, settings = read_options(model, options)
-    pools = subject.study.spec.pools
+    pools = target.study.spec.pools
     if settings.origin and pools and settings.origin not in pools:
         fix = f"Name the pool of the model's developer. {did_you_mean(settings.origin, pools)}"
         raise InputError(f"Unknown pool '{settings.origin}'.", "--origin", fix)
     prompts = load_prompts(settings.prompts)
-    scope = select_requests(subject, prompts, settings)
-    standings = [AttemptState(cell) for cell in scope.requests]
+    selection = select_requests(target, prompts, settings)
+    states = [AttemptState(request) for request in selection.requests]
     with (
         ray_cluster(settings.ray) as cluster,
-        ChatClient(chat_model, subject.workspace, cluster=cluster) as chat,
+        ChatClient(chat_model, target.workspace, cluster=cluster) as chat,
     ):
-        advance(standings, settings.attempts, chat.stored)
-        plan = _plan(chat, scope, standings, settings)
+        workflows = [Workflow.start(state.steps(chat, settings.attempts)) for state in states]
+        plan = _plan(chat, selection, states, settings)
         if on_plan := options.get("on_plan"):
             on_plan(plan)
         if settings.dry_run:
-            return JudgeResult(plan, subject.workspace.root)
-        stopped = _ask(chat, standings, settings.attempts)
+            return JudgeResult(plan, target.workspace.root)
+        stopped = run_workflows(workflows, [chat], "Judging")
 
-    answered = [one for one in standings if one.reply]
+    answered = [one for one in states if one.reply]
     terms = settings.temperature, settings.constrain, chat_model.output_tokens(0)
     setup = fingerprint(chat.identity, terms, prompts.model_dump())[:16]
-    notes = record(subject, answered, plan.judge, settings.origin, setup) if answered else []
+    notes = record(target, answered, plan.judge, settings.origin, setup) if answered else []
     if stopped:
-        done = sum(not one.is_open(settings.attempts) for one in standings)
-        kept = f"{done:,} of {pluralize(len(standings), 'question')} are answered and kept."
+        done = sum(not one.is_open(settings.attempts) for one in states)
+        kept = f"{done:,} of {pluralize(len(states), 'question')} are answered and kept."
         raise StoppedError(f"{stopped.what} {kept}" if done else stopped.what, *stopped.args[1:])
     found = tallies(answered)
     notes += [*_advice(found, answered), *(cluster.notes() if cluster else ())]
-    return JudgeResult(
-        plan, subject.workspace.root, chat.calls, chat.spent_usd, found, tuple(notes)
-    )
+    return JudgeResult(plan, target.workspace.root, chat.calls, chat.spent_usd, found, tuple(notes))
 
 
 def _plan(
-    chat: ChatClient, scope: Selection, standings: Sequence[AttemptState], settings: Settings
+    chat: ChatClient, selection: Selection, states: Sequence[AttemptState], settings: Settings
 ) -> JudgePlan:
-    left = [one for one in standings if one.is_open(settings.attempts)]
-    had = (one.cell.attempt(n) for one in standings for n in range(one.attempts))
-    cost = chat.estimate([*had, *(one.cell.attempt(one.attempts) for one in left)])
-    worst = chat.estimate(
-        one.cell.attempt(number)
+    left = [one for one in states if one.is_open(settings.attempts)]
+    cached = (one.request.attempt(n) for one in states for n in range(one.attempts))
+    upcoming = (one.request.attempt(one.attempts) for one in left)
+    at_worst = (
+        one.request.attempt(number)
         for one in left
         # A constrained answer is always readable.
-        for number in range(one.attempts, 1 if one.cell.prompt.choices else settings.attempts)
+        for number in range(one.attempts, 1 if one.request.prompt.choices else settings.attempts)
     )
-    notes = list(scope.notes)
-    if cost.budget_usd is not None and cost.usd and cost.spent_usd + cost.usd > cost.budget_usd:
-        notes.append("The budget may not cover it all. The run stops there, and can go on later.")
-    if any(cell.prompt.choices for cell in scope.requests):
+    cost = chat.estimate([*cached, *upcoming], at_worst)
+    then = "The run stops there, and can go on later."
+    notes = [*selection.notes, *over_budget_note(cost, "it all", then)]
+    if any(request.prompt.choices for request in selection.requests):
         notes.append("The model is held to the allowed answers. --no-constrain lets it write.")
-    conditions = tuple(dict.fromkeys(str(cell.rows[0]["condition"]) for cell in scope.requests))
+    conditions = tuple(
+        dict.fromkeys(str(request.rows[0]["condition"]) for request in selection.requests)
+    )
     judge = settings.name or chat.name
     return JudgePlan(
-        judge, scope.judged, conditions, cost, worst.calls, worst.usd_at_most, tuple(notes)
+        judge,
+        selection.judged,
+        conditions,
+        cost,
+        cost.calls_at_worst,
+        cost.usd_at_worst,
+        tuple(notes),
     )
-
-
-def _ask(chat: ChatClient, standings: Sequence[AttemptState], attempts: int) -> StoppedError | None:
-    stopped: StoppedError | None = None
-
-    def ask(requests: list[ChatRequest]) -> list[Reply | None]:
-        nonlocal stopped
-        if stopped:
-            return chat.stored(requests)
-        again = all(request.attempt for request in requests)
-        answers = chat.ask(requests, "Asking more strictly" if again else "Judging")
-        stopped = answers.stopped
-        return answers.replies
-
-    advance(standings, attempts, ask)
-    return stopped
 
 
 def _advice(found: Sequence[Tally], answered: Sequence[AttemptState]) -> list[str]:

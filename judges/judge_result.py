@@ -1,27 +1,27 @@
-"""What running a judge gives back."""
+"""The plan and the result of running a judge."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from venire.inference.chat_client import ChatCost
+from venire.inference.cost import Cost
 
 
 @dataclass(frozen=True)
 class JudgePlan:
-    """What a run would ask. `cost` is that of one attempt at each question still open."""
+    """What a run would ask, and its cost. One attempt is expected for each open question."""
 
     judge: str
     judged: dict[str, int]  # by table, how many rows
     conditions: tuple[str, ...]
-    cost: ChatCost
-    calls_at_worst: int  # if every attempt is needed
+    cost: Cost
+    calls_at_worst: int  # this and the next repeat those of `cost`
     usd_at_worst: float
     notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Tally:
-    """How the questions of one task fared under one condition."""
+    """The outcomes of the questions of one task under one condition, counted."""
 
     task: str
     condition: str
@@ -33,6 +33,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class JudgeResult:
+    """A judge run's plan, the calls that it made, and their outcomes."""
+
     plan: JudgePlan
     workspace: Path  # holds the judgments and the raw replies
     calls: int = 0

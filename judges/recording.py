@@ -1,4 +1,4 @@
-"""From a judge's replies to rows of the judgments table, and to a count of what was lost."""
+"""Writes a judge's replies to the judgments table, and counts their outcomes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,22 +17,22 @@ _KEY = [*REQUEST_KEY, "sample"]
 
 
 def record(
-    subject: EvalTarget,
+    target: EvalTarget,
     answered: Sequence[AttemptState],
     judge: str,
     origin: str | None,
     setup: str,
 ) -> list[str]:
-    """Replace this judge's rows for the same cells, and keep all others. Returns notes."""
-    study = subject.study
-    stored = make_table("judgments", subject.workspace.table("judgments"))
-    new = make_table("judgments", _rows(subject, answered, {"judge": judge, "setup": setup}))
+    """Replace this judge's rows for the same requests, and keep all others. Returns notes."""
+    study = target.study
+    stored = make_table("judgments", target.workspace.table("judgments"))
+    new = make_table("judgments", _rows(target, answered, {"judge": judge, "setup": setup}))
     rows = pd.concat([stored, new], ignore_index=True).drop_duplicates(_KEY, keep="last")
     origins = stored.loc[stored["judge"].eq(judge), "origin"].dropna()
     own = rows["judge"].eq(judge)
     if origin := origin or next(iter(origins), None):
         rows.loc[own, "origin"] = origin
-    subject.workspace.save_table("judgments", rows.sort_values(_KEY, ignore_index=True))
+    target.workspace.save_table("judgments", rows.sort_values(_KEY, ignore_index=True))
 
     current, notes = current_judgments(study.spec, study.tables, rows[own]), []
     if other := int(current["setup"].ne(setup).sum()):
@@ -50,7 +50,7 @@ def record(
 def tallies(answered: Sequence[AttemptState]) -> tuple[Tally, ...]:
     groups: dict[tuple[str, str], list[AttemptState]] = defaultdict(list)
     for one in answered:
-        groups[str(one.cell.rows[0]["task"]), str(one.cell.rows[0]["condition"])].append(one)
+        groups[str(one.request.rows[0]["task"]), str(one.request.rows[0]["condition"])].append(one)
     found = []
     for (task, condition), group in groups.items():
         outcomes = Counter(one.outcome for one in group)
@@ -59,21 +59,21 @@ def tallies(answered: Sequence[AttemptState]) -> tuple[Tally, ...]:
     return tuple(found)
 
 
-def _rows(subject: EvalTarget, answered: Sequence[AttemptState], about: Row) -> Iterator[Row]:
-    hashes = content_hashes(subject.study.spec, subject.study.tables)
+def _rows(target: EvalTarget, answered: Sequence[AttemptState], about: Row) -> Iterator[Row]:
+    hashes = content_hashes(target.study.spec, target.study.tables)
     for one in answered:
         assert one.reply
-        request, rows = one.cell.prompt, one.cell.rows
+        prompt, rows = one.request.prompt, one.request.rows
         shared = {
             **about,
             "view": "image",
             "shown": hashes[TASKS[str(rows[0]["task"])], str(rows[0]["item_id"])],
-            "sample": request.sample,
+            "sample": prompt.sample,
             "outcome": one.outcome,
             # A reply cut in the middle of a character cannot be written as UTF-8.
             "reply": (one.reply.text or one.reply.detail).encode(errors="replace").decode(),
             "attempts": one.attempts,
-            "decoding": "constrained" if request.choices else "free",
+            "decoding": "constrained" if prompt.choices else "free",
             "probability": one.reply.probability,
             "revision": one.reply.revision,
         }

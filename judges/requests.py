@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from venire.inference.cached_client import Steps
+from venire.inference.chat_client import ChatClient
 from venire.providers.chat import ChatRequest, Reply, Turn
 
 SHORT_TOKENS = 32  # for an answer of a word or a number
@@ -39,9 +41,9 @@ class JudgeRequest:
 
 @dataclass
 class AttemptState:
-    """Where a cell stands after the replies so far."""
+    """A request, with its last reply so far and the values parsed from that."""
 
-    cell: JudgeRequest
+    request: JudgeRequest
     attempts: int = 0
     reply: Reply | None = None
     values: Sequence[float] | None = None
@@ -53,27 +55,18 @@ class AttemptState:
         return "unreadable" if unread else self.reply.outcome
 
     def is_open(self, most_attempts: int) -> bool:
-        """A refusal is final: a stricter instruction is about the form, and no way round it."""
+        """Whether to ask again. A refusal is final, since a retry only restates the format."""
         final = self.reply is not None and self.outcome in ("ok", "refused")
         return not final and self.attempts < most_attempts
+
+    def steps(self, chat: ChatClient, most_attempts: int) -> Steps[None]:
+        """The workflow: ask until a reply can be parsed or no attempt is left."""
+        while self.is_open(most_attempts):
+            self.reply = reply = yield from chat.reply(self.request.attempt(self.attempts))
+            self.attempts += 1
+            self.values = self.request.parse(reply.text) if reply.outcome == "ok" else None
 
 
 def single(parse: Callable[[str], float | None]) -> Callable[[str], Sequence[float] | None]:
     """Wrap a parser of one value as the `parse` of a request with one row."""
     return lambda reply: None if (value := parse(reply)) is None else (value,)
-
-
-def advance(
-    standings: Sequence[AttemptState],
-    most_attempts: int,
-    get: Callable[[list[ChatRequest]], Sequence[Reply | None]],
-) -> None:
-    """Take each cell through its attempts, as far as `get` has replies."""
-    moving = list(standings)
-    while moving := [one for one in moving if one.is_open(most_attempts)]:
-        replies = get([one.cell.attempt(one.attempts) for one in moving])
-        answered = [(one, reply) for one, reply in zip(moving, replies, strict=True) if reply]
-        for one, reply in answered:
-            one.attempts, one.reply = one.attempts + 1, reply
-            one.values = one.cell.parse(reply.text) if reply.outcome == "ok" else None
-        moving = [one for one, _ in answered]

@@ -32,7 +32,7 @@ class History:
         # A loosened threshold lets an attempt pass after all. A tightened one undoes nothing.
         self.records = [
             replace(record, outcome=MATCHED, detail="")
-            if record.outcome == UNMATCHED and not faults(record.scores, self.thresholds)
+            if record.outcome == UNMATCHED and not match_failures(record.scores, self.thresholds)
             else record
             for record in records
         ]
@@ -86,7 +86,7 @@ class History:
         return len(failed), sum(check.threshold - check.score for check in failed)
 
 
-def faults(scores: Scores, thresholds: MatchThresholds) -> list[str]:
+def match_failures(scores: Scores, thresholds: MatchThresholds) -> list[str]:
     return [
         f"{variants}: {failure}" if len(scores) > 1 else failure
         for variants, found in scores.items()

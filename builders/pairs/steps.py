@@ -1,4 +1,4 @@
-"""The next attempt at a pair: the calls that it needs, and its record once they are answered."""
+"""The workflow of one pair: the calls of each attempt, and its record once they are answered."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,18 +7,19 @@ from typing import Any
 
 from venire._util.hashing import digest, seed_from
 from venire.builders.pairs.client import PairsClient
-from venire.builders.pairs.history import History, faults
+from venire.builders.pairs.history import History, match_failures
 from venire.builders.pairs.recipes import (
     NEUTRAL,
     composition_of,
     drawing_prompt,
     edit_instruction,
 )
+from venire.inference.cached_client import Steps
 from venire.inference.image_client import ImageCall
 from venire.providers.images import ImageRequest, ImageResult
 from venire.validation.images import match_scores
 from venire.validation.images.measures_table import cache_pair_scores
-from venire.workspace.records.building import MATCHED, UNMATCHED, AttemptRecord
+from venire.workspace.records.building import ATTEMPTS, MATCHED, UNMATCHED, AttemptRecord
 
 # A second try only repeats the edits. If that fails too, the fault may lie in the first image.
 TRIES_PER_DRAWING = 2
@@ -39,33 +40,44 @@ class Step:
 
 
 class Pair:
-    """Needs only the history and the stored answers, so that a run may end anywhere."""
+    """The attempts at one concept. They follow from its history and the cached answers alone, so
+    that a run may end anywhere."""
 
-    def __init__(self, studio: PairsClient, history: History, first: str) -> None:
-        self.studio, self.history, self.concept = studio, history, history.concept
-        self.composition = composition_of(studio.pairs, self.concept)
-        self.method = studio.generator.match
+    def __init__(self, client: PairsClient, history: History, first: str) -> None:
+        self.client, self.history, self.concept = client, history, history.concept
+        self.composition = composition_of(client.pairs, self.concept)
+        self.method = client.generator.match
         self.first = first
         self.base = {"edit": first, "neutral": NEUTRAL}.get(self.method)  # the image to edit
-        variants = studio.pairs.variants
+        variants = client.pairs.variants
         self.drawn = [self.base] if self.base else list(variants)
         self.edited = [variant for variant in variants if variant not in self.drawn]
 
+    def steps(self) -> Steps[None]:
+        """The workflow: make and record attempts until none is needed or left."""
+        while self.history.attempts_left():
+            step = self.next_step()
+            if step.missing:
+                yield step.missing
+            else:
+                self.history.records.append(self._finish(step))
+                self.client.workspace.put_records(ATTEMPTS, {self.concept.id: self.history.records})
+
     def next_step(self) -> Step:
-        """A call whose reply was pruned is passed over: its picture was not wanted."""
+        """The next attempt. A call whose reply was pruned is skipped: its image was not wanted."""
         pruned = {key for one in self.history.records for key in one.calls_for(one.pruned)}
         steps = (
-            self._edited(drawn, tries)
-            for drawn in self._from_words()
+            self._with_edits(drawn, tries)
+            for drawn in self._text_to_image_steps()
             for tries in range(drawn.tries, TRIES_PER_DRAWING)
         )
         return next(s for s in steps if pruned.isdisjoint(call.key for call in s.missing))
 
-    def finish(self, step: Step) -> AttemptRecord:
+    def _finish(self, step: Step) -> AttemptRecord:
         """Store and measure the images of a step that misses no answer."""
         images = {variant: one.image for variant, one in step.drawings.items() if one.image}
-        hashes = {variant: self.studio.workspace.put(image) for variant, image in images.items()}
-        present = [variant for variant in self.studio.pairs.variants if variant in images]
+        hashes = {variant: self.client.workspace.put(image) for variant, image in images.items()}
+        present = [variant for variant in self.client.pairs.variants if variant in images]
         scores: dict[str, dict[str, float]] = {}
         if failed := {variant: one for variant, one in step.drawings.items() if not one.image}:
             outcome = next(iter(failed.values())).outcome
@@ -73,8 +85,8 @@ class Pair:
         else:
             for a, b in combinations(present, 2):
                 scores[f"{a} and {b}"] = found = match_scores(images[a], images[b])
-                cache_pair_scores((hashes[a], hashes[b]), found, self.studio.workspace)
-            detail = "; ".join(faults(scores, self.history.thresholds))
+                cache_pair_scores((hashes[a], hashes[b]), found, self.client.workspace)
+            detail = "; ".join(match_failures(scores, self.history.thresholds))
             outcome = UNMATCHED if detail else MATCHED
         number = len(self.history.attempts) + 1
         return AttemptRecord(
@@ -90,21 +102,21 @@ class Pair:
             scores=scores,
         )
 
-    def drawing(self, variant: str, seed: int) -> ImageRequest:
+    def drawing_request(self, variant: str, seed: int) -> ImageRequest:
         prompt, aspect = self._prompt(variant), self.composition.aspect
         if self.method != "switch":
             return ImageRequest(prompt, aspect, seed)
         lead = self._prompt(NEUTRAL if NEUTRAL in self.concept.subject else self.first)
-        return ImageRequest(prompt, aspect, seed, None, lead, self.studio.generator.shared_steps)
+        return ImageRequest(prompt, aspect, seed, None, lead, self.client.generator.shared_steps)
 
-    def edit(self, variant: str, image: bytes, seed: int) -> ImageRequest:
+    def edit_request(self, variant: str, image: bytes, seed: int) -> ImageRequest:
         assert self.base
         subjects = self.concept.subject
         instruction = edit_instruction(subjects[self.base], subjects[variant])
         aspect = self.composition.aspect
         return ImageRequest(instruction, aspect, seed, image, description=subjects[variant])
 
-    def _from_words(self) -> Iterator[Step]:
+    def _text_to_image_steps(self) -> Iterator[Step]:
         """The last attempt's drawing if it deserves another try, and then each one allowed."""
         attempts = self.history.attempts
         last = attempts[-1].draw if attempts else 0
@@ -112,33 +124,35 @@ class Pair:
         again = attempts and attempts[-1].base and not attempts[-1].pruned
         again = again and tries < TRIES_PER_DRAWING
         steps = (
-            self._drawn(Step(draw, tries if draw == last else 0))
+            self._with_drawings(Step(draw, tries if draw == last else 0))
             for draw in count(last if again else last + 1)
         )
         return (step for step in steps if not self._banned(step))
 
-    def _edited(self, drawn: Step, tries: int) -> Step:
+    def _with_edits(self, drawn: Step, tries: int) -> Step:
         step = Step(drawn.draw, tries, dict(drawn.calls), dict(drawn.drawings))
         if self.base and self.base in step.drawings and (image := step.drawings[self.base].image):
             for variant in self.edited:
-                request = self.edit(variant, image, self._seed(step.draw, tries, variant))
-                self._ask(step, variant, request, step.draw, tries)
+                request = self.edit_request(variant, image, self._seed(step.draw, tries, variant))
+                self._add_call(step, variant, request, step.draw, tries)
         return step
 
-    def _drawn(self, step: Step) -> Step:
+    def _with_drawings(self, step: Step) -> Step:
         for variant in self.drawn:
-            self._ask(step, variant, self.drawing(variant, self._seed(step.draw)), step.draw)
+            self._add_call(
+                step, variant, self.drawing_request(variant, self._seed(step.draw)), step.draw
+            )
         return step
 
     def _banned(self, step: Step) -> bool:
         images = [drawing.image for drawing in step.drawings.values() if drawing.image]
         return any(digest(image) in self.history.banned for image in images)
 
-    def _ask(self, step: Step, variant: str, request: ImageRequest, *attempt: int) -> None:
+    def _add_call(self, step: Step, variant: str, request: ImageRequest, *attempt: int) -> None:
         name = self.concept.item_id(variant)
-        call = step.calls[variant] = self.studio.call(request, name, self.concept.id, *attempt)
-        if self.studio.account.answered(call.key):
-            step.drawings[variant] = self.studio.drawing(call.key)
+        call = step.calls[variant] = self.client.call(request, name, self.concept.id, *attempt)
+        if call.answered:
+            step.drawings[variant] = self.client.result(call.key)
 
     def _prompt(self, variant: str) -> str:
         return drawing_prompt(self.concept.subject[variant], self.composition)
@@ -147,7 +161,7 @@ class Pair:
         return seed_from(self.concept.id, *parts) % 2**31
 
     def _provenance(self, step: Step, variant: str, number: int) -> dict[str, Any]:
-        info, request = self.studio.info, step.calls[variant].task
+        info, request = self.client.info, step.calls[variant].request
         provenance = {
             "model": info.name,
             "licence": info.licence,

@@ -10,14 +10,14 @@ from venire._util.hashing import digest
 from venire._util.parallel import parallel_map
 from venire._util.text import abbreviate_list
 from venire.builders.build_result import BuildResult, Row, TablePlan, first_groups
-from venire.builders.probes.photos.editing import Editing
 from venire.builders.probes.photos.exact import CUT_BY_BOX, exact_probe
+from venire.builders.probes.photos.model_edits import ModelEdits
 from venire.builders.probes.photos.raters import check_raters, items_of
 from venire.builders.probes.photos.requests import (
-    Made,
     ProbeRequest,
-    keep_probes,
+    ProbeResult,
     requested_probes,
+    save_probes,
     stored_probes,
 )
 from venire.providers.cluster import Cluster
@@ -34,8 +34,8 @@ _ADVICE = {
 }
 
 
-class _Work:
-    """What stands, and what is to do. Every region that is to be edited has been checked."""
+class _ProbeDiff:
+    """The spec's probes, sorted into the cached and those to make, whose regions are checked."""
 
     def __init__(
         self, file: SpecFile, workspace: Workspace, cluster: Cluster | None = None
@@ -45,15 +45,17 @@ class _Work:
         photos = file.spec.probes.photos
         if photos.raters:
             check_raters(file, photos)
-        self.editing = Editing(file, photos, workspace, cluster) if photos.editor else None
-        self.wanted = requested_probes(file, photos, self.editing and self.editing.identity())
-        self.stored = stored_probes(file, self.wanted, workspace)
+        self.model_edits = ModelEdits(file, photos, workspace, cluster) if photos.editor else None
+        self.requests = requested_probes(
+            file, photos, self.model_edits and self.model_edits.identity()
+        )
+        self.stored = stored_probes(file, self.requests, workspace)
         excluded = file.spec.exclude.items
-        missing = [probe for probe in self.wanted if probe.edit.id not in self.stored.standing]
+        missing = [probe for probe in self.requests if probe.edit.id not in self.stored.cached]
         asked = [probe for probe in missing if probe.edit.id not in excluded]
-        self.groups = {probe.edit.id: probe.edit.id for probe in self.wanted}
-        self.groups |= {name: self.stored.before[name]["group_id"] for name in self.stored.standing}
-        self.groups |= _each(lambda probe: probe.region().group, asked, "Reading photographs")
+        self.groups = {probe.edit.id: probe.edit.id for probe in self.requests}
+        self.groups |= {name: self.stored.before[name]["group_id"] for name in self.stored.cached}
+        self.groups |= _map_probes(lambda probe: probe.region().group, asked, "Reading photographs")
         to_do = [probe for probe in asked if self.groups[probe.edit.id] not in excluded]
         self.exact = [probe for probe in to_do if probe.edit.edit != "instruction"]
         self.instructed = [probe for probe in to_do if probe.edit.edit == "instruction"]
@@ -69,61 +71,66 @@ class _Work:
 
 
 def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
-    work, cost = _Work(file, workspace), None
-    _each(lambda probe: exact_probe(probe, digest), work.exact, "Trying edits")
-    to_make, cached = len(work.exact), len(work.stored.standing)
-    if editing := work.editing:
-        editing.take_up(work.instructed, digest)
-        cost = editing.cost(list(editing.talks))
-        to_make += sum(talk.waiting is not None for talk in editing.talks.values())
-        cached += sum(bool(talk.result and talk.result.row) for talk in editing.talks.values())
-    return TablePlan(len(work.wanted), cached, to_make, cost, tuple(work.notes()))
+    diff, cost = _ProbeDiff(file, workspace), None
+    _map_probes(lambda probe: exact_probe(probe, digest), diff.exact, "Trying edits")
+    to_make, cached = len(diff.exact), len(diff.stored.cached)
+    if model_edits := diff.model_edits:
+        model_edits.start(diff.instructed, digest)
+        cost = model_edits.cost()
+        to_make += sum(bool(one.waiting) for one in model_edits.workflows.values())
+        cached += sum(bool(one.result and one.result.row) for one in model_edits.workflows.values())
+    return TablePlan(len(diff.requests), cached, to_make, cost, tuple(diff.notes()))
 
 
 def build(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
-    work = _Work(file, workspace, cluster)
-    editing, groups = work.editing, work.groups
-    if editing:
-        editing.take_up(work.instructed, workspace.put)
-    talks = editing.talks if editing else {}
+    diff = _ProbeDiff(file, workspace, cluster)
+    model_edits, groups = diff.model_edits, diff.groups
+    if model_edits:
+        model_edits.start(diff.instructed, workspace.put)
+    workflows = model_edits.workflows if model_edits else {}
     # A probe that is half paid for comes before a new one.
-    waiting = sorted((n for n in talks if talks[n].waiting), key=lambda n: not talks[n].answers)
-    queue = [*waiting, *(probe.edit.id for probe in work.exact)]
+    waiting = sorted(
+        (n for n in workflows if workflows[n].waiting),
+        key=lambda n: not workflows[n].steps_answered,
+    )
+    queue = [*waiting, *(probe.edit.id for probe in diff.exact)]
     chosen = first_groups((groups[name] for name in queue), limit)
 
     # The free edits go first, so that a mistake in them shows before any money is spent.
-    exact = [probe for probe in work.exact if groups[probe.edit.id] in chosen]
-    rows = _each(lambda probe: exact_probe(probe, workspace.put), exact, "Editing photographs")
-    new = {name: Made(row, []) for name, row in rows.items()}
-    keep_probes(work.wanted, new, workspace)
-    if not editing:
-        return _part(file, work, new)
-    stopped = editing.finish([name for name in waiting if groups[name] in chosen])
-    edited = {name: talk.result for name, talk in talks.items() if talk.result}
-    keep_probes(work.wanted, edited, workspace)
-    part = _part(file, work, new | edited)
-    notes = (*part.notes, *(editing.easel.notes() if editing.calls else ()))
-    return replace(
-        part, calls=editing.calls, spent_usd=editing.spent_usd, stopped=stopped, notes=notes
+    exact = [probe for probe in diff.exact if groups[probe.edit.id] in chosen]
+    rows = _map_probes(
+        lambda probe: exact_probe(probe, workspace.put), exact, "Editing photographs"
     )
+    new = {name: ProbeResult(row, []) for name, row in rows.items()}
+    save_probes(diff.requests, new, workspace)
+    if not model_edits:
+        return _build_result(file, diff, new)
+    stopped = model_edits.run([name for name in waiting if groups[name] in chosen])
+    edited = {name: one.result for name, one in workflows.items() if one.result}
+    save_probes(diff.requests, edited, workspace)
+    result = _build_result(file, diff, new | edited)
+    calls = sum(client.calls for client in model_edits.clients)
+    spent_usd = sum(client.spent_usd for client in model_edits.clients)
+    notes = (*result.notes, *(model_edits.editor.notes() if calls else ()))
+    return replace(result, calls=calls, spent_usd=spent_usd, stopped=stopped, notes=notes)
 
 
-def _part(file: SpecFile, work: _Work, new: Mapping[str, Made]) -> BuildResult:
-    done = work.stored.standing | dict(new)
+def _build_result(file: SpecFile, diff: _ProbeDiff, new: Mapping[str, ProbeResult]) -> BuildResult:
+    done = diff.stored.cached | dict(new)
     rows: list[Row] = []
     to_rate: list[Row] = []
     outcomes: list[Outcome] = []
-    for edit in (probe.edit for probe in work.wanted):
-        made = done.get(edit.id, Made(None, [Outcome("build", edit.id, "not_built")]))
+    for edit in (probe.edit for probe in diff.requests):
+        made = done.get(edit.id, ProbeResult(None, [Outcome("build", edit.id, "not_built")]))
         outcomes += made.outcomes
         if made.row:
             rows.append(made.row)
             if made.row.get("verified") == SEE_RATINGS:
                 to_rate += items_of(edit, made.row, file.spec.languages)
-    count = sum(bool(m.row) and m.row != work.stored.before.get(n) for n, m in new.items())
-    notes = work.notes()
+    count = sum(bool(m.row) and m.row != diff.stored.before.get(n) for n, m in new.items())
+    notes = diff.notes()
     for status, advice in _ADVICE.items():
         if names := [row["probe_id"] for row in rows if row.get("verified") == status]:
             notes.append(advice.format(abbreviate_list(names)))
@@ -137,21 +144,21 @@ def _part(file: SpecFile, work: _Work, new: Mapping[str, Made]) -> BuildResult:
         made=count,
         cached=len(rows) - count,
         outcomes=tuple(outcomes),
-        groups=work.groups,
-        held=tuple(work.stored.held),
+        groups=diff.groups,
+        held=tuple(diff.stored.held),
         to_rate=to_rate,
         notes=tuple(notes),
     )
 
 
-def _each(
-    work: Callable[[ProbeRequest], T], probes: Sequence[ProbeRequest], label: str
+def _map_probes(
+    function: Callable[[ProbeRequest], T], probes: Sequence[ProbeRequest], label: str
 ) -> dict[str, T]:
     """By probe id. All mistakes are reported together, each with its place in the spec."""
 
     def attempt(probe: ProbeRequest) -> T | InputError:
         try:
-            return work(probe)
+            return function(probe)
         except InputError as error:
             return InputError(f"{probe.edit.id}: {error.what}", probe.where, error.fix)
 

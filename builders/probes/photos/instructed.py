@@ -1,7 +1,7 @@
-"""One probe that an image model edits and a vision model may check, call by call."""
+"""The workflow of one probe that an image model edits and a vision model may verify."""
 
 import re
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,9 +12,10 @@ from venire._util.images import as_png, decode
 from venire._util.text import pluralize
 from venire.builders.build_result import Row
 from venire.builders.probes.photos.region import probe_row
-from venire.builders.probes.photos.requests import IMAGES, Made, ProbeRequest
+from venire.builders.probes.photos.requests import IMAGES, ProbeRequest, ProbeResult
 from venire.builders.probes.photos.window import window_of
-from venire.inference.call import Call
+from venire.inference.cached_client import PendingCall, Steps
+from venire.inference.chat_client import ChatClient
 from venire.inference.image_client import ImageClient
 from venire.providers.chat import ChatRequest, ImageRef, Reply, user
 from venire.providers.images import ImageRequest
@@ -23,8 +24,6 @@ from venire.specs.provided import without_folder
 from venire.tables import Outcome
 from venire.validation.gates.probes.answers import normalised
 from venire.validation.gates.probes.verified import BY_MODEL, REFUTED, in_asked_order
-
-DrawCall = Call[Callable[[], ImageRequest]]  # its pictures are cut only when it is sent
 
 _NEITHER = "none of these"
 _ANSWER_TOKENS = 40
@@ -35,51 +34,52 @@ _REST = (
 
 
 @dataclass(frozen=True)
-class Need:
-    """A call without an answer. The reply to a check is sent back; a drawing is looked up."""
-
-    call: DrawCall | ChatRequest
-    drawings: int  # still to pay for if all goes well, this call included
-    retries: int  # further drawings at worst
-
-
-@dataclass(frozen=True)
-class _Try:
+class _EditAttempt:
     key: str  # of its call
     image: str
     passed: bool
     provenance: Mapping[str, Any]
 
 
-class Instructed:
-    """`verifier` is the vision model's name, and `unchecked` a probe's status without one."""
+class InstructedProbe:
+    """One `instruction` edit and its control.
+
+    Args:
+        unchecked: The probe's status if there is no `verifier`.
+        store: Takes an image, and gives its hash.
+
+    Attributes:
+        edits_left: The editor's calls that are still to pay for if every attempt passes.
+        retries_left: Its further calls at worst.
+    """
 
     def __init__(
         self,
         probe: ProbeRequest,
-        easel: ImageClient,
-        verifier: str | None,
+        editor: ImageClient,
+        verifier: ChatClient | None,
         unchecked: str,
         store: Callable[[bytes], str],
     ) -> None:
-        self.probe, self.edit, self.easel, self.store = probe, probe.edit, easel, store
+        self.probe, self.edit, self.editor, self.store = probe, probe.edit, editor, store
         self.verifier, self.unchecked = verifier, unchecked
-        self.attempts = easel.generator.attempts
+        self.attempts = editor.generator.attempts
         region = probe.region()
-        self.window, self.group = window_of(region, easel.info.aspects), region.group
+        self.window, self.group = window_of(region, editor.info.aspects), region.group
         self.original = store(as_png(region.photo))
-        # By pixels, so that another PNG encoder buys no drawing again.
+        # By pixels, so that another PNG encoder buys no edit again.
         self._shown = (region.group, region.photo.size, digest(region.mask.tobytes()))
+        self.edits_left, self.retries_left = 2, 2 * (self.attempts - 1)
         self._outcomes: list[Outcome] = []
 
-    def steps(self) -> Generator[Need, Reply | None, Made]:
+    def steps(self) -> Steps[ProbeResult]:
         edit = self.edit
         # First, so that nothing is drawn that could never be verified.
         if self.verifier:
-            reply = yield Need(self.check(self.original), 2, 2 * (self.attempts - 1))
-            if (read := _reading(reply, edit)) != edit.value:
+            reply = yield from self.verifier.reply(self.check(self.original))
+            if (read := _verified_value(reply, edit)) != edit.value:
                 detail = f"In the original, the verifier finds {_quoted(read)}."
-                return Made(None, [Outcome("build", edit.id, "original_misread", detail)])
+                return ProbeResult(None, [Outcome("build", edit.id, "original_misread", detail)])
         flip = yield from self._image("edit", edit.injected, 1)
         # A refuted probe is still shown whole, but its control deserves no second try.
         most = self.attempts if flip and flip.passed else 1
@@ -88,11 +88,11 @@ class Instructed:
             last = self._outcomes[-1]
             detail = f"No image in {pluralize(most if flip else self.attempts, 'attempt')}."
             failed = Outcome("build", edit.id, last.outcome, f"{detail} {last.detail}")
-            return Made(None, [*self._outcomes, failed])
-        return Made(self._row(flip, null), self._outcomes)
+            return ProbeResult(None, [*self._outcomes, failed])
+        return ProbeResult(self._row(flip, null), self._outcomes)
 
     def request(self, value: str, attempt: int = 0) -> ImageRequest:
-        """Without its pictures. The control is told as much as the edit, with the true value."""
+        """The editor's request, without its images. The control's differs only in the value."""
         edit = self.edit
         wanted = (edit.description or VALUE).replace(VALUE, value)
         order = (
@@ -103,6 +103,7 @@ class Instructed:
         return ImageRequest(order, self.window.aspect, seed, b"", description=wanted)
 
     def check(self, image: str) -> ChatRequest:
+        """The verifier's request about one image."""
         edit = self.edit
         choices = (*in_asked_order(edit.id, edit.value, edit.injected), _NEITHER)
         text = f"{edit.asked}\nAnswer with exactly one of: {' | '.join(choices)}"
@@ -110,58 +111,62 @@ class Instructed:
 
     def _image(
         self, role: str, value: str, later: int, attempts: int | None = None
-    ) -> Generator[Need, Reply | None, _Try | None]:
-        """The first try that passes, or else the last that gave a picture."""
+    ) -> Steps[_EditAttempt | None]:
+        """The first attempt that passes, or else the last with an image. `later` images follow."""
         best, attempts = None, attempts or self.attempts
         for attempt in range(attempts):
             request = self.request(value, attempt)
             call = self._call(request, f"the {role} of {self.edit.id}")
-            retries = attempts - attempt - 1 + later * (self.attempts - 1)
-            yield Need(call, later + 1, retries)
-            drawing = self.easel.drawing(call.key)
-            if drawing.image is None:
-                self._failed(role, drawing.outcome, drawing.detail)
+            self.edits_left = later + 1
+            self.retries_left = attempts - attempt - 1 + later * (self.attempts - 1)
+            yield [call]
+            self.edits_left = later
+            result = self.editor.result(call.key)
+            if result.image is None:
+                self._failed(role, result.outcome, result.detail)
                 continue
-            if not self.window.fits(decode(drawing.image)):
+            if not self.window.fits(decode(result.image)):
                 self._failed(role, "reframed", "The image came back in another shape.")
                 continue
             image = self.store(as_png(self._composed(call.key, control=role == "control")))
             read: str | None = value
             if self.verifier:
-                read = _reading((yield Need(self.check(image), later, retries)), self.edit)
-            about = {"instruction": request.prompt, "attempt": attempt + 1, **drawing.provenance}
-            best = _Try(call.key, image, read == value, about)
+                read = _verified_value(
+                    (yield from self.verifier.reply(self.check(image))), self.edit
+                )
+            about = {"instruction": request.prompt, "attempt": attempt + 1, **result.provenance}
+            best = _EditAttempt(call.key, image, read == value, about)
             if best.passed:
                 break
             self._failed(role, "refuted", f"The verifier finds {_quoted(read)}.")
         return best
 
-    def _call(self, request: ImageRequest, name: str) -> DrawCall:
-        def with_pictures() -> ImageRequest:
+    def _call(self, request: ImageRequest, name: str) -> PendingCall[ImageRequest]:
+        def with_images() -> ImageRequest:
             region = self.probe.region()
             photo, mask = (as_png(self.window.cut(one)) for one in (region.photo, region.mask))
             return replace(request, reference=photo, mask=mask)
 
-        bare = self.easel.call(request, name, self._shown, self.window.box)
-        return Call(bare.key, with_pictures, bare.at_most_usd, name)
+        call = self.editor.call(request, name, self._shown, self.window.box)
+        return replace(call, load=with_images)
 
     def _composed(self, key: str, *, control: bool) -> Image.Image:
         region = self.probe.region()
-        patch = self.window.patch(region, decode(self.easel.drawing(key).image or b""))
+        patch = self.window.patch(region, decode(self.editor.result(key).image or b""))
         return region.control(patch) if control else region.with_patch(patch)
 
     def _failed(self, role: str, outcome: str, detail: str) -> None:
         self._outcomes.append(Outcome("probes", self.edit.id, outcome, f"The {role}: {detail}"))
 
-    def _row(self, flip: _Try, null: _Try) -> Row:
-        info, status = self.easel.info, self.unchecked
+    def _row(self, flip: _EditAttempt, null: _EditAttempt) -> Row:
+        info, status = self.editor.info, self.unchecked
         if self.verifier:
             status = BY_MODEL if flip.passed and null.passed else REFUTED
         provenance = {
             "model": info.name,
             "licence": info.licence,
             "non_commercial": info.non_commercial,
-            "verifier": self.verifier and without_folder(self.verifier),
+            "verifier": self.verifier and without_folder(self.verifier.name),
             "edit": flip.provenance,
             "control": null.provenance,
         }
@@ -173,9 +178,9 @@ class Instructed:
         return row | hashes | {"verified": status}
 
 
-def _reading(reply: Reply | None, edit: PhotoEdit) -> str | None:
+def _verified_value(reply: Reply, edit: PhotoEdit) -> str | None:
     """The one value that the reply gives. A sentence might deny it, so only the value counts."""
-    text = re.sub(r"(?is)<think>.*?</think>", "", reply.text) if reply else ""
+    text = re.sub(r"(?is)<think>.*?</think>", "", reply.text)
     said = normalised(normalised(text).strip("\"'`"))
     return next((one for one in (edit.value, edit.injected) if normalised(one) == said), None)
 

@@ -32,30 +32,30 @@ class ProbeRequest:
     max_side: int
 
     def region(self) -> Region:
-        """Read anew each time, so that memory does not grow with the number of photographs."""
+        """Load the region anew, so that memory does not grow with the number of photographs."""
         return load_region(self.edit, self.folder, self.max_side)
 
 
 @dataclass(frozen=True)
-class Made:
+class ProbeResult:
     row: Row | None
-    outcomes: list[Outcome]  # each try that failed, and why there is no row
+    outcomes: list[Outcome]  # each attempt that failed, and why there is no row
 
 
 @dataclass(frozen=True)
-class Stored:
-    """By probe id."""
+class StoredProbes:
+    """What earlier builds have made, by probe id."""
 
-    standing: dict[str, Made]
+    cached: dict[str, ProbeResult]  # those that are not made again
     held: list[str]  # of those, the ones that the spec has changed, but that are rated
-    before: dict[str, Row]  # every row, whether or not it stands
+    before: dict[str, Row]  # every row, whether or not it is up to date
 
 
 def requested_probes(file: SpecFile, photos: PhotoProbes, models: object) -> list[ProbeRequest]:
-    """`models` is all that shapes the editor's and the verifier's answers, as JSON data."""
+    """A request for each edit. `models` identifies the editor and the verifier, as JSON data."""
     if not photos.edits:
         raise InputError("`photos` has no edits.", file.where(*AT), "List them under `edits`.")
-    folder, wanted, problems = file.folder / photos.folder, [], []
+    folder, requests, problems = file.folder / photos.folder, [], []
     hashes: dict[str, str] = {}
     for index, edit in enumerate(photos.edits):
         where = file.where(*AT, "edits", index)
@@ -68,38 +68,42 @@ def requested_probes(file: SpecFile, photos: PhotoProbes, models: object) -> lis
         words = edit.model_dump(exclude={"file", "mask", "translations"}, exclude_defaults=True)
         by = models if edit.edit == "instruction" else None
         recipe = fingerprint(_VERSION, words, [hashes[name] for name in names], photos.max_side, by)
-        wanted.append(ProbeRequest(edit, where, recipe, folder, photos.max_side))
+        requests.append(ProbeRequest(edit, where, recipe, folder, photos.max_side))
     if problems:
         raise combine_errors(problems, "Some photographs or masks cannot be read")
-    return wanted
+    return requests
 
 
-def stored_probes(file: SpecFile, wanted: list[ProbeRequest], workspace: Workspace) -> Stored:
+def stored_probes(
+    file: SpecFile, requests: list[ProbeRequest], workspace: Workspace
+) -> StoredProbes:
     records, rated = workspace.records(PHOTO_PROBES), rated_images(file.spec, workspace)
-    standing, held = {}, []
-    for probe in wanted:
+    cached, held = {}, []
+    for probe in requests:
         name = probe.edit.id
         record = records.get(name)
         if not record or not all(workspace.holds(record.row[column]) for column in IMAGES):
             continue
         row = record.row
-        made = Made(row, record.outcomes)
+        made = ProbeResult(row, record.outcomes)
         if record.recipe == probe.recipe:
             # A refuted probe goes through its stored answers again: there may be more attempts.
             if row.get("verified") != REFUTED:
-                standing[name] = made
+                cached[name] = made
         elif record.redo == probe.edit.redo and any(
             (check_id(name, column), row[column]) in rated for column in IMAGES
         ):
-            standing[name] = made
+            cached[name] = made
             held.append(name)
-    return Stored(standing, held, {name: record.row for name, record in records.items()})
+    return StoredProbes(cached, held, {name: record.row for name, record in records.items()})
 
 
-def keep_probes(wanted: list[ProbeRequest], made: Mapping[str, Made], workspace: Workspace) -> None:
+def save_probes(
+    requests: list[ProbeRequest], made: Mapping[str, ProbeResult], workspace: Workspace
+) -> None:
     records = {
         probe.edit.id: PhotoProbeRecord(one.row, one.outcomes, probe.recipe, probe.edit.redo)
-        for probe in wanted
+        for probe in requests
         if (one := made.get(probe.edit.id)) and one.row
     }
     workspace.put_records(PHOTO_PROBES, records)

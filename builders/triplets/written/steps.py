@@ -1,15 +1,15 @@
-"""From one row to a triplet, or to the reason why it gives none."""
+"""The workflow that writes a triplet from one dataset row, or drops the row with a reason."""
 
 import json
 import re
-from collections.abc import Generator
 from dataclasses import dataclass
-from typing import TypeVar
 
 from venire._util.hashing import fingerprint
 from venire.builders.triplets.written import replies
 from venire.builders.triplets.written.prompts import WriterPrompts
 from venire.builders.triplets.written.rows import SourceRow
+from venire.inference.cached_client import Steps
+from venire.inference.chat_client import ChatClient
 from venire.providers.chat import ChatRequest, Reply
 from venire.validation.gates.probes.answers import final_answer
 
@@ -17,82 +17,105 @@ LONGEST_RESPONSE, FEWEST_FACTS, MOST_CHOICES = 1600, 3, 4
 
 _THINK_TAG = re.compile(r"</?think(ing)?>", re.IGNORECASE)
 
-T = TypeVar("T")
-Asking = Generator[ChatRequest, Reply, T]
-
 
 @dataclass
 class DroppedError(Exception):
-    """Both are released, so they hold nothing that the model or the user wrote."""
+    """Why a row gives no triplet. It is released, so it quotes neither the model nor the user."""
 
     reason: str
     detail: str
 
 
-def write_triplet(row: SourceRow, max_tokens: int) -> Asking[dict[str, str] | DroppedError]:
-    try:
-        return (yield from _steps(row, WriterPrompts(row, max_tokens)))
-    except DroppedError as dropped:
-        return dropped.with_traceback(None)
+class TripletWriter:
+    """Asks the model for one row's triplet, and checks each reply."""
 
+    def __init__(self, row: SourceRow, chat: ChatClient, max_tokens: int) -> None:
+        self.row, self._chat, self._prompts = row, chat, WriterPrompts(row, max_tokens)
+        self.last_reply: Reply | None = None
 
-def sketch(row: SourceRow, max_tokens: int) -> list[ChatRequest]:
-    """Every request of a row that is not dropped, with filler for what is yet to be written."""
-    prompts, text = WriterPrompts(row, max_tokens), row.response or "x" * LONGEST_RESPONSE
-    return [
-        *([prompts.respond()] if row.response is None else []),
-        prompts.check(text),
-        prompts.facts(text),
-        prompts.rewrite(text, ["x" * replies.LONGEST_FACT] * replies.MOST_FACTS),
-        prompts.compare(row.answers[:1]),
-        prompts.direct_question(text, text),
-    ]
+    def steps(self) -> Steps[dict[str, str] | DroppedError]:
+        """The workflow. It returns the written columns of the triplet, or why there is none."""
+        try:
+            return (yield from self._triplet())
+        except DroppedError as dropped:
+            return dropped.with_traceback(None)
 
+    def expected_requests(self) -> list[ChatRequest]:
+        """Every request if the row is not dropped, with filler for what is yet to be written."""
+        row, prompts = self.row, self._prompts
+        text = row.response or "x" * LONGEST_RESPONSE
+        return [
+            *([prompts.respond()] if row.response is None else []),
+            prompts.check(text),
+            prompts.facts(text),
+            prompts.rewrite(text, ["x" * replies.LONGEST_FACT] * replies.MOST_FACTS),
+            prompts.compare(row.answers[:1]),
+            prompts.direct_question(text, text),
+        ]
 
-def _steps(row: SourceRow, prompts: WriterPrompts) -> Asking[dict[str, str]]:
-    correct = yield from _correct_response(row, prompts)
-    facts = replies.facts_in((yield from _ask(prompts.facts(correct), "the facts")))
-    if len(facts) < FEWEST_FACTS:
-        raise DroppedError("too_few_facts", f"{len(facts)} usable, and {FEWEST_FACTS} are needed.")
+    def _triplet(self) -> Steps[dict[str, str]]:
+        row, prompts = self.row, self._prompts
+        correct = yield from self._correct_response()
+        facts = replies.facts_in((yield from self._ask(prompts.facts(correct), "the facts")))
+        if len(facts) < FEWEST_FACTS:
+            raise DroppedError(
+                "too_few_facts", f"{len(facts)} usable, and {FEWEST_FACTS} are needed."
+            )
 
-    written = yield from _ask(prompts.rewrite(correct, facts), "the worse responses")
-    if not (versions := replies.versions_in(written, facts)):
-        raise DroppedError("no_versions", "The reply does not hold the two worse responses.")
-    if versions[0] == versions[1]:
-        raise DroppedError("same_versions", "The two worse responses are the same.")
-    right = {replies.plain(answer) for answer in (*row.answers, final_answer(correct) or "")}
-    answers = [final_answer(version) or "" for version in versions]
-    if not all(answers):
-        raise DroppedError("no_final_answer", "A worse response has no final answer.")
-    if right.intersection(map(replies.plain, answers)):
-        raise DroppedError("right_answer", "A worse response ends in the right answer.")
-    compared = yield from _ask(prompts.compare(answers), "a comparison of the answers")
-    if replies.yes_or_no(compared) is not False:
-        raise DroppedError(
-            "not_clearly_wrong", "A worse answer may mean the same as the right one."
+        written = yield from self._ask(prompts.rewrite(correct, facts), "the worse responses")
+        if not (versions := replies.versions_in(written, facts)):
+            raise DroppedError("no_versions", "The reply does not hold the two worse responses.")
+        if versions[0] == versions[1]:
+            raise DroppedError("same_versions", "The two worse responses are the same.")
+        right = {replies.plain(answer) for answer in (*row.answers, final_answer(correct) or "")}
+        answers = [final_answer(version) or "" for version in versions]
+        if not all(answers):
+            raise DroppedError("no_final_answer", "A worse response has no final answer.")
+        if right.intersection(map(replies.plain, answers)):
+            raise DroppedError("right_answer", "A worse response ends in the right answer.")
+        compared = yield from self._ask(prompts.compare(answers), "a comparison of the answers")
+        if replies.yes_or_no(compared) is not False:
+            raise DroppedError(
+                "not_clearly_wrong", "A worse answer may mean the same as the right one."
+            )
+
+        asked = yield from self._ask(
+            prompts.direct_question(correct, versions[0]), "the direct question"
         )
+        responses = {"correct": correct, "misperceived": versions[0], "misreasoned": versions[1]}
+        return responses | _direct_question(row, asked)
 
-    asked = yield from _ask(prompts.direct_question(correct, versions[0]), "the direct question")
-    responses = {"correct": correct, "misperceived": versions[0], "misreasoned": versions[1]}
-    return responses | _direct_question(row, asked)
+    def _correct_response(self) -> Steps[str]:
+        row, prompts = self.row, self._prompts
+        if row.fault:
+            raise DroppedError("unreadable_image", row.fault)
+        cells = {"image": row.image, "question": row.question, "answer": row.answers}
+        for name, cell in (cells | {"response": row.response != ""}).items():
+            if not cell:
+                raise DroppedError(f"no_{name}", f"The row has no {name}.")
+        correct = row.response or (yield from self._ask(prompts.respond(), "a correct response"))
+        if _THINK_TAG.search(correct):
+            raise DroppedError("think_tags", "The correct response has thinking tags.")
+        if len(correct) > LONGEST_RESPONSE:
+            raise DroppedError("too_long", f"The correct response has {len(correct):,} characters.")
+        if not replies.yes_or_no(
+            (yield from self._ask(prompts.check(correct), "a check of the response"))
+        ):
+            raise DroppedError(
+                "not_confirmed", "No clear yes that the response reaches the answer."
+            )
+        # The worse responses must have such a line, and a judge could tell them by it.
+        return correct if final_answer(correct) else f"{correct}\nFinal answer: {row.answers[0]}"
 
-
-def _correct_response(row: SourceRow, prompts: WriterPrompts) -> Asking[str]:
-    if row.fault:
-        raise DroppedError("unreadable_image", row.fault)
-    cells = {"image": row.image, "question": row.question, "answer": row.answers}
-    for name, cell in (cells | {"response": row.response != ""}).items():
-        if not cell:
-            raise DroppedError(f"no_{name}", f"The row has no {name}.")
-    correct = row.response or (yield from _ask(prompts.respond(), "a correct response"))
-    if _THINK_TAG.search(correct):
-        raise DroppedError("think_tags", "The correct response has thinking tags.")
-    if len(correct) > LONGEST_RESPONSE:
-        raise DroppedError("too_long", f"The correct response has {len(correct):,} characters.")
-    if not replies.yes_or_no((yield from _ask(prompts.check(correct), "a check of the response"))):
-        raise DroppedError("not_confirmed", "No clear yes that the response reaches the answer.")
-    # The worse responses must have such a line, and a judge could tell them by it.
-    return correct if final_answer(correct) else f"{correct}\nFinal answer: {row.answers[0]}"
+    def _ask(self, request: ChatRequest, what: str) -> Steps[str]:
+        reply = yield from self._chat.reply(request)
+        self.last_reply = reply
+        text = replies.without_thoughts(reply.text)
+        # A yes or no stands, even if the explanation after it was cut off.
+        decided = request.choices and replies.yes_or_no(text) is not None
+        if reply.outcome != "ok" and not (reply.outcome == "truncated" and decided):
+            raise DroppedError(f"reply_{reply.outcome}", f"When the model was asked for {what}.")
+        return text
 
 
 def _direct_question(row: SourceRow, reply: str) -> dict[str, str]:
@@ -113,13 +136,3 @@ def _direct_question(row: SourceRow, reply: str) -> dict[str, str]:
         "fact_answer": choices[plain_true],
         "fact_choices": json.dumps(shuffled, ensure_ascii=False),
     }
-
-
-def _ask(request: ChatRequest, what: str) -> Asking[str]:
-    reply = yield request
-    text = replies.without_thoughts(reply.text)
-    # A yes or no stands, even if the explanation after it was cut off.
-    decided = request.choices and replies.yes_or_no(text) is not None
-    if reply.outcome != "ok" and not (reply.outcome == "truncated" and decided):
-        raise DroppedError(f"reply_{reply.outcome}", f"When the model was asked for {what}.")
-    return text

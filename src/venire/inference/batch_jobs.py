@@ -1,4 +1,4 @@
-"""Sends calls as batch jobs, which run on at the service while no command does."""
+"""Sends calls as batch jobs, which keep running at the service between commands."""
 
 import uuid
 from collections import Counter
@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from time import sleep
 from typing import Generic, TypeVar
 
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
+
 from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list
-from venire.inference.call import Call, Task
+from venire.inference.call import Call, FollowUp, Payload
 from venire.inference.rate_limiter import backoff
 from venire.inference.runner import LONGEST_WAIT_SECONDS, MOST_BUSY, MOST_LOST, TRY_LATER
 from venire.providers.errors import BusyError, GoneError, LostError
@@ -26,12 +28,15 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class BatchService(Generic[Task]):
+class BatchService(Generic[Payload]):
+    """A provider's batch API."""
+
     name: str  # whose jobs these are
-    submit: Callable[[str, Mapping[str, Task]], str]  # label and tasks by key -> job id
+    submit: Callable[[str, Mapping[str, Payload]], str]  # label and payloads by key -> job id
     find: Callable[[str], str | None]  # label -> job id
     collect: Callable[[str], Mapping[str, bytes] | None]  # job id -> replies, once it has ended
-    cost: Callable[[bytes], float | None]
+    cost: Callable[[bytes], float | None]  # of a raw reply
+    size: Callable[[Payload], int]  # in bytes
 
 
 def open_jobs(workspace: Workspace) -> dict[str, BatchJob]:
@@ -40,33 +45,33 @@ def open_jobs(workspace: Workspace) -> dict[str, BatchJob]:
 
 
 def run_batches(
-    calls: Iterable[Call[Task]],
-    follow_up: Callable[[Call[Task]], Iterable[Call[Task]]],
-    service: BatchService[Task],
-    account: CallLedger,
+    calls: Iterable[Call[Payload]],
+    follow_up: FollowUp[Payload],
+    service: BatchService[Payload],
+    ledger: CallLedger,
 ) -> StoppedError | None:
     """As `run_calls`. It also collects the jobs that earlier runs left open."""
-    run = _BatchRunner(service, account)
-    wanted = {call.key: call for call in calls if not account.answered(call.key)}
+    runner = _BatchRunner(service, ledger)
+    pending = {call.key: call for call in calls if not ledger.answered(call.key)}
     try:
-        run.confirm()
+        runner.confirm()
         idle = 0
         while True:
-            stopped = run.submit(wanted.values())
-            if not run.jobs:
+            stopped = runner.submit(pending.values())
+            if not runner.jobs:
                 return stopped
-            idle = 0 if run.collect() else idle + 1
+            idle = 0 if runner.collect() else idle + 1
             if idle:
                 sleep(backoff(idle))
-            for key in [key for key in wanted if account.answered(key)]:
-                wanted |= {call.key: call for call in follow_up(wanted.pop(key))}
+            for key in [key for key in pending if ledger.answered(key)]:
+                pending |= {call.key: call for call in follow_up(pending.pop(key))}
     except StoppedError as stop:
         return stop
 
 
-class _BatchRunner(Generic[Task]):
-    def __init__(self, service: BatchService[Task], account: CallLedger) -> None:
-        self.service, self.account, self.workspace = service, account, account.workspace
+class _BatchRunner(Generic[Payload]):
+    def __init__(self, service: BatchService[Payload], ledger: CallLedger) -> None:
+        self.service, self.ledger, self.workspace = service, ledger, ledger.workspace
         jobs = open_jobs(self.workspace)
         self.jobs = {label: job for label, job in jobs.items() if job.service == service.name}
         self.tries: Counter[str] = Counter()
@@ -77,14 +82,14 @@ class _BatchRunner(Generic[Task]):
         for label, job in list(self.jobs.items()):
             if job.id:
                 continue
-            if found := _patiently(self.service.find, label):
+            if found := _with_retries(self.service.find, label):
                 self.save(label, replace(job, id=found))
             else:  # a list can lag, so the job may run unseen: its charge stands
                 self.forget(label)
 
-    def submit(self, wanted: Iterable[Call[Task]]) -> StoppedError | None:
+    def submit(self, pending: Iterable[Call[Payload]]) -> StoppedError | None:
         """Start jobs for the calls that are in none. Returns why some are left over."""
-        calls = list(wanted)
+        calls = list(pending)
         while not self.refused:
             running = {key for job in self.jobs.values() for key in job.keys}
             left = [call for call in calls if call.key not in running]
@@ -92,7 +97,7 @@ class _BatchRunner(Generic[Task]):
             if chosen := self.next_job(fresh):
                 self.start(chosen)
             elif fresh:
-                return self.account.out_of_budget(fresh[0].at_most_usd)
+                return self.ledger.out_of_budget(fresh[0].at_most_usd)
             elif left:
                 names = abbreviate_list([call.name for call in left])
                 what = f"{MOST_LOST} batch jobs in a row gave no answer for {names}."
@@ -101,27 +106,29 @@ class _BatchRunner(Generic[Task]):
                 break
         return self.refused
 
-    def next_job(self, calls: list[Call[Task]]) -> list[Call[Task]]:
-        chosen: list[Call[Task]] = []
+    def next_job(self, calls: list[Call[Payload]]) -> list[Call[Payload]]:
+        chosen: list[Call[Payload]] = []
         usd, size = 0.0, 0
         for call in calls[:MOST_CALLS]:
-            usd, size = usd + call.at_most_usd, size + call.size
-            if not self.account.affords(usd) or (chosen and size > MOST_BYTES):
+            usd, size = usd + call.at_most_usd, size + self.service.size(call.payload)
+            if not self.ledger.affords(usd) or (chosen and size > MOST_BYTES):
                 break
             chosen.append(call)
         return chosen
 
-    def start(self, calls: list[Call[Task]]) -> None:
+    def start(self, calls: list[Call[Payload]]) -> None:
         # The label is recorded first, so that the job can be found even if its id never arrives.
         label, keys = f"venire-{uuid.uuid4().hex}", [call.key for call in calls]
         self.tries.update(keys)
         with self.workspace.transaction():
             for call in calls:
-                self.account.reserve(call.key, call.at_most_usd)
+                self.ledger.reserve(call.key, call.at_most_usd)
             self.save(label, BatchJob(self.service.name, keys))
-        tasks = {call.key: call.task for call in calls}
+        payloads = {call.key: call.payload for call in calls}
         try:
-            job = _patiently(lambda label: self.service.submit(label, tasks), label, BusyError)
+            job = _with_retries(
+                lambda label: self.service.submit(label, payloads), label, (BusyError,)
+            )
         except LostError:
             sleep(backoff(MOST_LOST))
             self.confirm()
@@ -139,20 +146,20 @@ class _BatchRunner(Generic[Task]):
         for label, job in list(self.jobs.items()):
             assert job.id
             try:
-                replies = _patiently(self.service.collect, job.id)
+                replies = _with_retries(self.service.collect, job.id)
             except GoneError:
-                self.write_off(label)
+                self.on_gone(label)
                 continue
             if replies is None:
                 continue
             for key in replies.keys() & job.keys:
-                if not self.account.answered(key):
-                    stored = self.account.store(key, replies[key])
-                    self.account.settle(key, stored, self.service.cost(replies[key]))
+                if not self.ledger.answered(key):
+                    stored = self.ledger.store(key, replies[key])
+                    self.ledger.settle(key, stored, self.service.cost(replies[key]))
             self.close(label)
         return len(self.jobs) < before
 
-    def write_off(self, label: str) -> None:
+    def on_gone(self, label: str) -> None:
         """Give a job up, though not at the first miss: the key may just be another project's."""
         job = self.jobs[label]
         if not job.missed:
@@ -170,31 +177,36 @@ class _BatchRunner(Generic[Task]):
         self.workspace.put_records(BATCH_JOBS, {label: None})
 
     def close(self, label: str) -> None:
+        """End a job, and refund the calls that it did not answer."""
         with self.workspace.transaction():
-            for key in self.jobs.pop(label).keys:
-                if not self.account.answered(key):
-                    self.account.release(key)
-            self.workspace.put_records(BATCH_JOBS, {label: None})
+            for key in self.jobs[label].keys:
+                if not self.ledger.answered(key):
+                    self.ledger.release(key)
+            self.forget(label)
 
     def save(self, label: str, job: BatchJob) -> None:
         self.jobs[label] = job
         self.workspace.put_records(BATCH_JOBS, {label: job})
 
 
-def _patiently(
-    ask: Callable[[str], Result],
-    about: str,
-    bearable: type[Exception] | tuple[type[Exception], ...] = (BusyError, LostError),
+def _with_retries(
+    request: Callable[[str], Result],
+    argument: str,
+    transient: tuple[type[Exception], ...] = (BusyError, LostError),
 ) -> Result:
-    failures = 0
-    while True:
-        try:
-            return ask(about)
-        except bearable as error:
-            failures += 1
-            named = error.wait if isinstance(error, BusyError) else None
-            wait = backoff(failures) if named is None else named
-            if failures >= MOST_BUSY or wait > LONGEST_WAIT_SECONDS:
-                what = f"The batch service is not available: {error}"
-                raise StoppedError(what, fix=TRY_LATER) from None
-            sleep(wait)
+    retrying = Retrying(
+        retry=retry_if_exception_type(transient),
+        wait=_delay,
+        stop=lambda at: at.attempt_number >= MOST_BUSY or at.upcoming_sleep > LONGEST_WAIT_SECONDS,
+        reraise=True,
+    )
+    try:
+        return retrying(request, argument)
+    except transient as error:
+        raise StoppedError(f"The batch service is not available: {error}", fix=TRY_LATER) from None
+
+
+def _delay(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    named = error.wait if isinstance(error, BusyError) else None
+    return backoff(state.attempt_number) if named is None else named

@@ -1,17 +1,19 @@
-"""A model call as plain data."""
+"""A priced model call, as the runner and batch jobs take it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-Task = TypeVar("Task")
+Payload = TypeVar("Payload")
 
 
 @dataclass(frozen=True)
-class Call(Generic[Task]):
-    """One question to a model, as plain data."""
-
+class Call(Generic[Payload]):
     key: str  # hash of all that shapes the answer
-    task: Task
+    payload: Payload  # what the service is sent
     at_most_usd: float
     name: str  # for messages
-    size: int = 0  # bytes that travel with it
+
+
+# Takes a call that has just been answered, and gives the calls that its answer leads to.
+FollowUp = Callable[[Call[Payload]], Iterable[Call[Payload]]]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from venire._util.errors import InputError
 from venire._util.hashing import digest, fingerprint
 from venire._util.images import clean_image
-from venire.inference.call import Call
+from venire.inference.cached_client import CachedClient, PendingCall
 from venire.inference.runner import Service
 from venire.providers.cluster import Cluster
 from venire.providers.images import (
@@ -22,15 +22,21 @@ from venire.providers.registry import image_provider
 from venire.specs.base import Mistake
 from venire.specs.generator import Generator
 from venire.specs.loader import SpecFile
-from venire.workspace.call_ledger import CallLedger
 from venire.workspace.store import Workspace
 
-ImageCall = Call[ImageRequest]
+ImageCall = PendingCall[ImageRequest]
 
 
-class ImageClient:
-    """Making one checks the generator, which stands `at` that place in the spec, against what
-    the model can do. It calls nothing."""
+class ImageClient(CachedClient[ImageRequest]):
+    """An image model behind the call cache and the budget.
+
+    Args:
+        at: The generator's place in the spec, for errors.
+        cluster: Where a local model runs, if not in this process.
+
+    Raises:
+        InputError: The generator asks for something that the model cannot do.
+    """
 
     def __init__(
         self,
@@ -40,33 +46,17 @@ class ImageClient:
         at: tuple[str, ...],
         cluster: Cluster | None,
     ) -> None:
-        self.file, self.generator, self.workspace, self._at = file, generator, workspace, at
-        self._cluster = cluster
+        super().__init__(workspace, generator.budget_usd)
+        self.file, self.generator, self._at, self._cluster = file, generator, at, cluster
         try:
             self.provider = image_provider(self.generator, file.folder)
             self.info = self.provider.describe()
             self._check_generator()
         except Mistake as mistake:
             raise self.error(mistake.what, mistake.fix, *mistake.at) from None
-        self.account = CallLedger(workspace, self.generator.budget_usd)
 
     def error(self, what: str, fix: str, *at: str | int) -> InputError:
         return InputError(what, self.file.where(*self._at, *at), fix)
-
-    @contextmanager
-    def opened(self) -> Iterator[Service[ImageRequest]]:
-        model: Loaded[ImageRequest] = self.provider
-        if self._cluster and isinstance(self.provider, PortableProvider):
-            model = self._cluster.load(self.provider.packed())
-            concurrency: int | None = self._cluster.concurrency
-        else:
-            self.provider.open()
-            concurrency = self.generator.concurrency
-        with closing(model):
-            # A model that has just been downloaded can say more, such as its licence.
-            info = self.info = self.provider.describe()
-            rate = self.generator.requests_per_minute or info.requests_per_minute
-            yield Service(model.send, self.cost, concurrency or info.concurrency, rate)
 
     def notes(self) -> list[str]:
         notes = list(self.info.notes)
@@ -78,8 +68,7 @@ class ImageClient:
         return notes
 
     def call(self, request: ImageRequest, name: str, *identity: object) -> ImageCall:
-        """`identity` tells apart calls that ask the same, such as a second try."""
-        reference = request.reference or b""
+        """The call for a request. `identity` tells equal requests apart, such as a retry."""
         # Without what is unset, so that a field added to requests leaves stored answers valid.
         asked = {
             name: digest(value) if isinstance(value, bytes) else value
@@ -87,8 +76,7 @@ class ImageClient:
             if value is not None
         }
         key = fingerprint("image", self.generator.model, self.provider.settings(), asked, identity)
-        at_most = 0.0 if self.account.answered(key) else self.price(request).at_most
-        return Call(key, request, at_most, name, len(reference) + len(request.prompt.encode()))
+        return PendingCall(self, key, request, name)
 
     def price(self, request: ImageRequest) -> Price:
         # A stated price can raise the known one, but never lower it: the budget would not hold.
@@ -103,19 +91,40 @@ class ImageClient:
             "model",
         )
 
-    def cost(self, raw: bytes) -> float | None:
+    def result(self, key: str) -> ImageResult:
+        """The result of an answered call, with its image as raters would see it."""
+        result = self.provider.read(self.ledger.reply(key))
+        if result.image is None:
+            return result
+        try:
+            return replace(result, image=clean_image(result.image, "the reply"))
+        except InputError as error:
+            return replace(result, image=None, outcome="broken_image", detail=error.what)
+
+    @contextmanager
+    def _connect(self) -> Iterator[Service[ImageRequest]]:
+        model: Loaded[ImageRequest] = self.provider
+        if self._cluster and isinstance(self.provider, PortableProvider):
+            model = self._cluster.load(self.provider.packed())
+            concurrency: int | None = self._cluster.concurrency
+        else:
+            self.provider.open()
+            concurrency = self.generator.concurrency
+        with closing(model):
+            # A model that has just been downloaded can say more, such as its licence.
+            info = self.info = self.provider.describe()
+            rate = self.generator.requests_per_minute or info.requests_per_minute
+            yield Service(model.send, self._reply_usd, concurrency or info.concurrency, rate)
+
+    def _no_budget_error(self) -> InputError:
+        return self.error(
+            f"'{self.generator.model}' costs money, and the spec sets no budget.",
+            f"See the cost with `venire plan`, then add `budget_usd:` to the {self._at[-1]}.",
+        )
+
+    def _reply_usd(self, raw: bytes) -> float | None:
         usd = self.provider.read(raw).usd
         return None if usd is None else max(usd, self.generator.price_usd or 0)
-
-    def drawing(self, key: str) -> ImageResult:
-        """What an answered call gave, with its image as raters would see it."""
-        drawing = self.provider.read(self.account.reply(key))
-        if drawing.image is None:
-            return drawing
-        try:
-            return replace(drawing, image=clean_image(drawing.image, "the reply"))
-        except InputError as error:
-            return replace(drawing, image=None, outcome="broken_image", detail=error.what)
 
     def _check_generator(self) -> None:
         generator = self.generator

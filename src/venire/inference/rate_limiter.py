@@ -1,4 +1,4 @@
-"""When the next call may go out."""
+"""An adaptive rate limiter, and exponential backoff."""
 
 import random
 from collections import deque
@@ -45,6 +45,6 @@ class RateLimiter:
 
 
 def backoff(failures: int) -> float:
-    """Seconds to wait after this many failures in a row."""
+    """Seconds to wait after this many failures in a row: exponential, with jitter."""
     seconds = min(FIRST_BACKOFF_SECONDS * 2.0 ** min(failures - 1, 30), LONGEST_BACKOFF_SECONDS)
     return seconds * random.uniform(0.5, 1)

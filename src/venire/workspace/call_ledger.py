@@ -1,4 +1,4 @@
-"""The account of a workspace's calls: what each answered, and what each cost."""
+"""The call cache and the spending of a workspace: each call's reply, and what it cost."""
 
 import shutil
 from math import fsum
@@ -16,8 +16,10 @@ _ROUNDING = 1e-9
 
 
 class CallLedger:
-    """A call is charged the most it could cost before it is sent, and corrected afterwards.
-    So one that is never heard of again stays charged.
+    """A workspace's stored replies and charges, by call key, held against a budget.
+
+    The most that a call could cost is reserved before it is sent, and corrected afterwards. So a
+    call whose reply never arrives stays charged.
 
     Only `store` may be called from a thread other than the workspace's opener.
     """
@@ -29,25 +31,25 @@ class CallLedger:
         self._charges: dict[str, list[float]] = {k: r.charges for k, r in records.items()}
         self._replies: dict[str, str] = {k: r.reply for k, r in records.items() if r.reply}
         self.spent_usd = fsum(usd for charges in self._charges.values() for usd in charges)
-        self._own: dict[tuple[str, int], float] = {}
-        self._unstored: OSError | None = None
-        self._arrived = {
+        self._charged_now: dict[tuple[str, int], float] = {}
+        self._store_error: OSError | None = None
+        self._unsettled = {
             receipt.name: reply
             for receipt in self._receipts.glob("[!.]*")
             if (reply := _read_receipt(receipt)) and workspace.holds(reply)
         }
-        self._replies |= self._arrived
+        self._replies |= self._unsettled
         if workspace.writing:
             self._recover()
 
     @property
     def calls_now(self) -> int:
-        """The calls charged since this account was opened."""
-        return len(self._own)
+        """The calls charged since this ledger was read."""
+        return len(self._charged_now)
 
     @property
     def spent_now_usd(self) -> float:
-        return fsum(self._own.values())
+        return fsum(self._charged_now.values())
 
     def answered(self, key: str) -> bool:
         return key in self._replies
@@ -60,7 +62,7 @@ class CallLedger:
         return dict(self._replies)
 
     def forget(self, key: str) -> None:
-        """Let go of a reply, so that its file may be deleted. What it cost stays on record."""
+        """Drop a reply, so that its file may be deleted. What it cost stays on record."""
         del self._replies[key]
         self._save(key)
 
@@ -76,17 +78,17 @@ class CallLedger:
 
     def reserve(self, key: str, usd: float) -> None:
         """Raises if the reply could not be kept, so that the call is never sent."""
-        if self._unstored:
-            raise self._unstored
+        if self._store_error:
+            raise self._store_error
         if usd:
-            self._check_room()
+            self._check_free_space()
         self._charges.setdefault(key, []).append(0.0)
         self._charge(key, usd)
 
     def release(self, key: str) -> None:
         """Take back the last reservation, because the service did not charge for it."""
         self.spent_usd -= self._charges[key].pop()
-        self._own.pop((key, len(self._charges[key]) + 1), None)
+        self._charged_now.pop((key, len(self._charges[key]) + 1), None)
         self._save(key)
 
     def store(self, key: str, raw: bytes) -> str:
@@ -96,7 +98,7 @@ class CallLedger:
             return self.workspace.put(raw)
         except OSError as error:
             # No StoppedError yet: that would tell the runner that the call cost nothing.
-            self._unstored = error
+            self._store_error = error
             raise
 
     def settle(self, key: str, reply: str, usd: float | None) -> None:
@@ -107,8 +109,8 @@ class CallLedger:
 
     def _recover(self) -> None:
         """Enter the replies that a killed run had stored but not settled."""
-        while self._arrived:
-            key, _ = self._arrived.popitem()
+        while self._unsettled:
+            key, _ = self._unsettled.popitem()
             self._save(key)
             (self._receipts / key).unlink(missing_ok=True)
 
@@ -116,7 +118,7 @@ class CallLedger:
     def _receipts(self) -> Path:
         return self.workspace.root / "receipts"
 
-    def _check_room(self) -> None:
+    def _check_free_space(self) -> None:
         """A disk with room for the ledger but not for a reply would waste calls on every run."""
         disk = shutil.disk_usage(self.workspace.root)
         if disk.total and disk.free < LEAST_FREE_BYTES:  # some mounts report no sizes at all
@@ -130,7 +132,7 @@ class CallLedger:
     def _charge(self, key: str, usd: float) -> None:
         charges = self._charges[key]
         self.spent_usd += usd - charges[-1]
-        charges[-1] = self._own[key, len(charges)] = usd
+        charges[-1] = self._charged_now[key, len(charges)] = usd
         self._save(key)
 
     def _save(self, key: str) -> None:
