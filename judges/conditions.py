@@ -1,4 +1,4 @@
-"""The conditions under which items are rated: a language, a persona, and examples."""
+"""The conditions under which items are rated: a language, a persona and few-shot examples."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Condition:
 
     @property
     def pool(self) -> str | None:
-        """For whom the persona speaks."""
+        """The pool that the persona speaks for."""
         return self.persona.partition(":")[2] or None
 
     def columns(self) -> dict[str, str | None]:
@@ -42,7 +42,7 @@ class Condition:
                 fix=f"Give --prompts a YAML file with `groups: {{{self.pool}: "
                 f"{{{self.language}: ...}}}}`, or give the pool a `description`.",
             )
-        return prompts.say(self.persona.partition(":")[0], self.language, group=group)
+        return prompts.rating_text(self.persona.partition(":")[0], self.language, group=group)
 
 
 def conditions_of(study: Study, settings: Settings) -> list[Condition]:

@@ -1,4 +1,4 @@
-"""Rated items to show a judge before it rates, none of which has to do with a judged item."""
+"""Few-shot examples: rated items that share nothing with any judged item."""
 
 import random
 from collections.abc import Mapping
@@ -23,15 +23,15 @@ Example = tuple[Item, float]
 
 
 def unrelated_items(items: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
-    """Those whose group shares no id, image or photographed twin with a judged item."""
+    """The items whose group shares no id, image or photographed twin with a judged item."""
     links = ["item_id", "group_id", "twin_of", "image"]
     taken = {name for column in links for name in judged[column].dropna()}
     related = items.loc[items[links].isin(taken).any(axis=1), "group_id"]
     return items[~items["group_id"].isin(related)]
 
 
-class Examples:
-    """The candidates for one question and design, by level of their pool's consensus."""
+class FewShotExamples:
+    """The candidate examples for one question and design, by level of their pool's consensus."""
 
     def __init__(self, study: Study, candidates: pd.DataFrame, question: str, design: str) -> None:
         pool, _, variant = design.partition(":")
@@ -42,8 +42,8 @@ class Examples:
         for item in candidates.to_dict("records"):
             if item["item_id"] in consensus and variant in ("", item["variant"]):
                 label = _rounded(consensus[item["item_id"]], asked)
-                ticket = seed_from(item["item_id"])
-                self._levels[_level(label, asked)].append((ticket, (item, label)))
+                item_hash = seed_from(item["item_id"])
+                self._levels[_level(label, asked)].append((item_hash, (item, label)))
         self._levels = [nsmallest(MOST_CANDIDATES, own, itemgetter(0)) for own in self._levels]
         if empty := [str(n) for n, level in enumerate(self._levels, 1) if not level]:
             raise InputError(
@@ -56,8 +56,8 @@ class Examples:
             )
 
     def pick(self, item_id: str, condition: str) -> list[Example]:
-        """One for each level, shuffled: the same for every judge, and mostly the same after
-        candidates are added."""
+        """One example for each level, shuffled. They are the same for every judge, and mostly the
+        same after candidates are added."""
         seed = seed_from(*self._seed, condition, item_id)
         picks = [min(level, key=lambda one: one[0] * seed % _PRIME)[1] for level in self._levels]
         random.Random(seed).shuffle(picks)
@@ -65,7 +65,7 @@ class Examples:
 
 
 def _consensus(study: Study, question: str, pool: str) -> dict[Any, float]:
-    """The mean, or for choices the one that most raters chose."""
+    """By item, the pool's mean rating, or for choices its mode."""
     ratings, norms = (
         table[table["question"].eq(question) & table["pool"].eq(pool)]
         for table in (study.ratings, study.norms)
@@ -78,7 +78,7 @@ def _consensus(study: Study, question: str, pool: str) -> dict[Any, float]:
 
 
 def _rounded(mean: float, question: Question) -> float:
-    """To the nearest answer, with halves up."""
+    """Round to the nearest allowed answer, with halves up."""
     low, high = question.span
     step = question.step or (high - low) / 100
     return round(low + floor((mean - low) / step + 0.5) * step, 9)

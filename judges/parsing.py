@@ -1,4 +1,4 @@
-"""Strict readers of a judge's reply. Each gives None rather than a guess."""
+"""Strict parsers of a judge's reply. Each gives None rather than a guess."""
 
 import re
 from collections.abc import Mapping
@@ -16,13 +16,13 @@ _SPARE_WORDS = 2  # by which a short answer may be longer than the right one
 
 
 def read_number(reply: str) -> float | None:
-    """The whole reply is one number."""
+    """Parse a reply that is one number and nothing else."""
     text = _bare(reply)
     return float(text) if re.fullmatch(_NUMBER, text) else None
 
 
 def read_choice(reply: str, values: Mapping[str, float]) -> float | None:
-    """The whole reply is one of the keys, in any letter case that tells them apart."""
+    """Parse a reply that is one of the keys, in any letter case that tells them apart."""
     if (exact := reply.strip()) in values:
         return values[exact]
     text = _bare(reply).casefold()
@@ -31,7 +31,7 @@ def read_choice(reply: str, values: Mapping[str, float]) -> float | None:
 
 
 def read_scores(reply: str, count: int) -> tuple[int, ...] | None:
-    """The reply ends in `count` answer tags with nothing between them, and has no other."""
+    """Parse a reply that ends in `count` adjacent answer tags, and has no others."""
     _, tag, rest = reply.partition("<answer>")
     if not (match := re.fullmatch(rf"{_SCORE}\s*" * count, tag + rest)):
         return None
@@ -51,7 +51,7 @@ def read_short_answer(reply: str, right: str) -> float | None:
 
 
 def _bare(reply: str) -> str:
-    """Without a reasoning model's thoughts, emphasis, quotes or a closing full stop."""
+    """Strip a reasoning model's thoughts, emphasis, quotes and a closing full stop."""
     text = reply.rpartition("</think>")[2].translate(_PLAIN).strip()
     text = text.removesuffix(".").removesuffix("。")
     if wrapped := re.fullmatch(r"(\*\*|[*`\"'])(.+)\1", text):

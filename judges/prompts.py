@@ -1,4 +1,4 @@
-"""The words of the prompts. Each can be replaced, and any language added, from a YAML file."""
+"""The judge's prompt templates. A YAML file can replace each, and add any language."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ from venire.specs.document import read_yaml, validated
 _SLOT = re.compile(r"\{(\w+)\}")
 
 # By key, the wording in each built-in language.
-RATING_WORDS = {
+RATING_TEMPLATES = {
     "basic": {
         "en": "Answer as one of these people would: {group}",
         "zh": "请以这类人的身份作答：{group}",
@@ -43,7 +43,7 @@ RATING_WORDS = {
         "zh": "你的回答将由程序读取。请严格按照上述格式作答，不要添加任何内容。",
     },
 }
-TASK_WORDS = {
+TASK_TEMPLATES = {
     "grounding": "Question: {question}\nResponse: {response}\n\nCheck the response against the "
     "image. Is it correct? Answer Yes or No.",
     "responses": "Question: {question}\n\n{responses}\n\nJudge how well each response fits the "
@@ -53,35 +53,35 @@ TASK_WORDS = {
 
 
 class JudgePrompts(Model):
-    """What a user puts in place of the built-in wording, or beside it."""
+    """A user's replacements for the built-in templates, and additions to them."""
 
     groups: dict[Name, Words] = {}  # noqa: RUF012
     """By pool and language, who a persona speaks for. Default: the pool's description."""
     rating: dict[Name, dict[Name, Text]] = {}  # noqa: RUF012
-    """By language, the keys of RATING_WORDS."""
+    """By language, the keys of RATING_TEMPLATES."""
     tasks: dict[Name, Text] = {}  # noqa: RUF012
-    """The keys of TASK_WORDS."""
+    """The keys of TASK_TEMPLATES."""
 
     @model_validator(mode="after")
     def _slots_are_kept(self) -> Self:
-        english = {key: words["en"] for key, words in RATING_WORDS.items()}
+        english = {key: words["en"] for key, words in RATING_TEMPLATES.items()}
         for language, own in self.rating.items():
             _check_slots(own, english, "rating", language)
-        _check_slots(self.tasks, TASK_WORDS, "tasks")
+        _check_slots(self.tasks, TASK_TEMPLATES, "tasks")
         return self
 
-    def say(self, key: str, language: str, /, **slots: str) -> str:
-        words = self.rating.get(language, {}).get(key) or RATING_WORDS[key].get(language)
+    def rating_text(self, key: str, language: str, /, **slots: str) -> str:
+        words = self.rating.get(language, {}).get(key) or RATING_TEMPLATES[key].get(language)
         if not words:
             raise InputError(
                 f"There is no wording for '{key}' in the language '{language}'.",
                 fix=f"Give --prompts a YAML file with `rating: {{{language}: {{{key}: ...}}}}`, "
-                f"in the sense of: {RATING_WORDS[key]['en']}",
+                f"in the sense of: {RATING_TEMPLATES[key]['en']}",
             )
         return _filled(words, slots)
 
-    def task(self, key: str, /, **slots: str) -> str:
-        return _filled(self.tasks.get(key, TASK_WORDS[key]), slots)
+    def task_text(self, key: str, /, **slots: str) -> str:
+        return _filled(self.tasks.get(key, TASK_TEMPLATES[key]), slots)
 
 
 def load_prompts(path: Path | None) -> JudgePrompts:
@@ -102,5 +102,5 @@ def _check_slots(own: dict[str, str], built_in: dict[str, str], *at: str) -> Non
 
 
 def _filled(words: str, slots: dict[str, str]) -> str:
-    """In one pass, so that braces in a benchmark's texts stay text."""
+    """Fill the slots in one pass, so that braces in a benchmark's texts stay text."""
     return _SLOT.sub(lambda slot: slots[slot[1]], words)

@@ -38,7 +38,8 @@ def ranking_prompt(
     """The prompt for judging and for training alike, so that a trained judge sees no other."""
     lettered = zip(LETTERS, order, strict=True)
     responses = "\n\n".join(f"Response {letter}:\n{triplet[name]}" for letter, name in lettered)
-    return f"{prompts.task('responses', question=triplet['question'], responses=responses)} {form}"
+    text = prompts.task_text("responses", question=triplet["question"], responses=responses)
+    return f"{text} {form}"
 
 
 def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest]:
@@ -57,7 +58,10 @@ def _ranking(
     about = _about(triplet, "ranking") | {"order": ",".join(order)}
     rows = tuple(about | {"text": name} for name in order)
     words = ranking_prompt(triplet, order, prompts, _ORDERING if constrain else _SCORING)
-    turns, stricter = (user(ImageRef(triplet["image"]), words),), prompts.say("stricter", "en")
+    turns, stricter = (
+        (user(ImageRef(triplet["image"]), words),),
+        prompts.rating_text("stricter", "en"),
+    )
     if constrain:
         return JudgeRequest(
             rows, ChatRequest(turns, SHORT_TOKENS, choices=(*_PLACES,)), stricter, _places
@@ -76,14 +80,14 @@ def _fact(triplet: Triplet, prompts: JudgePrompts) -> JudgeRequest:
     right, listed = triplet["fact_answer"], triplet["fact_choices"]
     choices = tuple(map(str, json.loads(listed))) if isinstance(listed, str) else ()
     if right in choices:
-        form = prompts.say("choice", "en", choices=" | ".join(choices))
+        form = prompts.rating_text("choice", "en", choices=" | ".join(choices))
         parse = partial(read_choice, values={choice: float(choice == right) for choice in choices})
     else:
         choices, form, parse = (), _SHORTLY, partial(read_short_answer, right=right)
-    words = f"{prompts.task('fact', question=triplet['fact_question'])}\n{form}"
+    words = f"{prompts.task_text('fact', question=triplet['fact_question'])}\n{form}"
     request = ChatRequest((user(ImageRef(triplet["image"]), words),), SHORT_TOKENS, choices=choices)
     return JudgeRequest(
-        (_about(triplet, "fact"),), request, prompts.say("stricter", "en"), single(parse)
+        (_about(triplet, "fact"),), request, prompts.rating_text("stricter", "en"), single(parse)
     )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from venire._util.errors import InputError
 from venire.judges.conditions import Condition, conditions_of, persona_notes
-from venire.judges.examples import Examples, Item, unrelated_items
+from venire.judges.examples import FewShotExamples, Item, unrelated_items
 from venire.judges.options import Settings, picked
 from venire.judges.parsing import read_choice, read_number
 from venire.judges.prompts import JudgePrompts
@@ -62,8 +62,8 @@ class _RatingTemplate:
         self._answers = _answers(question, language)
         self._preamble = condition.preamble(study, prompts)
         self._instruction = _instruction(question, language, prompts)
-        self._stricter = prompts.say("stricter", language)
-        self._examples = Examples(study, candidates, name, design) if design else None
+        self._stricter = prompts.rating_text("stricter", language)
+        self._examples = FewShotExamples(study, candidates, name, design) if design else None
         self._parse = single(partial(_value, question, {v: k for k, v in self._answers.items()}))
 
     def request(self, item: Item) -> JudgeRequest:
@@ -98,11 +98,11 @@ def _instruction(question: Question, language: str, prompts: JudgePrompts) -> st
     answers, ends = _answers(question, language), {"low": f"{low:g}", "high": f"{high:g}"}
     legend = [] if question.choices else [f"{point:g} = {words}" for point, words in labels.items()]
     if question.scale and question.step == 1 and float(low).is_integer():
-        reply = prompts.say("whole_number", language, **ends)
+        reply = prompts.rating_text("whole_number", language, **ends)
     elif answers:
-        reply = prompts.say("choice", language, choices=" | ".join(answers.values()))
+        reply = prompts.rating_text("choice", language, choices=" | ".join(answers.values()))
     else:
-        reply = prompts.say("any_number", language, **ends)
+        reply = prompts.rating_text("any_number", language, **ends)
     return "\n".join([*legend, reply])
 
 

@@ -24,7 +24,14 @@ def ranking_reward(completion: str, target: str) -> float:
     with whole scores from 1 to 10 that all differ.
 
     Args:
+        completion: The text that the model wrote.
         target: The responses' letters from best to worst, like "BAC".
+
+    Returns:
+        The reward, from 0 to 1.
+
+    Raises:
+        ValueError: `target` does not list each of two or more letters once.
     """
     letters = ascii_uppercase[: len(target)]
     if len(target) < 2 or "".join(sorted(target)) != letters:
@@ -39,7 +46,18 @@ def ranking_reward(completion: str, target: str) -> float:
 
 
 def trl_reward(completions: Sequence[Completion], target: Sequence[str], **_: Any) -> list[float]:
-    """For `GRPOTrainer(reward_funcs=...)`, which passes the data set's `target` column."""
+    """`ranking_reward` for TRL's `GRPOTrainer(reward_funcs=...)`.
+
+    Args:
+        completions: Each is a text, or chat messages of which the last is scored.
+        target: For each completion, the data set's `target` column.
+
+    Returns:
+        Each completion's reward.
+
+    Raises:
+        ValueError: A target is malformed, or the two sequences differ in length.
+    """
     pairs = zip(completions, target, strict=True)
     return [ranking_reward(_text(completion), order) for completion, order in pairs]
 
@@ -47,7 +65,20 @@ def trl_reward(completions: Sequence[Completion], target: Sequence[str], **_: An
 def compute_score(
     data_source: str, solution_str: str, ground_truth: str, extra_info: object = None, **_: Any
 ) -> float:
-    """For verl's `custom_reward_function`."""
+    """`ranking_reward` for verl's `custom_reward_function`.
+
+    Args:
+        data_source: Ignored.
+        solution_str: The text that the model wrote.
+        ground_truth: The responses' letters from best to worst.
+        extra_info: Ignored.
+
+    Returns:
+        The reward, from 0 to 1.
+
+    Raises:
+        ValueError: `ground_truth` is malformed.
+    """
     return ranking_reward(solution_str, ground_truth)
 
 

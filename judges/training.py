@@ -42,6 +42,8 @@ class _Settings(Model):
 
 @dataclass(frozen=True)
 class TrainingSet:
+    """The files of an exported training set."""
+
     trainer: str
     files: dict[str, Path]  # by split
     rows: dict[str, int]
@@ -50,19 +52,19 @@ class TrainingSet:
     notes: tuple[str, ...]
 
 
-def write_training_set(subject: EvalTarget, folder: Path, options: TrainingOptions) -> TrainingSet:
-    """One Parquet file for each split, with the images inside."""
+def write_training_set(target: EvalTarget, folder: Path, options: TrainingOptions) -> TrainingSet:
+    """Write one Parquet file for each split, with the images inside."""
     settings = checked(_Settings, stated(options, TrainingOptions))
-    triplets = subject.study.tables["triplets"]
+    triplets = target.study.tables["triplets"]
     if triplets.empty:
         fix = "Build some first, as with `venire init triplets`."
         raise InputError("There are no triplets to train on.", fix=fix)
-    leaking = _leaking(subject, triplets)
-    kept = shuffled(triplets[~leaking], "triplet_id", subject.study.spec.seed)
+    leaking = _leaking(target, triplets)
+    kept = shuffled(triplets[~leaking], "triplet_id", target.study.spec.seed)
     files = {split: folder / f"{split}.parquet" for split in sorted(set(kept["split"]))}
     _check_folder(folder, [path.name for path in files.values()])
     rows = {
-        split: _write(subject, kept[kept["split"].eq(split)], path, settings)
+        split: _write(target, kept[kept["split"].eq(split)], path, settings)
         for split, path in files.items()
     }
     left_out, notes = tuple(triplets.loc[leaking, "triplet_id"]), []
@@ -78,10 +80,10 @@ def write_training_set(subject: EvalTarget, folder: Path, options: TrainingOptio
     return TrainingSet(settings.trainer, files, rows, left_out, reward, tuple(notes))
 
 
-def _leaking(subject: EvalTarget, triplets: pd.DataFrame) -> "pd.Series[bool]":
+def _leaking(target: EvalTarget, triplets: pd.DataFrame) -> "pd.Series[bool]":
     tested: set[str] = set()
     for name, content in CONTENT.items():
-        rows = subject.study.tables[name]
+        rows = target.study.tables[name]
         tested.update(rows.loc[rows["split"].eq(TEST), list(content.images)].to_numpy().ravel())
     in_test = triplets["split"].eq(TEST)
     groups = triplets.loc[in_test | triplets["image"].isin(tested), "group_id"]
@@ -89,7 +91,7 @@ def _leaking(subject: EvalTarget, triplets: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def _check_folder(folder: Path, names: Sequence[str]) -> None:
-    """A file of an earlier export that is not replaced could hold what is now a test triplet."""
+    """Refuse a release, and leftover files: they could hold what is now a test triplet."""
     for above in (folder.resolve(), *folder.resolve().parents):
         if (above / "manifest.json").is_file() and (above / "triplets").is_dir():
             raise InputError("A release never changes.", str(folder), "Choose a folder outside it.")
@@ -99,47 +101,47 @@ def _check_folder(folder: Path, names: Sequence[str]) -> None:
         raise InputError(what, str(folder), "Choose a new or empty folder.")
 
 
-def _write(subject: EvalTarget, triplets: pd.DataFrame, path: Path, settings: _Settings) -> int:
+def _write(target: EvalTarget, triplets: pd.DataFrame, path: Path, settings: _Settings) -> int:
     prompts, schema = load_prompts(settings.prompts), _schema(settings.trainer)
-    lay_out = _for_verl if settings.trainer == "verl" else _for_trl
+    make_row = _for_verl if settings.trainer == "verl" else _for_trl
     asked = list(_in_orders(triplets, settings.orders))
     with (
-        atomic_file(path) as draft,
-        pq.ParquetWriter(draft, schema) as writer,
+        atomic_file(path) as temporary,
+        pq.ParquetWriter(temporary, schema) as writer,
         progress(path.name, len(asked)) as advance,
     ):
         for start in range(0, len(asked), _GROUP_ROWS):
             rows = []
             for index, (triplet, order) in enumerate(asked[start : start + _GROUP_ROWS], start):
-                # Both trainers take `<image>` for the place of a picture.
+                # Both trainers take `<image>` for the place of an image.
                 words = ranking_prompt(triplet, order, prompts).replace("<image>", "< image>")
-                image = {"bytes": subject.workspace.get(triplet["image"]), "path": None}
-                target = "".join(LETTERS[order.index(name)] for name in RESPONSES)
-                rows.append(lay_out(words, image, target, triplet["triplet_id"], index))
+                image = {"bytes": target.workspace.get(triplet["image"]), "path": None}
+                ranking = "".join(LETTERS[order.index(name)] for name in RESPONSES)
+                rows.append(make_row(words, image, ranking, triplet["triplet_id"], index))
             writer.write_table(pa.Table.from_pylist(rows, schema))
             advance(len(rows))
     return len(asked)
 
 
 def _in_orders(triplets: pd.DataFrame, count: int) -> Iterator[tuple[Triplet, Sequence[str]]]:
-    """The six orders take turns, so that no position is worth guessing."""
+    """Counterbalance the six orders of the responses, so that position predicts nothing."""
     for number, triplet in enumerate(triplets.to_dict("records")):
         first = ORDERS[number % len(ORDERS)]
         for order in ORDERS if count == len(ORDERS) else (first, first[::-1])[:count]:
             yield triplet, order
 
 
-def _for_trl(words: str, image: object, target: str, name: str, index: int) -> dict[str, Any]:
+def _for_trl(words: str, image: object, ranking: str, name: str, index: int) -> dict[str, Any]:
     prompt = [{"role": "user", "content": words}]
-    return {"prompt": prompt, "images": [image], "target": target, "triplet_id": name}
+    return {"prompt": prompt, "images": [image], "target": ranking, "triplet_id": name}
 
 
-def _for_verl(words: str, image: object, target: str, name: str, index: int) -> dict[str, Any]:
+def _for_verl(words: str, image: object, ranking: str, name: str, index: int) -> dict[str, Any]:
     return {
         "prompt": [{"role": "user", "content": f"<image>{words}"}],
         "images": [image],
         "data_source": "venire",
-        "reward_model": {"style": "rule", "ground_truth": target},
+        "reward_model": {"style": "rule", "ground_truth": ranking},
         "extra_info": {"index": index, "triplet_id": name},
     }
 

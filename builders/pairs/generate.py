@@ -1,13 +1,13 @@
 """Draws pairs until each matches, has used its attempts, or something stops the run."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from venire._util.errors import StoppedError
 from venire._util.text import abbreviate_list, pluralize
 from venire.builders.pairs.client import PairsClient
-from venire.builders.pairs.generation import Generation
 from venire.builders.pairs.history import History
-from venire.builders.pairs.order import decide_firsts, recorded_firsts, spread
+from venire.builders.pairs.order import assign_firsts, interleave_categories, recorded_firsts
 from venire.builders.pairs.recipes import recipe_of
 from venire.builders.pairs.selection import select_pairs
 from venire.builders.pairs.steps import Pair
@@ -18,6 +18,18 @@ from venire.specs.pairs import Concept
 from venire.tables import Outcome
 from venire.workspace.records.building import ATTEMPTS, StoredImage
 from venire.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class Generation:
+    """One run's results, by item id."""
+
+    pictures: dict[str, StoredImage] = field(default_factory=dict)
+    failed: dict[str, Outcome] = field(default_factory=dict)  # every attempt ended without images
+    calls: int = 0
+    spent_usd: float = 0.0
+    stopped: StoppedError | None = None
+    notes: tuple[str, ...] = ()
 
 
 def generate(
@@ -45,15 +57,15 @@ def generate(
             if not (choice.settled or history.attempts_left()):
                 unmatched.append(history.concept.id)
         elif not history.attempts_left():
-            failed |= _failures(client, history)
+            failed |= _failures(history)
     if unmatched:
         notes.append(f"No attempt matched, so the best is kept: {abbreviate_list(unmatched)}.")
     left = sum(bool(pair.history.attempts_left()) for pair in pairs)
     if stopped and limit and left:
         fix = f"{stopped.fix or ''} To finish only these pairs, pass --limit {left}.".strip()
         stopped = StoppedError(stopped.what, stopped.where, fix)
-    said = (*client.notes(), *notes)
-    return Generation(images, failed, client.calls, client.spent_usd, stopped, said)
+    notes = [*client.notes(), *notes]
+    return Generation(images, failed, client.calls, client.spent_usd, stopped, tuple(notes))
 
 
 def _pairs_to_draw(client: PairsClient, histories: list[History], limit: int | None) -> list[Pair]:
@@ -67,9 +79,9 @@ def _pairs_to_draw(client: PairsClient, histories: list[History], limit: int | N
         or Workflow.start(Pair(client, history, first).steps()).waiting
     }
     # A pair that is half paid for comes before a new one.
-    order = spread([history.concept for history in unfinished.values()])
+    order = interleave_categories([history.concept for history in unfinished.values()])
     chosen = sorted(order, key=lambda concept: concept.id not in firsts)[:limit]
-    decided = decide_firsts(client.pairs, chosen, client.workspace)
+    decided = assign_firsts(client.pairs, chosen, client.workspace)
     return [Pair(client, unfinished[concept.id], decided[concept.id]) for concept in chosen]
 
 
@@ -80,7 +92,7 @@ def _chosen_images(client: PairsClient, history: History) -> dict[str, StoredIma
     images = {}
     for variant, image in record.images.items():
         if not client.workspace.holds(image):
-            # A damaged image is cut from its stored reply again.
+            # A damaged image is decoded from its stored reply again.
             image = client.workspace.put(client.result(record.calls[variant]).image or b"")
         provenance = record.provenance[variant]
         edited, item = "edited_from" in provenance, history.concept.item_id(variant)
@@ -88,11 +100,10 @@ def _chosen_images(client: PairsClient, history: History) -> dict[str, StoredIma
     return images
 
 
-def _failures(client: PairsClient, history: History) -> dict[str, Outcome]:
+def _failures(history: History) -> dict[str, Outcome]:
     last = history.attempts[-1]
     detail = (
         f"No usable pair in {pluralize(len(history.attempts), 'attempt')}. {last.detail}".strip()
     )
     outcome = "redone" if last.complete else last.outcome
-    items = map(history.concept.item_id, client.pairs.variants)
-    return {item: Outcome("build", item, outcome, detail) for item in items}
+    return {item: Outcome("build", item, outcome, detail) for item in history.item_ids}

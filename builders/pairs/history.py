@@ -1,6 +1,6 @@
-"""Where one pair stands: its attempts, held against the thresholds and the review."""
+"""A pair's attempts so far, judged by the match thresholds and the review."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from venire.builders.pairs.recipes import wording_of
@@ -9,23 +9,26 @@ from venire.specs.pairs import Concept
 from venire.specs.spec import Spec
 from venire.validation.gates import match_thresholds
 from venire.validation.images import MatchThresholds, judge_match
-from venire.workspace.records.building import MATCHED, UNMATCHED, AttemptRecord
+from venire.workspace.records.building import MATCHED, UNMATCHED, AttemptRecord, StoredImage
 
 Scores = Mapping[str, Mapping[str, float]]  # by two variants
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The attempt that gives a pair its pictures."""
+class ChosenAttempt:
+    """The attempt that gives a pair its images."""
 
     record: AttemptRecord
     settled: bool  # no further attempt will replace it
 
 
 class History:
+    """The attempts at one concept: which is chosen, and how many more may be made."""
+
     def __init__(self, spec: Spec, concept: Concept, records: list[AttemptRecord]) -> None:
         assert spec.pairs
         self.concept = concept
+        self.item_ids = [concept.item_id(variant) for variant in spec.pairs.variants]
         self.wording = wording_of(spec.pairs, concept)
         self.thresholds = match_thresholds(spec)
         self.decisions = decisions_on(spec.pairs, concept.id)
@@ -43,13 +46,17 @@ class History:
 
     @property
     def attempts(self) -> list[AttemptRecord]:
-        """Those at the concept as it is worded now."""
+        """The attempts at the concept as it is worded now."""
         return [record for record in self.records if record.recipe == self.wording]
 
     @property
-    def at_hand(self) -> list[AttemptRecord]:
-        """Pruned attempts cannot be chosen, so they use up none of those that are allowed."""
+    def unpruned(self) -> list[AttemptRecord]:
+        """The attempts that can be chosen. Only these count towards the limit."""
         return [record for record in self.attempts if not record.pruned]
+
+    def built(self, images: Mapping[str, StoredImage]) -> dict[str, str]:
+        """By item id, the hashes of this pair's images among the built `images`."""
+        return {item: images[item].image for item in self.item_ids if item in images}
 
     def decided(self, record: AttemptRecord, decision: str) -> bool:
         row = self.decisions.get(record.shown)
@@ -57,26 +64,26 @@ class History:
 
     def accepted(self) -> AttemptRecord | None:
         """The attempt that the review accepted last."""
-        # Of two attempts with the same pictures, the first that still has them.
+        # Of two attempts with the same images, the first that still has them.
         attempts = sorted(self.attempts, key=lambda record: bool(record.pruned))
         complete = {record.shown: record for record in reversed(attempts) if record.complete}
         named = [complete[shown] for shown in reversed(self.decisions) if shown in complete]
         return next((record for record in named if self.decided(record, "accept")), None)
 
-    def choice(self) -> Choice | None:
+    def choice(self) -> ChosenAttempt | None:
         if (accepted := self.accepted()) and not accepted.pruned:
-            return Choice(accepted, settled=True)
-        usable = [one for one in self.at_hand if one.complete and not one.pixels & self.banned]
+            return ChosenAttempt(accepted, settled=True)
+        usable = [one for one in self.unpruned if one.complete and not one.pixels & self.banned]
         if not usable:
             return None
         best = min(usable, key=self._shortfall)
-        return Choice(best, settled=best.outcome == MATCHED)
+        return ChosenAttempt(best, settled=best.outcome == MATCHED)
 
     def attempts_left(self) -> int:
         choice = self.choice()
         if choice and (choice.settled or self.decided(choice.record, "reject")):
             return 0
-        return max(self.most_attempts - len(self.at_hand), 0)
+        return max(self.most_attempts - len(self.unpruned), 0)
 
     def _shortfall(self, record: AttemptRecord) -> tuple[int, float]:
         if record.outcome == MATCHED:
@@ -84,6 +91,13 @@ class History:
         matches = [judge_match(scores, self.thresholds) for scores in record.scores.values()]
         failed = [check for match in matches for check in vars(match).values() if not check.passed]
         return len(failed), sum(check.threshold - check.score for check in failed)
+
+
+def histories_of(spec: Spec, records: Mapping[str, list[AttemptRecord]]) -> Iterator[History]:
+    """The history of each concept that a model draws."""
+    if spec.pairs and not spec.pairs.generator.draws_scenes:
+        for concept in spec.pairs.concepts:
+            yield History(spec, concept, records.get(concept.id, []))
 
 
 def match_failures(scores: Scores, thresholds: MatchThresholds) -> list[str]:

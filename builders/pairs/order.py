@@ -1,4 +1,4 @@
-"""Which concepts come first, and which variant of each."""
+"""The order in which concepts are drawn, and which variant of each is drawn first."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,22 +10,22 @@ from venire.workspace.records.building import FIRST_VARIANTS
 from venire.workspace.store import Workspace
 
 
-def spread(concepts: Sequence[Concept]) -> list[Concept]:
-    """One of each category in turn, so that the first few are a fair sample."""
+def interleave_categories(concepts: Sequence[Concept]) -> list[Concept]:
+    """One of each category in turn, so that the first few are a stratified sample."""
     turns = zip_longest(*_by_category(concepts))
     return [concept for concept in chain.from_iterable(turns) if concept]
 
 
 def recorded_firsts(pairs: Pairs, workspace: Workspace) -> dict[str, str]:
-    """By concept, the variant that is drawn from words."""
+    """By concept, the variant that is drawn from text, and then edited into the others."""
     recorded = workspace.records(FIRST_VARIANTS)
     return {c.id: recorded[c.id] for c in pairs.concepts if recorded.get(c.id) in pairs.variants}
 
 
-def decide_firsts(
+def assign_firsts(
     pairs: Pairs, concepts: Sequence[Concept], workspace: Workspace
 ) -> Mapping[str, str]:
-    """Give each of these concepts a first variant for good, evenly in each category and overall."""
+    """Record each concept's first variant, counterbalanced in each category and overall."""
     firsts = recorded_firsts(pairs, workspace)
     overall = Counter(firsts.values())
     within = Counter((c.category, firsts[c.id]) for c in pairs.concepts if c.id in firsts)

@@ -1,24 +1,22 @@
-"""The attempts that a study has left behind for good."""
+"""Tells `prune` which attempts a study may still need."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from venire.builders.pairs.history import History
+from venire.builders.pairs.history import histories_of
 from venire.specs.spec import Spec
 from venire.workspace.records.building import MATCHED, AttemptRecord, StoredImage, review_id
 
 
 def finished_concepts(
-    spec: Spec, records: Mapping[str, list[AttemptRecord]], pictures: Mapping[str, StoredImage]
+    spec: Spec, records: Mapping[str, list[AttemptRecord]], images: Mapping[str, StoredImage]
 ) -> Iterator[tuple[str, AttemptRecord]]:
-    """Each concept that needs no other attempt, with the one that gives it its pictures."""
-    if not (pairs := spec.pairs):
-        return
-    for history in _histories(spec, records):
-        items = map(history.concept.item_id, pairs.variants)
-        built = review_id(pictures[item].image for item in items if item in pictures)
+    """Each concept that needs no other attempt, with the one that gives it its images."""
+    for history in histories_of(spec, records):
+        assert spec.pairs
+        built = review_id(history.built(images).values())
         choice = history.choice()
         # Until a reviewer has decided, they may yet prefer another attempt.
-        decided = pairs.review is None or built in history.decisions
+        decided = spec.pairs.review is None or built in history.decisions
         if choice and choice.settled and choice.record.shown == built and decided:
             yield history.concept.id, choice.record
 
@@ -26,8 +24,8 @@ def finished_concepts(
 def to_come_back(
     spec: Spec, records: Mapping[str, list[AttemptRecord]], seen: Container[str]
 ) -> Iterator[AttemptRecord]:
-    """What an undone edit or decision would choose again, and people have accepted or seen."""
-    for history in _histories(spec, records):
+    """The accepted or rated attempts that undoing an edit or a decision would choose again."""
+    for history in histories_of(spec, records):
         yield from (one for one in history.records if history.decided(one, "accept"))
         rated = [one for one in history.records if any(image in seen for image in one.pixels)]
         yield from (one for one in rated if one.outcome == MATCHED or history.decided(one, "redo"))
@@ -44,11 +42,5 @@ def to_come_back(
 
 def wanted_by(specs: Sequence[Spec], records: Mapping[str, list[AttemptRecord]]) -> set[str]:
     """The images of all attempts at the concepts as these specs word them."""
-    histories = (history for spec in specs for history in _histories(spec, records))
+    histories = (history for spec in specs for history in histories_of(spec, records))
     return {image for history in histories for one in history.attempts for image in one.pixels}
-
-
-def _histories(spec: Spec, records: Mapping[str, list[AttemptRecord]]) -> Iterator[History]:
-    if spec.pairs and not spec.pairs.generator.draws_scenes:
-        for concept in spec.pairs.concepts:
-            yield History(spec, concept, records.get(concept.id, []))

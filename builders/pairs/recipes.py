@@ -1,4 +1,4 @@
-"""What decides a concept's images, and the words in which a model is asked for them."""
+"""The hash of what decides a concept's images, and the prompts that ask for them."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The decisions of the review page, held against the pictures that they name."""
+"""Reads and checks the review page's decisions."""
 
 from collections.abc import Callable, Iterator
 
@@ -8,7 +8,7 @@ from venire.specs.pairs import Pairs
 
 
 def decisions_on(pairs: Pairs, concept: str) -> dict[str, Review]:
-    """By the pictures that were shown, in the order of their last rows."""
+    """The last decision on each set of images that was shown, in the order of their rows."""
     decisions: dict[str, Review] = {}
     for row in pairs.review_by_concept.get(concept, ()):
         decisions.pop(row.shown.lower(), None)

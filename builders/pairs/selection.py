@@ -1,11 +1,11 @@
-"""The pairs that a run may touch."""
+"""Selects the pairs that a run may draw or change."""
 
 from collections.abc import Sequence
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.builders.items.rated import rated_images
-from venire.builders.pairs.history import History
+from venire.builders.pairs.history import History, histories_of
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept
 from venire.workspace.records.building import ATTEMPTS, ITEM_IMAGES, review_id
@@ -20,14 +20,11 @@ def select_pairs(
     Variants are made together, so a pair is left alone if that could replace a rated image.
     """
     spec = file.spec
-    assert spec.pairs
-    records, pictures = workspace.records(ATTEMPTS), workspace.records(ITEM_IMAGES)
+    images = workspace.records(ITEM_IMAGES)
     asked, rated = {concept.id for concept in concepts}, rated_images(spec, workspace)
     histories, held, unknown = [], [], []
-    for concept in spec.pairs.concepts:
-        history = History(spec, concept, records.get(concept.id, []))
-        items = [concept.item_id(variant) for variant in spec.pairs.variants]
-        now = {item: pictures[item].image for item in items if item in pictures}
+    for history in histories_of(spec, workspace.records(ATTEMPTS)):
+        concept, now = history.concept, history.built(images)
         if history.decisions.keys() - {record.shown for record in history.records}:
             unknown.append(concept.id)
         _refuse_pruned(file, history)
@@ -35,7 +32,7 @@ def select_pairs(
         stays = choice and choice.record.shown == review_id(now.values())
         if concept.id not in asked and (stays or not history.accepted()):
             continue
-        named = not {concept.id, *items}.isdisjoint(spec.replace)
+        named = not {concept.id, *history.item_ids}.isdisjoint(spec.replace)
         if named or rated.isdisjoint(now.items()) or (stays and not history.attempts_left()):
             histories.append(history)
         else:

@@ -26,8 +26,8 @@ TRIES_PER_DRAWING = 2
 
 
 @dataclass
-class Step:
-    """An attempt as far as the stored answers take it."""
+class AttemptStep:
+    """An attempt's calls, as far as the cached answers determine them."""
 
     draw: int
     tries: int  # earlier attempts that started from this drawing
@@ -63,7 +63,7 @@ class Pair:
                 self.history.records.append(self._finish(step))
                 self.client.workspace.put_records(ATTEMPTS, {self.concept.id: self.history.records})
 
-    def next_step(self) -> Step:
+    def next_step(self) -> AttemptStep:
         """The next attempt. A call whose reply was pruned is skipped: its image was not wanted."""
         pruned = {key for one in self.history.records for key in one.calls_for(one.pruned)}
         steps = (
@@ -73,7 +73,7 @@ class Pair:
         )
         return next(s for s in steps if pruned.isdisjoint(call.key for call in s.missing))
 
-    def _finish(self, step: Step) -> AttemptRecord:
+    def _finish(self, step: AttemptStep) -> AttemptRecord:
         """Store and measure the images of a step that misses no answer."""
         images = {variant: one.image for variant, one in step.drawings.items() if one.image}
         hashes = {variant: self.client.workspace.put(image) for variant, image in images.items()}
@@ -116,7 +116,7 @@ class Pair:
         aspect = self.composition.aspect
         return ImageRequest(instruction, aspect, seed, image, description=subjects[variant])
 
-    def _text_to_image_steps(self) -> Iterator[Step]:
+    def _text_to_image_steps(self) -> Iterator[AttemptStep]:
         """The last attempt's drawing if it deserves another try, and then each one allowed."""
         attempts = self.history.attempts
         last = attempts[-1].draw if attempts else 0
@@ -124,31 +124,33 @@ class Pair:
         again = attempts and attempts[-1].base and not attempts[-1].pruned
         again = again and tries < TRIES_PER_DRAWING
         steps = (
-            self._with_drawings(Step(draw, tries if draw == last else 0))
+            self._with_drawings(AttemptStep(draw, tries if draw == last else 0))
             for draw in count(last if again else last + 1)
         )
         return (step for step in steps if not self._banned(step))
 
-    def _with_edits(self, drawn: Step, tries: int) -> Step:
-        step = Step(drawn.draw, tries, dict(drawn.calls), dict(drawn.drawings))
+    def _with_edits(self, drawn: AttemptStep, tries: int) -> AttemptStep:
+        step = AttemptStep(drawn.draw, tries, dict(drawn.calls), dict(drawn.drawings))
         if self.base and self.base in step.drawings and (image := step.drawings[self.base].image):
             for variant in self.edited:
                 request = self.edit_request(variant, image, self._seed(step.draw, tries, variant))
                 self._add_call(step, variant, request, step.draw, tries)
         return step
 
-    def _with_drawings(self, step: Step) -> Step:
+    def _with_drawings(self, step: AttemptStep) -> AttemptStep:
         for variant in self.drawn:
             self._add_call(
                 step, variant, self.drawing_request(variant, self._seed(step.draw)), step.draw
             )
         return step
 
-    def _banned(self, step: Step) -> bool:
+    def _banned(self, step: AttemptStep) -> bool:
         images = [drawing.image for drawing in step.drawings.values() if drawing.image]
         return any(digest(image) in self.history.banned for image in images)
 
-    def _add_call(self, step: Step, variant: str, request: ImageRequest, *attempt: int) -> None:
+    def _add_call(
+        self, step: AttemptStep, variant: str, request: ImageRequest, *attempt: int
+    ) -> None:
         name = self.concept.item_id(variant)
         call = step.calls[variant] = self.client.call(request, name, self.concept.id, *attempt)
         if call.answered:
@@ -160,7 +162,7 @@ class Pair:
     def _seed(self, *parts: object) -> int:
         return seed_from(self.concept.id, *parts) % 2**31
 
-    def _provenance(self, step: Step, variant: str, number: int) -> dict[str, Any]:
+    def _provenance(self, step: AttemptStep, variant: str, number: int) -> dict[str, Any]:
         info, request = self.client.info, step.calls[variant].request
         provenance = {
             "model": info.name,

@@ -46,9 +46,9 @@ def failing(*errors):
 def test_answers_are_kept_and_never_asked_for_again(workspace):
     sent = []
     for names in ("aab", "abc"):
-        _, account = run(workspace, lambda task: sent.append(task) or task.encode(), names)
+        _, ledger = run(workspace, lambda task: sent.append(task) or task.encode(), names)
     assert sent == ["a", "b", "c"]
-    assert (account.reply("b"), account.spent_usd) == (b"b", 0.75)
+    assert (ledger.reply("b"), ledger.spent_usd) == (b"b", 0.75)
 
 
 def test_a_call_is_charged_on_disk_before_it_is_sent(workspace):
@@ -72,13 +72,13 @@ def test_follow_ups_go_first_and_run_in_the_callers_thread(workspace):
 
 @pytest.mark.parametrize(("budget", "concurrency", "most"), [(100, 3, 3), (2.9, 8, 2)])
 def test_concurrency_and_budget_bound_the_calls_in_flight(workspace, budget, concurrency, most):
-    flying, peaks = set(), []
+    in_flight, peaks = set(), []
 
     def send(task):
-        flying.add(task)
-        peaks.append(len(flying))
+        in_flight.add(task)
+        peaks.append(len(in_flight))
         time.sleep(0.1)
-        flying.remove(task)
+        in_flight.remove(task)
         return b""
 
     stopped, _ = run(workspace, send, "abcdef", budget, concurrency=concurrency)
@@ -86,15 +86,15 @@ def test_concurrency_and_budget_bound_the_calls_in_flight(workspace, budget, con
 
 
 def test_the_budget_stops_a_call_that_might_exceed_it(workspace):
-    stopped, account = run(workspace, failing(), "abcdef", budget=1.5, concurrency=4)
+    stopped, ledger = run(workspace, failing(), "abcdef", budget=1.5, concurrency=4)
     assert "$1.50" in stopped.what
-    assert account.spent_usd == 0.75
+    assert ledger.spent_usd == 0.75
 
 
 def test_busy_replies_are_free_and_lost_calls_are_not(workspace):
     errors = BusyError("503"), BusyError("429", 0.01, too_fast=True), LostError("timeout")
-    stopped, account = run(workspace, failing(*errors), "a")
-    assert (stopped, account.spent_usd) == (None, 1.25)
+    stopped, ledger = run(workspace, failing(*errors), "a")
+    assert (stopped, ledger.spent_usd) == (None, 1.25)
 
 
 def test_a_named_delay_holds_back_every_call(workspace):
@@ -113,9 +113,9 @@ def test_a_named_delay_holds_back_every_call(workspace):
     ],
 )
 def test_an_outage_stops_the_run(workspace, error, words, spent):
-    stopped, account = run(workspace, failing(*[error] * 1000), "abcdefgh")
+    stopped, ledger = run(workspace, failing(*[error] * 1000), "abcdefgh")
     assert words in stopped.what
-    assert account.spent_usd == spent
+    assert ledger.spent_usd == spent
 
 
 def test_one_call_that_always_hangs_does_not_hold_up_the_rest(workspace):
@@ -127,10 +127,10 @@ def test_one_call_that_always_hangs_does_not_hold_up_the_rest(workspace):
             raise LostError("timeout")
         return b""
 
-    stopped, account = run(workspace, send)
+    stopped, ledger = run(workspace, send)
     assert "for a in" in stopped.what
     assert sent == {"a": runner.MOST_LOST, "b": 1, "c": 1}
-    assert account.answered("c")
+    assert ledger.answered("c")
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
@@ -144,8 +144,8 @@ def test_whatever_ends_a_run_the_calls_in_flight_are_kept(workspace, error):
 
     with pytest.raises(error):
         run(workspace, send, "abc", follow_up=follow_up, concurrency=3)
-    account = CallLedger(workspace, None)
-    assert (all(map(account.answered, "abc")), account.spent_usd) == (True, 0.75)
+    ledger = CallLedger(workspace, None)
+    assert (all(map(ledger.answered, "abc")), ledger.spent_usd) == (True, 0.75)
 
 
 def test_a_reply_survives_a_fault_in_reading_it(workspace):
@@ -160,38 +160,38 @@ def test_a_reply_stored_just_before_a_kill_is_found(workspace):
     killed.reserve("a", 1.0)
     killed.store("a", b"answer")
     for _ in range(2):
-        account = CallLedger(workspace, 5)
-        assert (account.reply("a"), account.spent_usd) == (b"answer", 1.0)
+        ledger = CallLedger(workspace, 5)
+        assert (ledger.reply("a"), ledger.spent_usd) == (b"answer", 1.0)
     assert not any((workspace.root / "receipts").iterdir())
 
 
-def send_times(pace, count, start=0.0, late=lambda n: 0):
+def send_times(limiter, count, start=0.0, late=lambda n: 0):
     now, times = start, []
     for n in range(count):
-        now = max(now, pace.ready_at()) + late(n)
-        pace.sent(now)
+        now = max(now, limiter.ready_at()) + late(n)
+        limiter.sent(now)
         times.append(now)
     return times
 
 
-def test_the_pace_makes_up_for_delays_but_no_minute_exceeds_the_limit():
+def test_the_limiter_makes_up_for_delays_but_no_minute_exceeds_the_limit():
     times = send_times(RateLimiter(120), 1200, late=lambda n: 1.5 * (n % 50 == 7))
     assert times[-1] < 600 * 1.03
     assert min(later - first for first, later in zip(times, times[120:], strict=False)) >= 60
 
 
-def test_rate_limit_replies_halve_the_pace_once_and_answers_restore_it():
-    pace = RateLimiter(60)
+def test_rate_limit_replies_halve_the_rate_once_and_answers_restore_it():
+    limiter = RateLimiter(60)
     for _ in range(5):
-        pace.too_fast(sent_at=0, now=1, wait=9)
-    assert send_times(pace, 3) == [10, 12, 14]
+        limiter.too_fast(sent_at=0, now=1, wait=9)
+    assert send_times(limiter, 3) == [10, 12, 14]
     for _ in range(100):
-        pace.answered()
-    assert send_times(pace, 3, start=100) == [100, 101, 102]
+        limiter.answered()
+    assert send_times(limiter, 3, start=100) == [100, 101, 102]
 
 
 def test_no_limit_means_no_wait():
-    pace = RateLimiter(None)
-    pace.too_fast(sent_at=0, now=0, wait=1)
-    pace.answered()
-    assert send_times(pace, 3) == [1, 1, 1]
+    limiter = RateLimiter(None)
+    limiter.too_fast(sent_at=0, now=0, wait=1)
+    limiter.answered()
+    assert send_times(limiter, 3) == [1, 1, 1]

@@ -77,8 +77,8 @@ def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
     if model_edits := diff.model_edits:
         model_edits.start(diff.instructed, digest)
         cost = model_edits.cost()
-        to_make += sum(bool(one.waiting) for one in model_edits.workflows.values())
-        cached += sum(bool(one.result and one.result.row) for one in model_edits.workflows.values())
+        to_make += len(model_edits.unfinished())
+        cached += sum(bool(result.row) for result in model_edits.results().values())
     return TablePlan(len(diff.requests), cached, to_make, cost, tuple(diff.notes()))
 
 
@@ -89,13 +89,8 @@ def build(
     model_edits, groups = diff.model_edits, diff.groups
     if model_edits:
         model_edits.start(diff.instructed, workspace.put)
-    workflows = model_edits.workflows if model_edits else {}
-    # A probe that is half paid for comes before a new one.
-    waiting = sorted(
-        (n for n in workflows if workflows[n].waiting),
-        key=lambda n: not workflows[n].steps_answered,
-    )
-    queue = [*waiting, *(probe.edit.id for probe in diff.exact)]
+    waiting = model_edits.unfinished() if model_edits else []
+    queue = [probe.edit.id for probe in waiting] + [probe.edit.id for probe in diff.exact]
     chosen = first_groups((groups[name] for name in queue), limit)
 
     # The free edits go first, so that a mistake in them shows before any money is spent.
@@ -107,8 +102,8 @@ def build(
     save_probes(diff.requests, new, workspace)
     if not model_edits:
         return _build_result(file, diff, new)
-    stopped = model_edits.run([name for name in waiting if groups[name] in chosen])
-    edited = {name: one.result for name, one in workflows.items() if one.result}
+    stopped = model_edits.run([probe for probe in waiting if groups[probe.edit.id] in chosen])
+    edited = model_edits.results()
     save_probes(diff.requests, edited, workspace)
     result = _build_result(file, diff, new | edited)
     calls = sum(client.calls for client in model_edits.clients)
@@ -154,7 +149,7 @@ def _build_result(file: SpecFile, diff: _ProbeDiff, new: Mapping[str, ProbeResul
 def _map_probes(
     function: Callable[[ProbeRequest], T], probes: Sequence[ProbeRequest], label: str
 ) -> dict[str, T]:
-    """By probe id. All mistakes are reported together, each with its place in the spec."""
+    """Results by probe id. All mistakes are reported together, each with its place in the spec."""
 
     def attempt(probe: ProbeRequest) -> T | InputError:
         try:

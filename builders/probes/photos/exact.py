@@ -29,10 +29,10 @@ def exact_probe(probe: ProbeRequest, store: Callable[[bytes], str]) -> Row:
         # might be easier to read.
         null, flip = reletter(region.patch(), mask, (edit.value, edit.injected))
         image, possible = region.with_patch(null), edit.possible_values or _spellings(edit.value)
-    pictures = image, region.with_patch(flip), region.control(null)
-    hashes = {column: store(as_png(one)) for column, one in zip(IMAGES, pictures, strict=True)}
+    images = image, region.with_patch(flip), region.control(null)
+    hashes = {column: store(as_png(one)) for column, one in zip(IMAGES, images, strict=True)}
     cut = edit.edit == "recolour" and edit.box and _cuts_through(region, flip)
-    row = probe_row(edit, region, pictures, {CUT_BY_BOX: True} if cut else {})
+    row = probe_row(edit, region, images, {CUT_BY_BOX: True} if cut else {})
     return row | hashes | {"possible_values": possible}
 
 
@@ -49,5 +49,5 @@ def _cuts_through(region: Region, flip: Image.Image) -> bool:
 
 
 def _spellings(text: str) -> int:
-    """A lower bound: the readings that differ in the first sign alone."""
+    """A lower bound on the possible values: those that differ in the first character alone."""
     return 26 if text[0].isalpha() else 10

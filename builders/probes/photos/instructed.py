@@ -17,6 +17,7 @@ from venire.builders.probes.photos.window import window_of
 from venire.inference.cached_client import PendingCall, Steps
 from venire.inference.chat_client import ChatClient
 from venire.inference.image_client import ImageClient
+from venire.inference.workflow import Workflow
 from venire.providers.chat import ChatRequest, ImageRef, Reply, user
 from venire.providers.images import ImageRequest
 from venire.specs.photo_probes import VALUE, PhotoEdit
@@ -42,7 +43,7 @@ class _EditAttempt:
 
 
 class InstructedProbe:
-    """One `instruction` edit and its control.
+    """One `instruction` edit and its control, with its workflow replayed from the cache.
 
     Args:
         unchecked: The probe's status if there is no `verifier`.
@@ -71,8 +72,9 @@ class InstructedProbe:
         self._shown = (region.group, region.photo.size, digest(region.mask.tobytes()))
         self.edits_left, self.retries_left = 2, 2 * (self.attempts - 1)
         self._outcomes: list[Outcome] = []
+        self.workflow = Workflow.start(self._steps())
 
-    def steps(self) -> Steps[ProbeResult]:
+    def _steps(self) -> Steps[ProbeResult]:
         edit = self.edit
         # First, so that nothing is drawn that could never be verified.
         if self.verifier:
@@ -81,7 +83,7 @@ class InstructedProbe:
                 detail = f"In the original, the verifier finds {_quoted(read)}."
                 return ProbeResult(None, [Outcome("build", edit.id, "original_misread", detail)])
         flip = yield from self._image("edit", edit.injected, 1)
-        # A refuted probe is still shown whole, but its control deserves no second try.
+        # A refuted probe is still shown whole, but its control gets no second attempt.
         most = self.attempts if flip and flip.passed else 1
         null = (yield from self._image("control", edit.value, 0, most)) if flip else None
         if not (flip and null):
@@ -144,7 +146,7 @@ class InstructedProbe:
     def _call(self, request: ImageRequest, name: str) -> PendingCall[ImageRequest]:
         def with_images() -> ImageRequest:
             region = self.probe.region()
-            photo, mask = (as_png(self.window.cut(one)) for one in (region.photo, region.mask))
+            photo, mask = (as_png(self.window.crop(one)) for one in (region.photo, region.mask))
             return replace(request, reference=photo, mask=mask)
 
         call = self.editor.call(request, name, self._shown, self.window.box)
@@ -179,7 +181,7 @@ class InstructedProbe:
 
 
 def _verified_value(reply: Reply, edit: PhotoEdit) -> str | None:
-    """The one value that the reply gives. A sentence might deny it, so only the value counts."""
+    """The value that the reply consists of. A sentence does not count: it might deny it."""
     text = re.sub(r"(?is)<think>.*?</think>", "", reply.text)
     said = normalised(normalised(text).strip("\"'`"))
     return next((one for one in (edit.value, edit.injected) if normalised(one) == said), None)

@@ -32,7 +32,7 @@ def reletter(patch: Image.Image, mask: Image.Image, texts: Sequence[str]) -> lis
     rows, columns = (np.flatnonzero(ink.any(axis=axis)) for axis in (1, 0))
     place = (int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
     patches = []
-    for letters in _set(texts, place, patch.size):
+    for letters in _typeset(texts, place, patch.size):
         cover = np.asarray(letters, float)[..., None] / 255
         if (cover[~inside] > 0.5).any():
             raise InputError("The new text would reach beyond the mask.", fix="Use a `box`.")
@@ -42,7 +42,7 @@ def reletter(patch: Image.Image, mask: Image.Image, texts: Sequence[str]) -> lis
 
 
 def _marks(pixels: Floats, inside: Pixels) -> Pixels:
-    """What stands out from the colour at the region's rim."""
+    """The pixels that contrast with the colour at the region's border."""
     rim = inside & ~ndimage.binary_erosion(inside)
     distance = np.linalg.norm(pixels - np.median(pixels[rim], axis=0), axis=2)
     far = np.percentile(distance[inside], 98)
@@ -53,19 +53,19 @@ def _marks(pixels: Floats, inside: Pixels) -> Pixels:
 
 
 def _without_hairlines(marks: Pixels) -> Pixels:
-    """Beside thick letters they belong to the background, like the joints of a wall."""
+    """Drop thin lines: beside thick letters they are background, like the joints of a wall."""
     reach = int(ndimage.distance_transform_edt(np.pad(marks, 1)).max() / 3)
     return np.asarray(ndimage.binary_opening(marks, iterations=reach)) if reach else marks
 
 
 def _ink_colour(pixels: Floats, ink: Pixels, inside: Pixels) -> Floats:
-    """That of the strokes' cores: their edges are mixed with the background."""
+    """The colour of the strokes' cores, since their edges are mixed with the background."""
     distance = np.linalg.norm(pixels[ink] - np.median(pixels[inside & ~ink], axis=0), axis=1)
     return np.asarray(np.median(pixels[ink][distance >= np.median(distance)], axis=0))
 
 
 def _erased(pixels: Floats, ink: Pixels, marks: Pixels) -> Floats:
-    """Each gap takes the shade around it, with as much grain as the background has."""
+    """Inpaint the text with the surrounding shade, and as much noise as the background has."""
     halo = max(2, round(min(ink.shape) / 20))
     # All marks among the letters go, since a thin stroke of the old text may be one of them.
     among = marks & (ndimage.distance_transform_edt(~ink) <= 4 * halo)
@@ -89,7 +89,7 @@ def _erased(pixels: Floats, ink: Pixels, marks: Pixels) -> Floats:
     return np.asarray(pixels + fade * (filled - pixels))
 
 
-def _set(
+def _typeset(
     texts: Sequence[str], place: tuple[int, int, int, int], size: tuple[int, int]
 ) -> list[Image.Image]:
     """Each text as a mask of this size, centred where the old letters stood."""

@@ -10,7 +10,7 @@ from venire.builders.probes.photos.requests import AT, ProbeRequest, ProbeResult
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import Cost, no_budget_note, over_budget_note, total_cost
 from venire.inference.image_client import ImageClient
-from venire.inference.workflow import Workflow, run_workflows
+from venire.inference.workflow import run_workflows
 from venire.providers.chat import ChatRequest
 from venire.providers.cluster import Cluster
 from venire.providers.images import ImageRequest
@@ -40,8 +40,7 @@ class ModelEdits:
         self.verifier = ChatClient(model, workspace, file.folder, cluster) if model else None
         # Checks go first: they are cheap, and finish what is paid for.
         self.clients = [client for client in (self.verifier, self.editor) if client]
-        self.workflows: dict[str, Workflow[ProbeResult]] = {}  # by probe id
-        self._probes: dict[str, InstructedProbe] = {}
+        self.probes: dict[str, InstructedProbe] = {}  # by id
         self._unchecked = SEE_RATINGS if photos.raters else UNVERIFIED
 
     def identity(self) -> list[object]:
@@ -53,8 +52,15 @@ class ModelEdits:
         """Take these probes as far as the cached answers go."""
         for request in requests:
             probe = InstructedProbe(request, self.editor, self.verifier, self._unchecked, store)
-            self._probes[request.edit.id] = probe
-            self.workflows[request.edit.id] = Workflow.start(probe.steps())
+            self.probes[request.edit.id] = probe
+
+    def unfinished(self) -> list[InstructedProbe]:
+        """The probes that need calls. One that is half paid for comes before a new one."""
+        waiting = [probe for probe in self.probes.values() if probe.workflow.waiting]
+        return sorted(waiting, key=lambda probe: not probe.workflow.steps_answered)
+
+    def results(self) -> dict[str, ProbeResult]:
+        return {name: done for name, one in self.probes.items() if (done := one.workflow.result)}
 
     def cost(self) -> Cost:
         """Expected: each next attempt passes. At worst: all are used, at the top price."""
@@ -62,14 +68,14 @@ class ModelEdits:
         retries: list[ImageRequest] = []
         checks: list[ChatRequest] = []
         rechecks: list[ChatRequest] = []
-        for name, probe in self._probes.items():
-            if not (waiting := self.workflows[name].waiting):
-                continue
+        for probe in self.unfinished():
             request = probe.request(max(probe.edit.value, probe.edit.injected, key=len))
             edits += [request] * probe.edits_left
             retries += [request] * probe.retries_left
             checks += [probe.check(probe.original)] * probe.edits_left
-            checks += [call.request for call in waiting if call.client is self.verifier]
+            checks += [
+                call.request for call in probe.workflow.waiting if call.client is self.verifier
+            ]
             rechecks += [probe.check(probe.original)] * probe.retries_left
         cost = self.editor.cost_of(edits, [*edits, *retries])
         notes = self.editor.notes() + no_budget_note(cost, "editor")
@@ -79,10 +85,9 @@ class ModelEdits:
         notes += over_budget_note(cost, "every probe", "`build` stops there.")
         return replace(cost, notes=tuple(notes))
 
-    def run(self, names: Sequence[str]) -> StoppedError | None:
-        if names and self.editor.budget_usd is None:  # before the verifier is paid
-            probe = self._probes[names[0]]
-            self.editor.require_budget([probe.request(probe.edit.value)])
+    def run(self, probes: Sequence[InstructedProbe]) -> StoppedError | None:
+        if probes and self.editor.budget_usd is None:  # before the verifier is paid
+            self.editor.require_budget([probes[0].request(probes[0].edit.value)])
         with self.editor, self.verifier or nullcontext():
-            workflows = [self.workflows[name] for name in names]
+            workflows = [probe.workflow for probe in probes]
             return run_workflows(workflows, self.clients, "Editing photographs")

@@ -17,7 +17,7 @@ from venire.validation.gates.probes.verified import (
 
 
 def check_raters(file: SpecFile, photos: PhotoProbes) -> None:
-    """Before anything is drawn: could the spec's pools verify these edits?"""
+    """Check, before anything is drawn, that the spec's pools could verify these edits."""
     spec, where = file.spec, file.where(*AT, "raters")
     questions = check_questions(spec)
     if len(questions) != 1 or spec.questions[questions[0]].text != FROM_ITEM:
@@ -55,7 +55,7 @@ def check_raters(file: SpecFile, photos: PhotoProbes) -> None:
 
 
 def items_of(edit: PhotoEdit, row: Row, languages: list[str]) -> list[Row]:
-    """Nothing in an item tells which of the three images it is."""
+    """A probe's three items to rate. Nothing in one tells which of the images it is."""
     english = Translation(question=row["question"], value=row["value"], injected=row["injected"])
     prompts = {}
     for language in languages:

@@ -19,7 +19,7 @@ _MARGIN = 10  # degrees: people disagree on where a colour ends
 
 @dataclass(frozen=True)
 class Colour:
-    """Where a name lies in HSV. A surface is moved just far enough for its median to be there."""
+    """A colour name's range in HSV. A surface is shifted just enough for its median to be in it."""
 
     hue: float | None
     hues: tuple[float, float]  # that people may call by this name
@@ -61,27 +61,27 @@ def recolour(
     if true == wanted:
         raise InputError("The injected colour is the true one.", fix="Choose another.")
     if mask is None:
-        weight = _where_it_is(hsv, true, value)
+        weight = _colour_mask(hsv, true, value)
         surface = weight > 0.5
     else:
         levels = np.asarray(mask)
         weight, surface = np.ones(levels.shape, np.float32), levels > levels.max() // 2
         if true.hue is not None:
-            _own_hue(hsv[surface], true, value)
+            _median_hue(hsv[surface], true, value)
 
     def painted(colours: Floats) -> Image.Image:
         mixed = rgb + weight[..., None] * (hsv_to_rgb(colours) - rgb)
         return Image.fromarray((mixed * 255).round().clip(0, 255).astype(np.uint8))
 
-    return painted(_moved(hsv, surface, true, wanted)), painted(hsv)
+    return painted(_shifted(hsv, surface, true, wanted)), painted(hsv)
 
 
-def _where_it_is(hsv: Floats, true: Colour, name: str) -> Floats:
-    """From 0 to 1, with soft edges."""
+def _colour_mask(hsv: Floats, true: Colour, name: str) -> Floats:
+    """A soft mask, from 0 to 1, of the pixels that have the true colour."""
     if true.hue is None:
         fix = "Give a `mask` in place of the box."
         raise InputError(f"In a box, {name} cannot be told from shadow and glare.", fix=fix)
-    away = np.abs(_turn(hsv[..., 0] * 360, _own_hue(hsv, true, name)))
+    away = np.abs(_hue_difference(hsv[..., 0] * 360, _median_hue(hsv, true, name)))
     weight = np.interp(away, (_SAME_HUE, _OTHER_HUE), (1, 0))
     weight *= np.interp(hsv[..., 1], (0.04, 0.12), (0, 1))
     weight *= np.interp(hsv[..., 1] * hsv[..., 2], (0.015, 0.05), (0, 1))
@@ -90,10 +90,10 @@ def _where_it_is(hsv: Floats, true: Colour, name: str) -> Floats:
     return np.asarray(weight * np.interp(core, (0.05, 0.2), (0, 1)), np.float32)
 
 
-def _own_hue(hsv: Floats, true: Colour, name: str) -> float:
+def _median_hue(hsv: Floats, true: Colour, name: str) -> float:
     low, high = true.hues
     middle = (low + high) / 2
-    turn = _turn(hsv[..., 0] * 360, middle)
+    turn = _hue_difference(hsv[..., 0] * 360, middle)
     named = (abs(turn) <= (high - low) / 2 + _MARGIN) & (hsv[..., 1] > 0.15) & (hsv[..., 2] > 0.15)
     if named.mean() < _LEAST_SHARE:
         fix = "Check the region and `value`. A box refers to the photograph as it is displayed."
@@ -101,7 +101,7 @@ def _own_hue(hsv: Floats, true: Colour, name: str) -> float:
     return middle + float(np.median(turn[named]))
 
 
-def _moved(hsv: Floats, surface: NDArray[np.bool_], true: Colour, wanted: Colour) -> Floats:
+def _shifted(hsv: Floats, surface: NDArray[np.bool_], true: Colour, wanted: Colour) -> Floats:
     hue, saturation, brightness = hsv[..., 0] * 360, hsv[..., 1], hsv[..., 2]
     if wanted.hue is None:
         # A highlight is pale and no brighter, so it would vanish with the saturation.
@@ -111,7 +111,7 @@ def _moved(hsv: Floats, surface: NDArray[np.bool_], true: Colour, wanted: Colour
     if true.hue is None:
         hue, saturation = np.zeros_like(hue), np.full_like(hue, np.mean(wanted.saturation))
     else:
-        turn = _turn(hue, true.hue)
+        turn = _hue_difference(hue, true.hue)
         hue = _HUE_SPREAD * (turn - np.median(turn[surface])).clip(-_SAME_HUE, _SAME_HUE)
         saturation = _centred(saturation, surface, wanted.saturation)
     brightness = _centred(brightness, surface, wanted.brightness)
@@ -125,6 +125,6 @@ def _centred(levels: Floats, surface: NDArray[np.bool_], allowed: tuple[float, f
     return np.asarray(np.interp(levels, (0, median, 1), curve), np.float32)
 
 
-def _turn(hue: Floats, origin: float) -> Floats:
-    """The shorter way round the circle, in degrees."""
+def _hue_difference(hue: Floats, origin: float) -> Floats:
+    """The signed difference in hue, in degrees, the shorter way round the circle."""
     return np.asarray((hue - origin + 180) % 360 - 180, np.float32)

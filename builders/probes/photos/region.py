@@ -1,4 +1,4 @@
-"""A photograph with the region that may change, and the probe's row once it has."""
+"""A photograph with the region that may be edited, and a probe's row of the table."""
 
 import json
 from collections.abc import Mapping
@@ -42,12 +42,12 @@ class Region:
 
     def with_patch(self, patch: Image.Image) -> Image.Image:
         """The photograph with this in its box. Pixels outside the mask stay exactly as they are."""
-        picture = self.photo.copy()
-        picture.paste(patch, self.box, self.mask.crop(self.box))
-        return picture
+        image = self.photo.copy()
+        image.paste(patch, self.box, self.mask.crop(self.box))
+        return image
 
     def control(self, patch: Image.Image) -> Image.Image:
-        """It differs from the photograph even if its route changed nothing."""
+        """The control image. It is tinted, so that it differs even if the patch does not."""
         anywhere = self.mask.crop(self.box).point(lambda level: 255 * bool(level))
         return tint(self.with_patch(patch), self.box, anywhere)
 
@@ -82,10 +82,10 @@ def load_region(edit: PhotoEdit, folder: Path, max_side: int) -> Region:
 def probe_row(
     edit: PhotoEdit,
     region: Region,
-    pictures: tuple[Image.Image, Image.Image, Image.Image],
+    images: tuple[Image.Image, Image.Image, Image.Image],
     provenance: Mapping[str, Any],
 ) -> Row:
-    """All but the images' hashes, from the original, the edit and the control."""
+    """A probe's row without its image hashes. `images` are the original, edit and control."""
     reasoning = edit.reasoning or _READINGS[edit.edit]
 
     def reason(value: str) -> Reasoning:
@@ -105,5 +105,5 @@ def probe_row(
         "clean": clean,
         "corrupted": corrupted,
         "provenance": json.dumps(provenance, sort_keys=True, ensure_ascii=False),
-        **measure_edit(*pictures, region.box),
+        **measure_edit(*images, region.box),
     }

@@ -1,4 +1,4 @@
-"""The part of a photograph that an image model is shown, and the way back into the photograph."""
+"""Crops a photograph for an image model, and blends the reply back in."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,14 +20,14 @@ _FEATHER = 0.06  # of the region's shorter side
 
 @dataclass(frozen=True)
 class Window:
-    """The region with its surroundings: a model spends its pixels where they are needed."""
+    """A crop of the region with its context, so that the model draws it at high resolution."""
 
     box: Box
     aspect: str
 
-    def cut(self, picture: Image.Image) -> Image.Image:
-        """Stretched, if the photograph has no room for the aspect around the region."""
-        part, ratio = picture.crop(self.box), _ratio(self.aspect)
+    def crop(self, image: Image.Image) -> Image.Image:
+        """Crop to the window, stretched if the photograph has no room for its aspect ratio."""
+        part, ratio = image.crop(self.box), _ratio(self.aspect)
         area = min(part.width * part.height, _PIXELS)
         size = max(1, round(sqrt(area * ratio))), max(1, round(sqrt(area / ratio)))
         return part.resize(size, Image.Resampling.LANCZOS)
@@ -43,7 +43,7 @@ class Window:
         inside = np.asarray(region.mask.crop(self.box)) > 0
         weight = inside.astype(np.float64)
         if not inside.all():
-            # Models tint the whole picture a little, which would show as a seam.
+            # Models tint the whole image a little, which would show as a seam.
             new = new - np.median((new - old)[~inside], axis=0)
             left, top, right, bottom = region.box
             feather = max(1.0, _FEATHER * min(right - left, bottom - top))

@@ -10,11 +10,11 @@ import pandas as pd
 
 from venire._util.text import pluralize
 from venire.builders.build_result import BuildResult, TablePlan, first_groups
-from venire.builders.triplets.written.rows import SourceRow, read_dataset
+from venire.builders.triplets.written.rows import read_dataset
 from venire.builders.triplets.written.steps import DroppedError, TripletWriter
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import no_budget_note, over_budget_note
-from venire.inference.workflow import Workflow, run_workflows
+from venire.inference.workflow import run_workflows
 from venire.providers.chat import ChatRequest
 from venire.providers.cluster import Cluster
 from venire.readers.table import write_csv
@@ -30,41 +30,42 @@ class _WrittenRows:
     """The dataset's distinct rows, each with its workflow replayed from the cache."""
 
     def __init__(
-        self, file: SpecFile, workspace: Workspace, cluster: Cluster | None = None, *, keep: bool
+        self,
+        file: SpecFile,
+        workspace: Workspace,
+        cluster: Cluster | None = None,
+        *,
+        store_images: bool,
     ) -> None:
         assert file.spec.triplets
         assert file.spec.triplets.written
         settings = file.spec.triplets.written
         self.excluded = file.spec.exclude.items.keys()
         self.chat = ChatClient(settings.writer, workspace, file.folder, cluster)
-        self.dataset = read_dataset(file, settings, workspace, keep=keep)
-        self.rows = {row.id: row for row in self.dataset.rows}
+        self.dataset = read_dataset(file, settings, workspace, store_images=store_images)
         self.writers = {
             name: TripletWriter(row, self.chat, settings.max_tokens)
-            for name, row in self.rows.items()
+            for name, row in {row.id: row for row in self.dataset.rows}.items()
         }
-        self.workflows = {name: Workflow.start(one.steps()) for name, one in self.writers.items()}
 
-    def kept(self) -> list[SourceRow]:
-        return [
-            row for row in self.rows.values() if isinstance(self.workflows[row.id].result, dict)
-        ]
+    def kept(self) -> list[TripletWriter]:
+        return [one for one in self.writers.values() if isinstance(one.workflow.result, dict)]
 
-    def to_do(self) -> list[SourceRow]:
+    def to_do(self) -> list[TripletWriter]:
         """The rows that need calls. One that is half paid for comes before a new one."""
-        rows = [
-            row
-            for row in self.rows.values()
-            if self.workflows[row.id].waiting and self.excluded.isdisjoint((row.id, row.group))
+        waiting = [
+            one
+            for one in self.writers.values()
+            if one.workflow.waiting and self.excluded.isdisjoint((one.row.id, one.row.group))
         ]
-        return sorted(rows, key=lambda row: not self.workflows[row.id].steps_answered)
+        return sorted(waiting, key=lambda one: not one.workflow.steps_answered)
 
     def drops(self) -> list[Outcome]:
         copies = Counter(row.id for row in self.dataset.rows)
         return [
-            Outcome("triplets", name, workflow.result.reason, workflow.result.detail)
-            for name, workflow in self.workflows.items()
-            if isinstance(workflow.result, DroppedError)
+            Outcome("triplets", name, dropped.reason, dropped.detail)
+            for name, writer in self.writers.items()
+            if isinstance(dropped := writer.workflow.result, DroppedError)
         ] + [
             Outcome("triplets", name, "duplicate", "The row stands more than once.", count - 1)
             for name, count in copies.items()
@@ -84,45 +85,43 @@ class _WrittenRows:
 
 
 def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
-    source = _WrittenRows(file, workspace, keep=False)
+    source = _WrittenRows(file, workspace, store_images=False)
     to_do, requests = source.to_do(), list[ChatRequest]()
-    for number, row in enumerate(to_do, 1):
-        workflow = source.workflows[row.id]
-        later = source.writers[row.id].expected_requests()[workflow.steps_answered + 1 :]
-        requests += [call.request for call in workflow.waiting]
+    for number, writer in enumerate(to_do, 1):
+        later = writer.expected_requests()[writer.workflow.steps_answered + 1 :]
+        requests += [call.request for call in writer.workflow.waiting]
         # Numbered, because rows whose filler is the same will not ask the same.
         requests += [replace(one, sample=number) for one in later]
     cost = source.chat.estimate(requests)
     notes = no_budget_note(cost, "writer") + over_budget_note(cost, "every row")
     if to_do:
         notes.append("This counts every row as kept. A dropped row costs less, and gives nothing.")
-    cost = replace(cost, notes=tuple(notes))
     kept, said = len(source.kept()), (*source.dataset.notes, *source.summary())
-    return TablePlan(kept + len(to_do), kept, len(to_do), cost, said)
+    return TablePlan(kept + len(to_do), kept, len(to_do), replace(cost, notes=tuple(notes)), said)
 
 
 def build(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
-    source = _WrittenRows(file, workspace, cluster, keep=True)
+    source = _WrittenRows(file, workspace, cluster, store_images=True)
     cached, to_do = len(source.kept()), source.to_do()
-    groups = first_groups((row.group for row in to_do), limit)
+    groups = first_groups((writer.row.group for writer in to_do), limit)
     with source.chat as chat:
-        chosen = [source.workflows[row.id] for row in to_do if row.group in groups]
+        chosen = [writer.workflow for writer in to_do if writer.row.group in groups]
         stopped = run_workflows(chosen, [chat], "Writing triplets")
 
-    rows = [_table_row(source, row) for row in source.kept()]
+    rows = [_table_row(source, writer) for writer in source.kept()]
     drops, notes = source.drops(), [*source.dataset.notes, *source.summary()]
     _list_drops(file, source, drops)
     if drops:
         notes.append(f"reports/{DROPS_FILE} lists each dropped row with the model's last reply.")
-    open_rows = (name for name, workflow in source.workflows.items() if workflow.waiting)
+    open_rows = (name for name, writer in source.writers.items() if writer.workflow.waiting)
     return BuildResult(
         rows=rows,
         made=len(rows) - cached,
         cached=cached,
         outcomes=(*drops, *(Outcome("build", name, "not_built") for name in open_rows)),
-        groups={name: row.group for name, row in source.rows.items()},
+        groups={name: writer.row.group for name, writer in source.writers.items()},
         calls=chat.calls,
         spent_usd=chat.spent_usd,
         stopped=stopped,
@@ -130,8 +129,8 @@ def build(
     )
 
 
-def _table_row(source: _WrittenRows, row: SourceRow) -> dict[str, Any]:
-    written, reply = source.workflows[row.id].result, source.writers[row.id].last_reply
+def _table_row(source: _WrittenRows, writer: TripletWriter) -> dict[str, Any]:
+    row, written, reply = writer.row, writer.workflow.result, writer.last_reply
     assert isinstance(written, dict)
     assert reply
     provenance = {
@@ -154,8 +153,8 @@ def _table_row(source: _WrittenRows, row: SourceRow) -> dict[str, Any]:
 def _list_drops(file: SpecFile, source: _WrittenRows, drops: Sequence[Outcome]) -> None:
     listing = []
     for drop in drops:
-        reply = source.writers[drop.id].last_reply
+        row, reply = source.writers[drop.id].row, source.writers[drop.id].last_reply
         last = reply.text if reply and drop.outcome != "duplicate" else ""
-        listing.append((drop.id, source.rows[drop.id].where, drop.outcome, drop.detail, last))
+        listing.append((drop.id, row.where, drop.outcome, drop.detail, last))
     columns = ["triplet_id", "row", "reason", "detail", "last_reply"]
     write_csv(pd.DataFrame(listing, columns=columns), file.reports / DROPS_FILE)

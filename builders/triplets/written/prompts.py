@@ -1,4 +1,4 @@
-"""What the writer is asked. A change of wording asks every row again."""
+"""The writer's prompts. They are in the cache keys, so a new wording asks every row again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

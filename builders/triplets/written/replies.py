@@ -1,4 +1,4 @@
-"""Reads the writer's replies. What is not clear is left out, and never guessed."""
+"""Parsers of the writer's replies. What is not clear is left out, and never guessed."""
 
 import re
 from collections.abc import Sequence
@@ -52,7 +52,7 @@ def fields_in(reply: str) -> dict[str, str]:
 
 
 def plain(answer: str) -> str:
-    """So that `Two.` equals `2`, and `a dog` equals `"Dog"`."""
+    """Normalise an answer, so that `Two.` equals `2`, and `a dog` equals `"Dog"`."""
     text = normalised(normalised(answer).strip("\"'“”‘’`()[]"))
     text = re.sub(r"^(?:an?|the) ", "", text)
     return str(_NUMBER_WORDS.index(text)) if text in _NUMBER_WORDS else text
@@ -67,7 +67,7 @@ def _bare(line: str) -> str:
 
 
 def _without_echo(response: str, facts: Sequence[str]) -> str:
-    """Only a list under the prompt's heading is an echo: a response may well state a fact."""
+    """Drop a copy of the prompt's list of facts. A fact outside its heading is no copy."""
     known, kept, echoing = {fact.casefold() for fact in facts}, [], False
     for line in response.splitlines():
         listed = line.lstrip().startswith("- ") or _bare(line).casefold() in known

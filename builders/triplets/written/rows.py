@@ -34,29 +34,29 @@ class SourceRow:
     group: str
     where: str  # never released: it may name a local file
     image: str | None
-    fault: str  # why there is no image, if the row names one
+    image_error: str  # why there is no image, if the row names one
     question: str
     answers: tuple[str, ...]  # all are right, and the first is the usual one
     response: str | None  # None where the model is to write it
 
 
 @dataclass(frozen=True)
-class Dataset:
+class SourceDataset:
     rows: list[SourceRow]
     origin: str | None = None  # `<repo>@<commit>` on the Hub
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class _Raw:
+class _RawRow:
     cells: dict[str, Any]  # by the keys of `columns`
     where: str
 
 
 def read_dataset(
-    file: SpecFile, written: WrittenTriplets, workspace: Workspace, *, keep: bool
-) -> Dataset:
-    """With `keep`, the images are stored in the workspace."""
+    file: SpecFile, written: WrittenTriplets, workspace: Workspace, *, store_images: bool
+) -> SourceDataset:
+    """Read the rows and their images, which `store_images` writes to the workspace."""
     columns: dict[str, str] = written.columns.model_dump(exclude_none=True)
     origin = None
     notes: tuple[str, ...] = ()
@@ -64,7 +64,7 @@ def read_dataset(
     if hub := written.hub:
         fetched = fetch_rows(hub, list(columns.values()), workspace, file.where(*_AT, "columns"))
         raws = [
-            _Raw({key: row[name] for key, name in columns.items()}, f"{hub.repo}, row {number}")
+            _RawRow({key: row[name] for key, name in columns.items()}, f"{hub.repo}, row {number}")
             for number, row in enumerate(fetched.rows)
         ]
         origin, load = f"{hub.repo}@{fetched.commit}", partial(_fetched_image, workspace)
@@ -75,21 +75,23 @@ def read_dataset(
         fix = "Add `file: rows.csv`, or `hub: {repo: org/name, revision: main}`."
         raise InputError("Written triplets need a dataset.", file.where(*_AT), fix)
 
-    images = _take_in((_text(raw.cells["image"]) for raw in raws), load, workspace, keep)
-    rows = [_source(raw, images.get(_text(raw.cells["image"]), {})) for raw in raws]
+    images = _load_images(
+        (_text(raw.cells["image"]) for raw in raws), load, workspace, store_images
+    )
+    rows = [_source_row(raw, images.get(_text(raw.cells["image"]), {})) for raw in raws]
     if not any(row.image for row in rows):
-        why = next((f" {row.where}: {row.fault}" for row in rows if row.fault), "")
+        why = next((f" {row.where}: {row.image_error}" for row in rows if row.image_error), "")
         raise InputError(
             f"No row has a readable image in the column '{columns['image']}'.{why}",
             file.where(*_AT),
             "Check `columns.image`. In a local table, paths are relative to the table.",
         )
-    return Dataset(rows, origin, notes)
+    return SourceDataset(rows, origin, notes)
 
 
 def _local_rows(
     file: SpecFile, name: str, columns: dict[str, str]
-) -> tuple[list[_Raw], tuple[str, ...]]:
+) -> tuple[list[_RawRow], tuple[str, ...]]:
     table = read_table(file.folder / name, expect=list(columns.values()))
     headers = {key: table.column(column) for key, column in columns.items()}
     for key in (key for key, header in headers.items() if header is None):
@@ -98,7 +100,7 @@ def _local_rows(
             fix += " With `response: null`, the model writes the correct responses too."
         raise InputError(f"There is no column '{columns[key]}'.", table.name, fix)
     raws = [
-        _Raw({key: row[header] for key, header in headers.items()}, table.where(number))
+        _RawRow({key: row[header] for key, header in headers.items()}, table.where(number))
         for number, row in table.cells.to_dict("index").items()
     ]
     return raws, table.notes
@@ -114,47 +116,47 @@ def _fetched_image(workspace: Workspace, cell: str) -> bytes:
     return workspace.get(cell)
 
 
-def _take_in(
-    cells: Iterable[str], load: Callable[[str], bytes], workspace: Workspace, keep: bool
+def _load_images(
+    cells: Iterable[str], load: Callable[[str], bytes], workspace: Workspace, store_images: bool
 ) -> dict[str, dict[str, str]]:
-    """By cell: the `image` and its `group`, or a `fault`. A file is decoded only once ever."""
+    """By cell: the `image` and its `group`, or an `error`. A file is decoded only once ever."""
     known = workspace.records(SOURCE_IMAGES)
 
-    def take(cell: str) -> dict[str, str]:
+    def load_one(cell: str) -> dict[str, str]:
         try:
             data = load(cell)
             if (seen := known.get(digest(data))) and workspace.holds(seen.image):
                 return asdict(seen)
             clean = clean_image(data, cell)
         except InputError as error:
-            return {"fault": error.what}
-        image = workspace.put(clean) if keep else digest(clean)
+            return {"error": error.what}
+        image = workspace.put(clean) if store_images else digest(clean)
         return {"file": digest(data), "image": image, "group": group_of(decode(clean))}
 
     names = list(dict.fromkeys(filter(None, cells)))
-    taken = dict(zip(names, parallel_map(take, names, "Reading images"), strict=True))
-    if keep:
+    loaded = dict(zip(names, parallel_map(load_one, names, "Reading images"), strict=True))
+    if store_images:
         workspace.put_records(
             SOURCE_IMAGES,
-            {one["file"]: SourceImage(**one) for one in taken.values() if "file" in one},
+            {one["file"]: SourceImage(**one) for one in loaded.values() if "file" in one},
         )
-    return taken
+    return loaded
 
 
-def _source(raw: _Raw, image: dict[str, str]) -> SourceRow:
+def _source_row(raw: _RawRow, image: dict[str, str]) -> SourceRow:
     cells = raw.cells
     question = _IMAGE_TOKEN.sub("", _text(cells["question"])).strip()
     listed = cells["answer"] if isinstance(cells["answer"], list) else [cells["answer"]]
     answers = tuple(text for text, _ in Counter(map(_answer, listed)).most_common() if text)
     response = _text(cells["response"]) if "response" in cells else None
-    picture = image.get("group") or _text(cells["image"])
-    name = f"written-{fingerprint(picture, question, answers, response)[:12]}"
-    group, fault = image.get("group", name), image.get("fault", "")
-    return SourceRow(name, group, raw.where, image.get("image"), fault, question, answers, response)
+    image_id = image.get("group") or _text(cells["image"])
+    name = f"written-{fingerprint(image_id, question, answers, response)[:12]}"
+    group, error = image.get("group", name), image.get("error", "")
+    return SourceRow(name, group, raw.where, image.get("image"), error, question, answers, response)
 
 
 def _answer(cell: object) -> str:
-    """VQA keeps each annotator's answer in a record."""
+    """One answer's text. VQA keeps each annotator's answer in a record."""
     return " ".join(_text(cell.get("answer") if isinstance(cell, dict) else cell).split())
 
 

@@ -10,6 +10,7 @@ from venire.builders.triplets.written.prompts import WriterPrompts
 from venire.builders.triplets.written.rows import SourceRow
 from venire.inference.cached_client import Steps
 from venire.inference.chat_client import ChatClient
+from venire.inference.workflow import Workflow
 from venire.providers.chat import ChatRequest, Reply
 from venire.validation.gates.probes.answers import final_answer
 
@@ -27,14 +28,15 @@ class DroppedError(Exception):
 
 
 class TripletWriter:
-    """Asks the model for one row's triplet, and checks each reply."""
+    """One row's workflow, replayed from the cache: it asks the model and checks each reply."""
 
     def __init__(self, row: SourceRow, chat: ChatClient, max_tokens: int) -> None:
         self.row, self._chat, self._prompts = row, chat, WriterPrompts(row, max_tokens)
         self.last_reply: Reply | None = None
+        self.workflow = Workflow.start(self._steps())
 
-    def steps(self) -> Steps[dict[str, str] | DroppedError]:
-        """The workflow. It returns the written columns of the triplet, or why there is none."""
+    def _steps(self) -> Steps[dict[str, str] | DroppedError]:
+        """Returns the written columns of the triplet, or why there is none."""
         try:
             return (yield from self._triplet())
         except DroppedError as dropped:
@@ -87,8 +89,8 @@ class TripletWriter:
 
     def _correct_response(self) -> Steps[str]:
         row, prompts = self.row, self._prompts
-        if row.fault:
-            raise DroppedError("unreadable_image", row.fault)
+        if row.image_error:
+            raise DroppedError("unreadable_image", row.image_error)
         cells = {"image": row.image, "question": row.question, "answer": row.answers}
         for name, cell in (cells | {"response": row.response != ""}).items():
             if not cell:
