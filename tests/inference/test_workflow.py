@@ -85,8 +85,8 @@ def test_a_step_of_several_calls_waits_for_all_of_them(client):
 def test_two_models_take_turns_and_share_the_budget(server, client, monkeypatch):
     monkeypatch.setattr("venire.inference.workflow._GROUP_SIZE", 2)
     first, second = client(), client("two")
-    assert run("abc", first, second) == (["a++", "b++", "c++"], None)
-    assert heard(server) == ["a", "b", "a+", "b+", "c", "c+"]
+    assert run(["ants", "bees", "cats"], first, second) == (["ants++", "bees++", "cats++"], None)
+    assert heard(server) == ["ants", "bees", "ants+", "bees+", "cats", "cats+"]
     assert second.ledger.spent_usd == pytest.approx(server.billed_usd)
     assert first.spent_usd + second.spent_usd == pytest.approx(server.billed_usd)
 
