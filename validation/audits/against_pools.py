@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from venire.validation.audits.panel import JudgeRun, Panel, PoolMatrix, mean_of_draws
-from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_subsets, undefined
+from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples, undefined
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats, Ints, Mask, totals
@@ -32,8 +32,7 @@ COMPARISONS = declare_table(
 
 
 def audit_pools(panel: Panel) -> Iterator[Row]:
-    for keys, at in facet_subsets(len(panel.ids), panel.facets):
-        sample = Sample.over(panel.groups[at], panel.seed)
+    for keys, at, sample in facet_samples(panel.groups, panel.facets, panel.seed):
         for run in panel.runs_by(keys["by"]):
             for name, pool in panel.pools.items():
                 both = sample.having(run.values[at], pool.mean[at])

@@ -7,8 +7,8 @@ import pandas as pd
 
 from venire.tables.judgments import GROUNDING_CALLS
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.sample import Sample, above, below, facet_subsets, undefined
-from venire.validation.audits.schema import Row, declare_table
+from venire.validation.audits.sample import Sample, above, below, facet_samples, undefined
+from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
@@ -40,12 +40,12 @@ def audit_grounding(judgments: pd.DataFrame, probes: pd.DataFrame, seed: int) ->
         ids = verdicts.index.get_level_values("item_id")
         groups = group_codes(probes["group_id"], ids)
         facets = {name: probes[name].reindex(ids) for name in probes.columns if name != "group_id"}
-        for keys, at in facet_subsets(len(ids), facets):
+        for keys, at, subset in facet_samples(groups, facets, seed):
             calls = dict(zip(verdicts.columns, verdicts.to_numpy(float)[at].T, strict=True))
-            sample = Sample.over(groups[at], seed).having(*(calls[name] for name in _CALLS))
+            sample = subset.having(*(calls[name] for name in _CALLS))
             stats = _statistics(sample, calls)
             complete = ids[at][sample.used].nunique()
-            extras: dict[str, str | float] = {
+            extras: Extras = {
                 "incomplete": ids[at].nunique() - complete,
                 "verdict": grounding_verdict(stats, THRESHOLD),
                 **{f"verdict_at_{t}": grounding_verdict(stats, t) for t in OTHER_THRESHOLDS},

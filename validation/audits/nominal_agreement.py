@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_subsets, undefined
+from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples, undefined
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats
@@ -27,8 +27,7 @@ def audit_choices(panel: Panel) -> Iterator[Row]:
         answers, given = np.unique(pool.ratings.value, return_inverse=True)
         votes = np.zeros((len(answers), len(panel.ids)))
         np.add.at(votes, (given, pool.ratings.item), 1)
-        for keys, at in facet_subsets(len(panel.ids), panel.facets):
-            sample = Sample.over(panel.groups[at], panel.seed)
+        for keys, at, sample in facet_samples(panel.groups, panel.facets, panel.seed):
             for run in panel.runs:
                 both = sample.having(run.single[at], pool.mean[at])
                 if both.size or keys == ALL_ITEMS:

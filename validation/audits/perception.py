@@ -10,8 +10,8 @@ import pandas as pd
 
 from venire.tables.judgments import RESPONSES
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.sample import Sample, facet_subsets, undefined
-from venire.validation.audits.schema import Row, declare_table
+from venire.validation.audits.sample import Sample, facet_samples, undefined
+from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.data import Floats, Mask
 from venire.validation.stats.estimates import Estimate
@@ -42,13 +42,13 @@ def audit_perception(judgments: pd.DataFrame, triplets: pd.DataFrame, seed: int)
         ).astype(float)
         groups = group_codes(triplets["group_id"], ids)
         facets = {"order": pd.Series(orders)} if orders.nunique() > 1 else {}
-        for keys, at in facet_subsets(len(ids), facets):
-            sample = Sample.over(groups[at], seed).having(*columns[at].T[:2])
+        for keys, at, subset in facet_samples(groups, facets, seed):
+            sample = subset.having(*columns[at].T[:2])
             stats = _ranking(sample, columns[at], orders[at])
             stats |= _errors(sample, columns[at], orders[at])
             complete = ids[at][sample.used].nunique()
-            extras: dict[str, str | float] = {"incomplete": ids[at].nunique() - complete}
-            extras["orders"] = _order_balance(orders[at][sample.used])
+            balance = _order_balance(orders[at][sample.used])
+            extras: Extras = {"incomplete": ids[at].nunique() - complete, "orders": balance}
             about = {"judge": str(judge), "condition": str(condition), **keys}
             yield PERCEPTION.row(about, complete, stats, extras)
 

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from venire.validation.audits.panel import JudgeRun, Panel
-from venire.validation.audits.sample import Sample, facet_subsets
+from venire.validation.audits.sample import Sample, facet_samples
 from venire.validation.audits.schema import AuditTable, Row, declare_table
 from venire.validation.audits.tilt import SAME_POOLS, item_deltas
 from venire.validation.stats.bootstrap import quotient
@@ -32,8 +32,7 @@ def audit_effects(panel: Panel) -> Iterator[Row]:
         for main in panel.main.values()
         for change, pairs in _matched_controls(panel, main).items()
     ]
-    for keys, at in facet_subsets(len(panel.ids), panel.facets):
-        sample = Sample.over(panel.groups[at], panel.seed)
+    for keys, at, sample in facet_samples(panel.groups, panel.facets, panel.seed):
         for main, (change, to), differences in changes:
             about = {"question": panel.question, "judge": main.judge, "change": change, "to": to}
             for table, pools, terms in differences:

@@ -114,12 +114,13 @@ class Sample:
         return Estimate(found.value, float(max(low, least)), min(high, 1.0))
 
 
-def facet_subsets(
-    size: int, facets: Mapping[str, pd.Series]
-) -> Iterator[tuple[dict[str, str], Ints]]:
-    """The keys and positions of all items, then of those with each label of each facet."""
-    yield ALL_ITEMS, np.arange(size)
+def facet_samples(
+    groups: Ints, facets: Mapping[str, pd.Series], seed: int
+) -> Iterator[tuple[dict[str, str], Ints, Sample]]:
+    """The keys, positions and sample of all items, then of those with each label of each facet."""
+    yield ALL_ITEMS, np.arange(len(groups)), Sample.over(groups, seed)
     for facet, labels in facets.items():
         codes, names = pd.factorize(labels, sort=True)
         for code, name in enumerate(names):
-            yield {"by": facet, "label": str(name)}, np.flatnonzero(codes == code)
+            at = np.flatnonzero(codes == code)
+            yield {"by": facet, "label": str(name)}, at, Sample.over(groups[at], seed)

@@ -6,7 +6,7 @@ import numpy as np
 
 from venire.validation.audits.against_pools import FOLDS, group_folds
 from venire.validation.audits.panel import JudgeRun, Panel
-from venire.validation.audits.sample import ALL_ITEMS, Sample, above, facet_subsets, undefined
+from venire.validation.audits.sample import ALL_ITEMS, Sample, above, facet_samples, undefined
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import MIN_GROUPS, quotient
 from venire.validation.stats.data import Floats, Ints, totals
@@ -29,8 +29,7 @@ def audit_tilt(panel: Panel) -> Iterator[Row]:
     for first, second in panel.pairs:
         a, b = panel.pools[first].mean, panel.pools[second].mean
         calibrated = {run: quantile_calibrate(run.values, (a + b) / 2, folds) for run in panel.runs}
-        for keys, at in facet_subsets(len(panel.ids), panel.facets):
-            sample = Sample.over(panel.groups[at], panel.seed)
+        for keys, at, sample in facet_samples(panel.groups, panel.facets, panel.seed):
             for run in panel.runs_by(keys["by"]):
                 shared = sample.having(run.values[at], a[at], b[at])
                 if not shared.size and keys != ALL_ITEMS:
