@@ -7,7 +7,6 @@ from pydantic import ValidationError, ValidationInfo, field_validator
 
 from venire._util.errors import InputError, combine_errors, did_you_mean
 from venire.judges.flags import JudgeFlags, ModelFlags, TrainingFlags
-from venire.judges.flags import TaskName as TaskName
 from venire.specs.base import Checked, Model
 from venire.specs.chat import ChatModel
 from venire.specs.mistakes import mistakes_in
@@ -49,8 +48,8 @@ def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]
                 f"Unknown preset '{preset}'.", "--preset", did_you_mean(preset, PRESETS)
             )
         given = PRESETS[preset] | given
-    of_model = {key: given.pop(key) for key in model_keys if key in given}
-    model = checked(ChatModel, {"model": name, **of_model})
+    model_options = {key: given.pop(key) for key in model_keys if key in given}
+    model = checked(ChatModel, {"model": name, **model_options})
     settings = checked(Settings, {"constrain": model.constrains} | given)
     if settings.constrain and not model.constrains:
         what = "Only a `transformers` model can be held to the allowed answers."
@@ -88,10 +87,10 @@ def checked(kind: type[Checked], given: dict[str, Any]) -> Checked:
         raise combine_errors(problems, "The options have mistakes") from None
 
 
-def picked(kind: str, asked: Sequence[str], known: Sequence[str]) -> list[str]:
-    """The names that a flag asks for, each once, with `all` written out."""
-    for name in asked:
+def picked(kind: str, names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """The names that a flag gives, each once, with `all` written out."""
+    for name in names:
         if name not in (*known, ALL):
             raise InputError(f"Unknown {kind} '{name}'.", f"--{kind}", did_you_mean(name, known))
-    meant = (one for name in asked for one in ([name] if name in known else known))
-    return list(dict.fromkeys(meant))
+    expanded = (one for name in names for one in ([name] if name in known else known))
+    return list(dict.fromkeys(expanded))

@@ -14,7 +14,7 @@ Method = Literal["edit", "neutral", "noise", "switch"]
 
 
 class Generator(ModelSpec):
-    """What draws the images."""
+    """The image model, and how it is called."""
 
     model: Text
     """`scenes` for the built-in renderer, or `<provider>/<model>`."""
@@ -78,6 +78,6 @@ class Review(Model):
 
     concept: Name
     shown: Text
-    """Names the pictures that were judged. The review page fills it in."""
+    """Names the images that were judged. The review page fills it in."""
     decision: Literal["accept", "reject", "redo"]
     note: Text | None = None

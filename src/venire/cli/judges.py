@@ -42,7 +42,7 @@ def judge(
 
     --task, --question, --language, --persona and --examples may be repeated.
     """
-    on_plan = _cost_line if json else _show_plan
+    on_plan = _show_cost_on_stderr if json else _show_plan
     result = venire.judge(target, model, out=out, on_plan=on_plan, ray=ray, **options)
     if json:
         print_json(result)
@@ -93,7 +93,7 @@ def _show_plan(plan: "JudgePlan") -> None:
     show_notes(plan.notes)
 
 
-def _cost_line(plan: "JudgePlan") -> None:
+def _show_cost_on_stderr(plan: "JudgePlan") -> None:
     typer.echo(_cost(plan), err=True)
 
 

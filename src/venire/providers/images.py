@@ -155,7 +155,7 @@ class ImageProvider(Protocol):
         """
 
     def close(self) -> None:
-        """Release what `open` took."""
+        """Release what `open` took. It runs only after an `open` that succeeded."""
 
 
 @runtime_checkable
