@@ -154,8 +154,8 @@ def test_a_judge_outside_the_cluster_gets_a_new_worker_for_a_killed_one(nodes, s
 
 
 def test_workers_that_misbehave(nodes, scratch):
-    raylets, result = [nodes.add(), nodes.add()], scratch / "mishaps.json"
-    script = Path(__file__).with_name("mishaps.py")
+    raylets, result = [nodes.add(), nodes.add()], scratch / "worker_failures.json"
+    script = Path(__file__).with_name("worker_failures.py")
     command = [sys.executable, script, nodes.address, result]
     subprocess.run(command, env=fenced(scratch), check=True, timeout=300)
     for raylet in raylets:

@@ -55,12 +55,12 @@ def test_a_worker_loads_one_model_at_a_time(monkeypatch):
 
 
 def test_each_gpu_gets_a_worker_and_without_any_each_machine_does():
-    from venire.providers.cluster.worker_pool import seats_of
+    from venire.providers.cluster.worker_pool import worker_slots
 
     def node(number, alive=True, **resources):
         return {"NodeID": f"{number:056x}", "Alive": alive, "Resources": resources}
 
     cpus = [node(1), node(2, CPU=8.0), node(3, CPU=4.0), node(4, alive=False, CPU=2.0, GPU=8.0)]
-    assert [seat["num_cpus"] for seat in seats_of(cpus)] == [8, 4]
+    assert [slot["num_cpus"] for slot in worker_slots(cpus)] == [8, 4]
     gpus = [node(5, CPU=64.0, GPU=2.0), node(6, GPU=1.0)]
-    assert [seat["num_gpus"] for seat in seats_of(cpus + gpus)] == [1, 1, 1]
+    assert [slot["num_gpus"] for slot in worker_slots(cpus + gpus)] == [1, 1, 1]

@@ -20,7 +20,7 @@ WHERE = "--ray"
 _CLIENT = "ray://"
 _CONNECT_SECONDS = 10
 _LAUNCHER_FILE = "ray_bootstrap_config.yaml"
-_HOW = (
+_HINT = (
     "On a machine of the cluster, write `auto` or the head's HOST:PORT. From outside it, write "
     "ray://HOST:10001. For this machine's GPUs, write `local`."
 )
@@ -28,12 +28,12 @@ _HOW = (
 
 def check_address(address: str) -> None:
     if address not in (LOCAL, AUTO) and not _endpoint(address):
-        raise InputError(f"'{address}' is not the address of a Ray cluster.", WHERE, _HOW)
+        raise InputError(f"'{address}' is not the address of a Ray cluster.", WHERE, _HINT)
 
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    """A program that has called `ray.init` itself keeps its connection, and names it `auto`."""
+    """Connect for the block. With `auto`, a program's own `ray.init` connection is used as is."""
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         if address != AUTO:
             fix = "Write `auto` to use that connection, or call `ray.shutdown()` first."
@@ -43,8 +43,8 @@ def connected(address: str) -> Iterator[None]:
     with ExitStack() as stack:
         # Ray prints its warnings to stdout, where they would spoil `--json`.
         stack.enter_context(redirect_stdout(sys.stderr))
-        if endpoint := _endpoint(_running_here() if address == AUTO else address):
-            _knock(endpoint, address)
+        if endpoint := _endpoint(_auto_address() if address == AUTO else address):
+            _check_reachable(endpoint, address)
         import ray
 
         # Under `uv run`, Ray would send the current folder to the cluster, workspace and all.
@@ -62,7 +62,7 @@ def connected(address: str) -> Iterator[None]:
             try:
                 ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
             except Exception as error:  # Ray's errors at this point share no base class
-                raise _refused(address, error) from None
+                raise _connection_error(address, error) from None
         yield
 
 
@@ -84,21 +84,21 @@ def home_without_cloud_lookup() -> Iterator[Path]:
 
 
 def _make_token() -> None:
-    """As `ray.init` would, which cannot write it through the mirror."""
+    """Create Ray's auth token, which `ray.init` cannot write through the mirrored home."""
     token = Path.home() / ".ray" / "auth_token"
     if not (token.exists() or os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}):
         token.parent.mkdir(mode=0o700, exist_ok=True)
         atomic_write(token, secrets.token_hex(32)).chmod(0o600)
 
 
-def _running_here() -> str:
+def _auto_address() -> str:
     """What `auto` stands for. A head that was killed leaves its address behind."""
     from ray._private.services import get_ray_address_from_environment
 
     try:
         return str(get_ray_address_from_environment(AUTO, None))
     except ConnectionError as error:
-        raise _refused(AUTO, error) from None
+        raise _connection_error(AUTO, error) from None
 
 
 def _endpoint(address: str) -> tuple[str, int] | None:
@@ -110,8 +110,8 @@ def _endpoint(address: str) -> tuple[str, int] | None:
     return (host, port) if host and port and not (parts.path or parts.username) else None
 
 
-def _knock(endpoint: tuple[str, int], address: str) -> None:
-    """Ray itself would go on trying for many minutes."""
+def _check_reachable(endpoint: tuple[str, int], address: str) -> None:
+    """Fail fast, where Ray itself would retry for many minutes."""
     try:
         socket.create_connection(endpoint, _CONNECT_SECONDS).close()
     except OSError as error:
@@ -120,21 +120,21 @@ def _knock(endpoint: tuple[str, int], address: str) -> None:
 
 
 def cause_of(error: BaseException) -> str:
-    """Ray names it last, under its account of the actor or the server's traceback."""
+    """A Ray error's root cause: its last line, below the actor's details or a traceback."""
     return str(error).strip().rpartition("\n")[2][:300] or type(error).__name__
 
 
-def _refused(address: str, error: Exception) -> StoppedError:
+def _connection_error(address: str, error: Exception) -> StoppedError:
     if address == LOCAL:
         fix = "Try `ray start --head`, which says more, and then `--ray auto`."
         return StoppedError(f"Ray does not start: {cause_of(error)}", WHERE, fix)
-    fix = f"Every machine needs the same Python, the same Ray and the cluster's token. {_HOW}"
+    fix = f"Every machine needs the same Python, the same Ray and the cluster's token. {_HINT}"
     return StoppedError(f"The cluster cannot be joined: {cause_of(error)}", address, fix)
 
 
 @contextmanager
 def _switched_off(constant: str) -> Iterator[None]:
-    """Ray reads these settings once, on import, which the user's program may have done."""
+    """Turn off a setting that Ray reads once, on import, which may have happened already."""
     from ray._private import ray_constants
 
     before = getattr(ray_constants, constant, False)

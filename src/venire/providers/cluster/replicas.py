@@ -1,5 +1,10 @@
-"""One model, kept loaded on every worker. A call goes to whichever has the least to do."""
+"""One model, loaded on every worker, with least-loaded routing and failover.
 
+Ray's own `max_task_retries` resends a call to the same actor, and an actor that Ray restarts has
+lost its model, so both are handled here.
+"""
+
+import socket
 import sys
 import uuid
 from dataclasses import dataclass, replace
@@ -14,13 +19,18 @@ from venire._util.errors import InputError, StoppedError, VenireError
 from venire._util.text import pluralize
 from venire.providers.cluster import worker
 from venire.providers.cluster.connection import WHERE, cause_of
-from venire.providers.cluster.copies import Copies
-from venire.providers.cluster.worker_pool import CALLS_PER_WORKER, Actor, DiedError, WorkerPool
+from venire.providers.cluster.model_transfer import ModelTransfer
+from venire.providers.cluster.worker_pool import (
+    CALLS_PER_WORKER,
+    Actor,
+    WorkerDiedError,
+    WorkerPool,
+)
 from venire.providers.local.packed import Packed, Task
 from venire.providers.local.weights import LocalFolder
 
-MOST_FAULTS = 3  # under one call, or deaths of one seat's workers with no answer in between
-WAIT_SECONDS = 180  # for a place, while no worker has one
+MAX_FAILURES = 3  # under one call, or deaths of one slot's workers with no answer in between
+WAIT_SECONDS = 180  # for Ray to schedule a worker, while none is running
 
 _WAKE_SECONDS = 0.5
 _AGAIN = "Then run the same command again. Every answer so far is kept."
@@ -32,143 +42,146 @@ class _Replica:
     node: str
     calls: int = 0  # in flight
     has_answered: bool = False
-    end: Exception | None = None  # its death, or the error of a call
+    error: Exception | None = None  # its death, or the error of a call
 
 
 class Replicas(Generic[Task]):
-    """Each seat has a thread that loads the model there, and again whenever the worker dies."""
+    """Each slot has a thread that loads the model there, and again whenever the worker dies."""
 
-    def __init__(self, crew: WorkerPool, packed: Packed[Task]) -> None:
-        self._crew, self._packed, self._name = crew, packed, uuid.uuid4().hex
-        print(f"Loading {packed.weights.name} on {crew.size}.", file=sys.stderr)
-        self._copies = Copies(packed.weights) if isinstance(packed.weights, LocalFolder) else None
+    def __init__(self, pool: WorkerPool, packed: Packed[Task]) -> None:
+        self._pool, self._packed, self._name = pool, packed, uuid.uuid4().hex
+        print(f"Loading {packed.weights.name} on {pool.description}.", file=sys.stderr)
+        weights = packed.weights
+        self._transfer = ModelTransfer(weights) if isinstance(weights, LocalFolder) else None
         self._changed = Condition()
         self._ready: list[_Replica] = []
-        self._placed: set[int] = set()  # the seats whose worker is loading or ready
-        self._last_placed = monotonic()
-        self._failures: list[Exception] = []  # one for each seat that was given up
+        self._scheduled: set[int] = set()  # the slots whose worker is loading or ready
+        self._last_scheduled = monotonic()
+        self._slot_errors: list[Exception] = []  # one for each slot that was given up
         self._closed = False
-        crew.opened()
+        pool.acquire()
         try:
-            for seat in range(len(crew.seats)):
-                Thread(target=self._keep, args=(seat,), daemon=True).start()
-            self._give_back(self._take())
+            for slot in range(len(pool.slots)):
+                Thread(target=self._run_slot, args=(slot,), daemon=True).start()
+            self._check_in(self._check_out())
         except BaseException:
             self.close()
             raise
 
     def send(self, task: Task) -> bytes:
-        """A call that fails is sent to another worker, since the fault may be one card's."""
-        faults: list[Exception] = []
-        while len(faults) < MOST_FAULTS:
-            replica, sent = self._take(), False
+        """Run a call. One that fails goes to another worker, since one GPU may be at fault."""
+        failures: list[Exception] = []
+        while len(failures) < MAX_FAILURES:
+            replica, sent = self._check_out(), False
             try:
-                if faults:  # workers that died with the last one are not this call's fault
-                    replica.actor.run(worker.about)
+                if failures:  # workers that died with the last one are not this call's fault
+                    replica.actor.run(worker.node_id)
                 sent = True
                 raw = replica.actor.run(worker.send, self._name, task)
-            except (DiedError, VenireError, RayTaskError) as fault:
-                replica.end = fault
-                faults += [fault] if sent else []
+            except (WorkerDiedError, VenireError, RayTaskError) as failure:
+                replica.error = failure
+                failures += [failure] if sent else []
             else:
                 replica.has_answered = True
-                self._crew.answered(replica.actor, replica.node)
+                self._pool.count_reply(replica.actor, replica.node)
                 return raw
             finally:
-                self._give_back(replica)
-        if errors := [fault for fault in faults if not isinstance(fault, DiedError)]:
-            raise _explained(errors[0])
-        what = f"{MOST_FAULTS} workers died under one call: {faults[-1]}"
+                self._check_in(replica)
+        if errors := [failure for failure in failures if not isinstance(failure, WorkerDiedError)]:
+            raise _as_user_error(errors[0])
+        what = f"{MAX_FAILURES} workers died under one call: {failures[-1]}"
         raise StoppedError(what, fix=f"Give the workers more memory. {_AGAIN}")
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-        self._crew.closed()
+        self._pool.release()
 
-    def _take(self) -> _Replica:
+    def _check_out(self) -> _Replica:
+        """Wait for a replica with room for a call, and take the one with the fewest."""
         with self._changed:
-            while not self._closed and len(self._failures) < len(self._crew.seats):
-                free = [r for r in self._ready if r.calls < CALLS_PER_WORKER and not r.end]
+            while not self._closed and len(self._slot_errors) < len(self._pool.slots):
+                free = [r for r in self._ready if r.calls < CALLS_PER_WORKER and not r.error]
                 if free:
                     replica = min(free, key=lambda one: one.calls)
                     replica.calls += 1
                     return replica
-                if not self._placed and monotonic() - self._last_placed > WAIT_SECONDS:
+                if not self._scheduled and monotonic() - self._last_scheduled > WAIT_SECONDS:
                     break
                 self._changed.wait(_WAKE_SECONDS)
-        if self._failures:
-            raise _explained(self._failures[0])
+        if self._slot_errors:
+            raise _as_user_error(self._slot_errors[0])
         what = f"The cluster has had no place for a worker for {pluralize(WAIT_SECONDS, 'second')}."
         raise StoppedError(what, WHERE, f"See with `ray status` what is up and free. {_AGAIN}")
 
-    def _give_back(self, replica: _Replica) -> None:
+    def _check_in(self, replica: _Replica) -> None:
         with self._changed:
             replica.calls -= 1
             self._changed.notify_all()
 
-    def _keep(self, seat: int) -> None:
+    def _run_slot(self, slot: int) -> None:
         try:
-            self._serve_and_revive(seat)
-        except Exception as error:  # raised in the main thread, if no other seat does better
+            self._serve_with_restarts(slot)
+        except Exception as error:  # raised in the caller's thread, if every slot fails
             if not self._closed:
-                told = isinstance(error, VenireError)
-                self._crew.left_out[seat] = error.args[0] if told else cause_of(error)
+                for_user = isinstance(error, VenireError)
+                self._pool.left_out[slot] = error.args[0] if for_user else cause_of(error)
             with self._changed:
-                self._failures.append(error)
+                self._slot_errors.append(error)
                 self._changed.notify_all()
 
-    def _serve_and_revive(self, seat: int) -> None:
+    def _serve_with_restarts(self, slot: int) -> None:
         deaths = 0
         while not self._closed:
-            actor, replica = self._crew.actor(seat), None
+            actor, replica = self._pool.actor(slot), None
             try:
                 replica = self._load(actor)
-                self._offer(replica)
-            except DiedError as death:
-                self._crew.bury(actor)
+                self._serve(replica)
+            except WorkerDiedError as death:
+                self._pool.remove(actor)
                 deaths = 1 if replica and replica.has_answered else deaths + 1
-                if deaths == MOST_FAULTS:
-                    what = f"A worker died {MOST_FAULTS} times in a row: {death}"
+                if deaths == MAX_FAILURES:
+                    what = f"A worker died {MAX_FAILURES} times in a row: {death}"
                     fix = f"Check that each machine has venire, and memory for the model. {_AGAIN}"
                     raise StoppedError(what, WHERE, fix) from None
             finally:
                 with self._changed:
-                    self._placed.discard(seat)
-                    self._last_placed = monotonic()
+                    self._scheduled.discard(slot)
+                    self._last_scheduled = monotonic()
 
     def _load(self, actor: Actor) -> _Replica:
-        about = actor.run(worker.about)
+        # Until the versions are known to match, only standard library functions are sent.
+        host = actor.run(socket.gethostname)
         with self._changed:
-            self._placed.add(actor.seat)
-        if about.venire != (own := version("venire")):
-            what = f"A worker has venire {about.venire}, and this machine has {own}."
-            raise InputError(what, about.host, "Install the same version everywhere.")
-        packed = self._packed
-        if self._copies:
-            packed = replace(packed, weights=self._copies.on(actor, about.node))
+            self._scheduled.add(actor.slot)
+        if (theirs := actor.run(version, "venire")) != (own := version("venire")):
+            what = f"A worker has venire {theirs}, and this machine has {own}."
+            raise InputError(what, host, "Install the same version everywhere.")
+        packed, node = self._packed, actor.run(worker.node_id)
+        if self._transfer:
+            packed = replace(packed, weights=self._transfer.ensure_on(actor, node))
         try:
             actor.run(worker.load, self._name, packed)
         except VenireError as error:
-            where = f"{error.where}, on {about.host}" if error.where else about.host
+            where = f"{error.where}, on {host}" if error.where else host
             raise type(error)(error.what, where, error.fix) from None
-        if self._crew.has_gpus and actor.run(worker.torch_lacks_gpu):
-            print(f"PyTorch finds no GPU on {about.host}, and uses its CPU.", file=sys.stderr)
-        return _Replica(actor, about.node)
+        if self._pool.has_gpus and actor.run(worker.torch_lacks_gpu):
+            print(f"PyTorch finds no GPU on {host}, and uses its CPU.", file=sys.stderr)
+        return _Replica(actor, node)
 
-    def _offer(self, replica: _Replica) -> None:
+    def _serve(self, replica: _Replica) -> None:
         """Let calls go to a replica until it dies or fails, or the model is closed."""
         with self._changed:
             self._ready.append(replica)
             self._changed.notify_all()
-            self._changed.wait_for(lambda: self._closed or replica.end)
+            self._changed.wait_for(lambda: self._closed or replica.error)
             self._ready.remove(replica)
-        if replica.end:
-            raise replica.end
+        if replica.error:
+            raise replica.error
 
 
-def _explained(fault: Exception) -> Exception:
-    if isinstance(fault, RayTaskError):
-        return StoppedError(f"The workers fail: {cause_of(fault)}", WHERE, _AGAIN)
-    return fault
+def _as_user_error(failure: Exception) -> Exception:
+    if isinstance(failure, RayTaskError):
+        return StoppedError(f"The workers fail: {cause_of(failure)}", WHERE, _AGAIN)
+    return failure

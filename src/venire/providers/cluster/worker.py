@@ -1,10 +1,8 @@
-"""What runs in a worker's process. It reads and writes no workspace."""
+"""The code that runs in a Ray worker's process. It reads and writes no workspace."""
 
 import socket
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from importlib.metadata import version
 from threading import Lock
 from typing import Any
 
@@ -15,18 +13,11 @@ _MODELS: dict[str, Loaded[Any]] = {}  # those that are open share the GPU, as in
 _LOADING = Lock()  # both libraries change the whole process's default dtype and device as they load
 
 
-@dataclass(frozen=True)
-class About:
-    node: str  # Ray's id
-    host: str
-    venire: str  # its version
-
-
 class Worker:
     """A Ray actor that runs the functions that it is sent."""
 
     def run(self, work: Callable[..., object], *arguments: object) -> object:
-        """An error that is meant for the user comes back as a value, so Ray does not wrap it."""
+        """Call `work`. An error meant for the user is returned, so that Ray does not wrap it."""
         try:
             return work(*arguments)
         except VenireError as error:
@@ -37,10 +28,10 @@ class Worker:
             return StoppedError(f"{error.strerror or error}.", where, fix)
 
 
-def about() -> About:
+def node_id() -> str:
     import ray
 
-    return About(ray.get_runtime_context().get_node_id(), socket.gethostname(), version("venire"))
+    return str(ray.get_runtime_context().get_node_id())
 
 
 def load(name: str, packed: Packed[Any]) -> None:

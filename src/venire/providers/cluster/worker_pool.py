@@ -1,4 +1,4 @@
-"""The cluster's workers: one for each GPU, or without any, one for each machine."""
+"""The pool of Ray actors: a slot for each GPU, or without any, for each machine."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -22,25 +22,25 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class DiedError(Exception):
+class WorkerDiedError(Exception):
     """A worker's process or machine is gone."""
 
 
 @dataclass(frozen=True, eq=False)
 class Actor:
-    seat: int
+    slot: int
     handle: Any
 
     def run(
         self, work: Callable[Arguments, Result], *args: Arguments.args, **_: Arguments.kwargs
     ) -> Result:
-        """Call a function in the worker's process. It waits while the worker has no place."""
+        """Call a function in the worker's process. It blocks until Ray has scheduled the actor."""
         try:
             result: Result = ray.get(self.handle.run.remote(work, *args))
         except RayTaskError:
             raise
         except (RayError, ConnectionError) as error:
-            raise DiedError(cause_of(error)) from None
+            raise WorkerDiedError(cause_of(error)) from None
         if isinstance(result, VenireError):
             raise result
         return result
@@ -50,66 +50,68 @@ class WorkerPool:
     """Actors are started on demand, and end with the last open model, which frees the GPUs."""
 
     def __init__(self) -> None:
-        self.seats = seats_of(ray.nodes())
-        if not self.seats:
+        self.slots = worker_slots(ray.nodes())
+        if not self.slots:
             fix = "Wait until its worker nodes are up: `ray status` lists them."
             raise StoppedError("The cluster has no GPU and no CPU to offer.", WHERE, fix)
-        self.has_gpus = "num_gpus" in self.seats[0]
-        self.concurrency = CALLS_PER_WORKER * len(self.seats)
-        self.left_out: dict[int, str] = {}  # by seat, why
-        self._answers: Counter[tuple[str, int]] = Counter()  # by node and seat
+        self.has_gpus = "num_gpus" in self.slots[0]
+        self.concurrency = CALLS_PER_WORKER * len(self.slots)
+        self.left_out: dict[int, str] = {}  # by slot, why
+        self._replies: Counter[tuple[str, int]] = Counter()  # by node and slot
         self._deaths = self._open_models = 0
         self._actors: dict[int, Actor] = {}
         self._class = ray.remote(Worker)
         self._lock = Lock()
 
     @property
-    def size(self) -> str:
+    def description(self) -> str:
         if self.has_gpus:
-            return pluralize(len(self.seats), "GPU")
-        return f"{pluralize(len(self.seats), 'machine')} without a GPU"
+            return pluralize(len(self.slots), "GPU")
+        return f"{pluralize(len(self.slots), 'machine')} without a GPU"
 
-    def opened(self) -> None:
+    def acquire(self) -> None:
+        """Count a model as open, until `release`."""
         with self._lock:
             self._open_models += 1
 
-    def closed(self) -> None:
+    def release(self) -> None:
         if self._open_models > 1:
             self._open_models -= 1
         else:
-            self.dismiss()
+            self.shutdown()
 
-    def dismiss(self) -> None:
+    def shutdown(self) -> None:
         with self._lock:
             self._open_models = 0
             while self._actors:
                 _kill(self._actors.popitem()[1])
 
-    def actor(self, seat: int) -> Actor:
+    def actor(self, slot: int) -> Actor:
         with self._lock:
             if not self._open_models:
-                raise DiedError("The run has ended.")
-            if seat not in self._actors:
+                raise WorkerDiedError("The run has ended.")
+            if slot not in self._actors:
                 # Twice the threads: an editor and its verifier are open together.
-                options = {"max_concurrency": 2 * CALLS_PER_WORKER, **self.seats[seat]}
-                self._actors[seat] = Actor(seat, self._class.options(**options).remote())
-            return self._actors[seat]
+                options = {"max_concurrency": 2 * CALLS_PER_WORKER, **self.slots[slot]}
+                self._actors[slot] = Actor(slot, self._class.options(**options).remote())
+            return self._actors[slot]
 
-    def bury(self, actor: Actor) -> None:
+    def remove(self, actor: Actor) -> None:
+        """Free a dead actor's slot. Each open model reports the death, which counts once."""
         with self._lock:
-            if self._actors.get(actor.seat) is actor:
+            if self._actors.get(actor.slot) is actor:
                 self._deaths += 1
-                _kill(self._actors.pop(actor.seat))
+                _kill(self._actors.pop(actor.slot))
 
-    def answered(self, actor: Actor, node: str) -> None:
+    def count_reply(self, actor: Actor, node: str) -> None:
         with self._lock:
-            self._answers[node, actor.seat] += 1
+            self._replies[node, actor.slot] += 1
 
     def notes(self) -> list[str]:
-        nodes, seats = ({key[part] for key in self._answers} for part in (0, 1))
+        nodes, slots = ({key[part] for key in self._replies} for part in (0, 1))
         notes = [
-            f"On Ray, {len(seats):,} of {pluralize(len(self.seats), 'worker')} on "
-            f"{pluralize(len(nodes), 'node')} answered {pluralize(self._answers.total(), 'call')}."
+            f"On Ray, {len(slots):,} of {pluralize(len(self.slots), 'worker')} on "
+            f"{pluralize(len(nodes), 'node')} answered {pluralize(self._replies.total(), 'call')}."
         ]
         if self._deaths:
             notes.append(f"Workers that died: {self._deaths:,}. Their calls were sent again.")
@@ -117,15 +119,15 @@ class WorkerPool:
         return notes + [f"{pluralize(n, 'worker')} left out: {why}" for why, n in reasons]
 
 
-def seats_of(nodes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """What each actor asks Ray for."""
-    offers = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
-    if gpus := sum(int(offer.get("GPU", 0)) for offer in offers.values()):
+def worker_slots(nodes: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """The Ray options of each worker: the resources that it asks for."""
+    resources = {node["NodeID"]: node["Resources"] for node in nodes if node["Alive"]}
+    if gpus := sum(int(available.get("GPU", 0)) for available in resources.values()):
         return [{"num_gpus": 1, "num_cpus": 0}] * gpus
     return [
         {"num_cpus": cpus, "scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=True)}
-        for node, offer in offers.items()
-        if (cpus := int(offer.get("CPU", 0)))
+        for node, available in resources.items()
+        if (cpus := int(available.get("CPU", 0)))
     ]
 
 

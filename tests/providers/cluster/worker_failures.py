@@ -114,7 +114,7 @@ def no_place(cluster):
 
 outcomes = {}
 ray.init(ADDRESS, log_to_driver=False)
-for mishap in (
+for scenario in (
     two_models,
     one_fails_to_load,
     one_card_fails,
@@ -126,7 +126,7 @@ for mishap in (
 ):
     try:
         with ray_cluster("auto") as cluster:
-            outcomes[mishap.__name__] = mishap(cluster)
+            outcomes[scenario.__name__] = scenario(cluster)
     except VenireError as error:
-        outcomes[mishap.__name__] = [error.exit_code, error.what]
+        outcomes[scenario.__name__] = [error.exit_code, error.what]
 MARK.write_text(json.dumps(outcomes))

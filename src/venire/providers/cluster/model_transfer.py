@@ -1,4 +1,4 @@
-"""Brings a model's folder to the machines that lack it, so that no disk need be shared."""
+"""ModelTransfer a model's folder to the nodes that lack it, so that no disk need be shared."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,13 +14,13 @@ from venire.providers.local.weights import SAFE_FILES, LocalFolder
 if TYPE_CHECKING:
     from venire.providers.cluster.worker_pool import Actor
 
-PIECE_BYTES = 32 * 2**20
+CHUNK_BYTES = 32 * 2**20
 
 _PATTERNS = ("README.md", *SAFE_FILES, *(f"[!.]*/{kind}" for kind in SAFE_FILES))
 
 
-class Copies:
-    """A folder is sent to each node at most once, and stays in its cache for the next run."""
+class ModelTransfer:
+    """Sends a folder to each node at most once. It stays in the node's cache for the next run."""
 
     def __init__(self, folder: LocalFolder) -> None:
         self._folder = folder.path
@@ -28,22 +28,23 @@ class Copies:
         self._locks: dict[str, Lock] = {}
         self._delivered: dict[str, LocalFolder] = {}
 
-    def on(self, actor: "Actor", node: str) -> LocalFolder:
+    def ensure_on(self, actor: "Actor", node: str) -> LocalFolder:
+        """Send the files that the actor's node lacks. Returns the model's folder there."""
         with self._locks.setdefault(node, Lock()):
             if node not in self._delivered:
-                copy, missing = actor.run(_take_stock, self._folder, self._hashes)
+                copy, missing = actor.run(_find_missing, self._folder, self._hashes)
                 for name in missing:
                     self._send(actor, name, copy / name, node)
                 self._delivered[node] = LocalFolder(copy)
             return self._delivered[node]
 
     def _send(self, actor: "Actor", name: str, target: Path, node: str) -> None:
-        draft = target.with_name(f".{node[:16]}.part")  # nodes may share their cache
+        temporary = target.with_name(f".{node[:16]}.part")  # nodes may share their cache
         with (self._folder / name).open("rb") as file:
-            actor.run(_write, draft, file.read(PIECE_BYTES), "wb")
-            while piece := file.read(PIECE_BYTES):
-                actor.run(_write, draft, piece, "ab")
-        actor.run(_finish, draft, target, self._hashes[name])
+            actor.run(_write, temporary, file.read(CHUNK_BYTES), "wb")
+            while chunk := file.read(CHUNK_BYTES):
+                actor.run(_write, temporary, chunk, "ab")
+        actor.run(_verify_and_rename, temporary, target, self._hashes[name])
 
 
 def _hashes(folder: Path) -> dict[str, str]:
@@ -51,8 +52,8 @@ def _hashes(folder: Path) -> dict[str, str]:
     return {path.relative_to(folder).as_posix(): file_digest(path) for path in paths}
 
 
-def _take_stock(folder: Path, hashes: Mapping[str, str]) -> tuple[Path, list[str]]:
-    """On a worker: where the model is to lie, and the files that are not there yet."""
+def _find_missing(folder: Path, hashes: Mapping[str, str]) -> tuple[Path, list[str]]:
+    """On a worker: where the model belongs, and the files that are not there yet."""
     with suppress(OSError):
         if _hashes(folder) == hashes:
             return folder, []
@@ -61,15 +62,15 @@ def _take_stock(folder: Path, hashes: Mapping[str, str]) -> tuple[Path, list[str
     return copy, [name for name in hashes if present.get(name) != hashes[name]]
 
 
-def _write(draft: Path, piece: bytes, mode: str) -> None:
-    draft.parent.mkdir(parents=True, exist_ok=True)
-    with draft.open(mode) as file:
-        file.write(piece)
+def _write(temporary: Path, chunk: bytes, mode: str) -> None:
+    temporary.parent.mkdir(parents=True, exist_ok=True)
+    with temporary.open(mode) as file:
+        file.write(chunk)
 
 
-def _finish(draft: Path, target: Path, file_hash: str) -> None:
-    if file_digest(draft) != file_hash:
-        draft.unlink()
+def _verify_and_rename(temporary: Path, target: Path, file_hash: str) -> None:
+    if file_digest(temporary) != file_hash:
+        temporary.unlink()
         what = "A file of the model changed while it was being copied."
         raise StoppedError(what, target.name, "Run the same command again.")
-    draft.replace(target)
+    temporary.replace(target)
