@@ -1,10 +1,10 @@
-"""The group of an image that the user brings, which is the same in every table."""
+"""The group id of a user's image, which is the same in every table."""
 
 from PIL import Image
 
 from venire._util.hashing import digest, fingerprint
 
 
-def group_of(picture: Image.Image) -> str:
-    """By its pixels, so that neither another name nor another container gets it a second split."""
-    return f"image-{fingerprint(picture.size, digest(picture.tobytes()))[:12]}"
+def group_of(image: Image.Image) -> str:
+    """A hash of the pixels, so that another name or file format cannot leak into another split."""
+    return f"image-{fingerprint(image.size, digest(image.tobytes()))[:12]}"

@@ -1,4 +1,4 @@
-"""Reasoning as text. A scene's traces share one voice and layout, and differ only in content."""
+"""Formats reasoning traces. Those of one group share their style, and differ only in content."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

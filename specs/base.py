@@ -1,4 +1,4 @@
-"""What every part of the spec language is made of."""
+"""The base model, the validation error and the field types that all spec models share."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -37,8 +37,8 @@ class Model(BaseModel):
         return data
 
     @model_validator(mode="after")
-    def _bearable_numbers(self) -> Self:
-        """It runs before a subclass's checks, whose sums could overflow."""
+    def _check_number_limits(self) -> Self:
+        """Refuse huge numbers before a subclass's checks run, whose sums could overflow."""
         for key, value in vars(self).items():
             for number in value if isinstance(value, tuple) else (value,):
                 if isinstance(number, int | float) and abs(number) > MAX_NUMBER and key != "seed":
@@ -55,7 +55,13 @@ Checked = TypeVar("Checked", bound=Model)
 
 
 class Mistake(ValueError):
-    """A wrong value, found by a check that spans several keys. `at` leads to it from the model."""
+    """A wrong value in a spec. Validators raise it, and the loader adds the file and line.
+
+    Args:
+        what: What is wrong, as a sentence.
+        fix: What to do about it.
+        *at: The keys and list indices that lead from the model to the value.
+    """
 
     def __init__(self, what: str, fix: str, *at: str | int) -> None:
         super().__init__(what)
@@ -74,7 +80,7 @@ def must_know(kind: str, name: str, known: Collection[str], *at: str | int) -> N
 
 
 def must_differ(kind: str, names: Iterable[str], *at: str | int) -> None:
-    """Letter case does not tell names apart: many file systems and rating files ignore it."""
+    """Refuse duplicate names, ignoring case as many file systems and rating files do."""
     seen = set()
     for index, name in enumerate(names):
         if name.casefold() in seen:

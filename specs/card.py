@@ -1,4 +1,4 @@
-"""What only the author can know, for the dataset card and Croissant."""
+"""The spec's `card`: what only the author can know, for the dataset card and Croissant."""
 
 from typing import Annotated
 

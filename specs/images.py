@@ -1,4 +1,4 @@
-"""Images that the user already has."""
+"""The spec's `images`: items from images that the user already has."""
 
 import re
 from typing import Annotated, Self

@@ -1,4 +1,4 @@
-"""Pydantic's findings, reworded for someone who edits a YAML file."""
+"""Turns Pydantic's validation errors into messages for someone who edits a YAML file."""
 
 from typing import Any
 
@@ -73,8 +73,8 @@ def _reword(details: ErrorDetails, at: KeyPath) -> Mistake:
     if kind == "missing":
         return Mistake(what, "This list needs more entries.", *at)
     message = details["msg"].removeprefix("Value error, ").replace(" after validation", "")
-    for subject in ("Input ", "Tuple ", "String "):
-        message = message.replace(subject + "should", "It should")
+    for prefix in ("Input ", "Tuple ", "String "):
+        message = message.replace(prefix + "should", "It should")
     return Mistake(what, message.rstrip(".") + ".", *at)
 
 

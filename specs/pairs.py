@@ -1,4 +1,4 @@
-"""Items that venire makes: one image of each variant for every concept."""
+"""The spec's `pairs`: generated items, one image of each variant for every concept."""
 
 from functools import cached_property
 from typing import Annotated, Any, Self

@@ -1,4 +1,4 @@
-"""Probes on the user's photographs."""
+"""The spec's `probes.photos`: probes on the user's photographs."""
 
 import re
 from typing import Annotated, Literal, Self
@@ -58,7 +58,7 @@ class PhotoEdit(Model):
 
     @field_validator("box", mode="before")
     @classmethod
-    def _from_a_cell(cls, box: object) -> object:
+    def _parse_box(cls, box: object) -> object:
         return re.split(r"[\s,;]+", box.strip("[]() ")) if isinstance(box, str) else box
 
     @model_validator(mode="after")

@@ -114,7 +114,7 @@ class SceneSet(Model):
 
 
 def check_apart(sets: Sequence[SceneSet]) -> None:
-    """Two entries that would give the same ids, or more scenes than can be planned."""
+    """Refuse two entries that would give the same ids, and more scenes than can be planned."""
     if sum(entry.count * len(entry.chosen_edits) for entry in sets) > MAX_SCENES:
         fix = "Lower `count`, which is for each edit."
         raise Mistake(f"These are more than {MAX_SCENES:,} scenes.", fix, "scenes")

@@ -1,4 +1,4 @@
-"""Scenes: pictures described as data, which `venire.builders.scenes` draws exactly."""
+"""Scenes: images described as data, which `venire.builders.scenes` renders."""
 
 import datetime as dt
 import unicodedata

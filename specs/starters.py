@@ -1,4 +1,4 @@
-"""The templates from which a study starts."""
+"""Lists and copies the study templates, for `venire init`."""
 
 from pathlib import Path
 

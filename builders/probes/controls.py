@@ -1,4 +1,4 @@
-"""What makes a probe's control differ from its original."""
+"""The null edit that makes a probe's control image differ from its original."""
 
 from PIL import Image
 
@@ -6,8 +6,8 @@ _LOWEST_BLUE_BIT = [*range(256), *range(256), *(level ^ 1 for level in range(256
 
 
 def tint(
-    picture: Image.Image, box: tuple[int, int, int, int], mask: Image.Image | None = None
+    image: Image.Image, box: tuple[int, int, int, int], mask: Image.Image | None = None
 ) -> Image.Image:
-    """One level of blue in the box makes the picture new to any cache, and to no eye."""
-    picture.paste(picture.crop(box).point(_LOWEST_BLUE_BIT), box, mask)
-    return picture
+    """Flip the lowest blue bit inside the box, in place: invisible, yet new to any cache."""
+    image.paste(image.crop(box).point(_LOWEST_BLUE_BIT), box, mask)
+    return image

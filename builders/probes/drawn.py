@@ -34,7 +34,7 @@ def draw_probes(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str
         edited = puzzle.draw(injected)
         flip = edited.canvas.picture()
         clean, corrupted = write_traces(
-            job.order.id, attribute.value, injected, lambda value: problem.reason(value, 0)
+            job.request.id, attribute.value, injected, lambda value: problem.reason(value, 0)
         )
         rows[probe_id] = {
             **shared,

@@ -1,4 +1,4 @@
-"""Draws scenes: pictures whose every value is known, because the spec states it."""
+"""The scene renderer: draws images from data, so that every value in them is known."""
 
 from venire.builders.scenes.renderer import RENDERER_VERSION, render
 

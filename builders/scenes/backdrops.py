@@ -6,8 +6,8 @@ from venire.builders.scenes.geometry import SIZE, Box
 from venire.specs.scenes import Backdrop
 
 
-def draw_backdrop(canvas: Canvas, backdrop: Backdrop, palette: Palette) -> None:
-    colour = palette.pattern
+def backdrop_canvas(backdrop: Backdrop, palette: Palette) -> Canvas:
+    canvas, colour = Canvas(palette.wall), palette.pattern
     match backdrop:
         case "table":
             canvas.rectangle(Box(0, 330, SIZE, SIZE), colour)
@@ -22,3 +22,4 @@ def draw_backdrop(canvas: Canvas, backdrop: Backdrop, palette: Palette) -> None:
             for at in range(32, SIZE, 64):
                 canvas.rectangle(Box(at - 1, 0, at + 1, SIZE), colour)
                 canvas.rectangle(Box(0, at - 1, SIZE, at + 1), colour)
+    return canvas

@@ -1,4 +1,4 @@
-"""Draws the rows of probes or triplets that are missing, and keeps them as it goes."""
+"""Builds the rows of probes or triplets that come from scenes, and caches them as it goes."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -26,25 +26,27 @@ WORTH_PROCESSES = 200  # scenes: fewer are drawn before processes would have pai
 
 @dataclass(frozen=True)
 class SceneJob:
-    """A scene, and the rows that are wanted of it."""
+    """One scene, and the rows to make from it."""
 
-    order: Order
+    request: Order
     sizes: Mapping[str, Size]  # by the row's id
     where: str
 
-    def recipe(self, row_id: str) -> str:
-        order, entry = self.order, self.order.entry
+    def cache_key(self, row_id: str) -> str:
+        request, entry = self.request, self.request.entry
         data = [(row.label, row.value) for row in entry.data]
-        scene = (order.seed, order.id, entry.kind, entry.title, entry.unit, data)
+        scene = (request.seed, request.id, entry.kind, entry.title, entry.unit, data)
         return fingerprint(RENDERER_VERSION, PUZZLES_VERSION, scene, self.sizes[row_id])
 
 
-Make = Callable[[Puzzle, SceneJob, Workspace], dict[str, Row]]  # the columns of a job's rows, by id
+MakeRows = Callable[
+    [Puzzle, SceneJob, Workspace], dict[str, Row]
+]  # the columns of a job's rows, by id
 
 
 @dataclass(frozen=True)
 class SceneBatch:
-    """All that one table takes from scenes."""
+    """All the scene jobs of one table."""
 
     table: TableName
     file: SpecFile
@@ -52,48 +54,48 @@ class SceneBatch:
     jobs: Sequence[SceneJob]
 
     def plan(self, others: TablePlan) -> TablePlan:
-        """Added to the plan of the table's other source."""
-        kept = self._kept()
+        """The plan of the table's other source, with these rows added."""
+        cached = self._cached()
         return replace(
             others,
             total=others.total + sum(len(job.sizes) for job in self.jobs),
-            cached=others.cached + len(kept),
-            to_make=others.to_make + sum(len(job.sizes) for job in self._to_do(kept)),
+            cached=others.cached + len(cached),
+            to_make=others.to_make + sum(len(job.sizes) for job in self._pending(cached)),
         )
 
-    def build(self, make: Make, limit: int | None) -> BuildResult:
-        kept = self._kept()
-        made = self._make(make, self._to_do(kept)[:limit])
-        rows = kept | made
-        groups = {row_id: job.order.group for job in self.jobs for row_id in job.sizes}
+    def build(self, make: MakeRows, limit: int | None) -> BuildResult:
+        cached = self._cached()
+        made = self._make(make, self._pending(cached)[:limit])
+        rows = cached | made
+        groups = {row_id: job.request.group for job in self.jobs for row_id in job.sizes}
         missing = (Outcome("build", row_id, "not_built") for row_id in groups if row_id not in rows)
         in_order = [rows[row_id] for row_id in groups if row_id in rows]
-        return BuildResult(in_order, len(made), len(kept), tuple(missing), groups)
+        return BuildResult(in_order, len(made), len(cached), tuple(missing), groups)
 
-    def _kept(self) -> dict[str, Row]:
-        """The rows that are stored as the spec wants them, with whole images."""
-        kept, images = {}, CONTENT[self.table].images
+    def _cached(self) -> dict[str, Row]:
+        """The stored rows that match the spec and whose images are intact."""
+        cached, images = {}, CONTENT[self.table].images
         for job in self.jobs:
             for row_id in job.sizes:
-                row = self.workspace.record(SCENE_ROWS.of(self.table), job.recipe(row_id))
+                row = self.workspace.record(SCENE_ROWS.of(self.table), job.cache_key(row_id))
                 if row and all(self.workspace.holds(row[column]) for column in images):
-                    kept[row_id] = row
-        return kept
+                    cached[row_id] = row
+        return cached
 
-    def _to_do(self, kept: Mapping[str, Row]) -> list[SceneJob]:
-        """The first scene of every kind leads, so that a limited build shows them all."""
+    def _pending(self, cached: Mapping[str, Row]) -> list[SceneJob]:
+        """The jobs left to do. Each kind's first scene leads, so a limited build shows them all."""
         excluded, jobs = self.file.spec.exclude.items, []
         for job in self.jobs:
-            sizes = {
-                i: size for i, size in job.sizes.items() if i not in kept and i not in excluded
-            }
-            if sizes and job.order.group not in excluded:
+            needed = (i for i in job.sizes if i not in cached and i not in excluded)
+            sizes = {row_id: job.sizes[row_id] for row_id in needed}
+            if sizes and job.request.group not in excluded:
                 jobs.append(replace(job, sizes=sizes))
-        return sorted(jobs, key=lambda job: job.order.index)
+        return sorted(jobs, key=lambda job: job.request.index)
 
-    def _make(self, make: Make, jobs: Sequence[SceneJob]) -> dict[str, Row]:
+    def _make(self, make: MakeRows, jobs: Sequence[SceneJob]) -> dict[str, Row]:
         made, unsaved = {}, {}
-        work = partial(_work, make, self.workspace.root)
+        save = partial(self.workspace.put_records, SCENE_ROWS.of(self.table))
+        work = partial(_run_job, make, self.workspace.root)
         with (
             process_pool(len(jobs) >= WORTH_PROCESSES) as run,
             # Closing it waits for the jobs in flight, which must end before their processes do.
@@ -102,31 +104,32 @@ class SceneBatch:
             try:
                 for job, rows in zip(jobs, results, strict=True):
                     for row_id, row in rows.items():
-                        made[row_id] = unsaved[job.recipe(row_id)] = self._names(job, row_id) | row
+                        made[row_id] = self._id_columns(job, row_id) | row
+                        unsaved[job.cache_key(row_id)] = made[row_id]
                     if len(unsaved) >= SAVE_EVERY:
-                        self.workspace.put_records(SCENE_ROWS.of(self.table), unsaved)
+                        save(unsaved)
                         unsaved = {}
             finally:
-                self.workspace.put_records(SCENE_ROWS.of(self.table), unsaved)
+                save(unsaved)
         return made
 
-    def _names(self, job: SceneJob, row_id: str) -> Row:
-        order, size = job.order, job.sizes[row_id]
+    def _id_columns(self, job: SceneJob, row_id: str) -> Row:
+        request, size = job.request, job.sizes[row_id]
         return {
             CONTENT[self.table].id: row_id,
-            "group_id": order.group,
-            "source": "table" if order.entry.data else "scene",
-            "kind": order.entry.kind,
-            "edit": order.edit,
+            "group_id": request.group,
+            "source": "table" if request.entry.data else "scene",
+            "kind": request.entry.kind,
+            "edit": request.edit,
             "size": f"{SIZES.index(size) + 1}-{size}",
         }
 
 
-def _work(make: Make, root: Path, job: SceneJob) -> dict[str, Row]:
-    """Stores files only: the ledger is for the process that opened the workspace."""
+def _run_job(make: MakeRows, root: Path, job: SceneJob) -> dict[str, Row]:
+    """Run a job, storing only files: the process that opened the workspace owns the ledger."""
     with closing(sqlite3.connect(":memory:")) as no_ledger:
         try:
-            return make(compose(job.order), job, Workspace(root, no_ledger))
+            return make(compose(job.request), job, Workspace(root, no_ledger))
         except InputError as error:
             raise InputError(error.what, f"{job.where}, {error.where}", error.fix) from None
 

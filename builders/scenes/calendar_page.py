@@ -4,6 +4,7 @@ import calendar
 
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import Palette
+from venire.builders.scenes.details import WEEKDAYS
 from venire.builders.scenes.geometry import Box
 from venire.specs.scenes import CalendarPage
 
@@ -12,7 +13,6 @@ _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
-_DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def paint(canvas: Canvas, scene: CalendarPage, palette: Palette) -> None:
@@ -31,7 +31,7 @@ def paint(canvas: Canvas, scene: CalendarPage, palette: Palette) -> None:
     first = calendar.SUNDAY if scene.week_starts == "sunday" else calendar.MONDAY
     month = calendar.Calendar(first)
     for weekday, cell in zip(month.iterweekdays(), inner.band(100, 28).columns(7), strict=True):
-        canvas.text(_DAYS[weekday], cell, palette.muted, 15)
+        canvas.text(WEEKDAYS[weekday], cell, palette.muted, 15)
     weeks = month.monthdayscalendar(date.year, date.month)
     for week, row in zip(weeks, inner.band(132, 234).rows(len(weeks)), strict=True):
         for day, cell in zip(week, row.columns(7), strict=True):

@@ -1,4 +1,4 @@
-"""A small drawing surface with smooth edges, and text that fits its box."""
+"""An anti-aliased drawing surface, with text that shrinks to fit its box."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from venire._util.errors import InputError
 from venire.builders.scenes import fonts
 from venire.builders.scenes.colours import BLACK
 from venire.builders.scenes.geometry import SIZE, Box, Point
+
+Align = Literal["left", "centre", "right"]
 
 SMALLEST_TEXT = 11
 
@@ -28,7 +30,7 @@ class Label:
 
 
 class Canvas:
-    """Draws at several times the final size. All arguments are in final pixels."""
+    """Draws at several times the final size (supersampling). All arguments are in final pixels."""
 
     def __init__(self, colour: str) -> None:
         self.labels: list[Label] = []
@@ -36,7 +38,7 @@ class Canvas:
         self._draw = ImageDraw.Draw(self._image)
 
     def picture(self) -> Image.Image:
-        """The finished picture. Plain averaging keeps an edit from touching pixels beside it."""
+        """The finished image. Plain averaging keeps an edit from touching pixels beside it."""
         return self._image.reduce(_SCALE)
 
     def rectangle(self, box: Box, colour: str, radius: float = 0) -> None:
@@ -83,7 +85,7 @@ class Canvas:
         colour: str,
         size: float,
         face: fonts.Face = "Sans",
-        align: Literal["left", "centre", "right"] = "centre",
+        align: Align = "centre",
     ) -> Box:
         """One line inside `box`, at `size` or as much smaller as it takes. Returns its ink."""
         fonts.check_drawable(text, face)
@@ -111,8 +113,7 @@ class Canvas:
         length = _font(face, size).getlength
         if length(text) <= width * _SCALE:
             return (text,)
-        breaks = [(text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == " "]
-        lines = min([(text,), *breaks], key=lambda lines: max(map(length, lines)))
+        lines = min(line_breaks(text), key=lambda lines: max(map(length, lines)))
         smallest = _font(face, SMALLEST_TEXT)
         if all(smallest.getlength(line) <= (width - 2) * _SCALE for line in lines):
             return lines
@@ -135,6 +136,11 @@ class Canvas:
                     fix="Shorten it.",
                 )
             size = max(SMALLEST_TEXT, int(size / excess))
+
+
+def line_breaks(text: str) -> list[tuple[str, ...]]:
+    """Every way to set a text on one line, or on two that break at a space."""
+    return [(text,), *((text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == " ")]
 
 
 def text_width(text: str, face: fonts.Face, size: int) -> float:

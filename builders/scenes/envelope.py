@@ -2,8 +2,8 @@
 
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import BLACK, Palette, mix
+from venire.builders.scenes.details import money
 from venire.builders.scenes.geometry import Box, Point
-from venire.builders.scenes.parts import money
 from venire.specs.scenes import GiftEnvelope
 
 _PAPER_AND_INK = {

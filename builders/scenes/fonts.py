@@ -14,24 +14,16 @@ from venire._util.text import abbreviate_list
 Face = Literal["Sans", "Sans-Bold", "Serif", "Serif-Bold", "SansMono-Bold"]
 
 _UNASSIGNED = "\U0010ffff"
-
-
-class _Loaded(threading.local):
-    """FreeType's faces must not be shared between threads."""
-
-    def __init__(self) -> None:
-        self.fonts: dict[tuple[Face, int], ImageFont.FreeTypeFont] = {}
-
-
-_LOADED = _Loaded()
+_THREAD = threading.local()  # FreeType's faces must not be shared between threads
 
 
 def load(face: Face, size: int) -> ImageFont.FreeTypeFont:
-    if (face, size) not in _LOADED.fonts:
+    fonts: dict[tuple[Face, int], ImageFont.FreeTypeFont] = vars(_THREAD).setdefault("fonts", {})
+    if (face, size) not in fonts:
         # Basic layout gives the same pixels whether or not the machine has a shaping library.
-        font = ImageFont.truetype(_path(face), size, layout_engine=ImageFont.Layout.BASIC)
-        _LOADED.fonts[face, size] = font
-    return _LOADED.fonts[face, size]
+        layout = ImageFont.Layout.BASIC
+        fonts[face, size] = ImageFont.truetype(_path(face), size, layout_engine=layout)
+    return fonts[face, size]
 
 
 def check_drawable(text: str, face: Face) -> None:

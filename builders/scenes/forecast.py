@@ -4,10 +4,10 @@ import math
 
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import Palette
+from venire.builders.scenes.details import WEEKDAYS
 from venire.builders.scenes.geometry import SIZE, Box, Point
 from venire.specs.scenes import Forecast
 
-_DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri")
 _SUN, _CLOUD, _RAIN = "#f7b32b", "#aab8c9", "#4a90d9"
 
 
@@ -26,7 +26,7 @@ def paint(canvas: Canvas, scene: Forecast, palette: Palette) -> None:
         return
     canvas.rectangle(inner.band(202, 1), palette.rule)
     slots = inner.band(220, 124).columns(len(later))
-    for day, celsius, slot in zip(_DAYS[1:], later, slots, strict=False):
+    for day, celsius, slot in zip(WEEKDAYS[1:], later, slots, strict=False):
         canvas.text(day, slot.band(0, 24), palette.muted, 17)
         _symbol(canvas, scene, slot.band(34, 50).centre, 22)
         canvas.text(_degrees(celsius, scene), slot.band(92, 30), palette.ink, 23, "Sans-Bold")

@@ -1,4 +1,4 @@
-"""Points and boxes, in pixels of the finished picture."""
+"""Points and boxes, in pixels of the finished image."""
 
 import math
 from collections.abc import Iterable

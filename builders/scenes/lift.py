@@ -4,8 +4,8 @@ import math
 
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import BLACK, WHITE, Palette, mix
+from venire.builders.scenes.details import screw
 from venire.builders.scenes.geometry import SIZE, Box
-from venire.builders.scenes.parts import screw
 from venire.specs.scenes import LiftPanel
 
 _AMBER = "#ffb52e"

@@ -2,8 +2,8 @@
 
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import BLACK, WHITE, Palette, mix
+from venire.builders.scenes.details import screw
 from venire.builders.scenes.geometry import SIZE, Box
-from venire.builders.scenes.parts import screw
 from venire.specs.scenes import NumberPlate
 
 _PLATE_AND_INK = {

@@ -1,4 +1,4 @@
-"""From a scene to its picture."""
+"""Renders a scene of the spec as a PNG, by the painter of its kind."""
 
 from collections.abc import Callable
 from io import BytesIO
@@ -14,7 +14,7 @@ from venire.builders.scenes import (
     tag,
     ticket,
 )
-from venire.builders.scenes.backdrops import draw_backdrop
+from venire.builders.scenes.backdrops import backdrop_canvas
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import PALETTES, Palette
 from venire.specs import scenes
@@ -37,6 +37,12 @@ _PAINTERS: dict[type[scenes.Setting], Callable[[Canvas, Any, Palette], None]] = 
 def render(scene: scenes.Scene) -> bytes:
     """The scene as an RGB PNG, 512 pixels square, with no metadata. Safe to call from threads.
 
+    Args:
+        scene: A model from `venire.specs.scenes`, such as `LiftPanel(lit=9)`.
+
+    Returns:
+        The file's bytes, which are the same for the same scene, Pillow and fonts.
+
     Raises:
         InputError: A text has a character that the font lacks, or cannot be fitted legibly.
     """
@@ -48,7 +54,6 @@ def render(scene: scenes.Scene) -> bytes:
 def draw(scene: scenes.Scene) -> Canvas:
     """The drawn canvas, which also knows where each label is."""
     palette = PALETTES[scene.palette]
-    canvas = Canvas(palette.wall)
-    draw_backdrop(canvas, scene.backdrop, palette)
+    canvas = backdrop_canvas(scene.backdrop, palette)
     _PAINTERS[type(scene)](canvas, scene, palette)
     return canvas

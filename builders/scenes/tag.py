@@ -4,8 +4,8 @@ import math
 
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import BLACK, WHITE, Palette, mix
+from venire.builders.scenes.details import barcode, money
 from venire.builders.scenes.geometry import SIZE, Box
-from venire.builders.scenes.parts import barcode, money
 from venire.specs.scenes import PriceTag
 
 

@@ -2,8 +2,8 @@
 
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import Palette
+from venire.builders.scenes.details import barcode
 from venire.builders.scenes.geometry import Box
-from venire.builders.scenes.parts import barcode
 from venire.specs.scenes import Ticket
 
 

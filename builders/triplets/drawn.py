@@ -1,4 +1,4 @@
-"""Triplets from scenes: one reasoning from the true value, and two from a wrong one."""
+"""Triplets from scenes: one trace reasons from the true value, and two from a wrong one."""
 
 import json
 
@@ -12,13 +12,13 @@ from venire.workspace.store import Workspace
 
 
 def draw_triplet(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str, Row]:
-    attribute, problem, key = puzzle.attribute, puzzle.problem, job.order.id
+    attribute, problem, key = puzzle.attribute, puzzle.problem, job.request.id
     ((triplet_id, size),) = job.sizes.items()
     wrong = attribute.injected[size]
     correct, misperceived = problem.reason(attribute.value, 0), problem.reason(wrong, 0)
     # A slip must not cancel the wrong fact, and so arrive at the right answer.
     slipped = [problem.reason(wrong, slip) for slip in SLIPS]
-    misreasoned = job.order.rng().choice(
+    misreasoned = job.request.rng().choice(
         [one for one in slipped if one.answer not in (correct.answer, misperceived.answer)]
     )
     row = {

@@ -29,5 +29,5 @@ _COMPOSERS: dict[tuple[Kind, Edit], Callable[[Order, Random], Puzzle]] = {
 }
 
 
-def compose(order: Order) -> Puzzle:
-    return _COMPOSERS[order.entry.kind, order.edit](order, order.rng())
+def compose(request: Order) -> Puzzle:
+    return _COMPOSERS[request.entry.kind, request.edit](request, request.rng())

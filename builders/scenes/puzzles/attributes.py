@@ -1,4 +1,4 @@
-"""True and injected values.
+"""The true and the injected values of a puzzle's attribute.
 
 With random data, a pair of them is as likely as the same pair swapped, at every size. So no rule
 on the text can tell which of two traces is the clean one.
@@ -26,7 +26,7 @@ COLOURS = {
 # In this order, a larger size is a larger CIELAB distance from every colour.
 _COLOUR_SCALE = ("red", "orange", "pink", "purple", "turquoise", "blue", "yellow", "green")
 
-# Twins differ in letters of one width, so that the rest of the name stays where it is.
+# The two of a pair differ in letters of one width, so that the rest of the name does not move.
 _STEMS = (("Hal", "Hol"), ("Bar", "Ber"), ("Mal", "Mel"), ("Das", "Des"), ("Car", "Cor"))
 _ENDINGS = ("ton", "ley", "ham", "den")
 OTHER_TOWNS = (
@@ -35,20 +35,20 @@ OTHER_TOWNS = (
 )
 
 
-def on_scale(order: Order, values: Sequence[str]) -> Attribute:
-    """Each size pairs the values off, so the injected one is as uniform as the true one."""
-    at = order.deal("value", len(values))
+def on_scale(request: Order, values: Sequence[str]) -> Attribute:
+    """One of `values`. Each size pairs them off, so the injected one is uniform too."""
+    at = request.balanced_choice("value", len(values))
     partners = (at - step if at // step % 2 else at + step for step in STEPS[len(values)])
     injected = {size: values[partner] for size, partner in zip(SIZES, partners, strict=True)}
     return Attribute(values[at], injected, len(values), values)
 
 
-def colour(order: Order) -> Attribute:
-    return on_scale(order, _COLOUR_SCALE)
+def colour(request: Order) -> Attribute:
+    return on_scale(request, _COLOUR_SCALE)
 
 
 def other_colours(attribute: Attribute, rng: Random) -> list[str]:
-    """Those that the edited thing never takes."""
+    """The colours that the edited object never takes, shuffled."""
     free = [name for name in COLOURS if name not in (attribute.value, *attribute.injected.values())]
     return rng.sample(free, len(free))
 
@@ -66,8 +66,8 @@ def three_digits(rng: Random) -> Attribute:
 def town(rng: Random) -> Attribute:
     """One letter changes, the second half, or the whole name."""
     near, far = rng.sample(_STEMS, 2)
-    stem, twin = rng.sample(near, 2)
+    stem, similar = rng.sample(near, 2)
     ending, other = rng.sample(_ENDINGS, 2)
-    names = (twin + ending, stem + other, rng.choice(far) + other)
+    names = (similar + ending, stem + other, rng.choice(far) + other)
     possible = 2 * len(_STEMS) * len(_ENDINGS)
     return Attribute(stem + ending, dict(zip(SIZES, names, strict=True)), possible)

@@ -1,9 +1,10 @@
 """The value axis of a chart, with its grid."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from venire._util.errors import InputError
-from venire.builders.scenes.canvas import SMALLEST_TEXT, Canvas, text_width
+from venire.builders.scenes.canvas import SMALLEST_TEXT, Canvas, line_breaks, text_width
 from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles.series import Series
@@ -12,30 +13,30 @@ from venire.builders.scenes.puzzles.style import Style
 TICK_SIZE = 14
 
 
-def upright_plot(room: Box, series: Series, style: Style) -> Box:
-    """What is left beside the axis, under a row of values and above a row of names."""
+def vertical_plot(area: Box, series: Series, style: Style) -> Box:
+    """The plot area: beside the axis, under a row of values and above a row of names."""
     width = max(text_width(f"{tick:f}", style.face, TICK_SIZE) for tick in series.ticks) + 4
-    return Box(room.left + width + 8, room.top + 18, room.right, room.bottom - 34)
+    return Box(area.left + width + 8, area.top + 18, area.right, area.bottom - 34)
 
 
-def upright_axis(canvas: Canvas, room: Box, series: Series, style: Style) -> Box:
-    """Values rise from the bottom. Returns the plot."""
-    plot = upright_plot(room, series, style)
-    for share, colour, label in _lines(series, style):
+def vertical_axis(canvas: Canvas, area: Box, series: Series, style: Style) -> Box:
+    """Draw the y axis and its grid. Returns the plot area."""
+    plot = vertical_plot(area, series, style)
+    for share, colour, label in _grid_lines(series, style):
         y = plot.bottom - plot.height * share
         canvas.rectangle(Box(plot.left, y - 0.5, plot.right, y + 0.5), colour)
         if label:
-            box = Box(room.left, y - 9, plot.left - 8, y + 9)
+            box = Box(area.left, y - 9, plot.left - 8, y + 9)
             canvas.text(label, box, style.palette.muted, TICK_SIZE, style.face, "right")
     return plot
 
 
-def level_axis(canvas: Canvas, plot: Box, series: Series, style: Style) -> None:
-    """Values grow to the right, with their labels under the plot."""
+def horizontal_axis(canvas: Canvas, plot: Box, series: Series, style: Style) -> None:
+    """Draw the x axis and its grid, with the tick labels under the plot."""
     pitch = plot.width / (len(series.ticks) - 1)
     crowded = text_width(f"{series.ticks[-1]:f}", style.face, TICK_SIZE) > pitch - 6
     labelled = [f"{tick:f}" for tick in series.ticks[:: 2 if crowded else 1]]
-    for share, colour, label in _lines(series, style):
+    for share, colour, label in _grid_lines(series, style):
         x = plot.left + plot.width * share
         canvas.rectangle(Box(x - 0.5, plot.top, x + 0.5, plot.bottom), colour)
         if label in labelled:
@@ -43,21 +44,17 @@ def level_axis(canvas: Canvas, plot: Box, series: Series, style: Style) -> None:
             canvas.text(label, box, style.palette.muted, TICK_SIZE, style.face)
 
 
-def names_below(canvas: Canvas, plot: Box, series: Series, style: Style) -> None:
+def category_labels(canvas: Canvas, plot: Box, series: Series, style: Style) -> None:
     slots = plot.band(plot.height + 6, 28).columns(len(series.labels))
     size = common_size(series.labels, slots[0].width - 6, style, 15)
     for label, slot in zip(series.labels, slots, strict=True):
-        wrapped_name(canvas, label, slot.inset(2, 0), size, style)
+        wrapped_label(canvas, label, slot.inset(2, 0), size, style)
 
 
-def wrapped_name(canvas: Canvas, name: str, box: Box, size: int, style: Style) -> None:
-    """On one line or two. A question refers to it, so none of its words may be broken."""
-    breaks = [(name[:at], name[at + 1 :]) for at, char in enumerate(name) if char == " "]
-    narrowest = min(
-        max(text_width(line, style.face, SMALLEST_TEXT) for line in lines)
-        for lines in [(name,), *breaks]
-    )
-    if narrowest > box.width - 2:
+def wrapped_label(canvas: Canvas, name: str, box: Box, size: int, style: Style) -> None:
+    """Draw a label on one line or two. A question refers to it, so no word may be broken."""
+    width = partial(text_width, face=style.face, size=SMALLEST_TEXT)
+    if min(max(map(width, lines)) for lines in line_breaks(name)) > box.width - 2:
         raise InputError(
             "A label is too long for its place in the chart.",
             where=f"the label {name!r}",
@@ -72,15 +69,15 @@ def common_size(texts: Sequence[str], width: float, style: Style, largest: int) 
     return max(SMALLEST_TEXT, min(largest, int(largest * width / widest)))
 
 
-def _lines(series: Series, style: Style) -> list[tuple[float, str, str]]:
+def _grid_lines(series: Series, style: Style) -> list[tuple[float, str, str]]:
     """Each grid line's place, colour and label. Unprinted values need lines between the labels."""
     palette = style.palette
     strong = mix(palette.ink, palette.paper, 0.75)
     lines = [
-        (series.share(tick), strong if tick else palette.muted, f"{tick:f}")
+        (series.axis_fraction(tick), strong if tick else palette.muted, f"{tick:f}")
         for tick in series.ticks
     ]
-    between = [series.share(tick - series.ticks[1] / 2) for tick in series.ticks[1:]]
+    between = [series.axis_fraction(tick - series.ticks[1] / 2) for tick in series.ticks[1:]]
     return lines if series.printed else lines + [(share, palette.rule, "") for share in between]
 
 

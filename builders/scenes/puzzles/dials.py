@@ -28,18 +28,18 @@ _INK, _NEEDLE = "#1c2026", "#d02b20"
 _SWEEP, _MARKS = 0.75, 14  # of a gauge: its scale in turns, and the steps along it
 
 
-def clock(order: Order, rng: Random) -> Puzzle:
+def clock(request: Order, rng: Random) -> Puzzle:
     (title, event, names), hour = rng.choice(_SCHEDULES), rng.randint(1, 12)
-    attribute = on_scale(order, [f"{hour}:{minute:02}" for minute in range(0, 60, 5)])
+    attribute = on_scale(request, [f"{hour}:{minute:02}" for minute in range(0, 60, 5)])
     labels, style = rng.sample(names.split(), rng.randint(2, 4)), Style.random(rng)
     times = [f"{rng.randint(1, 12)}:{5 * rng.randrange(12)}" for _ in labels]
     target, face, rim = rng.randrange(len(labels)), rng.choice(_FACES), rng.choice((3, 5, 7))
     minute_marks = rng.random() < 0.5
 
     def draw(shown: str) -> Rendering:
-        canvas, room = style.page(title)
+        canvas, area = style.page(title)
         marks = []
-        for at, (centre, radius) in enumerate(_dials(canvas, room, labels, style, face, rim)):
+        for at, (centre, radius) in enumerate(_dials(canvas, area, labels, style, face, rim)):
             for minute in range(0, 60, 1 if minute_marks else 5):
                 _tick(canvas, centre, radius, minute / 60, minute % 5 == 0)
             for number in range(1, 13):
@@ -53,21 +53,21 @@ def clock(order: Order, rng: Random) -> Puzzle:
             marks += hands if at == target else []
         return Rendering(canvas, marks)
 
-    return Puzzle(attribute, _ending(rng, labels[target], event), draw)
+    return Puzzle(attribute, _end_time_problem(rng, labels[target], event), draw)
 
 
-def gauge(order: Order, rng: Random) -> Puzzle:
+def gauge(request: Order, rng: Random) -> Puzzle:
     (title, unit, names), step = rng.choice(_PANELS), rng.choice((1, 2, 5))
-    attribute = on_scale(order, [str(step * at) for at in range(1, 13)])
+    attribute = on_scale(request, [str(step * at) for at in range(1, 13)])
     labels, style = rng.sample(names.split(), rng.randint(2, 4)), Style.random(rng)
     values = [rng.choice(attribute.choices) for _ in labels]
     target, other = rng.sample(range(len(labels)), 2)
     face, rim = rng.choice(_FACES), rng.choice((3, 5, 7))
 
     def draw(shown: str) -> Rendering:
-        canvas, room = style.page(title)
+        canvas, area = style.page(title)
         marks = []
-        for at, (centre, radius) in enumerate(_dials(canvas, room, labels, style, face, rim)):
+        for at, (centre, radius) in enumerate(_dials(canvas, area, labels, style, face, rim)):
             for mark in range(_MARKS + 1):
                 turns = _SWEEP * (mark / _MARKS - 0.5)
                 _tick(canvas, centre, radius, turns, mark % 2 == 0)
@@ -93,7 +93,7 @@ def gauge(order: Order, rng: Random) -> Puzzle:
     return Puzzle(attribute, arithmetic(fact, question, given, "from", limit), draw)
 
 
-def _ending(rng: Random, label: str, event: str) -> Problem:
+def _end_time_problem(rng: Random, label: str, event: str) -> Problem:
     length = rng.choice((15, 20, 25, 30, 40, 45, 50))
     form = rng.choice(("The clock for {} shows {}.", "For {}, the hands stand at {}."))
 
@@ -109,12 +109,12 @@ def _ending(rng: Random, label: str, event: str) -> Problem:
 
 
 def _dials(
-    canvas: Canvas, room: Box, labels: list[str], style: Style, face: str, rim: int
+    canvas: Canvas, area: Box, labels: list[str], style: Style, face: str, rim: int
 ) -> list[tuple[Point, float]]:
     """Draws the empty, named dials. Returns each one's centre and radius."""
-    top, bottom = room.rows(2)
+    top, bottom = area.rows(2)
     cells = {
-        2: room.columns(2),
+        2: area.columns(2),
         3: [*top.columns(2), bottom],
         4: [*top.columns(2), *bottom.columns(2)],
     }[len(labels)]
@@ -123,7 +123,7 @@ def _dials(
         outer = min(cell.width - 20, cell.height - 36) / 2
         centre = (cell.centre[0], cell.centre[1] - 10)
         # A tile for each, so that a name cannot be taken for that of the dial below.
-        tile = Box.around(cell.centre, room.width / 2 - 6, 2 * outer + 30)
+        tile = Box.around(cell.centre, area.width / 2 - 6, 2 * outer + 30)
         canvas.rectangle(tile, mix(style.palette.accent, style.palette.paper, 0.88), style.radius)
         canvas.disc(centre, outer, style.palette.accent)
         canvas.disc(centre, outer - rim, face)

@@ -7,32 +7,32 @@ from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import axes
 from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
-from venire.builders.scenes.puzzles.series import Series, own_series, random_series, series_problem
+from venire.builders.scenes.puzzles.series import Series, random_series, series_problem, user_series
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import PERIODS
 
 
-def value(order: Order, rng: Random) -> Puzzle:
-    series = own_series(order, rng) if order.entry.data else _series(order, rng)
+def value(request: Order, rng: Random) -> Puzzle:
+    series = user_series(request, rng) if request.entry.data else _series(request, rng)
     style, width = Style.random(rng), rng.choice((2, 3, 4))
     marker, filled = rng.choice(("disc", "ring", "square")), rng.random() < 0.35
     palette = style.palette
 
     def draw(shown: str) -> Rendering:
-        canvas, room = style.page(series.title, series.note)
-        room = room._replace(top=room.top + 10 * series.printed)
-        values = series.showing(shown)
-        plot = axes.upright_plot(room, series, style)
+        canvas, area = style.page(series.title, series.note)
+        area = area._replace(top=area.top + 10 * series.printed)
+        values = series.values_with(shown)
+        plot = axes.vertical_plot(area, series, style)
         slots = plot.columns(len(values))
         points = [
-            (slot.centre[0], plot.bottom - plot.height * series.share(own))
+            (slot.centre[0], plot.bottom - plot.height * series.axis_fraction(own))
             for own, slot in zip(values, slots, strict=True)
         ]
         if filled:
             floor = [(points[-1][0], plot.bottom), (points[0][0], plot.bottom)]
             canvas.polygon(points + floor, mix(palette.accent, palette.paper, 0.82))
-        axes.upright_axis(canvas, room, series, style)
-        axes.names_below(canvas, plot, series, style)
+        axes.vertical_axis(canvas, area, series, style)
+        axes.category_labels(canvas, plot, series, style)
         canvas.line(points, palette.accent, width)
         for point in points:
             if marker == "square":
@@ -52,7 +52,7 @@ def value(order: Order, rng: Random) -> Puzzle:
     return Puzzle(series.attribute, series_problem(rng, series, "point"), draw)
 
 
-def _series(order: Order, rng: Random) -> Series:
+def _series(request: Order, rng: Random) -> Series:
     topic, count = rng.choice(PERIODS), rng.randint(5, 7)
     start = rng.randint(0, len(topic.labels) - count)
-    return random_series(order, rng, topic, topic.labels[start : start + count])
+    return random_series(request, rng, topic, topic.labels[start : start + count])

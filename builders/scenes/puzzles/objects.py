@@ -22,8 +22,8 @@ _BOARDS = ("Race game", "Score board", "Progress chart", "Counting track")
 _COLUMNS = 8
 
 
-def count(order: Order, rng: Random) -> Puzzle:
-    attribute, style = on_scale(order, [str(n) for n in range(2, 10)]), Style.random(rng)
+def count(request: Order, rng: Random) -> Puzzle:
+    attribute, style = on_scale(request, [str(n) for n in range(2, 10)]), Style.random(rng)
     shape, *others = rng.sample(SHAPES, 3)
     title, (spots, radius) = rng.choice(_SHEETS), _scatter(rng, 5, 4)
     fills = rng.sample(list(COLOURS.values()), 3)
@@ -32,10 +32,10 @@ def count(order: Order, rng: Random) -> Puzzle:
     rest = [(other, fills[n + 1]) for n, other in enumerate(others) for _ in range(numbers[n])]
 
     def draw(shown: str) -> Rendering:
-        canvas, room = style.page(title)
+        canvas, area = style.page(title)
         for (other, fill), spot in zip(rest, spots[9:], strict=False):
-            draw_shape(canvas, other, _within(room, spot), radius, fill)
-        counted = [_within(room, spot) for spot in spots[: int(shown)]]
+            draw_shape(canvas, other, _within(area, spot), radius, fill)
+        counted = [_within(area, spot) for spot in spots[: int(shown)]]
         pieces = [draw_shape(canvas, shape, at, radius, fills[0]) for at in counted]
         return Rendering(canvas, (), pieces)
 
@@ -52,25 +52,25 @@ def count(order: Order, rng: Random) -> Puzzle:
     return Puzzle(attribute, problem, draw)
 
 
-def colour(order: Order, rng: Random) -> Puzzle:
-    attribute, style = attributes.colour(order), Style.random(rng)
+def colour(request: Order, rng: Random) -> Puzzle:
+    attribute, style = attributes.colour(request), Style.random(rng)
     shape, *others = rng.sample(SHAPES, rng.randint(4, 5))
     title, (spots, radius) = rng.choice(_SHEETS), _scatter(rng, rng.randint(3, 4), 3)
     rest = list(zip(others, attributes.other_colours(attribute, rng), strict=False))
     rest += rng.choices(rest, k=rng.randint(1, 4))
 
     def draw(shown: str) -> Rendering:
-        canvas, room = style.page(title)
+        canvas, area = style.page(title)
         for (other, name), spot in zip(rest, spots[1:], strict=False):
-            draw_shape(canvas, other, _within(room, spot), radius, COLOURS[name])
-        mark = draw_shape(canvas, shape, _within(room, spots[0]), radius, COLOURS[shown])
+            draw_shape(canvas, other, _within(area, spot), radius, COLOURS[name])
+        mark = draw_shape(canvas, shape, _within(area, spots[0]), radius, COLOURS[shown])
         return Rendering(canvas, [mark])
 
     return Puzzle(attribute, priced_by_colour(rng, shape), draw)
 
 
-def position(order: Order, rng: Random) -> Puzzle:
-    attribute = on_scale(order, [str(n + 1) for n in range(_COLUMNS)])
+def position(request: Order, rng: Random) -> Puzzle:
+    attribute = on_scale(request, [str(n + 1) for n in range(_COLUMNS)])
     style, title, chequered = Style.random(rng), rng.choice(_BOARDS), rng.random() < 0.5
     shapes = rng.sample(SHAPES, rng.randint(4, 6))
     fills = rng.sample(list(COLOURS.values()), len(shapes))
@@ -78,11 +78,11 @@ def position(order: Order, rng: Random) -> Puzzle:
     palette = style.palette
 
     def draw(shown: str) -> Rendering:
-        canvas, room = style.page(title)
-        for number, cell in enumerate(room.band(0, 26).columns(_COLUMNS), 1):
+        canvas, area = style.page(title)
+        for number, cell in enumerate(area.band(0, 26).columns(_COLUMNS), 1):
             canvas.text(str(number), cell, palette.ink, 18, style.bold)
         marks = []
-        for row, lane in enumerate(room._replace(top=room.top + 32).rows(len(shapes))):
+        for row, lane in enumerate(area._replace(top=area.top + 32).rows(len(shapes))):
             cells = lane.columns(_COLUMNS)
             for column, cell in enumerate(cells):
                 dark = (column + row * chequered) % 2
@@ -108,7 +108,7 @@ def position(order: Order, rng: Random) -> Puzzle:
 
 
 def _scatter(rng: Random, across: int, down: int) -> tuple[list[Point], float]:
-    """Spots in random order, as shares of the room, and a radius at which no two shapes touch."""
+    """Spots in random order, as shares of the area, and a radius at which no two shapes touch."""
     jitter = rng.choice((0, 0.12, 0.12))
     spots = [
         (
@@ -121,5 +121,5 @@ def _scatter(rng: Random, across: int, down: int) -> tuple[list[Point], float]:
     return rng.sample(spots, len(spots)), min(440 / across, 400 / down) * rng.uniform(0.28, 0.35)
 
 
-def _within(room: Box, spot: Point) -> Point:
-    return room.left + room.width * spot[0], room.top + room.height * spot[1]
+def _within(area: Box, spot: Point) -> Point:
+    return area.left + area.width * spot[0], area.top + area.height * spot[1]

@@ -11,12 +11,12 @@ from venire.builders.scenes.puzzles.attributes import COLOURS
 from venire.builders.scenes.puzzles.puzzle import Problem
 from venire.builders.traces import Reasoning
 
-SLIPS = (-3, -2, -1, 1, 2, 3, 4)
+SLIPS = (-3, -2, -1, 1, 2, 3, 4)  # the errors that a misreasoned trace adds to its result
 
 
 @dataclass(frozen=True)
 class Fact:
-    """The attribute, asked for and stated."""
+    """The question that asks for the attribute, and the sentence that states a value of it."""
 
     question: str
     state: Callable[[str], str]
@@ -25,7 +25,7 @@ class Fact:
 def arithmetic(
     fact: Fact, question: str, given: str, sign: Literal["+", "×", "from"], operand: str
 ) -> Problem:
-    """`given` is a sentence that brings in the operand. `from` takes the value away from it."""
+    """One operation on the value. `given` states the operand; `from` is operand minus value."""
 
     def reason(value: str, slip: int) -> Reasoning:
         a, b = Decimal(value), Decimal(operand)

@@ -1,4 +1,4 @@
-"""A puzzle: a scene with one attribute left open, and a question that turns on it."""
+"""A puzzle: a scene with one attribute that can be edited, and a question that depends on it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,23 +23,27 @@ class Attribute:
 
 @dataclass(frozen=True)
 class Problem:
+    """A question, and the reasoning that answers it from any value of the attribute."""
+
     question: str
     fact_question: str  # asks for the attribute alone
-    reason: Callable[[str, int], Reasoning]  # from a value; sound if the second argument is 0
+    reason: Callable[[str, int], Reasoning]  # from a value and a slip; sound if that is 0
 
 
 @dataclass(frozen=True)
 class Rendering:
+    """A drawn puzzle, with the bounding boxes of what shows its attribute."""
+
     canvas: Canvas
     marks: Sequence[Box]  # around what every edit changes
     pieces: Sequence[Box] = ()  # around what an edit changes only by adding or removing it
 
     def region(self) -> Box:
-        """Around all that shows the attribute."""
+        """The bounding box of all that shows the attribute."""
         return Box.enclosing([*self.marks, *self.pieces])
 
     def change_to(self, edited: "Rendering") -> Box:
-        """From the geometry and not from the pixels, or no gate could catch a stray change."""
+        """The box of an edit. From geometry, not pixels, or no gate could catch a stray change."""
         return Box.enclosing([*self.marks, *edited.marks, *{*self.pieces} ^ {*edited.pieces}])
 
 
@@ -65,14 +69,14 @@ class Order:
 
     @property
     def group(self) -> str:
-        """Drawings of one table show the same facts, so they count as one source image."""
+        """The group id. Drawings of one table show the same facts, so they share one."""
         return self.entry.prefix if self.entry.data else self.id
 
     def rng(self) -> Random:
         return Random(seed_from(self.seed, self.id))
 
-    def deal(self, what: str, count: int) -> int:
-        """One of `count`, dealt from a shuffled pack, so that even a few scenes are balanced."""
-        pack, card = divmod(self.index, count)
-        rng = Random(seed_from(self.seed, self.entry.prefix, self.edit, what, pack))
-        return rng.sample(range(count), count)[card]
+    def balanced_choice(self, what: str, count: int) -> int:
+        """An index below `count`, by block randomization, so that a few scenes are balanced too."""
+        block, position = divmod(self.index, count)
+        rng = Random(seed_from(self.seed, self.entry.prefix, self.edit, what, block))
+        return rng.sample(range(count), count)[position]

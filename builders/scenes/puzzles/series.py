@@ -22,7 +22,7 @@ class Series:
     unit: str
     labels: Sequence[str]
     values: Sequence[str]
-    target: int
+    target: int  # the index of the value that is edited
     attribute: Attribute
     ticks: Sequence[Decimal] = ()
     printed: bool = True  # or else every value lies on a grid line
@@ -31,34 +31,34 @@ class Series:
     def note(self) -> str:
         return self.unit and caption(self.unit)
 
-    def showing(self, value: str) -> list[str]:
+    def values_with(self, value: str) -> list[str]:
         return [value if at == self.target else own for at, own in enumerate(self.values)]
 
-    def share(self, value: str | Decimal) -> float:
+    def axis_fraction(self, value: str | Decimal) -> float:
         """How far up the axis a value lies."""
         return float(Decimal(value) / self.ticks[-1])
 
 
-def random_series(order: Order, rng: Random, topic: Topic, labels: Sequence[str]) -> Series:
+def random_series(request: Order, rng: Random, topic: Topic, labels: Sequence[str]) -> Series:
     step = rng.choice((1, 5, 10, 25, 50))
     scale = [str(step * at) for at in range(2, 14)]
     values = [rng.choice(scale) for _ in labels]
-    attribute, target = on_scale(order, scale), rng.randrange(len(labels))
+    attribute, target = on_scale(request, scale), rng.randrange(len(labels))
     values[target] = attribute.value
     ticks = [Decimal(2 * step * at) for at in range(_INTERVALS + 1)]
     printed = rng.random() < 0.4
     return Series(topic.title, topic.unit, labels, values, target, attribute, ticks, printed)
 
 
-def own_series(order: Order, rng: Random) -> Series:
-    """An edit adds or takes round steps, so its value has digits like those of a true one."""
-    entry = order.entry
+def user_series(request: Order, rng: Random) -> Series:
+    """The user's table. Edits move by round steps, so that their digits look like true ones."""
+    entry = request.entry
     exact = [row.exact.normalize() for row in entry.data]
     grain = Decimal(1).scaleb(min(0, *(int(value.as_tuple().exponent) for value in exact)))
     coarsest = max(step for step in _ROUND if all(value % step == 0 for value in exact))
     step = max([coarsest, *(s for s in _ROUND if 11 * s <= max(exact) and s % coarsest == 0)])
     steps = STEPS[12] if 11 * step <= max(exact) else (1, 2, 3)
-    target, longest = order.deal("row", len(exact)), steps[-1] * step
+    target, longest = request.balanced_choice("row", len(exact)), steps[-1] * step
     # The axis leaves room for each value that cannot move down to move up.
     reach = max([max(exact) + step, *(value + longest for value in exact if value < longest)])
     tick = next(tick for tick in _ROUND if _INTERVALS * tick >= reach)
@@ -67,14 +67,14 @@ def own_series(order: Order, rng: Random) -> Series:
     def text(value: Decimal) -> str:
         return f"{value.quantize(grain):f}"
 
-    moved = moves(rng, exact[target], [step * n for n in steps], Decimal(0), ticks[-1])
+    moved = shifted_values(rng, exact[target], [step * n for n in steps], Decimal(0), ticks[-1])
     injected = dict(zip(SIZES, map(text, moved), strict=True))
     attribute = Attribute(text(exact[target]), injected, int(ticks[-1] / coarsest) + 1)
     labels, values = [row.label for row in entry.data], [text(value) for value in exact]
     return Series(entry.title or "", entry.unit or "", labels, values, target, attribute, ticks)
 
 
-def moves(
+def shifted_values(
     rng: Random, value: Decimal, distances: Sequence[Decimal], least: Decimal, most: Decimal
 ) -> list[Decimal]:
     """The value moved by each distance, up or down as its bounds allow."""

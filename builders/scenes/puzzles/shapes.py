@@ -40,7 +40,7 @@ def plural(shape: str) -> str:
 
 
 def draw_shape(canvas: Canvas, shape: str, centre: Point, radius: float, colour: str) -> Box:
-    """With a darker edge, so that a pale colour stands out on a pale ground."""
+    """Draw a shape and return its box. A darker edge sets a pale colour off from the ground."""
     points = [(centre[0] + x * radius, centre[1] + y * radius) for x, y in _OUTLINES[shape]]
     canvas.polygon(points, colour)
     canvas.outline(points, mix(colour, BLACK, 0.35), 1.5)

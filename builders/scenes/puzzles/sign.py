@@ -23,7 +23,7 @@ _FIELDS = ("#6aa355", "#8fae58", "#c9b26b", "#4f8a5b")
 _POST = "#70777f"
 
 
-def number(order: Order, rng: Random) -> Puzzle:
+def number(request: Order, rng: Random) -> Puzzle:
     rows, target, unit = _rows(rng)
     name = rows[target][0]
     form = rng.choice(("The sign gives {1} {2} for {0}.", "Beside {0} it says {1} {2}."))
@@ -38,7 +38,7 @@ def number(order: Order, rng: Random) -> Puzzle:
     return Puzzle(attributes.three_digits(rng), problem, _painter(rng, rows, (target, 1), unit))
 
 
-def text(order: Order, rng: Random) -> Puzzle:
+def text(request: Order, rng: Random) -> Puzzle:
     rows, target, unit = _rows(rng)
     which = f"the town that is {rows[target][1]} {unit} away"
     form = rng.choice(("The sign names {1} as {0}.", "On the sign, {0} is {1}."))
@@ -49,10 +49,8 @@ def text(order: Order, rng: Random) -> Puzzle:
 
 def _rows(rng: Random) -> tuple[list[tuple[str, str]], int, str]:
     count = rng.randint(3, 5)
-    towns, distances = (
-        rng.sample(attributes.OTHER_TOWNS, count),
-        rng.sample(range(100, 1000), count),
-    )
+    towns = rng.sample(attributes.OTHER_TOWNS, count)
+    distances = rng.sample(range(100, 1000), count)
     rows = list(zip(towns, map(str, distances), strict=True))
     return rows, rng.randrange(count), rng.choice(("km", "km", "miles"))
 
@@ -87,16 +85,10 @@ def _painter(
             )
             line, size = band.inset(16, 8), pitch * 0.44
             end = line.right - (48 if unit == "miles" else 30)
+            left, right = line._replace(right=end - 84), line._replace(left=end - 76, right=end)
             inks = (
-                canvas.text(town, line._replace(right=end - 84), ink, size, style.bold, "left"),
-                canvas.text(
-                    distance,
-                    Box(end - 76, line.top, end, line.bottom),
-                    ink,
-                    size,
-                    style.bold,
-                    "right",
-                ),
+                canvas.text(town, left, ink, size, style.bold, "left"),
+                canvas.text(distance, right, ink, size, style.bold, "right"),
             )
             small = Box(end + 5, line.top + size * 0.73 - 15 * 0.73, line.right + 2, line.bottom)
             canvas.text(unit, small, ink, 15, style.face, "left")

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from random import Random
-from typing import Literal, get_args
+from typing import get_args
 
-from venire.builders.scenes.backdrops import draw_backdrop
-from venire.builders.scenes.canvas import Canvas
+from venire.builders.scenes.backdrops import backdrop_canvas
+from venire.builders.scenes.canvas import Align, Canvas
 from venire.builders.scenes.colours import BLACK, PALETTES, Palette, mix
 from venire.builders.scenes.fonts import Face
 from venire.builders.scenes.geometry import SIZE, Box
@@ -17,7 +17,7 @@ _FACES: tuple[tuple[Face, Face], ...] = (
     ("Serif", "Serif-Bold"),
     ("Sans", "Serif-Bold"),
 )
-_ALIGNMENTS: tuple[Literal["left", "centre"], ...] = ("left", "centre")
+_ALIGNMENTS: tuple[Align, ...] = ("left", "centre")
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Style:
     palette: Palette
     face: Face
     bold: Face
-    align: Literal["left", "centre"]
+    align: Align
     backdrop: Backdrop
-    framed: bool  # a card on the backdrop, or else a page that fills the picture
+    framed: bool  # a card on the backdrop, or else a page that fills the image
     radius: int
 
     @classmethod
@@ -41,22 +41,17 @@ class Style:
             radius=rng.choice((0, 6, 16)),
         )
 
-    def wall(self) -> Canvas:
-        canvas = Canvas(self.palette.wall)
-        draw_backdrop(canvas, self.backdrop, self.palette)
-        return canvas
-
     def page(self, title: str, note: str = "") -> tuple[Canvas, Box]:
-        """A page with its heading, and the room that is left on it."""
+        """A page with its heading, and the area that is left on it."""
         palette, whole = self.palette, Box(0, 0, SIZE, SIZE)
-        canvas = self.wall() if self.framed else Canvas(palette.paper)
+        canvas = backdrop_canvas(self.backdrop, palette) if self.framed else Canvas(palette.paper)
         if self.framed:
             card = whole.inset(16, 16)
             edge = mix(palette.pattern, BLACK, 0.2)
             canvas.rectangle(card._replace(bottom=card.bottom + 3), edge, self.radius)
             canvas.rectangle(card, palette.paper, self.radius)
-        room = whole.inset(34, 32) if self.framed else whole.inset(24, 24)
-        canvas.text(title, room.band(0, 30), palette.ink, 22, self.bold, self.align)
+        area = whole.inset(34, 32) if self.framed else whole.inset(24, 24)
+        canvas.text(title, area.band(0, 30), palette.ink, 22, self.bold, self.align)
         if note:
-            canvas.text(note, room.band(32, 20), palette.muted, 14, self.face, self.align)
-        return canvas, room._replace(top=room.top + (64 if note else 48))
+            canvas.text(note, area.band(32, 20), palette.muted, 14, self.face, self.align)
+        return canvas, area._replace(top=area.top + (64 if note else 48))

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from random import Random
 
+from venire.builders.scenes.canvas import Align
 from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import attributes
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic, town_code
 from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
-from venire.builders.scenes.puzzles.series import own_series, series_problem
+from venire.builders.scenes.puzzles.series import series_problem, user_series
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import CATEGORIES, COLUMNS, caption
 
@@ -20,9 +21,9 @@ _TIMETABLES = (
 )
 
 
-def number(order: Order, rng: Random) -> Puzzle:
-    if order.entry.data:
-        series = own_series(order, rng)
+def number(request: Order, rng: Random) -> Puzzle:
+    if request.entry.data:
+        series = user_series(request, rng)
         cells = [["Name", series.unit or "Value"], *zip(series.labels, series.values, strict=True)]
         draw = _painter(rng, series.title, "", cells, (series.target + 1, 1))
         return Puzzle(series.attribute, series_problem(rng, series, "row"), draw)
@@ -39,22 +40,15 @@ def number(order: Order, rng: Random) -> Puzzle:
         lambda value: form.format(label, head, value),
     )
     operand = rows[other][column + 1]
-    ask = rng.choice(
-        ("What do {} and {} add up to in {}?", "What is the total of {} and {} in {}?")
-    )
-    question, given = (
-        ask.format(label, labels[other], head),
-        form.format(labels[other], head, operand),
-    )
-    draw = _painter(
-        rng, topic.title, caption(topic.unit), [["", *heads], *rows], (row + 1, column + 1)
-    )
-    return Puzzle(
-        attributes.three_digits(rng), arithmetic(fact, question, given, "+", operand), draw
-    )
+    asks = ("What do {} and {} add up to in {}?", "What is the total of {} and {} in {}?")
+    question = rng.choice(asks).format(label, labels[other], head)
+    problem = arithmetic(fact, question, form.format(labels[other], head, operand), "+", operand)
+    cells = [["", *heads], *rows]
+    draw = _painter(rng, topic.title, caption(topic.unit), cells, (row + 1, column + 1))
+    return Puzzle(attributes.three_digits(rng), problem, draw)
 
 
-def text(order: Order, rng: Random) -> Puzzle:
+def text(request: Order, rng: Random) -> Puzzle:
     (title, vehicle), count = rng.choice(_TIMETABLES), rng.randint(4, 7)
     names = [f"{rng.choice('ABCDE')}{n}" for n in rng.sample(range(1, 10), count)]
     times = [f"{n // 12:02}:{n % 12 * 5:02}" for n in sorted(rng.sample(range(84, 200), count))]
@@ -82,8 +76,8 @@ def _painter(
     palette, size = style.palette, rng.randint(16, 20)
 
     def draw(shown: str) -> Rendering:
-        canvas, room = style.page(title, note)
-        grid = room.band(0, min(room.height, 66 * len(cells)))
+        canvas, area = style.page(title, note)
+        grid = area.band(0, min(area.height, 66 * len(cells)))
         marks = []
         for row, (texts, band) in enumerate(zip(cells, grid.rows(len(cells)), strict=True)):
             filled = row == 0 and look != "ruled"
@@ -96,13 +90,12 @@ def _painter(
             for column, (own, cell) in enumerate(zip(texts, _cells(band, len(texts)), strict=True)):
                 if look == "boxed" and column:
                     canvas.rectangle(cell._replace(right=cell.left + 1), palette.rule)
-                box, right = cell.inset(12, 4), numeric and column > 0
+                box = cell.inset(12, 4)
+                align: Align = "right" if numeric and column else "left"
                 if (row, column) == target:
-                    marks.append(
-                        canvas.text(shown, box, ink, size, face, "right" if right else "left")
-                    )
+                    marks.append(canvas.text(shown, box, ink, size, face, align))
                 elif own:
-                    canvas.text(own, box, ink, size, face, "right" if right else "left")
+                    canvas.text(own, box, ink, size, face, align)
         if look == "boxed":
             canvas.frame(grid, palette.muted)
         return Rendering(canvas, marks)
@@ -111,7 +104,7 @@ def _painter(
 
 
 def _cells(band: Box, count: int) -> list[Box]:
-    """Two columns are the user's, whose names may be long."""
+    """A row's cells. Two columns mean the user's own table, whose labels may be long."""
     if count > 2:
         return band.columns(count)
     split = band.left + 0.68 * band.width

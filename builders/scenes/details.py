@@ -6,13 +6,16 @@ from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.colours import WHITE
 from venire.builders.scenes.geometry import Box, Point
 
+# The names in `calendar` follow the machine's locale.
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
 
 def money(amount: float, currency: str) -> str:
     return currency + f"{amount:,.2f}".removesuffix(".00")
 
 
 def barcode(canvas: Canvas, box: Box, seed: str) -> None:
-    """Bars for the look of it: they encode nothing."""
+    """A decorative barcode, which encodes nothing."""
     canvas.rectangle(box, WHITE, 3)
     bars = box.inset(6, 4)
     left = bars.left
