@@ -6,7 +6,7 @@ import pytest
 from tests.support.simulated_ratings import as_norms, rated, table, true_scores
 from venire._util.errors import InputError
 from venire.validation.agreement.pools import QuestionData, agreement
-from venire.validation.power.from_pilot import assumptions_from
+from venire.validation.power.from_pilot import assumptions_from_pilot
 from venire.validation.power.population import Assumptions, Population
 from venire.validation.power.search import Targets, power
 
@@ -37,7 +37,7 @@ def test_simulated_studies_match_their_assumptions(assumed):
 
 def test_a_large_pilot_gives_back_the_assumptions_behind_it():
     assumed = Assumptions(0.5, 0.4, leniency_sd=0.4, centre=3.8, spread=1.4)
-    found = assumptions_from(simulated(assumed, 150, 1000))
+    found = assumptions_from_pilot(simulated(assumed, 150, 1000))
     for name in ("alpha", "true_r", "leniency_sd", "centre", "spread"):
         assert getattr(found, name) == pytest.approx(getattr(assumed, name), abs=0.1), name
     assert found.scale == (1, 5)
@@ -45,15 +45,17 @@ def test_a_large_pilot_gives_back_the_assumptions_behind_it():
 
 def test_pilots_with_half_steps_norms_or_one_pool():
     ratings = table(a=(rated(true_scores(), 1) - 1) / 2)
-    halves = assumptions_from(QuestionData(ratings, "ordinal"))
+    halves = assumptions_from_pilot(QuestionData(ratings, "ordinal"))
     assert (halves.scale, halves.true_r) == ((0, 4), None)
-    summed = assumptions_from(QuestionData(ratings[:0], "ordinal", as_norms(ratings), scale=(0, 2)))
+    summed = assumptions_from_pilot(
+        QuestionData(ratings[:0], "ordinal", as_norms(ratings), scale=(0, 2))
+    )
     assert (summed.scale, summed.level) == ((0, 2), "interval")
 
 
 def test_a_pilot_without_agreement_is_refused():
     with pytest.raises(InputError, match="one rater"):
-        assumptions_from(QuestionData(table(a=[[1, 2, 3]]), "ordinal"))
+        assumptions_from_pilot(QuestionData(table(a=[[1, 2, 3]]), "ordinal"))
 
 
 def test_the_raters_needed_follow_spearman_and_brown():

@@ -13,7 +13,7 @@ from venire.validation.stats.gwet import MAX_STEPS
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans
 
 
-def assumptions_from(pilot: QuestionData, *, seed: int = 0) -> Assumptions:
+def assumptions_from_pilot(pilot: QuestionData, *, seed: int = 0) -> Assumptions:
     """Assume the hardest case: the least reliable pool, and the two pools that are most alike.
 
     Set `pilot.pools` to plan for only some of them. A small pilot gives rough estimates.
