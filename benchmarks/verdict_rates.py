@@ -21,7 +21,7 @@ POPULATION = 300_000
 
 
 @dataclass(frozen=True)
-class Pool:
+class Raters:
     raters: int = 5
     noise: float = 0.7
     leniency_sd: float = 0.0
@@ -50,11 +50,11 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Study:
+class Scenario:
     """True scores have an SD of 1 around the middle of the scale."""
 
-    first: Pool = Pool()
-    second: Pool | None = None  # by default like the first
+    first: Raters = Raters()
+    second: Raters | None = None  # by default like the first
     r: float = 1.0
     items: int = 300
     scale: tuple[int, int] = (1, 5)
@@ -78,52 +78,54 @@ class Study:
         return compare(("a", "b"), pools, self.group, self.level, self.scale, Thresholds(), 0)
 
 
-CROWD = Pool(raters=150, noise=1.0, leniency_sd=0.4, per_item=5)
+CROWD = Raters(raters=150, noise=1.0, leniency_sd=0.4, per_item=5)
 COVERAGE = {
-    "ordinal": Study(r=0.5),
-    "interval": Study(r=0.5, level="interval"),
-    "ratio": Study(r=0.5, level="ratio"),
-    "nominal": Study(Pool(noise=0.5), r=0.8, level="nominal"),
-    "ordinal, skewed": Study(Pool(offset=1.8), r=0.5),
-    "ordinal, 3 of 30 raters per item": Study(Pool(raters=30, per_item=3), r=0.5),
-    "ordinal, items in groups of 4": Study(r=0.5, group_size=4),
-    "ordinal, 22 items": Study(r=0.5, items=22),
-    "ordinal, leniency SD 0.4": Study(Pool(leniency_sd=0.4), r=0.5),
+    "ordinal": Scenario(r=0.5),
+    "interval": Scenario(r=0.5, level="interval"),
+    "ratio": Scenario(r=0.5, level="ratio"),
+    "nominal": Scenario(Raters(noise=0.5), r=0.8, level="nominal"),
+    "ordinal, skewed": Scenario(Raters(offset=1.8), r=0.5),
+    "ordinal, 3 of 30 raters per item": Scenario(Raters(raters=30, per_item=3), r=0.5),
+    "ordinal, items in groups of 4": Scenario(r=0.5, group_size=4),
+    "ordinal, 22 items": Scenario(r=0.5, items=22),
+    "ordinal, leniency SD 0.4": Scenario(Raters(leniency_sd=0.4), r=0.5),
 }
 ONE_POPULATION = {
-    "clean": Study(),
-    "noisy": Study(Pool(noise=1.7)),
-    "very noisy": Study(Pool(noise=3.5)),
-    "lenient raters, SD 0.5": Study(Pool(leniency_sd=0.5)),
-    "leniency SD 0.1 against 0.8": Study(Pool(leniency_sd=0.1), Pool(leniency_sd=0.8)),
-    "5 experts against 150 sparse raters": Study(Pool(noise=0.5, leniency_sd=0.4), CROWD),
-    "3 + 3 raters": Study(Pool(raters=3, leniency_sd=0.4)),
-    "5 against 30 raters": Study(Pool(leniency_sd=0.4), Pool(raters=30, leniency_sd=0.4)),
-    "22 items": Study(Pool(leniency_sd=0.4), items=22),
-    "nominal": Study(Pool(noise=0.5, leniency_sd=0.2), level="nominal"),
-    "strong personal tastes": Study(Pool(taste=0.8)),
-    "strong personal tastes, 3 + 3 raters": Study(Pool(raters=3, taste=0.8)),
-    "lenient raters, not identified": Study(Pool(leniency_sd=0.5, known=False)),
+    "clean": Scenario(),
+    "noisy": Scenario(Raters(noise=1.7)),
+    "very noisy": Scenario(Raters(noise=3.5)),
+    "lenient raters, SD 0.5": Scenario(Raters(leniency_sd=0.5)),
+    "leniency SD 0.1 against 0.8": Scenario(Raters(leniency_sd=0.1), Raters(leniency_sd=0.8)),
+    "5 experts against 150 sparse raters": Scenario(Raters(noise=0.5, leniency_sd=0.4), CROWD),
+    "3 + 3 raters": Scenario(Raters(raters=3, leniency_sd=0.4)),
+    "5 against 30 raters": Scenario(Raters(leniency_sd=0.4), Raters(raters=30, leniency_sd=0.4)),
+    "22 items": Scenario(Raters(leniency_sd=0.4), items=22),
+    "nominal": Scenario(Raters(noise=0.5, leniency_sd=0.2), level="nominal"),
+    "strong personal tastes": Scenario(Raters(taste=0.8)),
+    "strong personal tastes, 3 + 3 raters": Scenario(Raters(raters=3, taste=0.8)),
+    "lenient raters, not identified": Scenario(Raters(leniency_sd=0.5, known=False)),
 }
 SAME_ORDER = {
-    "harsher by 0.8": Study(Pool(leniency_sd=0.2), Pool(leniency_sd=0.2, offset=-0.8)),
-    "7 answers in 10 at the ceiling": Study(second=Pool(offset=2.15)),
-    "9 answers in 10 at the ceiling": Study(second=Pool(offset=3.05)),
-    "9 in 10 at the ceiling, careful raters": Study(Pool(noise=0.3), Pool(noise=0.3, offset=2.85)),
-    "ceiling against floor": Study(Pool(offset=2.15), Pool(offset=-2.15)),
-    "yes or no, 50% against 90% yes": Study(
-        Pool(noise=0.4), Pool(noise=0.4, offset=1.4), scale=(0, 1), level="nominal"
+    "harsher by 0.8": Scenario(Raters(leniency_sd=0.2), Raters(leniency_sd=0.2, offset=-0.8)),
+    "7 answers in 10 at the ceiling": Scenario(second=Raters(offset=2.15)),
+    "9 answers in 10 at the ceiling": Scenario(second=Raters(offset=3.05)),
+    "9 in 10 at the ceiling, careful raters": Scenario(
+        Raters(noise=0.3), Raters(noise=0.3, offset=2.85)
+    ),
+    "ceiling against floor": Scenario(Raters(offset=2.15), Raters(offset=-2.15)),
+    "yes or no, 50% against 90% yes": Scenario(
+        Raters(noise=0.4), Raters(noise=0.4, offset=1.4), scale=(0, 1), level="nominal"
     ),
 }
 OTHER_ORDER = {
-    "r 0.5, reliability 0.9": Study(r=0.5),
-    "r 0.5, reliability 0.65": Study(Pool(noise=1.51), r=0.5),
-    "r 0.5, reliability 0.65, leniency SD 0.4": Study(Pool(noise=1.5, leniency_sd=0.4), r=0.5),
-    "r 0, reliability 0.65": Study(Pool(noise=1.51), r=0.0),
-    "r 0.5, 5 experts against 150 sparse raters": Study(Pool(noise=0.5), CROWD, r=0.5),
-    "r 0.5, yes or no": Study(r=0.5, scale=(0, 1), level="nominal"),
-    "r 0.5, reliability 0.55": Study(Pool(noise=1.86), r=0.5),
-    "r 0.5, 22 items": Study(r=0.5, items=22),
+    "r 0.5, reliability 0.9": Scenario(r=0.5),
+    "r 0.5, reliability 0.65": Scenario(Raters(noise=1.51), r=0.5),
+    "r 0.5, reliability 0.65, leniency SD 0.4": Scenario(Raters(noise=1.5, leniency_sd=0.4), r=0.5),
+    "r 0, reliability 0.65": Scenario(Raters(noise=1.51), r=0.0),
+    "r 0.5, 5 experts against 150 sparse raters": Scenario(Raters(noise=0.5), CROWD, r=0.5),
+    "r 0.5, yes or no": Scenario(r=0.5, scale=(0, 1), level="nominal"),
+    "r 0.5, reliability 0.55": Scenario(Raters(noise=1.86), r=0.5),
+    "r 0.5, 22 items": Scenario(r=0.5, items=22),
 }
 
 
