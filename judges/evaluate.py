@@ -72,19 +72,9 @@ def _plan(
     notes = [*selection.notes, *over_budget_note(cost, "it all", then)]
     if any(request.prompt.choices for request in selection.requests):
         notes.append("The model is held to the allowed answers. --no-constrain lets it write.")
-    conditions = tuple(
-        dict.fromkeys(str(request.rows[0]["condition"]) for request in selection.requests)
-    )
-    judge = settings.name or chat.name
-    return JudgePlan(
-        judge,
-        selection.judged,
-        conditions,
-        cost,
-        cost.calls_at_worst,
-        cost.usd_at_worst,
-        tuple(notes),
-    )
+    conditions = tuple(dict.fromkeys(str(one.rows[0]["condition"]) for one in selection.requests))
+    judge, worst = settings.name or chat.name, (cost.calls_at_worst, cost.usd_at_worst)
+    return JudgePlan(judge, selection.judged, conditions, cost, *worst, tuple(notes))
 
 
 def _advice(found: Sequence[Tally], answered: Sequence[AttemptState]) -> list[str]:

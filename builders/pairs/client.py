@@ -2,11 +2,11 @@
 
 from venire._util.errors import InputError, StoppedError
 from venire.builders.pairs.review import check_review
-from venire.inference.batch_jobs import BatchService, open_jobs, run_batches
+from venire.inference.batch_jobs import BatchRunner
 from venire.inference.call import Call, FollowUp
-from venire.inference.image_client import ImageCall, ImageClient
+from venire.inference.image_client import ImageClient
 from venire.providers.cluster import Cluster
-from venire.providers.images import BatchProvider
+from venire.providers.images import BatchProvider, ImageRequest
 from venire.specs.loader import SpecFile
 from venire.workspace.store import Workspace
 
@@ -24,26 +24,16 @@ class PairsClient(ImageClient):
         self._check_aspects()
 
     def _dispatch(
-        self, calls: list[Call[ImageCall]], follow_up: FollowUp[ImageCall]
+        self, calls: list[Call[ImageRequest]], follow_up: FollowUp[ImageRequest]
     ) -> StoppedError | None:
-        provider = self.provider
-        if isinstance(provider, BatchProvider):
-            batches = BatchService[ImageCall](
-                self.generator.model,
-                lambda label, job: provider.submit(label, {key: job[key].request for key in job}),
-                provider.find,
-                provider.collect,
-                self._reply_usd,
-                lambda call: len(call.request.reference or b"") + len(call.request.prompt.encode()),
-            )
+        if isinstance(self.provider, BatchProvider):
+            batches = BatchRunner(self.generator.model, self.provider, self._reply_usd, self.ledger)
             if self.generator.batch:
-                return run_batches(calls, follow_up, batches, self.ledger)
-            # Jobs from before `batch` was switched off are paid for, so their answers are awaited.
-            if open_jobs(self.workspace):
-                if stopped := run_batches([], follow_up, batches, self.ledger):
-                    return stopped
-                answered = [call for call in calls if call.payload.answered]
-                calls = [*(more for call in answered for more in follow_up(call)), *calls]
+                return batches.run(calls, follow_up)
+            # Jobs from before `batch` was switched off are paid for, so they go first. The driver
+            # comes back with the calls that are still needed after them.
+            if batches.jobs:
+                return batches.run([], follow_up)
         return super()._dispatch(calls, follow_up)
 
     def _check_aspects(self) -> None:

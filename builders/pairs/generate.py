@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from venire._util.errors import StoppedError
 from venire._util.text import abbreviate_list, pluralize
 from venire.builders.pairs.client import PairsClient
-from venire.builders.pairs.history import History
+from venire.builders.pairs.history import ChosenAttempt, History
 from venire.builders.pairs.order import assign_firsts, interleave_categories, recorded_firsts
 from venire.builders.pairs.recipes import recipe_of
 from venire.builders.pairs.selection import select_pairs
@@ -53,7 +53,7 @@ def generate(
     for history in histories:
         if choice := history.choice():
             workspace.put_records(ATTEMPTS, {history.concept.id: history.records})
-            images |= _chosen_images(client, history)
+            images |= _chosen_images(client, history, choice)
             if not (choice.settled or history.attempts_left()):
                 unmatched.append(history.concept.id)
         elif not history.attempts_left():
@@ -85,9 +85,9 @@ def _pairs_to_draw(client: PairsClient, histories: list[History], limit: int | N
     return [Pair(client, unfinished[concept.id], decided[concept.id]) for concept in chosen]
 
 
-def _chosen_images(client: PairsClient, history: History) -> dict[str, StoredImage]:
-    choice = history.choice()
-    assert choice
+def _chosen_images(
+    client: PairsClient, history: History, choice: ChosenAttempt
+) -> dict[str, StoredImage]:
     record, recipe = choice.record, recipe_of(client.file.spec, history.concept)
     images = {}
     for variant, image in record.images.items():
@@ -101,9 +101,7 @@ def _chosen_images(client: PairsClient, history: History) -> dict[str, StoredIma
 
 
 def _failures(history: History) -> dict[str, Outcome]:
-    last = history.attempts[-1]
-    detail = (
-        f"No usable pair in {pluralize(len(history.attempts), 'attempt')}. {last.detail}".strip()
-    )
+    last, attempts = history.attempts[-1], pluralize(len(history.attempts), "attempt")
+    detail = f"No usable pair in {attempts}. {last.detail}".strip()
     outcome = "redone" if last.complete else last.outcome
     return {item: Outcome("build", item, outcome, detail) for item in history.item_ids}

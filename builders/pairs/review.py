@@ -1,6 +1,6 @@
 """Reads and checks the review page's decisions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from venire._util.errors import InputError, combine_errors, did_you_mean
 from venire.specs.generator import Review
@@ -17,13 +17,11 @@ def decisions_on(pairs: Pairs, concept: str) -> dict[str, Review]:
 
 
 def check_review(pairs: Pairs, where: Callable[[int], str]) -> None:
-    if problems := list(_unknown_concepts(pairs, where)):
-        raise combine_errors(problems, "The review names concepts that the spec lacks")
-
-
-def _unknown_concepts(pairs: Pairs, where: Callable[[int], str]) -> Iterator[InputError]:
-    known = pairs.concepts_by_id
+    known, problems = pairs.concepts_by_id, []
     for index, row in enumerate(pairs.review or ()):
         if row.concept not in known:
+            what = f"Unknown concept '{row.concept}' in the review."
             fix = f"{did_you_mean(row.concept, known)} If the concept is gone, delete its rows."
-            yield InputError(f"Unknown concept '{row.concept}' in the review.", where(index), fix)
+            problems.append(InputError(what, where(index), fix))
+    if problems:
+        raise combine_errors(problems, "The review names concepts that the spec lacks")

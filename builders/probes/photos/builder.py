@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from venire._util.errors import InputError, combine_errors
@@ -37,18 +38,15 @@ _ADVICE = {
 class _ProbeDiff:
     """The spec's probes, sorted into the cached and those to make, whose regions are checked."""
 
-    def __init__(
-        self, file: SpecFile, workspace: Workspace, cluster: Cluster | None = None
-    ) -> None:
+    def __init__(self, file: SpecFile, workspace: Workspace, cluster: Cluster | None) -> None:
         assert file.spec.probes
         assert file.spec.probes.photos
         photos = file.spec.probes.photos
         if photos.raters:
             check_raters(file, photos)
         self.model_edits = ModelEdits(file, photos, workspace, cluster) if photos.editor else None
-        self.requests = requested_probes(
-            file, photos, self.model_edits and self.model_edits.identity()
-        )
+        models = self.model_edits and self.model_edits.identity()
+        self.requests = requested_probes(file, photos, models)
         self.stored = stored_probes(file, self.requests, workspace)
         excluded = file.spec.exclude.items
         missing = [probe for probe in self.requests if probe.edit.id not in self.stored.cached]
@@ -71,8 +69,8 @@ class _ProbeDiff:
 
 
 def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
-    diff, cost = _ProbeDiff(file, workspace), None
-    _map_probes(lambda probe: exact_probe(probe, digest), diff.exact, "Trying edits")
+    diff, cost = _ProbeDiff(file, workspace, None), None
+    _map_probes(partial(exact_probe, store=digest), diff.exact, "Trying edits")
     to_make, cached = len(diff.exact), len(diff.stored.cached)
     if model_edits := diff.model_edits:
         model_edits.start(diff.instructed, digest)
@@ -95,9 +93,7 @@ def build(
 
     # The free edits go first, so that a mistake in them shows before any money is spent.
     exact = [probe for probe in diff.exact if groups[probe.edit.id] in chosen]
-    rows = _map_probes(
-        lambda probe: exact_probe(probe, workspace.put), exact, "Editing photographs"
-    )
+    rows = _map_probes(partial(exact_probe, store=workspace.put), exact, "Editing photographs")
     new = {name: ProbeResult(row, []) for name, row in rows.items()}
     save_probes(diff.requests, new, workspace)
     if not model_edits:

@@ -73,9 +73,8 @@ class ModelEdits:
             edits += [request] * probe.edits_left
             retries += [request] * probe.retries_left
             checks += [probe.check(probe.original)] * probe.edits_left
-            checks += [
-                call.request for call in probe.workflow.waiting if call.client is self.verifier
-            ]
+            if self.verifier:
+                checks += [call.request for call in probe.workflow.calls_to(self.verifier)]
             rechecks += [probe.check(probe.original)] * probe.retries_left
         cost = self.editor.cost_of(edits, [*edits, *retries])
         notes = self.editor.notes() + no_budget_note(cost, "editor")

@@ -30,12 +30,7 @@ class _WrittenRows:
     """The dataset's distinct rows, each with its workflow replayed from the cache."""
 
     def __init__(
-        self,
-        file: SpecFile,
-        workspace: Workspace,
-        cluster: Cluster | None = None,
-        *,
-        store_images: bool,
+        self, file: SpecFile, workspace: Workspace, cluster: Cluster | None, *, store_images: bool
     ) -> None:
         assert file.spec.triplets
         assert file.spec.triplets.written
@@ -85,7 +80,7 @@ class _WrittenRows:
 
 
 def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
-    source = _WrittenRows(file, workspace, store_images=False)
+    source = _WrittenRows(file, workspace, None, store_images=False)
     to_do, requests = source.to_do(), list[ChatRequest]()
     for number, writer in enumerate(to_do, 1):
         later = writer.expected_requests()[writer.workflow.steps_answered + 1 :]

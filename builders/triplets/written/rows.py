@@ -25,6 +25,8 @@ from venire.workspace.store import Workspace
 _IMAGE_TOKEN = re.compile(r"<image(?: ?\d+)?>")
 _AT = ("triplets", "written")
 
+_Cells = dict[str, Any]  # one row, by the keys of `columns`
+
 
 @dataclass(frozen=True)
 class SourceRow:
@@ -47,12 +49,6 @@ class SourceDataset:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class _RawRow:
-    cells: dict[str, Any]  # by the keys of `columns`
-    where: str
-
-
 def read_dataset(
     file: SpecFile, written: WrittenTriplets, workspace: Workspace, *, store_images: bool
 ) -> SourceDataset:
@@ -63,22 +59,20 @@ def read_dataset(
     load: Callable[[str], bytes]
     if hub := written.hub:
         fetched = fetch_rows(hub, list(columns.values()), workspace, file.where(*_AT, "columns"))
-        raws = [
-            _RawRow({key: row[name] for key, name in columns.items()}, f"{hub.repo}, row {number}")
+        table = [
+            (f"{hub.repo}, row {number}", {key: row[name] for key, name in columns.items()})
             for number, row in enumerate(fetched.rows)
         ]
         origin, load = f"{hub.repo}@{fetched.commit}", partial(_fetched_image, workspace)
     elif written.file:
-        raws, notes = _local_rows(file, written.file, columns)
+        table, notes = _local_rows(file, written.file, columns)
         load = partial(_local_image, (file.folder / written.file).parent)
     else:
         fix = "Add `file: rows.csv`, or `hub: {repo: org/name, revision: main}`."
         raise InputError("Written triplets need a dataset.", file.where(*_AT), fix)
 
-    images = _load_images(
-        (_text(raw.cells["image"]) for raw in raws), load, workspace, store_images
-    )
-    rows = [_source_row(raw, images.get(_text(raw.cells["image"]), {})) for raw in raws]
+    images = _load_images((_text(row["image"]) for _, row in table), load, workspace, store_images)
+    rows = [_source_row(where, row, images.get(_text(row["image"]), {})) for where, row in table]
     if not any(row.image for row in rows):
         why = next((f" {row.where}: {row.image_error}" for row in rows if row.image_error), "")
         raise InputError(
@@ -91,7 +85,7 @@ def read_dataset(
 
 def _local_rows(
     file: SpecFile, name: str, columns: dict[str, str]
-) -> tuple[list[_RawRow], tuple[str, ...]]:
+) -> tuple[list[tuple[str, _Cells]], tuple[str, ...]]:
     table = read_table(file.folder / name, expect=list(columns.values()))
     headers = {key: table.column(column) for key, column in columns.items()}
     for key in (key for key, header in headers.items() if header is None):
@@ -99,11 +93,11 @@ def _local_rows(
         if key == "response":
             fix += " With `response: null`, the model writes the correct responses too."
         raise InputError(f"There is no column '{columns[key]}'.", table.name, fix)
-    raws = [
-        _RawRow({key: row[header] for key, header in headers.items()}, table.where(number))
+    rows = [
+        (table.where(number), {key: row[header] for key, header in headers.items()})
         for number, row in table.cells.to_dict("index").items()
     ]
-    return raws, table.notes
+    return rows, table.notes
 
 
 def _local_image(folder: Path, cell: str) -> bytes:
@@ -143,8 +137,7 @@ def _load_images(
     return loaded
 
 
-def _source_row(raw: _RawRow, image: dict[str, str]) -> SourceRow:
-    cells = raw.cells
+def _source_row(where: str, cells: _Cells, image: dict[str, str]) -> SourceRow:
     question = _IMAGE_TOKEN.sub("", _text(cells["question"])).strip()
     listed = cells["answer"] if isinstance(cells["answer"], list) else [cells["answer"]]
     answers = tuple(text for text, _ in Counter(map(_answer, listed)).most_common() if text)
@@ -152,7 +145,7 @@ def _source_row(raw: _RawRow, image: dict[str, str]) -> SourceRow:
     image_id = image.get("group") or _text(cells["image"])
     name = f"written-{fingerprint(image_id, question, answers, response)[:12]}"
     group, error = image.get("group", name), image.get("error", "")
-    return SourceRow(name, group, raw.where, image.get("image"), error, question, answers, response)
+    return SourceRow(name, group, where, image.get("image"), error, question, answers, response)
 
 
 def _answer(cell: object) -> str:

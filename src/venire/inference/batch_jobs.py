@@ -1,20 +1,21 @@
-"""Sends calls as batch jobs, which keep running at the service between commands."""
+"""Sends image calls as batch jobs, which keep running at the service between commands."""
 
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from time import sleep
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list
-from venire.inference.call import Call, FollowUp, Payload
+from venire.inference.call import Call, FollowUp
 from venire.inference.rate_limiter import backoff
 from venire.inference.runner import LONGEST_WAIT_SECONDS, MOST_BUSY, MOST_LOST, TRY_LATER
 from venire.providers.errors import BusyError, GoneError, LostError
+from venire.providers.images import BatchProvider, ImageRequest
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.records.calls import BATCH_JOBS, BatchJob
 from venire.workspace.store import Workspace
@@ -23,20 +24,8 @@ from venire.workspace.store import Workspace
 MOST_BYTES = 14_000_000
 MOST_CALLS = 50
 
-
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class BatchService(Generic[Payload]):
-    """A provider's batch API."""
-
-    name: str  # whose jobs these are
-    submit: Callable[[str, Mapping[str, Payload]], str]  # label and payloads by key -> job id
-    find: Callable[[str], str | None]  # label -> job id
-    collect: Callable[[str], Mapping[str, bytes] | None]  # job id -> replies, once it has ended
-    cost: Callable[[bytes], float | None]  # of a raw reply
-    size: Callable[[Payload], int]  # in bytes
+_Call = Call[ImageRequest]
 
 
 def open_jobs(workspace: Workspace) -> dict[str, BatchJob]:
@@ -44,50 +33,49 @@ def open_jobs(workspace: Workspace) -> dict[str, BatchJob]:
     return {label: job for label, job in workspace.records(BATCH_JOBS).items() if job}
 
 
-def run_batches(
-    calls: Iterable[Call[Payload]],
-    follow_up: FollowUp[Payload],
-    service: BatchService[Payload],
-    ledger: CallLedger,
-) -> StoppedError | None:
-    """As `run_calls`. It also collects the jobs that earlier runs left open."""
-    runner = _BatchRunner(service, ledger)
-    pending = {call.key: call for call in calls if not ledger.answered(call.key)}
-    try:
-        runner.confirm()
-        idle = 0
-        while True:
-            stopped = runner.submit(pending.values())
-            if not runner.jobs:
-                return stopped
-            idle = 0 if runner.collect() else idle + 1
-            if idle:
-                sleep(backoff(idle))
-            for key in [key for key in pending if ledger.answered(key)]:
-                pending |= {call.key: call for call in follow_up(pending.pop(key))}
-    except StoppedError as stop:
-        return stop
+class BatchRunner:
+    """The batch jobs of one `model`. `cost` gives the price of a raw reply."""
 
-
-class _BatchRunner(Generic[Payload]):
-    def __init__(self, service: BatchService[Payload], ledger: CallLedger) -> None:
-        self.service, self.ledger, self.workspace = service, ledger, ledger.workspace
+    def __init__(
+        self,
+        model: str,
+        provider: BatchProvider,
+        cost: Callable[[bytes], float | None],
+        ledger: CallLedger,
+    ) -> None:
+        self.model, self.provider, self.cost = model, provider, cost
+        self.ledger, self.workspace = ledger, ledger.workspace
         jobs = open_jobs(self.workspace)
-        self.jobs = {label: job for label, job in jobs.items() if job.service == service.name}
+        self.jobs = {label: job for label, job in jobs.items() if job.service == model}
         self.tries: Counter[str] = Counter()
         self.refused: StoppedError | None = None
+
+    def run(self, calls: Iterable[_Call], follow_up: FollowUp[ImageRequest]) -> StoppedError | None:
+        """As `run_calls`. It also collects the jobs that earlier runs left open."""
+        pending = {call.key: call for call in calls if not self.ledger.answered(call.key)}
+        self.confirm()
+        idle = 0
+        while True:
+            stopped = self.submit(pending.values())
+            if not self.jobs:
+                return stopped
+            idle = 0 if self.collect() else idle + 1
+            if idle:
+                sleep(backoff(idle))
+            for key in [key for key in pending if self.ledger.answered(key)]:
+                pending |= {call.key: call for call in follow_up(pending.pop(key))}
 
     def confirm(self) -> None:
         """Ask whether the jobs exist that were sent without a reply."""
         for label, job in list(self.jobs.items()):
             if job.id:
                 continue
-            if found := _with_retries(self.service.find, label):
+            if found := _with_retries(self.provider.find, label):
                 self.save(label, replace(job, id=found))
             else:  # a list can lag, so the job may run unseen: its charge stands
                 self.forget(label)
 
-    def submit(self, pending: Iterable[Call[Payload]]) -> StoppedError | None:
+    def submit(self, pending: Iterable[_Call]) -> StoppedError | None:
         """Start jobs for the calls that are in none. Returns why some are left over."""
         calls = list(pending)
         while not self.refused:
@@ -106,28 +94,29 @@ class _BatchRunner(Generic[Payload]):
                 break
         return self.refused
 
-    def next_job(self, calls: list[Call[Payload]]) -> list[Call[Payload]]:
-        chosen: list[Call[Payload]] = []
+    def next_job(self, calls: list[_Call]) -> list[_Call]:
+        chosen: list[_Call] = []
         usd, size = 0.0, 0
         for call in calls[:MOST_CALLS]:
-            usd, size = usd + call.at_most_usd, size + self.service.size(call.payload)
+            usd += call.at_most_usd
+            size += len(call.request.reference or b"") + len(call.request.prompt.encode())
             if not self.ledger.affords(usd) or (chosen and size > MOST_BYTES):
                 break
             chosen.append(call)
         return chosen
 
-    def start(self, calls: list[Call[Payload]]) -> None:
+    def start(self, calls: list[_Call]) -> None:
         # The label is recorded first, so that the job can be found even if its id never arrives.
         label, keys = f"venire-{uuid.uuid4().hex}", [call.key for call in calls]
         self.tries.update(keys)
         with self.workspace.transaction():
             for call in calls:
                 self.ledger.reserve(call.key, call.at_most_usd)
-            self.save(label, BatchJob(self.service.name, keys))
-        payloads = {call.key: call.payload for call in calls}
+            self.save(label, BatchJob(self.model, keys))
+        requests = {call.key: call.request for call in calls}
         try:
             job = _with_retries(
-                lambda label: self.service.submit(label, payloads), label, (BusyError,)
+                lambda label: self.provider.submit(label, requests), label, (BusyError,)
             )
         except LostError:
             sleep(backoff(MOST_LOST))
@@ -138,7 +127,7 @@ class _BatchRunner(Generic[Payload]):
                 raise
             self.refused = error
         else:
-            self.save(label, BatchJob(self.service.name, keys, job))
+            self.save(label, BatchJob(self.model, keys, job))
 
     def collect(self) -> bool:
         """Take in the jobs that have ended. Returns whether there was one."""
@@ -146,7 +135,7 @@ class _BatchRunner(Generic[Payload]):
         for label, job in list(self.jobs.items()):
             assert job.id
             try:
-                replies = _with_retries(self.service.collect, job.id)
+                replies = _with_retries(self.provider.collect, job.id)
             except GoneError:
                 self.on_gone(label)
                 continue
@@ -155,7 +144,7 @@ class _BatchRunner(Generic[Payload]):
             for key in replies.keys() & job.keys:
                 if not self.ledger.answered(key):
                     stored = self.ledger.store(key, replies[key])
-                    self.ledger.settle(key, stored, self.service.cost(replies[key]))
+                    self.ledger.settle(key, stored, self.cost(replies[key]))
             self.close(label)
         return len(self.jobs) < before
 

@@ -10,41 +10,29 @@ from math import fsum
 from typing import Any, Generic, Self, TypeVar
 
 from venire._util.errors import InputError, StoppedError
-from venire.inference.call import Call, FollowUp
+from venire.inference.call import Call, FollowUp, Request
 from venire.inference.cost import Cost
 from venire.inference.runner import Service, run_calls
 from venire.providers.images import Price
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.store import Workspace
 
-Request = TypeVar("Request")
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class PendingCall(Generic[Request]):
-    """A call that a workflow needs. It is priced only if it has to be sent.
-
-    Attributes:
-        client: The model to call.
-        key: The cache key, a hash of all that shapes the answer.
-        request: What is asked.
-        name: For messages. Without one, calls are numbered.
-        load: Gives `request` with its large inputs when it is sent, so that it waits without them.
-    """
+    """A call that a workflow needs. It becomes a priced `Call` only if it has to be sent."""
 
     client: "CachedClient[Request]"
-    key: str
+    key: str  # in the cache: a hash of all that shapes the answer
     request: Request
-    name: str = ""
-    load: Callable[[], Request] | None = None
+    name: str = ""  # for messages; without one, calls are numbered
+    load: Callable[[], Request] | None = None  # adds large inputs, only when it is sent
 
     @property
     def answered(self) -> bool:
         return self.client.ledger.answered(self.key)
-
-    def full_request(self) -> Request:
-        return self.load() if self.load else self.request
 
 
 # A workflow's generator, or a part of one. Each step is the calls that it needs at once.
@@ -130,32 +118,25 @@ class CachedClient(ABC, Generic[Request]):
         """As `run_calls`, once after each `open`. `follow_up` gets the answered call's key."""
         numbers = count(1)
 
-        def priced(pending: Iterable[PendingCall[Request]]) -> list[Call[PendingCall[Request]]]:
-            return [
-                Call(
-                    one.key,
-                    one,
-                    self.price(one.request).at_most,
-                    one.name or f"question {next(numbers)}",
-                )
-                for one in pending
-            ]
+        def priced(call: PendingCall[Request]) -> Call[Request]:
+            name = call.name or f"question {next(numbers)}"
+            return Call(call.key, call.request, self.price(call.request).at_most, name, call.load)
+
+        def on_answer(call: Call[Request]) -> Iterable[Call[Request]]:
+            self._check_answer(call)
+            return map(priced, follow_up(call.key))
 
         try:
-            return self._dispatch(priced(calls), lambda call: priced(follow_up(call.key)))
+            return self._dispatch([priced(call) for call in calls], on_answer)
         finally:
             self.calls += self.ledger.calls_now
             self.spent_usd += self.ledger.spent_now_usd
 
+    def _check_answer(self, call: Call[Request]) -> None:
+        """Raise StoppedError if a stored answer shows that the run should not go on."""
+
     def _dispatch(
-        self, calls: list[Call[PendingCall[Request]]], follow_up: FollowUp[PendingCall[Request]]
+        self, calls: list[Call[Request]], follow_up: FollowUp[Request]
     ) -> StoppedError | None:
-        model = self._service
-        assert model
-        service = Service[PendingCall[Request]](
-            lambda call: model.send(call.full_request()),
-            model.cost,
-            model.concurrency,
-            model.requests_per_minute,
-        )
-        return run_calls(calls, follow_up, service, self.ledger)
+        assert self._service
+        return run_calls(calls, follow_up, self._service, self.ledger)

@@ -9,7 +9,7 @@ from pathlib import Path
 from venire._util.errors import InputError, StoppedError
 from venire._util.hashing import fingerprint
 from venire.inference.cached_client import CachedClient, PendingCall, Steps
-from venire.inference.call import Call, FollowUp
+from venire.inference.call import Call
 from venire.inference.cost import Cost
 from venire.inference.runner import Service
 from venire.inference.workflow import Workflow, run_workflows
@@ -29,8 +29,6 @@ _FRAME_TOKENS = 200  # that a server may put around each turn
 _USUAL_BYTES_PER_TOKEN = 4
 _USUAL_IMAGE_TOKENS = 1100
 _USUAL_THINKING_TOKENS = 300
-
-_ChatCall = Call[PendingCall[ChatRequest]]
 
 
 @dataclass(frozen=True)
@@ -117,16 +115,6 @@ class ChatClient(CachedClient[ChatRequest]):
             fix="Set `budget_usd` (--budget-usd) to the most that this workspace may spend.",
         )
 
-    def _dispatch(
-        self, calls: list[_ChatCall], follow_up: FollowUp[PendingCall[ChatRequest]]
-    ) -> StoppedError | None:
-        def checked(call: _ChatCall) -> Iterable[_ChatCall]:
-            if call.at_most_usd:
-                self._check_bound(call)
-            return follow_up(call)
-
-        return super()._dispatch(calls, checked)
-
     def _send(self, request: ChatRequest) -> bytes:
         raw = self._provider.send(request)
         try:
@@ -138,9 +126,9 @@ class ChatClient(CachedClient[ChatRequest]):
             raise LostError("What came back is not a model's reply. Check the address.")
         return raw
 
-    def _check_bound(self, call: _ChatCall) -> None:
+    def _check_answer(self, call: Call[ChatRequest]) -> None:
         """The budget only holds while no call costs more than was set aside for it."""
-        tokens = self._read(self.ledger.reply(call.key)).tokens
+        tokens = self._read(self.ledger.reply(call.key)).tokens if call.at_most_usd else None
         if tokens and (usd := self._token_price.usd(*tokens)) > call.at_most_usd * (1 + 1e-9):
             raise StoppedError(
                 f"A call cost ${usd:.4f} ({tokens[0]:,} tokens in, {tokens[1]:,} out), and only "

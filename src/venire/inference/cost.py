@@ -3,31 +3,21 @@
 from dataclasses import dataclass
 from math import fsum
 
+_RESUMABLE = "`build` stops there, and can go on later."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Cost:
-    """The calls that a build or a judge still needs, and their price in US dollars.
+    """The calls that a build or a judge still needs, and their price in US dollars."""
 
-    Attributes:
-        calls: The calls that are expected, if no attempt fails.
-        calls_at_worst: The calls if every attempt is needed.
-        usd: The expected price of `calls`.
-        usd_at_worst: The highest price of `calls_at_worst`.
-        spent_usd: What the whole workspace has spent so far.
-        budget_usd: The most that it may ever spend.
-        usd_at_most: The highest price of `calls`. None in the plan of a build.
-        cached: The calls that are answered already. None in the plan of a build.
-        notes: What to know before spending.
-    """
-
-    calls: int
-    calls_at_worst: int
-    usd: float
-    usd_at_worst: float
-    spent_usd: float
+    calls: int  # expected, if no attempt fails
+    calls_at_worst: int  # if every attempt is needed
+    usd: float  # the expected price of `calls`
+    usd_at_worst: float  # the highest price of `calls_at_worst`
+    spent_usd: float  # so far, by all models in this workspace
     budget_usd: float | None
-    usd_at_most: float | None = None
-    cached: int | None = None
+    usd_at_most: float | None = None  # the highest price of `calls`; None in a build's plan
+    cached: int | None = None  # calls that are answered already; None in a build's plan
     notes: tuple[str, ...] = ()
 
 
@@ -52,12 +42,7 @@ def no_budget_note(cost: Cost, model: str) -> list[str]:
     return []
 
 
-def over_budget_note(
-    cost: Cost,
-    work: str,
-    then: str = "`build` stops there, and can go on later.",
-    margin: float = 0,
-) -> list[str]:
+def over_budget_note(cost: Cost, work: str, then: str = _RESUMABLE, margin: float = 0) -> list[str]:
     """A note if the expected price of the `work`, plus `margin`, is beyond the budget."""
     budget = cost.budget_usd
     if budget is not None and cost.usd and cost.spent_usd + cost.usd + margin > budget:

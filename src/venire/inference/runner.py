@@ -12,7 +12,7 @@ from typing import Generic
 
 from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list, pluralize
-from venire.inference.call import Call, FollowUp, Payload
+from venire.inference.call import Call, FollowUp, Request
 from venire.inference.rate_limiter import RateLimiter, backoff
 from venire.providers.errors import BusyError, LostError
 from venire.workspace.call_ledger import CallLedger
@@ -27,19 +27,19 @@ _WAKE_SECONDS = 0.5  # on Windows, Ctrl-C does not end a wait
 
 
 @dataclass(frozen=True)
-class Service(Generic[Payload]):
+class Service(Generic[Request]):
     """An open model, with its limits. Both functions run in worker threads."""
 
-    send: Callable[[Payload], bytes]
+    send: Callable[[Request], bytes]
     cost: Callable[[bytes], float | None]  # of a raw reply
     concurrency: int = 1
     requests_per_minute: float | None = None
 
 
 def run_calls(
-    calls: Iterable[Call[Payload]],
-    follow_up: FollowUp[Payload],
-    service: Service[Payload],
+    calls: Iterable[Call[Request]],
+    follow_up: FollowUp[Request],
+    service: Service[Request],
     ledger: CallLedger,
 ) -> StoppedError | None:
     """Send every call that has no stored answer. Returns why the run stopped early, if it did.
@@ -59,28 +59,28 @@ def run_calls(
 
 
 @dataclass
-class InFlightCall(Generic[Payload]):
-    call: Call[Payload]
+class InFlightCall(Generic[Request]):
+    call: Call[Request]
     sent_at: float
     reply: str | None = None
     usd: float | None = None
     error: Exception | None = None
 
 
-class _CallRunner(Generic[Payload]):
+class _CallRunner(Generic[Request]):
     def __init__(
         self,
-        follow_up: FollowUp[Payload],
-        service: Service[Payload],
+        follow_up: FollowUp[Request],
+        service: Service[Request],
         ledger: CallLedger,
     ) -> None:
         self.follow_up, self.service, self.ledger = follow_up, service, ledger
         self.limiter = RateLimiter(service.requests_per_minute)
         self.seen: set[str] = set()
-        self.queue: deque[Call[Payload]] = deque()
-        self.retries: list[tuple[float, Call[Payload]]] = []  # each with the time when it is due
+        self.queue: deque[Call[Request]] = deque()
+        self.retries: list[tuple[float, Call[Request]]] = []  # each with the time when it is due
         self.in_flight: dict[str, Thread] = {}
-        self.completed: SimpleQueue[InFlightCall[Payload]] = SimpleQueue()
+        self.completed: SimpleQueue[InFlightCall[Request]] = SimpleQueue()
         self.busy_counts: Counter[str] = Counter()
         self.lost_counts: Counter[str] = Counter()
         self.lost_in_a_row = 0
@@ -88,7 +88,7 @@ class _CallRunner(Generic[Payload]):
         self.given_up: dict[str, str] = {}
         self.stopped: StoppedError | None = None
 
-    def unseen(self, calls: Iterable[Call[Payload]]) -> list[Call[Payload]]:
+    def unseen(self, calls: Iterable[Call[Request]]) -> list[Call[Request]]:
         fresh = {call.key: call for call in calls if call.key not in self.seen}
         self.seen.update(fresh)
         return [call for key, call in fresh.items() if not self.ledger.answered(key)]
@@ -130,16 +130,17 @@ class _CallRunner(Generic[Payload]):
             thread.start()
         return wake
 
-    def send(self, sent: InFlightCall[Payload]) -> None:
+    def send(self, sent: InFlightCall[Request]) -> None:
+        call = sent.call
         try:
-            raw = self.service.send(sent.call.payload)
-            sent.reply = self.ledger.store(sent.call.key, raw)
+            raw = self.service.send(call.load() if call.load else call.request)
+            sent.reply = self.ledger.store(call.key, raw)
             sent.usd = self.service.cost(raw)
         except Exception as error:
             sent.error = error
         self.completed.put(sent)
 
-    def record(self, sent: InFlightCall[Payload]) -> None:
+    def record(self, sent: InFlightCall[Request]) -> None:
         """Settle the call in the ledger. One that was lost keeps its reservation."""
         key = sent.call.key
         del self.in_flight[key]
@@ -148,7 +149,7 @@ class _CallRunner(Generic[Payload]):
         elif isinstance(sent.error, BusyError | VenireError):
             self.ledger.release(key)
 
-    def handle(self, sent: InFlightCall[Payload]) -> None:
+    def handle(self, sent: InFlightCall[Request]) -> None:
         match sent.error:
             case None:
                 self.last_answer, self.lost_in_a_row = monotonic(), 0
@@ -165,7 +166,7 @@ class _CallRunner(Generic[Payload]):
             case error:
                 raise error
 
-    def on_busy(self, sent: InFlightCall[Payload], busy: BusyError) -> None:
+    def on_busy(self, sent: InFlightCall[Request], busy: BusyError) -> None:
         call, now = sent.call, monotonic()
         self.busy_counts[call.key] += 1
         wait = backoff(self.busy_counts[call.key]) if busy.wait is None else busy.wait
@@ -177,7 +178,7 @@ class _CallRunner(Generic[Payload]):
             self.limiter.too_fast(sent.sent_at, now, wait)
         self.retries.append((now + wait, call))
 
-    def on_lost(self, sent: InFlightCall[Payload], lost: LostError) -> None:
+    def on_lost(self, sent: InFlightCall[Request], lost: LostError) -> None:
         call = sent.call
         self.lost_counts[call.key] += 1
         self.lost_in_a_row += sent.sent_at > self.last_answer

@@ -26,17 +26,11 @@ _GROUP_SIZE = 32  # workflows that take turns between models, so that a stop lea
 
 @dataclass(eq=False)
 class Workflow(Generic[Result]):
-    """A generator of model calls, and how far it has come.
-
-    Attributes:
-        waiting: The calls of its current step that have no answer. Empty once it has ended.
-        result: What the generator returned, once it has ended.
-        steps_answered: How many of its steps have all their answers.
-    """
+    """A generator of model calls, and how far it has come."""
 
     _steps: Steps[Result]
-    waiting: Sequence[PendingCall[Any]] = ()
-    result: Result | None = None
+    waiting: Sequence[PendingCall[Any]] = ()  # unanswered calls; none once it has ended
+    result: Result | None = None  # what the generator returned
     steps_answered: int = 0
 
     @classmethod
@@ -113,7 +107,7 @@ def _next_client(
 def _send(
     client: CachedClient[Any], group: Sequence[Workflow[Any]], label: str, done: int, total: int
 ) -> StoppedError | None:
-    """Call one model until no workflow of the group waits for it."""
+    """Send the calls that a group waits for from one model, and their follow-ups to it."""
     waiters: dict[str, list[Workflow[Any]]] = defaultdict(list)  # several may need the same call
 
     def calls_of(workflow: Workflow[Any]) -> list[PendingCall[Any]]:
@@ -127,9 +121,7 @@ def _send(
     with progress(label, total) as advance:
 
         def follow_up(key: str) -> list[PendingCall[Any]]:
-            resumed = [
-                workflow for workflow in dict.fromkeys(waiters.pop(key, ())) if workflow.waiting
-            ]
+            resumed = [one for one in dict.fromkeys(waiters.pop(key, ())) if one.waiting]
             for workflow in resumed:
                 workflow.replay_cached()
             advance(sum(not workflow.waiting for workflow in resumed), client.spending())
