@@ -17,8 +17,6 @@ from venire.judges.selection import Selection, select_requests
 from venire.providers.cluster import ray_cluster
 from venire.study.eval_target import EvalTarget
 
-__all__ = ["JudgeOptions", "JudgeResult", "run_judge"]
-
 
 def run_judge(target: EvalTarget, model: str, options: JudgeOptions) -> JudgeResult:
     """Run a judge. If a service or the budget stops it, record the rest and raise StoppedError."""

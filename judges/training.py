@@ -1,10 +1,9 @@
 """Triplets as a training set for GRPO, laid out for TRL or for verl."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -14,30 +13,17 @@ from venire._util.errors import InputError
 from venire._util.files import atomic_file
 from venire._util.progress import progress
 from venire._util.text import abbreviate_list, pluralize
-from venire.judges.options import checked, stated
+from venire.judges.options import TrainingSettings, read_training_options
 from venire.judges.prompts import load_prompts
 from venire.judges.ranking import LETTERS, ORDERS, Triplet, ranking_prompt
 from venire.judges.selection import TEST, shuffled
-from venire.specs.base import Model
 from venire.study.eval_target import EvalTarget
 from venire.tables import CONTENT
 from venire.tables.judgments import RESPONSES
 
 _GROUP_ROWS = 50
 
-
-class TrainingOptions(TypedDict, total=False):
-    """Each is named like its flag, and docs/training.md explains it."""
-
-    trainer: str | None
-    orders: int | None
-    prompts: str | PathLike[str] | None
-
-
-class _Settings(Model):
-    trainer: Literal["trl", "verl"] = "trl"
-    orders: Literal[1, 2, 6] = 1
-    prompts: Path | None = None
+TrainingOptions: TypeAlias = Mapping[str, Any]  # keyword arguments, not yet checked
 
 
 @dataclass(frozen=True)
@@ -54,7 +40,7 @@ class TrainingSet:
 
 def write_training_set(target: EvalTarget, folder: Path, options: TrainingOptions) -> TrainingSet:
     """Write one Parquet file for each split, with the images inside."""
-    settings = checked(_Settings, stated(options, TrainingOptions))
+    settings = read_training_options(options)
     triplets = target.study.tables["triplets"]
     if triplets.empty:
         fix = "Build some first, as with `venire init triplets`."
@@ -101,7 +87,9 @@ def _check_folder(folder: Path, names: Sequence[str]) -> None:
         raise InputError(what, str(folder), "Choose a new or empty folder.")
 
 
-def _write(target: EvalTarget, triplets: pd.DataFrame, path: Path, settings: _Settings) -> int:
+def _write(
+    target: EvalTarget, triplets: pd.DataFrame, path: Path, settings: TrainingSettings
+) -> int:
     prompts, schema = load_prompts(settings.prompts), _schema(settings.trainer)
     make_row = _for_verl if settings.trainer == "verl" else _for_trl
     asked = list(_in_orders(triplets, settings.orders))
