@@ -93,7 +93,7 @@ def editor(monkeypatch):
         return file.getvalue()
 
     with gemini.serving(monkeypatch) as server:
-        monkeypatch.setattr(gemini, "_picture", draw)
+        monkeypatch.setattr(gemini, "_draw", draw)
         yield server
 
 
