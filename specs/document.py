@@ -1,4 +1,4 @@
-"""Files read into plain data that remembers where each value stood."""
+"""Reads YAML files and tables into plain data, with the file and line of each value."""
 
 import re
 from collections.abc import Iterator
@@ -28,6 +28,8 @@ _FLATTER = "Close the brackets, or check the indentation."
 
 @dataclass(frozen=True)
 class Document:
+    """Plain data, and where in its file each value stands."""
+
     data: Any
     places: dict[KeyPath, str]
     values: int  # with aliases expanded
@@ -43,7 +45,7 @@ def read_yaml(path: Path) -> Document:
     """Read YAML in which ids stay text: `007`, `1.10` and `no` are not 7, 1.1 and false."""
     data = read_within(path, MAX_SPEC_BYTES)
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    reader = _Reader(str(path), yaml.parse(data, Loader=loader))
+    reader = _YamlReader(str(path), yaml.parse(data, Loader=loader))
     try:
         return Document(reader.document(), reader.places, reader.values)
     except yaml.MarkedYAMLError as error:
@@ -107,7 +109,9 @@ def _nest(row: Any, keys: list[str], cell: str, where: str) -> None:
 
 
 @dataclass
-class _Reader:
+class _YamlReader:
+    """Builds plain data from the parser's events, and enforces the limits as it goes."""
+
     name: str
     events: Iterator[Any]
     places: dict[KeyPath, str] = field(default_factory=dict)
@@ -204,7 +208,7 @@ def _plain(text: str) -> object:
 
 
 def validated(kind: type[Checked], document: Document, summary: str) -> Checked:
-    """Every mistake is reported, each with its line."""
+    """The document as a model of this kind. The error lists every mistake with its line."""
     try:
         return kind.model_validate(document.data)
     except ValidationError as error:

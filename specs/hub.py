@@ -1,11 +1,13 @@
-"""Data that a spec takes from the Hugging Face Hub, and ratings that it takes in by itself."""
+"""Data that a spec takes from the Hugging Face Hub, and the rating files that it lists."""
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
+from venire._util.errors import InputError
+from venire.readers.file_options import FileOptions, ImportOptions, OptionGroup, RatingOptions
 from venire.specs.base import Mistake, Model, Name, Private, Text, listed
 
 REPO_PATTERN = r"\w[\w.-]*/\w[\w.-]*"
@@ -54,22 +56,32 @@ class ImageColumns(Model):
     """By language."""
 
 
-class RatingColumns(Model):
-    """Named like the flags of `venire annotate import`."""
+class _CheckedColumns(Model):
+    @model_validator(mode="after")
+    def _valid_options(self) -> Self:
+        try:
+            RatingOptions.from_keywords(dict(self))
+        except InputError as error:
+            raise Mistake(error.what, error.fix or "") from None
+        return self
 
-    item: Text | None = None
-    rater: Text | None = None
-    pool: Text | None = None
-    question: Text | None = None
-    value: Texts = ()
-    missing: Texts = ()
-    shape: Literal["long", "raters", "items"] | None = None
-    sheet: Text | None = None
-    pool_name: Text | None = None
-    question_name: Text | None = None
-    mean: Text | None = None
-    sd: Text | None = None
-    n: Text | None = None
+
+def _spec_keys(*groups: type[OptionGroup]) -> dict[str, Any]:
+    """The type and default of each option as a key of the spec, where no text may be blank."""
+    types: dict[object, object] = {str | None: Text | None, tuple[str, ...]: Texts}
+    return {
+        name: (types.get(kind := get_args(option.type)[0], kind), option.default)
+        for group in groups
+        for name, option in group.declared().items()
+    }
+
+
+RatingColumns = create_model(
+    "RatingColumns",
+    __base__=_CheckedColumns,
+    __doc__="Named like the flags of `venire annotate import`.",
+    **_spec_keys(FileOptions, ImportOptions),
+)
 
 
 class RatingSource(Model):
@@ -79,6 +91,7 @@ class RatingSource(Model):
     """Relative to the spec."""
     hub: HubDataset | None = None
     round: Name = "main"
-    columns: Annotated[RatingColumns, Private] = RatingColumns()  # headers may be raters' names
+    # Private, because headers may be raters' names.
+    columns: Annotated[RatingColumns, Private] = RatingColumns()
     credit: Text | None = None
     """For the card: who collected and gave these ratings."""

@@ -15,7 +15,8 @@ from tests.support.oversized import ods, parquet, write_all, xlsx
 from tests.support.studies import QUESTION, Study, run
 from venire import InputError
 from venire._util import limits
-from venire.readers.table import load, read_table
+from venire.readers.table import read_table
+from venire.readers.table.load import parse_file
 
 ROOT = Path(__file__).parents[1]
 CAPPED = """
@@ -24,6 +25,10 @@ resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
 from tests.support.studies import run
 print(json.dumps([vars(run(*command)) for command in json.load(sys.stdin)]))
 """
+
+
+def parsed(path):
+    return parse_file(path.read_bytes(), path)
 
 
 def test_the_manual_states_every_limit():
@@ -83,10 +88,10 @@ def test_parquet_is_measured_whatever_its_columns_hold(tmp_path):
 
 def test_a_million_ratings_and_a_wide_survey_pass(tmp_path):
     (tmp_path / "long.csv").write_text("item,rater,pool,question,value\n" + "i,r,p,q,1\n" * 10**6)
-    assert load(tmp_path / "long.csv").cells.shape == (10**6, 5)
+    assert parsed(tmp_path / "long.csv").cells.shape == (10**6, 5)
     header = ",".join(f"img{n}" for n in range(2000))
     (tmp_path / "wide.csv").write_text(header + ("\n" + "3," * 1999 + "3") * 20)
-    assert load(tmp_path / "wide.csv").cells.shape == (20, 2000)
+    assert parsed(tmp_path / "wide.csv").cells.shape == (20, 2000)
 
 
 def test_the_finest_scale_is_never_written_out(tmp_path):

@@ -11,12 +11,12 @@ _ANSWER = ["pool", "item_id", "question", "round", "value"]
 _BEYOND_CHANCE = 30  # so many equal answers, and no other, are not two people's
 
 
-def check_newcomers(rows: pd.DataFrame, workspace: Workspace, has_base: bool) -> None:
-    """`rows` name their raters by identity, as in the file."""
+def check_new_raters(rows: pd.DataFrame, workspace: Workspace, has_base: bool) -> None:
+    """Refuse new raters who are known ones under another id. `rows` hold no pseudonyms yet."""
     known = pseudonyms(workspace)
     people = pd.MultiIndex.from_frame(rows[["pool", "rater"]])
-    newcomers = rows[~people.isin(list(known))] if known else rows
-    if clashing := sorted(set(newcomers["rater"]) & set(known.values())):
+    new_raters = rows[~people.isin(list(known))] if known else rows
+    if clashing := sorted(set(new_raters["rater"]) & set(known.values())):
         raise InputError(
             "Nothing was imported. These ids are other raters' pseudonyms: "
             f"{abbreviate_list(clashing)}.",
@@ -27,14 +27,14 @@ def check_newcomers(rows: pd.DataFrame, workspace: Workspace, has_base: bool) ->
         stored = workspace.table("ratings")
         stored = stored[stored["item_id"].isin(rows["item_id"])]
         nameless = [alias for (_, who), alias in known.items() if who == alias]
-        _refuse_copies(stored[stored["rater"].isin(nameless)], newcomers)
+        _refuse_copies(stored[stored["rater"].isin(nameless)], new_raters)
 
 
-def _refuse_copies(inherited: pd.DataFrame, newcomers: pd.DataFrame) -> None:
-    """A release knows its raters only by pseudonym, so their own file looks like new people."""
+def _refuse_copies(inherited: pd.DataFrame, new_raters: pd.DataFrame) -> None:
+    """Refuse copies of a base's ratings. It has only pseudonyms, so its raters' ids look new."""
     inherited = inherited[inherited["status"].eq("ok") & inherited["role"].eq("normal")]
     given = inherited.groupby(["pool", "rater"]).size()
-    equal = inherited.merge(newcomers[[*_ANSWER, "rater"]], on=_ANSWER, suffixes=("", "_new"))
+    equal = inherited.merge(new_raters[[*_ANSWER, "rater"]], on=_ANSWER, suffixes=("", "_new"))
     most = equal.groupby(["pool", "rater", "rater_new"]).size().groupby(["pool", "rater"]).max()
     copied = most.reindex(given.index).ge(given)
     # In a crowd each rater gives too few answers to tell, but nearly all of a pool's do tell.
@@ -51,7 +51,7 @@ def _refuse_copies(inherited: pd.DataFrame, newcomers: pd.DataFrame) -> None:
         )
 
 
-def in_several_pools(workspace: Workspace) -> list[str]:
+def notes_on_shared_raters(workspace: Workspace) -> list[str]:
     """A note on each email in two pools. Other ids, like 1 or A, often start again in each."""
     aliases: dict[str, list[str]] = {}
     for (_, who), alias in pseudonyms(workspace).items():

@@ -1,4 +1,4 @@
-"""What imports set aside, kept for the report so that nothing is counted twice."""
+"""Records what each import set aside, for the report, without counting anything twice."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -11,14 +11,14 @@ from venire.workspace.records.annotation import EXPORT_STAMPS, IMPORTS, ImportRe
 from venire.workspace.store import Workspace
 
 
-def tally_table(
+def record_table_counts(
     workspace: Workspace,
     rows: pd.DataFrame,
     originals: Mapping[str, str],
     set_aside: Mapping[str, int],
     changed: bool,
 ) -> None:
-    """A longer copy of a file replaces the counts of the shorter."""
+    """Record what a table set aside. A longer copy of a file replaces the counts of the shorter."""
     about = [sorted(set(rows[column])) for column in ("round", "pool", "question")]
     content = fingerprint(about, sorted(originals.values()), len(rows), set_aside)
     if workspace.record(IMPORTS, content) and not changed:
@@ -28,7 +28,7 @@ def tally_table(
     _replace(workspace, [source], source, set_aside, _detail(rows))
 
 
-def tally_export(
+def record_export_counts(
     workspace: Workspace,
     read: pd.DataFrame,
     rows: pd.DataFrame,
@@ -36,8 +36,9 @@ def tally_export(
     set_aside: Mapping[str, int],
     pulled: str | None,
 ) -> None:
-    """Exports that share an annotation are of one project, whatever their names and forms.
+    """Record what a Label Studio export set aside, once for each project.
 
+    Exports that share an annotation are of one project, whatever their names and forms.
     A pull sees a whole round, so its counts stand. A file may be older, or of a form that hides
     skips, so it can only raise them.
     """

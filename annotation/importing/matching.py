@@ -12,8 +12,8 @@ from venire._util.errors import InputError, combine_errors, did_you_mean
 from venire._util.images import IMAGE_SUFFIXES
 from venire._util.text import abbreviate_list
 from venire.annotation.assignments.task_text import code_of
-from venire.readers.ratings import RatingFile
-from venire.readers.table import header_key
+from venire.readers.ratings.rating_file import RatingFile
+from venire.readers.table.table import header_key
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
 from venire.study.item_versions import ItemVersion
@@ -148,12 +148,12 @@ def _match_plain(
     pools = problems.resolve(rows[["pool"]], lambda name: _named("pool", name, spec.pools))
     problems.raise_any()
     rows = rows.assign(pool=pools)[rows["question"].notna()]
-    catalogue = _Catalogue(versions)
-    items = problems.resolve(rows[["item"]], catalogue.item_of, "unknown item")
+    index = _VersionIndex(versions)
+    items = problems.resolve(rows[["item"]], index.item_of, "unknown item")
     rows = rows.assign(item_id=items)[items.notna()]
     shown = problems.resolve(
         rows[["item", "item_id", "pool", "question"]],
-        lambda name, item, pool, question: catalogue.shown(
+        lambda name, item, pool, question: index.shown(
             name, item, spec.pools[pool].language, question
         ),
     )
@@ -193,7 +193,7 @@ def _named(kind: str, name: str, known: Iterable[str]) -> str:
     raise InputError(f"The spec has no {kind} '{name}'.", fix=did_you_mean(name, names))
 
 
-class _Catalogue:
+class _VersionIndex:
     """Every version of every item, to be looked up by the id in a rating file."""
 
     def __init__(self, versions: Mapping[str, ItemVersion]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire.annotation.importing.duplicate_raters import check_newcomers
+from venire.annotation.importing.duplicate_raters import check_new_raters
 from venire.annotation.importing.matching import Problems, from_export, value_of
 from venire.annotation.importing.revisions import revise
 from venire.specs.spec import Spec
@@ -19,7 +19,7 @@ _NORM_KEY = ["item_id", "question", "pool", "round", "shown"]
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergeResult:
     table: TableName
     added: pd.DataFrame
     already_there: int
@@ -28,7 +28,7 @@ class Merged:
 
 def merge_ratings(
     spec: Spec, workspace: Workspace, rows: pd.DataFrame, problems: Problems
-) -> Merged:
+) -> MergeResult:
     values = problems.resolve(
         rows[["question", "answer", "value"]],
         lambda name, answer, number: value_of(spec.questions[name], name, answer, number),
@@ -41,7 +41,7 @@ def merge_ratings(
 
     rows = rows.assign(value=values.astype(float))[values.notna()]
     people = list(zip(rows["pool"].tolist(), map(identity, rows["rater"].tolist()), strict=True))
-    check_newcomers(rows.assign(rater=[who for _, who in people]), workspace, bool(spec.base))
+    check_new_raters(rows.assign(rater=[who for _, who in people]), workspace, bool(spec.base))
     aliases = assign_pseudonyms(workspace, set(people))
     rows = rows.assign(rater=[aliases[person] for person in people])
     rows = rows.assign(choice=choice_names(spec, rows))
@@ -55,10 +55,12 @@ def merge_ratings(
     table, added, replaced = revise(workspace.table("ratings"), rows[revisable])
     workspace.save_table("ratings", table)
     added = pd.concat([plain.added, added], ignore_index=True)
-    return Merged("ratings", added, len(rows) - len(added), replaced)
+    return MergeResult("ratings", added, len(rows) - len(added), replaced)
 
 
-def merge_norms(spec: Spec, workspace: Workspace, rows: pd.DataFrame, problems: Problems) -> Merged:
+def merge_norms(
+    spec: Spec, workspace: Workspace, rows: pd.DataFrame, problems: Problems
+) -> MergeResult:
     for name, norms in rows.groupby("question"):
         question = spec.questions[str(name)]
         low, high = question.span
@@ -119,7 +121,7 @@ def _merge(
     workspace: Workspace,
     rows: pd.DataFrame,
     problems: Problems,
-) -> Merged:
+) -> MergeResult:
     stored = workspace.table(table)
     new = rows[[column for column in SCHEMAS[table].columns if column in rows]]
     both = pd.concat([stored.set_axis(np.full(len(stored), -1)), new])
@@ -137,4 +139,4 @@ def _merge(
     added = make_table(table, new[~repeated[len(stored) :]])
     if len(added):
         workspace.save_table(table, pd.concat([stored, added], ignore_index=True))
-    return Merged(table, added, len(new) - len(added))
+    return MergeResult(table, added, len(new) - len(added))

@@ -1,32 +1,27 @@
-"""Take ratings and norms into the workspace: all of a file, or none of it."""
+"""Imports ratings and norms into the workspace: all of a file, or none of it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from venire._util.errors import InputError
 from venire.annotation.assignments.needs import check_round, round_notes
 from venire.annotation.assignments.tasks import record_answered
-from venire.annotation.importing.duplicate_raters import in_several_pools
-from venire.annotation.importing.import_counts import tally_export, tally_table
+from venire.annotation.importing.duplicate_raters import notes_on_shared_raters
+from venire.annotation.importing.import_counts import record_export_counts, record_table_counts
 from venire.annotation.importing.matching import Problems, from_export, match_rows
 from venire.annotation.importing.merging import merge_norms, merge_ratings
 from venire.annotation.label_studio.authorization import screen
-from venire.readers.ratings import (
-    Layout,
-    RatingFile,
-    RatingInput,
-    is_norms,
-    read_norms,
-    read_ratings,
-)
-from venire.readers.ratings.exports import is_task
-from venire.readers.ratings.rating_file import combine
-from venire.readers.table import Records, load, write_csv
+from venire.readers.file_options import RatingOptions
+from venire.readers.inputs import LoadedInput, RatingInput, load_inputs
+from venire.readers.ratings.label_studio_json import is_task
+from venire.readers.ratings.load import read_ratings
+from venire.readers.ratings.norms import is_norms, read_norms
+from venire.readers.ratings.rating_file import RatingFile, combine
+from venire.readers.table.csv_writer import write_csv
+from venire.readers.table.records import Records
 from venire.specs.loader import SpecFile
 from venire.study.build_state import built_items, known_versions, record_versions
 from venire.study.item_versions import shown_now
@@ -37,7 +32,7 @@ from venire.workspace.store import Workspace
 
 @dataclass(frozen=True)
 class ImportResult:
-    """What an import did."""
+    """How many rows an import added, and how many it left out."""
 
     table: str  # "ratings" or "norms"
     round: str  # several are joined by commas
@@ -51,38 +46,37 @@ class ImportResult:
     partial: int = 0  # annotations that leave a question out; their other answers count
 
 
-def for_spec(layout: Layout, file: SpecFile) -> Layout:
+def for_spec(options: RatingOptions, file: SpecFile) -> RatingOptions:
     words = {name: question.words for name, question in file.spec.questions.items()}
-    return replace(layout, questions=tuple(words), words=words)
+    return replace(options, questions=tuple(words), words=words)
 
 
 def import_files(
     file: SpecFile,
     workspace: Workspace,
-    sources: Sequence[RatingInput],
-    layout: Layout,
+    inputs: Sequence[RatingInput],
+    options: RatingOptions,
     round_name: str,
 ) -> ImportResult:
-    layout = for_spec(layout, file)
-    paths = [source.data for source in sources if not isinstance(source.data, pd.DataFrame)]
-    kinds = {is_norms(source.data, layout) for source in sources}
+    options = for_spec(options, file)
+    loaded = load_inputs(inputs, options)
+    kinds = {is_norms(one, options) for one in loaded}
     if len(kinds) > 1:
         fix = "Import the norms and the ratings one after the other."
         raise InputError("Some of these files hold norms, and others single ratings.", fix=fix)
     if True in kinds:
-        named = [
-            (one.data, replace(layout, pool_name=one.pool or layout.pool_name)) for one in sources
-        ]
-        read = combine([read_norms(*arguments) for arguments in named])
+        read = combine([read_norms(one, options) for one in loaded])
     else:
-        read = read_ratings(sources, layout)
+        read = read_ratings(loaded, options)
     originals = {
-        "/".join(path.resolve().parts[-2:]): workspace.put(path.read_bytes()) for path in paths
+        "/".join(one.path.resolve().parts[-2:]): workspace.put(one.raw)
+        for one in loaded
+        if one.path
     }
     with workspace.transaction():
         imported = import_rows(file, workspace, read, round_name, originals)
         if from_export(read.rows).any():
-            mark_answered(workspace, (task for path in paths for task in _tasks_in(path)))
+            _record_answered_tasks(workspace, loaded)
     write_rater_key(workspace)
     return imported
 
@@ -116,14 +110,16 @@ def import_rows(
             raise _nothing_counts(problems)
         if pulled or from_export(read.rows).any():
             whole = round_name if pulled else None
-            tally_export(workspace, read.rows, rows, originals, set_aside, whole)
+            record_export_counts(workspace, read.rows, rows, originals, set_aside, whole)
         else:
-            tally_table(workspace, rows, originals, set_aside, changed=not merged.added.empty)
+            record_table_counts(
+                workspace, rows, originals, set_aside, changed=not merged.added.empty
+            )
 
     rounds = sorted(set(rows["round"])) or [round_name]
     notes += [f"The first {why} is {example}" for why, example in problems.examples.items()]
     notes += [note for name in rounds for note in round_notes(spec, name)]
-    notes += in_several_pools(workspace)
+    notes += notes_on_shared_raters(workspace)
     stale = shown_now(spec, items, merged.added) != merged.added["shown"]
     return ImportResult(
         merged.table,
@@ -139,10 +135,12 @@ def import_rows(
     )
 
 
-def mark_answered(workspace: Workspace, exported: Iterable[Mapping[str, Any]]) -> None:
+def _record_answered_tasks(workspace: Workspace, loaded: Sequence[LoadedInput]) -> None:
     """A skip or an empty submission gives no row, but its task will not be shown again."""
     if known := workspace.records(TASKS):
-        keys = (str(task["data"].get("item")) for task in exported if task.get("annotations"))
+        exports = [one.content.objects for one in loaded if isinstance(one.content, Records)]
+        tasks = (task for export in exports for task in export if is_task(task))
+        keys = (str(task["data"].get("item")) for task in tasks if task.get("annotations"))
         record_answered(workspace, {key: () for key in keys if key in known})
 
 
@@ -151,11 +149,6 @@ def write_rater_key(workspace: Workspace) -> None:
     if people:
         key = pd.DataFrame(people, columns=["pseudonym", "pool", "rater"])
         write_csv(key, workspace.root / "raters.csv")
-
-
-def _tasks_in(path: Path) -> list[dict[str, Any]]:
-    loaded = load(path) if ".json" in "".join(path.suffixes).lower() else None
-    return list(filter(is_task, loaded.objects)) if isinstance(loaded, Records) else []
 
 
 def _partial(rows: pd.DataFrame) -> int:

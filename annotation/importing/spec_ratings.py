@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
 
 from venire._util.errors import InputError
 from venire._util.files import atomic_write
@@ -11,8 +10,8 @@ from venire._util.hashing import file_digest, fingerprint
 from venire._util.text import pluralize
 from venire.annotation.importing.rating_files import import_files
 from venire.providers.hub.datasets import fetch_rows
-from venire.readers.options import Columns, layout_from
-from venire.readers.ratings import RatingInput
+from venire.readers.file_options import RatingOptions
+from venire.readers.inputs import RatingInput
 from venire.specs.hub import RatingSource
 from venire.specs.loader import SpecFile
 from venire.tables import TableName
@@ -68,15 +67,15 @@ def _states(file: SpecFile) -> dict[str, str | None]:
 
 
 def _withdraw(workspace: Workspace) -> None:
-    """Nothing is lost: the workspace keeps every file that it has imported."""
+    """Remove the rows that came from the spec. The workspace keeps the files that they were in."""
     for name in _TABLES:
         if _MARK in (rows := workspace.table(name)):
             workspace.save_table(name, rows[rows[_MARK].isna()].reset_index(drop=True))
 
 
 def _import(file: SpecFile, source: RatingSource, path: Path, workspace: Workspace) -> list[str]:
-    columns = cast(Columns, source.columns.model_dump(exclude_defaults=True))
-    done = import_files(file, workspace, [RatingInput(path)], layout_from(columns), source.round)
+    options = RatingOptions.from_keywords(source.columns.model_dump())
+    done = import_files(file, workspace, [RatingInput(path)], options, source.round)
     if done.added:
         name: TableName = "norms" if done.table == "norms" else "ratings"
         rows = workspace.table(name)

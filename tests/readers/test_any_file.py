@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 from tests.support.mutations import damaged, examples, mutated
 from tests.support.oversized import ods, parquet, xlsx
+from tests.support.reading import read_norms, read_ratings
 from venire import InputError
-from venire.readers.judgments import JudgmentLayout, read_judgments
-from venire.readers.ratings import Layout, read_norms, read_ratings
+from venire.readers.file_options import JudgmentOptions, RatingOptions
+from venire.readers.judgments.load import read_judgments
 
 EXPORTS = Path(__file__).parents[1] / "fixtures" / "label-studio-exports"
 NAMES = ("us.json", "stars.json", "us.snapshot-expanded.json", "cn.min.json", "stars.min.json")
@@ -46,7 +47,7 @@ def written(folder, content, name="r.json"):
 
 def check_ratings(path):
     with suppress(InputError):
-        file = read_ratings([path], Layout())
+        file = read_ratings([path], RatingOptions())
         assert (file.rows[["item", "answer"]] != "").all().all()
         assert not np.isinf(file.rows["value"]).any()
         assert file.where(file.rows.index[-1]).encode().startswith(path.name.encode())
@@ -82,7 +83,7 @@ def test_a_damaged_file_gives_ratings_or_an_input_error(tmp_path, data):
 @given(mutated(NORMS))
 def test_any_norms_are_sound_or_refused(tmp_path, data):
     with suppress(InputError):
-        rows = read_norms(written(tmp_path, data), Layout()).rows
+        rows = read_norms(written(tmp_path, data), RatingOptions()).rows
         assert (np.isfinite(rows["mean"]) & rows["sd"].ge(0) & rows["n"].ge(1)).all()
 
 
@@ -90,14 +91,14 @@ def test_any_norms_are_sound_or_refused(tmp_path, data):
 @given(mutated(JUDGMENTS), st.sampled_from([None, (0, 1)]))
 def test_any_judgments_have_a_value_or_a_reason_or_are_refused(tmp_path, data, scale):
     with suppress(InputError):
-        layout = JudgmentLayout(scale=scale)
-        rows = read_judgments(written(tmp_path, data), layout, QUESTIONS).judgments
+        options = JudgmentOptions(judge_scale=scale)
+        rows = read_judgments(written(tmp_path, data), options, QUESTIONS).judgments
         assert np.isfinite(rows["value"]).equals(rows["outcome"].eq("ok"))
 
 
 def test_a_judges_question_is_matched_as_a_raters_is(tmp_path):
     rows = [JUDGE | {"item": name, "question": name} for name in ("fit.", "ｆｉｔ", "FIT")]
-    read = read_judgments(written(tmp_path, rows), JudgmentLayout(), QUESTIONS)
+    read = read_judgments(written(tmp_path, rows), JudgmentOptions(), QUESTIONS)
     assert set(read.judgments["question"]) == {"fit"}
 
 
@@ -131,8 +132,8 @@ def test_ratings_and_judgments_read_back_from_every_format(tmp_path, scores, wri
     rows = sorted((item, rater, quarters / 4) for (item, rater), quarters in scores.items())
     frame = pd.DataFrame(rows, columns=["item", "rater", "value"])
     path = written(tmp_path, write(frame), "r")
-    found = read_ratings([path], Layout()).rows[["item", "rater", "value"]]
+    found = read_ratings([path], RatingOptions()).rows[["item", "rater", "value"]]
     assert sorted(found.itertuples(index=False, name=None)) == rows
     if write is not as_export:
-        found = read_judgments(path, JudgmentLayout(judge="rater"), {}).judgments
+        found = read_judgments(path, JudgmentOptions(judge="rater"), {}).judgments
         assert list(zip(found["item_id"], found["judge"], found["value"], strict=True)) == rows

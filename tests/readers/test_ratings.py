@@ -7,8 +7,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.support.reading import is_norms, read_norms, read_ratings
 from venire._util.errors import InputError
-from venire.readers.ratings import Layout, RatingInput, is_norms, read_norms, read_ratings
+from venire.readers.file_options import RatingOptions
+from venire.readers.inputs import RatingInput
 
 
 @pytest.fixture
@@ -22,7 +24,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def read(write):
-    return lambda text, **flags: read_ratings([write(text)], Layout(**flags))
+    return lambda text, **flags: read_ratings([write(text)], RatingOptions(**flags))
 
 
 def listed(file, columns="item rater value"):
@@ -49,13 +51,13 @@ SHAPES = {
     "long": ("item,rater,question,value\na,r1,fit,1\na,r2,fit,2\nb,r1,fit,3\na,r1,joy,4\n", {}),
     "flags": (
         "pic,who,q,x\na,r1,fit,1\na,r2,fit,2\nb,r1,fit,3\na,r1,joy,4\n",
-        {"item": "pic", "rater": "who", "question": "q", "values": ("x",)},
+        {"item": "pic", "rater": "who", "question": "q", "value": ("x",)},
     ),
     "common names": (
         "item_id,WorkerId,question,rating\na,r1,Fit,1\na,r2,fit,2\nb,r1,fit,3\na,r1,joy,4\n",
         {},
     ),
-    "questions": ("item,rater,Fit,Joy\na,r1,1,4\na,r2,2,\nb,r1,3,\n", {"values": ("fit", "joy")}),
+    "questions": ("item,rater,Fit,Joy\na,r1,1,4\na,r2,2,\nb,r1,3,\n", {"value": ("fit", "joy")}),
     "the spec's questions": (
         "item,rater,Fit,age,Joy\na,r1,1,30,4\na,r2,2,41,\nb,r1,3,30,\n",
         {"questions": ("fit", "joy", "other")},
@@ -63,17 +65,17 @@ SHAPES = {
     "raters": ("item,question,r1,r2,mean\na,fit,1,2,1.5\nb,fit,3,,3\na,joy,4,,4\n", {}),
     "raters by question": (
         "pic,r1_fit,r2_fit,r1_joy\na,1,2,4\nb,3,,\n",
-        {"values": ("fit", "joy")},
+        {"value": ("fit", "joy")},
     ),
     "items": ("rater,a_fit,b_fit,a [Joy]\nr1,1,3,4\nr2,2,,\n", {"questions": ("fit", "joy")}),
     "a form's grids": (
         "Timestamp,Email Address,fit [a],fit [b],joy [a]\n1/2 9:00,r1,1,3,4\n1/2 9:05,r2,2,,\n",
-        {"values": ("fit", "joy")},
+        {"value": ("fit", "joy")},
     ),
     "lists": (
         '{"item": "a", "rater": ["r1", "r2"], "fit": [1, 2], "joy": [4, null]}\n'
         '{"item": "b", "rater": ["r1"], "fit": [3]}',
-        {"values": ("fit", "joy")},
+        {"value": ("fit", "joy")},
     ),
 }
 
@@ -111,7 +113,7 @@ def test_rows_are_the_items_where_no_column_names_them(read, header, shape):
 
 
 def test_a_pattern_picks_columns(read):
-    file = read("item,s_ann,s_bo,width\na,1,2,3\n", shape="raters", values=("s_*",))
+    file = read("item,s_ann,s_bo,width\na,1,2,3\n", shape="raters", value=("s_*",))
     assert listed(file) == [("a", "s_ann", 1), ("a", "s_bo", 2)]
 
 
@@ -133,7 +135,7 @@ def test_qualtrics_needs_no_flags(read):
 
 def test_anonymous_respondents_of_two_forms_stay_apart(write):
     form = "Timestamp,a,b\n2026/01/02 9:00,1,2\n2026/01/02 9:00,3,4\n"
-    file = read_ratings([write(form, "x.csv"), write(form, "y.csv")], Layout())
+    file = read_ratings([write(form, "x.csv"), write(form, "y.csv")], RatingOptions())
     assert file.rows["rater"].nunique() == 4
     assert len(file.rows) == 8
 
@@ -205,10 +207,10 @@ def test_conflicting_repeats_name_both_rows_even_across_files(write):
     first = write("item,rater,value\na,x,4\nb,x,1\n", "one.csv")
     second = write("item,rater,value\nb,x,2\na,x,5\n", "two.csv")
     with pytest.raises(InputError, match="2 problems") as caught:
-        read_ratings([first, second], Layout())
+        read_ratings([first, second], RatingOptions())
     assert "one.csv, row 3 and two.csv, row 2" in str(caught.value)
     file = read_ratings(
-        [RatingInput.parse(f"us={first}"), RatingInput.parse(f"cn={second}")], Layout()
+        [RatingInput.parse(f"us={first}"), RatingInput.parse(f"cn={second}")], RatingOptions()
     )
     assert listed(file, "pool value") == [("cn", 2), ("cn", 5), ("us", 1), ("us", 4)]
 
@@ -230,7 +232,7 @@ def test_two_columns_can_name_an_item(read):
 
 def test_an_items_own_question_is_no_scale(read):
     rows = "".join(f"{n},x,What is {n}?,1\n" for n in range(30))
-    file = read("item,rater,question,score\n" + rows, values=("score",))
+    file = read("item,rater,question,score\n" + rows, value=("score",))
     assert list(file.rows["question"].cat.categories) == ["score"]
 
 
@@ -239,7 +241,7 @@ def test_a_dataframe_reads_like_a_file():
         {"item": [7.0, 8.0, 9.0], "rater": pd.Categorical(["x"] * 3), "value": [0.1, None, 3]}
     ).astype({"value": "float32"})
     for source in (frame, frame.set_index("item")):
-        file = read_ratings([source], Layout(pool_name="us", question_name="fit"))
+        file = read_ratings([source], RatingOptions(pool_name="us", question_name="fit"))
         assert listed(file, "item pool question value") == [
             ("7", "us", "fit", 0.1),
             ("9", "us", "fit", 3),
@@ -313,9 +315,9 @@ def test_long_norms_need_no_flags(write):
     path = write(
         "Item;Question;Pool;Mean;SD;N\na;fit;us;2,5;1;1.200\nb;fit;us;3;;1\nc;fit;us;NA;NA;0\n"
     )
-    assert is_norms(path, Layout())
-    assert not is_norms(write(answers("1"), "other.csv"), Layout())
-    file = read_norms(path, Layout())
+    assert is_norms(path, RatingOptions())
+    assert not is_norms(write(answers("1"), "other.csv"), RatingOptions())
+    file = read_norms(path, RatingOptions())
     assert listed(file, "item question pool mean sd n") == [
         ("a", "fit", "us", 2.5, 1, 1200),
         ("b", "fit", "us", 3, 0, 1),
@@ -332,7 +334,7 @@ def test_long_norms_need_no_flags(write):
 )
 def test_impossible_norms_are_refused(write, rows, message):
     with pytest.raises(InputError, match=message):
-        read_norms(write("item,mean,sd,n\n" + rows), Layout())
+        read_norms(write("item,mean,sd,n\n" + rows), RatingOptions())
 
 
 def test_bass_norms_give_the_published_correlation(public_data):
@@ -340,7 +342,7 @@ def test_bass_norms_give_the_published_correlation(public_data):
     us, cn = (
         read_norms(
             path,
-            Layout(
+            RatingOptions(
                 item="file_name",
                 mean=f"val_mean_{p}",
                 sd=f"val_sd_{p}",
@@ -357,21 +359,21 @@ def test_bass_norms_give_the_published_correlation(public_data):
 def test_public_files_read_as_pandas_reads_them(public_data):
     path = public_data("music-emotion") / "data_ratings.all.csv"
     questions = tuple(json.loads(path.with_name("expected.json").read_text())["emotions"])
-    layout = Layout(item="excerpt", rater="user", pool="language", values=questions)
-    rows = read_ratings([path], layout).rows
+    options = RatingOptions(item="excerpt", rater="user", pool="language", value=questions)
+    rows = read_ratings([path], options).rows
     expected = pd.read_csv(path).groupby("language")[list(questions)].sum().stack()
     assert rows.groupby(["pool", "question"])["value"].sum().to_dict() == expected.to_dict()
 
     tables = public_data("reference-values")
-    assert len(read_ratings([tables / "cac.raw4raters.csv"], Layout()).rows) == 41
-    counts = read_ratings([tables / "distrib.6raters.csv"], Layout(shape="counts")).rows
+    assert len(read_ratings([tables / "cac.raw4raters.csv"], RatingOptions()).rows) == 41
+    counts = read_ratings([tables / "distrib.6raters.csv"], RatingOptions(shape="counts")).rows
     assert counts["item"].value_counts().tolist() == [6] * 15
 
 
 def test_a_word_in_the_order_is_an_answer_among_words_alone(read):
     text = "item,rater,region,fit\na,x,NA,NA\na,y,EU,2\nb,x,N/A,3\n"
-    asked = {"values": ("region", "fit"), "order": ("NA", "EU")}
+    asked = {"value": ("region", "fit"), "order": ("NA", "EU")}
     kept = [("fit", "2"), ("fit", "3"), ("region", "EU")]
     assert listed(read(text, **asked), "question answer") == [*kept, ("region", "NA")]
     assert listed(read(text, **asked, missing=("na",)), "question answer") == kept
-    assert "--order is kept" in " ".join(read(text, values=("region",)).notes)
+    assert "--order is kept" in " ".join(read(text, value=("region",)).notes)

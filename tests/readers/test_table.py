@@ -11,7 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from venire._util.errors import InputError
-from venire.readers.table import Table, parse_numbers, read_table, write_csv
+from venire.readers.table import read_table, write_csv
+from venire.readers.table.numbers import parse_numbers
+from venire.readers.table.table import Table
 
 CLEAN = "item,rater,value\n007,NA,4\n1e3,b,2\n"
 HEADER = ["item", "rater", "value"]
@@ -292,9 +294,11 @@ def test_any_bytes_give_a_table_or_an_input_error(read, data, name):
 def test_reading_a_csv_imports_nothing_heavy(tmp_path):
     (tmp_path / "t.csv").write_text(CLEAN)
     script = (
-        "import sys, pathlib; from venire.readers.ratings import Layout, read_ratings;"
-        "read_ratings([pathlib.Path('t.csv')], Layout()); print(*sys.modules)"
+        "import sys; from venire.readers import file_options, inputs, ratings;"
+        "options = file_options.RatingOptions();"
+        "loaded = inputs.load_inputs(inputs.parse_inputs('t.csv'), options);"
+        "ratings.load.read_ratings(loaded, options); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    heavy = {"pandera", "scipy", "python_calamine", "openpyxl", "charset_normalizer"}
+    heavy = {"pandera", "scipy", "python_calamine", "openpyxl", "chardet"}
     assert heavy.isdisjoint(modules.split())

@@ -1,4 +1,4 @@
-"""From the answers in a file with no spec to the numbers that statistics take."""
+"""Codes the answers in a file with no spec as numbers, and infers their level of measurement."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,12 +8,12 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
-from venire.readers.ratings import RatingFile
+from venire.readers.ratings.rating_file import RatingFile
 from venire.validation.stats.estimates import Level
 
 
 @dataclass(frozen=True)
-class Scored:
+class CodedAnswers:
     values: pd.Series
     level: Level
     scale: tuple[float, float] | None
@@ -21,29 +21,29 @@ class Scored:
     notes: tuple[str, ...] = ()
 
 
-def scored(
-    read: RatingFile,
+def code_answers(
+    file: RatingFile,
     name: str,
     rows: pd.DataFrame,
     level: Level | None,
     scale: tuple[float, float] | None,
     order: Sequence[str],
-) -> Scored:
+) -> CodedAnswers:
     """One question's answers. `order` lists answers in words, from the lowest."""
     if not rows["value"].isna().any():
-        return _numbers(read, name, rows["value"], level, scale)
+        return _numbers(file, name, rows["value"], level, scale)
     texts, wordy = rows["answer"].astype("str"), rows["value"].isna()
     percent = pd.to_numeric(texts.str.extract(r"^(-?[\d.]+) ?%$")[0], errors="coerce")
     if percent.notna().all():
-        return _numbers(read, name, percent, level, scale)
+        return _numbers(file, name, percent, level, scale)
     places = texts.str.casefold().map({word.casefold(): n for n, word in enumerate(order, 1)})
     if places.notna().all():
         names = {float(n): word for n, word in enumerate(order, 1)}
-        return Scored(places.astype(float), level or "ordinal", (1, len(order)), names)
+        return CodedAnswers(places.astype(float), level or "ordinal", (1, len(order)), names)
     if places.notna().any():
         row = places.index[places.isna()][0]
         what = f"The answer '{texts[row]}' to {name} is not in --order."
-        raise InputError(what, read.where(row), f"{did_you_mean(texts[row], order)} Or add it.")
+        raise InputError(what, file.where(row), f"{did_you_mean(texts[row], order)} Or add it.")
 
     texts = texts.where(wordy, rows["value"].map("{:g}".format))
     codes, words = pd.factorize(texts, sort=True)
@@ -51,7 +51,7 @@ def scored(
     if level != "nominal" and not (wordy.all() and (level is None or len(words) <= 2)):
         raise InputError(
             f"The answer '{texts[wordy].iloc[0]}' to {name} is not a number.",
-            where=read.where(rows.index[wordy][0]),
+            where=file.where(rows.index[wordy][0]),
             fix=f"Correct it, or pass --missing '{texts[wordy].iloc[0]}' if it means no answer. "
             "List ordered words with --order, or pass --level nominal.",
         )
@@ -60,22 +60,22 @@ def scored(
         "list them from the lowest: --order WORD --order WORD ..."
     )
     notes = (note,) if level is None and len(words) > 2 else ()
-    return Scored(
+    return CodedAnswers(
         pd.Series(codes, rows.index, float), "nominal", None, dict(enumerate(words)), notes
     )
 
 
 def _numbers(
-    read: RatingFile,
+    file: RatingFile,
     name: str,
     values: pd.Series,
     level: Level | None,
     scale: tuple[float, float] | None,
-) -> Scored:
+) -> CodedAnswers:
     if scale and (outside := ~values.between(*scale)).any():
         raise InputError(
             f"The answer {values[outside].iloc[0]:g} lies outside {scale[0]:g} to {scale[1]:g}.",
-            where=read.where(values.index[outside][0]),
+            where=file.where(values.index[outside][0]),
             fix="Correct it or the scale, or name it with --missing.",
         )
     far = [] if scale or level == "nominal" else _far_off(values)
@@ -83,7 +83,7 @@ def _numbers(
         f"Some answers to {name} lie far from the rest: {abbreviate_list(far)}. --missing sets one "
         "aside."
     )
-    return Scored(values, level or "ordinal", scale, notes=(note,) if far else ())
+    return CodedAnswers(values, level or "ordinal", scale, notes=(note,) if far else ())
 
 
 def _far_off(values: pd.Series) -> list[str]:

@@ -1,16 +1,17 @@
-"""What judges are audited against: a study's tables, or a person's rating files."""
+"""What judges are audited against: a study's tables, or a user's rating files."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
-from venire.api.file_agreement import ONLY_POOL, AgreementResult, agreement_in_files
-from venire.readers.ratings import Layout, RatingInput, is_norms, read_norms
+from venire.api.file_agreement import AgreementResult, agreement_in_files, agreement_in_norms
+from venire.readers.file_options import RatingOptions
+from venire.readers.inputs import LoadedInput
+from venire.readers.judgments.load import JudgmentFile
+from venire.readers.ratings.norms import is_norms
 from venire.study.study import Study
-from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.agreement.questions import QuestionAgreement, question_agreements
 from venire.validation.audits.all_audits import AuditInputs
 from venire.validation.audits.scales import Scale
@@ -18,12 +19,11 @@ from venire.validation.audits.scales import Scale
 _AREAS = {"under 1%": 0.01, "1% to 5%": 0.05, "over 5%": 1}  # of the image, changed by an edit
 
 
-def evidence_in_study(study: Study, by: Sequence[str], seed: int | None) -> AuditInputs:
-    findings = question_agreements(study)
-    facets = {name: _facet(study, findings, name) for name in by}
+def study_audit_inputs(study: Study, by: Sequence[str], seed: int) -> AuditInputs:
+    agreements = question_agreements(study)
+    facets = {name: _facet(study, agreements, name) for name in by}
     if study.items["split"].nunique() > 1:
         facets["split"] = study.column("split")
-    seed = study.spec.seed if seed is None else seed
     probes = study.tables["probes"].set_index("probe_id")
     area = pd.cut(probes["changed_area"], [-1, *_AREAS.values()], labels=list(_AREAS))
     probes = probes.assign(area=area, **{"edit and size": probes["edit"] + ", " + probes["size"]})
@@ -31,18 +31,20 @@ def evidence_in_study(study: Study, by: Sequence[str], seed: int | None) -> Audi
     return AuditInputs(
         {
             name: replace(f, facets={**f.facets, **facets}, seed=seed)
-            for name, f in findings.items()
+            for name, f in agreements.items()
         },
         probes[["group_id", *(s for s in splits if s == "edit" or probes[s].nunique() > 1)]],
         study.tables["triplets"].set_index("triplet_id"),
     )
 
 
-def _facet(study: Study, findings: dict[str, QuestionAgreement], name: str) -> pd.Series:
+def _facet(study: Study, agreements: dict[str, QuestionAgreement], name: str) -> pd.Series:
     """A column of the items, or a question, whose mean over the pools is rounded."""
-    ordered = [question for question, found in findings.items() if found.answers.level != "nominal"]
+    ordered = [
+        question for question, found in agreements.items() if found.answers.level != "nominal"
+    ]
     if name in ordered:
-        return findings[name].means.mean(axis=1).round().add(0).map("{:g}".format)
+        return agreements[name].means.mean(axis=1).round().add(0).map("{:g}".format)
     columns = [column for column in study.items.columns if column not in ("item_id", "image")]
     if name not in columns:
         fix = did_you_mean(name, [*columns, *ordered])
@@ -50,35 +52,41 @@ def _facet(study: Study, findings: dict[str, QuestionAgreement], name: str) -> p
     return study.column(name)
 
 
-def evidence_in_files(
-    sources: Sequence[RatingInput],
-    layout: Layout,
-    level: str | None,
+def rated_questions(
+    inputs: Sequence[LoadedInput],
+    options: RatingOptions,
     scale: Scale | None,
     seed: int,
 ) -> AgreementResult:
-    if not sources:
+    """The agreement in these rating files, or in one file of norms."""
+    if not inputs:
         return AgreementResult({}, {}, ())
-    path = sources[0].data
-    if len(sources) > 1 or not isinstance(path, Path) or not _holds_norms(path, layout):
-        return agreement_in_files(sources, layout, level, scale, seed)
-    read = read_norms(path, replace(layout, pool_name=sources[0].pool or layout.pool_name))
-    rows = read.rows.astype(dict.fromkeys(read.rows.select_dtypes("category").columns, "str"))
-    rows = rows.rename(columns={"item": "item_id"}).replace({"pool": {"": ONLY_POOL}})
-    labels = rows.drop_duplicates("item_id").set_index("item_id").replace("", None)
-    facets = {name: labels[name] for name in (*layout.by, "category", "variant") if name in labels}
-    nobody = pd.DataFrame({"item_id": [], "pool": [], "value": []})
-    questions = {}
-    for name, norms in rows.groupby("question", sort=False):
-        answers = QuestionData(nobody, "interval", norms, labels.get("cluster"), scale)
-        questions[str(name)] = QuestionAgreement(
-            answers, agreement(answers, seed=seed), facets, seed=seed
-        )
-    return AgreementResult(questions, read.set_aside, read.notes)
-
-
-def _holds_norms(path: Path, layout: Layout) -> bool:
     try:
-        return is_norms(path, layout)
+        norms = len(inputs) == 1 and inputs[0].path is not None and is_norms(inputs[0], options)
     except InputError:  # no plain table: the reader of ratings knows more forms, or says why not
-        return False
+        norms = False
+    if norms:
+        return agreement_in_norms(inputs[0], options, scale, seed)
+    return agreement_in_files(inputs, options, scale, seed)
+
+
+def file_audit_inputs(rated: AgreementResult, files: Sequence[JudgmentFile]) -> AuditInputs:
+    """Without a study, all that is known of probes and triplets is what the judgments say."""
+    content = pd.concat([file.content for file in files]).groupby(level=0).first()
+    return AuditInputs(rated.questions, content, content[["group_id"]].assign(fact_choices=None))
+
+
+def join_judgments(stored: pd.DataFrame, files: Sequence[JudgmentFile]) -> pd.DataFrame:
+    """One table, in which the files' rows are `foreign`. No two sources may overlap."""
+    tables = [stored, *(file.judgments for file in files)]
+    rows = pd.concat([table.assign(file=n) for n, table in enumerate(tables)], ignore_index=True)
+    key = ["judge", "condition", "question", "item_id"]
+    distinct = rows.drop_duplicates([*key, "file"]) if rows["file"].nunique() > 1 else rows[:0]
+    if (twice := distinct.duplicated(key)).any():
+        first = distinct[twice].iloc[0]
+        raise InputError(
+            f"Two sources hold scores of '{first['judge']}' under '{first['condition']}'.",
+            f"item '{first['item_id']}'",
+            "Give each file once, and give each run its own judge or condition.",
+        )
+    return rows.assign(foreign=rows["file"] > 0)

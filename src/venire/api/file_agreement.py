@@ -1,4 +1,4 @@
-"""Agreement in rating files that come with no spec."""
+"""Inter-rater reliability from files of ratings or norms that come with no spec."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,9 +9,14 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.progress import progress
-from venire.api.answer_coding import Scored, scored
-from venire.readers.ratings import Layout, RatingFile, RatingInput, read_ratings
-from venire.readers.ratings.rating_file import coded, in_use, renamed
+from venire.api.answer_coding import CodedAnswers, code_answers
+from venire.readers.columns import CARRIED
+from venire.readers.file_options import RatingOptions
+from venire.readers.inputs import LoadedInput
+from venire.readers.ratings.load import read_ratings
+from venire.readers.ratings.norms import read_norms
+from venire.readers.ratings.rating_file import RatingFile
+from venire.readers.table.categoricals import coded, in_use, renamed
 from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.agreement.questions import QuestionAgreement
 from venire.validation.stats.estimates import Level
@@ -21,10 +26,17 @@ ONLY_POOL = "all"
 
 @dataclass(frozen=True)
 class AgreementResult:
-    """Agreement on each question of some rating files."""
+    """The result of `venire.agree`.
+
+    Attributes:
+        questions: The agreement within and between pools, by question.
+        set_aside: How many answers were left out, by reason.
+        notes: What was assumed about the files.
+        report: The HTML report, if one was written.
+    """
 
     questions: dict[str, QuestionAgreement]
-    set_aside: dict[str, int]  # by reason
+    set_aside: dict[str, int]
     notes: tuple[str, ...]
     report: Path | None = None
 
@@ -39,21 +51,22 @@ class AgreementResult:
 
 
 def agreement_in_files(
-    sources: Sequence[RatingInput],
-    layout: Layout,
-    level: str | None,
+    inputs: Sequence[LoadedInput],
+    options: RatingOptions,
     scale: tuple[float, float] | None,
     seed: int,
 ) -> AgreementResult:
-    read = read_ratings(sources, layout)
-    if "flag" in read.rows:
-        read = read.without(read.rows["flag"].eq("overwritten").to_numpy(), "overwritten")
-    facets = _facets(read, layout.by)
-    questions, notes = {}, list(read.notes)
-    with progress("Computing agreement", len(in_use(coded(read.rows, "question")))) as advance:
-        for name, rows in _by_question(read):
-            numbers = scored(read, name, rows, _checked_level(level), scale, layout.order)
-            answers = _answers(rows, numbers)
+    file = read_ratings(inputs, options)
+    if "flag" in file.rows:
+        file = file.without(file.rows["flag"].eq("overwritten").to_numpy(), "overwritten")
+    facets = _facets(file, options.by)
+    questions, notes = {}, list(file.notes)
+    with progress("Computing agreement", len(in_use(coded(file.rows, "question")))) as advance:
+        for name, rows in _by_question(file):
+            numbers = code_answers(
+                file, name, rows, _checked_level(options.level), scale, options.order
+            )
+            answers = _question_data(rows, numbers)
             notes += numbers.notes
             questions[name] = QuestionAgreement(
                 answers,
@@ -63,7 +76,25 @@ def agreement_in_files(
                 seed=seed,
             )
             advance()
-    return AgreementResult(questions, read.set_aside, tuple(notes))
+    return AgreementResult(questions, file.set_aside, tuple(notes))
+
+
+def agreement_in_norms(
+    loaded: LoadedInput, options: RatingOptions, scale: tuple[float, float] | None, seed: int
+) -> AgreementResult:
+    file = read_norms(loaded, options)
+    rows = file.rows.astype(dict.fromkeys(file.rows.select_dtypes("category").columns, "str"))
+    rows = rows.rename(columns={"item": "item_id"}).replace({"pool": {"": ONLY_POOL}})
+    labels = rows.drop_duplicates("item_id").set_index("item_id").replace("", None)
+    facets = {name: labels[name] for name in (*options.by, *CARRIED) if name in labels}
+    no_ratings = pd.DataFrame({"item_id": [], "pool": [], "value": []})
+    questions = {}
+    for name, norms in rows.groupby("question", sort=False):
+        answers = QuestionData(no_ratings, "interval", norms, labels.get("cluster"), scale)
+        questions[str(name)] = QuestionAgreement(
+            answers, agreement(answers, seed=seed), facets, seed=seed
+        )
+    return AgreementResult(questions, file.set_aside, file.notes)
 
 
 def _checked_level(level: str | None) -> Level | None:
@@ -73,16 +104,16 @@ def _checked_level(level: str | None) -> Level | None:
     return next((known for known in levels if known == level), None)
 
 
-def _by_question(read: RatingFile) -> Iterator[tuple[str, pd.DataFrame]]:
-    questions = coded(read.rows, "question")
+def _by_question(file: RatingFile) -> Iterator[tuple[str, pd.DataFrame]]:
+    questions = coded(file.rows, "question")
     if len(questions.categories) == 1:
-        yield questions.categories[0], read.rows
+        yield questions.categories[0], file.rows
         return
-    for name, rows in read.rows.groupby("question", observed=True, sort=False):
+    for name, rows in file.rows.groupby("question", observed=True, sort=False):
         yield str(name), rows
 
 
-def _answers(rows: pd.DataFrame, numbers: Scored) -> QuestionData:
+def _question_data(rows: pd.DataFrame, numbers: CodedAnswers) -> QuestionData:
     pools, raters = coded(rows, "pool"), coded(rows, "rater")
     ratings = pd.DataFrame(
         {
@@ -98,19 +129,19 @@ def _answers(rows: pd.DataFrame, numbers: Scored) -> QuestionData:
     return QuestionData(ratings, numbers.level, groups=groups, scale=numbers.scale, pools=order)
 
 
-def _facets(read: RatingFile, asked: Sequence[str]) -> list[str]:
+def _facets(file: RatingFile, asked: Sequence[str]) -> list[str]:
     """The columns to split by. One that varies within an item cannot be used."""
     facets = []
-    for name in dict.fromkeys((*asked, "category", "variant")):
-        if name not in read.rows:
+    for name in dict.fromkeys((*asked, *CARRIED)):
+        if name not in file.rows:
             continue
-        labelled = read.rows.loc[read.rows[name].ne(""), ["item", name]].drop_duplicates()
+        labelled = file.rows.loc[file.rows[name].ne(""), ["item", name]].drop_duplicates()
         if not (twice := labelled["item"].duplicated()).any():
             facets.append(name)
         elif name in asked:
             raise InputError(
                 f"--by splits items, and '{labelled['item'][twice].iloc[0]}' varies in {name}.",
-                where=read.where(labelled.index[twice][0]),
+                where=file.where(labelled.index[twice][0]),
                 fix=f"To compare groups of raters, pass --pool {name}.",
             )
     return facets

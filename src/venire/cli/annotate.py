@@ -1,13 +1,16 @@
 """Commands that send items out to be rated, and take the ratings in."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import venire
 from venire._util.text import pluralize
-from venire.cli import annotate_rounds, columns
+from venire.cli import annotate_rounds
+from venire.cli.files import Files
+from venire.cli.options import with_flags
 from venire.cli.output import Json, SpecPath, new_app, print_json, say, show_next, show_notes
+from venire.readers.file_options import FileOptions, ImportOptions
 
 if TYPE_CHECKING:
     from venire.annotation.importing.rating_files import ImportResult
@@ -34,49 +37,12 @@ def pull(
 
 
 @app.command("import")
+@with_flags(FileOptions, ImportOptions)
 def import_(
-    spec: SpecPath,
-    files: columns.Files,
-    round: Round = "main",
-    item: columns.Item = None,
-    rater: columns.Rater = None,
-    pool: columns.Pool = None,
-    question: columns.Question = None,
-    value: columns.Value = None,
-    missing: columns.Missing = None,
-    repeats: columns.Repeats = None,
-    shape: columns.Shape = None,
-    sheet: columns.Sheet = None,
-    pool_name: Annotated[
-        str | None, Option(metavar="NAME", help="The pool, if the file does not say.")
-    ] = None,
-    question_name: Annotated[
-        str | None, Option(metavar="NAME", help="The question, if the file does not say.")
-    ] = None,
-    mean: Annotated[str | None, Option("--mean", metavar="COL", help="Norms: the means.")] = None,
-    sd: Annotated[str | None, Option("--sd", metavar="COL", help="Norms: the SDs.")] = None,
-    n: Annotated[str | None, Option("--n", metavar="COL", help="Norms: the counts.")] = None,
-    json: Json = False,
+    spec: SpecPath, files: Files, round: Round = "main", *, json: Json = False, **options: Any
 ) -> None:
     """Import ratings, or published norms, from files."""
-    imported = venire.Benchmark(spec).annotate.import_ratings(
-        files,
-        round=round,
-        item=item,
-        rater=rater,
-        pool=pool,
-        question=question,
-        value=value,
-        missing=missing,
-        repeats=repeats,
-        shape=shape,
-        sheet=sheet,
-        pool_name=pool_name,
-        question_name=question_name,
-        mean=mean,
-        sd=sd,
-        n=n,
-    )
+    imported = venire.Benchmark(spec).annotate.import_ratings(files, round=round, **options)
     if json:
         print_json(imported)
         return

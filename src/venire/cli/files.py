@@ -1,14 +1,15 @@
-"""Commands that work on a person's own files, with no spec."""
+"""Commands that work on a user's own files, with no spec."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import venire
-from venire.cli import columns
+from venire.cli.options import with_flags
 from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
+from venire.readers.file_options import AnalysisOptions, FileOptions
 
 if TYPE_CHECKING:
     from venire.validation.agreement.pools import Agreement
@@ -16,65 +17,45 @@ if TYPE_CHECKING:
 
 app = new_app()
 Seed = Annotated[int, Option(metavar="N", min=0, help="For resampling and simulation.")]
+Files = Annotated[
+    list[str],
+    Argument(
+        metavar="FILE...",
+        help="CSV, TSV, Excel, JSON Lines, Parquet or Label Studio exports. Write POOL=FILE to "
+        "put a whole file in a pool.",
+    ),
+]
 LISTED = 10  # items and raters
 
 
 @app.command()
+@with_flags(FileOptions, AnalysisOptions)
 def agree(
-    files: columns.Files,
-    item: columns.Item = None,
-    rater: columns.Rater = None,
-    pool: columns.Pool = None,
-    value: columns.Value = None,
-    question: columns.Question = None,
-    level: columns.Level = None,
-    missing: columns.Missing = None,
-    cluster: columns.Cluster = None,
-    by: columns.By = None,
+    files: Files,
+    *,
     scale: Annotated[
         tuple[float, float] | None,
         Option(metavar="LOW HIGH", help="The answers on offer. Default: those given."),
     ] = None,
-    order: columns.Order = None,
-    repeats: columns.Repeats = None,
-    shape: columns.Shape = None,
-    sheet: columns.Sheet = None,
     details: Annotated[
         bool, Option("--details", help="Show contested items and each rater's effect.")
     ] = False,
     report: Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")] = None,
     seed: Seed = 0,
     json: Json = False,
+    **options: Any,
 ) -> None:
     """Do the raters in a file agree, and do its pools differ?"""
-    found = venire.agree(
-        files,
-        level=level,
-        scale=scale,
-        report=report,
-        seed=seed,
-        item=item,
-        rater=rater,
-        pool=pool,
-        value=value,
-        question=question,
-        missing=missing,
-        cluster=cluster,
-        by=by,
-        order=order,
-        repeats=repeats,
-        shape=shape,
-        sheet=sheet,
-    )
+    found = venire.agree(files, scale=scale, report=report, seed=seed, **options)
     if json:
         print_json(found.as_dict(details))
         return
-    for name, finding in found.questions.items():
-        say(f"{name} ({finding.overall.level})", bold=True)
-        _show_agreement(finding.overall)
-        _show_splits(finding)
+    for name, question in found.questions.items():
+        say(f"{name} ({question.overall.level})", bold=True)
+        _show_agreement(question.overall)
+        _show_splits(question)
         if details:
-            _show_details(finding)
+            _show_details(question)
         say()
     show_notes(f"Set aside: {number:,} {reason}" for reason, number in found.set_aside.items())
     show_notes(found.notes)
@@ -120,9 +101,9 @@ def _show_agreement(found: "Agreement") -> None:
         say(f"- {remark}", indent=2)
 
 
-def _show_splits(finding: "QuestionAgreement") -> None:
-    overall = finding.overall
-    for facet, parts in finding.by.items():
+def _show_splits(question: "QuestionAgreement") -> None:
+    overall = question.overall
+    for facet, parts in question.by.items():
         say()
         alphas = [f"alpha, {pool}" for pool in overall.pools]
         show_table(
@@ -144,10 +125,10 @@ def _show_splits(finding: "QuestionAgreement") -> None:
                 say(f"- Alpha, as in {label}: {reason}", indent=2)
 
 
-def _show_details(finding: "QuestionAgreement") -> None:
+def _show_details(question: "QuestionAgreement") -> None:
     from venire.cards.phrases import STANDINGS
 
-    items, raters = finding.items, finding.raters.head(LISTED)
+    items, raters = question.items, question.raters.head(LISTED)
     counts = items["standing"].value_counts().items()
     say()
     say("Items: " + ", ".join(f"{n:,} {STANDINGS[str(kind)]}" for kind, n in counts), indent=2)

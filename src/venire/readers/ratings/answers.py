@@ -1,4 +1,4 @@
-"""From what a rater's cell holds to an answer and its number."""
+"""Parses raters' answers: numbers, labelled numbers, words and missing values."""
 
 import re
 from collections.abc import Sequence
@@ -8,13 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from venire._util.text import abbreviate_list
-from venire.readers.ratings.layout import Layout
-from venire.readers.ratings.rating_file import RatingFile, coded, pruned, renamed, row_keys
-from venire.readers.table import as_text, holds, parse_numbers, plain_digits, text_column
+from venire.readers.file_options import RatingOptions
+from venire.readers.ratings.rating_file import RatingFile
+from venire.readers.table.categoricals import coded, holds, pruned, renamed, row_keys
+from venire.readers.table.cells import as_text, text_column
+from venire.readers.table.numbers import parse_numbers, plain_digits
 
-_MISSING = {"n/a", "na", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "\\n", "#null!"}
+MISSING_WORDS = {"n/a", "na", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "\\n", "#null!"}
 # Among words these can be real answers, as in none, mild, severe.
-_MISSING_AMONG_NUMBERS = {"none", "nil", "missing", "-", "--", "---", "—", ".", "?", "/", "无"}
+MISSING_AMONG_NUMBERS = {"none", "nil", "missing", "-", "--", "---", "—", ".", "?", "/", "无"}
 _TIDY_NUMBER = r"0|-?([1-9][0-9]*|(0|[1-9][0-9]*)\.[0-9]*[1-9])"
 _NUMBER = r"(?P<number>[+-]?\d+(?:[.,]\d+)?)"
 _WORDS = r"(?P<label>[^\W\d_]\D*?)"
@@ -38,7 +40,7 @@ def split_label(text: str) -> tuple[str, str]:
 
 
 def is_missing(text: str) -> bool:
-    return plain_digits(text).casefold() in _MISSING
+    return plain_digits(text).casefold() in MISSING_WORDS
 
 
 def rough_numbers(texts: Sequence[str]) -> NDArray[np.float64]:
@@ -48,7 +50,7 @@ def rough_numbers(texts: Sequence[str]) -> NDArray[np.float64]:
     return np.where(np.isfinite(parsed), parsed, np.nan)
 
 
-def with_values(file: RatingFile, layout: Layout) -> RatingFile:
+def with_values(file: RatingFile, options: RatingOptions) -> RatingFile:
     """Set aside the cells of one file that hold no answer, and give the others their `value`."""
     file = file.without(holds(coded(file.rows, "answer"), ""), "empty")
     answers = pruned(coded(file.rows, "answer"))
@@ -58,28 +60,28 @@ def with_values(file: RatingFile, layout: Layout) -> RatingFile:
     split = [split_label(text) for text in odd.tolist()]
     labels = {code: label for code, (_, label) in zip(odd.index, split, strict=True) if label}
     folded = [plain_digits(text).casefold() for text in odd.tolist()]
-    given = {plain_digits(text).strip().casefold() for text in layout.missing}
+    given = {plain_digits(text).strip().casefold() for text in options.missing}
     given_labels = {re.sub(r"\W", "", text) for text in given}
 
     absent, doubtful = np.zeros((2, len(texts)), bool)
-    absent[odd_codes] = [text in _MISSING or text in given for text in folded]
+    absent[odd_codes] = [text in MISSING_WORDS or text in given for text in folded]
     absent[[code for code, label in labels.items() if label in given_labels]] = True
-    doubtful[odd_codes] = [text in _MISSING_AMONG_NUMBERS for text in folded]
+    doubtful[odd_codes] = [text in MISSING_AMONG_NUMBERS for text in folded]
     digits = texts.copy()
     digits.iloc[odd_codes] = [number for number, _ in split]
     numbers = parse_numbers(
         pd.Index(digits.mask(absent, "")), lambda code: file.where(np.argmax(answers.codes == code))
     )
-    absent |= np.isin(numbers, rough_numbers(layout.missing))
+    absent |= np.isin(numbers, rough_numbers(options.missing))
     values = numbers[answers.codes]
     unwanted = absent[answers.codes] if absent.any() else np.zeros(len(answers), bool)
 
     usual = {
         code: text
         for code, text in zip(odd_codes, folded, strict=True)
-        if (text in _MISSING or text in _MISSING_AMONG_NUMBERS) and text not in given
+        if (text in MISSING_WORDS or text in MISSING_AMONG_NUMBERS) and text not in given
     }
-    declared = _declared(file, answers, values, usual, layout)
+    declared = _declared(file, answers, values, usual, options)
     unwanted &= ~declared
 
     if labels := {code: label for code, label in labels.items() if not absent[code]}:
@@ -89,7 +91,7 @@ def with_values(file: RatingFile, layout: Layout) -> RatingFile:
     if np.isnan(values[~unwanted]).any():
         dropped = np.unique(answers.codes[unwanted])
         if own := [texts[code] for code in dropped if code in usual]:
-            keep = "A choice in the spec" if layout.words else "A word in --order"
+            keep = "A choice in the spec" if options.words else "A word in --order"
             note = f"Among answers in words, these were read as no answer: {abbreviate_list(own)}."
             file = file.noting(f"{note} {keep} is kept.")
     if doubtful.any():
@@ -100,9 +102,9 @@ def with_values(file: RatingFile, layout: Layout) -> RatingFile:
 
     untidy = [code for code in odd_codes if code not in labels and not np.isnan(numbers[code])]
     padded = texts.iloc[untidy].str.extract(r"^(\d+\.\d*[1-9])0+$")[0].dropna()
-    if len(twins := texts[texts.isin(padded.tolist())]):  # in a codebook, 1.10 follows 1.9
-        longer = texts[padded.index[padded == twins.iloc[0]][0]]
-        file = file.noting(f"Read '{longer}' and '{twins.iloc[0]}' as one answer.")
+    if len(shorter := texts[texts.isin(padded.tolist())]):  # in a codebook, 1.10 follows 1.9
+        longer = texts[padded.index[padded == shorter.iloc[0]][0]]
+        file = file.noting(f"Read '{longer}' and '{shorter.iloc[0]}' as one answer.")
     texts.iloc[untidy] = [as_text(number) for number in numbers[untidy]]
     return file.having(answer=renamed(answers, texts), value=values).without(unwanted, "missing")
 
@@ -112,18 +114,18 @@ def _declared(
     answers: pd.Categorical,
     values: NDArray[np.float64],
     markers: dict[int, str],
-    layout: Layout,
+    options: RatingOptions,
 ) -> NDArray[np.bool_]:
     """Rows whose answer looks like no answer, as `NA` does, but is on offer for its question."""
     declared, questions = np.zeros(len(answers), bool), coded(file.rows, "question")
-    if not markers or not (layout.words or layout.order):
+    if not markers or not (options.words or options.order):
         return declared
     for number, name in enumerate(questions.categories):
         asked = questions.codes == number
-        if len(layout.words) == 1:  # a file need not name the only question
-            (words,) = layout.words.values()
+        if len(options.words) == 1:  # a file need not name the only question
+            (words,) = options.words.values()
         else:
-            words = layout.words.get(name, layout.order if np.isnan(values[asked]).all() else ())
+            words = options.words.get(name, options.order if np.isnan(values[asked]).all() else ())
         offered = {plain_digits(word).casefold() for word in words}
         codes = [code for code, text in markers.items() if text in offered]
         declared |= asked & np.isin(answers.codes, codes)

@@ -1,4 +1,4 @@
-"""Faults that would change a figure: ratings of nothing, and ratings given twice."""
+"""Checks for faults that would change a statistic: missing ids, and duplicate ratings."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from venire._util.errors import LISTED_PROBLEMS, InputError, combine_errors
 from venire._util.text import abbreviate_list
-from venire.readers.ratings.columns import CARRIED, Roles
-from venire.readers.ratings.rating_file import RatingFile, coded, row_keys
-from venire.readers.table import as_text, holds
+from venire.readers.columns import CARRIED, ColumnMap
+from venire.readers.ratings.rating_file import RatingFile
+from venire.readers.table.categoricals import coded, holds, row_keys
+from venire.readers.table.cells import as_text
 
 _REPEAT_FIX = (
     "Keep one, or pass --repeats first or last. If they differ in item, question or pool, say "
@@ -18,10 +19,10 @@ _REPEAT_FIX = (
 )
 
 
-def check_ids(file: RatingFile, roles: Roles) -> RatingFile:
+def check_ids(file: RatingFile, columns: ColumnMap) -> RatingFile:
     """Refuse an answer with no item, question or rater. One with no pool is set aside."""
     for role in ("item", "question", "rater", "cluster"):
-        if role in roles.headers:
+        if role in columns:
             blank = holds(coded(file.rows, role), "")
             if blank.any() and not (role == "rater" and blank.all()):
                 raise _blank(file, blank, role)
@@ -64,7 +65,7 @@ def without_repeats(
     differs = (shown.take(repeats).to_numpy() != shown.take(first[repeats]).to_numpy()).any(axis=1)
     if len(conflicts := repeats[differs]):
         listed = [_conflict(file, first[n], n, key, content) for n in conflicts[:LISTED_PROBLEMS]]
-        # `together` shows only the first few, but counts them all.
+        # `combine_errors` shows only the first few, but counts them all.
         unlisted = listed[:1] * (len(conflicts) - len(listed))
         error = combine_errors(listed + unlisted, "The same thing is rated twice, differently")
         raise InputError(error.what, error.where, _REPEAT_FIX)
@@ -114,7 +115,7 @@ def check_item_columns(file: RatingFile) -> RatingFile:
 
 
 def note_lookalikes(file: RatingFile) -> RatingFile:
-    """Ids are never merged, but `Ann` beside `ann` deserves a word."""
+    """Note ids like `Ann` beside `ann`. They are never merged."""
     for name in ("item", "rater"):
         ids = pd.Series(coded(file.rows, name).categories)
         keys = ids.str.lower().str.removesuffix(".0")

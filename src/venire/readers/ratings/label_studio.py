@@ -13,12 +13,16 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
+from venire.readers.columns import CARRIED
+from venire.readers.file_options import RatingOptions
 from venire.readers.ratings.answers import rough_numbers, with_values
-from venire.readers.ratings.columns import CARRIED
-from venire.readers.ratings.exports import MEDIA, Export, ExportedAnnotation
-from venire.readers.ratings.layout import Layout
-from venire.readers.ratings.rating_file import RatingFile, coded, combine, row_keys
-from venire.readers.table import Records, as_text, clean, header_key, holds, load, text_column
+from venire.readers.ratings.label_studio_json import MEDIA, Export, ExportedAnnotation
+from venire.readers.ratings.rating_file import RatingFile, combine
+from venire.readers.table.categoricals import coded, holds, row_keys
+from venire.readers.table.cells import as_text, clean, text_column
+from venire.readers.table.load import parse_file, read_file
+from venire.readers.table.records import Records
+from venire.readers.table.table import header_key
 
 _SERVER_PREFIX = re.compile(
     r"^(https?://[^/]+)?/data/(upload/\d+/([0-9a-f]{8}-)?|local-files/\?d=)"
@@ -39,17 +43,17 @@ class ExportedProject:
 def users_beside(path: Path) -> dict[str, str]:
     """Emails by user id from a `users.json` in the export's folder, if there is one."""
     file = path.with_name("users.json")
-    users = load(file) if file.is_file() else None
+    users = parse_file(read_file(file), file) if file.is_file() else None
     if not isinstance(users, Records):
         return {}
     return {as_text(u.get("id")): as_text(u["email"]) for u in users.objects if u.get("email")}
 
 
-def project_ratings(projects: Sequence[ExportedProject], layout: Layout) -> RatingFile:
-    item, notes = _item_naming([project.export for project in projects], layout)
-    file = combine([_ratings(project, layout, item) for project in projects]).noting(*notes)
+def project_ratings(projects: Sequence[ExportedProject], options: RatingOptions) -> RatingFile:
+    item, notes = _item_naming([project.export for project in projects], options)
+    file = combine([_ratings(project, options, item) for project in projects]).noting(*notes)
     asked = {answer for p in projects for a in p.export.annotations for answer in a.answers}
-    for name in layout.values:
+    for name in options.value:
         if header_key(name) not in map(header_key, asked):
             where = abbreviate_list([project.export.name for project in projects])
             raise InputError(f"Nobody answered '{name}'.", where, did_you_mean(name, sorted(asked)))
@@ -67,12 +71,12 @@ def project_ratings(projects: Sequence[ExportedProject], layout: Layout) -> Rati
     return replace(file, rows=file.rows.drop(columns="edited").assign(submitted=submitted))
 
 
-def _ratings(project: ExportedProject, layout: Layout, item: Naming) -> RatingFile:
+def _ratings(project: ExportedProject, options: RatingOptions, item: Naming) -> RatingFile:
     export = project.export
     set_aside = Counter(export.set_aside)
     annotations = _latest(export.annotations, set_aside)
-    spelled = {header_key(name): name for name in (*layout.values, *layout.questions)}
-    wanted = set(map(header_key, layout.values))
+    spelled = {header_key(name): name for name in (*options.value, *options.questions)}
+    wanted = set(map(header_key, options.value))
     owners, questions, answers = [], [], []
     for position, annotation in enumerate(annotations):
         for question, answer in annotation.answers.items():
@@ -84,8 +88,8 @@ def _ratings(project: ExportedProject, layout: Layout, item: Naming) -> RatingFi
                 owners.append(position)
                 questions.append(spelled.get(header_key(question), question))
                 answers.append(answer)
-    if layout.question_name and len(set(questions)) == 1:
-        questions = [layout.question_name] * len(questions)
+    if options.question_name and len(set(questions)) == 1:
+        questions = [options.question_name] * len(questions)
     owner = np.array(owners, dtype=int)
 
     def column(naming: Naming) -> pd.Categorical:
@@ -94,15 +98,15 @@ def _ratings(project: ExportedProject, layout: Layout, item: Naming) -> RatingFi
     columns = {
         "item": column(item),
         "question": text_column(questions),
-        "pool": column(_by_data(layout.pool, "pool") if layout.pool else lambda _: project.pool),
+        "pool": column(_by_data(options.pool, "pool") if options.pool else lambda _: project.pool),
         "rater": column(lambda a: project.users.get(a.rater, a.rater)),
         "answer": text_column(answers),
         "flag": column(lambda a: "overwritten" if a.overwritten else ""),
     }
-    if layout.cluster:
-        columns["cluster"] = column(_by_data(layout.cluster, "cluster"))
+    if options.cluster:
+        columns["cluster"] = column(_by_data(options.cluster, "cluster"))
     carried = [name for name in CARRIED if annotations and _all_have(annotations, name)]
-    columns |= {name: column(_by_data(name, "by")) for name in (*carried, *layout.by)}
+    columns |= {name: column(_by_data(name, "by")) for name in (*carried, *options.by)}
     rows = pd.DataFrame(columns).assign(
         seconds=rough_numbers([a.seconds for a in annotations])[owner],
         submitted=as_times([a.time for a in annotations]).take(owner),
@@ -111,7 +115,7 @@ def _ratings(project: ExportedProject, layout: Layout, item: Naming) -> RatingFi
     )
     places = [annotation.place for annotation in annotations]
     file = RatingFile(rows, dict(+set_aside), tuple(export.notes), lambda n: places[owner[n]])
-    return with_values(file, layout)
+    return with_values(file, options)
 
 
 def as_times(stamps: Sequence[str]) -> pd.DatetimeIndex:
@@ -132,12 +136,12 @@ def _latest(
     return list(latest.values())
 
 
-def _item_naming(exports: Sequence[Export], layout: Layout) -> tuple[Naming, list[str]]:
+def _item_naming(exports: Sequence[Export], options: RatingOptions) -> tuple[Naming, list[str]]:
     everything = [annotation for export in exports for annotation in export.annotations]
-    if layout.item:
-        if layout.item == "id" and not _all_have(everything, "id"):
+    if options.item:
+        if options.item == "id" and not _all_have(everything, "id"):
             return lambda annotation: annotation.task, []
-        return _by_data(layout.item, "item"), []
+        return _by_data(options.item, "item"), []
     for key in ("item", "item_id"):
         if not everything or any(_lookup(annotation, key) for annotation in everything):
             return _by_data(key, "item"), []

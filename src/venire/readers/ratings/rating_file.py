@@ -1,4 +1,4 @@
-"""What was read, what was not, and where each row came from."""
+"""The result of reading ratings or norms: the rows, their places and what was set aside."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
-from venire.readers.table import categorical
+from venire.readers.table.categoricals import coded, constant, pruned
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class RatingFile:
     categories are exactly the texts in use, unsorted.
 
     Attributes:
-        set_aside: how many answers or annotations are not in `rows`, by reason.
-        notes: what was assumed or skipped, in words for the user.
+        set_aside: How many answers or annotations are not in `rows`, by reason.
+        notes: What was assumed or skipped, in words for the user.
     """
 
     rows: pd.DataFrame
@@ -95,53 +95,3 @@ def combine(parts: Sequence[RatingFile]) -> RatingFile:
         tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         locate,
     )
-
-
-def coded(frame: pd.DataFrame, name: str) -> pd.Categorical:
-    column = frame[name].array
-    assert isinstance(column, pd.Categorical)
-    return column
-
-
-def constant(text: str, length: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([text], dtype="str"))
-
-
-def renamed(column: pd.Categorical, texts: "list[str] | pd.Series[str]") -> pd.Categorical:
-    """The column with a new text for each category. Equal texts become one category."""
-    codes, distinct = pd.factorize(pd.Index(texts, dtype="str"))
-    unmerged = len(distinct) == len(codes)
-    return categorical(column.codes if unmerged else codes[column.codes], distinct)
-
-
-def pruned(column: pd.Categorical) -> pd.Categorical:
-    """The column without unused categories. Pandas' own method sorts every row to find them."""
-    codes, size = column.codes, len(column.categories)
-    used = np.zeros(size, bool)
-    # A sample finds most of a few categories, and a comparison is far quicker than a scatter.
-    used[codes[:: 97 if size < 100 else 1]] = True
-    unseen = np.flatnonzero(~used).tolist()
-    if size < 100:
-        used[unseen] = [(codes == code).any() for code in unseen]
-    if used.all():
-        return column
-    if used[1:].all():  # only the header
-        return categorical(codes - 1, column.categories[1:])
-    return categorical((np.cumsum(used) - 1)[codes], column.categories[used])
-
-
-def in_use(column: pd.Categorical) -> list[str]:
-    return list(pruned(column).categories.tolist())
-
-
-def row_keys(columns: Sequence[pd.Categorical]) -> NDArray[np.int64]:
-    """One integer for each row, equal where the rows are equal in all these columns."""
-    keys, span = np.zeros(len(columns[0]), np.int64), 1
-    for column in columns:
-        size = len(column.categories)
-        if span * size >= 2**62:
-            keys, span = pd.factorize(keys)[0].astype(np.int64), len(keys)
-        keys *= size
-        keys += column.codes
-        span *= size
-    return keys

@@ -1,4 +1,4 @@
-"""Works out a table's shape where that is plain, and asks for it where it is not."""
+"""Infers whether a table of ratings is long or wide, and asks for flags where that is unclear."""
 
 import re
 import shlex
@@ -7,156 +7,166 @@ import numpy as np
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
-from venire.readers.ratings.answers import rough_numbers
-from venire.readers.ratings.columns import (
-    Roles,
-    assumed,
-    by_other_name,
-    flags,
-    listing,
-    matching,
+from venire.readers.columns import (
+    ColumnMap,
+    list_columns,
+    matching_headers,
+    only_header,
     required,
+    value_flags,
 )
-from venire.readers.ratings.layout import Layout, Shape
-from venire.readers.ratings.rating_file import coded, in_use
+from venire.readers.file_options import RatingOptions, Shape
+from venire.readers.ratings.answers import rough_numbers
 from venire.readers.ratings.survey_exports import (
     is_metadata,
     is_survey,
     respondent_column,
     split_header,
 )
-from venire.readers.ratings.wide import RATER_HEADER, ValueColumn, wide_columns
-from venire.readers.table import Table, header_key
+from venire.readers.ratings.wide_columns import RATER_HEADER, ValueColumn, wide_columns
+from venire.readers.table.categoricals import coded, in_use
+from venire.readers.table.table import Table, header_key
 
 _ID_HEADER = re.compile(
     r"(subject|unit|case|user|person|judge|observer)?(id|nr|name)?|no\.|column1|unnamed:0"
 )
 
 
-def plan(table: Table, layout: Layout, roles: Roles) -> tuple[Shape, Roles, list[ValueColumn]]:
-    """The shape, the id columns and the columns of answers."""
-    shape = layout.shape or _evident_shape(table, layout, roles)
+def resolve_shape(columns: ColumnMap, options: RatingOptions) -> tuple[Shape, list[ValueColumn]]:
+    """The shape and the columns of answers. It completes the map of the id columns to fit."""
+    table, shape = columns.table, options.shape or _evident_shape(columns, options)
     if shape == "long":
-        return shape, *_long(table, layout, roles)
-    in_headers = {"raters": "rater", "items": "item", "counts": "rater"}[shape]
-    if getattr(layout, in_headers):
+        return shape, _long(columns, options)
+    in_headers = "item" if shape == "items" else "rater"
+    if getattr(options, in_headers):
         raise InputError(
             f"With --shape {shape}, no column names the {in_headers}.",
             table.name,
             f"Leave out --{in_headers}, or --shape if there is a row for each rating.",
         )
-    found = roles
-    roles = Roles({r: h for r, h in roles.headers.items() if r != in_headers}, roles.notes)
-    chosen = {header for name in layout.values if (header := table.column(name))}
-    free = [header for header in table.cells.columns if header not in roles.taken | chosen]
-    if shape == "items" and "rater" not in roles.headers:
+    as_found = ColumnMap(table, dict(columns.headers))
+    columns.headers.pop(in_headers, None)
+    chosen = set(map(table.column, options.value))
+    free = [header for header in columns.free if header not in chosen]
+    if shape == "items" and "rater" not in columns:
         if header := respondent_column(table) or _rater_column(table, free):
-            roles = roles.plus("rater", header, assumed(table, header, "rater"))
-    elif shape != "items" and "item" not in roles.headers:
-        if header := _item_column(table, roles, free):
-            roles = roles.plus("item", header, assumed(table, header, "item"))
-        elif {"question", "pool"} & set(roles.headers):
-            raise _unclear(table, roles, "No column names the items.")
+            columns.assume("rater", header)
+    elif shape != "items" and "item" not in columns:
+        if header := _item_column(columns, free):
+            columns.assume("item", header)
+        elif "question" in columns or "pool" in columns:
+            raise _unclear(columns, "No column names the items.")
         else:
-            note = f"{table.name}: no column names the items, so each row is one, counted from 1."
-            roles = Roles(roles.headers, (*roles.notes, note))
-    columns, notes = wide_columns(table, layout, shape, roles.taken)
-    if not layout.values:
-        asked = [header for header in free if header not in roles.taken and not is_metadata(header)]
-        guessed = layout.shape is None and shape == "items" and columns[0].question is None
-        if len(columns) < 2 or (guessed and 2 * len(columns) <= len(asked)):
-            raise _unclear(table, found, "Too few columns look like ratings. --value names them.")
-    return shape, Roles(roles.headers, (*roles.notes, *notes)), columns
+            columns.note("no column names the items, so each row is one, counted from 1.")
+    values = wide_columns(columns, options, shape)
+    if not options.value:
+        asked = [header for header in columns.free if not is_metadata(header)]
+        guessed = options.shape is None and shape == "items" and values[0].question is None
+        if len(values) < 2 or (guessed and 2 * len(values) <= len(asked)):
+            raise _unclear(as_found, "Too few columns look like ratings. --value names them.")
+    return shape, values
 
 
-def question_of(table: Table, layout: Layout) -> str:
+def question_of(table: Table, options: RatingOptions) -> str:
     """The question of a file that does not name it."""
-    if layout.question_name is None and len(layout.questions) > 1:
+    if options.question_name is None and len(options.questions) > 1:
         raise InputError(
-            f"The file does not say which question it answers. {listing(table)}",
+            f"The file does not say which question it answers. {list_columns(table)}",
             table.name,
-            f"Add --question-name with one of {abbreviate_list(layout.questions, 20)}, "
+            f"Add --question-name with one of {abbreviate_list(options.questions, 20)}, "
             "or name the column of questions with --question.",
         )
-    return layout.question_name or next(iter(layout.questions), "value")
+    return options.question_name or next(iter(options.questions), "value")
 
 
-def _evident_shape(table: Table, layout: Layout, roles: Roles) -> Shape:
-    free = [header for header in table.cells.columns if header not in roles.taken]
-    named = [header for name in layout.values for header in matching(table, name, roles.taken)]
-    if "rater" not in roles.headers and not table.column("value"):
-        questions = layout.questions if named else layout.values or layout.questions
+def _evident_shape(columns: ColumnMap, options: RatingOptions) -> Shape:
+    table, free, taken = columns.table, columns.free, columns.taken
+    if ("rater" in columns and "item" in columns) or table.column("value"):
+        return "long"
+    named = [header for name in options.value for header in matching_headers(table, name, taken)]
+    questions = options.questions if named else options.value or options.questions
+    if "rater" not in columns:
         stems = [(split_header(header, questions) or (header,))[0] for header in named or free]
         if len({stem for stem in stems if RATER_HEADER.fullmatch(header_key(stem))}) > 1:
             return "raters"
-    if "item" not in roles.headers and not table.column("value"):
-        questions = layout.questions if named else layout.values or layout.questions
-        joined = sum(split_header(header, questions) is not None for header in free)
-        survey = is_survey(table) and not by_other_name(table, "value", roles.taken)
-        if joined > 1 or (survey and not any(map(table.column, layout.values))):
+    if "item" not in columns:
+        compound = sum(split_header(header, questions) is not None for header in free)
+        survey = is_survey(table) and not only_header(table, "value", taken)
+        if compound > 1 or (survey and not any(map(table.column, options.value))):
             return "items"
     return "long"
 
 
-def _long(table: Table, layout: Layout, roles: Roles) -> tuple[Roles, list[ValueColumn]]:
-    if "item" not in roles.headers:
-        raise _unclear(table, roles, "No column names the items.")
-    columns = []
-    for name in layout.values:
+def _long(columns: ColumnMap, options: RatingOptions) -> list[ValueColumn]:
+    table = columns.table
+    if "item" not in columns:
+        named = {*columns.taken, *filter(None, map(table.column, options.value))}
+        if not (header := only_header(table, "item", named, weak=True)):
+            raise _unclear(columns, "No column names the items.")
+        columns.assume("item", header)
+    values = _named_values(columns, options) or _usual_values(columns, options)
+    if not values:
+        raise _unclear(columns, "It is not clear which columns hold the ratings.")
+    if len(values) == 1:
+        known = header_key(values[0].header) in map(header_key, options.questions)
+        if options.question_name or (options.questions and not known):
+            values = [ValueColumn(values[0].header)]
+    if "question" in columns and not options.question and _is_prompt(columns, values):
+        del columns.headers["question"]
+        columns.note("did not split by the column 'question'. --question does that.")
+    if "rater" not in columns:
+        more = " If each --value is a rater, add --shape raters." if len(values) > 1 else ""
+        columns.note(f"no column names the raters, so they are unknown. --rater names it.{more}")
+    return values
+
+
+def _named_values(columns: ColumnMap, options: RatingOptions) -> list[ValueColumn]:
+    table, values = columns.table, dict[str, ValueColumn]()
+    for name in options.value:
         if header := table.column(name):
-            columns.append(ValueColumn(header, question=name))
+            values[header] = ValueColumn(header, question=name)
         else:
-            headers = matching(table, name, roles.taken) or [required(table, name, "value")]
-            columns += [ValueColumn(header, question=header) for header in headers]
-    columns = list({column.header: column for column in columns}.values())
-    if not columns and not ("question" in roles.headers and table.column("value")):
-        found = {name: table.column(name) for name in layout.questions}
-        columns = [
-            ValueColumn(h, question=q) for q, h in found.items() if h and h not in roles.taken
-        ]
-    if not columns and (header := table.column("value")):
-        columns = [ValueColumn(header)]
-    usual = None if columns else by_other_name(table, "value", roles.taken)
-    alone = len(table.cells.columns) == len(roles.taken) + 1
+            headers = matching_headers(table, name, columns.taken)
+            for header in headers or [required(table, name, "value")]:
+                values[header] = ValueColumn(header, question=header)
+    return list(values.values())
+
+
+def _usual_values(columns: ColumnMap, options: RatingOptions) -> list[ValueColumn]:
+    """The columns named like the spec's questions, or else the one with a usual name."""
+    table, taken = columns.table, columns.taken
+    if not ("question" in columns and table.column("value")):
+        found = {name: table.column(name) for name in options.questions}
+        if values := [ValueColumn(h, question=q) for q, h in found.items() if h and h not in taken]:
+            return values
+    if header := table.column("value"):
+        return [ValueColumn(header)]
     # Beside other columns, a `label` may be the gold one, and a `response` a model's.
-    if usual and "rater" in roles.headers and (alone or header_key(usual) in ("rating", "score")):
-        columns = [ValueColumn(usual, question=None if layout.questions else usual)]
-        roles = Roles(roles.headers, (*roles.notes, assumed(table, usual, "value")))
-    if not columns:
-        raise _unclear(table, roles, "It is not clear which columns hold the ratings.")
-    if len(columns) == 1:
-        known = header_key(columns[0].header) in map(header_key, layout.questions)
-        if layout.question_name or (layout.questions and not known):
-            columns = [ValueColumn(columns[0].header)]
-    if "question" in roles.headers and not layout.question and _is_prompt(table, roles, columns):
-        note = f"{table.name}: did not split by the column 'question'. --question does that."
-        roles = Roles(
-            {r: h for r, h in roles.headers.items() if r != "question"}, (*roles.notes, note)
-        )
-    if "rater" not in roles.headers:
-        note = f"{table.name}: no column names the raters, so they are unknown. --rater names it."
-        if len(columns) > 1:
-            note += " If each --value is a rater, add --shape raters."
-        roles = Roles(roles.headers, (*roles.notes, note))
-    return roles, columns
+    alone = len(columns.free) == 1
+    header = only_header(table, "value", taken, weak=alone)
+    if header and "rater" in columns and (alone or header_key(header) in ("rating", "score")):
+        columns.note_assumed("value", header)
+        return [ValueColumn(header, question=None if options.questions else header)]
+    return []
 
 
-def _is_prompt(table: Table, roles: Roles, columns: list[ValueColumn]) -> bool:
+def _is_prompt(columns: ColumnMap, values: list[ValueColumn]) -> bool:
     """Whether a column named `question` is the item's own text, not the name of a scale."""
-    question = roles.headers["question"][0]
-    if len(columns) > 1:
+    table, question = columns.table, columns.headers["question"][0]
+    if len(values) > 1:
         return True
     texts = in_use(coded(table.cells, question))
     sentences = len(texts) > 1 and all(" " in text for text in texts)
-    if len(texts) <= 20 and not (sentences and header_key(columns[0].header) != "value"):
+    if len(texts) <= 20 and not (sentences and header_key(values[0].header) != "value"):
         return False
-    by_item = table.cells.groupby(list(roles.headers["item"]), observed=True)[question]
+    by_item = table.cells.groupby(list(columns.headers["item"]), observed=True)[question]
     return bool(by_item.nunique().max() == 1)
 
 
-def _item_column(table: Table, roles: Roles, free: list[str]) -> str | None:
+def _item_column(columns: ColumnMap, free: list[str]) -> str | None:
     """The first column, unless it holds answers. Then any column in words that names each row."""
-    others = [h for role in ("question", "pool") for h in roles.headers.get(role, ())]
+    table = columns.table
+    others = [h for role in ("question", "pool") for h in columns.headers.get(role, ())]
     candidates = [header for header in free if not RATER_HEADER.fullmatch(header_key(header))]
     for header in candidates:
         named = _ID_HEADER.fullmatch(header_key(header))
@@ -191,21 +201,20 @@ def _like_the_rest(table: Table, header: str, free: list[str]) -> bool:
     return bool(table.cells[header].isin(rest).mean() > 0.5)
 
 
-def _unclear(table: Table, roles: Roles, what: str) -> InputError:
-    free = [header for header in table.cells.columns if header not in roles.taken]
+def _unclear(columns: ColumnMap, what: str) -> InputError:
+    table, free = columns.table, columns.free
     first = shlex.quote(free[0]) if free else "COLUMN"
-    item = "" if "item" in roles.headers else f" --item {first}"
-    ids = "".join(f"--{role} COLUMN " for role in ("item", "rater") if role not in roles.headers)
-    known = {"item", "rater"} <= set(roles.headers)
-    values = flags("value", free) if known and free else "--value COLUMN"
-    options = [f"a row for each rating, or a column for each question: {ids}{values}"]
-    if "rater" not in roles.headers:
-        options.append(f"a column for each rater: --shape raters{item}")
-        options.append(f"a column for each answer, holding counts: --shape counts{item}")
-    if "item" not in roles.headers:
-        options.append("a row for each rater and a column for each item: --shape items")
+    item = "" if "item" in columns else f" --item {first}"
+    ids = "".join(f"--{role} COLUMN " for role in ("item", "rater") if role not in columns)
+    values = value_flags(free) if free and not ids else "--value COLUMN"
+    shapes = [f"a row for each rating, or a column for each question: {ids}{values}"]
+    if "rater" not in columns:
+        shapes.append(f"a column for each rater: --shape raters{item}")
+        shapes.append(f"a column for each answer, holding counts: --shape counts{item}")
+    if "item" not in columns:
+        shapes.append("a row for each rater and a column for each item: --shape items")
     return InputError(
-        f"{what} {listing(table)}",
+        f"{what} {list_columns(table)}",
         table.name,
-        "Say what the file has:" + "".join(f"\n    {option}" for option in options),
+        "Say what the file has:" + "".join(f"\n    {shape}" for shape in shapes),
     )

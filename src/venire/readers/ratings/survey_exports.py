@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from venire.readers.table import Table, header_key
+from venire.readers.table.table import Table, header_key
 
 # A crowd platform's id comes first: one worker can give several responses.
 _RESPONDENT = (

@@ -80,9 +80,3 @@ def categorical(codes: NDArray[np.integer], distinct: "pd.Index[str]") -> pd.Cat
     """The column `distinct[codes]`."""
     categories: pd.Index = distinct
     return pd.Categorical.from_codes(codes, categories, validate=False)
-
-
-def holds(column: pd.Categorical, text: str) -> NDArray[np.bool_]:
-    """Where a column holds this text."""
-    found = np.flatnonzero(column.categories == text)
-    return np.asarray(column.codes == int(found[0] if len(found) else -1))

@@ -18,12 +18,12 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write UTF-8 with a byte-order mark, which Excel needs, and without the index."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(_inert, frame.columns))
-    writer.writerows(map(_inert, row) for row in frame.itertuples(index=False, name=None))
+    writer.writerow(map(_escaped, frame.columns))
+    writer.writerows(map(_escaped, row) for row in frame.itertuples(index=False, name=None))
     atomic_write(path, text.getvalue().encode("utf-8-sig"))
 
 
-def _inert(value: object) -> str:
+def _escaped(value: object) -> str:
     """A leading apostrophe stops a spreadsheet from running text as a formula."""
     text = as_text(value)
     start = text.lstrip()

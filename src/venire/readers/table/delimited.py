@@ -62,10 +62,10 @@ def _split(text: str, delimiter: str, most: int | None = None) -> list[list[str]
 
 
 def _delimiter(sample: str, expect: Sequence[str]) -> str:
-    """The one that lays bare the expected headers, or else splits most rows alike."""
+    """The one that reveals the expected headers, or else splits most rows alike."""
     wanted = set(map(header_key, expect))
 
-    def merit(delimiter: str) -> tuple[int, float]:
+    def score(delimiter: str) -> tuple[int, float]:
         rows = [row for row in _split(sample, delimiter, _SAMPLE_ROWS) if row]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
@@ -73,11 +73,11 @@ def _delimiter(sample: str, expect: Sequence[str]) -> str:
         headers = max(len(wanted.intersection(map(header_key, row))) for row in rows[:20])
         return headers if headers > 1 else 0, max(widths.values()) / len(rows)
 
-    merits = {delimiter: merit(delimiter) for delimiter in _DELIMITERS if delimiter in sample}
-    best = max(merits, key=merits.__getitem__, default=",")
-    headers, share = merits.get(best, (0, 0))
+    scores = {delimiter: score(delimiter) for delimiter in _DELIMITERS if delimiter in sample}
+    best = max(scores, key=scores.__getitem__, default=",")
+    headers, share = scores.get(best, (0, 0))
     if not headers and share < 0.5:
-        spaced = merit(" ")
+        spaced = score(" ")
         if spaced[0] and spaced[1] > 0.9:
             return " "
         if best not in sample.lstrip().partition("\n")[0] and best != "\t" and share < 0.2:

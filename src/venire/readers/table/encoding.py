@@ -1,91 +1,76 @@
-"""Bytes of a text file, in whatever encoding it was saved, as UTF-8."""
+"""Decoding of text files: UTF-8, or else the encoding that the user names or chardet guesses."""
 
-import codecs
+import io
 import re
+from itertools import islice
 
 from venire._util.errors import InputError
 
 SAVE_AS = "Save it again as CSV UTF-8, or as an Excel workbook."
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+# What spreadsheets save. With rarer encodings among the candidates, more of these are misread.
+_CANDIDATES = (
+    *("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "koi8-r"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("gb18030", "cp950", "cp932", "euc-jp", "cp949"),
 )
-_REACH = 1 << 22
-_WESTERN = ["cp1252", "cp1250", "mac_roman"]
-_OTHERS = ["gb18030", "cp950", "cp932", "cp949", "cp1251", "cp1253", "cp1255", "cp1256"]
+_SAMPLE_LINES = 2000
 
 
-def to_utf8(data: bytes, name: str) -> tuple[bytes, tuple[str, ...]]:
-    """The text with no byte-order mark, and a note if its encoding had to be guessed."""
+def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    """The text as UTF-8 with no byte-order mark, and a note if its encoding was guessed.
+
+    Valid UTF-8 is always read as such, so that one `encoding` can serve a mix of files.
+    """
     notes: tuple[str, ...] = ()
-    encoding = _evident_encoding(data)
-    if encoding != "utf-8" or not data.isascii():
+    # UTF-16 with no mark can be valid UTF-8 too, but for its zero bytes.
+    if not _is_utf8(data) or b"\0" in data.rstrip(b"\0"):
+        used = encoding or _guess(data)
         try:
-            data = data.decode(encoding).encode()
-        except UnicodeDecodeError as error:
-            guess = _guess(data, error.start) if encoding == "utf-8" else None
-            if guess is None:
-                line = error.object.count(b"\n", 0, error.start) + 1
-                raise InputError(
-                    "The file is damaged, mixes encodings or is not a table.",
-                    f"{name}, line {line}",
-                    SAVE_AS,
-                ) from None
-            data = data.decode(guess).encode()
-            notes = (f"{name} is not UTF-8 and was read as {guess}. Check that names look right.",)
-    data = data.rstrip(b"\0")
+            data = data.decode(used).encode()
+        except UnicodeError as error:
+            what = f"is not {encoding}" if encoding else "is damaged, mixes encodings"
+            raise InputError(
+                f"The file {what} or is not a table.",
+                _line(data, getattr(error, "start", 0), name),
+                f"{SAVE_AS} Or name its encoding with --encoding.",
+            ) from None
+        if not encoding and used not in ("utf-16", "utf-32"):  # these have a byte-order mark
+            notes = (
+                f"{name} is not UTF-8 and was read as {used}, which is a guess. Check that names "
+                "look right. --encoding picks another.",
+            )
+    elif encoding and not data.isascii() and "utf" not in encoding.lower():
+        notes = (f"{name} is valid UTF-8, so it was not read as {encoding}.",)
+    data = data.removeprefix("\ufeff".encode()).rstrip(b"\0")
     if (position := data.find(b"\0")) >= 0:
-        line = data.count(b"\n", 0, position) + 1
-        raise InputError(
-            "The file holds binary data, not a table.", f"{name}, line {line}", SAVE_AS
-        )
+        where = _line(data, position, name)
+        raise InputError("The file holds binary data, not a table.", where, SAVE_AS)
     return data, notes
 
 
-def _evident_encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
-    if abs(even - odd) > min(len(data), 4096) / 10:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+def _guess(data: bytes) -> str:
+    import chardet
+
+    if b"\0" not in data:
+        # chardet judges by a text's beginning, where a table may have nothing but ids and numbers.
+        lines = islice((line for line in io.BytesIO(data) if not line.isascii()), _SAMPLE_LINES)
+        cells = dict.fromkeys(re.split(rb'[,;\t\r\n"]', b"".join(lines)))
+        sample = [cell for cell in cells if not cell.isascii()]
+        if 2 * sum(map(_is_utf8, sample)) >= len(sample):
+            return "utf-8"  # but damaged: any other encoding would garble the sound part
+        data = b"\n".join(sample) + b"\n"
+    found = chardet.detect(data, include_encodings=_CANDIDATES, compat_names=False)
+    return found["encoding"] or "utf-8"
 
 
-def _guess(data: bytes, fault: int) -> str | None:
-    """The likeliest legacy encoding, judged on the cells around `fault` that are not ASCII."""
-    from charset_normalizer import from_bytes
-
-    near = data[max(0, fault - _REACH) : fault + _REACH]
-    cells = dict.fromkeys(re.split(rb'[,;\t\r\n"]', near))
-    telling = [cell for cell in cells if not cell.isascii()][:2000]
-    if 2 * sum(_decodes(cell, "utf-8") for cell in telling) >= len(telling):
-        return None  # damaged UTF-8: any other encoding would garble the sound part
-    sample = b" ".join(telling)
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    paired = all(len(run) % 2 == 0 for run in runs)
-    short = sum(map(len, runs)) < 1.5 * len(runs)
-    among_letters = not paired and len(re.findall(rb"[A-Za-z]", sample)) >= sum(map(len, runs))
-    accents = (short or among_letters) and not re.search(rb"[\x80-\xff]{3}|\x83.\x83", sample)
-    possible = [name for name in (_WESTERN if accents else _OTHERS) if _decodes(data, name)]
-    # A few words are too little for statistics, so the commonest encodings get the benefit.
-    if accents and "cp1252" in possible and not re.search(rb"[\x80-\x90\xa1-\xbf][a-z]", sample):
-        return "cp1252"
-    if paired and "gb18030" in possible and _decodes(sample, "gb2312"):
-        hangul = not re.search(rb"[\xc9-\xfe]", b"".join(runs)[::2]) and len(sample) > 20
-        return "cp949" if hangul and "cp949" in possible else "gb18030"
-    matches = from_bytes(sample, cp_isolation=possible) if possible else None
-    best = matches.best() if matches else None
-    return best.encoding if best else next(iter(possible), None)
-
-
-def _decodes(data: bytes, encoding: str) -> bool:
+def _is_utf8(data: bytes) -> bool:
     try:
-        data.decode(encoding)
+        return data.isascii() or bool(data.decode())
     except UnicodeDecodeError:
         return False
-    return True
+
+
+def _line(data: bytes, position: int, name: str) -> str:
+    line = data.count(b"\n", 0, position) + 1
+    return f"{name}, line {line}"

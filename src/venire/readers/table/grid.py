@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from venire._util.errors import InputError
 from venire._util.limits import check_shape
 from venire._util.text import abbreviate_list
-from venire.readers.table.cells import holds, text_column
+from venire.readers.table.categoricals import holds
+from venire.readers.table.cells import text_column
 from venire.readers.table.table import Table, distinct_headers, header_key
 
 _TOP_ROWS = 60
@@ -125,9 +126,9 @@ def _footer_length(grid: Grid, body: NDArray[np.integer], header: list[str]) -> 
         caption = count == 2 < len(named) and (
             label.endswith((":", "：")) or (prose and n >= apart)
         )
-        figures = not any(re.search(r"[^\W\d]", cell) for cell in rows[n][column + 1 :])
+        numeric = not any(re.search(r"[^\W\d]", cell) for cell in rows[n][column + 1 :])
         total = (
-            _SUMMARY.fullmatch(label) and figures and holds(grid.columns[column], label).sum() == 1
+            _SUMMARY.fullmatch(label) and numeric and holds(grid.columns[column], label).sum() == 1
         )
         if not (remark or caption or total):
             break

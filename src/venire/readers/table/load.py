@@ -1,4 +1,4 @@
-"""Opens a file by what it holds, whatever its name ends in."""
+"""Recognises a file's format by its content, and hands it to that format's reader."""
 
 import gzip
 import re
@@ -11,10 +11,10 @@ from venire._util.errors import InputError
 from venire._util.limits import read_within
 from venire.readers.table.delimited import read_delimited
 from venire.readers.table.encoding import SAVE_AS, to_utf8
-from venire.readers.table.extent import check_gzip, check_json
 from venire.readers.table.grid import find_table
 from venire.readers.table.parquet import read_parquet
-from venire.readers.table.records import Records, read_json
+from venire.readers.table.records import Records, as_table, read_json
+from venire.readers.table.size_limits import check_gzip, check_json
 from venire.readers.table.table import Table
 from venire.readers.table.workbook import read_workbook
 
@@ -29,29 +29,51 @@ def read_table(path: Path, *, expect: Sequence[str] = (), sheet: str | None = No
     """Read CSV, TSV, Excel, JSON, JSON Lines or Parquet as text.
 
     Args:
-        path: the file.
-        expect: likely column names, which help to find the header, separator and sheet.
-        sheet: the sheet of a workbook. It is needed only where several hold such a table.
+        path: The file.
+        expect: Likely column names, which help to find the header, separator and sheet.
+        sheet: The sheet of a workbook. It is needed only where several hold such a table.
     """
-    loaded = load(path, expect=expect, sheet=sheet)
-    table = loaded.table() if isinstance(loaded, Records) else loaded
+    table = as_table(parse_file(read_file(path), path, expect, sheet))
     return replace(table, cells=table.cells.astype("str"))
 
 
-def load(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) -> Table | Records:
+def read_file(path: Path) -> bytes:
+    try:
+        return read_within(path)
+    except FileNotFoundError:
+        raise InputError("There is no such file.", str(path), "Check the path.") from None
+    except IsADirectoryError:
+        raise InputError("This is a folder.", str(path), "Name the files inside it.") from None
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def parse_file(
+    data: bytes,
+    path: Path,
+    expect: Sequence[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Table | Records:
     """Like `read_table`, but columns stay Categorical and JSON stays nested.
 
     A column's categories may include texts that none of its rows holds.
     """
-    name, data = path.name, _content(path)
+    name = path.name
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            check_gzip(data, name)
+            data = gzip.decompress(data)
+        except (OSError, EOFError, zlib.error) as error:
+            raise _unreadable(path, error) from None
     if data.startswith(_WORKBOOK):
         return read_workbook(data, name, expect, sheet)
     if data.startswith(b"PAR1\x15") or data[:4] == data[-4:] == b"PAR1":
         return read_parquet(data, name)
-    data, notes = to_utf8(data, name)
+    data, notes = to_utf8(data, name, encoding)
     if _JSON.match(data) or ("json" in path.suffix.lower() and _JSON_BY_NAME.match(data)):
         check_json(data, name)
-        return read_json(data.decode(), name)
+        return replace(read_json(data.decode(), name), notes=notes)
     if (preamble := _PREAMBLE.match(data)) and _JSON.match(data, preamble.end()):
         raise InputError(
             "A comment or a Markdown fence stands before the JSON.",
@@ -68,20 +90,6 @@ def load(path: Path, *, expect: Sequence[str] = (), sheet: str | None = None) ->
     return replace(table, notes=notes + table.notes)
 
 
-def _content(path: Path) -> bytes:
-    try:
-        data = read_within(path)
-        if not data.startswith(b"\x1f\x8b"):
-            return data
-        check_gzip(data, path.name)
-        return gzip.decompress(data)
-    except FileNotFoundError:
-        raise InputError("There is no such file.", str(path), "Check the path.") from None
-    except IsADirectoryError:
-        raise InputError("This is a folder.", str(path), "Name the files inside it.") from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"The file cannot be read ({error}).",
-            str(path),
-            "Check that it is complete and that no other program holds it open.",
-        ) from None
+def _unreadable(path: Path, error: Exception) -> InputError:
+    fix = "Check that it is complete and that no other program holds it open."
+    return InputError(f"The file cannot be read ({error}).", str(path), fix)

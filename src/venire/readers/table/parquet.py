@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from venire._util.errors import InputError
 from venire._util.limits import MAX_CELLS, MAX_FILE_BYTES, check_limit, check_shape
-from venire.readers.table.extent import UNPACKED
 from venire.readers.table.records import frame_table
+from venire.readers.table.size_limits import UNPACKED
 from venire.readers.table.table import Table
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ import pandas as pd
 
 from venire._util.errors import InputError
 from venire._util.limits import check_shape
-from venire.readers.table.cells import as_text, clean, holds, series_column, text_column
+from venire.readers.table.categoricals import holds
+from venire.readers.table.cells import as_text, clean, series_column, text_column
 from venire.readers.table.table import Table, distinct_headers
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
@@ -25,15 +26,23 @@ class Records:
     objects: list[dict[str, Any]]
     numbers: Sequence[int]
     unit: str = "record"
+    notes: tuple[str, ...] = ()
 
-    def table(self) -> Table:
-        """One row for each object. The key `b` inside the key `a` is the column `a.b`,
-        and holds a list where `a` is a list of objects."""
-        flat = [dict(_flatten(record, self.name)) for record in self.objects]
-        names = list(dict.fromkeys(key for record in flat for key in record))
-        check_shape(len(flat), len(names), self.name)
-        columns = [text_column(record.get(key) for record in flat) for key in names]
-        return _table(self.name, names, columns, self.numbers, self.unit)
+
+def as_table(content: Table | Records) -> Table:
+    """Records as one row for each object.
+
+    The key `b` inside the key `a` is the column `a.b`. It holds a list where `a` is a list of
+    objects.
+    """
+    if isinstance(content, Table):
+        return content
+    flat = [dict(_flatten(record, content.name)) for record in content.objects]
+    names = list(dict.fromkeys(key for record in flat for key in record))
+    check_shape(len(flat), len(names), content.name)
+    columns = [text_column(record.get(key) for record in flat) for key in names]
+    table = _table(content.name, names, columns, content.numbers, content.unit)
+    return replace(table, notes=content.notes)
 
 
 def read_json(text: str, name: str) -> Records:

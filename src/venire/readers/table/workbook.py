@@ -2,13 +2,14 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
 from venire.readers.table.cells import as_text, clean
 from venire.readers.table.encoding import SAVE_AS
-from venire.readers.table.extent import check_sheets, check_workbook
 from venire.readers.table.grid import find_table, grid_of
+from venire.readers.table.size_limits import check_sheets, check_workbook
 from venire.readers.table.table import Table, header_key
 
 Rows = list[list[object]]
@@ -30,7 +31,7 @@ def read_workbook(data: bytes, name: str, expect: Sequence[str], sheet: str | No
     if sheet is None and len(sheets) > 1:
         others = abbreviate_list([other for other in sheets if other != title])
         note = f"{name}: read the sheet {title}, and not {others}. --sheet picks another."
-        return Table(label, table.cells, (note, *table.notes), table.repeated)
+        return replace(table, notes=(note, *table.notes))
     return table
 
 
@@ -70,13 +71,13 @@ def _likeliest(sheets: dict[str, Rows], name: str, expect: Sequence[str]) -> str
     """The only sheet with the expected headers, or else the only one that is more than notes."""
     wanted = set(map(header_key, expect))
 
-    def merit(rows: Rows) -> tuple[int, bool]:
+    def score(rows: Rows) -> tuple[int, bool]:
         keys = [{header_key(clean(as_text(cell))) for cell in row} - {""} for row in rows[:30]]
         hits = max(len(wanted & row) for row in keys)
         return hits if hits > 1 else 0, sum(len(row) > 1 for row in keys) > 1
 
-    merits = {title: merit(rows) for title, rows in sheets.items()}
-    best = [title for title in sheets if merits[title] == max(merits.values())]
+    scores = {title: score(rows) for title, rows in sheets.items()}
+    best = [title for title in sheets if scores[title] == max(scores.values())]
     if len(best) > 1:
         raise InputError(
             f"Several sheets hold a table: {abbreviate_list(best, 20)}.",

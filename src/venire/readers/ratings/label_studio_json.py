@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from venire._util.errors import InputError
-from venire.readers.table import as_text, clean
+from venire.readers.table.cells import as_text, clean
 
 MEDIA = re.compile(r"(https?|s3|gs|azure-blob)://|/data/|data:\w+/|.*\.(png|jpe?g|webp|gif)$", re.I)
 

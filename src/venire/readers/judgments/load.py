@@ -10,16 +10,20 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list, pluralize
-from venire.readers.judgments.columns import OPTIONAL, JudgmentLayout, long_form
-from venire.readers.table import Records, frame_table, header_key, load, parse_numbers
+from venire.readers.file_options import JudgmentOptions
+from venire.readers.inputs import Data
+from venire.readers.judgments.long_form import OPTIONAL, long_form
+from venire.readers.ratings.answers import MISSING_WORDS
+from venire.readers.table.load import parse_file, read_file
+from venire.readers.table.numbers import parse_numbers
+from venire.readers.table.records import as_table, frame_table
+from venire.readers.table.table import header_key
 from venire.tables import make_table
 from venire.tables.judgments import JUDGMENTS, REQUEST_KEY, TASKS, TEXTS, VIEWS
 
 DEFAULT_CONDITION = "default"
-_EMPTY = ("", "n/a", "na", "nan", "null", "none", "#n/a")
 _VERDICTS = {"accept": 1, "yes": 1, "true": 1, "reject": 0, "no": 0, "false": 0}
 _TEXTS_OF = {"grounding": TEXTS[:2], "ranking": TEXTS[2:]}
-
 
 Refuse = Callable[[pd.Series, str, str], None]
 
@@ -34,15 +38,15 @@ class JudgmentFile:
 
 
 def read_judgments(
-    data: Path | pd.DataFrame, layout: JudgmentLayout, questions: Mapping[str, Mapping[float, str]]
+    data: Data, options: JudgmentOptions, questions: Mapping[str, Mapping[float, str]]
 ) -> JudgmentFile:
     """Read one file. `questions` are those that were rated, each with its words if it has any."""
     if isinstance(data, pd.DataFrame):
         table = frame_table(data, "DataFrame")
     else:
-        loaded = load(data, expect=layout.expected)
-        table = loaded.table() if isinstance(loaded, Records) else loaded
-    rows, notes = long_form(table, layout)
+        path, expected = Path(data).expanduser(), options.expected_headers
+        table = as_table(parse_file(read_file(path), path, expected, encoding=options.encoding))
+    rows, notes = long_form(table, options)
     if rows.empty:
         raise InputError("There are no judgments.", table.name, "Check that it is the right file.")
     rows = rows.assign(**{name: "" for name in ("question", *OPTIONAL) if name not in rows})
@@ -59,7 +63,7 @@ def read_judgments(
     rows["condition"] = rows["condition"].replace("", DEFAULT_CONDITION)
     _set_tasks(rows, refuse)
     notes += _set_questions(rows, list(questions), refuse)
-    _set_values(rows, layout, questions, where, refuse)
+    _set_values(rows, options, questions, where, refuse)
     notes += _set_samples(rows, refuse)
     unread = rows.loc[rows["outcome"].eq("unreadable") & rows["answer"].ne(""), "answer"]
     if len(unread):
@@ -94,8 +98,8 @@ def _set_tasks(rows: pd.DataFrame, refuse: Refuse) -> None:
 def _set_questions(rows: pd.DataFrame, known: Sequence[str], refuse: Refuse) -> list[str]:
     rated = rows["task"].eq("rating")
     given, notes = rows["question"][rated].unique(), []
-    spelled = {_plain(name): name for name in known}
-    names = {n: n if n in known else spelled.get(_plain(n), n) for n in given}
+    spelled = {_question_key(name): name for name in known}
+    names = {n: n if n in known else spelled.get(_question_key(n), n) for n in given}
     if len(known) == 1 and "" in names:
         names[""] = known[0]
     elif len(known) == len(given) == 1 and names[given[0]] != known[0]:
@@ -108,13 +112,13 @@ def _set_questions(rows: pd.DataFrame, known: Sequence[str], refuse: Refuse) -> 
     return notes
 
 
-def _plain(name: str) -> str:
+def _question_key(name: str) -> str:
     return header_key(name).rstrip(".。")
 
 
 def _set_values(
     rows: pd.DataFrame,
-    layout: JudgmentLayout,
+    options: JudgmentOptions,
     questions: Mapping[str, Mapping[float, str]],
     where: Callable[[int], str],
     refuse: Refuse,
@@ -123,8 +127,8 @@ def _set_values(
     numbers = parse_numbers(answers.tolist(), lambda position: where(answers.index[position]))
     values = rows["answer"].map(pd.Series(numbers, answers.to_numpy())).astype(float)
     words = rows["answer"].str.casefold()
-    empty = words.isin([*_EMPTY, *map(str.casefold, layout.missing)])
-    empty |= values.isin(parse_numbers(layout.missing, lambda _: "--missing")) & values.notna()
+    empty = words.isin(["", "none", *MISSING_WORDS, *map(str.casefold, options.missing)])
+    empty |= values.isin(parse_numbers(options.missing, lambda _: "--missing")) & values.notna()
     binary, off_scale = rows["task"].isin(["grounding", "fact"]), pd.Series(False, rows.index)
     # A judge whose verdicts are all 1 or 0 gave no scores, whatever the scale of its ratings.
     graded = rows["task"].eq("grounding") & ~empty & values.notna() & ~values.isin([0, 1])
@@ -136,8 +140,8 @@ def _set_values(
             coded = words[own].map({word.casefold(): code for code, word in choices.items()})
             values[own], numeric[own] = coded.astype(float), False
             empty[own] &= coded.isna()
-    if layout.scale:
-        low, high = layout.scale
+    if options.judge_scale:
+        low, high = options.judge_scale
         off_scale = numeric & values.notna() & ~values.between(low, high)
         scored &= values.notna()
         values[scored] = (values[scored] > (low + high) / 2).astype(float)

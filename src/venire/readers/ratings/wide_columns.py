@@ -9,17 +9,17 @@ import numpy as np
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
+from venire.readers.columns import ColumnMap, matching_headers, required, value_flags
+from venire.readers.file_options import RatingOptions, Shape
 from venire.readers.ratings.answers import is_missing, rough_numbers
-from venire.readers.ratings.columns import flags, matching, required
-from venire.readers.ratings.layout import Layout, Shape
-from venire.readers.ratings.rating_file import coded, in_use
 from venire.readers.ratings.survey_exports import (
     crossed_parts,
     is_metadata,
     is_survey,
     split_header,
 )
-from venire.readers.table import Table, header_key
+from venire.readers.table.categoricals import coded, in_use
+from venire.readers.table.table import Table, header_key
 
 RATER_HEADER = re.compile(
     r"(rater|annotator|coder|judge|observer|reviewer|worker|expert|评分者|评委)(\d+|[a-z])|r\d+"
@@ -42,32 +42,30 @@ class ValueColumn:
     question: str | None = None
 
 
-def wide_columns(
-    table: Table, layout: Layout, shape: Shape, taken: set[str]
-) -> tuple[list[ValueColumn], list[str]]:
-    """The columns of answers, and notes on how they were chosen."""
-    free = [header for header in table.cells.columns if header not in taken]
-    if layout.values:
-        chosen = [c for name in layout.values for c in _named(table, name, free, layout, taken)]
-        return list(dict.fromkeys(chosen)), []
+def wide_columns(columns: ColumnMap, options: RatingOptions, shape: Shape) -> list[ValueColumn]:
+    """The columns of answers. Unless --value names them, notes say how they were chosen."""
+    table, free = columns.table, columns.free
+    if options.value:
+        chosen = [c for name in options.value for c in _named(columns, name, options)]
+        return list(dict.fromkeys(chosen))
     survey = is_survey(table)
     headers = [
         header
         for header in free
-        if not _is_summary(table, header, shape, layout)
+        if not _is_summary(table, header, shape, options)
         and not (survey and is_metadata(header))
         and not (shape == "items" and header_key(header) in _ABOUT_THE_RATER)
     ]
-    columns = [
-        ValueColumn(h, *parts) for h in headers if (parts := split_header(h, layout.questions))
+    values = [
+        ValueColumn(h, *parts) for h in headers if (parts := split_header(h, options.questions))
     ]
-    notes = []
-    if not columns:
-        headers = _alike(table, headers, shape)
-        columns = [ValueColumn(header, header) for header in headers]
-        if shape != "counts" and not (layout.question_name or layout.question):
-            notes += _one_question(table, headers, shape)
-    used = [column.header for column in columns]
+    one_question = not values
+    values = values or [ValueColumn(header, header) for header in _alike(table, headers, shape)]
+    used = [column.header for column in values]
+    kind = "answers" if shape == "counts" else shape
+    columns.note(f"the {kind} are the columns {abbreviate_list(used, 12)}.")
+    if one_question and shape != "counts" and not (options.question_name or options.question):
+        _check_one_question(columns, used, shape)
     if not used:
         raise InputError("No column holds answers.", table.name, "Name them with --value.")
     if shape != "counts":
@@ -76,34 +74,26 @@ def wide_columns(
         table.column(min(twice))
     unread = set(free).difference(used)
     if left := [h for h in free if h in unread and not (survey and is_metadata(h))]:
-        notes.append(
-            f"{table.name}: did not read {abbreviate_list(left, 12)}. --value picks the columns."
-        )
-    kind = "answers" if shape == "counts" else shape
-    return columns, [
-        f"{table.name}: the {kind} are the columns {abbreviate_list(used, 12)}.",
-        *notes,
-    ]
+        columns.note(f"did not read {abbreviate_list(left, 12)}. --value picks the columns.")
+    return values
 
 
-def _is_summary(table: Table, header: str, shape: Shape, layout: Layout) -> bool:
+def _is_summary(table: Table, header: str, shape: Shape, options: RatingOptions) -> bool:
     if shape == "counts" and header_key(header) == "average":  # as in poor, average, good
         return not all(text.isdigit() for text in in_use(coded(table.cells, header)) if text)
     # An item may be called anything, but `c_total` or `MOS_z` is no rater and no answer.
-    about = (split_header(header, layout.questions) or (header,))[0]
+    about = (split_header(header, options.questions) or (header,))[0]
     words = set() if shape == "items" else set(re.findall("[a-z]+", about.casefold()))
     return bool(_SUMMARY.fullmatch(header_key(header)) or words & _SUMMARY_WORDS)
 
 
-def _named(
-    table: Table, name: str, free: Sequence[str], layout: Layout, taken: set[str]
-) -> list[ValueColumn]:
+def _named(columns: ColumnMap, name: str, options: RatingOptions) -> list[ValueColumn]:
     """What one --value means: a column, a pattern, or a question that headers join to an id."""
-    if headers := matching(table, name, taken):
-        return [ValueColumn(h, *(split_header(h, layout.questions) or (h,))) for h in headers]
-    parts = {header: split_header(header, layout.values) for header in free}
-    columns = [ValueColumn(h, *split) for h, split in parts.items() if split and split[1] == name]
-    return columns or [ValueColumn(required(table, name, "value"))]
+    if headers := matching_headers(columns.table, name, columns.taken):
+        return [ValueColumn(h, *(split_header(h, options.questions) or (h,))) for h in headers]
+    parts = {header: split_header(header, options.value) for header in columns.free}
+    values = [ValueColumn(h, *split) for h, split in parts.items() if split and split[1] == name]
+    return values or [ValueColumn(required(columns.table, name, "value"))]
 
 
 def _alike(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
@@ -136,7 +126,7 @@ def _alike(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
             raise InputError(
                 f"It is not clear whether these columns are raters too: {abbreviate_list(others)}.",
                 table.name,
-                f"Name the raters' columns: {flags('value', sorted(named))}",
+                f"Name the raters' columns: {value_flags(sorted(named))}",
             )
         chosen = named
     return [header for header in headers if header in chosen or not texts[header]]
@@ -153,7 +143,7 @@ def _check_has_header(table: Table, headers: Sequence[str]) -> None:
 
 
 def _check_one_scale(table: Table, numbers: dict[str, list[float]]) -> None:
-    """An age or an id among the answers would wreck every figure."""
+    """An age or an id among the answers would distort every statistic."""
     if len(numbers) < 3:
         return
     outliers = (len(numbers) + 1) // 4
@@ -166,18 +156,18 @@ def _check_one_scale(table: Table, numbers: dict[str, list[float]]) -> None:
         raise InputError(
             f"The numbers under {abbreviate_list(far)} lie far from those in the other columns.",
             table.name,
-            f"Name the columns that hold ratings ({flags('value', near)}), or all: --value '*'",
+            f"Name the columns that hold ratings ({value_flags(near)}), or all: --value '*'",
         )
 
 
-def _one_question(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
+def _check_one_question(columns: ColumnMap, headers: Sequence[str], shape: Shape) -> None:
     if not (parts := crossed_parts(headers)):
-        return []
-    advice = f"If {abbreviate_list(parts)} are questions, add {flags('value', parts)}"
-    if any(part.isdigit() for header in headers for part in re.split(r"[_.\- ]", header)[-1:]):
-        return [f"{table.name}: read every column as an answer to the same question. {advice}"]
-    raise InputError(
-        f"Headers such as '{headers[0]}' may join {shape} and questions.",
-        table.name,
-        f"{advice}. If the file holds one question, add --value '*'",
-    )
+        return
+    advice = f"If {abbreviate_list(parts)} are questions, add {value_flags(parts)}"
+    if not any(re.split(r"[_.\- ]", header)[-1].isdigit() for header in headers):
+        raise InputError(
+            f"Headers such as '{headers[0]}' may join {shape} and questions.",
+            columns.table.name,
+            f"{advice}. If the file holds one question, add --value '*'",
+        )
+    columns.note(f"read every column as an answer to the same question. {advice}")

@@ -11,11 +11,13 @@ import numpy as np
 from venire._util.errors import InputError
 from venire._util.limits import check_shape
 from venire._util.text import abbreviate_list
+from venire.readers.columns import CARRIED, value_flags
+from venire.readers.file_options import RatingOptions
 from venire.readers.ratings.answers import rough_numbers
-from venire.readers.ratings.columns import CARRIED, flags
-from venire.readers.ratings.exports import MEDIA, Export, ExportedAnnotation, answer_of
-from venire.readers.ratings.layout import Layout
-from venire.readers.table import Records, Table, as_text, clean, header_key
+from venire.readers.ratings.label_studio_json import MEDIA, Export, ExportedAnnotation, answer_of
+from venire.readers.table.cells import as_text, clean
+from venire.readers.table.records import Records
+from venire.readers.table.table import Table, header_key
 
 Row = Mapping[str, Any]
 
@@ -26,7 +28,7 @@ _MOST_CHOICES = 11
 _TASKS_THAT_TELL = 5  # if so many tasks have several raters who never differ, it is no answer
 
 
-def from_flat(loaded: Table | Records, layout: Layout) -> Export | None:
+def from_flat(loaded: Table | Records, options: RatingOptions) -> Export | None:
     """The annotations of a flat export, or None if this is, or is to be read as, a plain table."""
     if isinstance(loaded, Records):
         keys = {key for record in loaded.objects for key in record}
@@ -34,12 +36,12 @@ def from_flat(loaded: Table | Records, layout: Layout) -> Export | None:
         keys = set(loaded.cells.columns)
     own = {key: _OWN[header_key(key)] for key in keys if header_key(key) in _OWN}
     reshaped = (
-        layout.shape or layout.question or header_key(layout.rater or "annotator") != "annotator"
+        options.shape or options.question or header_key(options.rater or "annotator") != "annotator"
     )
     if reshaped or not set(own.values()).issuperset(_MARKS):
         return None
     own = {key: name for key, name in own.items() if key == name or name not in keys}
-    export = Export(loaded.name)
+    export = Export(loaded.name, notes=list(loaded.notes))
     records: list[Any]
     if isinstance(loaded, Records):
         records = loaded.objects
@@ -47,10 +49,9 @@ def from_flat(loaded: Table | Records, layout: Layout) -> Export | None:
     else:
         records = [*loaded.cells.to_dict("records")]
         places = [loaded.where(number) for number in loaded.cells.index]
-        export.notes += loaded.notes
     check_shape(len(records), len(keys), loaded.name)
     rows = [{own.get(key, key): cell for key, cell in record.items()} for record in records]
-    questions = _questions(rows, export, layout)
+    questions = _questions(rows, export, options)
     export.annotations += [
         _annotation(row, place, questions)
         for row, place in zip(rows, places, strict=True)
@@ -95,12 +96,12 @@ def _answer(cell: object) -> str | None:
     return answer_of(cell) if isinstance(cell, dict) else clean(as_text(cell if cell != [] else ""))
 
 
-def _questions(rows: Sequence[Row], export: Export, layout: Layout) -> list[str]:
+def _questions(rows: Sequence[Row], export: Export, options: RatingOptions) -> list[str]:
     keys = [k for k in dict.fromkeys(k for row in rows for k in row) if k not in _OWN.values()]
-    wanted = set(map(header_key, layout.values or layout.questions))
-    if (named := [key for key in keys if header_key(key) in wanted]) or layout.values:
+    wanted = set(map(header_key, options.value or options.questions))
+    if (named := [key for key in keys if header_key(key) in wanted]) or options.value:
         return named
-    given = (layout.item, layout.pool, layout.cluster, *layout.by, "item", "item_id", *CARRIED)
+    given = (options.item, options.pool, options.cluster, *options.by, "item", "item_id", *CARRIED)
     data = {header_key(part) for name in given if name for part in name.split("+")}
     for row in rows:
         if not _is_rated(row):
@@ -116,7 +117,7 @@ def _questions(rows: Sequence[Row], export: Export, layout: Layout) -> list[str]
         raise InputError(
             "This export does not show which columns are answers and which are the tasks' data.",
             export.name,
-            f"Export as JSON, or name the questions, as in {flags('value', list(possible)[-1:])}",
+            f"Export as JSON, or name the questions, as in {value_flags(list(possible)[-1:])}",
         )
     left = [key for key in possible if key not in questions]
     export.notes.append(

@@ -1,4 +1,4 @@
-"""Measures packed and nested files in little memory, before a reader unpacks them."""
+"""Checks the size of compressed and nested files in little memory, before they are unpacked."""
 
 import gzip
 import io
@@ -60,16 +60,16 @@ def check_workbook(data: bytes, name: str) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.infolist()
         check_limit(MAX_FILE_BYTES, sum(part.file_size for part in parts), UNPACKED, name)
-        walk = _Walk(name)
+        counter = _SheetCounter(name)
         for part in sorted(parts, key=lambda part: "sharedstrings" not in part.filename.lower()):
             if part.filename.startswith(_NO_SHEETS):
                 continue
             with archive.open(part) as file:
-                if "worksheets/" in part.filename and walk.may_skip(_plain_extent(file)):
+                if "worksheets/" in part.filename and counter.may_skip(_plain_extent(file)):
                     continue
-            parser, walk.row, walk.column = expat.ParserCreate(), 0, 0
-            walk.part = part.filename.rpartition("/")[2]
-            parser.StartElementHandler, parser.CharacterDataHandler = walk.element, walk.text
+            parser, counter.row, counter.column = expat.ParserCreate(), 0, 0
+            counter.part = part.filename.rpartition("/")[2]
+            parser.StartElementHandler, parser.CharacterDataHandler = counter.element, counter.text
             # Pictures are no XML, and the reader words its own complaint about a broken sheet.
             with archive.open(part) as file, suppress(expat.ExpatError):
                 parser.ParseFile(file)
@@ -97,7 +97,7 @@ def _plain_extent(sheet: IO[bytes]) -> int | None:
     return height * width
 
 
-class _Walk:
+class _SheetCounter:
     """Follows the elements of Excel and OpenDocument sheets, and keeps count of their extent."""
 
     def __init__(self, name: str) -> None:

@@ -5,52 +5,67 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from venire._util.errors import InputError, did_you_mean
+from venire._util.errors import InputError
 from venire._util.limits import MAX_ROWS, check_limit, check_shape
 from venire._util.text import abbreviate_list
+from venire.readers.columns import ColumnMap, map_rating_columns
+from venire.readers.file_options import RatingOptions, Shape
 from venire.readers.ratings.answers import rough_numbers, with_values
 from venire.readers.ratings.checks import check_ids, without_repeats
-from venire.readers.ratings.columns import Roles, find_roles, joined
-from venire.readers.ratings.layout import Layout, Shape
-from venire.readers.ratings.rating_file import RatingFile, coded, constant, in_use, pruned, renamed
-from venire.readers.ratings.shapes import plan, question_of
+from venire.readers.ratings.rating_file import RatingFile
+from venire.readers.ratings.shapes import question_of, resolve_shape
 from venire.readers.ratings.survey_exports import responses_only
-from venire.readers.ratings.wide import ValueColumn
-from venire.readers.table import Table, header_key, holds, text_column
+from venire.readers.ratings.wide_columns import ValueColumn
+from venire.readers.table.categoricals import (
+    coded,
+    constant,
+    holds,
+    in_use,
+    joined,
+    pruned,
+    renamed,
+)
+from venire.readers.table.cells import text_column
+from venire.readers.table.table import Table, header_key
 
 
-def table_ratings(table: Table, layout: Layout, pool: str | None) -> RatingFile:
-    if layout.shape not in (None, *get_args(Shape)):
-        raise InputError(
-            f"There is no shape '{layout.shape}'.",
-            fix=did_you_mean(str(layout.shape), get_args(Shape)),
-        )
+def table_ratings(table: Table, options: RatingOptions, pool: str | None) -> RatingFile:
     table, previews = responses_only(table)
     if table.cells.empty:
         raise InputError("There is a header, but no row below it.", table.name, "Check the export.")
-    shape, roles, columns = plan(table, layout, find_roles(table, layout))
+    columns = map_rating_columns(table, options)
+    shape, values = resolve_shape(columns, options)
     if shape == "long":
-        table = _unlisted(table, roles, columns)
-    file = _melted(table, shape, roles, columns, layout)
+        columns.table = _exploded(columns, values)
+    file = _melted(columns, shape, values, options)
     file = replace(file, set_aside=file.set_aside | previews)
-    file = with_pool(file, table, pool, layout)
+    file = with_pool(file, table, pool, options)
     if shape == "counts":
         file = _expanded(file)
-    file = check_ids(with_values(file, layout), roles)
+    file = check_ids(with_values(file, options), columns)
     if "seconds" in file.rows:
         seconds = coded(file.rows, "seconds")
         file = file.having(seconds=rough_numbers(seconds.categories.tolist())[seconds.codes])
     return file.having(label_studio=False)
 
 
-def with_pool(file: RatingFile, table: Table, pool: str | None, layout: Layout) -> RatingFile:
-    name = pool or layout.pool_name
+def id_columns(columns: ColumnMap) -> dict[str, pd.Categorical]:
+    return {
+        role: joined([coded(columns.table.cells, header) for header in headers])
+        for role, headers in columns.headers.items()
+    }
+
+
+def with_pool(
+    file: RatingFile, table: Table, pool: str | None, options: RatingOptions
+) -> RatingFile:
+    name = pool or options.pool_name
     if "pool" not in file.rows:
         return file.having(pool=constant(name or "", len(file.rows)))
     if name is None:
@@ -70,21 +85,22 @@ def with_pool(file: RatingFile, table: Table, pool: str | None, layout: Layout) 
 
 
 def _melted(
-    table: Table, shape: Shape, roles: Roles, columns: Sequence[ValueColumn], layout: Layout
+    columns: ColumnMap, shape: Shape, values: Sequence[ValueColumn], options: RatingOptions
 ) -> RatingFile:
     """One row for each filled cell, so that a sparse crowd stays small."""
-    cells = [coded(table.cells, column.header) for column in columns]
+    table = columns.table
+    cells = [coded(table.cells, column.header) for column in values]
     filled = [np.flatnonzero(~holds(column, "")) for column in cells]
     positions = np.concatenate(filled)
-    which = np.repeat(np.arange(len(columns), dtype=np.int32), [len(rows) for rows in filled])
-    empty = len(table.cells) * len(columns) - len(positions)
-    ids = roles.columns(table)
+    which = np.repeat(np.arange(len(values), dtype=np.int32), [len(rows) for rows in filled])
+    empty = len(table.cells) * len(values) - len(positions)
+    ids = id_columns(columns)
     if shape == "items" and "rater" not in ids:
         ids["rater"] = text_column(table.where(number) for number in table.cells.index)
     if shape != "items" and "item" not in ids:
         ids["item"] = text_column(range(1, len(table.cells) + 1))
     rows: dict[str, Any]
-    if len(columns) == 1 and not empty:
+    if len(values) == 1 and not empty:
         rows = {**ids, "answer": cells[0]}
     else:
         rows = {role: column.take(positions) for role, column in ids.items()}
@@ -96,32 +112,37 @@ def _melted(
     if shape == "counts":
         rows["count"] = rows["answer"]
     if role := {"raters": "rater", "items": "item", "counts": "answer"}.get(shape):
-        rows[role] = from_headers([column.about for column in columns])
+        rows[role] = from_headers([column.about for column in values])
     if "question" not in rows:
-        rows["question"] = from_headers([c.question or question_of(table, layout) for c in columns])
-    elif len({column.question for column in columns}) > 1:
+        rows["question"] = from_headers([c.question or question_of(table, options) for c in values])
+    elif len({column.question for column in values}) > 1:
         rows["question"] = joined(
-            [rows["question"], from_headers([c.question or "" for c in columns])]
+            [rows["question"], from_headers([c.question or "" for c in values])]
         )
-    rows["question"] = spec_spelling(rows["question"], layout)
+    rows["question"] = spec_spelling(rows["question"], options)
     rows.setdefault("rater", constant("", len(positions)))
     numbers, where = table.cells.index, replace(table, cells=pd.DataFrame()).where
 
     def locate(label: int) -> str:
         place = where(numbers[positions[label]])
-        return f"{place}, column {columns[which[label]].header}" if len(columns) > 1 else place
+        return f"{place}, column {values[which[label]].header}" if len(values) > 1 else place
 
     set_aside = dict(+Counter(empty=0 if shape == "counts" else empty))
-    return RatingFile(pd.DataFrame(rows, copy=False), set_aside, table.notes + roles.notes, locate)
+    return RatingFile(
+        pd.DataFrame(rows, copy=False), set_aside, (*table.notes, *columns.notes), locate
+    )
 
 
-def spec_spelling(questions: pd.Categorical, layout: Layout) -> pd.Categorical:
-    known = {header_key(name): name for name in layout.questions}
+def spec_spelling(questions: pd.Categorical, options: RatingOptions) -> pd.Categorical:
+    known = {header_key(name): name for name in options.questions}
     if not known:
         return questions
     return renamed(
         questions,
-        [q if q in layout.questions else known.get(header_key(q), q) for q in questions.categories],
+        [
+            q if q in options.questions else known.get(header_key(q), q)
+            for q in questions.categories
+        ],
     )
 
 
@@ -147,10 +168,10 @@ def _expanded(file: RatingFile) -> RatingFile:
     return replace(file, rows=rows, locate=lambda label: locate(int(source[label])))
 
 
-def _unlisted(table: Table, roles: Roles, columns: Sequence[ValueColumn]) -> Table:
+def _exploded(columns: ColumnMap, values: Sequence[ValueColumn]) -> Table:
     """Give a row to each answer in cells like `[4, 5, 4]`, as published data sets have them."""
-    raters = roles.headers.get("rater", ())
-    headers = [*raters, *(column.header for column in columns)]
+    table, raters = columns.table, columns.headers.get("rater", ())
+    headers = [*raters, *(column.header for column in values)]
     lists = {}
     for header in headers:
         column = coded(table.cells, header)
