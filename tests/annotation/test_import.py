@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -201,3 +204,21 @@ def test_a_declared_answer_wins_over_the_words_for_no_answer(tmp_path):
     assert study.annotate.import_ratings(frame).set_aside == {"missing": 3}
     values = study.table("ratings").groupby("question")["value"].agg(sorted).to_dict()
     assert values == {"region": [1, 2, 3], "pain": [0, 2]}
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs a path to a pipe")
+@pytest.mark.parametrize("cells", ["rater,value\n{},x,4", "mean,sd,n\n{},4,0.5,9"])
+def test_a_file_is_opened_once(study, cells):
+    """A pipe gives its content to the first reader, and nothing to any other."""
+    study.build()
+    content = ("item," + cells.format(study.ids[0])).encode()
+    read_end, write_end = os.pipe()
+    os.write(write_end, content)
+    os.close(write_end)
+    try:
+        imported = study.annotate.import_ratings(f"/dev/fd/{read_end}", pool_name="us")
+    finally:
+        os.close(read_end)
+    assert imported.added == 1
+    stored = (path for path in (study.folder / "workspace/files").rglob("*") if path.is_file())
+    assert content in (path.read_bytes() for path in stored)

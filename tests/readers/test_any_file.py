@@ -1,14 +1,14 @@
 """Whatever a file of ratings, norms or judgments holds, it is read right or refused."""
 
+import csv
 import gzip
 import io
 import json
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.support.mutations import damaged, examples, mutated
@@ -24,10 +24,17 @@ TASKS = [json.loads((EXPORTS / name).read_bytes())[:2] for name in NAMES]
 for task in (task for tasks in TASKS for task in tasks if "annotations" in task):
     del task["annotations"][2:]
 
-ROWS = [{"item": item, "rater": rater, "value": 3} for item in "ab" for rater in "xy"]
+RATINGS = [("a", "x", 1), ("a", "y", 2), ("b", "x", 3), ("b", "y", 5)]
+ROWS = [{"item": item, "rater": rater, "value": value} for item, rater, value in RATINGS]
 FRAME = pd.DataFrame(ROWS)
 LAYOUTS = [json.loads(FRAME.to_json(orient=form)) for form in ("split", "columns", "records")]
-LAYOUTS += [FRAME.to_dict("list"), [{"item": "a", "rater": ["x", "y"], "value": [1, 2]}]]
+LAYOUTS += [
+    FRAME.to_dict("list"),
+    [
+        {"item": "a", "rater": ["x", "y"], "value": [1, 2]},
+        {"item": "b", "rater": ["x", "y"], "value": [3, 5]},
+    ],
+]
 NORMS = [{"item": item, "pool": "us", "mean": 2.5, "sd": 1, "n": 9} for item in "ab"]
 JUDGE = {"judge": "j", "condition": "c", "sample": 1, "outcome": "ok", "examples": 0, "value": 1}
 JUDGMENTS = [
@@ -45,18 +52,75 @@ def written(folder, content, name="r.json"):
     return path
 
 
-def check_ratings(path):
-    with suppress(InputError):
+def also_on(samples, **others):
+    """Run a property on each sound sample too, which no reader may refuse."""
+
+    def decorate(test):
+        for sample in samples:
+            test = example(data=sample, **others)(test)
+        return test
+
+    return decorate
+
+
+def exported_ratings(annotations):
+    """From (item, rater, answers) in order of time. Each rater's last that answers counts."""
+    last = {(item, str(rater)): answers for item, rater, answers in annotations if answers}
+    # Stars come as JSON, and a choice may have a label. The first digit is the rating.
+    return sorted(
+        (*key, int(next(filter(str.isdigit, str(answer)))))
+        for key, answers in last.items()
+        for answer in answers
+    )
+
+
+def ratings_in_tasks(tasks):
+    return exported_ratings(
+        (
+            task["data"]["item_id"],
+            author["email"] if isinstance(author := entry["completed_by"], dict) else author,
+            [result["value"] for result in entry["result"]],
+        )
+        for task in tasks
+        for entry in task["annotations"]
+    )
+
+
+def ratings_in_flat(rows):
+    return exported_ratings(
+        (row["item_id"], row["annotator"], [row[q] for q in row if q[0] == "q" and row[q]])
+        for row in sorted(rows, key=lambda row: row["updated_at"])
+    )
+
+
+def check_ratings(path, expected):
+    """A sound file, for which `expected` is not None, must be read exactly."""
+    try:
         file = read_ratings([path], RatingOptions())
-        assert (file.rows[["item", "answer"]] != "").all().all()
-        assert not np.isinf(file.rows["value"]).any()
-        assert file.where(file.rows.index[-1]).encode().startswith(path.name.encode())
+    except InputError:
+        assert expected is None
+        return None
+    assert (file.rows[["item", "answer"]] != "").all().all()
+    assert not np.isinf(file.rows["value"]).any()
+    assert file.where(file.rows.index[-1]).encode().startswith(path.name.encode())
+    found = sorted(file.rows[["item", "rater", "value"]].itertuples(index=False, name=None))
+    assert expected in (None, found)
+    return found
+
+
+SOUND_JSON = {json.dumps(data): RATINGS for data in LAYOUTS} | {
+    json.dumps(tasks): (ratings_in_tasks if "data" in tasks[0] else ratings_in_flat)(tasks)
+    for tasks in TASKS
+}
 
 
 @examples(40)
-@given(mutated(*TASKS, *LAYOUTS))
+@also_on(TASKS + LAYOUTS)
+@given(data=mutated(*TASKS, *LAYOUTS))
 def test_any_json_gives_ratings_or_an_input_error(tmp_path, data):
-    check_ratings(written(tmp_path, data))
+    found = check_ratings(written(tmp_path, data), SOUND_JSON.get(json.dumps(data)))
+    if found and isinstance(data, list):
+        assert all(tuple(row.values()) in found for row in ROWS if row in data)
 
 
 def as_workbook(frame):
@@ -68,32 +132,52 @@ CELLS = b"".join(
     b'<row r="%d"><c r="A%d" t="s"><v>0</v></c><c t="str"><v>value</v></c></row>' % (n, n)
     for n in (1, 2)
 )
-FILES = [(EXPORTS / name).read_bytes() for name in ("cn.csv", "stars.csv")]
-FILES += [parquet(**FRAME.to_dict("list")), gzip.compress(FRAME.to_csv().encode(), mtime=0)]
-FILES += [ods((1, ("item", 1), ("value", 1)), (2, ("4", 2))), FRAME.to_parquet()]
+EXPORTED = [(EXPORTS / name).read_bytes() for name in ("cn.csv", "stars.csv")]
+FILES = {data: ratings_in_flat(csv.DictReader(io.StringIO(data.decode()))) for data in EXPORTED}
+FILES[parquet(**FRAME.to_dict("list"))] = FILES[FRAME.to_parquet()] = RATINGS
+FILES[gzip.compress(FRAME.to_csv().encode(), mtime=0)] = RATINGS
+FILES[ods((1, ("item", 1), ("value", 1)), (2, ("4", 2)))] = [("4", "", 4)] * 2
 
 
 @examples(60)
-@given(damaged(*FILES) | damaged(CELLS).map(lambda xml: xlsx(xml.decode("latin-1"), "item")))
+@also_on(FILES)
+@given(data=damaged(*FILES) | damaged(CELLS).map(lambda xml: xlsx(xml.decode("latin-1"), "item")))
 def test_a_damaged_file_gives_ratings_or_an_input_error(tmp_path, data):
-    check_ratings(written(tmp_path, data, "r"))
+    found = check_ratings(written(tmp_path, data, "r"), FILES.get(data))
+    if data.startswith(b"\x1f\x8b"):  # gzip has a checksum, so no damage may get through
+        assert found in (None, RATINGS)
 
 
 @examples(20)
-@given(mutated(NORMS))
+@also_on([NORMS])
+@given(data=mutated(NORMS))
 def test_any_norms_are_sound_or_refused(tmp_path, data):
-    with suppress(InputError):
+    try:
         rows = read_norms(written(tmp_path, data), RatingOptions()).rows
-        assert (np.isfinite(rows["mean"]) & rows["sd"].ge(0) & rows["n"].ge(1)).all()
+    except InputError:
+        assert data != NORMS
+        return
+    assert (np.isfinite(rows["mean"]) & rows["sd"].ge(0) & rows["n"].ge(1)).all()
+    found = rows[list(NORMS[0])].to_dict("records")
+    assert all(row in found for row in NORMS if row in data)
 
 
 @examples(20)
-@given(mutated(JUDGMENTS), st.sampled_from([None, (0, 1)]))
+@also_on([JUDGMENTS], scale=None)
+@given(data=mutated(JUDGMENTS), scale=st.sampled_from([None, (0, 1)]))
 def test_any_judgments_have_a_value_or_a_reason_or_are_refused(tmp_path, data, scale):
-    with suppress(InputError):
-        options = JudgmentOptions(judge_scale=scale)
+    options = JudgmentOptions(judge_scale=scale)
+    try:
         rows = read_judgments(written(tmp_path, data), options, QUESTIONS).judgments
-        assert np.isfinite(rows["value"]).equals(rows["outcome"].eq("ok"))
+    except InputError:
+        assert data != JUDGMENTS
+        return
+    assert np.isfinite(rows["value"]).equals(rows["outcome"].eq("ok"))
+    found = rows[["item_id", "judge", "question", "value"]].to_numpy().tolist()
+    for row in JUDGMENTS:
+        assert (
+            row not in data or [row["item"], "j", row.get("question", row.get("task")), 1] in found
+        )
 
 
 def test_a_judges_question_is_matched_as_a_raters_is(tmp_path):

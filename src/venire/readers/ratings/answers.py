@@ -16,7 +16,7 @@ from venire.readers.table.numbers import parse_numbers, plain_digits
 
 MISSING_WORDS = {"n/a", "na", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "\\n", "#null!"}
 # Among words these can be real answers, as in none, mild, severe.
-MISSING_AMONG_NUMBERS = {"none", "nil", "missing", "-", "--", "---", "—", ".", "?", "/", "无"}
+_MISSING_AMONG_NUMBERS = {"none", "nil", "missing", "-", "--", "---", "—", ".", "?", "/", "无"}
 _TIDY_NUMBER = r"0|-?([1-9][0-9]*|(0|[1-9][0-9]*)\.[0-9]*[1-9])"
 _NUMBER = r"(?P<number>[+-]?\d+(?:[.,]\d+)?)"
 _WORDS = r"(?P<label>[^\W\d_]\D*?)"
@@ -39,8 +39,10 @@ def split_label(text: str) -> tuple[str, str]:
     return text, ""
 
 
-def is_missing(text: str) -> bool:
-    return plain_digits(text).casefold() in MISSING_WORDS
+def is_missing(text: str, *, numeric: bool = False) -> bool:
+    """Whether a text stands for no answer. More do in a column that must be `numeric`."""
+    word = plain_digits(text).casefold()
+    return word in MISSING_WORDS or (numeric and word in _MISSING_AMONG_NUMBERS)
 
 
 def rough_numbers(texts: Sequence[str]) -> NDArray[np.float64]:
@@ -66,7 +68,7 @@ def with_values(file: RatingFile, options: RatingOptions) -> RatingFile:
     absent, doubtful = np.zeros((2, len(texts)), bool)
     absent[odd_codes] = [text in MISSING_WORDS or text in given for text in folded]
     absent[[code for code, label in labels.items() if label in given_labels]] = True
-    doubtful[odd_codes] = [text in MISSING_AMONG_NUMBERS for text in folded]
+    doubtful[odd_codes] = [text in _MISSING_AMONG_NUMBERS for text in folded]
     digits = texts.copy()
     digits.iloc[odd_codes] = [number for number, _ in split]
     numbers = parse_numbers(
@@ -79,7 +81,7 @@ def with_values(file: RatingFile, options: RatingOptions) -> RatingFile:
     usual = {
         code: text
         for code, text in zip(odd_codes, folded, strict=True)
-        if (text in MISSING_WORDS or text in MISSING_AMONG_NUMBERS) and text not in given
+        if (text in MISSING_WORDS or text in _MISSING_AMONG_NUMBERS) and text not in given
     }
     declared = _declared(file, answers, values, usual, options)
     unwanted &= ~declared

@@ -16,7 +16,7 @@ from venire.readers.columns import (
 )
 from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import LoadedInput
-from venire.readers.ratings.answers import MISSING_AMONG_NUMBERS, ignoring_case, is_missing
+from venire.readers.ratings.answers import ignoring_case, is_missing
 from venire.readers.ratings.checks import check_ids, without_repeats
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of
@@ -97,8 +97,9 @@ def _numbers(
     """A column's numbers, and where it has none on purpose."""
     column = pruned(coded(table.cells, header))
     texts: list[str] = column.categories.tolist()
-    missing = {"", *MISSING_AMONG_NUMBERS, *options.missing}
-    absent = np.array([text in missing or is_missing(text) for text in texts], bool)
+    absent = np.array(
+        [t in ("", *options.missing) or is_missing(t, numeric=True) for t in texts], bool
+    )
     numbers = parse_numbers(
         texts,
         lambda code: table.where(table.cells.index[int(np.argmax(column.codes == code))]),

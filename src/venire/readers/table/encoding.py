@@ -29,7 +29,7 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, tuple[
         try:
             data = data.decode(used).encode()
         except UnicodeError as error:
-            what = f"is not {encoding}" if encoding else "is damaged, mixes encodings"
+            what = f"is not {encoding}," if encoding else "is damaged, mixes encodings"
             raise InputError(
                 f"The file {what} or is not a table.",
                 _line(data, getattr(error, "start", 0), name),
