@@ -1,4 +1,4 @@
-"""Make what is missing, and write the tables of items, probes and triplets."""
+"""Make what is missing, and write the table of each kind of content."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,30 +7,25 @@ from pathlib import Path
 import pandas as pd
 
 from venire._util.errors import StoppedError
-from venire.builders.build_result import BuildResult
+from venire.builders.build_result import BuildResult, RowCounts
 from venire.builders.from_base import with_base_rows
-from venire.builders.items.build import build_items
-from venire.builders.probes import build_probes
 from venire.builders.splits import assign_splits
-from venire.builders.triplets import build_triplets
 from venire.providers.cluster import Cluster
 from venire.readers.table import write_csv
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
 from venire.study.base_release import spec_with_base
 from venire.study.build_state import files_stamp, mark_built, version_listing
+from venire.study.content_kind import content_kinds
 from venire.tables import CONTENT, Outcome, TableName, make_table, outcomes_table
 from venire.workspace.records.building import BUILT_GROUPS
 from venire.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
-class BuildReport:
+class BuildReport(RowCounts):
     """What a build did."""
 
-    items: int  # now in that table
-    probes: int
-    triplets: int
     made: int
     cached: int
     held: tuple[str, ...]  # rated items whose new image waits for `replace`
@@ -38,62 +33,62 @@ class BuildReport:
     calls: int
     spent_usd: float  # by this build
     notes: tuple[str, ...]
-    review: Path | None = None  # the page that shows the pictures
+    review: Path | None = None  # the page that shows the images
 
 
 def build_all(
     file: SpecFile, workspace: Workspace, limit: int | None = None, cluster: Cluster | None = None
 ) -> tuple[BuildReport, StoppedError | None]:
     """Build at most `limit` new groups of each kind. Work that is stopped early is recorded too."""
-    spec, nothing = file.spec, BuildResult([], 0, 0)
-    stamp = files_stamp(file)
-    items = build_items(file, workspace, limit, cluster)
-    probes = build_probes(file, workspace, limit, cluster) if spec.probes else nothing
-    triplets = build_triplets(file, workspace, limit, cluster) if spec.triplets else nothing
-    items = replace(items, rows=[*items.rows, *probes.to_rate])
-    parts: dict[TableName, BuildResult] = {"items": items, "probes": probes, "triplets": triplets}
-    parts = {name: with_base_rows(spec, name, part, workspace) for name, part in parts.items()}
-    groups = _save(spec, parts, stamp, workspace)
-    if parts["items"].rows:
+    spec, stamp = file.spec, files_stamp(file)
+    kinds = content_kinds().items()
+    results = {name: kind.build(file, workspace, limit, cluster) for name, kind in kinds}
+    to_rate = [row for result in results.values() for row in result.to_rate]
+    results["items"] = replace(results["items"], rows=[*results["items"].rows, *to_rate])
+    results = {
+        name: with_base_rows(spec, name, result, workspace) for name, result in results.items()
+    }
+    groups = _save(spec, results, stamp, workspace)
+    if results["items"].rows:
         write_csv(version_listing(workspace), file.reports / "versions.csv")
 
     excluded = spec_with_base(spec, workspace).exclude.items
     missing = [
         outcome
-        for part in parts.values()
-        for outcome in part.outcomes
+        for result in results.values()
+        for outcome in result.outcomes
         if outcome.stage == "build" and not {outcome.id, groups[outcome.id]} & excluded.keys()
     ]
-    notes = [note for part in parts.values() for note in part.notes]
+    notes = [note for result in results.values() for note in result.notes]
     built = BuildReport(
-        items=len(parts["items"].rows),
-        probes=len(parts["probes"].rows),
-        triplets=len(parts["triplets"].rows),
-        made=sum(part.made for part in parts.values()),
-        cached=sum(part.cached for part in parts.values()),
-        held=items.held,
+        rows={name: len(result.rows) for name, result in results.items()},
+        made=sum(result.made for result in results.values()),
+        cached=sum(result.cached for result in results.values()),
+        held=tuple(row_id for result in results.values() for row_id in result.held),
         missing=tuple(missing),
-        calls=sum(part.calls for part in parts.values()),
-        spent_usd=sum(part.spent_usd for part in parts.values()),
+        calls=sum(result.calls for result in results.values()),
+        spent_usd=sum(result.spent_usd for result in results.values()),
         notes=(*notes, *(cluster.notes() if cluster else ())),
     )
-    return built, next((part.stopped for part in parts.values() if part.stopped), None)
+    return built, next((result.stopped for result in results.values() if result.stopped), None)
 
 
 def _save(
-    spec: Spec, parts: Mapping[TableName, BuildResult], stamp: str | None, workspace: Workspace
+    spec: Spec, results: Mapping[TableName, BuildResult], stamp: str | None, workspace: Workspace
 ) -> dict[str, str]:
     """Store the tables in one step. Returns the group of everything that the spec asks for."""
-    outcomes = [outcome for part in parts.values() for outcome in part.outcomes]
+    outcomes = [outcome for result in results.values() for outcome in result.outcomes]
     groups = {outcome.id: outcome.id for outcome in outcomes if outcome.stage == "build"}
     with workspace.transaction():
         splits = assign_splits(
-            spec, (row for part in parts.values() for row in part.rows), workspace
+            spec, (row for result in results.values() for row in result.rows), workspace
         )
-        for name, part in parts.items():
-            groups |= part.groups | {row[CONTENT[name].id]: row["group_id"] for row in part.rows}
+        for name, result in results.items():
+            groups |= result.groups | {
+                row[CONTENT[name].id]: row["group_id"] for row in result.rows
+            }
             rows = (
-                {**row, "split": row.get("split") or splits[row["group_id"]]} for row in part.rows
+                {**row, "split": row.get("split") or splits[row["group_id"]]} for row in result.rows
             )
             workspace.save_table(name, make_table(name, rows))
         mark_built(spec, stamp, workspace)

@@ -1,4 +1,4 @@
-"""What the builders of items, probes and triplets give back."""
+"""What the builder of one kind of content gives back."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,11 +14,16 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class TablePlan:
+    """The rows that the spec asks for in one table, and what building them would cost."""
+
     total: int
     cached: int
     to_make: int
     cost: Cost | None = None
     notes: tuple[str, ...] = ()
+    stale: int = 0  # ratings that count now, and will not after the build
+    held: tuple[str, ...] = ()  # rated rows whose new image waits for `replace`
+    stale_if_replaced: int = 0  # further ratings that replacing those would make stale
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,20 @@ class BuildResult:
     spent_usd: float = 0.0
     stopped: StoppedError | None = None
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """The number of rows in each content table. The first three kinds are attributes too."""
+
+    rows: dict[str, int]
+    items: int = field(init=False)
+    probes: int = field(init=False)
+    triplets: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        for name in ("items", "probes", "triplets"):
+            object.__setattr__(self, name, self.rows[name])
 
 
 def join_results(table: TableName, drawn: BuildResult, other: BuildResult) -> BuildResult:

@@ -19,15 +19,15 @@ def rows_from_base(
 
 
 def with_base_rows(
-    spec: Spec, name: TableName, part: BuildResult, workspace: Workspace
+    spec: Spec, name: TableName, result: BuildResult, workspace: Workspace
 ) -> BuildResult:
-    """The part with the base's other rows, and with what the base refused and rejected."""
+    """The result with the base's other rows, and with what the base refused and rejected."""
     if not spec.base:
-        return part
-    defined = {*part.groups, *(row[CONTENT[name].id] for row in part.rows)}
+        return result
+    defined = {*result.groups, *(row[CONTENT[name].id] for row in result.rows)}
     rows = rows_from_base(spec, name, defined, workspace)
     stages = ("attempt", "build") if name == "items" else (name,)
-    told = {(outcome.stage, outcome.id) for outcome in part.outcomes}
+    told = {(outcome.stage, outcome.id) for outcome in result.outcomes}
     outcomes = [
         outcome
         for row in base_table(spec, "outcomes", workspace).itertuples(index=False)
@@ -36,8 +36,8 @@ def with_base_rows(
         if outcome.stage != "build" or (outcome.outcome == "rejected" and outcome.id not in defined)
     ]
     return replace(
-        part,
-        rows=[*part.rows, *rows],
-        cached=part.cached + len(rows),
-        outcomes=(*part.outcomes, *outcomes),
+        result,
+        rows=[*result.rows, *rows],
+        cached=result.cached + len(rows),
+        outcomes=(*result.outcomes, *outcomes),
     )

@@ -20,7 +20,7 @@ from venire.builders.pairs import attempts_of
 from venire.builders.pairs.outdated import finished_concepts, to_come_back, wanted_by
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import Spec
-from venire.study.build_state import built_items
+from venire.study.build_state import check_built
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.integrity import check_files
 from venire.workspace.inventory import referenced_files, required_files
@@ -40,6 +40,8 @@ _PAIRS = re.compile(rb"\bpairs['\"]?\s*:")
 
 @dataclass(frozen=True)
 class Freed:
+    """The number and total size of files of one kind."""
+
     files: int
     bytes: int
 
@@ -53,7 +55,7 @@ class PruneResult:
 
 
 @dataclass(frozen=True)
-class _Old:
+class _Prunable:
     """What one concept can do without."""
 
     concept: str
@@ -67,8 +69,8 @@ class _Old:
 
 def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> PruneResult:
     _refuse_damage(file, workspace)
-    built_items(file, workspace)
-    account, records = CallLedger(workspace, None), workspace.records(ATTEMPTS)
+    check_built(file, workspace)
+    calls, records = CallLedger(workspace, None), workspace.records(ATTEMPTS)
     required = required_files(workspace).keys()
     referenced = referenced_files(workspace, ignoring=_PRUNABLE)
     spare = {
@@ -78,17 +80,15 @@ def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Prune
     }
     # Those of a release or an export that was killed, and then never run again under its name.
     folders = [
-        draft
-        for name in ("releases", "to-rate")
-        for draft in temporary_paths_in(file.folder / name)
+        path for name in ("releases", "to-rate") for path in temporary_paths_in(file.folder / name)
     ]
-    old = list(_old_attempts(file, records, referenced, account))
+    old = list(_old_attempts(file, records, referenced, calls))
 
     sizes: dict[str, list[int]] = {
         IMAGES: [],
         REPLIES: [],
         OLD_TABLES: [],
-        DRAFTS: [*workspace.drafts, *_sizes_in(folders)],
+        DRAFTS: [*workspace.leftover_sizes, *_sizes_in(folders)],
     }
     for name, kind in ChainMap(spare, *(one.files for one in old)).items():
         sizes[kind].append(workspace.size(name))
@@ -100,7 +100,7 @@ def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Prune
         _delete(spare, workspace)
         with progress("Pruning", len(old)) as advance:
             for one in old:
-                _let_go(one, records[one.concept], account)
+                _mark_spare(one, records[one.concept], calls)
                 _delete(one.files, workspace)
                 advance()
     return PruneResult(delete, kinds)
@@ -118,8 +118,7 @@ def restore_previews(file: SpecFile, workspace: Workspace) -> None:
 
 
 def _refuse_damage(file: SpecFile, workspace: Workspace) -> None:
-    """An old copy may be all that is left of a damaged file, or a damaged record all that
-    names a good one."""
+    """Refuse to prune a damaged workspace: an old copy may be all that is left of a file."""
     if problems := check_files(workspace).problems:
         raise CheckError(
             f"Nothing was pruned: the workspace has {pluralize(len(problems), 'damaged file')}.",
@@ -132,19 +131,19 @@ def _old_attempts(
     file: SpecFile,
     records: Mapping[str, list[AttemptRecord]],
     referenced: set[str],
-    account: CallLedger,
-) -> Iterator[_Old]:
-    finished = dict(finished_concepts(file.spec, records, account.workspace.records(ITEM_IMAGES)))
+    calls: CallLedger,
+) -> Iterator[_Prunable]:
+    finished = dict(finished_concepts(file.spec, records, calls.workspace.records(ITEM_IMAGES)))
     needed = referenced | wanted_by(list(_other_specs(file)), records)
-    for one in to_come_back(file.spec, records, shown_images(account.workspace)):
+    for one in to_come_back(file.spec, records, shown_images(calls.workspace)):
         needed |= one.pixels
     for concept, attempts in records.items():
         for one in attempts:
-            # One whose pictures are all needed stays whole, with the image that they came from.
+            # One whose images are all needed stays whole, with the image that they came from.
             whole = one.complete and needed.issuperset(one.images.values())
             if whole or concept not in finished or one.pixels == finished[concept].pixels:
                 needed |= one.pixels
-    replies = account.reply_files()
+    replies = calls.reply_files()
     # A file that two concepts or two calls share stays.
     uses = Counter(image for attempts in records.values() for image in _images_of(attempts))
     uses.update(replies.values())
@@ -152,7 +151,9 @@ def _old_attempts(
     for concept in finished:
         if images := _images_of(records[concept]) - needed:
             keys = _calls_for(images, records[concept]) & replies.keys()
-            yield _Old(concept, images, {k: replies[k] for k in keys if replies[k] not in needed})
+            yield _Prunable(
+                concept, images, {k: replies[k] for k in keys if replies[k] not in needed}
+            )
 
 
 def _images_of(attempts: list[AttemptRecord]) -> set[str]:
@@ -176,8 +177,8 @@ def _other_specs(file: SpecFile) -> Iterator[Spec]:
                 raise InputError(what, error.where or str(path), fix) from None
 
 
-def _let_go(old: _Old, records: list[AttemptRecord], account: CallLedger) -> None:
-    workspace = account.workspace
+def _mark_spare(old: _Prunable, records: list[AttemptRecord], calls: CallLedger) -> None:
+    workspace = calls.workspace
     previews = {
         image: workspace.put(thumbnail(workspace.get(image), REVIEW_PIXELS))
         for image in sorted(old.images)
@@ -189,7 +190,7 @@ def _let_go(old: _Old, records: list[AttemptRecord], account: CallLedger) -> Non
     with workspace.transaction():
         workspace.put_records(ATTEMPTS, {old.concept: list(marked)})
         for key in old.replies:
-            account.forget(key)
+            calls.forget(key)
         workspace.put_records(SPARE_FILES, old.files)
 
 

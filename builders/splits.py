@@ -31,6 +31,7 @@ def assign_splits(
 
 
 def keep_splits(spec: Spec, splits: Mapping[str, str], workspace: Workspace) -> None:
+    """Record these groups' splits for good."""
     workspace.put_records(_kind(spec), splits)
 
 

@@ -24,6 +24,8 @@ _STATUSES = {
 
 @dataclass(frozen=True)
 class Loss:
+    """How many of something were left out, for one reason."""
+
     what: str
     reason: str
     count: int

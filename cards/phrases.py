@@ -1,4 +1,4 @@
-"""Figures put into words, the same way on the terminal, in the report and on the card."""
+"""Statistics put into words, the same way on the terminal, in the report and on the card."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ def comparison_figures(two: Comparison) -> dict[str, Estimate]:
 
 
 def undefined_in(result: PoolAgreement | Comparison) -> list[tuple[str, Sequence[str]]]:
-    """Each reason why a figure or its interval is missing, with the figures that it applies to."""
+    """Each reason why a statistic or its interval is missing, with those that it applies to."""
     figures = comparison_figures(result) if isinstance(result, Comparison) else pool_figures(result)
     reasons: dict[str, list[str]] = {}
     for name, estimate in figures.items():
@@ -39,15 +39,15 @@ def undefined_in(result: PoolAgreement | Comparison) -> list[tuple[str, Sequence
 
 
 def remarks(found: Agreement) -> list[str]:
-    """Notes and reasons for missing figures. One that holds for several pools is said once."""
-    subjects: dict[str, list[str]] = {}
+    """Notes and reasons for missing statistics. One that holds for several pools is said once."""
+    about: dict[str, list[str]] = {}
     results: list[tuple[str, PoolAgreement | Comparison]] = list(found.pools.items())
     results += [(" vs ".join(two.pools), two) for two in found.between]
-    for subject, result in results:
+    for pools, result in results:
         missing = [f"{join_words(names)}: {reason}" for reason, names in undefined_in(result)]
         for remark in (*missing, *result.notes):
-            subjects.setdefault(remark, []).append(subject)
-    return [f"{abbreviate_list(names, 6)}: {remark}" for remark, names in subjects.items()]
+            about.setdefault(remark, []).append(pools)
+    return [f"{abbreviate_list(names, 6)}: {remark}" for remark, names in about.items()]
 
 
 def verdict_in_words(found: Agreement) -> str:

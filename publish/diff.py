@@ -15,7 +15,7 @@ from venire.tables import CONTENT, TableName
 
 
 @dataclass(frozen=True)
-class Changes:
+class TableChanges:
     """The ids of one table's rows, by what became of them."""
 
     added: list[str]
@@ -29,7 +29,7 @@ class Changes:
 
 @dataclass(frozen=True)
 class RatingChanges:
-    """Among the ratings that count, or the rows of norms."""
+    """How many ratings that count, or rows of norms, changed in one pool on one question."""
 
     question: str
     pool: str
@@ -40,27 +40,29 @@ class RatingChanges:
 
 @dataclass(frozen=True)
 class GateChange:
+    """A gate whose result differs. None stands where a release does not have it."""
+
     gate: str
     before: str | None
     after: str | None
 
 
 @dataclass(frozen=True)
-class Difference:
+class ReleaseDiff:
     """How the second release differs from the first."""
 
     first: str
     second: str
     comparable: bool  # whether a judge would get the same scores on both
     reasons: tuple[str, ...]  # why not
-    tables: dict[str, Changes]
+    tables: dict[str, TableChanges]
     ratings: tuple[RatingChanges, ...]
     gates: tuple[GateChange, ...]
 
 
-def diff_releases(first: Path, second: Path) -> Difference:
+def diff_releases(first: Path, second: Path) -> ReleaseDiff:
     old, new = open_release(first), open_release(second)
-    tables: dict[str, Changes] = {
+    tables: dict[str, TableChanges] = {
         name: _changes(_content(name, old.study), _content(name, new.study))
         for name in CONTENT
         if len(old.study.tables[name]) or len(new.study.tables[name])
@@ -71,7 +73,7 @@ def diff_releases(first: Path, second: Path) -> Difference:
         reasons.append("the ratings changed, and with them the human baselines")
     before, after = stated_gates(old), stated_gates(new)
     gates = [GateChange(gate, before.get(gate), after.get(gate)) for gate in before | after]
-    return Difference(
+    return ReleaseDiff(
         _title(old),
         _title(new),
         not reasons,
@@ -102,10 +104,10 @@ def _content(name: TableName, study: Study) -> pd.DataFrame:
     return pd.DataFrame(columns, index=rows.index)
 
 
-def _changes(old: pd.DataFrame, new: pd.DataFrame) -> Changes:
+def _changes(old: pd.DataFrame, new: pd.DataFrame) -> TableChanges:
     shared = old.index.intersection(new.index).sort_values()
     differs = old.loc[shared] != new.loc[shared]
-    return Changes(
+    return TableChanges(
         added=list(new.index.difference(old.index)),
         removed=list(old.index.difference(new.index)),
         image_changed=list(shared[differs["image"]]),
@@ -116,7 +118,7 @@ def _changes(old: pd.DataFrame, new: pd.DataFrame) -> Changes:
     )
 
 
-def _reasons(table: str, changes: Changes) -> Iterator[str]:
+def _reasons(table: str, changes: TableChanges) -> Iterator[str]:
     kinds = {
         "added": changes.added,
         "removed": changes.removed,
@@ -125,7 +127,9 @@ def _reasons(table: str, changes: Changes) -> Iterator[str]:
         "in another split": changes.split_changed,
         "with a new consensus": changes.consensus_changed,
     }
-    yield from (f"{pluralize(len(ids), table[:-1])} {kind}" for kind, ids in kinds.items() if ids)
+    yield from (
+        f"{pluralize(len(ids), CONTENT[table].noun)} {kind}" for kind, ids in kinds.items() if ids
+    )
 
 
 def _rating_changes(old: Study, new: Study) -> Iterator[RatingChanges]:

@@ -71,7 +71,7 @@ def _split(paths: list[str], name: str, table: TableName, streaming: bool) -> An
 
 
 def _rows(paths: list[str], images: tuple[str, ...]) -> Iterator[dict[str, Any]]:
-    """Rows whose pictures are their bytes alone, whatever path they name."""
+    """Rows whose images are their bytes alone, whatever path they name."""
     for path in paths:
         with fsspec.open(path, expand=False) as source, pq.ParquetFile(source) as file:
             for group in range(file.num_row_groups):

@@ -6,12 +6,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
 
 from venire._util.errors import CheckError, InputError
 from venire._util.hashing import digest, file_digest
 from venire._util.parallel import parallel_map
-from venire.tables import TableName
+from venire.tables import SCHEMAS, TableName
 
 FORMAT = 1
 FRESH_COPY = "Get a fresh copy of the release."
@@ -27,6 +34,8 @@ _BYSTANDERS = re.compile(r"(\.git|\.cache)/.*|\.gitattributes|(.*/)?(\.DS_Store|
 
 
 class Manifest(BaseModel):
+    """The content of `manifest.json`."""
+
     model_config = ConfigDict(frozen=True)
 
     format: int
@@ -34,9 +43,17 @@ class Manifest(BaseModel):
     version: str
     venire: str  # the version that wrote it
     measures: int  # the version of the image measures
+    methods: Annotated[int, Field(ge=1)] = 1  # the method version; 0.1.0 wrote none
     simulated: bool
     tables: dict[TableName, dict[str, list[InnerPath]]]  # by table and split
     files: dict[InnerPath, str]  # SHA-256
+
+    @field_validator("tables")
+    @classmethod
+    def _known_tables(cls, tables: dict[TableName, object]) -> dict[TableName, object]:
+        if unknown := sorted(tables.keys() - SCHEMAS.keys()):
+            raise ValueError(f"there is no table '{unknown[0]}'")
+        return tables
 
     def paths(self, table: TableName, folder: Path) -> list[Path]:
         return [folder / path for paths in self.tables.get(table, {}).values() for path in paths]

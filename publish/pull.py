@@ -9,7 +9,7 @@ from venire._util.errors import InputError
 from venire._util.files import discard_temporary_folder, temporary_folder
 from venire._util.hashing import digest
 from venire.publish.manifest import MANIFEST, files_in, hash_files
-from venire.publish.remote import Remote, find_remote
+from venire.publish.remote import RemoteRelease, find_remote
 from venire.workspace.store import locked
 
 
@@ -40,7 +40,7 @@ def _lock_of(folder: Path) -> Path:
     return Path(constants.HF_HUB_CACHE) / ".locks" / "venire" / f"{name}.lock"
 
 
-def _missing(remote: Remote, folder: Path) -> list[str]:
+def _missing(remote: RemoteRelease, folder: Path) -> list[str]:
     """The manifest comes last. A killed pull may have left some of the files, but no others."""
     wanted = remote.manifest.files | hash_files(remote.folder, [MANIFEST])
     present = files_in(folder)
@@ -53,7 +53,7 @@ def _missing(remote: Remote, folder: Path) -> list[str]:
     return [name for name in wanted if name not in present]
 
 
-def _copy(remote: Remote, names: list[str], folder: Path) -> None:
+def _copy(remote: RemoteRelease, names: list[str], folder: Path) -> None:
     remote.fetch(name for name in names if name != MANIFEST)
     with temporary_folder(folder) as draft:
         for name in names:

@@ -72,6 +72,8 @@ def _fit_to_publish(folder: Path) -> Manifest:
 
 @dataclass
 class _Upload:
+    """The steps of one publication."""
+
     api: HfApi
     repo: str
     folder: Path

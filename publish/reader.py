@@ -22,13 +22,16 @@ from venire.publish.manifest import (
 from venire.publish.shards import read_images, read_table
 from venire.specs.spec import Spec
 from venire.study.study import Study
-from venire.tables import CONTENT, TABLE_NAMES, checked, make_table
+from venire.tables import CONTENT, checked, make_table
+from venire.tables.schemas import table_names
 from venire.validation.gates import GateResult
 from venire.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
 class Release:
+    """A release folder, with its manifest and its tables."""
+
     folder: Path
     manifest: Manifest
     study: Study
@@ -71,7 +74,7 @@ def read_study(folder: Path, manifest: Manifest) -> Study:
         spec = Spec.model_validate_json((folder / SPEC).read_bytes())
         tables = {
             name: checked(name, read_table(name, paths)) if paths else make_table(name, [])
-            for name in TABLE_NAMES
+            for name in table_names()
             for paths in [manifest.paths(name, folder)]
         }
     except (ValidationError, pa.ArrowException) as error:
@@ -81,7 +84,7 @@ def read_study(folder: Path, manifest: Manifest) -> Study:
 
 
 def copy_images(release: Release, workspace: Workspace) -> None:
-    """Put the release's pictures in a workspace, where their hashes find them."""
+    """Put the release's images in a workspace, where their hashes find them."""
     for name, content in CONTENT.items():
         hashes = release.study.tables[name][list(content.images)].to_numpy().ravel()
         if all(map(workspace.size, hashes)):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from venire._util.errors import InputError
+from venire._util.errors import InputError, VenireError
 from venire._util.files import atomic_write, temporary_folder
 from venire._util.hashing import file_digest
 from venire.cards.dataset.card import card_files
@@ -21,14 +21,17 @@ from venire.publish.manifest import (
     as_json,
     files_in,
     hash_files,
+    read_manifest,
     sealed,
 )
 from venire.publish.shards import Shards, write_table
 from venire.publish.statistics import consensus_columns, stated_statistics
 from venire.specs.loader import SpecFile
 from venire.study.study import Study
-from venire.tables import TABLE_NAMES, TableName
+from venire.tables import TableName
+from venire.tables.schemas import table_names
 from venire.validation.gates import GateResult
+from venire.validation.gates.registry import method_version
 from venire.validation.images import MEASURES_VERSION
 from venire.workspace.pseudonyms import pseudonyms
 from venire.workspace.store import Workspace
@@ -41,11 +44,11 @@ def write_release(
     spec = study.spec
     _refuse_names(file, workspace, study)
     target = file.folder / "releases" / f"{spec.name}-{spec.version}"
-    with temporary_folder(target) as draft:
-        _fill(draft, file, workspace, study, gates)
+    with temporary_folder(target) as temporary:
+        _fill(temporary, file, workspace, study, gates)
         if not target.exists():
-            draft.rename(target)
-        elif hash_files(target, files_in(target)) != hash_files(draft, files_in(draft)):
+            temporary.rename(target)
+        elif not _same_release(target, temporary):
             raise InputError(
                 f"Version {spec.version} is already released, with other content, in {target}.",
                 where=file.where("version"),
@@ -54,13 +57,23 @@ def write_release(
     return target
 
 
+def _same_release(old: Path, new: Path) -> bool:
+    """Whether they differ at most in how their manifests are written, and by which venire."""
+    try:
+        manifests = [read_manifest(one).model_dump(exclude={"venire"}) for one in (old, new)]
+    except VenireError:
+        return False
+    files = [name for name in files_in(old) if name != MANIFEST]
+    return manifests[0] == manifests[1] and hash_files(old, files) == manifests[1]["files"]
+
+
 def _fill(
     folder: Path, file: SpecFile, workspace: Workspace, study: Study, gates: Sequence[GateResult]
 ) -> None:
     frames = {**study.tables, "items": study.items.join(consensus_columns(study), on="item_id")}
     tables: dict[TableName, Shards] = {
         name: write_table(name, frames[name], workspace, folder)
-        for name in TABLE_NAMES
+        for name in table_names()
         if len(frames[name])
     }
     for path, data in ({SPEC: study.spec.public()} | stated_statistics(study, gates)).items():
@@ -79,6 +92,7 @@ def _fill(
         version=study.spec.version,
         venire=version("venire"),
         measures=MEASURES_VERSION,
+        methods=method_version(),
         simulated=study.simulated,
         tables=tables,
         files=hashes | {CROISSANT: file_digest(metadata)},

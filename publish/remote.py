@@ -16,7 +16,7 @@ _COMMIT = re.compile("[0-9a-f]{40}")
 
 
 @dataclass(frozen=True)
-class Remote:
+class RemoteRelease:
     """A release at one commit. `folder` is in the cache, and holds what has been fetched."""
 
     repo: str
@@ -43,7 +43,7 @@ class Remote:
                 advance()
 
 
-def find_remote(name: str) -> Remote:
+def find_remote(name: str) -> RemoteRelease:
     """The release at `org/name`, `org/name@version` or `org/name@commit`, offline too if cached."""
     repo, _, version = name.partition("@")
     if not re.fullmatch(REPO_PATTERN, repo, re.ASCII) or name.endswith("@") or ".." in name:
@@ -71,10 +71,10 @@ def locate(name: str | Path, start: Path = Path()) -> Path:
     return remote.folder
 
 
-def _at(repo: str, revision: str) -> Remote:
+def _at(repo: str, revision: str) -> RemoteRelease:
     folder = _download(repo, revision, MANIFEST).parent
     try:
-        return Remote(repo, folder.name, folder, read_manifest(folder))
+        return RemoteRelease(repo, folder.name, folder, read_manifest(folder))
     except (InputError, CheckError) as error:
         raise type(error)(error.what, f"{repo}@{revision}", error.fix) from None
 

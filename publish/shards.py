@@ -16,7 +16,7 @@ SHARD_BYTES = 400_000_000
 # The Hub's viewer reads whole row groups, and so does the writer: both need them small.
 GROUP_BYTES, GROUP_ROWS = 16_000_000, 100
 DEFAULT_SPLIT = "test"
-HASH = "_hash"  # beside each picture stands its hash, as in `image_hash`
+HASH = "_hash"  # beside each image stands its hash, as in `image_hash`
 
 Shards = dict[str, list[str]]  # by split, paths inside the release
 
@@ -32,7 +32,7 @@ def write_table(name: TableName, frame: pd.DataFrame, workspace: Workspace, fold
 
 
 def read_table(name: TableName, paths: Sequence[Path]) -> pd.DataFrame:
-    """A released table as a workspace holds it: with hashes in place of pictures."""
+    """A released table as a workspace holds it: with hashes in place of images."""
     images = CONTENT[name].images if name in CONTENT else ()
     frames: list[pd.DataFrame] = []
     for path in paths:
@@ -43,7 +43,7 @@ def read_table(name: TableName, paths: Sequence[Path]) -> pd.DataFrame:
 
 
 def read_images(name: TableName, paths: Sequence[Path]) -> Iterator[tuple[str, str, bytes]]:
-    """Each picture with its row's id and its stated hash, one row group in memory at a time."""
+    """Each image with its row's id and its stated hash, one row group in memory at a time."""
     content = CONTENT[name]
     columns = [content.id, *content.images, *(column + HASH for column in content.images)]
     for path in paths:
@@ -62,7 +62,7 @@ def _write_content(
     frame = frame.assign(**{column + HASH: frame[column] for column in images})
     schema = _schema(frame, images)
     sizes = frame[list(images)].map(workspace.size).sum(axis=1)
-    # Pictures are compressed already, and a dictionary of them would only fill memory.
+    # Images are compressed already, and a dictionary of them would only fill memory.
     plain = [column for column in schema.names if column not in images]
     options = {"use_dictionary": plain, "write_statistics": plain, "write_page_index": True}
     shards: Shards = {}
@@ -84,11 +84,11 @@ def _write_content(
 def _arrow(
     rows: pd.DataFrame, schema: pa.Schema, images: Sequence[str], workspace: Workspace
 ) -> pa.Table:
-    def picture(image: str) -> dict[str, bytes | str]:
+    def cell(image: str) -> dict[str, bytes | str]:
         data = workspace.get(image)
         return {"bytes": data, "path": image[:16] + suffix_of(data)}
 
-    columns = {name: [*map(picture, rows[name])] if name in images else rows[name] for name in rows}
+    columns = {name: [*map(cell, rows[name])] if name in images else rows[name] for name in rows}
     arrays = [pa.array(columns[field.name], field.type, from_pandas=True) for field in schema]
     return pa.Table.from_arrays(arrays, schema=schema)
 

@@ -1,7 +1,7 @@
-"""The figures that a release states. Writing and verifying one both take them from here."""
+"""The statistics that a release states. Writing and verifying one both take them from here."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import pandas as pd
@@ -17,9 +17,22 @@ from venire.validation.gates import GateResult
 
 
 def stated_statistics(study: Study, gates: Sequence[GateResult]) -> dict[str, Any]:
-    """The content of each JSON file of figures, by its name."""
-    questions = {name: asdict(found) for name, found in study_agreement(study).items()}
-    return {GATES: [asdict(gate) for gate in gates], STATISTICS: {"questions": questions}}
+    """The content of each JSON file of statistics, by its name."""
+    questions = as_stated(study_agreement(study), study)
+    return {GATES: as_stated(gates, study), STATISTICS: {"questions": questions}}
+
+
+def as_stated(value: Any, study: Study) -> Any:
+    """Results as JSON data, without the fields that are newer than the study's method version.
+
+    A new statistic names its version: `field(default=None, metadata={"since": 2})`.
+    """
+    if is_dataclass(value):
+        known = (field for field in fields(value) if study.uses(field.metadata.get("since", 1)))
+        value = {field.name: getattr(value, field.name) for field in known}
+    if isinstance(value, dict):
+        return {key: as_stated(one, study) for key, one in value.items()}
+    return [as_stated(one, study) for one in value] if isinstance(value, list | tuple) else value
 
 
 def consensus_columns(study: Study) -> pd.DataFrame:

@@ -1,38 +1,40 @@
-"""Check a release with nothing but its own files: hashes first, then every figure."""
+"""Check a release with nothing but its own files: hashes first, then every statistic."""
 
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from venire._util.errors import InputError
 from venire._util.hashing import digest
 from venire._util.progress import progress
 from venire._util.text import abbreviate_list
-from venire.cards.dataset.card import CARD, misstated_figures
+from venire.cards.dataset.card import CARD, misstated_statistics
 from venire.cards.dataset.metadata import lists_only
 from venire.publish.manifest import Manifest, read_manifest
 from venire.publish.reader import Release, file_faults, read_study
 from venire.publish.shards import read_images
-from venire.publish.statistics import consensus_columns, stated_statistics
+from venire.publish.statistics import as_stated, consensus_columns, stated_statistics
 from venire.study.study import Study
 from venire.tables import CONTENT
+from venire.validation.agreement.of_study import study_agreement
 from venire.validation.gates import GateResult, run_gates
+from venire.validation.gates.registry import method_version
 from venire.validation.images import MEASURES_VERSION
 from venire.validation.images.measures_table import measure_items
 from venire.workspace.store import open_workspace
 
-# Explanations may be reworded by a later venire. What they explain may not change, and a
-# key that it adds must be listed here, or older releases would fail for the lack of it.
+# Explanations may be reworded by a later venire. What they explain may not change.
 _UNCHECKED = {"summary", "fix", "why", "notes", "reason"}
 
 
 @dataclass(frozen=True)
-class Verification:
+class VerifyResult:
     """Whether a release is whole, and bears out what it states."""
 
     name: str
@@ -42,13 +44,22 @@ class Verification:
     files: int
     problems: tuple[str, ...]
     gates: tuple[GateResult, ...]  # recomputed; none if the files are damaged
+    notes: tuple[str, ...] = ()  # where later methods than the release's would judge it otherwise
 
 
-def verify_release(folder: Path) -> Verification:
-    manifest = read_manifest(folder)
+def verify_release(folder: Path) -> VerifyResult:
+    """Hold a release to the gates and statistics of the method version that made it."""
+    manifest, notes = read_manifest(folder), list[str]()
+    if manifest.methods > method_version():
+        raise InputError(
+            f"This release was made by method version {manifest.methods}, and this venire knows "
+            f"up to {method_version()}.",
+            where=str(folder),
+            fix="Upgrade venire.",
+        )
     problems, gates = file_faults(folder, manifest), tuple[GateResult, ...]()
     if not problems:
-        study = read_study(folder, manifest)
+        study = replace(read_study(folder, manifest), method_version=manifest.methods)
         gates = run_gates(study)
         problems += [
             f"the gate {gate.gate} does not pass: {gate.summary}" for gate in gates if gate.blocks
@@ -56,12 +67,14 @@ def verify_release(folder: Path) -> Verification:
         problems += _false_labels(manifest, study)
         problems += _false_images(folder, manifest, study)
         if not gates[0].blocks:
-            problems += _false_figures(folder, study, gates)
+            problems += _false_statistics(folder, study, gates)
             problems += _false_card(folder, manifest, study, gates)
         # Only the measures of an earlier venire cannot be taken again.
         if not problems and manifest.measures not in range(1, MEASURES_VERSION):
             problems += _false_measures(Release(folder, manifest, study))
-    return Verification(
+        if not problems and manifest.methods < method_version():
+            notes += _under_latest_methods(study)
+    return VerifyResult(
         manifest.name,
         manifest.version,
         not problems,
@@ -69,7 +82,19 @@ def verify_release(folder: Path) -> Verification:
         len(manifest.files),
         tuple(problems),
         gates,
+        tuple(notes),
     )
+
+
+def _under_latest_methods(released: Study) -> Iterator[str]:
+    latest = replace(released, method_version=None)
+    made = f"This release has method version {released.method_version}. Under {method_version()},"
+    for gate in run_gates(latest):
+        if gate.blocks:
+            yield f"{made} the gate {gate.gate} would not pass: {gate.summary}"
+    before, now = (as_stated(study_agreement(study), released) for study in (released, latest))
+    if changed := list(_differences(before, now, "questions")):
+        yield f"{made} its statistics would differ: {abbreviate_list(changed, 3)}."
 
 
 def _false_labels(manifest: Manifest, study: Study) -> Iterator[str]:
@@ -91,13 +116,13 @@ def _false_images(folder: Path, manifest: Manifest, study: Study) -> Iterator[st
         yield f"these are not the images that their hashes name: {abbreviate_list(swapped)}"
 
 
-def _false_figures(folder: Path, study: Study, gates: tuple[GateResult, ...]) -> Iterator[str]:
-    for name, figures in stated_statistics(study, gates).items():
+def _false_statistics(folder: Path, study: Study, gates: tuple[GateResult, ...]) -> Iterator[str]:
+    for name, actual in stated_statistics(study, gates).items():
         try:
             stated = json.loads((folder / name).read_bytes())
         except (OSError, ValueError):
             stated = None
-        if wrong := list(_differences(stated, figures, "")):
+        if wrong := list(_differences(stated, actual, "")):
             yield f"{name} does not follow from the rows: {abbreviate_list(wrong, 3)}"
     for column, values in consensus_columns(study).items():
         stated = study.items.get(column)
@@ -109,14 +134,14 @@ def _false_card(
     folder: Path, manifest: Manifest, study: Study, gates: tuple[GateResult, ...]
 ) -> Iterator[str]:
     card = (folder / CARD).read_text("utf-8", "replace") if CARD in manifest.files else ""
-    if wrong := misstated_figures(card, study, gates):
+    if wrong := misstated_statistics(card, study, gates):
         yield f"the card's figures do not follow from the rows: {abbreviate_list(wrong, 3)}"
     if not lists_only(card, manifest.tables):
         yield "the card's configs are not the release's tables"
 
 
 def _false_measures(release: Release) -> Iterator[str]:
-    """Measure the pictures again. Decoders differ a little, so the match need not be exact."""
+    """Measure the images again. Decoders differ a little, so the match need not be exact."""
     keys = ["item_id", "other_id"]
     with TemporaryDirectory() as scratch, open_workspace(Path(scratch)) as workspace:
         for _, _, data in read_images("items", release.manifest.paths("items", release.folder)):
@@ -138,7 +163,7 @@ def _false_measures(release: Release) -> Iterator[str]:
 
 
 def _differences(stated: Any, actual: Any, at: str) -> Iterator[str]:
-    """Where the stated figures differ."""
+    """Where the stated values differ from the actual ones."""
     if isinstance(stated, dict) and isinstance(actual, dict):
         for key in sorted((stated.keys() | actual.keys()) - _UNCHECKED):
             yield from _differences(stated.get(key), actual.get(key), f"{at}.{key}")

@@ -111,7 +111,7 @@ class Documentation(Model):
     check: Literal["documentation"]
 
 
-Gate = Annotated[
+GateSpec = Annotated[
     Reliability
     | Divergence
     | Recognition

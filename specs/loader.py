@@ -61,7 +61,7 @@ def load_spec(location: Path) -> SpecFile:
         raise InputError("This file holds no spec.", str(path), fix)
     _include_lists(document, path.parent)
     spec = validated(Spec, document, "The spec has mistakes")
-    if not (spec.images or spec.pairs or spec.probes or spec.triplets or spec.base):
+    if not spec.content_keys:
         fix = "Add `images: {folder: images}` for your own files, or `pairs:` to make them."
         raise InputError("The spec has no images.", str(path), fix)
     return SpecFile(spec, path, document)

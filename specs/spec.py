@@ -20,7 +20,7 @@ from venire.specs.base import (
     must_know,
 )
 from venire.specs.card import Card
-from venire.specs.gates import Divergence, Gate, PoolGate, Recognition, Subjectivity, Waiver
+from venire.specs.gates import Divergence, GateSpec, PoolGate, Recognition, Subjectivity, Waiver
 from venire.specs.hub import HubDataset, RatingSource
 from venire.specs.images import ImageSource
 from venire.specs.pairs import Pairs
@@ -39,6 +39,10 @@ _NEEDED_TO_RATE = {
 
 def is_simulated(round_name: str) -> bool:
     return round_name == SIMULATED_ROUND or round_name.startswith(f"{SIMULATED_ROUND}-")
+
+
+class Content:
+    """Marks a key of the spec that asks for content, so that editing it calls for a build."""
 
 
 class Exclusions(Model):
@@ -60,12 +64,12 @@ class Spec(Model):
     """A licence id of the Hugging Face Hub, like `cc-by-4.0`."""
     seed: Annotated[int, Field(ge=0)] = 0
     """Decides splits, orders and resampling."""
-    base: Text | None = None
+    base: Annotated[Text | None, Content] = None
     """A release to start from: its folder, or `org/name@version` on the Hub."""
-    images: Annotated[tuple[ImageSource, ...], BeforeValidator(listed)] = ()
-    pairs: Pairs | None = None
-    probes: Probes | None = None
-    triplets: Triplets | None = None
+    images: Annotated[tuple[ImageSource, ...], BeforeValidator(listed), Content] = ()
+    pairs: Annotated[Pairs | None, Content] = None
+    probes: Annotated[Probes | None, Content] = None
+    triplets: Annotated[Triplets | None, Content] = None
     splits: dict[Split, Share] = {"test": 1.0}
     """The share of groups in each split. A group keeps the split that it first got."""
     pools: dict[Name, Pool] = {}
@@ -74,7 +78,7 @@ class Spec(Model):
     annotation: Annotation = Annotation()
     rounds: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
     """The rounds whose ratings count. Default: `main`, or `simulated` while nothing real exists."""
-    gates: tuple[Gate, ...] = ()
+    gates: tuple[GateSpec, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     exclude: Exclusions = Exclusions()
     replace: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
@@ -82,6 +86,12 @@ class Spec(Model):
     baselines: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
     """The judges whose judgments the release ships."""
     card: Card = Card()
+
+    @property
+    def content_keys(self) -> set[str]:
+        """The keys with which it asks for content."""
+        fields = type(self).model_fields.items()
+        return {key for key, field in fields if Content in field.metadata and getattr(self, key)}
 
     @property
     def languages(self) -> list[str]:
@@ -186,11 +196,7 @@ def _without_private(value: Any) -> Any:
 
 
 def _holds_dataset(value: object) -> bool:
-    inner = (
-        vars(value).values()
-        if isinstance(value, Model)
-        else value
-        if isinstance(value, tuple)
-        else ()
-    )
+    if not isinstance(value, Model | tuple):
+        return False
+    inner = vars(value).values() if isinstance(value, Model) else value
     return isinstance(value, HubDataset) or any(map(_holds_dataset, inner))

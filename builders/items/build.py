@@ -1,4 +1,4 @@
-"""Give each item that the spec asks for its picture."""
+"""Give each item that the spec asks for its stored."""
 
 import json
 from typing import Any
@@ -19,49 +19,49 @@ from venire.workspace.store import Workspace
 def build_items(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
-    survey = diff_build(file, workspace)
-    made, failed, refusals = _make_free(survey.free_work(), workspace, limit)
+    diff = diff_build(file, workspace)
+    made, failed, refusals = _make_free(diff.free_work(), workspace, limit)
     pairs = file.spec.pairs
     generation = Generation()
     if pairs and not pairs.generator.draws_scenes:
-        generation = generate(file, survey.concepts_to_generate(), workspace, limit, cluster)
+        generation = generate(file, diff.concepts_to_generate(), workspace, limit, cluster)
     made |= generation.pictures
-    pictures = survey.kept | made
-    before = {item: picture.image for item, picture in workspace.records(ITEM_IMAGES).items()}
-    new = [item for item, picture in made.items() if picture.image != before.get(item)]
-    workspace.put_records(ITEM_IMAGES, pictures)
+    images = diff.kept | made
+    before = {item: stored.image for item, stored in workspace.records(ITEM_IMAGES).items()}
+    new = [item for item, stored in made.items() if stored.image != before.get(item)]
+    workspace.put_records(ITEM_IMAGES, images)
 
-    standing = review_status_of(file.spec, pictures, workspace)
-    failed |= generation.failed | standing.rejected
-    failed |= {item: Outcome("build", item, "rejected", "In the base.") for item in survey.rejected}
-    usable = pictures.keys() - failed.keys()
+    review = review_status_of(file.spec, images, workspace)
+    failed |= generation.failed | review.rejected
+    failed |= {item: Outcome("build", item, "rejected", "In the base.") for item in diff.rejected}
+    usable = images.keys() - failed.keys()
     missing = [
         failed.get(item.item_id, Outcome("build", item.item_id, "not_built"))
-        for item in survey.wanted
+        for item in diff.requests
         if item.item_id not in usable
     ]
     return BuildResult(
         rows=[
-            _row(item, pictures[item.item_id], standing.reviews.get(item.item_id))
-            for item in survey.wanted
+            _row(item, images[item.item_id], review.reviews.get(item.item_id))
+            for item in diff.requests
             if item.item_id in usable
         ],
         made=len(new),
-        cached=len(pictures) - len(new),
-        outcomes=(*standing.attempts, *missing, *(Outcome("held", i, "held") for i in survey.held)),
-        groups={item.item_id: item.group_id for item in survey.wanted},
-        held=tuple(survey.held),
+        cached=len(images) - len(new),
+        outcomes=(*review.attempts, *missing, *(Outcome("held", i, "held") for i in diff.held)),
+        groups={item.item_id: item.group_id for item in diff.requests},
+        held=tuple(diff.held),
         calls=generation.calls,
         spent_usd=generation.spent_usd,
         stopped=generation.stopped,
-        notes=(*refusals, *survey.notes, *generation.notes),
+        notes=(*refusals, *diff.notes, *generation.notes),
     )
 
 
 def _make_free(
     work: list[ItemRequest], workspace: Workspace, limit: int | None
 ) -> tuple[dict[str, StoredImage], dict[str, Outcome], list[str]]:
-    """The pictures, the items that have none, and notes that name those items' files."""
+    """The images, the items that have none, and notes that name those items' files."""
 
     def make(item: ItemRequest) -> StoredImage | InputError:
         assert item.make
@@ -86,16 +86,16 @@ def _make_free(
     )
 
 
-def _row(item: ItemRequest, picture: StoredImage, review: str | None) -> dict[str, Any]:
-    return shown_row(item, picture.image) | {
+def _row(item: ItemRequest, stored: StoredImage, review: str | None) -> dict[str, Any]:
+    return shown_row(item, stored.image) | {
         "group_id": item.group_id,
         "variant": item.variant,
         "category": item.category,
         "source": item.source,
         "split": item.split,
         "twin_of": item.twin_of,
-        "edited": picture.edited,
+        "edited": stored.edited,
         "review": review,
-        "recipe": picture.recipe,
-        "provenance": json.dumps(picture.provenance, sort_keys=True, ensure_ascii=False),
+        "recipe": stored.recipe,
+        "provenance": json.dumps(stored.provenance, sort_keys=True, ensure_ascii=False),
     }

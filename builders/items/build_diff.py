@@ -1,4 +1,4 @@
-"""What a build has to do: the spec's items held against the workspace."""
+"""What a build has to do: the spec's items compared with the workspace."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,8 +19,10 @@ from venire.workspace.store import Workspace
 
 @dataclass(frozen=True)
 class BuildDiff:
-    wanted: list[ItemRequest]
-    kept: dict[str, StoredImage]  # by item id: the pictures that stay as they are
+    """The items that the spec asks for, by what a build has to do about each."""
+
+    requests: list[ItemRequest]
+    kept: dict[str, StoredImage]  # by item id: the images that stay as they are
     held: list[str]  # kept although the spec has moved on, because they are rated
     rejected: list[str]  # in the base release, and so not drawn again
     to_make: list[ItemRequest]
@@ -36,33 +38,33 @@ class BuildDiff:
 
 def diff_build(file: SpecFile, workspace: Workspace) -> BuildDiff:
     spec = file.spec
-    wanted, notes = requested_items(file, workspace)
-    _check_names(file, wanted)
-    inherited = base_release_of(spec, workspace)
+    requests, notes = requested_items(file, workspace)
+    _check_names(file, requests)
+    base = base_release_of(spec, workspace)
     excluded = spec_with_base(spec, workspace).exclude.items
-    pictures = _intact_pictures(wanted, workspace)
+    images = _intact_images(requests, workspace)
     rated = rated_images(spec, workspace)
     # The images of a concept are made to match, so they are held or replaced together.
     protected = {
         _unit(item)
-        for item in wanted
-        if item.item_id in pictures and (item.item_id, pictures[item.item_id].image) in rated
-    } - {_unit(item) for item in wanted if item.is_named_in(spec.replace)}
+        for item in requests
+        if item.item_id in images and (item.item_id, images[item.item_id].image) in rated
+    } - {_unit(item) for item in requests if item.is_named_in(spec.replace)}
 
     kept, held, rejected, to_make = {}, [], [], []
-    for item in wanted:
-        picture = pictures.get(item.item_id)
-        if picture and picture.recipe != item.recipe and _looks_the_same(item, picture, workspace):
-            picture = replace(picture, recipe=item.recipe)
-        current = picture is not None and picture.recipe == item.recipe
-        if picture and (_unit(item) in protected or (current and picture.settled)):
-            kept[item.item_id] = picture
+    for item in requests:
+        stored = images.get(item.item_id)
+        if stored and stored.recipe != item.recipe and _looks_the_same(item, stored, workspace):
+            stored = replace(stored, recipe=item.recipe)
+        current = stored is not None and stored.recipe == item.recipe
+        if stored and (_unit(item) in protected or (current and stored.settled)):
+            kept[item.item_id] = stored
             held += [] if current else [item.item_id]
-        elif inherited.rejected.get(item.item_id) == item.recipe:
+        elif base.rejected.get(item.item_id) == item.recipe:
             rejected.append(item.item_id)
         elif item.make or not item.is_named_in(excluded):  # nothing excluded is paid for
             to_make.append(item)
-    return BuildDiff(wanted, kept, held, rejected, to_make, notes)
+    return BuildDiff(requests, kept, held, rejected, to_make, notes)
 
 
 def shown_row(item: ItemRequest, image: str) -> dict[str, Any]:
@@ -75,10 +77,10 @@ def _unit(item: ItemRequest) -> tuple[str, str]:
     return ("concept", item.group_id) if item.concept else ("item", item.item_id)
 
 
-def _check_names(file: SpecFile, wanted: list[ItemRequest]) -> None:
-    known = {name for item in wanted for name in (item.item_id, item.group_id)}
+def _check_names(file: SpecFile, requests: list[ItemRequest]) -> None:
+    known = {name for item in requests for name in (item.item_id, item.group_id)}
     named = [(name, file.where("replace")) for name in file.spec.replace]
-    if not (file.spec.probes or file.spec.triplets or file.spec.base):  # else `validate` checks
+    if file.spec.content_keys <= {"images", "pairs"}:  # else `validate` checks
         named += [(name, file.where("exclude", "items", name)) for name in file.spec.exclude.items]
     for name, where in named:
         if name not in known:
@@ -87,17 +89,17 @@ def _check_names(file: SpecFile, wanted: list[ItemRequest]) -> None:
             )
 
 
-def _intact_pictures(wanted: list[ItemRequest], workspace: Workspace) -> dict[str, StoredImage]:
-    """A damaged picture counts as absent, so that the build restores it."""
+def _intact_images(requests: list[ItemRequest], workspace: Workspace) -> dict[str, StoredImage]:
+    """A damaged stored counts as absent, so that the build restores it."""
     stored = workspace.records(ITEM_IMAGES)
-    ids = [item.item_id for item in wanted if item.item_id in stored]
+    ids = [item.item_id for item in requests if item.item_id in stored]
     intact = parallel_map(workspace.holds, [stored[item].image for item in ids], "Checking images")
     return {item: stored[item] for item, whole in zip(ids, intact, strict=True) if whole}
 
 
-def _looks_the_same(item: ItemRequest, picture: StoredImage, workspace: Workspace) -> bool:
-    """A file that was only saved again, or lost its metadata, is still the same picture."""
+def _looks_the_same(item: ItemRequest, stored: StoredImage, workspace: Workspace) -> bool:
+    """A file that was only saved again, or lost its metadata, is still the same stored."""
     try:
-        return item.make is not None and same_pixels(item.make(), workspace.get(picture.image))
+        return item.make is not None and same_pixels(item.make(), workspace.get(stored.image))
     except InputError:
         return False

@@ -57,11 +57,13 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[st
 
     used = [entry.file for entry, _ in entries]
     hashes = parallel_map(file_digest, [paths[name] for name in used], "Reading images")
-    wanted = [
-        source_item(file, source, entry, file_hash, partial(_take_in, paths[entry.file]), where)
+    requests = [
+        source_item(
+            file, source, entry, file_hash, partial(_cleaned_image, paths[entry.file]), where
+        )
         for (entry, where), file_hash in zip(entries, hashes, strict=True)
     ]
-    return wanted, sorted(set(paths) - set(used))
+    return requests, sorted(set(paths) - set(used))
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
@@ -138,5 +140,5 @@ def source_item(
     )
 
 
-def _take_in(path: Path) -> bytes:
+def _cleaned_image(path: Path) -> bytes:
     return clean_image(read_within(path), str(path))

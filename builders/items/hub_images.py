@@ -28,7 +28,7 @@ def hub_items(file: SpecFile, index: int, workspace: Workspace) -> list[ItemRequ
         fix = "Name the right one with `columns: {image: ...}`."
         raise InputError(f"The column '{image}' of {source.hub.repo} holds no images.", place, fix)
 
-    wanted = []
+    requests = []
     for number, row in enumerate(rows):
         where = f"{source.hub.repo}, row {number}"
         fields: dict[str, Any] = {key: _text(row[column]) for key, column in labels.items()}
@@ -36,9 +36,9 @@ def hub_items(file: SpecFile, index: int, workspace: Workspace) -> list[ItemRequ
             language: text for language, column in prompts.items() if (text := _text(row[column]))
         }
         entry = ImageEntry.model_construct(None, file=str(number), prompt=words, **fields)
-        make = partial(_take_in, row[image], where, workspace)
-        wanted.append(source_item(file, source, entry, str(row[image]), make, where))
-    return wanted
+        make = partial(_cleaned_image, row[image], where, workspace)
+        requests.append(source_item(file, source, entry, str(row[image]), make, where))
+    return requests
 
 
 def _text(cell: object) -> str | None:
@@ -51,7 +51,7 @@ def _is_stored(cell: object, workspace: Workspace) -> bool:
     )
 
 
-def _take_in(cell: Any, where: str, workspace: Workspace) -> bytes:
+def _cleaned_image(cell: Any, where: str, workspace: Workspace) -> bytes:
     if not _is_stored(cell, workspace):
         raise InputError("The row holds no image.", where)
     return clean_image(workspace.get(cell), where)

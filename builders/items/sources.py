@@ -21,19 +21,19 @@ from venire.workspace.store import Workspace
 
 def requested_items(file: SpecFile, workspace: Workspace) -> tuple[list[ItemRequest], list[str]]:
     """The items in the spec's order, and notes on files that were passed over."""
-    wanted = list(_concept_items(file, file.spec.pairs)) if file.spec.pairs else []
+    requests = list(_concept_items(file, file.spec.pairs)) if file.spec.pairs else []
     notes = []
     for index, source in enumerate(file.spec.images):
         if source.hub:
-            wanted += hub_items(file, index, workspace)
+            requests += hub_items(file, index, workspace)
             continue
         items, passed_over = folder_items(file, index)
-        wanted += items
+        requests += items
         if passed_over:
             notes.append(f"Passed over, as unlisted or no image: {abbreviate_list(passed_over)}.")
-    if problems := [*_clashes(wanted), *_missing_prompts(file, wanted)]:
+    if problems := [*_clashes(requests), *_missing_prompts(file, requests)]:
         raise combine_errors(problems, "Some items cannot be built")
-    return wanted, notes
+    return requests, notes
 
 
 def _concept_items(file: SpecFile, pairs: Pairs) -> Iterator[ItemRequest]:
@@ -67,10 +67,10 @@ def _draw(scene: Scene, where: str) -> bytes:
         raise InputError(error.what, where, error.fix) from None
 
 
-def _clashes(wanted: list[ItemRequest]) -> Iterator[InputError]:
+def _clashes(requests: list[ItemRequest]) -> Iterator[InputError]:
     by_id: dict[str, ItemRequest] = {}
     by_place: dict[tuple[str, str, str], ItemRequest] = {}
-    for item in wanted:
+    for item in requests:
         place = (item.source, item.group_id, item.variant or item.item_id)
         first = by_id.setdefault(item.item_id, item)
         if first is not item:
@@ -81,10 +81,10 @@ def _clashes(wanted: list[ItemRequest]) -> Iterator[InputError]:
             yield InputError(what, item.where, f"The other is {first.where}.")
 
 
-def _missing_prompts(file: SpecFile, wanted: list[ItemRequest]) -> Iterator[InputError]:
+def _missing_prompts(file: SpecFile, requests: list[ItemRequest]) -> Iterator[InputError]:
     asking = [name for name, question in file.spec.questions.items() if question.text == FROM_ITEM]
     for language in file.spec.languages if asking else []:
-        if lacking := [item for item in wanted if language not in item.prompts]:
+        if lacking := [item for item in requests if language not in item.prompts]:
             yield InputError(
                 f"The question '{asking[0]}' takes its text from the item, but there is no "
                 f"prompt in '{language}' for "

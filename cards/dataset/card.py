@@ -1,24 +1,27 @@
-"""The dataset card: the author's words from the spec, and figures from the tables."""
+"""The dataset card: the author's words from the spec, and statistics from the tables."""
 
 import json
 import re
 import uuid
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from venire._util.images import thumbnail, thumbnail_name
+from venire.cards.content_sections import card_sections
 from venire.cards.dataset.metadata import Tables, front_matter
 from venire.cards.losses import losses
 from venire.cards.markdown import Verbatim, escape, render_markdown
 from venire.cards.phrases import makeup
-from venire.cards.probes import probe_card
+from venire.cards.thumbnails import ReadImage
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
+from venire.study.content_kind import content_kinds
 from venire.study.study import Study
+from venire.tables import CONTENT
 from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.of_study import (
     study_agreement,
@@ -26,27 +29,40 @@ from venire.validation.agreement.of_study import (
 from venire.validation.gates import GateResult
 
 CARD = "README.md"
-EXAMPLES, EXAMPLE_PIXELS = 3, 256
+EXAMPLES, EXAMPLE_PIXELS, SECTION_PIXELS = 3, 256, 320
 
 
-# Released cards are verified by these rows, so their cells hold ids and figures but no prose.
-_FIGURE_ROW = re.compile(r"^\| `[^`]+` \|.*\|$", re.MULTILINE)
-_FIGURES = re.compile(r"<!-- figures -->.*?<!-- end of figures -->", re.DOTALL)
+# Released cards are verified by these rows, so their cells hold ids and numbers but no prose.
+_STATISTICS_ROW = re.compile(r"^\| `[^`]+` \|.*\|$", re.MULTILINE)
+_STATISTICS = re.compile(r"<!-- figures -->.*?<!-- end of figures -->", re.DOTALL)
 
 
 def card_files(
     study: Study,
     gates: Sequence[GateResult],
     tables: Tables,
-    read_image: Callable[[str], bytes],
+    read_image: ReadImage,
     template: Path | None = None,
 ) -> dict[str, bytes | str]:
-    """The card and its example pictures, by their paths in the release."""
+    """The card and its example images, by their paths in the release."""
     examples = _examples(study.items)
-    figures = _figures(study, gates)
-    probes, probe_pictures = probe_card(study, read_image)
+    figures = _statistics_section(study, gates)
+    thumbnails = {
+        item["path"]: thumbnail(read_image(item["image"]), EXAMPLE_PIXELS)
+        for group in examples
+        for item in group
+    }
+
+    def urls(images: Collection[str]) -> dict[str, str]:
+        paths = {image: f"examples/{thumbnail_name(image)}" for image in images}
+        for image, path in paths.items():
+            thumbnails[path] = thumbnail(read_image(image), SECTION_PIXELS)
+        return paths
+
     values = {
-        "probes": probes,
+        "probes": card_sections(study.tables, urls),  # the name that users' templates know
+        "nouns": {name: content.noun for name, content in CONTENT.items()},
+        "descriptions": {name: kind.description for name, kind in content_kinds().items()},
         "spec": study.spec.public(),
         **_facts(study),
         "tables": tables,
@@ -62,24 +78,19 @@ def card_files(
     body = render_markdown("card.md", values, template)
     # No template can leave out the gates, the waivers or the mark on simulated ratings.
     body = body if figures in body else f"{body}\n{figures}"
-    pictures = {
-        item["path"]: thumbnail(read_image(item["image"]), EXAMPLE_PIXELS)
-        for group in examples
-        for item in group
-    }
-    return {CARD: f"{front_matter(study, tables)}\n{body}", **pictures, **probe_pictures}
+    return {CARD: f"{front_matter(study, tables)}\n{body}", **thumbnails}
 
 
-def misstated_figures(card: str, study: Study, gates: Sequence[GateResult]) -> list[str]:
-    """The rows of figures that the card has and the tables do not give, or the other way round."""
-    stated = set(_FIGURE_ROW.findall("\n".join(_FIGURES.findall(card))))
-    actual = set(_FIGURE_ROW.findall(_figures(study, gates)))
+def misstated_statistics(card: str, study: Study, gates: Sequence[GateResult]) -> list[str]:
+    """The rows of statistics on which the card and the tables disagree."""
+    stated = set(_STATISTICS_ROW.findall("\n".join(_STATISTICS.findall(card))))
+    actual = set(_STATISTICS_ROW.findall(_statistics_section(study, gates)))
     reasons = {escape(gate.waiver) for gate in gates if gate.waiver}
     missing = (actual - stated) | {reason for reason in reasons if reason not in card}
     return sorted(stated - actual) or [f"missing {text}" for text in sorted(missing)]
 
 
-def _figures(study: Study, gates: Sequence[GateResult]) -> Verbatim:
+def _statistics_section(study: Study, gates: Sequence[GateResult]) -> Verbatim:
     values = {
         "study": study,
         "gates": gates,

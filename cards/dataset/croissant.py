@@ -134,8 +134,8 @@ def _field(table: str, column: pa.Field) -> dict[str, Any]:
     source = {"fileSet": {"@id": f"{table}-shards"}, "extract": {"column": column.name}}
     field = {"@type": "cr:Field", "@id": f"{table}/{column.name}", "name": column.name}
     if pa.types.is_struct(column.type):
-        picture = source | {"transform": {"jsonPath": "bytes"}}
-        return field | {"dataType": "sc:ImageObject", "source": picture}
+        content = source | {"transform": {"jsonPath": "bytes"}}
+        return field | {"dataType": "sc:ImageObject", "source": content}
     if pa.types.is_list(column.type):
         return {**field, "dataType": "sc:Integer", "repeated": True, "source": source}
     return field | {"dataType": _TYPES[str(column.type)], "source": source}

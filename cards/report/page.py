@@ -1,18 +1,18 @@
 """The report: one HTML file that needs no network, and stays quick at any size."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from venire._util.files import atomic_write
-from venire._util.parallel import parallel_map
+from venire.cards.content_sections import page_sections
 from venire.cards.html import render_html
 from venire.cards.losses import Loss, losses
 from venire.cards.markdown import render_markdown
-from venire.cards.probes import probe_section
-from venire.cards.thumbnails import embedded
+from venire.cards.thumbnails import ImageUrls, ReadImage, embedded_thumbnails
 from venire.readers.table import write_csv
 from venire.specs.gates import Divergence, Reliability
 from venire.study.item_versions import prompt_of
@@ -53,7 +53,7 @@ def write_study_report(
     study: Study,
     gates: Sequence[GateResult],
     findings: Mapping[str, QuestionAgreement],
-    read_image: Callable[[str], bytes],
+    read_image: ReadImage,
 ) -> tuple[Path, Path]:
     """Write the HTML report and the Markdown summary, and every item and rater as CSV."""
     claimed = {g.question for g in study.spec.gates if isinstance(g, Divergence | Reliability)}
@@ -64,6 +64,7 @@ def write_study_report(
     shown = {item for pair in pairs[:PAIRS] for item in pair["items"]}
     shown |= {row["item_id"] for rows in contested.values() for row in rows}
     shown |= {item for items in offenders.values() for item in items}
+    urls = partial(embedded_thumbnails, read_image)
     page = render_html(
         "report.html",
         title=f"{study.spec.card.title or study.spec.name} {study.spec.version}",
@@ -78,11 +79,11 @@ def write_study_report(
         offenders=offenders,
         pairs=pairs[:PAIRS],
         pair_count=len(pairs),
-        pictures=_pictures(study, shown, read_image),
+        pictures=_thumbnails(study, shown, urls),
         effects=exclusion_effects(study),
         photo_checks=photo_checks(study),
         flags=flag_raters(study),
-        probes=probe_section(study, read_image),
+        sections=page_sections(study.tables, urls, reviewing=False),
     )
     for table in ("items", "raters") if findings else ():
         parts = {name: getattr(finding, table) for name, finding in findings.items()}
@@ -122,12 +123,12 @@ def _offending_items(study: Study, gate: GateResult) -> list[str]:
     return list(study.items.loc[study.items["item_id"].isin(gate.offenders), "item_id"][:OFFENDERS])
 
 
-def _pictures(study: Study, ids: set[str], read_image: Callable[[str], bytes]) -> dict[str, Any]:
-    def picture(item: Mapping[Any, Any]) -> dict[str, Any]:
-        data = embedded(item["image"], read_image)
-        prompts = filter(None, (prompt_of(item, language) for language in study.spec.languages))
-        return {"data": data, "prompt": next(prompts, None), "variant": item["variant"]}
-
+def _thumbnails(study: Study, ids: set[str], urls: ImageUrls) -> dict[str, Any]:
+    """By item: its image, first prompt and variant."""
     items = study.items[study.items["item_id"].isin(ids)].to_dict("records")
-    pictures = parallel_map(picture, items, "Writing the report")
-    return {item["item_id"]: found for item, found in zip(items, pictures, strict=True)}
+    data, found = urls({item["image"] for item in items}), {}
+    for item in items:
+        prompts = filter(None, (prompt_of(item, language) for language in study.spec.languages))
+        shown = {"data": data[item["image"]], "prompt": next(prompts, None)}
+        found[item["item_id"]] = shown | {"variant": item["variant"]}
+    return found

@@ -16,9 +16,10 @@ from venire.builders.traces import write_traces
 from venire.specs.loader import load_spec
 from venire.specs.puzzles import EDITS, SceneSet
 from venire.study.assemble import assemble_study
-from venire.validation.gates.probes import probe_gates
+from venire.validation.gates.probes import probe_gates, triplet_gates
 from venire.validation.gates.probes.answers import final_answer
 from venire.validation.gates.probes.text_only import text_gates
+from venire.validation.gates.tables import splits
 from venire.validation.images.measures_table import with_measures
 from venire.workspace.store import open_workspace
 
@@ -40,7 +41,8 @@ def failing(study, table="probes", rows=None, **faults):
     rows = frame.index if rows is None else rows
     planted = pd.concat([frame.loc[rows].assign(**faults), frame.drop(rows)]).sort_index()
     planted = planted.astype(frame.dtypes)
-    gates = probe_gates(replace(study, tables={**study.tables, table: planted}))
+    study = replace(study, tables={**study.tables, table: planted})
+    gates = [*probe_gates(study), *triplet_gates(study), *splits(study)]
     return {gate.gate: gate for gate in gates if gate.blocks}
 
 

@@ -2,7 +2,8 @@
 
 from venire.validation.gates.gate_result import GateResult, headline
 from venire.validation.gates.images import match_thresholds, pair_matches
-from venire.validation.gates.registry import check_waivers, run_gates
+from venire.validation.gates.registry import run_gates
+from venire.validation.gates.waivers import check_waivers
 
 __all__ = [
     "GateResult",

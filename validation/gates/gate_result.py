@@ -1,10 +1,11 @@
-"""What a gate says."""
+"""A gate, and its result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from venire._util.text import pluralize
+from venire.study.study import Study
 from venire.validation.stats.estimates import Estimate
 
 
@@ -42,6 +43,21 @@ class GateResult:
         return "waived" if self.waiver else self.status.replace("_", " ")
 
 
+@dataclass(frozen=True)
+class Gate:
+    """A check that runs on every study.
+
+    Attributes:
+        run: A pure function from a study to results, of which it gives none where it does not
+            apply. A fault in the study is a result, and never raised.
+        since: The method version that introduced it. Earlier releases are verified without it,
+            so a new gate takes one more than the last released version.
+    """
+
+    run: Callable[[Study], Iterable[GateResult]]
+    since: int
+
+
 def headline(gates: Sequence[GateResult]) -> str:
     blocking = sum(gate.blocks for gate in gates)
     waived = sum(gate.waiver is not None for gate in gates)
@@ -64,6 +80,17 @@ def decided(
     threshold: float | None = None,
     offenders: Iterable[str] = (),
 ) -> GateResult:
+    """The result of a gate that passes or fails.
+
+    Args:
+        gate: Its id, which waivers name.
+        passed: Whether it passes.
+        summary: What was found, in a sentence.
+        fix: What to do about a failure.
+        value: The statistic that was tested.
+        threshold: What it was held to.
+        offenders: The ids at fault, which a waiver may list.
+    """
     status: Literal["pass", "fail"] = "pass" if passed else "fail"
     ids = tuple(sorted(set(offenders)))
     return GateResult(gate, status, summary, value, threshold, ids, None if passed else fix)

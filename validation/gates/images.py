@@ -10,14 +10,24 @@ from venire._util.text import abbreviate_list, pluralize
 from venire.specs.gates import Balance, Duplicates, Matching
 from venire.specs.spec import Spec
 from venire.study.study import Study
-from venire.tables import PAIR_MEASURES
+from venire.tables.items import PAIR_MEASURES
 from venire.validation.gates.gate_result import GateResult, decided, none_allowed, not_run
+from venire.validation.gates.tables import held
 from venire.validation.images import Match, MatchThresholds, judge_match, near_duplicates
 from venire.validation.images.measures_table import pairs_in
 from venire.validation.stats.proportions import mean_of
 
 _QUALITIES = {"brightness": "brighter", "sharpness": "sharper", "saturation": "more saturated"}
 _NO_PAIRS = "Give the images groups and variants, or drop this gate."
+
+
+def item_gates(study: Study) -> Iterator[GateResult]:
+    """The gates on items that take no settings."""
+    yield from held(study)
+    if study.spec.pools:
+        yield images(study)
+    if study.items["review"].notna().any():
+        yield review(study)
 
 
 def images(study: Study) -> GateResult:

@@ -1,51 +1,55 @@
-"""Which gates run on a study, and in what order."""
+"""Which gates run on a study, in what order, and since which method version."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import assert_never
 
-from venire._util.errors import InputError, did_you_mean
 from venire.specs import gates as settings
-from venire.specs.loader import SpecFile
+from venire.study.content_kind import content_kinds
 from venire.study.study import Study
 from venire.validation.gates import images, pools, tables
 from venire.validation.gates.documentation import documentation
-from venire.validation.gates.gate_result import GateResult
-from venire.validation.gates.probes import probe_gates
-from venire.validation.gates.waivers import names, waived
+from venire.validation.gates.gate_result import Gate, GateResult
+from venire.validation.gates.waivers import waived
+
+# Raise it when a statistic is added or a method changes. A new gate's `since` raises it by itself.
+_LAST_METHOD_CHANGE = 1
 
 
 def run_gates(study: Study) -> tuple[GateResult, ...]:
-    """Integrity first, then the spec's claims. Unsound tables end it at once."""
+    """The gates of the study's method version, with its waivers. Unsound tables end it at once."""
     results = [tables.schema(study)]
-    if results[0].blocks:
-        return tuple(results)
-    results += [tables.complete(study), *tables.held(study)]
-    if study.spec.pools:
-        results.append(images.images(study))
-    if study.items["review"].notna().any():
-        results.append(images.review(study))
-    results += probe_gates(study)
-    if study.spec.baselines:
-        results.append(tables.baselines(study))
-    for gate in [*_integrity_gates(study), *study.spec.gates]:
-        results += _run(gate, study)
+    if not results[0].blocks:
+        results += (one for gate in _gates() if study.uses(gate.since) for one in gate.run(study))
     return tuple(waived(result, study.spec.waivers) for result in results)
 
 
-def check_waivers(file: SpecFile, results: Sequence[GateResult]) -> None:
-    """A waiver that names no gate is a slip, and would be printed on the card as if it held."""
-    for index, waiver in enumerate(file.spec.waivers if len(results) > 1 else ()):
-        if not any(names(waiver, result) for result in results):
-            raise InputError(
-                f"There is no gate '{waiver.gate}' to waive.",
-                where=file.where("waivers", index, "gate"),
-                fix=did_you_mean(waiver.gate, [result.gate for result in results]),
-            )
+def register_gate(gate: Gate) -> None:
+    """Add a gate to every `validate`, `release` and `verify` in this process.
+
+    Args:
+        gate: It runs after those that are registered already.
+    """
+    _GENERAL_GATES.append(gate)
 
 
-def _integrity_gates(study: Study) -> list[settings.Gate]:
+def method_version() -> int:
+    """The version of today's gates and statistics, which a release records."""
+    return max(_LAST_METHOD_CHANGE, *(gate.since for gate in _gates()))
+
+
+def _gates() -> list[Gate]:
+    own = (gate for kind in content_kinds().values() for gate in kind.gates)
+    return [Gate(tables.complete, since=1), *own, *_GENERAL_GATES]
+
+
+def _gates_with_settings(study: Study) -> Iterator[GateResult]:
+    for gate in [*_integrity_gates(study), *study.spec.gates]:
+        yield from _run(gate, study)
+
+
+def _integrity_gates(study: Study) -> list[settings.GateSpec]:
     """Those that take settings, with their defaults unless the spec lists them."""
-    always: list[settings.Gate] = [settings.Duplicates(check="duplicates")]
+    always: list[settings.GateSpec] = [settings.Duplicates(check="duplicates")]
     if study.must_match:
         always += [settings.Matching(check="match"), settings.Balance(check="balance")]
     always.append(settings.Coverage(check="coverage"))
@@ -53,7 +57,7 @@ def _integrity_gates(study: Study) -> list[settings.Gate]:
     return [gate for gate in always if len(study.items) and gate.check not in listed]
 
 
-def _run(gate: settings.Gate, study: Study) -> Iterator[GateResult]:
+def _run(gate: settings.GateSpec, study: Study) -> Iterator[GateResult]:
     match gate:
         case settings.Duplicates():
             yield images.duplicates(gate, study)
@@ -75,3 +79,10 @@ def _run(gate: settings.Gate, study: Study) -> Iterator[GateResult]:
             yield documentation(study.spec)
         case _:
             assert_never(gate)
+
+
+_GENERAL_GATES = [
+    Gate(tables.splits, since=1),
+    Gate(tables.baselines, since=1),
+    Gate(_gates_with_settings, since=1),
+]

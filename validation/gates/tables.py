@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from venire._util.text import abbreviate_list, pluralize
 from venire.specs.gates import Coverage
 from venire.study.rating_status import with_rating_status
 from venire.study.study import Study
-from venire.tables import CONTENT, TableName, schema_faults
+from venire.tables import CONTENT, TableName
+from venire.tables.schemas import schema_faults
 from venire.validation.gates.gate_result import GateResult, decided, none_allowed, not_run
 from venire.validation.stats.estimates import Estimate
 
@@ -49,7 +52,7 @@ def _contradictions(study: Study) -> Iterator[str]:
         yield "ratings.simulated: simulated ratings count beside real ones"
 
 
-def complete(study: Study) -> GateResult:
+def complete(study: Study) -> Iterator[GateResult]:
     """Every item of the spec has an image, and every pair has all its variants."""
     outcomes = study.tables["outcomes"]
     # Unreadable files are the `images` gate's, and a rejection in review is the author's choice.
@@ -57,10 +60,11 @@ def complete(study: Study) -> GateResult:
     unbuilt = outcomes["id"][outcomes["stage"].eq("build") & ~explained]
     broken = list(_incomplete_groups(study))
     if unbuilt.empty and all(study.tables[name].empty for name in CONTENT):
-        return decided("complete", False, "Nothing is left.", "Exclude or reject fewer.")
+        yield decided("complete", False, "Nothing is left.", "Exclude or reject fewer.")
+        return
     faults = [f"{pluralize(len(unbuilt), 'entry', 'entries')} not built"] if len(unbuilt) else []
     faults += [f"{pluralize(len(broken), 'group')} without all variants"] if broken else []
-    return none_allowed(
+    yield none_allowed(
         "complete",
         [*unbuilt, *broken],
         clean="All that the spec asks for is built, and no pair lacks a variant.",
@@ -95,9 +99,32 @@ def held(study: Study) -> Iterator[GateResult]:
         )
 
 
-def baselines(study: Study) -> GateResult:
+def splits(study: Study) -> Iterator[GateResult]:
+    """Across all tables: training on a triplet must not show the image of a probe under test."""
+    if sum(len(study.tables[name]) for name in CONTENT) == len(study.items):
+        return  # among items alone, the `duplicates` gate finds this
+    uses = pd.concat(
+        rows[["group_id", "split"]].assign(image=rows[column])
+        for name, content in CONTENT.items()
+        for rows in [study.tables[name]]
+        for column in content.images or (content.id,)
+    ).reset_index(drop=True)
+    spread = [uses.groupby(key)["split"].transform("nunique") > 1 for key in ("group_id", "image")]
+    groups = sorted(set(uses.loc[spread[0] | spread[1], "group_id"]))
+    yield none_allowed(
+        "splits",
+        groups,
+        clean="No image, and no group, lies in two splits.",
+        faulty=f"These groups have an image in two splits: {abbreviate_list(groups)}.",
+        fix="Give copies of an image one group and one split, or exclude all but one.",
+    )
+
+
+def baselines(study: Study) -> Iterator[GateResult]:
+    if not study.spec.baselines:
+        return
     absent = set(study.spec.baselines) - set(study.tables["judgments"]["judge"])
-    return none_allowed(
+    yield none_allowed(
         "baselines",
         absent,
         clean="Every baseline has judgments of the current content.",

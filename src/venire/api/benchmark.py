@@ -48,6 +48,9 @@ class BlockedError(CheckError):
 class Benchmark:
     """A spec with the workspace beside it. Every call reads the spec afresh.
 
+    Beside what it lists, each method raises `CheckError` if the workspace is damaged, and
+    `StoppedError` if the disk is full or another command is writing there.
+
     Args:
         spec: The YAML file, or its folder.
     """
@@ -59,25 +62,37 @@ class Benchmark:
         return f"Benchmark({str(self.spec)!r})"
 
     def plan(self) -> Plan:
-        """Check the spec, and say what a build would make, cost and leave stale."""
+        """Check the spec, and say what a build would do, without calling a model.
+
+        Returns:
+            The rows that are cached and to make, their cost, and the ratings that would go stale.
+
+        Raises:
+            InputError: The spec, or a file that it names, has a mistake.
+        """
         from venire.builders.plan import plan_build
 
         with self._open(planning=True) as (file, workspace):
             return plan_build(file, workspace)
 
     def build(self, *, limit: int | None = None, ray: str | None = None) -> BuildReport:
-        """Make the images that are missing, for at most `limit` new pairs.
+        """Make the content that is missing, and write the review page.
 
         Args:
+            limit: The most new pairs, single images or scenes of each kind of content.
             ray: The address of a Ray cluster, or `local`, whose GPUs run the local models.
 
+        Returns:
+            What was made, cached and spent, and what is still missing.
+
         Raises:
+            InputError: The spec has a mistake, or a paid model has no budget.
             StoppedError: A service or the budget stopped it. All that was made is kept.
         """
         from venire.annotation.importing.spec_ratings import import_spec_ratings
+        from venire.api.review_page import write_review
         from venire.builders.build import build_all
         from venire.builders.prune import restore_previews
-        from venire.cards.report.review import write_review
         from venire.providers.cluster import ray_cluster
 
         if limit is not None and limit < 1:
@@ -100,7 +115,14 @@ class Benchmark:
         return AnnotationAPI(self.spec)
 
     def validate(self) -> ValidationResult:
-        """Run the gates and write the report. A failed gate is a result here, not an error."""
+        """Run the gates, and write the report.
+
+        Returns:
+            Each gate's result, and the agreement on each question. A failed gate is no error.
+
+        Raises:
+            InputError: The spec has changed since the last build, or waives an unknown gate.
+        """
         from venire.api.validate_study import validate_study
 
         with self._open() as (file, workspace):
@@ -109,8 +131,13 @@ class Benchmark:
     def release(self) -> ReleaseResult:
         """Run the gates, then write the release folder.
 
+        Returns:
+            The folder, and the gates' results.
+
         Raises:
             BlockedError: A gate neither passes nor is waived.
+            InputError: As for `validate`; or this version is released already with other content;
+                or a text that would be released names a rater.
         """
         from venire.api.validate_study import validate_study
         from venire.publish.release import write_release
@@ -124,9 +151,13 @@ class Benchmark:
             )
 
     def verify(self) -> IntegrityReport:
-        """Check the ledger and every stored file. A damaged file is a result here, not an error.
+        """Check the ledger and every stored file of the workspace.
+
+        Returns:
+            Each damaged or missing file, with how to get it back. Such a file is no error.
 
         Raises:
+            InputError: There is no workspace.
             CheckError: The ledger itself is damaged.
         """
         from venire.workspace.integrity import check_workspace
@@ -137,7 +168,18 @@ class Benchmark:
         )
 
     def prune(self, *, delete: bool = False) -> PruneResult:
-        """Say how much space old attempts take. With `delete`, remove them for good."""
+        """Say how much space old attempts and old copies of tables take.
+
+        Args:
+            delete: Remove them for good.
+
+        Returns:
+            The number and size of the files, by kind.
+
+        Raises:
+            InputError: The spec has changed since the last build.
+            CheckError: A stored file is damaged, so an old copy may be needed.
+        """
         from venire.builders.prune import prune_workspace
         from venire.specs.loader import load_spec
         from venire.workspace.store import open_workspace
@@ -163,14 +205,35 @@ class Benchmark:
 
 @storage_errors()
 def init(template: str, folder: Location) -> Benchmark:
-    """Start a study in `folder` from one of the templates."""
+    """Start a study from a template.
+
+    Args:
+        template: Its name, such as `own-images` or `cultural-pairs`.
+        folder: Where the spec is written. It is created if need be.
+
+    Returns:
+        The new study, not yet built.
+
+    Raises:
+        InputError: There is no such template, or a file of yours would be overwritten.
+    """
     from venire.specs.starters import copy_template
 
     return Benchmark(copy_template(template, Path(folder)))
 
 
 def demo(folder: Location) -> list[ReleaseResult]:
-    """Release a rehearsal with simulated raters, and grounding probes: no key, GPU or network."""
+    """Release a rehearsal with simulated raters, and grounding probes: no key, GPU or network.
+
+    Args:
+        folder: Where the two studies are written.
+
+    Returns:
+        The two releases.
+
+    Raises:
+        InputError: A file of yours would be overwritten.
+    """
     rehearsal, probes = (
         init(name, Path(folder) / name) for name in ("rehearsal", "grounding-probes")
     )

@@ -36,7 +36,7 @@ def import_base(file: SpecFile, workspace: Workspace) -> None:
         raise CheckError(sound.summary, name, FRESH_COPY)
     copy_images(release, workspace)
     title = f"{base.spec.name} {base.spec.version}"
-    inherited = BaseRelease(
+    record = BaseRelease(
         title=title if (file.folder / name).exists() else f"{title} ({name.partition('@')[0]})",
         tables={
             table: workspace.put(_own_columns(table, base).to_parquet(index=False))
@@ -48,23 +48,23 @@ def import_base(file: SpecFile, workspace: Workspace) -> None:
         rejected=_rejected(base),
     )
     with workspace.transaction():
-        _adopt_raters(base, workspace, file.where("base"))
-        _adopt_answers(base, workspace)
+        _import_raters(base, workspace, file.where("base"))
+        _import_answers(base, workspace)
         known = workspace.records(ITEM_IMAGES)
         items = (item for item in base.items.to_dict("records") if item["item_id"] not in known)
-        pictures = {
+        images = {
             item["item_id"]: StoredImage(
                 item["recipe"], item["image"], item["edited"], json.loads(item["provenance"])
             )
             for item in items
         }
-        workspace.put_records(ITEM_IMAGES, pictures)
+        workspace.put_records(ITEM_IMAGES, images)
         mark_versions_built(base.spec, base.items, workspace)
         for table in CONTENT:
             keep_splits(
                 file.spec, dict(base.tables[table][["group_id", "split"]].to_numpy()), workspace
             )
-        workspace.put_records(BASES, {name: inherited})
+        workspace.put_records(BASES, {name: record})
 
 
 def _own_columns(name: TableName, base: Study) -> pd.DataFrame:
@@ -88,8 +88,8 @@ def _rejected(base: Study) -> dict[str, str]:
     }
 
 
-def _adopt_raters(base: Study, workspace: Workspace, where: str) -> None:
-    """A pseudonym that both have must be one person, which an answer in common shows."""
+def _import_raters(base: Study, workspace: Workspace, where: str) -> None:
+    """Take over the base's pseudonyms. One that both have needs an answer in common as proof."""
     theirs, taken = base.tables["ratings"], set(pseudonyms(workspace).values())
     theirs = theirs[~theirs["simulated"]]
     same = set(theirs.merge(workspace.table("ratings"), on=[*RATING_KEY, "value"])["rater"])
@@ -103,7 +103,7 @@ def _adopt_raters(base: Study, workspace: Workspace, where: str) -> None:
     assign_pseudonyms(workspace, people.itertuples(index=False, name=None))
 
 
-def _adopt_answers(base: Study, workspace: Workspace) -> None:
+def _import_answers(base: Study, workspace: Workspace) -> None:
     """Add what the workspace lacks. Where both have an answer, its own is the newer."""
     for name in ("ratings", "norms", "judgments"):
         theirs, ours = base.tables[name], workspace.table(name)

@@ -14,6 +14,7 @@ from venire.cli.output import (
     say,
     show_gates,
     show_next,
+    show_notes,
     show_simulated,
     show_table,
 )
@@ -48,6 +49,7 @@ def verify(
             bold=True,
         )
         show_simulated(found.simulated)
+        show_notes(found.notes)
     else:
         say(f"{found.name} {found.version} does not verify:", colour="red", bold=True)
         for problem in found.problems:

@@ -24,8 +24,7 @@ from venire.cli.output import (
 
 if TYPE_CHECKING:
     from venire.api.validate_study import ValidationResult
-    from venire.builders.build import BuildReport
-    from venire.builders.plan import Plan
+    from venire.builders.build_result import RowCounts
     from venire.inference.cost import Cost
 
 app = new_app()
@@ -187,9 +186,9 @@ def prune(
     show_next("prune", spec, "--delete")
 
 
-def _contents(result: "Plan | BuildReport") -> str:
-    numbers = {"item": result.items, "probe": result.probes, "triplet": result.triplets}
-    return join_words([pluralize(n, noun) for noun, n in numbers.items() if n]) or "Nothing yet"
+def _contents(result: "RowCounts") -> str:
+    counts = [pluralize(n, table.removesuffix("s")) for table, n in result.rows.items() if n]
+    return join_words(counts) or "Nothing yet"
 
 
 def _show_cost(cost: "Cost | None") -> None:

@@ -8,7 +8,7 @@ from venire._util.errors import InputError, did_you_mean
 from venire.specs.loader import SpecFile
 from venire.specs.spec import MAIN_ROUND, SIMULATED_ROUND, Exclusions, Spec, is_simulated
 from venire.study.base_release import base_release_of, spec_with_base
-from venire.study.build_state import built_items
+from venire.study.build_state import check_built
 from venire.study.judgment_status import current_judgments
 from venire.study.rating_status import with_rating_status
 from venire.study.study import Study
@@ -23,7 +23,7 @@ def assemble_study(file: SpecFile, workspace: Workspace) -> Study:
 
     Its `measures` table is empty: `with_measures` fills it.
     """
-    items = built_items(file, workspace)
+    check_built(file, workspace)
     ratings, norms = workspace.table("ratings"), workspace.table("norms")
     base = base_release_of(file.spec, workspace)
     left_out = _excluded_items(file, workspace, base.exclude.get("items", {}))
@@ -31,26 +31,23 @@ def assemble_study(file: SpecFile, workspace: Workspace) -> Study:
     rounds = file.spec.rounds or _default_rounds(ratings, norms)
     changes = {"rounds": rounds, "exclude": own, **_pinned_sources(file.spec, workspace)}
     spec = spec_with_base(file.spec.model_copy(update=changes), workspace)
-    exclude = spec.exclude
-    items = items[~items["item_id"].isin(list(exclude.items))].reset_index(drop=True)
+    excluded = set(spec.exclude.items)
     if not any(is_simulated(name) for name in rounds):
         ratings = ratings[~ratings["simulated"]]
 
+    tables = {}
+    for name, content in CONTENT.items():
+        rows = workspace.table(name)
+        tables[name] = rows[~rows[content.id].isin(excluded)].reset_index(drop=True)
     outcomes = workspace.table("outcomes")
-    outcomes = outcomes[outcomes["stage"].ne("build") | ~outcomes["id"].isin(list(exclude.items))]
-    tables: dict[TableName, pd.DataFrame] = {
-        "items": items,
-        "ratings": _in_order(with_rating_status(spec, items, ratings, set(exclude.items))),
-        "norms": _in_order(with_rating_status(spec, items, norms, set(exclude.items))),
+    outcomes = outcomes[outcomes["stage"].ne("build") | ~outcomes["id"].isin(excluded)]
+    tables |= {
+        "ratings": _in_order(with_rating_status(spec, tables["items"], ratings, excluded)),
+        "norms": _in_order(with_rating_status(spec, tables["items"], norms, excluded)),
         "measures": make_table("measures", []),
         "outcomes": pd.concat([outcomes, _exclusion_outcomes(spec)], ignore_index=True),
+        "judgments": _baselines(file, tables, workspace),
     }
-    for name in ("probes", "triplets"):
-        rows = workspace.table(name)
-        tables[name] = rows[~rows[CONTENT[name].id].isin(list(exclude.items))].reset_index(
-            drop=True
-        )
-    tables["judgments"] = _baselines(file, tables, workspace)
     return Study(spec, tables)
 
 

@@ -20,7 +20,7 @@ def mark_built(spec: Spec, files: str | None, workspace: Workspace) -> None:
     """Record that the stored tables are this spec's."""
     mark_versions_built(spec, workspace.table("items"), workspace)
     with workspace.transaction():
-        workspace.put_single(BUILT_SPEC, _item_sections(spec))
+        workspace.put_single(BUILT_SPEC, _content_hash(spec))
         workspace.put_single(BUILT_FILES, files)
 
 
@@ -29,10 +29,10 @@ def mark_versions_built(spec: Spec, items: pd.DataFrame, workspace: Workspace) -
     workspace.put_single(BUILT_VERSIONS, ids)
 
 
-def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
-    """The items table, provided that it is this spec's."""
+def check_built(file: SpecFile, workspace: Workspace) -> None:
+    """Raises an InputError unless the stored content is this spec's."""
     built_from = workspace.single(BUILT_SPEC)
-    if built_from != _item_sections(file.spec):
+    if built_from != _content_hash(file.spec):
         raise InputError(
             "The spec's items have changed since the last build."
             if built_from
@@ -40,6 +40,11 @@ def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
             where=str(file.path),
             fix=f"Run: venire build {file.path}",
         )
+
+
+def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
+    """The items table, provided that it is this spec's."""
+    check_built(file, workspace)
     return workspace.table("items")
 
 
@@ -97,7 +102,8 @@ def version_listing(workspace: Workspace) -> pd.DataFrame:
     return listing.sort_values(["item_id", "since"], ignore_index=True)
 
 
-def _item_sections(spec: Spec) -> str:
+def _content_hash(spec: Spec) -> str:
     # Defaults are left out, so that a key added by a later venire changes nothing.
-    sections = {"base", "images", "pairs", "probes", "triplets"}
-    return fingerprint(spec.model_dump(mode="json", include=sections, exclude_defaults=True))
+    return fingerprint(
+        spec.model_dump(mode="json", include=spec.content_keys, exclude_defaults=True)
+    )

@@ -12,6 +12,8 @@ from venire.workspace.store import Workspace
 
 @dataclass(frozen=True)
 class EvalTarget:
+    """A study to be judged, with the places where the results go."""
+
     study: Study
     workspace: Workspace  # holds the images, the calls and new judgments; never inside a release
     reports: Path

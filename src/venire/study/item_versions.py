@@ -51,6 +51,12 @@ def current_versions(spec: Spec, items: pd.DataFrame) -> dict[str, ItemVersion]:
     return versions
 
 
+def judged_hashes(spec: Spec, items: pd.DataFrame) -> dict[str, str]:
+    """By item id, one hash of all that is shown of it, in every language and question."""
+    versions = current_versions(spec, items)
+    return {item: fingerprint(version.shown) for item, version in versions.items()}
+
+
 def shown_now(spec: Spec, items: pd.DataFrame, answers: pd.DataFrame) -> "pd.Series[str]":
     """For each rating or norm, what its pool would see now; missing if that no longer exists."""
 

@@ -1,4 +1,4 @@
-"""A resolved spec with its tables: all that gates, reports and releases look at."""
+"""`Study`: all that gates, reports and releases look at."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,9 +15,24 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Study:
+    """A resolved spec and its tables, from a workspace or a release alike.
+
+    Attributes:
+        method_version: That of the release that is being verified, whose gates and statistics
+            are to be reproduced. None stands for the latest.
+    """
+
     spec: Spec
     tables: Mapping[TableName, pd.DataFrame]
+    method_version: int | None = None
     _cache: dict[object, object] = field(default_factory=dict, init=False, repr=False)
+
+    def uses(self, method_version: int) -> bool:
+        """Whether to apply what this method version introduced.
+
+        A gate or statistic that changes its method keeps the old one for when this is false.
+        """
+        return self.method_version is None or self.method_version >= method_version
 
     @property
     def items(self) -> pd.DataFrame:

@@ -1,27 +1,7 @@
-"""The tables through which the stages meet, and the one schema of each."""
+"""The tables through which the stages meet, each with one pandera schema."""
 
-from venire.tables.checking import (
-    CONTENT,
-    SCHEMAS,
-    TABLE_NAMES,
-    Outcome,
-    TableName,
-    checked,
-    make_table,
-    outcomes_table,
-    schema_faults,
-)
-from venire.tables.items import PAIR_MEASURES
+from venire.tables.content import CONTENT
+from venire.tables.outcomes import Outcome
+from venire.tables.schemas import SCHEMAS, TableName, checked, make_table, outcomes_table
 
-__all__ = [
-    "CONTENT",
-    "PAIR_MEASURES",
-    "SCHEMAS",
-    "TABLE_NAMES",
-    "Outcome",
-    "TableName",
-    "checked",
-    "make_table",
-    "outcomes_table",
-    "schema_faults",
-]
+__all__ = ["CONTENT", "SCHEMAS", "Outcome", "TableName", "checked", "make_table", "outcomes_table"]

@@ -1,5 +1,6 @@
 """The kinds of column that the schemas are made of."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandera.pandas as pa
@@ -15,3 +16,8 @@ def sha256(**options: Any) -> pa.Column:
 
 def number(*checks: pa.Check, **options: Any) -> pa.Column:
     return pa.Column("float64", list(checks), **options)
+
+
+def one_of(allowed: Callable[[], list[str]], name: str) -> pa.Check:
+    """Like `Check.isin`, for values that a kind of content may add to later."""
+    return pa.Check(lambda column: column.isin(allowed()), name=name)

@@ -5,8 +5,8 @@ from typing import Literal, get_args
 import pandera.pandas as pa
 
 from venire.tables.columns import number, sha256, text
+from venire.tables.content import ContentTable
 
-Stage = Literal["attempt", "build", "held", "probes", "triplets", "annotate", "exclude"]
 Role = Literal["normal", "repeat", "attention"]
 Status = Literal[
     "ok",
@@ -53,6 +53,8 @@ ITEMS = pa.DataFrameSchema(
         "provenance": text(),
     }
 )
+# A judgment's `value` is on the question's scale.
+ITEMS_TABLE = ContentTable("items", ITEMS, "item_id", ("image",), tasks=("rating",))
 
 RATINGS = pa.DataFrameSchema(
     {
@@ -84,15 +86,5 @@ MEASURES = pa.DataFrameSchema(
         "other_id": text(nullable=True),
         "phash": text(pa.Check.str_matches(r"^[0-9a-f]{16}$"), nullable=True),
         **{name: number(nullable=True) for name in (*IMAGE_MEASURES, *PAIR_MEASURES)},
-    }
-)
-
-OUTCOMES = pa.DataFrameSchema(
-    {
-        "stage": text(pa.Check.isin(get_args(Stage))),
-        "id": text(),
-        "outcome": text(),
-        "detail": text(),
-        "count": pa.Column("int64", pa.Check.ge(1)),
     }
 )

@@ -2,15 +2,9 @@
 
 import pandera.pandas as pa
 
-from venire.tables.columns import number, sha256, text
+from venire.tables.columns import number, one_of, sha256, text
 
-# What a judge is asked, and the table that `item_id` then points into.
-TASKS = {
-    "rating": "items",  # `value` is on the question's scale
-    "grounding": "probes",  # `value` is 1 if the judge accepts `text` beside `view`, else 0
-    "ranking": "triplets",  # a row for each response; `value` is the score of `text`
-    "fact": "triplets",  # `value` is 1 if the judge answers the direct question rightly, else 0
-}
+TASKS: dict[str, str] = {}  # the table that `item_id` points into; filled by `register_table`
 VIEWS = ("image", "image_flip", "image_null", "blank")
 RESPONSES = ("correct", "misperceived", "misreasoned")  # a triplet's, from best to worst
 TEXTS = ("clean", "corrupted", *RESPONSES)
@@ -36,7 +30,7 @@ JUDGMENTS = pa.DataFrameSchema(
         "language": text(nullable=True),
         "persona": text(nullable=True),  # the pool that the prompt asks it to speak for
         "examples": text(nullable=True),  # the design of in-context examples
-        "task": text(pa.Check.isin(list(TASKS))),
+        "task": text(one_of(lambda: list(TASKS), "a known task")),
         "item_id": text(),
         "question": text(),  # a question's name for a rating, else the task's
         "view": text(pa.Check.isin(VIEWS)),

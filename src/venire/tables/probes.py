@@ -3,6 +3,7 @@
 import pandera.pandas as pa
 
 from venire.tables.columns import number, sha256, text
+from venire.tables.content import ContentTable
 
 PROBES = pa.DataFrameSchema(
     {
@@ -32,6 +33,10 @@ PROBES = pa.DataFrameSchema(
         "verified": text(nullable=True),  # empty where the edit is right by construction
     }
 )
+# A judgment's `value` is 1 if the judge accepts its `text` beside its `view`, else 0.
+PROBES_TABLE = ContentTable(
+    "probes", PROBES, "probe_id", ("image", "image_flip", "image_null"), tasks=("grounding",)
+)
 
 TRIPLETS = pa.DataFrameSchema(
     {
@@ -52,4 +57,9 @@ TRIPLETS = pa.DataFrameSchema(
         "fact_answer": text(),
         "fact_choices": text(nullable=True),  # a JSON list, where the answers can be listed
     }
+)
+# `ranking` has a judgment for each response, whose `value` is the score of its `text`. For `fact`,
+# `value` is 1 if the judge answers the direct question rightly, else 0.
+TRIPLETS_TABLE = ContentTable(
+    "triplets", TRIPLETS, "triplet_id", ("image",), tasks=("ranking", "fact")
 )

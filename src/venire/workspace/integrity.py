@@ -15,6 +15,8 @@ _UNUSED = FileRef("", "a file that no table or paid call needs", "Delete it.")
 
 @dataclass(frozen=True)
 class Damage:
+    """A stored file that is not whole, and how to get it back."""
+
     path: Path
     fault: str  # "damaged", "missing" or "unreadable"
     what: str
@@ -32,7 +34,7 @@ class IntegrityReport:
 
 
 def check_workspace(root: Path) -> IntegrityReport:
-    """Changes nothing, and so works on a backup, or while another command runs."""
+    """Check every file. It only reads, so it works on a backup or while another command runs."""
     if not ((root / LEDGER).exists() or (root / "files").exists()):
         fix = "Name a release, or a study that has been built."
         raise InputError("There is no workspace here.", str(root.parent), fix)
@@ -41,7 +43,7 @@ def check_workspace(root: Path) -> IntegrityReport:
 
 
 def check_files(workspace: Workspace) -> IntegrityReport:
-    """Raises a CheckError if the ledger is damaged, since it alone knows what the files are."""
+    """Check an open workspace. A damaged ledger is a CheckError: it alone knows the files."""
     workspace.check_ledger()
     for name in workspace.kind_names():
         workspace.records(RecordKind(name, object))

@@ -28,8 +28,8 @@ from venire.workspace.records.tables import OLD_TABLES, SPARE_FILES, TABLES
 FORMAT = 1
 LOCK_WAIT_SECONDS = 2
 LEDGER = "ledger.sqlite"
-# Every copy of the other tables is kept for good, since they hold people's and judges' answers.
-_DERIVED = ("items", "probes", "triplets", "measures", "outcomes")
+# Every copy of these tables is kept for good. The others can be built again.
+_ANSWER_TABLES = ("ratings", "norms", "judgments")
 
 _SCHEMA = f"""
 BEGIN;
@@ -43,19 +43,22 @@ COMMIT;
 
 
 class Workspace:
-    """An open workspace. Any thread may store files; only the opener may use the ledger."""
+    """An open workspace: its file store and its ledger.
+
+    Any thread may store files; only the opener may use the ledger.
+    """
 
     def __init__(self, root: Path, ledger: sqlite3.Connection, writing: bool = False) -> None:
         self.root = root
         self.writing = writing  # whether this holds the lock
-        self.drafts: list[int] = []  # the sizes of those that were there when it was opened
+        self.leftover_sizes: list[int] = []  # of the temporary files that it held when opened
         self._ledger = ledger
 
     def path(self, file_hash: str) -> Path:
         return self.root / "files" / file_hash[:2] / file_hash
 
     def put(self, data: bytes) -> str:
-        """Store a file, or mend a damaged copy of it. Returns its hash."""
+        """Store a file, or repair a damaged copy of it. Returns its hash."""
         file_hash = digest(data)
         if not self.holds(file_hash):
             self.write(self.path(file_hash), data)
@@ -137,7 +140,8 @@ class Workspace:
     def save_table(self, name: TableName, frame: pd.DataFrame) -> None:
         file_hash = self.put(checked(name, frame).to_parquet(index=False))
         with self.transaction():
-            if name in _DERIVED and (old := self.record(TABLES, name)) and old != file_hash:
+            old = self.record(TABLES, name)
+            if old and old != file_hash and name not in _ANSWER_TABLES:
                 self.put_records(SPARE_FILES, {old: OLD_TABLES})
             self.put_records(TABLES, {name: file_hash})
 
@@ -176,11 +180,11 @@ def open_workspace(root: Path, *, write: bool = True) -> Iterator[Workspace]:
             stack.enter_context(locked(root / "lock", "using this workspace", root))
         ledger = stack.enter_context(closing(_open_ledger(root, write)))
         workspace = Workspace(root, ledger, write)
-        for draft in (root / "drafts").glob("*"):
+        for leftover in (root / "drafts").glob("*"):
             with suppress(FileNotFoundError):
-                workspace.drafts.append(draft.stat().st_size)
+                workspace.leftover_sizes.append(leftover.stat().st_size)
                 if write:  # so it was left by a command that was killed
-                    draft.unlink()
+                    leftover.unlink()
         yield workspace
 
 

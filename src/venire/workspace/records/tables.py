@@ -54,11 +54,11 @@ def _base_files(bases: Mapping[str, BaseRelease], workspace: Workspace) -> Itera
 
 
 def _images_in(workspace: Workspace, name: str, file_hash: str, fix: str) -> Iterator[FileRef]:
-    content = next((content for table, content in CONTENT.items() if table == name), None)
+    content = CONTENT.get(name)
     if content and (rows := readable_table(workspace, file_hash)) is not None:
         for column in content.images:
             for row, image in zip(rows[content.id], rows[column], strict=True):
-                yield FileRef(image, f"the {column} of {name.removesuffix('s')} {row}", fix)
+                yield FileRef(image, f"the {column} of {content.noun} {row}", fix)
 
 
 # By table name, the hash of its Parquet file.

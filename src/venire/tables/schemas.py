@@ -1,8 +1,8 @@
-"""Tables are made here, and checked on every write and load."""
+"""The schema of every table, and the check of a table against it on every write and load."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, get_args
+from dataclasses import asdict
+from typing import Any
 
 import pandas as pd
 import pandera.pandas as pa
@@ -10,19 +10,15 @@ from pandera.errors import SchemaErrors
 
 from venire._util.errors import CheckError
 from venire._util.text import abbreviate_list
-from venire.tables.items import ITEMS, MEASURES, NORMS, OUTCOMES, RATINGS, Stage
-from venire.tables.judgments import JUDGMENTS
-from venire.tables.probes import PROBES, TRIPLETS
+from venire.tables.content import CONTENT, ContentTable
+from venire.tables.items import ITEMS_TABLE, MEASURES, NORMS, RATINGS
+from venire.tables.judgments import JUDGMENTS, TASKS
+from venire.tables.outcomes import OUTCOMES, Outcome
+from venire.tables.probes import PROBES_TABLE, TRIPLETS_TABLE
 
-TableName = Literal[
-    "items", "probes", "triplets", "ratings", "norms", "judgments", "measures", "outcomes"
-]
-TABLE_NAMES: tuple[TableName, ...] = get_args(TableName)
+TableName = str
 
 SCHEMAS: dict[TableName, pa.DataFrameSchema] = {
-    "items": ITEMS,
-    "probes": PROBES,
-    "triplets": TRIPLETS,
     "ratings": RATINGS,
     "norms": NORMS,
     "judgments": JUDGMENTS,
@@ -31,33 +27,20 @@ SCHEMAS: dict[TableName, pa.DataFrameSchema] = {
 }
 
 
-@dataclass(frozen=True)
-class Content:
-    """A table of things to be judged."""
-
-    id: str  # its id column
-    images: tuple[str, ...]  # hashes in a workspace, pictures in a release
-
-
-CONTENT: dict[TableName, Content] = {
-    "items": Content("item_id", ("image",)),
-    "probes": Content("probe_id", ("image", "image_flip", "image_null")),
-    "triplets": Content("triplet_id", ("image",)),
-}
+def register_table(table: ContentTable) -> None:
+    """Make a content table known to workspaces, releases and the other tables' schemas."""
+    CONTENT[table.name] = table
+    SCHEMAS[table.name] = table.schema
+    TASKS.update(dict.fromkeys(table.tasks, table.name))
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """Something refused, skipped, rejected or excluded. It is released: no names, no paths.
+for _table in (ITEMS_TABLE, PROBES_TABLE, TRIPLETS_TABLE):
+    register_table(_table)
 
-    At stage `build`, `id` is an item that the spec asks for and the items table lacks.
-    """
 
-    stage: Stage
-    id: str
-    outcome: str
-    detail: str = ""
-    count: int = 1
+def table_names() -> list[TableName]:
+    """Every table, the content first."""
+    return list(dict.fromkeys([*CONTENT, *SCHEMAS]))
 
 
 def outcomes_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:

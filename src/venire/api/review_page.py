@@ -1,0 +1,75 @@
+"""Gather and measure what the review page shows."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from pathlib import Path
+
+import pandas as pd
+
+from venire.builders.pairs import Attempt, attempts_of, review_id
+from venire.cards.report.review import ImageSet, write_review_page
+from venire.specs.loader import SpecFile
+from venire.specs.pairs import Concept, Pairs
+from venire.specs.spec import Spec
+from venire.tables import CONTENT
+from venire.validation.gates import match_thresholds
+from venire.validation.images import Match, judge_match
+from venire.validation.images.measures_table import pair_scores
+from venire.workspace.store import Workspace
+
+
+def write_review(file: SpecFile, workspace: Workspace) -> Path:
+    spec, tables = file.spec, {name: workspace.table(name) for name in CONTENT}
+    concepts = _concepts(spec, spec.pairs, tables["items"], workspace) if spec.pairs else []
+    return write_review_page(file.reports, spec, concepts, tables, workspace.get)
+
+
+def _concepts(
+    spec: Spec, pairs: Pairs, items: pd.DataFrame, workspace: Workspace
+) -> list[tuple[Concept, list[ImageSet]]]:
+    """Each concept with its sets of images, the one in use first. Those with a problem lead."""
+    images = dict(zip(items["item_id"], items["image"], strict=True))
+    attempts = attempts_of(spec, workspace)
+    shown: list[tuple[Concept, dict[str, str], Attempt | None]] = []
+    for concept in pairs.concepts:
+        ids = {variant: concept.item_id(variant) for variant in pairs.variants}
+        used = {variant: images[item] for variant, item in ids.items() if item in images}
+        tried = [
+            attempt
+            for attempt in attempts.get(concept.id, [])
+            if attempt.images != used or not used
+        ]
+        shown += [(concept, used, None)] if used else []
+        shown += [(concept, one.images, one) for one in reversed(tried)]
+
+    image_pairs = [pair for _, hashes, _ in shown for pair in combinations(hashes.values(), 2)]
+    thresholds, scored = (
+        match_thresholds(spec),
+        zip(image_pairs, pair_scores(image_pairs, workspace), strict=True),
+    )
+    matches_by_pair = {pair: judge_match(scores, thresholds) for pair, scores in scored if scores}
+    found: dict[str, tuple[Concept, list[ImageSet]]] = {}
+    for concept, hashes, attempt in shown:
+        image_set = _image_set(hashes, attempt, len(pairs.variants), matches_by_pair)
+        found.setdefault(concept.id, (concept, []))[1].append(image_set)
+    return sorted(found.values(), key=lambda entry: not entry[1][0].problems)
+
+
+def _image_set(
+    images: dict[str, str],
+    attempt: Attempt | None,
+    variants: int,
+    matches_by_pair: Mapping[tuple[str, str], Match],
+) -> ImageSet:
+    matches = [
+        matches_by_pair[pair]
+        for pair in combinations(images.values(), 2)
+        if pair in matches_by_pair
+    ]
+    problems = [reason for match in matches for reason in match.failures]
+    if attempt and not problems and attempt.detail:
+        problems = [attempt.detail]
+    heading = f"Attempt {attempt.number}: {attempt.outcome.replace('_', ' ')}" if attempt else ""
+    return ImageSet(
+        images, review_id(images.values()), heading, problems, matches, len(images) == variants
+    )
