@@ -1,5 +1,6 @@
 """Reads YAML files and tables into plain data, with the file and line of each value."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -77,8 +78,12 @@ def _advice(data: bytes, line: int) -> str:
 def read_rows(path: Path) -> Document:
     """Read a table as a list of mappings. A column `prompt.en` nests; empty cells are left out."""
     from venire.readers.table import read_table
+    from venire.readers.table.encoding import SAVE_AS
 
     table = read_table(path)
+    for note in table.notes:
+        if note.endswith(SAVE_AS):  # a guessed encoding, and loading a spec has no result to say so
+            logging.getLogger(__name__).warning(note)
     keys = [[part.strip() for part in str(column).split(".")] for column in table.cells.columns]
     check_limit(
         MAX_DEPTH, max(map(len, keys)), "levels of nesting", table.name, "Check its headers."

@@ -8,6 +8,7 @@ import venire
 from tests.support.studies import run
 from venire import InputError
 from venire.readers.table import read_table
+from venire.specs.document import read_rows
 
 ROWS = [("a", "José", 1), ("a", "Zoë", 2), ("b", "José", 4), ("b", "Zoë", 5)]
 CSV = "item,rater,value\n" + "".join(f"{item},{rater},{value}\n" for item, rater, value in ROWS)
@@ -39,6 +40,12 @@ def test_utf8_is_read_as_utf8_wherever_its_odd_character_lies(write, name):
 )
 def test_a_guess_rests_on_words_late_in_the_file(write, encoding, name):
     assert read_table(write(f"{FILLER}a,{name}\n", encoding)).cells["rater"].iloc[-1] == name
+
+
+def test_a_guess_at_a_list_beside_a_spec_is_logged(write, caplog):
+    read_rows(write(CSV, "cp1252"))
+    assert "r.csv is not UTF-8 and was read as " in caplog.text
+    assert "Save it again" in caplog.text
 
 
 OBJECTS = [{"item": item, "rater": rater, "value": value} for item, rater, value in ROWS]

@@ -16,7 +16,7 @@ from venire.readers.inputs import LoadedInput
 from venire.readers.ratings.load import read_ratings
 from venire.readers.ratings.norms import read_norms
 from venire.readers.ratings.rating_file import RatingFile
-from venire.readers.table.categoricals import coded, in_use, renamed
+from venire.readers.table.cells import coded, in_use, renamed
 from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.agreement.questions import QuestionAgreement
 from venire.validation.stats.estimates import Level

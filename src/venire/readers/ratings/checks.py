@@ -10,8 +10,7 @@ from venire._util.errors import LISTED_PROBLEMS, InputError, combine_errors
 from venire._util.text import abbreviate_list
 from venire.readers.columns import CARRIED, ColumnMap
 from venire.readers.ratings.rating_file import RatingFile
-from venire.readers.table.categoricals import coded, holds, row_keys
-from venire.readers.table.cells import as_text
+from venire.readers.table.cells import as_text, coded, holds, row_keys
 
 _REPEAT_FIX = (
     "Keep one, or pass --repeats first or last. If they differ in item, question or pool, say "

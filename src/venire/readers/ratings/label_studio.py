@@ -18,8 +18,7 @@ from venire.readers.file_options import RatingOptions
 from venire.readers.ratings.answers import rough_numbers, with_values
 from venire.readers.ratings.label_studio_json import MEDIA, Export, ExportedAnnotation
 from venire.readers.ratings.rating_file import RatingFile, combine
-from venire.readers.table.categoricals import coded, holds, row_keys
-from venire.readers.table.cells import as_text, clean, text_column
+from venire.readers.table.cells import as_text, clean, coded, holds, row_keys, text_column
 from venire.readers.table.load import parse_file, read_file
 from venire.readers.table.records import Records
 from venire.readers.table.table import header_key

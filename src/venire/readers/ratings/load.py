@@ -16,7 +16,7 @@ from venire.readers.ratings.label_studio_flat import from_flat
 from venire.readers.ratings.label_studio_json import Export, from_tasks, is_task
 from venire.readers.ratings.rating_file import RatingFile, combine
 from venire.readers.ratings.table_ratings import table_ratings
-from venire.readers.table.categoricals import coded, holds
+from venire.readers.table.cells import coded, holds
 from venire.readers.table.records import Records
 from venire.readers.table.table import Table
 

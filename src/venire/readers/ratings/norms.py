@@ -21,7 +21,7 @@ from venire.readers.ratings.checks import check_ids, without_repeats
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of
 from venire.readers.ratings.table_ratings import id_columns, spec_spelling, with_pool
-from venire.readers.table.categoricals import coded, constant, pruned
+from venire.readers.table.cells import coded, constant, pruned
 from venire.readers.table.numbers import parse_numbers
 from venire.readers.table.table import Table
 

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
-from venire.readers.table.categoricals import coded, constant, pruned
+from venire.readers.table.cells import coded, constant, pruned
 
 
 @dataclass(frozen=True)

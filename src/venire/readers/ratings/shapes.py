@@ -24,7 +24,7 @@ from venire.readers.ratings.survey_exports import (
     split_header,
 )
 from venire.readers.ratings.wide_columns import RATER_HEADER, ValueColumn, wide_columns
-from venire.readers.table.categoricals import coded, in_use
+from venire.readers.table.cells import coded, in_use
 from venire.readers.table.table import Table, header_key
 
 _ID_HEADER = re.compile(

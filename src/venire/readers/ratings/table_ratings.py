@@ -22,7 +22,7 @@ from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of, resolve_shape
 from venire.readers.ratings.survey_exports import responses_only
 from venire.readers.ratings.wide_columns import ValueColumn
-from venire.readers.table.categoricals import (
+from venire.readers.table.cells import (
     coded,
     constant,
     holds,
@@ -30,8 +30,8 @@ from venire.readers.table.categoricals import (
     joined,
     pruned,
     renamed,
+    text_column,
 )
-from venire.readers.table.cells import text_column
 from venire.readers.table.table import Table, header_key
 
 

@@ -18,7 +18,7 @@ from venire.readers.ratings.survey_exports import (
     is_survey,
     split_header,
 )
-from venire.readers.table.categoricals import coded, in_use
+from venire.readers.table.cells import coded, in_use
 from venire.readers.table.table import Table, header_key
 
 RATER_HEADER = re.compile(

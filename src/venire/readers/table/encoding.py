@@ -7,6 +7,7 @@ from itertools import islice
 from venire._util.errors import InputError
 
 SAVE_AS = "Save it again as CSV UTF-8, or as an Excel workbook."
+USE_ENCODING = "--encoding picks another."
 
 # What spreadsheets save. With rarer encodings among the candidates, more of these are misread.
 _CANDIDATES = (
@@ -36,10 +37,8 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, tuple[
                 f"{SAVE_AS} Or name its encoding with --encoding.",
             ) from None
         if not encoding and used not in ("utf-16", "utf-32"):  # these have a byte-order mark
-            notes = (
-                f"{name} is not UTF-8 and was read as {used}, which is a guess. Check that names "
-                "look right. --encoding picks another.",
-            )
+            guessed = f"{name} is not UTF-8 and was read as {used}, which is a guess."
+            notes = (f"{guessed} Check that names look right. {USE_ENCODING}",)
     elif encoding and not data.isascii() and "utf" not in encoding.lower():
         notes = (f"{name} is valid UTF-8, so it was not read as {encoding}.",)
     data = data.removeprefix("\ufeff".encode()).rstrip(b"\0")

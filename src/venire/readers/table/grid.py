@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from venire._util.errors import InputError
 from venire._util.limits import check_shape
 from venire._util.text import abbreviate_list
-from venire.readers.table.categoricals import holds
-from venire.readers.table.cells import text_column
+from venire.readers.table.cells import holds, text_column
 from venire.readers.table.table import Table, distinct_headers, header_key
 
 _TOP_ROWS = 60

@@ -10,7 +10,7 @@ from pathlib import Path
 from venire._util.errors import InputError
 from venire._util.limits import read_within
 from venire.readers.table.delimited import read_delimited
-from venire.readers.table.encoding import SAVE_AS, to_utf8
+from venire.readers.table.encoding import SAVE_AS, USE_ENCODING, to_utf8
 from venire.readers.table.grid import find_table
 from venire.readers.table.parquet import read_parquet
 from venire.readers.table.records import Records, as_table, read_json
@@ -34,7 +34,9 @@ def read_table(path: Path, *, expect: Sequence[str] = (), sheet: str | None = No
         sheet: The sheet of a workbook. It is needed only where several hold such a table.
     """
     table = as_table(parse_file(read_file(path), path, expect, sheet))
-    return replace(table, cells=table.cells.astype("str"))
+    # Files that a spec names have no flags.
+    notes = tuple(note.replace(USE_ENCODING, SAVE_AS) for note in table.notes)
+    return replace(table, cells=table.cells.astype("str"), notes=notes)
 
 
 def read_file(path: Path) -> bytes:

@@ -11,8 +11,7 @@ import pandas as pd
 
 from venire._util.errors import InputError
 from venire._util.limits import check_shape
-from venire.readers.table.categoricals import holds
-from venire.readers.table.cells import as_text, clean, series_column, text_column
+from venire.readers.table.cells import as_text, clean, holds, series_column, text_column
 from venire.readers.table.table import Table, distinct_headers
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
