@@ -8,10 +8,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from venire.annotation.assignments.needs import RoundState
 from venire.annotation.assignments.queues import fill_queues
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment
-from venire.readers.ratings import RatingFile
+from venire.readers.ratings.rating_file import RatingFile
 from venire.specs.loader import SpecFile
 from venire.workspace.store import Workspace
 

@@ -11,11 +11,11 @@ from venire._util.files import atomic_write
 from venire._util.images import suffix_of
 from venire._util.progress import progress
 from venire.annotation.assignments.batches import plan_batches
-from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.task_text import (
     answer_caption,
+    answer_code,
     answer_points,
-    code_of,
     labelled_points,
 )
 from venire.annotation.assignments.tasks import Assignment, OpaqueIds, record_tasks
@@ -76,7 +76,7 @@ def _row(state: RoundState, workspace: Workspace, task: RatingTask, folder: Path
 def _write_codebook(spec: Spec, language: str, folder: Path) -> None:
     """The answers on offer and the instructions, in one pool's language."""
     answers = [
-        (name, code_of(question, value), answer_caption(question, language, value))
+        (name, answer_code(question, value), answer_caption(question, language, value))
         for name, question in spec.questions.items()
         for value in answer_points(question) or labelled_points(question, language)
     ]

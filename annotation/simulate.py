@@ -16,7 +16,7 @@ from venire.specs.questions import FROM_ITEM, Question
 from venire.specs.spec import SIMULATED_ROUND, Spec, is_simulated
 from venire.study.build_state import built_items, record_versions
 from venire.tables import make_table
-from venire.validation.stats.data import Floats
+from venire.validation.stats.pool_data import Floats
 from venire.validation.stats.simulate import simulate_choices, simulate_ratings
 from venire.workspace.store import Workspace
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from venire.annotation.assignments.rater_slots import slot_owners
 from venire.annotation.backend import RaterProgress, RoundAnswers
-from venire.annotation.pull import import_answers
+from venire.annotation.importing.fetched_answers import import_answers
 from venire.specs.loader import SpecFile
 from venire.study.assemble import assemble_study
 from venire.validation.agreement.of_study import question_data
 from venire.validation.agreement.pools import pool_agreement
-from venire.validation.agreement.rater_quality import Flag, flag_raters
+from venire.validation.agreement.rater_quality import RaterFlag, flag_raters
 from venire.validation.stats.estimates import PoolAgreement
 from venire.workspace.pseudonyms import pseudonyms
 from venire.workspace.store import Workspace
@@ -23,7 +23,7 @@ class RoundStatus:
     round: str
     raters: tuple[RaterProgress, ...]
     agreement: dict[str, dict[str, PoolAgreement]]  # by question and pool
-    flags: tuple[Flag, ...]
+    flags: tuple[RaterFlag, ...]
     not_pulled: int  # ratings that only the back end has
     set_aside: dict[str, int]  # by reason
     notes: tuple[str, ...]

@@ -17,7 +17,7 @@ from venire.validation.agreement.breakdown import rater_effects
 from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.stats.alpha import alpha
 from venire.validation.stats.bootstrap import RESAMPLES, Resampler
-from venire.validation.stats.data import Ratings
+from venire.validation.stats.pool_data import Ratings
 from venire.validation.stats.simulate import simulate_ratings
 
 RATERS = 5

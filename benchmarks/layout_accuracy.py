@@ -17,9 +17,9 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 from scipy import ndimage, stats
 
 from venire._util.images import decode
-from venire.validation.images import MatchThresholds
 from venire.validation.images.appearance import distinct_score, lighting_score
 from venire.validation.images.layout import layout_score
+from venire.validation.images.match import MatchThresholds
 
 
 @dataclass

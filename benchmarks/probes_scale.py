@@ -20,7 +20,7 @@ from measuring import venire
 from venire._util.images import as_png
 from venire.builders.probes import drawn
 from venire.builders.scenes.batch import SceneJob
-from venire.builders.scenes.puzzles import Order, compose
+from venire.builders.scenes.puzzles import PuzzleRequest, compose
 from venire.specs import puzzles
 from venire.workspace.store import open_workspace
 
@@ -57,7 +57,7 @@ def encoding_share():
         start = time.process_time()
         for kind, edits in puzzles.EDITS.items():
             for edit, index in ((edit, index) for edit in edits for index in range(4)):
-                order = Order(0, puzzles.SceneSet(kind=kind), edit, index)
+                order = PuzzleRequest(0, puzzles.SceneSet(kind=kind), edit, index)
                 drawn.draw_probes(compose(order), SceneJob(order, sizes, ""), workspace)
         return sum(spent) / (time.process_time() - start)
 

@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import tests.conftest  # noqa: F401  It keeps the libraries to loopback.
 from tests.support import generated_study, label_studio_server
 from tests.support.fake_servers import chat, gemini, hub
-from venire.builders.pairs import review_id
+from venire.workspace.records.building import review_id
 
 SIDE = 96  # pixels: images cost the same for each item, and large ones would hide all else
 REPO = "lab/timed"

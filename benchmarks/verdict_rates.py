@@ -11,8 +11,8 @@ import numpy as np
 
 from venire.validation.stats.alpha import alpha, alpha_value
 from venire.validation.stats.bootstrap import Resampler
-from venire.validation.stats.data import Ratings
 from venire.validation.stats.estimates import Thresholds
+from venire.validation.stats.pool_data import Ratings
 from venire.validation.stats.simulate import simulate_ratings
 from venire.validation.stats.verdict import compare
 

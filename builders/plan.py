@@ -1,10 +1,9 @@
 """What a build would do, cost and make stale, without doing any of it."""
 
 from dataclasses import dataclass
-from math import fsum
 
 from venire.builders.build_result import RowCounts
-from venire.inference.cost import Cost
+from venire.inference.cost import Cost, total_cost
 from venire.specs.loader import SpecFile
 from venire.study.content_kind import content_kinds
 from venire.workspace.store import Workspace
@@ -26,6 +25,7 @@ class Plan(RowCounts):
 def plan_build(file: SpecFile, workspace: Workspace) -> Plan:
     tables = {name: kind.plan(file, workspace) for name, kind in content_kinds().items()}
     plans = tables.values()
+    costs = [plan.cost for plan in plans if plan.cost]
     return Plan(
         rows={name: plan.total for name, plan in tables.items()},
         cached=sum(plan.cached for plan in plans),
@@ -33,21 +33,6 @@ def plan_build(file: SpecFile, workspace: Workspace) -> Plan:
         stale=sum(plan.stale for plan in plans),
         held=tuple(row_id for plan in plans for row_id in plan.held),
         stale_if_replaced=sum(plan.stale_if_replaced for plan in plans),
-        cost=_total([plan.cost for plan in plans if plan.cost]),
+        cost=total_cost(*costs) if costs else None,
         notes=tuple(note for plan in plans for note in plan.notes),
-    )
-
-
-def _total(costs: list[Cost]) -> Cost | None:
-    if not costs:
-        return None
-    budgets = [cost.budget_usd for cost in costs if cost.budget_usd is not None]
-    return Cost(
-        calls=sum(cost.calls for cost in costs),
-        calls_at_worst=sum(cost.calls_at_worst for cost in costs),
-        usd=fsum(cost.usd for cost in costs),
-        usd_at_worst=fsum(cost.usd_at_worst for cost in costs),
-        spent_usd=max(cost.spent_usd for cost in costs),  # each counts the whole workspace
-        budget_usd=max(budgets, default=None),
-        notes=tuple(note for cost in costs for note in cost.notes),
     )

@@ -16,8 +16,8 @@ from venire._util.files import atomic_write, read_file, temporary_paths_in
 from venire._util.images import REVIEW_PIXELS, thumbnail, thumbnail_name
 from venire._util.progress import progress
 from venire._util.text import pluralize
-from venire.builders.pairs import attempts_of
-from venire.builders.pairs.outdated import finished_concepts, to_come_back, wanted_by
+from venire.builders.pairs.retention import finished_concepts, images_used_by, restorable_attempts
+from venire.builders.pairs.review_status import attempts_of
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import Spec
 from venire.study.build_state import check_built
@@ -134,8 +134,8 @@ def _old_attempts(
     calls: CallLedger,
 ) -> Iterator[_Prunable]:
     finished = dict(finished_concepts(file.spec, records, calls.workspace.records(ITEM_IMAGES)))
-    needed = referenced | wanted_by(list(_other_specs(file)), records)
-    for one in to_come_back(file.spec, records, shown_images(calls.workspace)):
+    needed = referenced | images_used_by(list(_other_specs(file)), records)
+    for one in restorable_attempts(file.spec, records, shown_images(calls.workspace)):
         needed |= one.pixels
     for concept, attempts in records.items():
         for one in attempts:

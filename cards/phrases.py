@@ -8,7 +8,7 @@ import pandas as pd
 from venire._util.text import abbreviate_list, join_words, pluralize, sentence
 from venire.validation.agreement.pools import Agreement
 from venire.validation.stats.estimates import Comparison, Estimate, PoolAgreement
-from venire.validation.stats.pool import FIRM_ALPHA, TENTATIVE_ALPHA
+from venire.validation.stats.within_pool import FIRM_ALPHA, TENTATIVE_ALPHA
 
 STANDINGS = {
     "anchor_high": "high anchors",

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from venire._util.errors import InputError
-from venire.judges.options import ALL, Settings, picked
+from venire.judges.options import ALL, JudgeSettings, expand_names
 from venire.judges.prompts import JudgePrompts
-from venire.specs.base import Mistake, must_know
+from venire.specs.base import Mistake, check_known
 from venire.study.study import Study
 
 NEUTRAL = "neutral"
@@ -45,7 +45,7 @@ class Condition:
         return prompts.rating_text(self.persona.partition(":")[0], self.language, group=group)
 
 
-def conditions_of(study: Study, settings: Settings) -> list[Condition]:
+def conditions_of(study: Study, settings: JudgeSettings) -> list[Condition]:
     """Every combination of the languages, personas and designs of examples that are asked for."""
     spec = study.spec
     usual = "en" if "en" in spec.languages else next(iter(spec.pools.values())).language
@@ -53,15 +53,15 @@ def conditions_of(study: Study, settings: Settings) -> list[Condition]:
     return [
         Condition(language, persona, design)
         for design in _designs(study, settings.examples or (NO_EXAMPLES,))
-        for persona in picked("persona", settings.persona or [NEUTRAL], personas)
-        for language in picked("language", settings.language or [usual], spec.languages)
+        for persona in expand_names("persona", settings.persona or [NEUTRAL], personas)
+        for language in expand_names("language", settings.language or [usual], spec.languages)
     ]
 
 
 def persona_notes(study: Study, conditions: list[Condition], prompts: JudgePrompts) -> list[str]:
     for pool in prompts.groups:
         try:
-            must_know("pool", pool, study.spec.pools)
+            check_known("pool", pool, study.spec.pools)
         except Mistake as mistake:
             raise InputError(mistake.what, "--prompts, under `groups`", mistake.fix) from None
     described = {
@@ -79,6 +79,6 @@ def persona_notes(study: Study, conditions: list[Condition], prompts: JudgePromp
 def _designs(study: Study, asked: tuple[str, ...]) -> list[str | None]:
     pools, variants = list(study.spec.pools), sorted(study.items["variant"].dropna().unique())
     crossed = [f"{pool}:{variant}" for pool in pools for variant in variants]
-    picked("examples", asked, [NO_EXAMPLES, *crossed, *pools])
+    expand_names("examples", asked, [NO_EXAMPLES, *crossed, *pools])
     meant = (one for name in asked for one in ((crossed or pools) if name == ALL else [name]))
     return [None if name == NO_EXAMPLES else name for name in dict.fromkeys(meant)]

@@ -9,7 +9,7 @@ from venire.inference.chat_client import ChatClient
 from venire.inference.cost import over_budget_note
 from venire.inference.workflow import Workflow, run_workflows
 from venire.judges.judge_result import JudgePlan, JudgeResult, Tally
-from venire.judges.options import JudgeOptions, Settings, read_options
+from venire.judges.options import JudgeOptions, JudgeSettings, read_options
 from venire.judges.prompts import load_prompts
 from venire.judges.recording import record, tallies
 from venire.judges.requests import AttemptState
@@ -54,7 +54,7 @@ def run_judge(target: EvalTarget, model: str, options: JudgeOptions) -> JudgeRes
 
 
 def _plan(
-    chat: ChatClient, selection: Selection, states: Sequence[AttemptState], settings: Settings
+    chat: ChatClient, selection: Selection, states: Sequence[AttemptState], settings: JudgeSettings
 ) -> JudgePlan:
     left = [one for one in states if one.is_open(settings.attempts)]
     cached = (one.request.attempt(n) for one in states for n in range(one.attempts))

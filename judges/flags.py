@@ -20,7 +20,6 @@ class _Stripped:
 
 
 Name = Annotated[str, _Stripped()]
-TaskName = Literal["rating", "grounding", "ranking"]
 Trainer = Literal["trl", "verl"]
 Names = tuple[Name, ...]
 PromptFile = Annotated[Path | None, Flag("Your own wording, in YAML.", "FILE")]
@@ -35,9 +34,7 @@ class JudgeFlags:
     ] = None
     name: Annotated[Name | None, Flag("The judge's name. Default: the model's.", "NAME")] = None
     origin: Annotated[Name | None, Flag("The pool of the model's developer.", "POOL")] = None
-    task: Annotated[
-        tuple[TaskName, ...], Flag("rating, grounding or ranking. Default: all.", "NAME")
-    ] = ()
+    task: Annotated[Names, Flag("rating, grounding or ranking. Default: all.", "NAME")] = ()
     question: Annotated[Names, Flag("A question, or all.", "NAME")] = ()
     split: Annotated[Name | None, Flag("Default: test.", "NAME")] = None
     language: Annotated[Names, Flag("A pool's language, or all.", "CODE")] = ()

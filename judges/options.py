@@ -17,7 +17,7 @@ PRESETS = {"grid": {"task": "rating", "language": ALL, "persona": ALL, "examples
 JudgeOptions: TypeAlias = Mapping[str, Any]  # keyword arguments, not yet checked
 
 
-class Settings(JudgeFlags, Model):
+class JudgeSettings(JudgeFlags, Model):
     """The checked options of `judge`, apart from those of its model."""
 
     ray: str | None = None  # its flag is shared with `build`
@@ -34,13 +34,13 @@ class TrainingSettings(TrainingFlags, Model):
 
 
 def read_training_options(options: Mapping[str, Any]) -> TrainingSettings:
-    return checked(TrainingSettings, _given(options, [*TrainingSettings.model_fields]))
+    return validate_options(TrainingSettings, _given(options, [*TrainingSettings.model_fields]))
 
 
-def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]:
+def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, JudgeSettings]:
     """The model of this name, and the other settings. A wrong option is an `InputError`."""
     model_keys = ModelFlags.__annotations__
-    given = _given(options, [*Settings.model_fields, *model_keys, "on_plan"])
+    given = _given(options, [*JudgeSettings.model_fields, *model_keys, "on_plan"])
     given.pop("on_plan", None)
     if (preset := given.pop("preset", None)) is not None:
         if preset not in PRESETS:
@@ -49,8 +49,8 @@ def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, Settings]
             )
         given = PRESETS[preset] | given
     model_options = {key: given.pop(key) for key in model_keys if key in given}
-    model = checked(ChatModel, {"model": name, **model_options})
-    settings = checked(Settings, {"constrain": model.constrains} | given)
+    model = validate_options(ChatModel, {"model": name, **model_options})
+    settings = validate_options(JudgeSettings, {"constrain": model.constrains} | given)
     if settings.constrain and not model.constrains:
         what = "Only a `transformers` model can be held to the allowed answers."
         raise InputError(what, "--constrain", "Remove it.")
@@ -71,11 +71,7 @@ def _given(options: Mapping[str, Any], known: Sequence[str]) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value not in (None, (), [])}
 
 
-def stated(options: Mapping[str, Any], kind: type) -> dict[str, Any]:
-    return _given(options, [*kind.__annotations__])
-
-
-def checked(kind: type[Checked], given: dict[str, Any]) -> Checked:
+def validate_options(kind: type[Checked], given: dict[str, Any]) -> Checked:
     """Validate options, and report each mistake under its flag's name."""
     try:
         return kind.model_validate(given)
@@ -87,7 +83,7 @@ def checked(kind: type[Checked], given: dict[str, Any]) -> Checked:
         raise combine_errors(problems, "The options have mistakes") from None
 
 
-def picked(kind: str, names: Sequence[str], known: Sequence[str]) -> list[str]:
+def expand_names(kind: str, names: Sequence[str], known: Sequence[str]) -> list[str]:
     """The names that a flag gives, each once, with `all` written out."""
     for name in names:
         if name not in (*known, ALL):

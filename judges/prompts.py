@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from venire._util.errors import InputError
 from venire._util.files import read_file
-from venire.specs.base import Mistake, Model, Name, Text, Words, must_know
+from venire.specs.base import Mistake, Model, Name, Text, Words, check_known
 from venire.specs.document import read_yaml, validated
 
 _SLOT = re.compile(r"\{(\w+)\}")
@@ -94,7 +94,7 @@ def load_prompts(path: Path | None) -> JudgePrompts:
 
 def _check_slots(own: dict[str, str], built_in: dict[str, str], *at: str) -> None:
     for key, words in own.items():
-        must_know("key", key, built_in, *at, key)
+        check_known("key", key, built_in, *at, key)
         wanted = set(_SLOT.findall(built_in[key]))
         if set(_SLOT.findall(words)) != wanted:
             slots = ", ".join(f"{{{slot}}}" for slot in sorted(wanted)) or "none"

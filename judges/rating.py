@@ -8,7 +8,7 @@ import pandas as pd
 from venire._util.errors import InputError
 from venire.judges.conditions import Condition, conditions_of, persona_notes
 from venire.judges.examples import FewShotExamples, Item, unrelated_items
-from venire.judges.options import Settings, picked
+from venire.judges.options import JudgeSettings, expand_names
 from venire.judges.parsing import read_choice, read_number
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
@@ -38,11 +38,11 @@ def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest | str]:
         yield from (template.request(item) for template in templates)
 
 
-def _questions(study: Study, settings: Settings) -> list[str]:
+def _questions(study: Study, settings: JudgeSettings) -> list[str]:
     """The questions to ask. By default, those whose text comes from the item, if there are any."""
     questions = study.spec.questions
     own = [name for name, question in questions.items() if question.text == FROM_ITEM]
-    return picked("question", settings.question or own or [*questions], [*questions])
+    return expand_names("question", settings.question or own or [*questions], [*questions])
 
 
 class _RatingTemplate:

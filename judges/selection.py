@@ -6,19 +6,16 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.hashing import fingerprint
-from venire.judges.grounding import GROUNDING_TASK
-from venire.judges.options import Settings
+from venire.judges.options import JudgeSettings
 from venire.judges.prompts import JudgePrompts
-from venire.judges.ranking import RANKING_TASK
-from venire.judges.rating import RATING_TASK
 from venire.judges.requests import JudgeRequest
 from venire.judges.task import JudgeTask, TaskInputs
+from venire.study.content_kind import content_kinds
 from venire.study.eval_target import EvalTarget
 from venire.study.study import Study
 from venire.tables import CONTENT
 
 TEST = "test"
-JUDGE_TASKS = (RATING_TASK, GROUNDING_TASK, RANKING_TASK)
 
 
 @dataclass
@@ -28,10 +25,13 @@ class Selection:
     notes: list[str] = field(default_factory=list)
 
 
-def select_requests(target: EvalTarget, prompts: JudgePrompts, settings: Settings) -> Selection:
+def select_requests(
+    target: EvalTarget, prompts: JudgePrompts, settings: JudgeSettings
+) -> Selection:
     study, selection = target.study, Selection()
-    splits = _split_rows(study, settings, selection.notes)
-    for task in JUDGE_TASKS:
+    tasks = [task for kind in content_kinds().values() for task in kind.judge_tasks]
+    splits = _split_rows(study, tasks, settings, selection.notes)
+    for task in tasks:
         if task not in splits:
             _refuse_options(task, settings)
     for task, split in splits.items():
@@ -52,16 +52,19 @@ def shuffled(rows: pd.DataFrame, id_column: str, seed: int) -> pd.DataFrame:
 
 
 def _split_rows(
-    study: Study, settings: Settings, notes: list[str]
+    study: Study, tasks: list[JudgeTask], settings: JudgeSettings, notes: list[str]
 ) -> dict[JudgeTask, pd.DataFrame]:
     """For each task that runs, the rows of the judged split."""
-    by_name = {task.name: task for task in JUDGE_TASKS}
+    by_name = {task.name: task for task in tasks}
+    for name in settings.task:
+        if name not in by_name:
+            raise InputError(f"'task' cannot be {name!r}.", "--task", did_you_mean(name, by_name))
     named = [by_name[name] for name in settings.task]
     for task in named:
         if study.tables[task.table].empty:
             fix = "Remove it. If the spec has some, run `venire build` first."
             raise InputError(f"There are no {task.table} to judge.", f"--task {task.name}", fix)
-    tables = {t: study.tables[t.table] for t in JUDGE_TASKS if t in named or not named}
+    tables = {t: study.tables[t.table] for t in tasks if t in named or not named}
     known = sorted({split for rows in tables.values() for split in rows["split"]})
     if not known:
         raise InputError("There is nothing to judge.", fix="Run `venire build` first.")
@@ -73,14 +76,14 @@ def _split_rows(
     return {task: rows for task, rows in found.items() if len(rows)}
 
 
-def _refuse_options(unused: JudgeTask, settings: Settings) -> None:
+def _refuse_options(unused: JudgeTask, settings: JudgeSettings) -> None:
     for option in unused.options:
-        if getattr(settings, option) != Settings.model_fields[option].default:
+        if getattr(settings, option) != JudgeSettings.model_fields[option].default:
             what = f"This option is for {unused.table}, and none are judged."
             raise InputError(what, f"--{option.replace('_', '-')}", "Remove it.")
 
 
-def _sample(request: JudgeRequest, sample: int, settings: Settings) -> JudgeRequest:
+def _sample(request: JudgeRequest, sample: int, settings: JudgeSettings) -> JudgeRequest:
     choices = request.prompt.choices if settings.constrain else ()
     temperature = settings.temperature
     prompt = replace(request.prompt, sample=sample, temperature=temperature, choices=choices)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from venire.judges.options import Settings
+from venire.judges.options import JudgeSettings
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import JudgeRequest
 from venire.study.eval_target import EvalTarget
@@ -28,7 +28,7 @@ class TaskInputs:
     rows: pd.DataFrame
     whole_split: pd.DataFrame
     prompts: JudgePrompts
-    settings: Settings
+    settings: JudgeSettings
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class JudgeTask:
     Attributes:
         name: What `--task` calls it.
         table: The content table that it reads. Without `--task`, it runs if that has rows.
-        options: The fields of `Settings` that apply to this task alone. Setting one in a run
+        options: The fields of `JudgeSettings` that apply to this task alone. Setting one in a run
             without the task is an error.
         requests: Takes the `TaskInputs`, and yields each `JudgeRequest`, and as a string each note
             to show with the plan. It should go row by row, so that a run that stops has whole

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -23,8 +23,6 @@ from venire.tables.judgments import RESPONSES
 
 _GROUP_ROWS = 50
 
-TrainingOptions: TypeAlias = Mapping[str, Any]  # keyword arguments, not yet checked
-
 
 @dataclass(frozen=True)
 class TrainingSet:
@@ -38,7 +36,7 @@ class TrainingSet:
     notes: tuple[str, ...]
 
 
-def write_training_set(target: EvalTarget, folder: Path, options: TrainingOptions) -> TrainingSet:
+def write_training_set(target: EvalTarget, folder: Path, options: Mapping[str, Any]) -> TrainingSet:
     """Write one Parquet file for each split, with the images inside."""
     settings = read_training_options(options)
     triplets = target.study.tables["triplets"]

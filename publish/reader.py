@@ -24,7 +24,7 @@ from venire.specs.spec import Spec
 from venire.study.study import Study
 from venire.tables import CONTENT, checked, make_table
 from venire.tables.schemas import table_names
-from venire.validation.gates import GateResult
+from venire.validation.gates.gate_result import GateResult
 from venire.workspace.store import Workspace
 
 

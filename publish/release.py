@@ -30,7 +30,7 @@ from venire.specs.loader import SpecFile
 from venire.study.study import Study
 from venire.tables import TableName
 from venire.tables.schemas import table_names
-from venire.validation.gates import GateResult
+from venire.validation.gates.gate_result import GateResult
 from venire.validation.gates.registry import method_version
 from venire.validation.images import MEASURES_VERSION
 from venire.workspace.pseudonyms import pseudonyms

@@ -13,7 +13,7 @@ from venire.validation.agreement.of_study import (
     study_agreement,
 )
 from venire.validation.agreement.pools import item_means
-from venire.validation.gates import GateResult
+from venire.validation.gates.gate_result import GateResult
 
 
 def stated_statistics(study: Study, gates: Sequence[GateResult]) -> dict[str, Any]:

@@ -23,8 +23,8 @@ from venire.publish.statistics import as_stated, consensus_columns, stated_stati
 from venire.study.study import Study
 from venire.tables import CONTENT
 from venire.validation.agreement.of_study import study_agreement
-from venire.validation.gates import GateResult, run_gates
-from venire.validation.gates.registry import method_version
+from venire.validation.gates.gate_result import GateResult
+from venire.validation.gates.registry import method_version, run_gates
 from venire.validation.images import MEASURES_VERSION
 from venire.validation.images.measures_table import measure_items
 from venire.workspace.store import open_workspace

@@ -33,7 +33,7 @@ class Model(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if isinstance(data, dict):
             for key in data:
-                must_know("key", str(key), cls.model_fields, key)
+                check_known("key", str(key), cls.model_fields, key)
         return data
 
     @model_validator(mode="after")
@@ -74,12 +74,12 @@ class Private:
     """Marks a key that names a person or a local path, and so stays out of a release."""
 
 
-def must_know(kind: str, name: str, known: Collection[str], *at: str | int) -> None:
+def check_known(kind: str, name: str, known: Collection[str], *at: str | int) -> None:
     if name not in known:
         raise Mistake(f"Unknown {kind} '{name}'.", did_you_mean(name, known), *at)
 
 
-def must_differ(kind: str, names: Iterable[str], *at: str | int) -> None:
+def check_unique(kind: str, names: Iterable[str], *at: str | int) -> None:
     """Refuse duplicate names, ignoring case as many file systems and rating files do."""
     seen = set()
     for index, name in enumerate(names):
@@ -115,6 +115,6 @@ Words = dict[Name, Text]  # by language
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-def listed(value: object) -> object:
+def as_list(value: object) -> object:
     """Lets one value stand for a list of one."""
     return value if isinstance(value, list | tuple) else [value]

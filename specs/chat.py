@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from venire._util.redaction import NO_PASSWORD, holds_secret
 from venire._util.text import join_words
 from venire.specs.base import Mistake, Model, Name, Private, Text
-from venire.specs.provided import ModelSpec
+from venire.specs.model_names import ModelSpec
 from venire.specs.registry import CHAT, provider_class, registered
 
 FREE = "free"

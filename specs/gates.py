@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from venire.specs.base import Model, Name, Share, Text, listed
+from venire.specs.base import Model, Name, Share, Text, as_list
 
 
 class PoolGate(Model):
@@ -33,7 +33,7 @@ class Divergence(Model):
     """Default: every two pools."""
     expect: Annotated[
         tuple[Literal["divergent", "shifted", "similar"], ...],
-        BeforeValidator(listed),
+        BeforeValidator(as_list),
         Field(min_length=1),
     ] = ("divergent",)
     """The verdicts that pass."""

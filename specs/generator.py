@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from venire.specs.base import Mistake, Model, Name, Text
-from venire.specs.provided import ModelSpec
+from venire.specs.model_names import ModelSpec
 
 SCENES = "scenes"
 

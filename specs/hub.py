@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
 from venire._util.errors import InputError
-from venire.readers.file_options import FileOptions, ImportOptions, OptionGroup, RatingOptions
-from venire.specs.base import Mistake, Model, Name, Private, Text, listed
+from venire.readers.options import FileOptions, ImportOptions, OptionGroup, RatingOptions
+from venire.specs.base import Mistake, Model, Name, Private, Text, as_list
 
 REPO_PATTERN = r"\w[\w.-]*/\w[\w.-]*"
 
@@ -20,7 +20,7 @@ def _check_repo(repo: str) -> str:
 
 
 Repo = Annotated[str, AfterValidator(_check_repo)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(listed)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
 
 
 class HubDataset(Model):

@@ -13,8 +13,8 @@ from venire.specs.base import (
     Split,
     Text,
     Words,
-    must_differ,
-    must_know,
+    check_known,
+    check_unique,
 )
 from venire.specs.hub import HubDataset, ImageColumns
 
@@ -71,9 +71,9 @@ class ImageSource(Model):
             )
         fields = PLACEHOLDER.findall(self.pattern)
         for field in fields:
-            must_know("placeholder", field, _FIELDS, "pattern")
-        must_differ("placeholder", fields, "pattern")
-        must_differ("variant", self.variants, "variants")
+            check_known("placeholder", field, _FIELDS, "pattern")
+        check_unique("placeholder", fields, "pattern")
+        check_unique("variant", self.variants, "variants")
         if "item" not in fields and not {"group", "variant"} <= set(fields):
             fix = "Use {item}, or both {group} and {variant}."
             raise Mistake("This pattern does not tell the images apart.", fix, "pattern")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
-from venire.specs.base import Mistake, Model, Name, Split, Text, Words, must_differ, must_know
+from venire.specs.base import Mistake, Model, Name, Split, Text, Words, check_known, check_unique
 from venire.specs.generator import Composition, Generator, Review
 from venire.specs.mistakes import mistakes_in
 from venire.specs.scenes import Scene
@@ -74,8 +74,8 @@ class Pairs(Model):
 
     @model_validator(mode="after")
     def _concepts_fit(self) -> Self:
-        must_differ("variant", self.variants, "variants")
-        must_differ("concept", (concept.id for concept in self.concepts), "concepts")
+        check_unique("variant", self.variants, "variants")
+        check_unique("concept", (concept.id for concept in self.concepts), "concepts")
         for index, concept in enumerate(self.concepts):
             try:
                 self._check(concept)
@@ -85,7 +85,7 @@ class Pairs(Model):
 
     def _check(self, concept: Concept) -> None:
         for variant in concept.simulated:
-            must_know("variant", variant, self.variants, "simulated", variant)
+            check_known("variant", variant, self.variants, "simulated", variant)
         if self.generator.draws_scenes:
             self._check_scene(concept)
         else:
@@ -96,7 +96,7 @@ class Pairs(Model):
             fix = "Give it a `scene`, or name a model under `generator`."
             raise Mistake(f"The concept '{concept.id}' has no scene to draw.", fix)
         for variant in concept.differs:
-            must_know("variant", variant, self.variants, "differs", variant)
+            check_known("variant", variant, self.variants, "differs", variant)
         scenes = [concept.scene_of(variant) for variant in self.variants]
         if any(scene in scenes[:index] for index, scene in enumerate(scenes)):
             fix = "Give each variant a parameter of its own under `differs`."
@@ -104,7 +104,7 @@ class Pairs(Model):
 
     def _check_subjects(self, concept: Concept) -> None:
         for variant in concept.subject:
-            must_know("variant", variant, (*self.variants, "neutral"), "subject", variant)
+            check_known("variant", variant, (*self.variants, "neutral"), "subject", variant)
         needed = [*self.variants, *(["neutral"] if self.generator.match == "neutral" else [])]
         for variant in needed:
             if variant not in concept.subject:

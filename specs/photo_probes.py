@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from venire.specs.base import Mistake, Model, Name, Private, Text, must_differ
+from venire.specs.base import Mistake, Model, Name, Private, Text, check_unique
 from venire.specs.chat import ChatModel
 from venire.specs.generator import Generator
 
@@ -112,7 +112,7 @@ class PhotoProbes(Model):
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        must_differ("id", (edit.id for edit in self.edits), "edits")
+        check_unique("id", (edit.id for edit in self.edits), "edits")
         for index, edit in enumerate(self.edits):
             if edit.edit == "instruction" and not self.editor:
                 fix = "Add, say, `editor: {model: gemini/gemini-3-pro-image}` under `photos`."

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from venire.specs.base import Model, Share
 from venire.specs.photo_probes import PhotoProbes
-from venire.specs.puzzles import SIZES, SceneSet, Sizes, check_apart
+from venire.specs.puzzles import SIZES, SceneSet, Sizes, check_scene_sets
 
 Accuracy = Annotated[float, Field(ge=0.5, le=1)]
 
@@ -34,5 +34,5 @@ class Probes(Model):
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
-        check_apart(self.scenes)
+        check_scene_sets(self.scenes)
         return self

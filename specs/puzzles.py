@@ -7,13 +7,13 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from venire._util.limits import MAX_SCENES
-from venire.specs.base import Mistake, Model, Name, listed, must_differ
+from venire.specs.base import Mistake, Model, Name, as_list, check_unique
 from venire.specs.scenes import Code, Line, one_line
 
 Kind = Literal["bar", "line", "pie", "table", "objects", "clock", "gauge", "sign"]
 Edit = Literal["value", "colour", "count", "number", "text", "position"]
 Size = Literal["small", "medium", "large"]
-Sizes = Annotated[tuple[Size, ...], BeforeValidator(listed), Field(min_length=1)]
+Sizes = Annotated[tuple[Size, ...], BeforeValidator(as_list), Field(min_length=1)]
 SIZES: tuple[Size, ...] = get_args(Size)
 
 EDITS: dict[Kind, tuple[Edit, ...]] = {
@@ -55,7 +55,7 @@ class SceneSet(Model):
     kind: Kind
     count: Annotated[int, Field(ge=1, le=MAX_SCENES)] = 6
     """Scenes for each edit. Raising it keeps those that exist."""
-    edits: Annotated[tuple[Edit, ...], BeforeValidator(listed)] = ()
+    edits: Annotated[tuple[Edit, ...], BeforeValidator(as_list)] = ()
     """Default: all that the kind has, and with `data` only the one that changes a number."""
     name: Name | None = None
     """Starts the ids. Default: the kind."""
@@ -103,7 +103,7 @@ class SceneSet(Model):
             what = f"The table has {len(self.data):,} rows, and this kind shows"
             fix = "Add rows, or split the table over several entries."
             raise Mistake(f"{what} 3 to {_MOST_ROWS[self.kind]}.", fix, "data")
-        must_differ("label", (row.label for row in self.data), "data")
+        check_unique("label", (row.label for row in self.data), "data")
         total = sum(row.value for row in self.data)
         if not total:
             raise Mistake("Every value is 0.", "Use a table whose values differ.", "data")
@@ -113,7 +113,7 @@ class SceneSet(Model):
                 raise Mistake(what, "Merge small rows, or use `kind: bar`.", "data", index)
 
 
-def check_apart(sets: Sequence[SceneSet]) -> None:
+def check_scene_sets(sets: Sequence[SceneSet]) -> None:
     """Refuse two entries that would give the same ids, and more scenes than can be planned."""
     if sum(entry.count * len(entry.chosen_edits) for entry in sets) > MAX_SCENES:
         fix = "Lower `count`, which is for each edit."

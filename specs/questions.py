@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from venire._util.limits import MAX_NUMBER, MAX_RATERS
-from venire.specs.base import Mistake, Model, Name, Private, Text, Words, must_differ, must_know
+from venire.specs.base import Mistake, Model, Name, Private, Text, Words, check_known, check_unique
 
 FROM_ITEM = "from-item"
 
@@ -26,7 +26,7 @@ class Pool(Model):
 
     @model_validator(mode="after")
     def _enough_raters(self) -> Self:
-        must_differ("member", self.members, "members")
+        check_unique("member", self.members, "members")
         if self.per_item and self.size and self.per_item > self.size:
             raise Mistake(
                 f"{self.size} raters cannot give an item {self.per_item} ratings.",
@@ -71,7 +71,7 @@ class Question(Model):
                 "Write, for example, `scale: [1, 5]` or `choices: [us, cn]`.",
             )
         if self.choices:
-            must_differ("choice", self.choices, "choices")
+            check_unique("choice", self.choices, "choices")
             if self.level not in (None, "nominal"):
                 raise Mistake("Choices have no order.", "Use a `scale`, or drop `level`.", "level")
         else:
@@ -79,7 +79,7 @@ class Question(Model):
         for language, labels in self.labels.items():
             for answer in labels:
                 if self.choices:
-                    must_know("choice", answer, self.choices, "labels", language, answer)
+                    check_known("choice", answer, self.choices, "labels", language, answer)
                 elif not self.allows(_number(answer)):
                     fix = f"Label only {self.describe_answers()}."
                     raise Mistake(

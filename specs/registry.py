@@ -8,7 +8,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from venire.specs.base import Mistake, must_know
+from venire.specs.base import Mistake, check_known
 
 IMAGES = "venire.image_providers"
 CHAT = "venire.chat_providers"
@@ -32,7 +32,7 @@ def registered(group: str) -> dict[str, EntryPoint]:
 def provider_class(group: str, name: str, *at: str) -> Any:
     """Import a provider's class. A name that is unknown or does not load is a `Mistake` `at`."""
     known = registered(group)
-    must_know("provider", name, known, *at)
+    check_known("provider", name, known, *at)
     try:
         return known[name].load()
     except (ImportError, AttributeError) as error:

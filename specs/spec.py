@@ -15,9 +15,9 @@ from venire.specs.base import (
     Share,
     Split,
     Text,
-    listed,
-    must_differ,
-    must_know,
+    as_list,
+    check_known,
+    check_unique,
 )
 from venire.specs.card import Card
 from venire.specs.gates import Divergence, GateSpec, PoolGate, Recognition, Subjectivity, Waiver
@@ -66,7 +66,7 @@ class Spec(Model):
     """Decides splits, orders and resampling."""
     base: Annotated[Text | None, Content] = None
     """A release to start from: its folder, or `org/name@version` on the Hub."""
-    images: Annotated[tuple[ImageSource, ...], BeforeValidator(listed), Content] = ()
+    images: Annotated[tuple[ImageSource, ...], BeforeValidator(as_list), Content] = ()
     pairs: Annotated[Pairs | None, Content] = None
     probes: Annotated[Probes | None, Content] = None
     triplets: Annotated[Triplets | None, Content] = None
@@ -74,16 +74,16 @@ class Spec(Model):
     """The share of groups in each split. A group keeps the split that it first got."""
     pools: dict[Name, Pool] = {}
     questions: dict[Name, Question] = {}
-    ratings: Annotated[tuple[RatingSource, ...], BeforeValidator(listed)] = ()
+    ratings: Annotated[tuple[RatingSource, ...], BeforeValidator(as_list)] = ()
     annotation: Annotation = Annotation()
-    rounds: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
+    rounds: Annotated[tuple[Name, ...], BeforeValidator(as_list)] = ()
     """The rounds whose ratings count. Default: `main`, or `simulated` while nothing real exists."""
     gates: tuple[GateSpec, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     exclude: Exclusions = Exclusions()
-    replace: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
+    replace: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = ()
     """Items or groups whose rated images `build` may replace, which makes the ratings stale."""
-    baselines: Annotated[tuple[Text, ...], BeforeValidator(listed)] = ()
+    baselines: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = ()
     """The judges whose judgments the release ships."""
     card: Card = Card()
 
@@ -117,8 +117,8 @@ class Spec(Model):
                 raise Mistake(
                     f"Items to be rated need `{key}`.", f"Add, say, `{key}: {example}`.", key
                 )
-        must_differ("pool", self.pools, "pools")
-        must_differ("question", self.questions, "questions")
+        check_unique("pool", self.pools, "pools")
+        check_unique("question", self.questions, "questions")
         if abs(sum(self.splits.values()) - 1) > 1e-6:
             fix = "Write, for example, `splits: {test: 0.9, demo: 0.1}`."
             raise Mistake("The shares of the splits do not add up to 1.", fix, "splits")
@@ -149,17 +149,17 @@ class Spec(Model):
             for variant, means in concept.simulated.items():
                 for pool in means:
                     at = ("pairs", "concepts", index, "simulated", variant)
-                    must_know("pool", pool, self.pools, *at)
+                    check_known("pool", pool, self.pools, *at)
 
     def _check_gate(self, gate: PoolGate | Divergence, *at: str | int) -> None:
-        must_know("question", gate.question, self.questions, *at, "question")
+        check_known("question", gate.question, self.questions, *at, "question")
         if isinstance(gate, Divergence):
             for pool in gate.between or ():
-                must_know("pool", pool, self.pools, *at, "between")
+                check_known("pool", pool, self.pools, *at, "between")
             if len(set(gate.between or self.pools)) < 2:
                 raise Mistake("Divergence needs two pools.", "Add a pool, or drop this gate.", *at)
         elif gate.pool:
-            must_know("pool", gate.pool, self.pools, *at, "pool")
+            check_known("pool", gate.pool, self.pools, *at, "pool")
         on_scale = self.questions[gate.question].scale is not None
         if isinstance(gate, Subjectivity) and not on_scale:
             raise Mistake("Subjectivity needs a scale.", "Give the question a `scale`.", *at)
@@ -168,8 +168,8 @@ class Spec(Model):
                 fix = "Name two variants, like `low: cn, high: us`."
                 raise Mistake("Which variant lies at which end of the scale?", fix, *at)
             if self.pairs and not self.images:
-                must_know("variant", gate.low, self.pairs.variants, *at, "low")
-                must_know("variant", gate.high, self.pairs.variants, *at, "high")
+                check_known("variant", gate.low, self.pairs.variants, *at, "low")
+                check_known("variant", gate.high, self.pairs.variants, *at, "high")
 
     def check_workload(self, items: int) -> None:
         """Before tasks or simulated ratings are made for so many items."""

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from venire.specs.base import Model
 from venire.specs.probes import Accuracy
-from venire.specs.puzzles import SIZES, SceneSet, Sizes, check_apart
+from venire.specs.puzzles import SIZES, SceneSet, Sizes, check_scene_sets
 from venire.specs.written_triplets import WrittenTriplets
 
 
@@ -23,5 +23,5 @@ class Triplets(Model):
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
-        check_apart(self.scenes)
+        check_scene_sets(self.scenes)
         return self

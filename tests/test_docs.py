@@ -15,7 +15,7 @@ import yaml
 
 from tests.support.manual import PAGES, ROOT, blocks
 from tests.support.studies import run
-from venire.specs.starters import copy_template, template_names
+from venire.specs.copy_template import copy_template, template_names
 
 each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 

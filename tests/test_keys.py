@@ -70,7 +70,7 @@ def judge(folder, model, *flags):
 @pytest.mark.parametrize("variable", ["GEMINI_API_KEY", "OPENAI_API_KEY"])
 def test_a_judges_key(variable, echo, traces, tmp_path, monkeypatch):
     monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", echo.url)
-    monkeypatch.setattr("venire.providers.chat.server_client.OPENAI_URL", f"{echo.url}/own")
+    monkeypatch.setattr("venire.providers.openai.client.OPENAI_URL", f"{echo.url}/own")
     provider = "gemini" if "GEMINI" in variable else "openai"
     folder = built(tmp_path)
     monkeypatch.setenv(variable, f"{KEY}\n")

@@ -7,8 +7,8 @@ from random import Random
 
 from venire._util.errors import InputError
 from venire._util.hashing import fingerprint, seed_from
-from venire.annotation.assignments.needs import RoundState
 from venire.annotation.assignments.ordering import order_trials
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment, OpaqueIds
 from venire.workspace.records.annotation import RaterSlot, RatingTask
 

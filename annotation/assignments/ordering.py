@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.task_text import answer_points
 from venire.tables.items import Role
 from venire.workspace.records.annotation import RaterSlot, RatingTask

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from random import Random
 
 from venire._util.hashing import seed_from
-from venire.annotation.assignments.needs import RoundState
 from venire.annotation.assignments.ordering import order_trials
 from venire.annotation.assignments.rater_slots import Owners, fill_slots, record_owners, slot_owners
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment, OpaqueIds, record_tasks
 from venire.workspace.records.annotation import ANSWERED_TASKS, TASKS, RaterSlot, RatingTask
 from venire.workspace.store import Workspace

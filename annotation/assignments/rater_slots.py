@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from venire._util.errors import InputError
 from venire.specs.spec import Spec
-from venire.workspace.pseudonyms import Person, identity
+from venire.workspace.pseudonyms import Person, normalize_rater_id
 from venire.workspace.records.annotation import SLOT_OWNERS, RaterSlot
 from venire.workspace.store import Workspace
 
@@ -23,7 +23,9 @@ def record_owners(workspace: Workspace, owners: Owners) -> None:
 
 
 def listed_members(spec: Spec) -> set[Person]:
-    return {(name, identity(who)) for name, pool in spec.pools.items() for who in pool.members}
+    return {
+        (name, normalize_rater_id(who)) for name, pool in spec.pools.items() for who in pool.members
+    }
 
 
 def fill_slots(spec: Spec, pool: str, owners: Owners, excluded: Collection[str]) -> list[RaterSlot]:
@@ -32,7 +34,7 @@ def fill_slots(spec: Spec, pool: str, owners: Owners, excluded: Collection[str])
     def slots() -> list[RaterSlot]:
         return [slot for slot in owners if slot.pool == pool]
 
-    if members := list(map(identity, spec.pools[pool].members)):
+    if members := list(map(normalize_rater_id, spec.pools[pool].members)):
         for member in members:
             if member not in map(owners.get, slots()):
                 free = (slot for slot in slots() if owners[slot] is None)

@@ -30,7 +30,7 @@ def labelled_points(question: Question, language: str) -> list[float]:
     return sorted({*question.span, *question.labels_in(language)})
 
 
-def code_of(question: Question, value: float) -> str:
+def answer_code(question: Question, value: float) -> str:
     """An answer as files hold it."""
     if not question.choices:
         return f"{value:.10g}"
@@ -42,7 +42,7 @@ def code_of(question: Question, value: float) -> str:
 def answer_caption(question: Question, language: str, value: float) -> str:
     """An answer as the rater reads it."""
     label = question.labels_in(language).get(value, "")
-    return label if question.choices else f"{code_of(question, value)} {label}".strip()
+    return label if question.choices else f"{answer_code(question, value)} {label}".strip()
 
 
 def form_hash(spec: Spec, language: str) -> str:

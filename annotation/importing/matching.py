@@ -11,7 +11,7 @@ import pandas as pd
 from venire._util.errors import InputError, combine_errors, did_you_mean
 from venire._util.images import IMAGE_SUFFIXES
 from venire._util.text import abbreviate_list
-from venire.annotation.assignments.task_text import code_of
+from venire.annotation.assignments.task_text import answer_code
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.table.table import header_key
 from venire.specs.questions import Question
@@ -165,7 +165,7 @@ def value_of(question: Question, name: str, answer: str, number: float) -> float
     if not question.choices and question.allows(number):
         return number
     names = dict(enumerate(question.choices or (), 1))
-    spellings = [names, {place: code_of(question, place) for place in names}]
+    spellings = [names, {place: answer_code(question, place) for place in names}]
     labels = [question.labels_in(language) for language in question.labels]
     for options in (spellings, labels):
         values = {v for each in options for v, text in each.items() if _same(text, answer, number)}

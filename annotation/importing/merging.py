@@ -12,7 +12,7 @@ from venire.annotation.importing.revisions import revise
 from venire.specs.spec import Spec
 from venire.tables import SCHEMAS, TableName, make_table
 from venire.tables.items import RATING_KEY
-from venire.workspace.pseudonyms import assign_pseudonyms, identity
+from venire.workspace.pseudonyms import assign_pseudonyms, normalize_rater_id
 from venire.workspace.store import Workspace
 
 _NORM_KEY = ["item_id", "question", "pool", "round", "shown"]
@@ -40,7 +40,9 @@ def merge_ratings(
     problems.raise_any()
 
     rows = rows.assign(value=values.astype(float))[values.notna()]
-    people = list(zip(rows["pool"].tolist(), map(identity, rows["rater"].tolist()), strict=True))
+    people = list(
+        zip(rows["pool"].tolist(), map(normalize_rater_id, rows["rater"].tolist()), strict=True)
+    )
     check_new_raters(rows.assign(rater=[who for _, who in people]), workspace, bool(spec.base))
     aliases = assign_pseudonyms(workspace, set(people))
     rows = rows.assign(rater=[aliases[person] for person in people])
@@ -97,7 +99,7 @@ def _check_person(spec: Spec, pool: str, who: str) -> None:
         fix = "Name the raters' column with --rater, or import summaries with --mean, --sd and --n."
         raise InputError("This rating has no rater.", fix=fix)
     members = spec.pools[pool].members
-    if members and identity(who) not in map(identity, members):
+    if members and normalize_rater_id(who) not in map(normalize_rater_id, members):
         fix = "Add them to its `members`, or remove their rows."
         raise InputError(f"'{who}' is not a member of the pool '{pool}'.", fix=fix)
 

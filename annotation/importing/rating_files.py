@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire.annotation.assignments.needs import check_round, round_notes
+from venire.annotation.assignments.round_state import check_round, round_notes
 from venire.annotation.assignments.tasks import record_answered
+from venire.annotation.importing.authorization import authorize_rows
 from venire.annotation.importing.duplicate_raters import notes_on_shared_raters
 from venire.annotation.importing.import_counts import record_export_counts, record_table_counts
 from venire.annotation.importing.matching import Problems, from_export, match_rows
 from venire.annotation.importing.merging import merge_norms, merge_ratings
-from venire.annotation.label_studio.authorization import screen
-from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import LoadedInput, RatingInput, load_inputs
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.label_studio_json import is_task
 from venire.readers.ratings.load import read_ratings
 from venire.readers.ratings.norms import is_norms, read_norms
@@ -100,7 +100,7 @@ def import_rows(
         rows = match_rows(spec, known_versions(workspace), tasks, round_name, problems)
         rows = rows.assign(status="ok", simulated=False)
         if (exported := from_export(rows)).any():
-            kept, more = screen(spec, workspace, tasks, rows[exported], problems)
+            kept, more = authorize_rows(spec, workspace, tasks, rows[exported], problems)
             kept = kept.assign(status=kept["flag"].astype("str").replace("", "ok"))
             rows, notes = pd.concat([rows[~exported], kept]), notes + more
         merge = merge_norms if "mean" in rows else merge_ratings

@@ -10,8 +10,8 @@ from venire._util.hashing import file_digest, fingerprint
 from venire._util.text import pluralize
 from venire.annotation.importing.rating_files import import_files
 from venire.providers.hub.datasets import fetch_rows
-from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import RatingInput
+from venire.readers.options import RatingOptions
 from venire.specs.hub import RatingSource
 from venire.specs.loader import SpecFile
 from venire.tables import TableName

@@ -12,14 +12,14 @@ from pydantic import ValidationError
 
 from venire._util.errors import InputError, StoppedError, VenireError
 from venire._util.extras import require_extra
-from venire._util.redaction import is_well_formed, redact_text
+from venire._util.redaction import is_well_formed_key, redact_text
 from venire.annotation.label_studio.local_server import (
     ServerAddress,
     checked_url,
     is_serving,
     local_address,
 )
-from venire.workspace.pseudonyms import identity
+from venire.workspace.pseudonyms import normalize_rater_id
 from venire.workspace.records.annotation import SERVER_URL
 from venire.workspace.store import Workspace
 
@@ -79,7 +79,7 @@ class LabelStudioClient:
         return {user.id: str(user.email) for user in self.sdk.users.list()}
 
     def admin(self) -> str:
-        return identity(str(self.sdk.users.whoami().email))
+        return normalize_rater_id(str(self.sdk.users.whoami().email))
 
 
 @contextmanager
@@ -125,7 +125,7 @@ def _address(workspace: Workspace, url: str | None) -> ServerAddress:
             f"\n       Or name your own with --url, and set {KEY_VARIABLE}.",
         )
     token = os.environ.get(KEY_VARIABLE, "").strip()
-    if not token or not is_well_formed(token):
+    if not token or not is_well_formed_key(token):
         fix = "Set it to a token from that server's Account & Settings page. Either kind works."
         raise InputError(f"{KEY_VARIABLE} holds no token.", url, fix)
     return ServerAddress(url, token, url)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from venire._util.files import atomic_write
-from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment
 from venire.annotation.backend import Delivery, RatingBackend
 from venire.annotation.export import atomic_folder

@@ -7,11 +7,11 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, indent, tostring
 
 from venire._util.hashing import fingerprint
-from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.task_text import (
     answer_caption,
+    answer_code,
     answer_points,
-    code_of,
     labelled_points,
 )
 from venire.specs.questions import Question
@@ -68,7 +68,7 @@ class LabelingForm:
         common = {"name": name, "toName": "_image", "required": "true", "requiredMessage": warning}
         values = answer_points(question)
         if not values:
-            low, high = (code_of(question, end) for end in question.span)
+            low, high = (answer_code(question, end) for end in question.span)
             marks = labelled_points(question, self._language)
             legend = " … ".join(answer_caption(question, self._language, mark) for mark in marks)
             _add_aside(parent, self._safe_text(legend))
@@ -82,7 +82,7 @@ class LabelingForm:
         for place, value in enumerate(values):
             caption = self._safe_text(answer_caption(question, self._language, value))
             key = {"hotkey": keys[place] if keys else _NO_KEY}
-            SubElement(choices, "Choice", key, value=caption, alias=code_of(question, value))
+            SubElement(choices, "Choice", key, value=caption, alias=answer_code(question, value))
 
     def _hotkeys(self, values: list[float]) -> str:
         """Digits only where each is the answer that it gives: `1` must never mean -2."""

@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from venire._util.progress import progress
-from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment, OpaqueIds
 from venire.annotation.label_studio.client import LabelStudioClient
 from venire.annotation.label_studio.form import LabelingForm, config_hash
 from venire.annotation.label_studio.images import allow_local_files
-from venire.readers.ratings.label_studio import as_times
+from venire.readers.ratings.label_studio_ratings import as_times
 from venire.workspace.records.annotation import (
     CHANGED_FORM_TIMES,
     PROJECTS,

@@ -11,7 +11,7 @@ from venire._util.files import atomic_write
 from venire._util.hashing import digest
 from venire._util.progress import progress
 from venire._util.text import abbreviate_list
-from venire.annotation.assignments.needs import RoundState
+from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment
 from venire.annotation.backend import Delivery, OnlineBackend, RaterLink, RoundAnswers
 from venire.annotation.importing.rating_files import for_spec
@@ -25,7 +25,8 @@ from venire.annotation.label_studio.projects import (
     fetch_projects,
     task_id,
 )
-from venire.readers.ratings import Layout, read_tasks
+from venire.readers.options import RatingOptions
+from venire.readers.ratings.load import read_tasks
 from venire.specs.loader import SpecFile
 from venire.workspace.records.annotation import ADMINS, PROJECTS, SERVER_URL, TASKS, ProjectRecord
 from venire.workspace.store import Workspace
@@ -66,9 +67,9 @@ class LabelStudioServer(OnlineBackend):
             for one in self._fetched:
                 name = f"{one.record.round}-{one.record.slot}-{one.id}.json"
                 atomic_write(folder / name, one.export)
-        layout, known = for_spec(Layout(), file), workspace.records(TASKS)
+        options, known = for_spec(RatingOptions(), file), workspace.records(TASKS)
         return [
-            self._answers(name, list(projects), layout, known, emails)
+            self._answers(name, list(projects), options, known, emails)
             for name, projects in groupby(self._fetched, lambda one: one.record.round)
         ]
 
@@ -76,14 +77,14 @@ class LabelStudioServer(OnlineBackend):
         self,
         round_name: str,
         projects: Sequence[FetchedProject],
-        layout: Layout,
+        options: RatingOptions,
         known: Container[str],
         emails: Mapping[int, str],
     ) -> RoundAnswers:
         tasks = [task for one in projects for task in one.tasks]
         ours = [task for task in tasks if task_id(task) in known]
         unknown = sum(len(task["annotations"]) for task in tasks if task_id(task) not in known)
-        read = read_tasks(ours, layout, users=emails)
+        read = read_tasks(ours, options, users=emails)
         set_aside = Counter(read.set_aside) + Counter({"unknown task": unknown})
         return RoundAnswers(
             round_name,

@@ -8,7 +8,8 @@ from venire._util.parallel import parallel_map
 from venire.builders.build_result import BuildResult, first_groups
 from venire.builders.items.build_diff import diff_build, shown_row
 from venire.builders.items.requests import ItemRequest
-from venire.builders.pairs import Generation, generate, review_status_of
+from venire.builders.pairs.generate import GenerationResult, generate_pairs
+from venire.builders.pairs.review_status import review_status_of
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.tables import Outcome
@@ -22,10 +23,10 @@ def build_items(
     diff = diff_build(file, workspace)
     made, failed, refusals = _make_free(diff.free_work(), workspace, limit)
     pairs = file.spec.pairs
-    generation = Generation()
+    generation = GenerationResult()
     if pairs and not pairs.generator.draws_scenes:
-        generation = generate(file, diff.concepts_to_generate(), workspace, limit, cluster)
-    made |= generation.pictures
+        generation = generate_pairs(file, diff.concepts_to_generate(), workspace, limit, cluster)
+    made |= generation.images
     images = diff.kept | made
     before = {item: stored.image for item, stored in workspace.records(ITEM_IMAGES).items()}
     new = [item for item, stored in made.items() if stored.image != before.get(item)]

@@ -9,7 +9,7 @@ from venire.builders.build_result import TablePlan
 from venire.builders.from_base import rows_from_base
 from venire.builders.items.build_diff import BuildDiff, diff_build, shown_row
 from venire.builders.items.rated import stored_answers
-from venire.builders.pairs import estimate_cost
+from venire.builders.pairs.cost import estimate_cost
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
 from venire.study.build_state import last_built_versions

@@ -10,7 +10,7 @@ from venire._util.text import abbreviate_list
 from venire.builders.items.folders import folder_items
 from venire.builders.items.hub_images import hub_items
 from venire.builders.items.requests import ItemRequest
-from venire.builders.pairs import recipe_of
+from venire.builders.pairs.recipes import recipe_of
 from venire.builders.scenes import RENDERER_VERSION, render
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Pairs

@@ -21,10 +21,10 @@ from venire.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
-class Generation:
+class GenerationResult:
     """One run's results, by item id."""
 
-    pictures: dict[str, StoredImage] = field(default_factory=dict)
+    images: dict[str, StoredImage] = field(default_factory=dict)
     failed: dict[str, Outcome] = field(default_factory=dict)  # every attempt ended without images
     calls: int = 0
     spent_usd: float = 0.0
@@ -32,13 +32,13 @@ class Generation:
     notes: tuple[str, ...] = ()
 
 
-def generate(
+def generate_pairs(
     file: SpecFile,
     concepts: Sequence[Concept],
     workspace: Workspace,
     limit: int | None,
     cluster: Cluster | None,
-) -> Generation:
+) -> GenerationResult:
     """Make these concepts' pairs, calling the model for at most `limit` of them."""
     client = PairsClient(file, workspace, cluster)
     histories, notes = select_pairs(file, concepts, workspace)
@@ -65,7 +65,7 @@ def generate(
         fix = f"{stopped.fix or ''} To finish only these pairs, pass --limit {left}.".strip()
         stopped = StoppedError(stopped.what, stopped.where, fix)
     notes = [*client.notes(), *notes]
-    return Generation(images, failed, client.calls, client.spent_usd, stopped, tuple(notes))
+    return GenerationResult(images, failed, client.calls, client.spent_usd, stopped, tuple(notes))
 
 
 def _pairs_to_draw(client: PairsClient, histories: list[History], limit: int | None) -> list[Pair]:

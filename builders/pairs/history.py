@@ -7,8 +7,8 @@ from venire.builders.pairs.recipes import wording_of
 from venire.builders.pairs.review import decisions_on
 from venire.specs.pairs import Concept
 from venire.specs.spec import Spec
-from venire.validation.gates import match_thresholds
-from venire.validation.images import MatchThresholds, judge_match
+from venire.validation.gates.images import match_thresholds
+from venire.validation.images.match import MatchThresholds, check_match
 from venire.workspace.records.building import MATCHED, UNMATCHED, AttemptRecord, StoredImage
 
 Scores = Mapping[str, Mapping[str, float]]  # by two variants
@@ -88,7 +88,7 @@ class History:
     def _shortfall(self, record: AttemptRecord) -> tuple[int, float]:
         if record.outcome == MATCHED:
             return 0, 0.0
-        matches = [judge_match(scores, self.thresholds) for scores in record.scores.values()]
+        matches = [check_match(scores, self.thresholds) for scores in record.scores.values()]
         failed = [check for match in matches for check in vars(match).values() if not check.passed]
         return len(failed), sum(check.threshold - check.score for check in failed)
 
@@ -104,5 +104,5 @@ def match_failures(scores: Scores, thresholds: MatchThresholds) -> list[str]:
     return [
         f"{variants}: {failure}" if len(scores) > 1 else failure
         for variants, found in scores.items()
-        for failure in judge_match(found, thresholds).failures
+        for failure in check_match(found, thresholds).failures
     ]

@@ -17,7 +17,7 @@ from venire.builders.pairs.recipes import (
 from venire.inference.cached_client import Steps
 from venire.inference.image_client import ImageCall
 from venire.providers.images import ImageRequest, ImageResult
-from venire.validation.images import match_scores
+from venire.validation.images.match import match_scores
 from venire.validation.images.measures_table import cache_pair_scores
 from venire.workspace.records.building import ATTEMPTS, MATCHED, UNMATCHED, AttemptRecord
 

@@ -1,9 +1,9 @@
 """From the spec's `probes` to their table."""
 
 from venire.builders.build_result import BuildResult, TablePlan, join_results
-from venire.builders.probes import photos
 from venire.builders.probes.drawn import draw_probes
-from venire.builders.scenes.batch import SceneBatch, SceneJob, orders
+from venire.builders.probes.photos import builder as photos
+from venire.builders.scenes.batch import SceneBatch, SceneJob, puzzle_requests
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.specs.probes import Probes
@@ -31,8 +31,8 @@ def build_probes(
 def _batch(file: SpecFile, probes: Probes, workspace: Workspace) -> SceneBatch:
     jobs = [
         SceneJob(
-            order, {f"{order.id}-{size}": size for size in SIZES if size in probes.sizes}, where
+            request, {f"{request.id}-{size}": size for size in SIZES if size in probes.sizes}, where
         )
-        for order, where in orders(file, "probes", probes.scenes)
+        for request, where in puzzle_requests(file, "probes", probes.scenes)
     ]
     return SceneBatch("probes", file, workspace, jobs)

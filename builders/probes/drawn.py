@@ -20,7 +20,7 @@ _MARGIN = 2  # pixels, for the smoothing at a shape's edge
 def draw_probes(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str, Row]:
     attribute, problem = puzzle.attribute, puzzle.problem
     original = puzzle.draw(attribute.value)
-    image, null = original.canvas.picture(), _control(puzzle.draw(attribute.value))
+    image, null = original.canvas.image(), _control(puzzle.draw(attribute.value))
     shared = {
         "question": problem.question,
         "value": attribute.value,
@@ -32,7 +32,7 @@ def draw_probes(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str
     for probe_id, size in job.sizes.items():
         injected = attribute.injected[size]
         edited = puzzle.draw(injected)
-        flip = edited.canvas.picture()
+        flip = edited.canvas.image()
         clean, corrupted = write_traces(
             job.request.id, attribute.value, injected, lambda value: problem.reason(value, 0)
         )
@@ -48,7 +48,7 @@ def draw_probes(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str
 
 
 def _control(redrawn: Rendering) -> Image.Image:
-    return tint(redrawn.canvas.picture(), _whole_pixels(redrawn.region()))
+    return tint(redrawn.canvas.image(), _whole_pixels(redrawn.region()))
 
 
 def _whole_pixels(exact: Box) -> tuple[int, int, int, int]:

@@ -12,7 +12,7 @@ from venire._util.hashing import fingerprint
 from venire._util.parallel import parallel_map
 from venire._util.processes import process_pool
 from venire.builders.build_result import BuildResult, Row, TablePlan
-from venire.builders.scenes.puzzles import PUZZLES_VERSION, Order, Puzzle, compose
+from venire.builders.scenes.puzzles import PUZZLES_VERSION, Puzzle, PuzzleRequest, compose
 from venire.builders.scenes.renderer import RENDERER_VERSION
 from venire.specs.loader import SpecFile
 from venire.specs.puzzles import SIZES, SceneSet, Size
@@ -28,7 +28,7 @@ WORTH_PROCESSES = 200  # scenes: fewer are drawn before processes would have pai
 class SceneJob:
     """One scene, and the rows to make from it."""
 
-    request: Order
+    request: PuzzleRequest
     sizes: Mapping[str, Size]  # by the row's id
     where: str
 
@@ -134,12 +134,12 @@ def _run_job(make: MakeRows, root: Path, job: SceneJob) -> dict[str, Row]:
             raise InputError(error.what, f"{job.where}, {error.where}", error.fix) from None
 
 
-def orders(
+def puzzle_requests(
     file: SpecFile, table: TableName, sets: Sequence[SceneSet]
-) -> Iterator[tuple[Order, str]]:
+) -> Iterator[tuple[PuzzleRequest, str]]:
     """Each scene, with the place in the spec that asks for it."""
     for at, entry in enumerate(sets):
         where = file.where(table, "scenes", at)
         for edit in entry.chosen_edits:
             for index in range(entry.count):
-                yield Order(file.spec.seed, entry, edit, index), where
+                yield PuzzleRequest(file.spec.seed, entry, edit, index), where

@@ -37,7 +37,7 @@ class Canvas:
         self._image = Image.new("RGB", (SIZE * _SCALE, SIZE * _SCALE), colour)
         self._draw = ImageDraw.Draw(self._image)
 
-    def picture(self) -> Image.Image:
+    def image(self) -> Image.Image:
         """The finished image. Plain averaging keeps an edit from touching pixels beside it."""
         return self._image.reduce(_SCALE)
 

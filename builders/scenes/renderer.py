@@ -47,7 +47,7 @@ def render(scene: scenes.Scene) -> bytes:
         InputError: A text has a character that the font lacks, or cannot be fitted legibly.
     """
     png = BytesIO()
-    draw(scene).picture().save(png, "PNG")
+    draw(scene).image().save(png, "PNG")
     return png.getvalue()
 
 

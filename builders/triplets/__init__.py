@@ -1,9 +1,9 @@
 """From the spec's `triplets` to their table."""
 
 from venire.builders.build_result import BuildResult, TablePlan, join_results
-from venire.builders.scenes.batch import SceneBatch, SceneJob, orders
-from venire.builders.triplets import written
+from venire.builders.scenes.batch import SceneBatch, SceneJob, puzzle_requests
 from venire.builders.triplets.drawn import draw_triplet
+from venire.builders.triplets.written import builder as written
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.specs.puzzles import SIZES
@@ -33,7 +33,7 @@ def build_triplets(
 def _batch(file: SpecFile, triplets: Triplets, workspace: Workspace) -> SceneBatch:
     sizes = [size for size in SIZES if size in triplets.sizes]
     jobs = [
-        SceneJob(order, {f"{order.id}-triplet": sizes[order.index % len(sizes)]}, where)
-        for order, where in orders(file, "triplets", triplets.scenes)
+        SceneJob(request, {f"{request.id}-triplet": sizes[request.index % len(sizes)]}, where)
+        for request, where in puzzle_requests(file, "triplets", triplets.scenes)
     ]
     return SceneBatch("triplets", file, workspace, jobs)

@@ -22,7 +22,7 @@ def draw_triplet(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[st
         [one for one in slipped if one.answer not in (correct.answer, misperceived.answer)]
     )
     row = {
-        "image": workspace.put(as_png(puzzle.draw(attribute.value).canvas.picture())),
+        "image": workspace.put(as_png(puzzle.draw(attribute.value).canvas.image())),
         "question": problem.question,
         "answer": correct.answer,
         "correct": write_trace(key, correct),

@@ -26,7 +26,7 @@ from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.of_study import (
     study_agreement,
 )
-from venire.validation.gates import GateResult
+from venire.validation.gates.gate_result import GateResult
 
 CARD = "README.md"
 EXAMPLES, EXAMPLE_PIXELS, SECTION_PIXELS = 3, 256, 320

@@ -19,9 +19,10 @@ from venire.study.item_versions import prompt_of
 from venire.study.study import Study
 from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.photo_check import photo_checks
-from venire.validation.agreement.questions import QuestionAgreement
+from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.agreement.rater_quality import flag_raters
-from venire.validation.gates import GateResult, headline, pair_matches
+from venire.validation.gates.gate_result import GateResult, headline
+from venire.validation.gates.images import pair_matches
 from venire.validation.images.measures_table import groups_in
 
 CONTESTED, PAIRS, OFFENDERS = 12, 36, 6  # how many of each are shown

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from venire.validation.agreement.questions import QuestionAgreement
-from venire.validation.stats.data import Ints
+from venire.validation.agreement.question_agreement import QuestionAgreement
+from venire.validation.stats.pool_data import Ints
 
 SCATTER_CELLS = 90  # items that fall into one cell of this grid share a dot
 MOST_BARS = 12

@@ -13,7 +13,7 @@ from venire.cards.html import render_html
 from venire.cards.thumbnails import ReadImage, written_thumbnails
 from venire.specs.pairs import Concept
 from venire.specs.spec import Spec
-from venire.validation.images import Match
+from venire.validation.images.match import Match
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from venire.annotation.backend import (
     RoundAnswers,
 )
 from venire.api.annotate import AnnotationAPI
-from venire.readers.ratings import RatingFile
+from venire.readers.ratings.rating_file import RatingFile
 
 ANN, BOB = "ann@example.org", "bob@example.org"
 COLUMNS = ["item", "rater", "question", "answer", "value", "submitted"]

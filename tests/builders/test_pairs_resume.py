@@ -12,7 +12,7 @@ from tests.support.fake_servers.gemini import KEY, serving
 from tests.support.generated_study import Study
 from venire._util.hashing import digest
 from venire.api.benchmark import Benchmark
-from venire.specs.starters import copy_template
+from venire.specs.copy_template import copy_template
 from venire.workspace.records.calls import CALLS
 
 pytest.importorskip("google.genai")

@@ -4,9 +4,9 @@ import venire
 from tests.support.fake_servers.gemini import serving
 from tests.support.generated_study import Study
 from venire._util.errors import InputError
-from venire.builders.pairs import review_id
 from venire.study.build_state import last_built_versions
 from venire.tables import make_table
+from venire.workspace.records.building import review_id
 from venire.workspace.store import open_workspace
 
 pytest.importorskip("google.genai")

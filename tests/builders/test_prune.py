@@ -9,8 +9,8 @@ from tests.support.studies import files_of, run
 from venire import Benchmark, CheckError, InputError
 from venire._util.files import atomic_write, temporary_folder
 from venire._util.hashing import digest
-from venire.builders.pairs import review_id
 from venire.builders.prune import DRAFTS, IMAGES, REPLIES
+from venire.workspace.records.building import review_id
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.records.tables import TABLES
 from venire.workspace.store import OLD_TABLES, open_workspace

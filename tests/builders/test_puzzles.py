@@ -17,7 +17,7 @@ from venire.builders.probes.drawn import draw_probes
 from venire.builders.scenes.batch import SceneJob
 from venire.builders.scenes.canvas import SMALLEST_TEXT
 from venire.builders.scenes.geometry import SIZE
-from venire.builders.scenes.puzzles import Order, compose
+from venire.builders.scenes.puzzles import PuzzleRequest, compose
 from venire.builders.scenes.puzzles.problems import SLIPS
 from venire.specs.probes import Probes
 from venire.specs.puzzles import EDITS, SIZES, SceneSet
@@ -60,7 +60,7 @@ def showings(rows):
 def own(kind, table, index=0):
     data = [{"label": label, "value": value} for label, value in table.items()]
     entry = SceneSet(kind=kind, name="own", title="A table of our own", unit="mm", data=data)
-    return Order(0, entry, entry.chosen_edits[0], index)
+    return PuzzleRequest(0, entry, entry.chosen_edits[0], index)
 
 
 def assert_legible(labels):
@@ -84,7 +84,7 @@ def assert_sound(row):
 @FEW
 @given(seed=SEEDS)
 def test_the_original_the_edits_and_the_control_show_their_values(kind, edit, seed):
-    puzzle, rows = probes_of(Order(seed, SceneSet(kind=kind), edit, 0))
+    puzzle, rows = probes_of(PuzzleRequest(seed, SceneSet(kind=kind), edit, 0))
     for image, value in showings(rows):
         labels = puzzle.draw(value).canvas.labels
         assert scene_readers.read(kind, edit, puzzle.problem.fact_question, image, labels) == value
@@ -143,7 +143,7 @@ def holds(sentence):
 @pytest.mark.parametrize(("kind", "edit"), EVERY)
 def test_reasoning_is_sound_unless_it_slips(kind, edit):
     for index in range(60):
-        puzzle = compose(Order(1, SceneSet(kind=kind), edit, index))
+        puzzle = compose(PuzzleRequest(1, SceneSet(kind=kind), edit, index))
         values = [puzzle.attribute.value, *puzzle.attribute.injected.values()]
         sound = [puzzle.problem.reason(value, 0) for value in values]
         assert len({one.answer for one in sound}) == len(set(values)) == 4
@@ -162,7 +162,7 @@ def test_reasoning_is_sound_unless_it_slips(kind, edit):
 
 @pytest.mark.parametrize(("kind", "edit"), [e for e in EVERY if e[1] not in ("number", "text")])
 def test_a_pair_of_values_is_exactly_as_common_as_its_swap(kind, edit):
-    found = [compose(Order(0, SceneSet(kind=kind), edit, n)).attribute for n in range(24)]
+    found = [compose(PuzzleRequest(0, SceneSet(kind=kind), edit, n)).attribute for n in range(24)]
     for size in SIZES:
         # By their places on the scale, which both traces share.
         pairs = Counter(tuple(map(a.choices.index, (a.value, a.injected[size]))) for a in found)
@@ -172,7 +172,9 @@ def test_a_pair_of_values_is_exactly_as_common_as_its_swap(kind, edit):
 
 @pytest.mark.parametrize("edit", ["number", "text"])
 def test_larger_edits_of_a_cell_change_more_characters(edit):
-    found = [compose(Order(0, SceneSet(kind="table"), edit, n)).attribute for n in range(300)]
+    found = [
+        compose(PuzzleRequest(0, SceneSet(kind="table"), edit, n)).attribute for n in range(300)
+    ]
     changed = [
         np.mean([sum(map(str.__ne__, a.value, a.injected[size])) for a in found]) for size in SIZES
     ]
@@ -183,6 +185,6 @@ def test_larger_edits_of_a_cell_change_more_characters(edit):
 
 def test_larger_colour_edits_are_further_apart_for_every_colour():
     for index in range(8):
-        _, rows = probes_of(Order(0, SceneSet(kind="objects"), "colour", index))
+        _, rows = probes_of(PuzzleRequest(0, SceneSet(kind="objects"), "colour", index))
         small, medium, large = (row["colour_distance"] for row in rows)
         assert small < medium < large, rows[0]["value"]

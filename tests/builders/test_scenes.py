@@ -103,7 +103,7 @@ def test_prices_can_be_read_off_the_axis():
     price_at = np.poly1d(
         np.polyfit([tick.box.centre[1] for tick in ticks], [int(tick.text) for tick in ticks], 1)
     )
-    _, green = reds_and_greens(np.asarray(canvas.picture()).astype(int))
+    _, green = reds_and_greens(np.asarray(canvas.image()).astype(int))
     green[:150] = False  # the badge
     xs = np.flatnonzero(green.any(axis=0))
     days = np.linspace(xs[0] + 2, xs[-1] - 7, 4).round().astype(int)
@@ -131,7 +131,7 @@ def test_the_numbering_skips_floors_and_the_lit_one_glows():
     display, *buttons = canvas.labels
     assert display.text == "15"
     assert [int(button.text) for button in buttons] == [1, 2, 3, 5, 6, 7, 8, 9, 10, 11, 12, 15]
-    image = np.asarray(canvas.picture()).astype(int)
+    image = np.asarray(canvas.image()).astype(int)
     [(y, x)] = blobs(image[..., 0] - image[..., 2] > 150, 1000)
     assert (x, y) == pytest.approx(buttons[-1].box.centre, abs=3)
 
@@ -157,7 +157,7 @@ def test_values_are_printed_as_people_write_them(kind, changes, expected):
 def test_the_marked_day_stands_under_its_weekday(week_starts, first):
     canvas = draw(scene("calendar", week_starts=week_starts, palette="sky"))
     at = {label.text: label.box.centre for label in canvas.labels}
-    image = np.asarray(canvas.picture()).astype(int)
+    image = np.asarray(canvas.image()).astype(int)
     [(_, x)] = blobs(image[150:, :, 2] - image[150:, :, 0] > 120, 500)
     assert x == pytest.approx(at["13"][0], abs=2)
     assert x == pytest.approx(at["Fri"][0], abs=2)
@@ -183,7 +183,7 @@ def test_the_marked_day_stands_under_its_weekday(week_starts, first):
 )
 def test_a_change_of_text_touches_only_the_labels_that_differ(kind, changes):
     before, after = draw(scene(kind)), draw(scene(kind, **changes))
-    changed = (np.asarray(before.picture()) != np.asarray(after.picture())).any(axis=2)
+    changed = (np.asarray(before.image()) != np.asarray(after.image())).any(axis=2)
     assert changed.any()
     for label in set(before.labels) ^ set(after.labels):
         left, top, right, bottom = map(round, label.box.inset(-1, -1))

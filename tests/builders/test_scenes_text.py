@@ -75,7 +75,7 @@ EXTREMES = [
 
 def assert_legible(scene):
     canvas = draw(scene)
-    grey = np.asarray(canvas.picture().convert("L"))
+    grey = np.asarray(canvas.image().convert("L"))
     for label in canvas.labels:
         left, top, right, bottom = map(round, label.box.inset(-1, -1))
         assert label.size >= SMALLEST_TEXT
@@ -111,7 +111,7 @@ def test_ink_stays_inside_its_box(method, text, size):
     canvas = Canvas("#000000")
     method(canvas, text, Box(100, 200, 400, 240), "#ffffff", size, "Serif")
     assert "".join(label.text for label in canvas.labels).replace(" ", "") == text.replace(" ", "")
-    left, top, right, bottom = canvas.picture().getbbox()
+    left, top, right, bottom = canvas.image().getbbox()
     assert 100 <= left < right <= 400
     assert 200 <= top < bottom <= 240
 

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.support.fake_servers.chat import PRICE, Mind, gemini_server
+from tests.support.fake_servers.chat import PRICE, FakeChatModel, gemini_server
 from tests.support.fake_servers.gemini import KEY, Asked, Gemini, serving
 from tests.support.mixed_study import opinion
 
@@ -32,7 +32,7 @@ def unpack(folder):
 @dataclass
 class ModelServers:
     images: Gemini
-    chat: Mind
+    chat: FakeChatModel
 
     @property
     def requests(self):

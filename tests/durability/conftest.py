@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.durability.processes import Processes, processes
-from tests.support.fake_servers.chat import Mind, openai_server
+from tests.support.fake_servers.chat import FakeChatModel, openai_server
 from tests.support.fake_servers.gemini import Gemini, serving
 from tests.support.fake_servers.hub import Hub, serving_hub
 from tests.support.mixed_study import opinion
@@ -12,7 +12,7 @@ from tests.support.mixed_study import opinion
 @dataclass
 class Lab:
     gemini: Gemini
-    mind: Mind
+    mind: FakeChatModel
     hub: Hub
     processes: Processes
 

@@ -148,7 +148,7 @@ def test_another_server_gets_nothing_that_is_meant_for_openai(mind, workspace, m
 @only_openai
 def test_openai_itself_gets_its_key_and_no_message_shows_it(mind, workspace, monkeypatch):
     url = mind.options.pop("base_url")
-    monkeypatch.setattr("venire.providers.chat.server_client.OPENAI_URL", url)
+    monkeypatch.setattr("venire.providers.openai.client.OPENAI_URL", url)
     with pytest.raises(InputError, match="no key for OpenAI"):
         ask(mind, workspace)
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")

@@ -15,8 +15,8 @@ from tests.support.mutations import damaged, examples, mutated
 from tests.support.oversized import ods, parquet, xlsx
 from tests.support.reading import read_norms, read_ratings
 from venire import InputError
-from venire.readers.file_options import JudgmentOptions, RatingOptions
 from venire.readers.judgments.load import read_judgments
+from venire.readers.options import JudgmentOptions, RatingOptions
 
 EXPORTS = Path(__file__).parents[1] / "fixtures" / "label-studio-exports"
 NAMES = ("us.json", "stars.json", "us.snapshot-expanded.json", "cn.min.json", "stars.min.json")

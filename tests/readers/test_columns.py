@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from tests.support.reading import read_norms, read_ratings
-from venire.readers.file_options import JudgmentOptions, RatingOptions
 from venire.readers.judgments.load import read_judgments
+from venire.readers.options import JudgmentOptions, RatingOptions
 
 
 @pytest.mark.parametrize("header", ["item_id", "Stimulus ID", "stimulus", "probe_id", "triplet"])

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.reading import read_ratings
 from venire._util.errors import InputError
-from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import RatingInput
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_tasks
 
 EXPORTS = Path(__file__).parents[1] / "fixtures" / "label-studio-exports"

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tests.support.reading import is_norms, read_norms, read_ratings
 from venire._util.errors import InputError
-from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import RatingInput
+from venire.readers.options import RatingOptions
 
 
 @pytest.fixture

@@ -294,10 +294,11 @@ def test_any_bytes_give_a_table_or_an_input_error(read, data, name):
 def test_reading_a_csv_imports_nothing_heavy(tmp_path):
     (tmp_path / "t.csv").write_text(CLEAN)
     script = (
-        "import sys; from venire.readers import file_options, inputs, ratings;"
-        "options = file_options.RatingOptions();"
+        "import sys; from venire.readers import inputs; from venire.readers.ratings import load;"
+        "from venire.readers.options import RatingOptions;"
+        "options = RatingOptions();"
         "loaded = inputs.load_inputs(inputs.parse_inputs('t.csv'), options);"
-        "ratings.load.read_ratings(loaded, options); print(*sys.modules)"
+        "load.read_ratings(loaded, options); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     heavy = {"pandera", "scipy", "python_calamine", "openpyxl", "chardet"}

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from tests.support.mutations import damaged, examples, mutated
 from venire import InputError
-from venire.specs import starters
+from venire.specs import copy_template
 from venire.specs.document import read_yaml
 from venire.specs.loader import load_spec
 from venire.specs.spec import Spec
 
-TEMPLATES = Path(starters.__file__).with_name("templates")
+TEMPLATES = Path(copy_template.__file__).with_name("templates")
 CONCEPTS = (TEMPLATES / "cultural-pairs" / "concepts.csv").read_bytes()
 SPECS = [read_yaml(path).data for path in sorted(TEMPLATES.glob("*/venire.yaml"))]
 SCENES = read_yaml(TEMPLATES / "rehearsal" / "concepts.yaml").data

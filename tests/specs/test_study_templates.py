@@ -7,8 +7,8 @@ import pytest
 
 from venire._util.errors import InputError
 from venire.api.benchmark import Benchmark
+from venire.specs.copy_template import copy_template
 from venire.specs.loader import load_spec
-from venire.specs.starters import copy_template
 from venire.validation.gates.documentation import documentation
 
 TEMPLATES = ["cultural-pairs", "local-diffusion"]

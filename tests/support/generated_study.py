@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from venire.builders.build import build_all
-from venire.builders.pairs import attempts_of
+from venire.builders.pairs.review_status import attempts_of
 from venire.builders.plan import plan_build
 from venire.specs.loader import load_spec
 from venire.workspace.call_ledger import CallLedger

@@ -5,7 +5,7 @@ import zlib
 from functools import lru_cache
 from io import BytesIO
 
-from venire.validation.images import match_scores
+from venire.validation.images.match import match_scores
 
 
 def saved(picture, kind, **options):

@@ -10,8 +10,8 @@ from tests.support.simulated_ratings import LEVELS, as_norms, rated, table, true
 from venire.validation.agreement.breakdown import rater_effects, split_by
 from venire.validation.agreement.pools import QuestionData, agreement, pool_agreement
 from venire.validation.stats.alpha import alpha_value
-from venire.validation.stats.data import Ratings
 from venire.validation.stats.distances import distance_sums, ratio_distance
+from venire.validation.stats.pool_data import Ratings
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

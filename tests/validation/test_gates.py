@@ -10,7 +10,7 @@ import venire
 from tests.support.studies import Study, own_taste, picture, study_of
 from venire import BlockedError, InputError
 from venire.validation.agreement.photo_check import photo_checks
-from venire.validation.gates import run_gates
+from venire.validation.gates.registry import run_gates
 
 RELIABILITY = {"check": "reliability", "question": "liking"}
 DIVERGENCE = {"check": "divergence", "question": "liking"}

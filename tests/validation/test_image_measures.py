@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 from tests.support.images import saved
 from venire._util.images import clean_image
-from venire.validation.images import near_duplicates
+from venire.validation.images.duplicates import near_duplicates
 from venire.validation.images.measures import measure_images
 
 PICTURE = Image.fromarray(

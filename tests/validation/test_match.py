@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
-from venire.validation.images import MatchThresholds, judge_match, match_scores
+from venire.validation.images.match import MatchThresholds, check_match, match_scores
 
 SIDE = 384
 RED, GREEN = (220, 50, 50), (0, 160, 60)
@@ -17,7 +17,7 @@ def saved(picture, kind="BMP", **options):
 
 
 def match(a, b):
-    return judge_match(match_scores(saved(a), saved(b)))
+    return check_match(match_scores(saved(a), saved(b)))
 
 
 def clutter(seed):
@@ -117,7 +117,7 @@ def test_a_copy_is_not_distinct(picture):
     smaller = picture.resize((250, 250))
     for copy in (picture, smaller, smaller.resize(picture.size)):
         for data in (saved(copy), saved(copy, "JPEG", quality=60)):
-            assert not judge_match(match_scores(saved(picture), data)).distinct.passed
+            assert not check_match(match_scores(saved(picture), data)).distinct.passed
 
 
 def test_one_pixel_of_size_fails_however_large_the_picture():
@@ -134,9 +134,9 @@ def test_scores_are_symmetric_and_in_range_for_any_shape(size):
 
 def test_failures_name_the_check_and_follow_the_thresholds():
     scores = {"layout": 0.4, "lighting": 0.9, "size": 1.0, "distinct": 0.5}
-    assert judge_match(scores).failures == ["the layouts differ (layout 0.4, needs 0.5)"]
-    assert not judge_match(scores).passed
-    assert judge_match(scores, MatchThresholds(layout=0.4)).passed
+    assert check_match(scores).failures == ["the layouts differ (layout 0.4, needs 0.5)"]
+    assert not check_match(scores).passed
+    assert check_match(scores, MatchThresholds(layout=0.4)).passed
 
 
 def test_real_edits_are_separated(public_data):
@@ -145,7 +145,7 @@ def test_real_edits_are_separated(public_data):
     found = {}
     for case in labels:
         pair = [(folder / f"{case}-{side}.jpg").read_bytes() for side in ("input", "output")]
-        found[case] = "kept" if judge_match(match_scores(*pair)).layout.passed else "changed"
+        found[case] = "kept" if check_match(match_scores(*pair)).layout.passed else "changed"
     assert len(found) == 13
     assert found == labels
 

@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.studies import picture
 from venire._util.errors import StoppedError
-from venire.validation.images import match_scores, measures_table
+from venire.validation.images import measures_table
+from venire.validation.images.match import match_scores
 from venire.workspace.store import open_workspace
 
 

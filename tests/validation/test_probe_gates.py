@@ -11,7 +11,7 @@ from tests.support.probe_studies import study_in
 from venire.builders.probes import drawn
 from venire.builders.scenes import batch
 from venire.builders.scenes.geometry import Box
-from venire.builders.scenes.puzzles import Order, compose
+from venire.builders.scenes.puzzles import PuzzleRequest, compose
 from venire.builders.traces import write_traces
 from venire.specs.loader import load_spec
 from venire.specs.puzzles import EDITS, SceneSet
@@ -107,7 +107,7 @@ def test_a_fault_in_the_pixels_of_an_edit_reaches_its_gate(tmp_path, monkeypatch
 @pytest.mark.parametrize("darker", [0, 0.1])
 def test_a_copied_or_visible_control_reaches_its_gate(tmp_path, monkeypatch, darker):
     black = Image.new("RGB", (512, 512))
-    monkeypatch.setattr(drawn, "_control", lambda d: Image.blend(d.canvas.picture(), black, darker))
+    monkeypatch.setattr(drawn, "_control", lambda d: Image.blend(d.canvas.image(), black, darker))
     study = study_in(tmp_path, probes={"scenes": [SIGNS | {"count": 1}]})
     study.build()
     assert [gate.gate for gate in study.validate().gates if gate.blocks] == ["probes/control"]
@@ -190,7 +190,7 @@ def traces(seed, count):
     """Texts as a build writes them, without the drawing."""
     rows = []
     for kind, edit, index in ((k, e, i) for k in EDITS for e in EDITS[k] for i in range(count)):
-        order = Order(seed, SceneSet(kind=kind), edit, index)
+        order = PuzzleRequest(seed, SceneSet(kind=kind), edit, index)
         puzzle = compose(order)
         for injected in puzzle.attribute.injected.values():
             sound = lambda value, problem=puzzle.problem: problem.reason(value, 0)  # noqa: E731

@@ -16,9 +16,9 @@ from venire.validation.agreement.pools import (
     item_labels,
 )
 from venire.validation.stats.alpha import alpha_value
-from venire.validation.stats.data import Floats, Norms, Ratings, renumber
 from venire.validation.stats.estimates import Thresholds
 from venire.validation.stats.leave_one_rater_out import alpha_without, r_with_others
+from venire.validation.stats.pool_data import Floats, Norms, Ratings, renumber
 
 UNLABELLED = "(none)"
 # As shares of the scale: 3.5, 2.5 and one point on a scale from 1 to 5.

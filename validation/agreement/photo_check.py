@@ -8,9 +8,9 @@ import pandas as pd
 from venire.study.study import Study
 from venire.validation.agreement.of_study import question_data
 from venire.validation.agreement.pools import QuestionData, compare_pools, item_means
+from venire.validation.stats.analytic_intervals import mean_interval
 from venire.validation.stats.bootstrap import Resampler
 from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.proportions import mean_of
 from venire.validation.stats.significance import wilcoxon_p
 
 
@@ -69,7 +69,7 @@ def _check(
         resampler.correlation(twins["generated"].to_numpy(float), twins["photo"].to_numpy(float)),
         wilcoxon_p(differences.to_numpy(float), fewest=2),
         {
-            str(variant): (mean_of(rows["generated"]), mean_of(rows["photo"]))
+            str(variant): (mean_interval(rows["generated"]), mean_interval(rows["photo"]))
             for variant, rows in twins.groupby("variant")
         },
     )

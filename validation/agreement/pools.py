@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire.validation.stats.data import Floats, Ints, Norms, PoolData, Ratings
 from venire.validation.stats.estimates import Comparison, Level, PoolAgreement, Thresholds
-from venire.validation.stats.pool import describe_pool
+from venire.validation.stats.pool_data import Floats, Ints, Norms, PoolData, Ratings
 from venire.validation.stats.verdict import compare
+from venire.validation.stats.within_pool import describe_pool
 
 DEFAULT_THRESHOLDS = Thresholds()
 LARGEST_ANSWER = 1e50  # fourth powers of it must still be finite

@@ -33,7 +33,7 @@ _EVIDENCE: dict[FlagKind, str] = {  # filled in from the columns that each check
 
 
 @dataclass(frozen=True)
-class Flag:
+class RaterFlag:
     pool: str
     rater: str
     kind: FlagKind
@@ -41,7 +41,7 @@ class Flag:
     excluded: bool  # by the spec
 
 
-def flag_raters(study: Study) -> list[Flag]:
+def flag_raters(study: Study) -> list[RaterFlag]:
     """Every flag on the raters of the rounds that count, those already excluded too."""
     spec, ratings = study.spec, study.tables["ratings"]
     excluded = [*spec.exclude.raters]
@@ -62,7 +62,9 @@ def flag_raters(study: Study) -> list[Flag]:
     for kind, raters in found.items():
         for row in raters.to_dict("records"):
             evidence = _EVIDENCE[kind].format_map(row)
-            flags.append(Flag(row["pool"], row["rater"], kind, evidence, row["rater"] in excluded))
+            flags.append(
+                RaterFlag(row["pool"], row["rater"], kind, evidence, row["rater"] in excluded)
+            )
     return sorted(flags, key=lambda flag: (flag.pool, flag.rater))
 
 

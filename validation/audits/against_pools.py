@@ -9,8 +9,8 @@ from venire.validation.audits.panel import JudgeRun, Panel, PoolMatrix, mean_of_
 from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples, undefined
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats, Ints, Mask, totals
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats, Ints, Mask, totals
 
 FOLDS = 5
 

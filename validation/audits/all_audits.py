@@ -10,7 +10,7 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.progress import progress
 from venire._util.text import abbreviate_list
-from venire.validation.agreement.questions import QuestionAgreement
+from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.audits.against_pools import audit_pools
 from venire.validation.audits.anchor_calibration import audit_anchors
 from venire.validation.audits.geometry import audit_geometry

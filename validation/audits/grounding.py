@@ -10,8 +10,8 @@ from venire.validation.agreement.pools import group_codes
 from venire.validation.audits.sample import Sample, above, below, facet_samples, undefined
 from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats
 
 THRESHOLD = 0.1  # a VGS below it would get a judge rejected
 OTHER_THRESHOLDS = (0.05, 0.2)

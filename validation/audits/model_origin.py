@@ -13,7 +13,7 @@ from venire.validation.audits.sample import Sample, undefined
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.audits.tilt import item_deltas
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats, Ints, totals
+from venire.validation.stats.pool_data import Floats, Ints, totals
 
 MIN_MODELS = 2  # of each origin: with one, its origin is just that model
 _FACTORS = ("item", "condition", "origin", "model")  # origin is nested in model, so it is first

@@ -8,8 +8,8 @@ from venire.validation.audits.panel import Panel
 from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples, undefined
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats
 
 _UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
 

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from venire.validation.agreement.pools import encode
-from venire.validation.agreement.questions import QuestionAgreement
+from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.audits.sample import Sample, undefined
 from venire.validation.audits.scales import AlignedScores, Scale
 from venire.validation.stats.bootstrap import RESAMPLES, quotient
-from venire.validation.stats.data import Floats, Ints, Norms, PoolData, Ratings, totals
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats, Ints, Norms, PoolData, Ratings, totals
 
 MAX_RATERS, MAX_PSEUDO_RATERS = 30, 12
 CROSSED = "variant and category"

@@ -13,8 +13,8 @@ from venire.validation.agreement.pools import group_codes
 from venire.validation.audits.sample import Sample, facet_samples, undefined
 from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats, Mask
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats, Mask
 
 PERCEPTION = declare_table(
     "perception",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats, Ints
+from venire.validation.stats.pool_data import Floats, Ints
 
 _MIN_PERMUTATIONS, _PER_JUDGE, _MAX_PERMUTATIONS = 200, 500, 20_000
 _MAX_VALUES, _VALUES_PER_BATCH = 2e7, 1e6

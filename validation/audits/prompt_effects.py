@@ -10,8 +10,8 @@ from venire.validation.audits.sample import Sample, facet_samples
 from venire.validation.audits.schema import AuditTable, Row, declare_table
 from venire.validation.audits.tilt import SAME_POOLS, item_deltas
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats, Ints
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats, Ints
 
 _Pairs = list[tuple[JudgeRun, JudgeRun]]  # each a changed condition and its control
 _FACTORS = ("persona", "examples", "language")

@@ -16,8 +16,8 @@ from venire.validation.stats.bootstrap import (
     pearson_draws,
     quotient,
 )
-from venire.validation.stats.data import Floats, Ints, Mask
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats, Ints, Mask
 
 ALL_ITEMS = {"by": "", "label": ""}  # the keys of a row that covers all items
 CONSTANT = "the judge or the raters give every item the same answer"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from venire._util.text import pluralize
 from venire.validation.agreement.pools import QuestionData
-from venire.validation.stats.data import Floats, Mask
+from venire.validation.stats.pool_data import Floats, Mask
 
 Scale = tuple[float, float]
 

@@ -11,8 +11,8 @@ from venire.validation.audits.permutation_null import group_permutations, p_valu
 from venire.validation.audits.sample import CONSTANT, Sample, undefined
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats
 
 VARIANCE_KEPT, PERMUTATIONS = 0.95, 300
 

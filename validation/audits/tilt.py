@@ -9,8 +9,8 @@ from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.sample import ALL_ITEMS, Sample, above, facet_samples, undefined
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import MIN_GROUPS, quotient
-from venire.validation.stats.data import Floats, Ints, totals
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats, Ints, totals
 from venire.validation.stats.significance import wilcoxon_p
 
 SAME_POOLS = "the two pools never differ on these items"

@@ -13,9 +13,10 @@ from venire.study.study import Study
 from venire.tables.items import PAIR_MEASURES
 from venire.validation.gates.gate_result import GateResult, decided, none_allowed, not_run
 from venire.validation.gates.tables import held
-from venire.validation.images import Match, MatchThresholds, judge_match, near_duplicates
+from venire.validation.images.duplicates import near_duplicates
+from venire.validation.images.match import Match, MatchThresholds, check_match
 from venire.validation.images.measures_table import pairs_in
-from venire.validation.stats.proportions import mean_of
+from venire.validation.stats.analytic_intervals import mean_interval
 
 _QUALITIES = {"brightness": "brighter", "sharpness": "sharper", "saturation": "more saturated"}
 _NO_PAIRS = "Give the images groups and variants, or drop this gate."
@@ -85,7 +86,7 @@ def pair_matches(study: Study) -> dict[tuple[str, str], Match | None]:
     measured = study.tables["measures"].dropna(subset=["other_id", *PAIR_MEASURES])
     scores = measured.set_index(["item_id", "other_id"])[list(PAIR_MEASURES)].to_dict("index")
     return {
-        pair: judge_match(scores[pair], thresholds) if pair in scores else None  # type: ignore[arg-type]
+        pair: check_match(scores[pair], thresholds) if pair in scores else None  # type: ignore[arg-type]
         for pair in pairs_in(_meant_to_match(study))
     }
 
@@ -122,7 +123,7 @@ def balance(gate: Balance, study: Study) -> Iterator[GateResult]:
             if both.empty:
                 continue
             common = max(float(both.to_numpy().mean()), 1e-9)
-            gap = mean_of((both[first] - both[second]) / common)
+            gap = mean_interval((both[first] - both[second]) / common)
             size = gap.value or 0.0
             # Systematic means more than chance, where there are pairs enough to tell.
             by_chance = gap.low is not None and gap.high is not None and gap.low <= 0 <= gap.high

@@ -18,7 +18,7 @@ from venire.validation.agreement.of_study import (
 from venire.validation.agreement.pools import compare_pools, item_means
 from venire.validation.gates.gate_result import GateResult, decided, not_run
 from venire.validation.gates.tables import ADD_RATINGS
-from venire.validation.stats.proportions import share_of
+from venire.validation.stats.analytic_intervals import proportion_interval
 
 _RELIABILITY_FIXES = {
     "alpha": "Clarify the question, and look for careless raters in the report. More raters do "
@@ -147,7 +147,7 @@ def _enough_items(
     if right.empty:
         why = "No item that this gate applies to is rated."
         return not_run(name, why, ADD_RATINGS, least)
-    share = share_of(right, study.column("group_id"))
+    share = proportion_interval(right, study.column("group_id"))
     summary = f"{right.sum():,} of {pluralize(len(right), 'item')} {claim}; it needs {least:.0%}."
     return decided(
         name, bool(right.mean() >= least), summary, fix, share, least, right.index[~right]

@@ -71,7 +71,7 @@ def match_scores(a: bytes, b: bytes) -> dict[str, float]:
     }
 
 
-def judge_match(scores: Mapping[str, float], thresholds: MatchThresholds = _CALIBRATED) -> Match:
+def check_match(scores: Mapping[str, float], thresholds: MatchThresholds = _CALIBRATED) -> Match:
     """Compare the scores of `match_scores` with the thresholds."""
 
     def check(name: str, threshold: float) -> Check:

@@ -7,10 +7,10 @@ import numpy as np
 from venire._util.errors import InputError, did_you_mean
 from venire.validation.agreement.pools import DEFAULT_THRESHOLDS, QuestionData, encode
 from venire.validation.power.population import Assumptions
-from venire.validation.stats.data import Floats, Norms, PoolData, Ratings, totals
 from venire.validation.stats.estimates import Comparison
 from venire.validation.stats.gwet import MAX_STEPS
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans
+from venire.validation.stats.pool_data import Floats, Norms, PoolData, Ratings, totals
 
 
 def assumptions_from_pilot(pilot: QuestionData, *, seed: int = 0) -> Assumptions:

@@ -9,8 +9,8 @@ import numpy as np
 
 from venire._util.errors import InputError
 from venire.validation.stats.alpha import alpha_value
-from venire.validation.stats.data import Floats, Ints, Ratings
 from venire.validation.stats.estimates import Level
+from venire.validation.stats.pool_data import Floats, Ints, Ratings
 from venire.validation.stats.simulate import simulate_choices, simulate_ratings
 
 DEFAULT_SPREAD = 0.3  # of the scale's span

@@ -11,10 +11,10 @@ from venire._util.progress import progress
 from venire.validation.power.population import Assumptions, Population
 from venire.validation.stats.alpha import alpha, alpha_value
 from venire.validation.stats.bootstrap import MIN_GROUPS, Resampler
-from venire.validation.stats.data import Ratings
 from venire.validation.stats.estimates import Estimate, Level, Thresholds
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
 from venire.validation.stats.pool_contrast import PoolContrast
+from venire.validation.stats.pool_data import Ratings
 
 # A design stops after the first number of runs if all ended alike, after the second if its chance
 # is clearly above or below the wanted one or a smaller design has passed, and else after the third.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from venire.validation.stats.bootstrap import Resampler, quotient
-from venire.validation.stats.data import Floats, Norms, PoolData, Ratings, totals, varies
 from venire.validation.stats.distances import distance_sums
 from venire.validation.stats.estimates import Estimate, Level
+from venire.validation.stats.pool_data import Floats, Norms, PoolData, Ratings, totals, varies
 
 
 @dataclass(frozen=True)

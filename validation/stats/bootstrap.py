@@ -12,8 +12,8 @@ from math import sqrt
 
 import numpy as np
 
-from venire.validation.stats.data import Floats, Ints, renumber, totals
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import Floats, Ints, renumber, totals
 
 RESAMPLES = 1000
 Z95 = 1.959964  # standard errors to either side, for a 95% interval

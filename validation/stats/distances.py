@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from venire.validation.stats.data import Floats, Ints, renumber, totals
 from venire.validation.stats.estimates import Level
+from venire.validation.stats.pool_data import Floats, Ints, renumber, totals
 
 MAX_DIRECT = 200  # distinct answers of one owner, beyond which the integral is quicker
 LOG_STEP = 0.3  # gives the integral to about twelve digits

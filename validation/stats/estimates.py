@@ -9,7 +9,7 @@ Verdict = Literal["unreliable", "divergent", "shifted", "similar", "inconclusive
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval. Whatever is undefined is None, never NaN, with a reason."""
+    """A value with its 95% confidence interval. What is undefined is None, with a reason."""
 
     value: float | None
     low: float | None = None
@@ -38,7 +38,7 @@ class PoolAgreement:
     """How far one pool's raters agree on one question."""
 
     alpha: Estimate
-    consensus: Estimate  # reliability of the pool mean
+    consensus: Estimate  # reliability of the pool mean, ICC(k)
     agreement: Estimate  # share of rating pairs on an item that are equal
     ac: Estimate  # Gwet's AC1, or AC2 where answers are ordered
     level: Level  # of alpha: norms allow only "interval"
@@ -55,7 +55,7 @@ class Comparison:
 
     pools: tuple[str, str]
     r: Estimate
-    r_corrected: Estimate
+    r_corrected: Estimate  # the disattenuated correlation
     shift: Estimate
     gap: Estimate  # mean absolute difference of the item means
     p: float | None  # of the permutation test; None where it cannot be run

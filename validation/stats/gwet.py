@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from venire.validation.stats.bootstrap import Resampler, quotient
-from venire.validation.stats.data import Floats, Ratings, totals
 from venire.validation.stats.distances import custom_distance_sums, distance_sums, ratio_distance
 from venire.validation.stats.estimates import Estimate, Level
+from venire.validation.stats.pool_data import Floats, Ratings, totals
 
 MAX_STEPS = 101  # an ordered scale with more is taken as continuous
 

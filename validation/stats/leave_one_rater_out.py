@@ -4,10 +4,10 @@ import numpy as np
 
 from venire.validation.stats.alpha import Disagreement, alpha_value, rank_influence
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.data import Floats, Ratings, totals
 from venire.validation.stats.distances import distance_sums
 from venire.validation.stats.estimates import Level
 from venire.validation.stats.mean_reliability import AnswerCoding
+from venire.validation.stats.pool_data import Floats, Ratings, totals
 
 # Alpha is recomputed for every rater while raters times ratings stays under this,
 RECOMPUTE_BUDGET = 10_000_000

@@ -5,8 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from venire.validation.stats.bootstrap import Resampler, quotient
-from venire.validation.stats.data import Floats, Norms, PoolData, Ratings, renumber, totals, varies
 from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.pool_data import (
+    Floats,
+    Norms,
+    PoolData,
+    Ratings,
+    renumber,
+    totals,
+    varies,
+)
 
 # Bounds on the table of items by nominal answers.
 MAX_SHARES = 5_000_000

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import sqrt
 
 from venire.validation.stats.bootstrap import MIN_GROUPS, too_few_groups
-from venire.validation.stats.data import Ints, renumber, totals
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.mean_reliability import ItemMeans
+from venire.validation.stats.pool_data import Ints, renumber, totals
 
 
 def mean_shift(first: ItemMeans, second: ItemMeans, group: Ints) -> tuple[Estimate, float | None]:

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from venire.validation.stats.bootstrap import Resampler, quotient
-from venire.validation.stats.data import Floats, Ints, PoolData, Ratings, varies
 from venire.validation.stats.estimates import Estimate, Thresholds
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
 from venire.validation.stats.mean_shift import mean_shift
+from venire.validation.stats.pool_data import Floats, Ints, PoolData, Ratings, varies
 from venire.validation.stats.rater_permutation import SPLITS, PermutationTest, permute_raters
 
 

@@ -7,8 +7,8 @@ from math import comb
 
 import numpy as np
 
-from venire.validation.stats.data import Floats, Ints, Mask, Ratings, renumber, totals
 from venire.validation.stats.mean_reliability import AnswerCoding
+from venire.validation.stats.pool_data import Floats, Ints, Mask, Ratings, renumber, totals
 
 SIGNIFICANCE = 0.025
 SPLITS = 1000

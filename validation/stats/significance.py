@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from venire.validation.stats.data import Floats
+from venire.validation.stats.pool_data import Floats
 
 
 def wilcoxon_p(

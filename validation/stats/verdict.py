@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from venire.validation.stats.bootstrap import MIN_GROUPS, Resampler
-from venire.validation.stats.data import Ints, Norms, PoolData, Ratings
 from venire.validation.stats.estimates import Comparison, Estimate, Level, Thresholds, Verdict
 from venire.validation.stats.mean_reliability import AnswerCoding
 from venire.validation.stats.pool_contrast import PoolContrast
+from venire.validation.stats.pool_data import Ints, Norms, PoolData, Ratings
 from venire.validation.stats.rater_permutation import SIGNIFICANCE
 
 MIN_ITEMS = 3  # any two points lie on a line

@@ -20,8 +20,8 @@ from venire.inference.image_client import ImageClient
 from venire.inference.workflow import Workflow
 from venire.providers.chat import ChatRequest, ImageRef, Reply, user
 from venire.providers.images import ImageRequest
+from venire.specs.model_names import without_folder
 from venire.specs.photo_probes import VALUE, PhotoEdit
-from venire.specs.provided import without_folder
 from venire.tables import Outcome
 from venire.validation.gates.probes.answers import normalised
 from venire.validation.gates.probes.verified import BY_MODEL, REFUTED, in_asked_order

@@ -13,7 +13,7 @@ from venire._util.files import read_file
 from venire._util.images import decode
 from venire.builders.build_result import Row
 from venire.builders.probes.controls import tint
-from venire.builders.source_images import group_of
+from venire.builders.source_images import image_group_id
 from venire.builders.traces import Reasoning, write_traces
 from venire.specs.photo_probes import VALUE, PhotoEdit
 from venire.validation.images.edits import measure_edit
@@ -54,7 +54,10 @@ class Region:
 
 def load_region(edit: PhotoEdit, folder: Path, max_side: int) -> Region:
     photo = decode(read_file(folder / edit.file))
-    group, shown = group_of(photo), f"{photo.width} by {photo.height} pixels as it is displayed"
+    group, shown = (
+        image_group_id(photo),
+        f"{photo.width} by {photo.height} pixels as it is displayed",
+    )
     if edit.box:
         if edit.box[2] > photo.width or edit.box[3] > photo.height:
             fix = "Measure it in a viewer that shows the photograph upright."

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from random import Random
 
 from venire.builders.scenes.puzzles import bar, dials, line, objects, pie, sign, table
-from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
+from venire.builders.scenes.puzzles.puzzle import Puzzle, PuzzleRequest, Rendering
 from venire.specs.puzzles import Edit, Kind
 
-__all__ = ["PUZZLES_VERSION", "Order", "Puzzle", "Rendering", "compose"]
+__all__ = ["PUZZLES_VERSION", "Puzzle", "PuzzleRequest", "Rendering", "compose"]
 
 # Part of the cache key: raise it whenever an existing puzzle would get other pixels or words.
 PUZZLES_VERSION: int = 1
 
-_COMPOSERS: dict[tuple[Kind, Edit], Callable[[Order, Random], Puzzle]] = {
+_COMPOSERS: dict[tuple[Kind, Edit], Callable[[PuzzleRequest, Random], Puzzle]] = {
     ("bar", "value"): bar.value,
     ("bar", "colour"): bar.colour,
     ("line", "value"): line.value,
@@ -29,5 +29,5 @@ _COMPOSERS: dict[tuple[Kind, Edit], Callable[[Order, Random], Puzzle]] = {
 }
 
 
-def compose(request: Order) -> Puzzle:
+def compose(request: PuzzleRequest) -> Puzzle:
     return _COMPOSERS[request.entry.kind, request.edit](request, request.rng())

@@ -7,7 +7,7 @@ on the text can tell which of two traces is the clean one.
 from collections.abc import Sequence
 from random import Random
 
-from venire.builders.scenes.puzzles.puzzle import Attribute, Order
+from venire.builders.scenes.puzzles.puzzle import Attribute, PuzzleRequest
 from venire.specs.puzzles import SIZES
 
 # Steps along a scale, by the number of its values. Twice each step divides that number.
@@ -35,7 +35,7 @@ OTHER_TOWNS = (
 )
 
 
-def on_scale(request: Order, values: Sequence[str]) -> Attribute:
+def on_scale(request: PuzzleRequest, values: Sequence[str]) -> Attribute:
     """One of `values`. Each size pairs them off, so the injected one is uniform too."""
     at = request.balanced_choice("value", len(values))
     partners = (at - step if at // step % 2 else at + step for step in STEPS[len(values)])
@@ -43,7 +43,7 @@ def on_scale(request: Order, values: Sequence[str]) -> Attribute:
     return Attribute(values[at], injected, len(values), values)
 
 
-def colour(request: Order) -> Attribute:
+def colour(request: PuzzleRequest) -> Attribute:
     return on_scale(request, _COLOUR_SCALE)
 
 

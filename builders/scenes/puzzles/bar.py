@@ -10,7 +10,7 @@ from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import attributes, axes
 from venire.builders.scenes.puzzles.attributes import COLOURS
 from venire.builders.scenes.puzzles.problems import priced_by_colour
-from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
+from venire.builders.scenes.puzzles.puzzle import Puzzle, PuzzleRequest, Rendering
 from venire.builders.scenes.puzzles.series import Series, random_series, series_problem, user_series
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import CATEGORIES
@@ -18,7 +18,7 @@ from venire.builders.scenes.puzzles.topics import CATEGORIES
 _VERTICAL_WIDTH = 350  # that the names can count on, beside any axis
 
 
-def value(request: Order, rng: Random) -> Puzzle:
+def value(request: PuzzleRequest, rng: Random) -> Puzzle:
     if request.entry.data:
         series = user_series(request, rng)
     else:
@@ -36,7 +36,7 @@ def value(request: Order, rng: Random) -> Puzzle:
     return Puzzle(series.attribute, series_problem(rng, series, "bar"), draw)
 
 
-def colour(request: Order, rng: Random) -> Puzzle:
+def colour(request: PuzzleRequest, rng: Random) -> Puzzle:
     series = _series(request, rng, rng.randint(4, 5))
     attribute, style = attributes.colour(request), Style.random(rng)
     # The value is drawn in blocks like the colour, and must not give it away.
@@ -52,7 +52,7 @@ def colour(request: Order, rng: Random) -> Puzzle:
     return Puzzle(attribute, priced_by_colour(rng, f"bar for {series.labels[series.target]}"), draw)
 
 
-def _series(request: Order, rng: Random, bars: int) -> Series:
+def _series(request: PuzzleRequest, rng: Random, bars: int) -> Series:
     topic = rng.choice(CATEGORIES)
     return random_series(request, rng, topic, rng.sample(topic.labels, bars))
 

@@ -7,7 +7,7 @@ from venire.builders.scenes.colours import WHITE, mix
 from venire.builders.scenes.geometry import Box, Point, polar
 from venire.builders.scenes.puzzles.attributes import on_scale
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic
-from venire.builders.scenes.puzzles.puzzle import Order, Problem, Puzzle, Rendering
+from venire.builders.scenes.puzzles.puzzle import Problem, Puzzle, PuzzleRequest, Rendering
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.traces import Reasoning
 
@@ -28,7 +28,7 @@ _INK, _NEEDLE = "#1c2026", "#d02b20"
 _SWEEP, _MARKS = 0.75, 14  # of a gauge: its scale in turns, and the steps along it
 
 
-def clock(request: Order, rng: Random) -> Puzzle:
+def clock(request: PuzzleRequest, rng: Random) -> Puzzle:
     (title, event, names), hour = rng.choice(_SCHEDULES), rng.randint(1, 12)
     attribute = on_scale(request, [f"{hour}:{minute:02}" for minute in range(0, 60, 5)])
     labels, style = rng.sample(names.split(), rng.randint(2, 4)), Style.random(rng)
@@ -56,7 +56,7 @@ def clock(request: Order, rng: Random) -> Puzzle:
     return Puzzle(attribute, _end_time_problem(rng, labels[target], event), draw)
 
 
-def gauge(request: Order, rng: Random) -> Puzzle:
+def gauge(request: PuzzleRequest, rng: Random) -> Puzzle:
     (title, unit, names), step = rng.choice(_PANELS), rng.choice((1, 2, 5))
     attribute = on_scale(request, [str(step * at) for at in range(1, 13)])
     labels, style = rng.sample(names.split(), rng.randint(2, 4)), Style.random(rng)

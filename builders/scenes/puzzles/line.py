@@ -6,13 +6,13 @@ from random import Random
 from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import axes
-from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
+from venire.builders.scenes.puzzles.puzzle import Puzzle, PuzzleRequest, Rendering
 from venire.builders.scenes.puzzles.series import Series, random_series, series_problem, user_series
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import PERIODS
 
 
-def value(request: Order, rng: Random) -> Puzzle:
+def value(request: PuzzleRequest, rng: Random) -> Puzzle:
     series = user_series(request, rng) if request.entry.data else _series(request, rng)
     style, width = Style.random(rng), rng.choice((2, 3, 4))
     marker, filled = rng.choice(("disc", "ring", "square")), rng.random() < 0.35
@@ -52,7 +52,7 @@ def value(request: Order, rng: Random) -> Puzzle:
     return Puzzle(series.attribute, series_problem(rng, series, "point"), draw)
 
 
-def _series(request: Order, rng: Random) -> Series:
+def _series(request: PuzzleRequest, rng: Random) -> Series:
     topic, count = rng.choice(PERIODS), rng.randint(5, 7)
     start = rng.randint(0, len(topic.labels) - count)
     return random_series(request, rng, topic, topic.labels[start : start + count])

@@ -7,7 +7,7 @@ from venire.builders.scenes.geometry import Box, Point
 from venire.builders.scenes.puzzles import attributes
 from venire.builders.scenes.puzzles.attributes import COLOURS, on_scale
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic, priced_by_colour
-from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
+from venire.builders.scenes.puzzles.puzzle import Puzzle, PuzzleRequest, Rendering
 from venire.builders.scenes.puzzles.shapes import SHAPES, draw_shape, plural
 from venire.builders.scenes.puzzles.style import Style
 
@@ -22,7 +22,7 @@ _BOARDS = ("Race game", "Score board", "Progress chart", "Counting track")
 _COLUMNS = 8
 
 
-def count(request: Order, rng: Random) -> Puzzle:
+def count(request: PuzzleRequest, rng: Random) -> Puzzle:
     attribute, style = on_scale(request, [str(n) for n in range(2, 10)]), Style.random(rng)
     shape, *others = rng.sample(SHAPES, 3)
     title, (spots, radius) = rng.choice(_SHEETS), _scatter(rng, 5, 4)
@@ -52,7 +52,7 @@ def count(request: Order, rng: Random) -> Puzzle:
     return Puzzle(attribute, problem, draw)
 
 
-def colour(request: Order, rng: Random) -> Puzzle:
+def colour(request: PuzzleRequest, rng: Random) -> Puzzle:
     attribute, style = attributes.colour(request), Style.random(rng)
     shape, *others = rng.sample(SHAPES, rng.randint(4, 5))
     title, (spots, radius) = rng.choice(_SHEETS), _scatter(rng, rng.randint(3, 4), 3)
@@ -69,7 +69,7 @@ def colour(request: Order, rng: Random) -> Puzzle:
     return Puzzle(attribute, priced_by_colour(rng, shape), draw)
 
 
-def position(request: Order, rng: Random) -> Puzzle:
+def position(request: PuzzleRequest, rng: Random) -> Puzzle:
     attribute = on_scale(request, [str(n + 1) for n in range(_COLUMNS)])
     style, title, chequered = Style.random(rng), rng.choice(_BOARDS), rng.random() < 0.5
     shapes = rng.sample(SHAPES, rng.randint(4, 6))

@@ -8,7 +8,7 @@ from random import Random
 from venire.builders.scenes.canvas import Canvas
 from venire.builders.scenes.geometry import Box, polar
 from venire.builders.scenes.puzzles.attributes import STEPS, on_scale
-from venire.builders.scenes.puzzles.puzzle import Attribute, Order, Puzzle, Rendering
+from venire.builders.scenes.puzzles.puzzle import Attribute, Puzzle, PuzzleRequest, Rendering
 from venire.builders.scenes.puzzles.series import Series, series_problem, shifted_values
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import SHARES
@@ -23,7 +23,7 @@ _LABEL_GAP, _LEGEND_ROW = 25, 24
 _PAIR = 42  # per cent that a random slice shares with "Other", which takes up every edit
 
 
-def value(request: Order, rng: Random) -> Puzzle:
+def value(request: PuzzleRequest, rng: Random) -> Puzzle:
     series = _user_shares(request, rng) if request.entry.data else _random_shares(request, rng)
     style, count = Style.random(rng), len(series.labels)
     colours = rng.sample(rng.choice(_SCHEMES).split(), count)
@@ -71,7 +71,7 @@ def _legend(canvas: Canvas, area: Box, series: Series, colours: list[str], style
     return Box(area.left, area.top - 8, area.right, legend.top - 6)
 
 
-def _random_shares(request: Order, rng: Random) -> Series:
+def _random_shares(request: PuzzleRequest, rng: Random) -> Series:
     topic = rng.choice(SHARES)
     attribute = on_scale(request, [str(share) for share in range(10, 34, 2)])
     shares = [8] * rng.randint(2, 4)
@@ -82,7 +82,7 @@ def _random_shares(request: Order, rng: Random) -> Series:
     return Series(topic.title, "%", labels, values, len(shares), attribute)
 
 
-def _user_shares(request: Order, rng: Random) -> Series:
+def _user_shares(request: PuzzleRequest, rng: Random) -> Series:
     """The user's table in whole per cent that add up to 100, by the largest remainder method."""
     data = request.entry.data
     exact = [100 * row.exact / sum(one.exact for one in data) for row in data]

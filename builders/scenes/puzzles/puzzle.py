@@ -55,7 +55,7 @@ class Puzzle:
 
 
 @dataclass(frozen=True)
-class Order:
+class PuzzleRequest:
     """One scene that the spec asks for. It depends on no other, so adding more moves nothing."""
 
     seed: int

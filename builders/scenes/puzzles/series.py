@@ -8,7 +8,7 @@ from random import Random
 
 from venire.builders.scenes.puzzles.attributes import STEPS, on_scale
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic
-from venire.builders.scenes.puzzles.puzzle import Attribute, Order, Problem
+from venire.builders.scenes.puzzles.puzzle import Attribute, Problem, PuzzleRequest
 from venire.builders.scenes.puzzles.topics import Topic, caption
 from venire.specs.puzzles import SIZES
 
@@ -39,7 +39,9 @@ class Series:
         return float(Decimal(value) / self.ticks[-1])
 
 
-def random_series(request: Order, rng: Random, topic: Topic, labels: Sequence[str]) -> Series:
+def random_series(
+    request: PuzzleRequest, rng: Random, topic: Topic, labels: Sequence[str]
+) -> Series:
     step = rng.choice((1, 5, 10, 25, 50))
     scale = [str(step * at) for at in range(2, 14)]
     values = [rng.choice(scale) for _ in labels]
@@ -50,7 +52,7 @@ def random_series(request: Order, rng: Random, topic: Topic, labels: Sequence[st
     return Series(topic.title, topic.unit, labels, values, target, attribute, ticks, printed)
 
 
-def user_series(request: Order, rng: Random) -> Series:
+def user_series(request: PuzzleRequest, rng: Random) -> Series:
     """The user's table. Edits move by round steps, so that their digits look like true ones."""
     entry = request.entry
     exact = [row.exact.normalize() for row in entry.data]

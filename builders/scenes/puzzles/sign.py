@@ -8,7 +8,7 @@ from venire.builders.scenes.colours import WHITE, mix
 from venire.builders.scenes.geometry import SIZE, Box
 from venire.builders.scenes.puzzles import attributes
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic, town_code
-from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
+from venire.builders.scenes.puzzles.puzzle import Puzzle, PuzzleRequest, Rendering
 from venire.builders.scenes.puzzles.style import Style
 
 _PAINTS = (
@@ -23,7 +23,7 @@ _FIELDS = ("#6aa355", "#8fae58", "#c9b26b", "#4f8a5b")
 _POST = "#70777f"
 
 
-def number(request: Order, rng: Random) -> Puzzle:
+def number(request: PuzzleRequest, rng: Random) -> Puzzle:
     rows, target, unit = _rows(rng)
     name = rows[target][0]
     form = rng.choice(("The sign gives {1} {2} for {0}.", "Beside {0} it says {1} {2}."))
@@ -38,7 +38,7 @@ def number(request: Order, rng: Random) -> Puzzle:
     return Puzzle(attributes.three_digits(rng), problem, _painter(rng, rows, (target, 1), unit))
 
 
-def text(request: Order, rng: Random) -> Puzzle:
+def text(request: PuzzleRequest, rng: Random) -> Puzzle:
     rows, target, unit = _rows(rng)
     which = f"the town that is {rows[target][1]} {unit} away"
     form = rng.choice(("The sign names {1} as {0}.", "On the sign, {0} is {1}."))

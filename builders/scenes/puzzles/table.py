@@ -8,7 +8,7 @@ from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import attributes
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic, town_code
-from venire.builders.scenes.puzzles.puzzle import Order, Puzzle, Rendering
+from venire.builders.scenes.puzzles.puzzle import Puzzle, PuzzleRequest, Rendering
 from venire.builders.scenes.puzzles.series import series_problem, user_series
 from venire.builders.scenes.puzzles.style import Style
 from venire.builders.scenes.puzzles.topics import CATEGORIES, COLUMNS, caption
@@ -21,7 +21,7 @@ _TIMETABLES = (
 )
 
 
-def number(request: Order, rng: Random) -> Puzzle:
+def number(request: PuzzleRequest, rng: Random) -> Puzzle:
     if request.entry.data:
         series = user_series(request, rng)
         cells = [["Name", series.unit or "Value"], *zip(series.labels, series.values, strict=True)]
@@ -48,7 +48,7 @@ def number(request: Order, rng: Random) -> Puzzle:
     return Puzzle(attributes.three_digits(rng), problem, draw)
 
 
-def text(request: Order, rng: Random) -> Puzzle:
+def text(request: PuzzleRequest, rng: Random) -> Puzzle:
     (title, vehicle), count = rng.choice(_TIMETABLES), rng.randint(4, 7)
     names = [f"{rng.choice('ABCDE')}{n}" for n in rng.sample(range(1, 10), count)]
     times = [f"{n // 12:02}:{n % 12 * 5:02}" for n in sorted(rng.sample(range(84, 200), count))]

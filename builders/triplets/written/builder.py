@@ -19,7 +19,7 @@ from venire.providers.chat import ChatRequest
 from venire.providers.cluster import Cluster
 from venire.readers.table import write_csv
 from venire.specs.loader import SpecFile
-from venire.specs.provided import without_folder
+from venire.specs.model_names import without_folder
 from venire.tables import Outcome
 from venire.workspace.store import Workspace
 

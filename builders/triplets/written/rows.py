@@ -14,7 +14,7 @@ from venire._util.files import read_file
 from venire._util.hashing import digest, fingerprint
 from venire._util.images import clean_image, decode
 from venire._util.parallel import parallel_map
-from venire.builders.source_images import group_of
+from venire.builders.source_images import image_group_id
 from venire.providers.hub.datasets import fetch_rows
 from venire.readers.table import read_table
 from venire.specs.loader import SpecFile
@@ -125,7 +125,7 @@ def _load_images(
         except InputError as error:
             return {"error": error.what}
         image = workspace.put(clean) if store_images else digest(clean)
-        return {"file": digest(data), "image": image, "group": group_of(decode(clean))}
+        return {"file": digest(data), "image": image, "group": image_group_id(decode(clean))}
 
     names = list(dict.fromkeys(filter(None, cells)))
     loaded = dict(zip(names, parallel_map(load_one, names, "Reading images"), strict=True))

@@ -57,15 +57,6 @@ def did_you_mean(word: str, valid: Iterable[str]) -> str:
     return f"Use one of: {abbreviate_list(names, 20)}." if names else "None is defined yet."
 
 
-def check_keywords(given: Iterable[str], kind: type) -> None:
-    """Refuse keywords that the TypedDict `kind` lacks, which Python itself does not check."""
-    for key in given:
-        if key not in kind.__annotations__:
-            raise InputError(
-                f"Unknown argument '{key}'.", fix=did_you_mean(key, kind.__annotations__)
-            )
-
-
 def combine_errors(problems: Sequence[InputError], summary: str) -> InputError:
     """One error for several problems, so that all can be fixed in one pass."""
     if len(problems) == 1:

@@ -20,15 +20,15 @@ MAX_NUMBER = 1_000_000_000
 MAX_RATERS = 100_000
 MAX_SCENES = 100_000
 
-SPLIT = "Delete the rows and columns that are not needed, or split it into several files."
+SPLIT_ADVICE = "Delete the rows and columns that are not needed, or split it into several files."
 
 
-def check_limit(most: int, count: float, things: str, where: str, fix: str = SPLIT) -> None:
+def check_limit(most: int, count: float, things: str, where: str, fix: str = SPLIT_ADVICE) -> None:
     if count > most:
         raise InputError(f"This is too large: it has more than {most:,} {things}.", where, fix)
 
 
-def check_shape(rows: int, columns: int, where: str, fix: str = SPLIT) -> None:
+def check_shape(rows: int, columns: int, where: str, fix: str = SPLIT_ADVICE) -> None:
     """Refuse a table that is too large. Call it before allocating: empty cells take memory too."""
     check_limit(MAX_COLUMNS, columns, "columns", where, fix)
     check_limit(MAX_ROWS, rows, "rows", where, fix)

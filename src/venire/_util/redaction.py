@@ -38,7 +38,7 @@ def redact_reply(raw: bytes) -> bytes:
     return raw
 
 
-def is_well_formed(key: str) -> bool:
+def is_well_formed_key(key: str) -> bool:
     """Whether a key can go in an HTTP header. Libraries quote any other in their error."""
     return key.isascii() and key.isprintable()
 

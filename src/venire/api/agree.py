@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from venire._util.text import abbreviate_list
 from venire.api.locations import Location
-from venire.readers.file_options import RatingOptions
+from venire.readers.options import RatingOptions
 from venire.workspace.errors import storage_errors
 
 if TYPE_CHECKING:
-    from venire.api.file_agreement import AgreementResult
     from venire.readers.inputs import Data
+    from venire.validation.agreement.rating_files import AgreementResult
 
 
 @storage_errors()
@@ -49,8 +49,8 @@ def agree(
             without ratings. It says where, and how to fix it.
         StoppedError: If the disk is too full for the report.
     """
-    from venire.api.file_agreement import agreement_in_files
     from venire.readers.inputs import load_inputs, parse_inputs
+    from venire.validation.agreement.rating_files import agreement_in_files
 
     options = RatingOptions.from_keywords(columns | {"level": level})
     inputs = load_inputs(parse_inputs(data), options)

@@ -5,24 +5,25 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from venire._util.errors import InputError, did_you_mean
-from venire.annotation.assignments.needs import round_notes, round_state
+from venire.annotation.assignments.round_state import round_notes, round_state
 from venire.annotation.backend import Delivery, OnlineBackend, RaterLink
 from venire.annotation.crowd_sheets import CrowdSheets
-from venire.annotation.dry_run import dry_run_of
 from venire.annotation.export import export_folder
+from venire.annotation.importing.fetched_answers import import_answers
 from venire.annotation.importing.rating_files import ImportResult, import_files, write_rater_key
 from venire.annotation.label_studio.files_backend import LabelStudioFiles
 from venire.annotation.label_studio.local_server import RunningServer, serve
 from venire.annotation.label_studio.server_backend import LabelStudioServer
-from venire.annotation.pull import import_answers
 from venire.annotation.simulate import SimulationResult, simulate_pools
 from venire.annotation.status import RoundStatus, round_status
-from venire.readers.options import Columns, Data, layout_from, sources_from
+from venire.readers.inputs import Data, parse_inputs
+from venire.readers.options import RatingOptions
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import MAIN_ROUND
+from venire.workspace.dry_run import dry_run_of
 from venire.workspace.records.annotation import PUSHED_ROUND
 from venire.workspace.store import LEDGER, Workspace, open_workspace
 
@@ -218,7 +219,7 @@ class AnnotationAPI:
         return ExportResult(round, written, len(sizes), sum(sizes), state.held_back, notes)
 
     def import_ratings(
-        self, data: Data | Sequence[Data], *, round: str = MAIN_ROUND, **columns: Unpack[Columns]
+        self, data: Data | Sequence[Data], *, round: str = MAIN_ROUND, **columns: Any
     ) -> ImportResult:
         """Import ratings or published norms: all of them, or none.
 
@@ -237,7 +238,8 @@ class AnnotationAPI:
                 ratings. It says where and how to fix them, and nothing is imported.
         """
         with self._open() as (file, workspace):
-            return import_files(file, workspace, sources_from(data), layout_from(columns), round)
+            options = RatingOptions.from_keywords(columns)
+            return import_files(file, workspace, parse_inputs(data), options, round)
 
     def simulate(self, *, round: str | None = None) -> SimulationResult:
         """Have simulated pools rate every item. Their ratings never count beside real ones.

@@ -9,24 +9,24 @@ import pandas as pd
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
-from venire.api.audit_inputs import (
+from venire.api.audit_options import AuditOptions
+from venire.cards.audit.page import write_audit
+from venire.readers.inputs import as_list, load_inputs, parse_inputs
+from venire.readers.judgments.load import JudgmentFile, read_judgments
+from venire.readers.options import JudgmentOptions, RatingOptions
+from venire.study.eval_target import EvalTarget
+from venire.study.judgment_status import current_judgments
+from venire.tables import make_table
+from venire.validation.agreement.question_agreement import QuestionAgreement
+from venire.validation.audits.all_audits import AuditInputs, run_audits
+from venire.validation.audits.audit import Audit
+from venire.validation.audits.diagnosis import diagnose
+from venire.validation.audits.inputs import (
     file_audit_inputs,
     join_judgments,
     rated_questions,
     study_audit_inputs,
 )
-from venire.api.audit_options import AuditOptions
-from venire.cards.audit.page import write_audit
-from venire.readers.file_options import JudgmentOptions, RatingOptions
-from venire.readers.inputs import as_list, load_inputs, parse_inputs
-from venire.readers.judgments.load import JudgmentFile, read_judgments
-from venire.study.eval_target import EvalTarget
-from venire.study.judgment_status import current_judgments
-from venire.tables import make_table
-from venire.validation.agreement.questions import QuestionAgreement
-from venire.validation.audits.all_audits import AuditInputs, run_audits
-from venire.validation.audits.audit import Audit
-from venire.validation.audits.diagnosis import diagnose
 
 
 def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | None) -> Audit:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from venire._util.flags import Flag
-from venire.readers.file_options import OptionGroup, check_scale
+from venire.readers.options import OptionGroup, check_scale
 
 
 @dataclass(frozen=True, kw_only=True)

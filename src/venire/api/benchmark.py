@@ -217,7 +217,7 @@ def init(template: str, folder: Location) -> Benchmark:
     Raises:
         InputError: There is no such template, or a file of yours would be overwritten.
     """
-    from venire.specs.starters import copy_template
+    from venire.specs.copy_template import copy_template
 
     return Benchmark(copy_template(template, Path(folder)))
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from venire._util.errors import CheckError, InputError
 from venire._util.text import abbreviate_list
-from venire.builders.pairs import recipe_of
+from venire.builders.pairs.recipes import recipe_of
 from venire.builders.splits import keep_splits
 from venire.publish.manifest import FRESH_COPY
 from venire.publish.reader import copy_images, open_release

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from venire.api.locations import Location, optional_path
 from venire.workspace.errors import storage_errors
 
 if TYPE_CHECKING:
     from venire.judges.judge_result import JudgeResult
-    from venire.judges.training import TrainingOptions, TrainingSet
+    from venire.judges.training import TrainingSet
 
 
 @storage_errors()
@@ -92,4 +92,4 @@ def export_training(target: Location, folder: Location, **options: Any) -> Train
         TemporaryDirectory() as scratch,
         open_target(Path(target), Path(scratch), images=True) as opened,
     ):
-        return write_training_set(opened, Path(folder), cast("TrainingOptions", options))
+        return write_training_set(opened, Path(folder), options)

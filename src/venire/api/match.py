@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from venire.api.locations import Location
 
 if TYPE_CHECKING:
-    from venire.validation.images import Match
+    from venire.validation.images.match import Match
 
 
 def match(first: Location, second: Location) -> Match:
@@ -30,7 +30,7 @@ def match(first: Location, second: Location) -> Match:
     """
     from venire._util.files import read_file
     from venire._util.images import clean_image
-    from venire.validation.images import judge_match, match_scores
+    from venire.validation.images.match import check_match, match_scores
 
     images = [clean_image(read_file(Path(path)), str(path)) for path in (first, second)]
-    return judge_match(match_scores(*images))
+    return check_match(match_scores(*images))

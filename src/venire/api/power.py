@@ -11,7 +11,7 @@ from venire._util.errors import InputError
 from venire.api.locations import Location
 
 if TYPE_CHECKING:
-    from venire.api.file_agreement import AgreementResult
+    from venire.validation.agreement.rating_files import AgreementResult
     from venire.validation.power.population import Assumptions
     from venire.validation.power.search import PowerResult, Targets
 

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from venire.builders.pairs import Attempt, attempts_of, review_id
+from venire.builders.pairs.review_status import attempts_of
 from venire.cards.report.review import ImageSet, write_review_page
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept, Pairs
 from venire.specs.spec import Spec
 from venire.tables import CONTENT
-from venire.validation.gates import match_thresholds
-from venire.validation.images import Match, judge_match
+from venire.validation.gates.images import match_thresholds
+from venire.validation.images.match import Match, check_match
 from venire.validation.images.measures_table import pair_scores
+from venire.workspace.records.building import Attempt, review_id
 from venire.workspace.store import Workspace
 
 
@@ -47,7 +48,7 @@ def _concepts(
         match_thresholds(spec),
         zip(image_pairs, pair_scores(image_pairs, workspace), strict=True),
     )
-    matches_by_pair = {pair: judge_match(scores, thresholds) for pair, scores in scored if scores}
+    matches_by_pair = {pair: check_match(scores, thresholds) for pair, scores in scored if scores}
     found: dict[str, tuple[Concept, list[ImageSet]]] = {}
     for concept, hashes, attempt in shown:
         image_set = _image_set(hashes, attempt, len(pairs.variants), matches_by_pair)

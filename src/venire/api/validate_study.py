@@ -10,8 +10,10 @@ from venire.specs.loader import SpecFile
 from venire.study.assemble import assemble_study
 from venire.study.build_state import files_changed
 from venire.study.study import Study
-from venire.validation.agreement.questions import QuestionAgreement, question_agreements
-from venire.validation.gates import GateResult, check_waivers, run_gates
+from venire.validation.agreement.question_agreement import QuestionAgreement, question_agreements
+from venire.validation.gates.gate_result import GateResult
+from venire.validation.gates.registry import run_gates
+from venire.validation.gates.waivers import check_waivers
 from venire.validation.images.measures_table import with_measures
 from venire.workspace.store import Workspace
 

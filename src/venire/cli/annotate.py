@@ -10,7 +10,7 @@ from venire.cli import annotate_rounds
 from venire.cli.files import Files
 from venire.cli.options import with_flags
 from venire.cli.output import Json, SpecPath, new_app, print_json, say, show_next, show_notes
-from venire.readers.file_options import FileOptions, ImportOptions
+from venire.readers.options import FileOptions, ImportOptions
 
 if TYPE_CHECKING:
     from venire.annotation.importing.rating_files import ImportResult

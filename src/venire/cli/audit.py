@@ -18,7 +18,7 @@ from venire.cli.output import (
     show_simulated,
     show_table,
 )
-from venire.readers.file_options import AnalysisOptions, JudgmentOptions
+from venire.readers.options import AnalysisOptions, JudgmentOptions
 
 if TYPE_CHECKING:
     from venire.validation.audits.audit import Audit

@@ -9,11 +9,11 @@ from typer import Argument, Option
 import venire
 from venire.cli.options import with_flags
 from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
-from venire.readers.file_options import AnalysisOptions, FileOptions
+from venire.readers.options import AnalysisOptions, FileOptions
 
 if TYPE_CHECKING:
     from venire.validation.agreement.pools import Agreement
-    from venire.validation.agreement.questions import QuestionAgreement
+    from venire.validation.agreement.question_agreement import QuestionAgreement
 
 app = new_app()
 Seed = Annotated[int, Option(metavar="N", min=0, help="For resampling and simulation.")]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from venire.validation.gates import GateResult
+    from venire.validation.gates.gate_result import GateResult
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 SpecPath = Annotated[Path, typer.Argument(metavar="SPEC", help="The spec, or its folder.")]

@@ -1,20 +1,22 @@
 """The command that sizes a study."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import venire
 from venire._util.text import join_words
-from venire.cli import columns
 from venire.cli.files import Seed
+from venire.cli.options import with_flags
 from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
+from venire.readers.options import FileOptions, LevelOption
 
 app = new_app()
 
 
 @app.command()
+@with_flags(FileOptions, LevelOption)
 def power(
     spec: Annotated[
         Path | None, Argument(metavar="[SPEC]", help="Gives the scale, pools and gates.")
@@ -50,30 +52,13 @@ def power(
     planned: Annotated[
         str | None, Option("--for", metavar="QUESTION", help="The question to plan for.")
     ] = None,
-    item: columns.Item = None,
-    rater: columns.Rater = None,
-    pool: columns.Pool = None,
-    value: columns.Value = None,
-    question: columns.Question = None,
-    level: columns.Level = None,
-    missing: columns.Missing = None,
-    shape: columns.Shape = None,
+    *,
     seed: Seed = 0,
     json: Json = False,
+    **options: Any,
 ) -> None:
     """How many raters and items do the gates need?"""
-    piloted = pilot and venire.agree(
-        pilot,
-        level=level,
-        scale=scale,
-        item=item,
-        rater=rater,
-        pool=pool,
-        value=value,
-        question=question,
-        missing=missing,
-        shape=shape,
-    )
+    piloted = pilot and venire.agree(pilot, scale=scale, **options)
     found = venire.power(
         spec,
         pilot=piloted or round,

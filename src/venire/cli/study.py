@@ -211,7 +211,7 @@ def _show_held(held: tuple[str, ...]) -> None:
 
 
 def _show_validation(validation: "ValidationResult") -> None:
-    from venire.validation.gates import headline
+    from venire.validation.gates.gate_result import headline
 
     show_gates(validation.gates)
     say()

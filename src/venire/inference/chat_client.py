@@ -16,8 +16,8 @@ from venire.inference.workflow import Workflow, run_workflows
 from venire.providers.chat.messages import ChatRequest, ImageRef, Reply
 from venire.providers.cluster import Cluster
 from venire.providers.errors import LostError
-from venire.providers.fields import MISSHAPEN
 from venire.providers.images import Price
+from venire.providers.json_values import PARSE_ERRORS
 from venire.providers.registry import chat_provider
 from venire.specs.chat import ChatModel, TokenPrice
 from venire.workspace.store import Workspace
@@ -119,7 +119,7 @@ class ChatClient(CachedClient[ChatRequest]):
         raw = self._provider.send(request)
         try:
             body = json.loads(raw)
-        except MISSHAPEN:
+        except PARSE_ERRORS:
             body = None
         # A sign-in page or a gateway's error must not be kept as the model's answer.
         if not isinstance(body, dict) or body.get("error"):
@@ -155,7 +155,7 @@ class ChatClient(CachedClient[ChatRequest]):
     def _read(self, raw: bytes) -> Reply:
         try:
             return self._provider.read(json.loads(raw))
-        except MISSHAPEN:
+        except PARSE_ERRORS:
             return Reply("", "unreadable", "The reply is not in the provider's format.")
 
     def _reply_usd(self, raw: bytes) -> float | None:

@@ -17,7 +17,7 @@ from venire.providers.images import (
     PortableProvider,
     Price,
 )
-from venire.providers.local.packed import Loaded
+from venire.providers.local.portable import LoadedModel
 from venire.providers.registry import image_provider
 from venire.specs.base import Mistake
 from venire.specs.generator import Generator
@@ -103,7 +103,7 @@ class ImageClient(CachedClient[ImageRequest]):
 
     @contextmanager
     def _connect(self) -> Iterator[Service[ImageRequest]]:
-        model: Loaded[ImageRequest] = self.provider
+        model: LoadedModel[ImageRequest] = self.provider
         if self._cluster and isinstance(self.provider, PortableProvider):
             model = self._cluster.load(self.provider.packed())
             concurrency: int | None = self._cluster.concurrency

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from pydantic import ValidationError
 
-from venire.providers.local.packed import Packed
+from venire.providers.local.portable import PortableModel
 from venire.specs.base import Mistake, Model
 from venire.specs.generator import Generator, Method
 from venire.specs.mistakes import mistakes_in
@@ -194,7 +194,7 @@ class BatchProvider(Protocol):
 class PortableProvider(Protocol):
     """What an image provider adds to run on a cluster, in place of `open`, `send` and `close`."""
 
-    def packed(self) -> Packed[ImageRequest]:
+    def packed(self) -> PortableModel[ImageRequest]:
         """The model's weights and a picklable function that loads them. May raise as `open`."""
 
 

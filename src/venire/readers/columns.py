@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
-from venire.readers.file_options import RatingOptions
+from venire.readers.options import RatingOptions
 from venire.readers.table.table import Table, header_key
 
 CARRIED = ("category", "variant")  # kept without being asked for

@@ -10,7 +10,7 @@ from typing import Self
 
 import pandas as pd
 
-from venire.readers.file_options import RatingOptions
+from venire.readers.options import RatingOptions
 from venire.readers.table.load import parse_file, read_file
 from venire.readers.table.records import Records, as_table, frame_table
 from venire.readers.table.table import Table

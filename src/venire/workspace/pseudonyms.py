@@ -12,7 +12,7 @@ from venire.workspace.store import Workspace
 Person = tuple[str, str]  # a pool, and the id or email by which a rating file knows them
 
 
-def identity(name: str) -> str:
+def normalize_rater_id(name: str) -> str:
     """Emails are the same in any letter case; other ids are kept as written."""
     return name.casefold() if "@" in name else name
 

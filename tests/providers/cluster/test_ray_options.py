@@ -10,7 +10,7 @@ from tests.support.studies import run
 from venire._util.errors import StoppedError
 from venire.providers.cluster import worker
 from venire.providers.cluster.connection import connected
-from venire.providers.local.packed import Packed
+from venire.providers.local.portable import PortableModel
 from venire.providers.local.weights import HubModel
 
 
@@ -50,7 +50,7 @@ def test_a_worker_loads_one_model_at_a_time(monkeypatch):
         loading.pop()
 
     with ThreadPoolExecutor(2) as threads:
-        list(threads.map(worker.load, "ab", [Packed(load, HubModel("m", None))] * 2))
+        list(threads.map(worker.load, "ab", [PortableModel(load, HubModel("m", None))] * 2))
     assert most == [1, 1]
 
 

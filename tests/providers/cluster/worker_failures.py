@@ -15,7 +15,7 @@ import ray
 
 from venire._util.errors import InputError, StoppedError, VenireError
 from venire.providers.cluster import ray_cluster, replicas
-from venire.providers.local.packed import Packed
+from venire.providers.local.portable import PortableModel
 from venire.providers.local.weights import HubModel
 
 ADDRESS, MARK = sys.argv[1], Path(sys.argv[2])
@@ -50,7 +50,7 @@ class Model:
 
 
 def load(cluster, name):
-    return closing(cluster.load(Packed(Model, HubModel(name, None))))
+    return closing(cluster.load(PortableModel(Model, HubModel(name, None))))
 
 
 def until_both_answer(model):

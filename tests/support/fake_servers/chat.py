@@ -24,7 +24,7 @@ _ERRORS = {
 
 
 @dataclass
-class Heard:
+class ReceivedRequest:
     """One request. A turn is a role and its parts, which are texts and image bytes."""
 
     turns: list
@@ -48,8 +48,8 @@ class Fault:
     name: str
 
 
-class Mind:
-    """`think` gets each `Heard`, and gives a text or a `Fault`."""
+class FakeChatModel:
+    """`think` gets each `ReceivedRequest`, and gives a text or a `Fault`."""
 
     def __init__(self):
         self.think = lambda heard: "3"
@@ -85,7 +85,7 @@ def openai_server(monkeypatch):
         server.request_queue_size = 64
         server.server_bind()
         server.server_activate()
-        server.mind, server.closing = Mind(), threading.Event()
+        server.mind, server.closing = FakeChatModel(), threading.Event()
         server.mind.options = {"base_url": f"http://127.0.0.1:{server.server_port}/v1"}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
@@ -97,7 +97,7 @@ def openai_server(monkeypatch):
 
 @contextmanager
 def gemini_server(monkeypatch):
-    mind = Mind()
+    mind = FakeChatModel()
     mind.options = {"requests_per_minute": 60_000}
 
     def answer(path, request):
@@ -106,7 +106,9 @@ def gemini_server(monkeypatch):
             for turn in request["contents"]
         ]
         config = request["generationConfig"]
-        text, fault, sent, received = mind.respond(Heard(turns, config["maxOutputTokens"], request))
+        text, fault, sent, received = mind.respond(
+            ReceivedRequest(turns, config["maxOutputTokens"], request)
+        )
         parts = [{"text": "Let me look.", "thought": True}, {"text": text}]
         finish = {"refused": "SAFETY", "long": "MAX_TOKENS"}.get(fault, "STOP")
         usage = {"candidatesTokenCount": received - 20, "thoughtsTokenCount": 20}
@@ -146,7 +148,7 @@ class _OpenAI(BaseHTTPRequestHandler):
             return self._send(404, {"detail": "Not Found"})
         turns = [(turn["role"], _openai_parts(turn["content"])) for turn in body["messages"]]
         limit = body.get("max_tokens") or body["max_completion_tokens"]
-        heard = Heard(turns, limit, body, {k.lower(): v for k, v in self.headers.items()})
+        heard = ReceivedRequest(turns, limit, body, {k.lower(): v for k, v in self.headers.items()})
         text, fault, sent, received = self.server.mind.respond(heard)
         if fault in _ERRORS:
             status, code, message = _ERRORS[fault]

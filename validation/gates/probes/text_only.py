@@ -18,8 +18,8 @@ from scipy import sparse
 from venire._util.hashing import fingerprint
 from venire._util.text import pluralize
 from venire.validation.gates.gate_result import GateResult, decided
-from venire.validation.stats.data import Floats
-from venire.validation.stats.proportions import share_of
+from venire.validation.stats.analytic_intervals import proportion_interval
+from venire.validation.stats.pool_data import Floats
 
 CHANCE = 0.01
 _FOLDS, _SHUFFLES, _AT_ONCE = 5, 1000, 50
@@ -110,7 +110,7 @@ def _judged(gate: str, claim: str, rule: _Rule, most: float, seed: int) -> GateR
             )
     fix = "A judge could score without the image. Make the true and the false values alike in "
     fix += "length and in how common they are, and use each in both roles."
-    estimate = share_of(pd.Series(credit), pd.Series(rule.groups))
+    estimate = proportion_interval(pd.Series(credit), pd.Series(rule.groups))
     return decided(gate, passed, summary, fix, estimate, most)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from venire.providers.chat.messages import ImageRef
 from venire.providers.cluster import Cluster
-from venire.providers.local.packed import Loaded, Packed, Task
+from venire.providers.local.portable import LoadedModel, PortableModel, Task
 from venire.providers.local.weights import HubModel
 from venire.workspace.records.calls import MODEL_COMMITS
 from venire.workspace.store import Workspace
@@ -28,6 +28,6 @@ class WorkspaceContext:
             self._workspace.put_records(MODEL_COMMITS, {key: commit})
         return str(commit)
 
-    def load(self, model: Packed[Task]) -> Loaded[Task]:
+    def load(self, model: PortableModel[Task]) -> LoadedModel[Task]:
         """Load a model on the command's Ray cluster, or else in this process."""
         return self._cluster.load(model) if self._cluster else model.load(model.weights)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol
 
 from venire.providers.chat.messages import ChatRequest, ImageRef, Reply
 from venire.specs.chat import ChatModel
-from venire.specs.provided import without_folder
+from venire.specs.model_names import without_folder
 
 
 class ChatContext(Protocol):

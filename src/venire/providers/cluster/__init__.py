@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from venire._util.extras import require_extra
 from venire.providers.cluster.connection import check_address, connected
-from venire.providers.local.packed import Loaded, Packed, Task
+from venire.providers.local.portable import LoadedModel, PortableModel, Task
 
 if TYPE_CHECKING:
     from venire.providers.cluster.worker_pool import WorkerPool
@@ -27,7 +27,7 @@ class Cluster:
         """How many calls in flight keep every worker busy. Known once a model is loaded."""
         return self._pool.concurrency if self._pool else 1
 
-    def load(self, packed: Packed[Task]) -> Loaded[Task]:
+    def load(self, packed: PortableModel[Task]) -> LoadedModel[Task]:
         """Load a model on every worker. Returns when the first is ready."""
         if not self._pool:
             self._cleanup.enter_context(connected(self._address))

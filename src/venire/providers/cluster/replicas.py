@@ -26,7 +26,7 @@ from venire.providers.cluster.worker_pool import (
     WorkerDiedError,
     WorkerPool,
 )
-from venire.providers.local.packed import Packed, Task
+from venire.providers.local.portable import PortableModel, Task
 from venire.providers.local.weights import LocalFolder
 
 MAX_FAILURES = 3  # under one call, or deaths of one slot's workers with no answer in between
@@ -48,7 +48,7 @@ class _Replica:
 class Replicas(Generic[Task]):
     """Each slot has a thread that loads the model there, and again whenever the worker dies."""
 
-    def __init__(self, pool: WorkerPool, packed: Packed[Task]) -> None:
+    def __init__(self, pool: WorkerPool, packed: PortableModel[Task]) -> None:
         self._pool, self._packed, self._name = pool, packed, uuid.uuid4().hex
         print(f"Loading {packed.weights.name} on {pool.description}.", file=sys.stderr)
         weights = packed.weights

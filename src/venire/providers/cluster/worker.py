@@ -7,9 +7,11 @@ from threading import Lock
 from typing import Any
 
 from venire._util.errors import StoppedError, VenireError
-from venire.providers.local.packed import Loaded, Packed
+from venire.providers.local.portable import LoadedModel, PortableModel
 
-_MODELS: dict[str, Loaded[Any]] = {}  # those that are open share the GPU, as in a single process
+_MODELS: dict[
+    str, LoadedModel[Any]
+] = {}  # those that are open share the GPU, as in a single process
 _LOADING = Lock()  # both libraries change the whole process's default dtype and device as they load
 
 
@@ -34,7 +36,7 @@ def node_id() -> str:
     return str(ray.get_runtime_context().get_node_id())
 
 
-def load(name: str, packed: Packed[Any]) -> None:
+def load(name: str, packed: PortableModel[Any]) -> None:
     with _LOADING:
         _MODELS[name] = packed.load(packed.weights)
 

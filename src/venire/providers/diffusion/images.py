@@ -18,7 +18,7 @@ from venire.providers.images import (
     Price,
     checked_options,
 )
-from venire.providers.local.packed import Loaded, Packed
+from venire.providers.local.portable import LoadedModel, PortableModel
 from venire.providers.local.weights import HubModel, Weights, locate
 from venire.specs.generator import Generator
 
@@ -30,7 +30,7 @@ class DiffusionImages:
         self._generator = generator
         self._folder = folder
         self._options = checked_options(DiffusionOptions, generator)
-        self._pipeline: Loaded[ImageRequest] | None = None
+        self._pipeline: LoadedModel[ImageRequest] | None = None
 
     @cached_property
     def _weights(self) -> Weights:
@@ -56,11 +56,11 @@ class DiffusionImages:
     def price(self, request: ImageRequest) -> Price:
         return FREE
 
-    def packed(self) -> Packed[ImageRequest]:
+    def packed(self) -> PortableModel[ImageRequest]:
         weights = self._weights
         if isinstance(weights, HubModel):
             weights = HubModel(weights.name, fetch_description(weights).name)
-        return Packed(partial(_load, self._generator, self._options), weights)
+        return PortableModel(partial(_load, self._generator, self._options), weights)
 
     def open(self) -> None:
         self._pipeline = _load(self._generator, self._options, self._weights)
@@ -86,7 +86,7 @@ class DiffusionImages:
 
 def _load(
     generator: Generator, options: DiffusionOptions, weights: Weights
-) -> Loaded[ImageRequest]:
+) -> LoadedModel[ImageRequest]:
     require_extra("diffusion", "torch", "diffusers", "transformers", "accelerate")
     from venire.providers.diffusion.pipeline import LoadedPipeline
 

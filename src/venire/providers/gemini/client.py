@@ -16,7 +16,7 @@ from venire._util.images import suffix_of
 from venire._util.redaction import (
     NO_PASSWORD,
     holds_secret,
-    is_well_formed,
+    is_well_formed_key,
     redact_reply,
     redact_text,
 )
@@ -48,7 +48,7 @@ class GeminiClient:
         self._model, self._hints = model.model_name, hints
         names = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
         self._keys = [key for name in names if (key := os.environ.get(name, "").strip())]
-        if self._keys and not is_well_formed(self._keys[0]):
+        if self._keys and not is_well_formed_key(self._keys[0]):
             raise InputError("The Gemini key holds a character that no key has.", fix=_SIGN_IN)
         for name in ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"):
             if holds_secret(os.environ.get(name, "")):

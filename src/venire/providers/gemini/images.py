@@ -15,7 +15,7 @@ from venire.providers.gemini.failures import FOR_IMAGES
 from venire.providers.gemini.models import BATCH_SHARE, MODELS, NAME_PATTERN, RETIRED
 from venire.providers.gemini.replies import read_image_reply
 from venire.providers.images import ImageRequest, ImageResult, ModelInfo, Price, checked_options
-from venire.specs.base import Mistake, Model, Name, must_know
+from venire.specs.base import Mistake, Model, Name, check_known
 from venire.specs.generator import Generator
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class GeminiImages:
         if not re.fullmatch(NAME_PATTERN, name):
             raise Mistake(f"'{name}' is not a Gemini model.", did_you_mean(name, MODELS), "model")
         if self._model:
-            must_know("size", self._options.size, self._model.image_tokens, "options", "size")
+            check_known("size", self._options.size, self._model.image_tokens, "options", "size")
 
     def settings(self) -> Mapping[str, Any]:
         # `thinking_tokens` is only a ceiling, and raising it must not buy good images again.

@@ -5,9 +5,9 @@ import json
 from typing import Any
 
 from venire.providers.chat.messages import Reply, text_reply
-from venire.providers.fields import MISSHAPEN, text_of, tokens_of, unless_malformed
 from venire.providers.gemini.models import BATCH_SHARE, ImageModel
 from venire.providers.images import ImageResult
+from venire.providers.json_values import PARSE_ERRORS, text_of, tokens_of, unless_malformed
 
 _REFUSALS = ("SAFETY", "PROHIBITED_CONTENT", "RECITATION", "BLOCKLIST", "SPII", "ESCALATION")
 _NO_REFUSAL = ("STOP", "MAX_TOKENS", "OTHER", "MALFORMED_RESPONSE", "FINISH_REASON_UNSPECIFIED")
@@ -41,7 +41,7 @@ def read_image_reply(raw: bytes, model: ImageModel | None) -> ImageResult:
         image, outcome, detail = _image(reply)
         provenance = {"revision": revision} if revision else {}
         return ImageResult(image, outcome, text_of(detail), usd, provenance)
-    except MISSHAPEN:
+    except PARSE_ERRORS:
         return ImageResult(None, "unreadable", "The reply is not in Gemini's format.")
 
 

@@ -9,7 +9,7 @@ from huggingface_hub import constants, errors, get_token
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from venire._util.errors import InputError, StoppedError, VenireError
-from venire._util.redaction import NO_PASSWORD, holds_secret, is_well_formed
+from venire._util.redaction import NO_PASSWORD, holds_secret, is_well_formed_key
 
 TRIES = 5
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 300
@@ -43,7 +43,7 @@ def check_credentials() -> None:
     """The client logs addresses, and quotes a token that it cannot send."""
     if holds_secret(constants.ENDPOINT):
         raise InputError(NO_PASSWORD, "HF_ENDPOINT", f"Remove it. {LOG_IN}")
-    if not is_well_formed(get_token() or ""):
+    if not is_well_formed_key(get_token() or ""):
         raise InputError("The Hub's token holds a character that no token has.", fix=LOG_IN)
 
 

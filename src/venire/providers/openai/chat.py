@@ -8,7 +8,7 @@ from venire._util.extras import require_extra
 from venire._util.images import suffix_of
 from venire.providers.chat import ChatProvider, ChatRequest, ImageRef, Reply, Turn
 from venire.providers.chat.messages import text_reply
-from venire.providers.fields import text_of, tokens_of, unless_malformed
+from venire.providers.json_values import text_of, tokens_of, unless_malformed
 
 
 class OpenAIChat(ChatProvider):
@@ -20,7 +20,7 @@ class OpenAIChat(ChatProvider):
 
     def open(self) -> None:
         require_extra("judges", "openai")
-        from venire.providers.chat.server_client import OpenAIClient
+        from venire.providers.openai.client import OpenAIClient
 
         self._client = OpenAIClient(self.model.base_url, self.model.timeout_seconds)
 

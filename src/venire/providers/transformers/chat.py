@@ -11,7 +11,7 @@ from venire._util.hashing import file_digest, fingerprint
 from venire.providers.chat import ChatModel, ChatProvider, ChatRequest, ImageRef, Reply
 from venire.providers.chat.context import WorkspaceContext
 from venire.providers.chat.messages import text_reply
-from venire.providers.local.packed import Loaded, Packed
+from venire.providers.local.portable import LoadedModel, PortableModel
 from venire.providers.local.weights import (
     SAFE_FILES,
     HubModel,
@@ -63,7 +63,9 @@ class TransformersChat(ChatProvider):
         if isinstance(weights, HubModel):
             revision = self.context.pinned_commit(weights, _current_commit)
             weights = HubModel(weights.name, revision)
-        self._loaded = self.context.load(Packed(partial(_load, self.model, revision), weights))
+        self._loaded = self.context.load(
+            PortableModel(partial(_load, self.model, revision), weights)
+        )
 
     def send(self, request: ChatRequest) -> bytes:
         images = (part for part in request.parts if isinstance(part, ImageRef))
@@ -84,7 +86,9 @@ def _current_commit(model: HubModel) -> str:
         return Path(hf_hub_download(model.name, _CONFIG, revision=model.revision)).parent.name
 
 
-def _load(model: ChatModel, revision: str | None, weights: Weights) -> Loaded[RequestWithImages]:
+def _load(
+    model: ChatModel, revision: str | None, weights: Weights
+) -> LoadedModel[RequestWithImages]:
     require_extra("judges", "torch", "transformers")
     from venire.providers.transformers.model import VisionLanguageModel, bars_on_terminals_only
 

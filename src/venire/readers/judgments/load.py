@@ -10,9 +10,9 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list, pluralize
-from venire.readers.file_options import JudgmentOptions
 from venire.readers.inputs import Data
 from venire.readers.judgments.long_form import OPTIONAL, long_form
+from venire.readers.options import JudgmentOptions
 from venire.readers.ratings.answers import MISSING_WORDS
 from venire.readers.table.load import parse_file, read_file
 from venire.readers.table.numbers import parse_numbers

@@ -8,7 +8,7 @@ import pandas as pd
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap, first_header, list_columns, required, split_name
-from venire.readers.file_options import JudgmentOptions
+from venire.readers.options import JudgmentOptions
 from venire.readers.table.table import Table
 from venire.tables.judgments import TASKS, TEXTS
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from venire._util.text import abbreviate_list
-from venire.readers.file_options import RatingOptions
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.table.cells import as_text, coded, holds, pruned, renamed, row_keys, text_column
 from venire.readers.table.numbers import parse_numbers, plain_digits

@@ -12,7 +12,7 @@ from venire._util.errors import InputError
 from venire._util.limits import check_shape
 from venire._util.text import abbreviate_list
 from venire.readers.columns import CARRIED, value_flags
-from venire.readers.file_options import RatingOptions
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import rough_numbers
 from venire.readers.ratings.label_studio_json import MEDIA, Export, ExportedAnnotation, answer_of
 from venire.readers.table.cells import as_text, clean

@@ -7,13 +7,17 @@ from typing import Any
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
-from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import LoadedInput
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import ignoring_case, note_strays, one_spelling
 from venire.readers.ratings.checks import check_item_columns, note_lookalikes, without_repeats
-from venire.readers.ratings.label_studio import ExportedProject, project_ratings, users_beside
 from venire.readers.ratings.label_studio_flat import from_flat
 from venire.readers.ratings.label_studio_json import Export, from_tasks, is_task
+from venire.readers.ratings.label_studio_ratings import (
+    ExportedProject,
+    project_ratings,
+    users_beside,
+)
 from venire.readers.ratings.rating_file import RatingFile, combine
 from venire.readers.ratings.table_ratings import table_ratings
 from venire.readers.table.cells import coded, holds

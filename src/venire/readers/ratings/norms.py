@@ -14,8 +14,8 @@ from venire.readers.columns import (
     only_header,
     required,
 )
-from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import LoadedInput
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import ignoring_case, is_missing
 from venire.readers.ratings.checks import check_ids, without_repeats
 from venire.readers.ratings.rating_file import RatingFile

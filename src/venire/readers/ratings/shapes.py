@@ -15,7 +15,7 @@ from venire.readers.columns import (
     required,
     value_flags,
 )
-from venire.readers.file_options import RatingOptions, Shape
+from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import rough_numbers
 from venire.readers.ratings.survey_exports import (
     is_metadata,

@@ -15,7 +15,7 @@ from venire._util.errors import InputError
 from venire._util.limits import MAX_ROWS, check_limit, check_shape
 from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap, map_rating_columns
-from venire.readers.file_options import RatingOptions, Shape
+from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import rough_numbers, with_values
 from venire.readers.ratings.checks import check_ids, without_repeats
 from venire.readers.ratings.rating_file import RatingFile

@@ -10,7 +10,7 @@ import numpy as np
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap, matching_headers, required, value_flags
-from venire.readers.file_options import RatingOptions, Shape
+from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import is_missing, rough_numbers
 from venire.readers.ratings.survey_exports import (
     crossed_parts,

@@ -9,7 +9,7 @@ import httpx2
 import openai
 
 from venire._util.errors import InputError, StoppedError
-from venire._util.redaction import is_well_formed, redact_reply, redact_text
+from venire._util.redaction import is_well_formed_key, redact_reply, redact_text
 from venire.providers.errors import BusyError, LostError
 from venire.providers.http_errors import TIMED_OUT, summarize, transport_error
 
@@ -42,7 +42,7 @@ class OpenAIClient:
         if is_openai and not self._key:
             fix = "Set OPENAI_API_KEY. For another server, set `base_url` (--base-url)."
             raise InputError("There is no key for OpenAI.", fix=fix)
-        if not is_well_formed(self._key):
+        if not is_well_formed_key(self._key):
             raise InputError(f"{self._variable} holds a character that no key has.")
         self._sdk = openai.OpenAI(
             api_key=self._key or _NO_KEY,

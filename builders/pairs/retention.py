@@ -21,7 +21,7 @@ def finished_concepts(
             yield history.concept.id, choice.record
 
 
-def to_come_back(
+def restorable_attempts(
     spec: Spec, records: Mapping[str, list[AttemptRecord]], seen: Container[str]
 ) -> Iterator[AttemptRecord]:
     """The accepted or rated attempts that undoing an edit or a decision would choose again."""
@@ -40,7 +40,7 @@ def to_come_back(
             yield from matched or attempts
 
 
-def wanted_by(specs: Sequence[Spec], records: Mapping[str, list[AttemptRecord]]) -> set[str]:
+def images_used_by(specs: Sequence[Spec], records: Mapping[str, list[AttemptRecord]]) -> set[str]:
     """The images of all attempts at the concepts as these specs word them."""
     histories = (history for spec in specs for history in histories_of(spec, records))
     return {image for history in histories for one in history.attempts for image in one.pixels}

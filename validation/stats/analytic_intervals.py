@@ -8,7 +8,7 @@ from venire.validation.stats.bootstrap import Z95
 from venire.validation.stats.estimates import Estimate
 
 
-def share_of(flags: pd.Series, groups: pd.Series) -> Estimate:
+def proportion_interval(flags: pd.Series, groups: pd.Series) -> Estimate:
     """The proportion of true flags, with Wilson's interval on the effective sample size.
 
     A bootstrap would give an interval of no width when every item passes.
@@ -22,7 +22,7 @@ def share_of(flags: pd.Series, groups: pd.Series) -> Estimate:
     return Estimate(share, float(max(0, centre - half)), float(min(1, centre + half)))
 
 
-def mean_of(values: pd.Series) -> Estimate:
+def mean_interval(values: pd.Series) -> Estimate:
     """The mean of one value per group, with Student's t interval."""
     mean = float(values.mean())
     if len(values) < 3:

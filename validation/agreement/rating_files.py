@@ -9,16 +9,16 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.progress import progress
-from venire.api.answer_coding import CodedAnswers, code_answers
 from venire.readers.columns import CARRIED
-from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import LoadedInput
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_ratings
 from venire.readers.ratings.norms import read_norms
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.table.cells import coded, in_use, renamed
+from venire.validation.agreement.answer_coding import CodedAnswers, code_answers
 from venire.validation.agreement.pools import QuestionData, agreement
-from venire.validation.agreement.questions import QuestionAgreement
+from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.stats.estimates import Level
 
 ONLY_POOL = "all"

@@ -10,7 +10,7 @@ Task = TypeVar("Task")
 Request = TypeVar("Request", contravariant=True)
 
 
-class Loaded(Protocol[Request]):
+class LoadedModel(Protocol[Request]):
     """A model in memory. Any thread may send to it."""
 
     def send(self, task: Request, /) -> bytes: ...
@@ -19,8 +19,8 @@ class Loaded(Protocol[Request]):
 
 
 @dataclass(frozen=True)
-class Packed(Generic[Task]):
+class PortableModel(Generic[Task]):
     """A model's weights, and the function that loads them."""
 
-    load: Callable[[Weights], Loaded[Task]]  # picklable
+    load: Callable[[Weights], LoadedModel[Task]]  # picklable
     weights: Weights  # on the Hub, at a commit: every machine must load the same

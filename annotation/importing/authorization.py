@@ -16,7 +16,7 @@ from venire.annotation.assignments.rater_slots import (
 from venire.annotation.assignments.tasks import record_answered
 from venire.annotation.importing.matching import Problems
 from venire.specs.spec import Spec
-from venire.workspace.pseudonyms import identity, pseudonyms
+from venire.workspace.pseudonyms import normalize_rater_id, pseudonyms
 from venire.workspace.records.annotation import (
     ADMINS,
     ANSWERED_TASKS,
@@ -35,7 +35,7 @@ _REFUSALS = {
 _BARE = "#"
 
 
-def screen(
+def authorize_rows(
     spec: Spec,
     workspace: Workspace,
     tasks: Mapping[str, RatingTask],
@@ -43,7 +43,7 @@ def screen(
     problems: Problems,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Set aside the matched rows of raters who do not belong. Returns the others, and notes."""
-    rows = rows.assign(rater=[identity(who) for who in rows["rater"].tolist()])
+    rows = rows.assign(rater=[normalize_rater_id(who) for who in rows["rater"].tolist()])
     slots = pd.Series(
         [tasks[key].slot if key and tasks[key].number else None for key in rows["task"]],
         rows.index,
@@ -151,7 +151,7 @@ def _update_slot_owners(
 
 def _former_members(spec: Spec, workspace: Workspace, refused: pd.DataFrame) -> list[str]:
     """Notes on refused raters whose earlier ratings still count: no import takes one back."""
-    aliases, excluded = pseudonyms(workspace), set(map(identity, spec.exclude.raters))
+    aliases, excluded = pseudonyms(workspace), set(map(normalize_rater_id, spec.exclude.raters))
     return [
         f"{who} is no longer in the pool '{pool}', but what was imported earlier still counts. "
         f"To leave it out, exclude the rater {alias}."

@@ -14,7 +14,7 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
 from venire.readers.columns import CARRIED
-from venire.readers.file_options import RatingOptions
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import rough_numbers, with_values
 from venire.readers.ratings.label_studio_json import MEDIA, Export, ExportedAnnotation
 from venire.readers.ratings.rating_file import RatingFile, combine

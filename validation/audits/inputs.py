@@ -6,13 +6,17 @@ from dataclasses import replace
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
-from venire.api.file_agreement import AgreementResult, agreement_in_files, agreement_in_norms
-from venire.readers.file_options import RatingOptions
 from venire.readers.inputs import LoadedInput
 from venire.readers.judgments.load import JudgmentFile
+from venire.readers.options import RatingOptions
 from venire.readers.ratings.norms import is_norms
 from venire.study.study import Study
-from venire.validation.agreement.questions import QuestionAgreement, question_agreements
+from venire.validation.agreement.question_agreement import QuestionAgreement, question_agreements
+from venire.validation.agreement.rating_files import (
+    AgreementResult,
+    agreement_in_files,
+    agreement_in_norms,
+)
 from venire.validation.audits.all_audits import AuditInputs
 from venire.validation.audits.scales import Scale
 

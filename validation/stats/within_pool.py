@@ -4,10 +4,10 @@ import numpy as np
 
 from venire.validation.stats.alpha import alpha
 from venire.validation.stats.bootstrap import Resampler
-from venire.validation.stats.data import Ints, Norms, PoolData, Ratings, renumber
 from venire.validation.stats.estimates import Estimate, Level, PoolAgreement
 from venire.validation.stats.gwet import MAX_STEPS, gwet_ac, raw_agreement
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
+from venire.validation.stats.pool_data import Ints, Norms, PoolData, Ratings, renumber
 
 FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667  # Krippendorff's customary cut-offs
 DOMINANT_SHARE = 0.7

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 Value = TypeVar("Value")
 
-MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+PARSE_ERRORS = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 _MOST_TOKENS = 10**9
 
 
@@ -29,5 +29,5 @@ def unless_malformed(read: Callable[[], Value]) -> Value | None:
     """Read a reply's metadata, or give None: a fault there must not lose the paid answer."""
     try:
         return read()
-    except MISSHAPEN:
+    except PARSE_ERRORS:
         return None
