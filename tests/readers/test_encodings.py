@@ -42,6 +42,20 @@ def test_a_guess_rests_on_words_late_in_the_file(write, encoding, name):
     assert read_table(write(f"{FILLER}a,{name}\n", encoding)).cells["rater"].iloc[-1] == name
 
 
+@pytest.mark.parametrize(
+    "subjects",
+    [
+        ["a café table", "a jalapeño on a plate"],
+        ["a £5 note", "a naïve painting"],
+        ["crêpes", "à la carte menu"],
+        ["a piñata at a party", "a “good luck” card", "tea – with milk"],
+    ],
+)
+def test_concepts_from_excel_on_windows_keep_the_words_that_were_paid_for(write, subjects):
+    text = "id,subject\n" + "".join(f"c{n},{subject}\n" for n, subject in enumerate(subjects))
+    assert [row["subject"] for row in read_rows(write(text, "cp1252")).data] == subjects
+
+
 def test_a_guess_at_a_list_beside_a_spec_is_logged(write, caplog):
     read_rows(write(CSV, "cp1252"))
     assert "r.csv is not UTF-8 and was read as " in caplog.text

@@ -50,11 +50,13 @@ class AuditInputs:
     Attributes:
         probes: by id, `group_id` and the columns that split the results.
         triplets: by id, `group_id` and `fact_choices`.
+        groups: by judge task, each id's group.
     """
 
     questions: Mapping[str, QuestionAgreement]
     probes: pd.DataFrame
     triplets: pd.DataFrame
+    groups: Mapping[str, pd.Series | None]
 
 
 @dataclass(frozen=True)
@@ -102,12 +104,7 @@ def run_audits(
     output.rows.extend(audit_stacked(ordered))
     output.rows.extend(audit_grounding(judgments[tasks.eq("grounding")], inputs.probes, seed))
     output.rows.extend(audit_perception(judgments, inputs.triplets, seed))
-    groups = {
-        "rating": next((one.answers.groups for one in inputs.questions.values()), None),
-        "grounding": inputs.probes["group_id"],
-        **dict.fromkeys(("ranking", "fact"), inputs.triplets["group_id"]),
-    }
-    output.rows.extend(audit_replies(judgments, groups, seed))
+    output.rows.extend(audit_replies(judgments, inputs.groups, seed))
     return output
 
 

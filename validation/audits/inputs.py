@@ -11,6 +11,8 @@ from venire.readers.judgments.load import JudgmentFile
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.norms import is_norms
 from venire.study.study import Study
+from venire.tables import CONTENT
+from venire.tables.judgments import TASKS
 from venire.validation.agreement.question_agreement import QuestionAgreement, question_agreements
 from venire.validation.agreement.rating_files import (
     AgreementResult,
@@ -39,6 +41,10 @@ def study_audit_inputs(study: Study, by: Sequence[str], seed: int) -> AuditInput
         },
         probes[["group_id", *(s for s in splits if s == "edit" or probes[s].nunique() > 1)]],
         study.tables["triplets"].set_index("triplet_id"),
+        {
+            task: study.tables[name].set_index(CONTENT[name].id)["group_id"]
+            for task, name in TASKS.items()
+        },
     )
 
 
@@ -77,7 +83,10 @@ def rated_questions(
 def file_audit_inputs(rated: AgreementResult, files: Sequence[JudgmentFile]) -> AuditInputs:
     """Without a study, all that is known of probes and triplets is what the judgments say."""
     content = pd.concat([file.content for file in files]).groupby(level=0).first()
-    return AuditInputs(rated.questions, content, content[["group_id"]].assign(fact_choices=None))
+    rated_groups = next((one.answers.groups for one in rated.questions.values()), None)
+    groups = dict.fromkeys(TASKS, content["group_id"]) | {"rating": rated_groups}
+    triplets = content[["group_id"]].assign(fact_choices=None)
+    return AuditInputs(rated.questions, content, triplets, groups)
 
 
 def join_judgments(stored: pd.DataFrame, files: Sequence[JudgmentFile]) -> pd.DataFrame:

@@ -15,6 +15,8 @@ _CANDIDATES = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("gb18030", "cp950", "cp932", "euc-jp", "cp949"),
 )
+# A few words are little to go by, so what Excel saves in the West and in China counts double.
+_PRIOR = {"cp1252": 2, "gb18030": 2}
 _SAMPLE_LINES = 2000
 
 
@@ -59,8 +61,11 @@ def _guess(data: bytes) -> str:
         if 2 * sum(map(_is_utf8, sample)) >= len(sample):
             return "utf-8"  # but damaged: any other encoding would garble the sound part
         data = b"\n".join(sample) + b"\n"
-    found = chardet.detect(data, include_encodings=_CANDIDATES, compat_names=False)
-    return found["encoding"] or "utf-8"
+    found = chardet.detect_all(
+        data, ignore_threshold=True, include_encodings=_CANDIDATES, compat_names=False
+    )
+    best = max(found, key=lambda one: one["confidence"] * _PRIOR.get(one["encoding"] or "", 1))
+    return best["encoding"] or "utf-8"
 
 
 def _is_utf8(data: bytes) -> bool:
