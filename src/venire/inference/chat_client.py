@@ -103,10 +103,10 @@ class ChatClient(CachedClient[ChatRequest]):
         model = self.model
         limited = model.remote and not model.base_url
         rate = model.requests_per_minute or (_REQUESTS_PER_MINUTE if limited else None)
-        local = self._cluster.concurrency if self._cluster else 1
-        concurrency = (model.concurrency or _CONCURRENCY) if model.remote else local
         self._provider.open()
         with closing(self._provider):
+            local = self._cluster.concurrency if self._cluster else 1  # known only after loading
+            concurrency = (model.concurrency or _CONCURRENCY) if model.remote else local
             yield Service(self._send, self._reply_usd, concurrency, rate)
 
     def _no_budget_error(self) -> InputError:
