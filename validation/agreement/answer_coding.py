@@ -60,9 +60,8 @@ def code_answers(
         "list them from the lowest: --order WORD --order WORD ..."
     )
     notes = (note,) if level is None and len(words) > 2 else ()
-    return CodedAnswers(
-        pd.Series(codes, rows.index, float), "nominal", None, dict(enumerate(words)), notes
-    )
+    values = pd.Series(codes, rows.index, float)
+    return CodedAnswers(values, "nominal", None, dict(enumerate(words)), notes)
 
 
 def _numbers(

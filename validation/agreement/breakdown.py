@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from venire.validation.agreement.pools import (
     DEFAULT_THRESHOLDS,
+    NO_RATINGS,
     Agreement,
     EncodedQuestion,
     QuestionData,
@@ -18,7 +19,7 @@ from venire.validation.agreement.pools import (
 from venire.validation.stats.alpha import alpha_value
 from venire.validation.stats.estimates import Thresholds
 from venire.validation.stats.leave_one_rater_out import alpha_without, r_with_others
-from venire.validation.stats.pool_data import Floats, Norms, Ratings, renumber
+from venire.validation.stats.pool_data import Floats, Norms, PoolData, Ratings, renumber
 
 UNLABELLED = "(none)"
 # As shares of the scale: 3.5, 2.5 and one point on a scale from 1 to 5.
@@ -59,14 +60,15 @@ def classify_items(data: QuestionData) -> pd.DataFrame:
     An item that lacks a second pool, or with one pool a second rating, is `unrated` with gap 0.
     """
     encoded = encode(data)
-    nominal = data.level == "nominal" and all(
-        isinstance(pool, Ratings) for pool in encoded.pools.values()
-    )
     pools = [pool for pool in encoded.pools.values() if len(pool.items)]
     if not pools:
         return pd.DataFrame({"item_id": "", "standing": "", "gap": 0.0}, index=range(0))
-    classes, gap = _classify_nominal(encoded) if nominal else _classify_ordered(encoded)
-    seen = np.bincount(np.concatenate([pool.items for pool in pools]), minlength=len(gap))
+    singles, size = [pool for pool in pools if isinstance(pool, Ratings)], len(encoded.item_ids)
+    if data.level == "nominal" and len(singles) == len(pools):
+        classes, gap = _classify_nominal(singles, size)
+    else:
+        classes, gap = _classify_ordered(pools, size, data.scale)
+    seen = np.bincount(np.concatenate([pool.items for pool in pools]), minlength=size)
     classified = seen > 1
     if len(pools) == 1:
         classified[pools[0].pairable().items] = True
@@ -91,7 +93,7 @@ def rater_effects(data: QuestionData) -> pd.DataFrame:
         for name, pool in encoded.pools.items()
         if isinstance(pool, Ratings) and pool.rater is not None
     ]
-    tables = tables or [_pool_effects("", Ratings.from_matrix(np.zeros((0, 0))), encoded)]
+    tables = tables or [_pool_effects("", NO_RATINGS, encoded)]
     return pd.concat(tables, ignore_index=True)
 
 
@@ -117,18 +119,18 @@ def _pool_effects(name: str, pool: Ratings, encoded: EncodedQuestion) -> pd.Data
     )
 
 
-def _classify_ordered(encoded: EncodedQuestion) -> tuple[NDArray[np.str_], Floats]:
-    pools = [pool for pool in encoded.pools.values() if len(pool.items)]
-    means = np.full((len(pools), len(encoded.item_ids)), np.nan)
-    gap = np.zeros(means.shape[1])
+def _classify_ordered(
+    pools: list[PoolData], size: int, scale: tuple[float, float] | None
+) -> tuple[NDArray[np.str_], Floats]:
+    means, gap = np.full((len(pools), size), np.nan), np.zeros(size)
     for row, pool in zip(means, pools, strict=True):
-        norms = pool if isinstance(pool, Norms) else pool.summarised()
+        norms = pool.summarised()
         row[norms.items], gap[norms.items] = norms.mean, np.sqrt(norms.variance)
     lowest, highest = np.fmin.reduce(means), np.fmax.reduce(means)
     if len(pools) > 1:
         gap = highest - lowest
     seen = np.concatenate([pool.mean if isinstance(pool, Norms) else pool.value for pool in pools])
-    bottom, top = encoded.data.scale or (seen.min(), seen.max())
+    bottom, top = scale or (seen.min(), seen.max())
     span = top - bottom or np.nan
     conditions = [
         (lowest - bottom) / span >= HIGH - EPSILON,
@@ -138,15 +140,9 @@ def _classify_ordered(encoded: EncodedQuestion) -> tuple[NDArray[np.str_], Float
     return np.select(conditions, ["anchor_high", "anchor_low", "contested"], "middling"), gap
 
 
-def _classify_nominal(encoded: EncodedQuestion) -> tuple[NDArray[np.str_], Floats]:
-    items = pd.RangeIndex(len(encoded.item_ids))
-    shares = pd.DataFrame(
-        {
-            name: _answer_shares(pool)
-            for name, pool in encoded.pools.items()
-            if isinstance(pool, Ratings) and len(pool.items)
-        }
-    )
+def _classify_nominal(pools: list[Ratings], size: int) -> tuple[NDArray[np.str_], Floats]:
+    items = pd.RangeIndex(size)
+    shares = pd.DataFrame(dict(enumerate(map(_answer_shares, pools))))
     top = shares.groupby(level=0).transform("max")
     # A tie within a pool makes two favourites, as a difference between pools does.
     favourites = (shares == top).any(axis=1).groupby(level=0).sum().reindex(items).to_numpy()

@@ -20,13 +20,8 @@ def exclusion_effects(study: Study) -> list[ExclusionEffect]:
     ratings, norms = study.tables["ratings"], study.tables["norms"]
     ratings = ratings[ratings["status"].isin(["ok", "excluded"]) & ratings["role"].eq("normal")]
     norms = norms[norms["status"].isin(["ok", "excluded"])]
-    touched = {
-        (question, pool)
-        for table in (ratings, norms)
-        for question, pool in table.loc[
-            table["status"].eq("excluded"), ["question", "pool"]
-        ].to_numpy()
-    }
+    excluded = [table[table["status"].eq("excluded")] for table in (ratings, norms)]
+    touched = {key for rows in excluded for key in zip(rows["question"], rows["pool"], strict=True)}
     # An excluded item may have been rated in several versions or rounds.
     ratings = ratings.drop_duplicates(["item_id", "question", "pool", "rater"], keep="last")
     norms = norms.drop_duplicates(["item_id", "question", "pool"], keep="last")

@@ -14,6 +14,7 @@ from venire.validation.stats.within_pool import describe_pool
 
 DEFAULT_THRESHOLDS = Thresholds()
 LARGEST_ANSWER = 1e50  # fourth powers of it must still be finite
+NO_RATINGS = Ratings.from_matrix(np.zeros((0, 0)))  # gives an empty table its columns
 
 
 @dataclass(frozen=True)
@@ -99,16 +100,12 @@ def item_means(data: QuestionData) -> pd.DataFrame:
     """`item_id`, `pool`, `mean`, `sd` and `n`, by pool and then item. One rating has a NaN `sd`."""
     encoded = encode(data)
     tables = []
-    for name, pool in (encoded.pools or {"": _NO_RATINGS}).items():
-        norms = pool if isinstance(pool, Norms) else pool.summarised()
+    for name, pool in (encoded.pools or {"": NO_RATINGS}).items():
+        norms = pool.summarised()
         columns = {"mean": norms.mean, "sd": np.sqrt(norms.variance), "n": norms.counts}
-        tables.append(
-            pd.DataFrame({"item_id": encoded.item_ids[norms.items], "pool": name, **columns})
-        )
+        ids = encoded.item_ids[norms.items]
+        tables.append(pd.DataFrame({"item_id": ids, "pool": name, **columns}))
     return pd.concat(tables, ignore_index=True)
-
-
-_NO_RATINGS = Ratings(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))
 
 
 def encode(data: QuestionData, pools: tuple[str, ...] | None = None) -> EncodedQuestion:
@@ -140,9 +137,8 @@ def encode(data: QuestionData, pools: tuple[str, ...] | None = None) -> EncodedQ
             )
         if len(summaries):
             rows = summaries[np.argsort(norm_item[summaries])]
-            found[name] = Norms(
-                norm_item[rows], mean[rows], sd[rows] ** 2, count[rows].astype(np.int64)
-            )
+            counts = count[rows].astype(np.int64)
+            found[name] = Norms(norm_item[rows], mean[rows], sd[rows] ** 2, counts)
         else:
             known = rater[rows] if (rater[rows] >= 0).all() else None
             found[name] = Ratings.ordered(item[rows], value[rows], known)

@@ -61,10 +61,8 @@ def flag_raters(study: Study) -> list[RaterFlag]:
     flags = []
     for kind, raters in found.items():
         for row in raters.to_dict("records"):
-            evidence = _EVIDENCE[kind].format_map(row)
-            flags.append(
-                RaterFlag(row["pool"], row["rater"], kind, evidence, row["rater"] in excluded)
-            )
+            rater, evidence = row["rater"], _EVIDENCE[kind].format_map(row)
+            flags.append(RaterFlag(row["pool"], rater, kind, evidence, rater in excluded))
     return sorted(flags, key=lambda flag: (flag.pool, flag.rater))
 
 

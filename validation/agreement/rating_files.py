@@ -60,21 +60,15 @@ def agreement_in_files(
     if "flag" in file.rows:
         file = file.without(file.rows["flag"].eq("overwritten").to_numpy(), "overwritten")
     facets = _facets(file, options.by)
-    questions, notes = {}, list(file.notes)
+    level, questions, notes = _checked_level(options.level), {}, list(file.notes)
     with progress("Computing agreement", len(in_use(coded(file.rows, "question")))) as advance:
         for name, rows in _by_question(file):
-            numbers = code_answers(
-                file, name, rows, _checked_level(options.level), scale, options.order
-            )
+            numbers = code_answers(file, name, rows, level, scale, options.order)
             answers = _question_data(rows, numbers)
             notes += numbers.notes
-            questions[name] = QuestionAgreement(
-                answers,
-                agreement(answers, seed=seed),
-                {facet: _by_item(rows, facet) for facet in facets},
-                numbers.names,
-                seed=seed,
-            )
+            labels = {facet: _by_item(rows, facet) for facet in facets}
+            overall = agreement(answers, seed=seed)
+            questions[name] = QuestionAgreement(answers, overall, labels, numbers.names, seed=seed)
             advance()
     return AgreementResult(questions, file.set_aside, tuple(notes))
 
@@ -91,9 +85,8 @@ def agreement_in_norms(
     questions = {}
     for name, norms in rows.groupby("question", sort=False):
         answers = QuestionData(no_ratings, "interval", norms, labels.get("cluster"), scale)
-        questions[str(name)] = QuestionAgreement(
-            answers, agreement(answers, seed=seed), facets, seed=seed
-        )
+        overall = agreement(answers, seed=seed)
+        questions[str(name)] = QuestionAgreement(answers, overall, facets, seed=seed)
     return AgreementResult(questions, file.set_aside, file.notes)
 
 

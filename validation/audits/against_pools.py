@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
-from venire.validation.audits.panel import JudgeRun, Panel, PoolMatrix, mean_of_draws
-from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples, undefined
+from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix, mean_of_draws
+from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats, Ints, Mask, totals
 
 FOLDS = 5
@@ -37,14 +37,12 @@ def audit_pools(panel: Panel) -> Iterator[Row]:
             for name, pool in panel.pools.items():
                 both = sample.having(run.values[at], pool.mean[at])
                 if both.size or keys == ALL_ITEMS:
-                    about = {"question": panel.question, **run.keys, "pool": name, **keys}
-                    yield POOLS.row(
-                        about, both.size, _correlations_and_errors(panel, both, run, pool, at)
-                    )
+                    stats = _correlations_and_errors(panel, both, run, pool, at)
+                    yield POOLS.row(panel.about(run, pool=name, **keys), both.size, stats)
     for name, pool in panel.pools.items():
         for run in panel.main.values():
             both = panel.sample.having(run.values, pool.mean)
-            about = {"question": panel.question, **run.keys, "pool": name}
+            about = panel.about(run, pool=name)
             stats = _baselines(panel, both, run, name) | _leave_one_rater_out(both, run, pool)
             yield BASELINES.row(about, both.size, stats)
             yield FLOOR.row(about, both.size, _low_and_top_rates(panel, both, run, pool))
@@ -60,13 +58,9 @@ def group_folds(groups: Ints, seed: int) -> Ints:
 def _correlations_and_errors(
     panel: Panel, sample: Sample, run: JudgeRun, pool: PoolMatrix, at: Ints
 ) -> dict[str, Estimate]:
-    judge, mean = run.values[at], pool.mean[at]
-    mae, bias, low, top = sample.means(
-        np.abs(judge - mean),
-        judge - mean,
-        panel.is_low(run.single[at]),
-        panel.is_top(run.single[at]),
-    )
+    judge, single, mean = run.values[at], run.single[at], pool.mean[at]
+    terms = np.abs(judge - mean), judge - mean, panel.is_low(single), panel.is_top(single)
+    mae, bias, low, top = sample.means(*terms)
     ranks = (_midranks(column, sample.used) for column in (judge, mean))
     errors = {
         "mae": sample.estimate(mae, 0),
@@ -94,20 +88,16 @@ def _baselines(panel: Panel, sample: Sample, run: JudgeRun, name: str) -> dict[s
     error, constant = sample.means(np.abs(run.values - pool.mean), np.abs(level - pool.mean))
     bounds = (reliability.value, reliability.low, reliability.high)
     value, low, high = (None if bound is None else max(bound, 0) ** 0.5 for bound in bounds)
-    repeated = sample.having(run.second)
+    repeated = sample.having(run.second, why_empty="each item was judged once")
     chosen = _error_of_best_condition(panel, run.judge, pool)
-    several = sample.having(chosen)
+    several = sample.having(chosen, why_empty="it needs several conditions on the same items")
     errors = {
         "gain_over_constant": sample.estimate(constant - error),
-        "mae_best_condition": several.estimate(several.mean(chosen), 0)
-        if several.size
-        else undefined("it needs several conditions on the same items"),
+        "mae_best_condition": several.estimate(several.mean(chosen), 0),
     }
     return {
         "r_ceiling": Estimate(value, low, high, reliability.reason),
-        "r_repeat": repeated.estimate(repeated.correlation(run.single, run.second))
-        if repeated.size
-        else undefined("each item was judged once"),
+        "r_repeat": repeated.estimate(repeated.correlation(run.single, run.second)),
         "mae_constant": sample.estimate(constant, 0),
     } | run.on_scale(errors)
 
@@ -137,9 +127,8 @@ def _leave_one_rater_out(sample: Sample, run: JudgeRun, pool: PoolMatrix) -> dic
             drawn[f"r_{who}"].append(rated.correlation(values, rest))
             drawn[f"mae_{who}"].append(rated.mean(np.abs(values - rest)))
     draws = {name: mean_of_draws(found) for name, found in drawn.items()}
-    draws |= {
-        f"{kind}_gap": draws[f"{kind}_judge"] - draws[f"{kind}_rater"] for kind in ("r", "mae")
-    }
+    draws["r_gap"] = draws["r_judge"] - draws["r_rater"]
+    draws["mae_gap"] = draws["mae_judge"] - draws["mae_rater"]
     rated = sample.where(pool.count >= 2)
     if not np.isfinite(draws["mae_rater"][0]) and sample.size:
         return dict.fromkeys(draws, undefined(pool.why_alone(2)))
@@ -151,16 +140,15 @@ def _low_and_top_rates(
     panel: Panel, sample: Sample, run: JudgeRun, pool: PoolMatrix
 ) -> dict[str, Estimate]:
     """How often the judge, and a single rater, give a low answer or the top one."""
-    low, none_low = panel.is_low(run.single), "this pool rates no item low"
-    rated_low = sample.where(panel.is_low(pool.mean) > 0)
+    low = panel.is_low(run.single)
+    rated_low = sample.where(panel.is_low(pool.mean) > 0, why_empty="this pool rates no item low")
     judged = {
         "low": sample.rate(sample.mean(low)),
         "top": sample.rate(sample.mean(panel.is_top(run.single))),
-        "recovery": rated_low.rate(rated_low.mean(low)) if rated_low.size else undefined(none_low),
+        "recovery": rated_low.rate(rated_low.mean(low)),
     }
     if pool.ratings is None:
-        human = dict.fromkeys(("low_rater", "top_rater", "recovery_rater"), pool.why_alone(1))
-        return run.on_scale(judged) | {name: undefined(why) for name, why in human.items()}
+        return run.on_scale(judged) | {f"{name}_rater": undefined(ONLY_NORMS) for name in judged}
     item, value = pool.ratings.item, pool.ratings.value
     # A rater's own answer must not choose the items on which it is tested.
     rest = quotient((pool.mean * pool.count)[item] - value, pool.count[item] - 1)

@@ -20,10 +20,7 @@ from venire.validation.audits.nominal_agreement import audit_choices
 from venire.validation.audits.panel import Panel, make_panel
 from venire.validation.audits.perception import audit_perception
 from venire.validation.audits.prompt_effects import audit_effects
-from venire.validation.audits.scales import (
-    Scale,
-    align_scores,
-)
+from venire.validation.audits.scales import Scale, align_scores
 from venire.validation.audits.schema import Row
 from venire.validation.audits.stacked_geometry import audit_stacked, audit_versions, run_named
 from venire.validation.audits.tilt import audit_tilt
@@ -145,9 +142,7 @@ def _match_to_content(
 
 def _rated_items(agreement: QuestionAgreement) -> pd.Index:
     tables = (agreement.answers.ratings, agreement.answers.norms)
-    ids = [
-        table["item_id"].drop_duplicates().astype("str") for table in tables if table is not None
-    ]
+    ids = [rows["item_id"].drop_duplicates().astype("str") for rows in tables if rows is not None]
     return pd.Index(pd.concat(ids)).unique()
 
 

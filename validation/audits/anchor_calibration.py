@@ -27,7 +27,7 @@ def audit_anchors(panel: Panel) -> Iterator[Row]:
                     statistic: sample.estimate(np.append(np.nanmedian(found), found))
                     for statistic, found in draws.items()
                 }
-                about = {"question": panel.question, **run.keys, "pool": name, "anchors": str(size)}
+                about = panel.about(run, pool=name, anchors=str(size))
                 yield ANCHORS.row(about, sample.size, run.on_scale(stats))
 
 

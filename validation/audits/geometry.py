@@ -8,10 +8,10 @@ import numpy as np
 
 from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix, mean_of_draws
 from venire.validation.audits.permutation_null import null_correlations, p_value
-from venire.validation.audits.sample import CONSTANT, Sample, above, below, undefined
+from venire.validation.audits.sample import CONSTANT, Sample
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, above, below, undefined
 from venire.validation.stats.pool_data import Floats
 from venire.validation.stats.significance import benjamini_hochberg
 
@@ -33,21 +33,14 @@ def audit_geometry(panel: Panel) -> Iterator[Row]:
     judges = np.array([run.single for run in runs])
     for name, pool in panel.pools.items():
         nulls = degrees(null_correlations(judges, pool.mean, panel.groups, panel.seed))
-        samples = [panel.sample.having(run.single, pool.mean) for run in runs]
-        found = [
-            _angles(sample, run, pool, null)
-            for sample, run, null in zip(samples, runs, nulls, strict=True)
-        ]
-        angles = [stats["angle"].value for stats in found]
-        p = np.array(
-            [np.nan if a is None else p_value(n, a) for a, n in zip(angles, nulls, strict=True)]
-        )
-        tested = zip(runs, samples, found, p, benjamini_hochberg(p), strict=True)
-        for run, sample, stats, *tests in tested:
-            own, q = (None if np.isnan(test) else float(test) for test in tests)
-            about = {"question": panel.question, **run.keys, "pool": name}
-            extras = {"p": own, "q": q, "verdict": _verdict(stats, q)}
-            yield GEOMETRY.row(about, sample.size, stats, extras)
+        found = [_angles(panel, run, pool, null) for run, null in zip(runs, nulls, strict=True)]
+        p = [p_value(null, stats["angle"]) for null, stats in zip(nulls, found, strict=True)]
+        q = benjamini_hochberg(np.array(p, float))
+        for n, (run, stats) in enumerate(zip(runs, found, strict=True)):
+            own_q = None if p[n] is None else float(q[n])
+            extras = {"p": p[n], "q": own_q, "verdict": _verdict(stats, own_q)}
+            size = panel.sample.having(run.single, pool.mean).size
+            yield GEOMETRY.row(panel.about(run, pool=name), size, stats, extras)
         yield _inter_judge_r(panel, name, judges)
 
 
@@ -79,7 +72,8 @@ def human_baseline(
     return {name: rated.estimate(found) for name, found in draws.items()}
 
 
-def _angles(sample: Sample, run: JudgeRun, pool: PoolMatrix, null: Floats) -> dict[str, Estimate]:
+def _angles(panel: Panel, run: JudgeRun, pool: PoolMatrix, null: Floats) -> dict[str, Estimate]:
+    sample = panel.sample.having(run.single, pool.mean)
     draws = sample.correlation(run.single, pool.mean)
     r, angle = sample.estimate(draws), sample.estimate(degrees(draws))
     if r.low is not None and r.high is not None and r.low <= 0 <= r.high:

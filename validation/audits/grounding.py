@@ -7,10 +7,10 @@ import pandas as pd
 
 from venire.tables.judgments import GROUNDING_CALLS
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.sample import Sample, above, below, facet_samples, undefined
+from venire.validation.audits.sample import Sample, facet_samples
 from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, above, below, undefined
 from venire.validation.stats.pool_data import Floats
 
 THRESHOLD = 0.1  # a VGS below it would get a judge rejected
@@ -47,14 +47,14 @@ def audit_grounding(judgments: pd.DataFrame, probes: pd.DataFrame, seed: int) ->
             complete = ids[at][sample.used].nunique()
             extras: Extras = {
                 "incomplete": ids[at].nunique() - complete,
-                "verdict": grounding_verdict(stats, THRESHOLD),
-                **{f"verdict_at_{t}": grounding_verdict(stats, t) for t in OTHER_THRESHOLDS},
+                "verdict": _verdict(stats, THRESHOLD),
+                **{f"verdict_at_{t}": _verdict(stats, t) for t in OTHER_THRESHOLDS},
             }
             about = {"judge": str(judge), "condition": str(condition), **keys}
             yield GROUNDING.row(about, complete, stats, extras)
 
 
-def grounding_verdict(stats: Mapping[str, Estimate], threshold: float) -> str:
+def _verdict(stats: Mapping[str, Estimate], threshold: float) -> str:
     vgs, over_blind = stats["vgs"], stats["gedr_over_blind"]
     if vgs.low is not None and vgs.low >= threshold:
         return "responds to edits"
@@ -75,10 +75,12 @@ def _statistics(sample: Sample, calls: Mapping[str, Floats]) -> dict[str, Estima
         (clean + corrupted) / 2,
     )
     blanks = calls["blank clean"], calls["blank corrupted"]
-    blanked = sample.having(*blanks)
+    blanked = sample.having(*blanks, why_empty="the judge was shown no blank image")
     blind = blanked.mean(blanks[0] > blanks[1])
     others = calls["image_flip clean"], calls["image_null clean"]
-    varied = sample.having(*others)
+    unjudged = "the clean text was not judged beside the edit and the control"
+    varied = sample.having(*others, why_empty=unjudged)
+    moved = (others[0] != clean) * 1.0 - (others[1] != clean)
     over_blind = sample.rate(gedr - np.fmax(GUESSING, blind), -1)
     stats = {
         "vgs": sample.rate(flip - null, -1),
@@ -90,13 +92,9 @@ def _statistics(sample: Sample, calls: Mapping[str, Floats]) -> dict[str, Estima
         if above(over_blind, 0)
         else undefined("the judge is not shown to read the image"),
         "accepts": sample.rate(accepts),
-        "gedr_blank": blanked.rate(blind)
-        if blanked.size
-        else undefined("the judge was shown no blank image"),
+        "gedr_blank": blanked.rate(blind),
         "gedr_over_blind": over_blind,
-        "vgs_clean": varied.rate(varied.mean((others[0] != clean) * 1.0 - (others[1] != clean)), -1)
-        if varied.size
-        else undefined("the clean text was not judged beside the edit and the control"),
+        "vgs_clean": varied.rate(varied.mean(moved), -1),
     }
     return stats | _noise_corrected(sample, gap, flip - null, null)
 

@@ -34,25 +34,19 @@ def study_audit_inputs(study: Study, by: Sequence[str], seed: int) -> AuditInput
     area = pd.cut(probes["changed_area"], [-1, *_AREAS.values()], labels=list(_AREAS))
     probes = probes.assign(area=area, **{"edit and size": probes["edit"] + ", " + probes["size"]})
     splits = ("edit", "size", "edit and size", "area", "source", "split")
-    return AuditInputs(
-        {
-            name: replace(f, facets={**f.facets, **facets}, seed=seed)
-            for name, f in agreements.items()
-        },
-        probes[["group_id", *(s for s in splits if s == "edit" or probes[s].nunique() > 1)]],
-        study.tables["triplets"].set_index("triplet_id"),
-        {
-            task: study.tables[name].set_index(CONTENT[name].id)["group_id"]
-            for task, name in TASKS.items()
-        },
-    )
+    probes = probes[["group_id", *(s for s in splits if s == "edit" or probes[s].nunique() > 1)]]
+    questions = {
+        name: replace(found, facets={**found.facets, **facets}, seed=seed)
+        for name, found in agreements.items()
+    }
+    content = {name: study.tables[name].set_index(table.id) for name, table in CONTENT.items()}
+    groups = {task: content[name]["group_id"] for task, name in TASKS.items()}
+    return AuditInputs(questions, probes, content["triplets"], groups)
 
 
 def _facet(study: Study, agreements: dict[str, QuestionAgreement], name: str) -> pd.Series:
     """A column of the items, or a question, whose mean over the pools is rounded."""
-    ordered = [
-        question for question, found in agreements.items() if found.answers.level != "nominal"
-    ]
+    ordered = [question for question, one in agreements.items() if one.answers.level != "nominal"]
     if name in ordered:
         return agreements[name].means.mean(axis=1).round().add(0).map("{:g}".format)
     columns = [column for column in study.items.columns if column not in ("item_id", "image")]
@@ -63,10 +57,7 @@ def _facet(study: Study, agreements: dict[str, QuestionAgreement], name: str) ->
 
 
 def rated_questions(
-    inputs: Sequence[LoadedInput],
-    options: RatingOptions,
-    scale: Scale | None,
-    seed: int,
+    inputs: Sequence[LoadedInput], options: RatingOptions, scale: Scale | None, seed: int
 ) -> AgreementResult:
     """The agreement in these rating files, or in one file of norms."""
     if not inputs:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from venire.validation.audits.panel import JudgeRun, Panel
-from venire.validation.audits.sample import Sample, undefined
+from venire.validation.audits.sample import Sample
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.audits.tilt import item_deltas
 from venire.validation.stats.bootstrap import quotient
+from venire.validation.stats.estimates import undefined
 from venire.validation.stats.pool_data import Floats, Ints, totals
 
 MIN_MODELS = 2  # of each origin: with one, its origin is just that model
@@ -76,9 +77,8 @@ def audit_origin(panel: Panel) -> Iterator[Row]:
         deltas[f"delta, {first} less {second}"] = delta
         for two in combinations(dict.fromkeys(run.origin for run in runs if run.origin), 2):
             about = {"question": panel.question, "first": first, "second": second}
-            yield _origin_effect(
-                panel, about, sorted(two, key=lambda name: name != first), runs, delta
-            )
+            origins = sorted(two, key=lambda name: name != first)
+            yield _origin_effect(panel, about, origins, runs, delta)
     # With several pools, the tilt is what is to be explained.
     for name, outcome in (deltas or errors).items():
         if not np.isnan(outcome).all():
@@ -95,9 +95,8 @@ def _variance_rows(
     total = before = unexplained()
     entered: list[str] = []
     for factor in _FACTORS:
-        if not np.ptp(observed.factors[factor]) or (
-            factor == "origin" and not all(run.origin for run in runs)
-        ):
+        unknown = factor == "origin" and not all(run.origin for run in runs)
+        if unknown or not np.ptp(observed.factors[factor]):
             continue
         entered.append(factor)
         after = unexplained(*entered)
@@ -118,9 +117,8 @@ def _origin_effect(
         n for n, run in enumerate(runs) if run.origin in origins and np.isfinite(delta[n]).any()
     ]
     runs = [runs[n] for n in kept]
-    flags = np.array(
-        [origin == origins[0] for origin in {r.judge: r.origin for r in runs}.values()]
-    )
+    by_model = {run.judge: run.origin for run in runs}
+    flags = np.array([origin == origins[0] for origin in by_model.values()])
     about = about | {"origin": origins[0], "other": origins[1]}
     models = {"models": int(flags.sum()), "other_models": int((~flags).sum())}
     if min(models.values()) < MIN_MODELS:
@@ -128,9 +126,8 @@ def _origin_effect(
         return ORIGIN.row(about, 0, {"effect": undefined(reason)}, {**models, "p": None})
     observed = _Observations.of(panel, runs, delta[kept])
     model = observed.factors["model"]
-    x, y = (
-        observed.residuals(v, "item", "condition") for v in (flags[model] * 1.0, observed.outcome)
-    )
+    x = observed.residuals(flags[model] * 1.0, "item", "condition")
+    y = observed.residuals(observed.outcome, "item", "condition")
     draws = quotient(observed.total(x * y), observed.total((x * x).round(10)))
     effect = observed.sample.estimate(draws, why="the two origins share no item and condition")
     p, least = _permutation_test(np.bincount(model, y) / np.bincount(model), flags, panel.seed)

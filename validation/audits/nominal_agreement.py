@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples, undefined
+from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats
 
 _UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
@@ -32,8 +32,7 @@ def audit_choices(panel: Panel) -> Iterator[Row]:
                 both = sample.having(run.single[at], pool.mean[at])
                 if both.size or keys == ALL_ITEMS:
                     stats = _matches(both, (run.single[at] == answers[:, None]) * 1.0, votes[:, at])
-                    about = {"question": panel.question, **run.keys, "pool": name, **keys}
-                    yield CHOICES.row(about, both.size, stats)
+                    yield CHOICES.row(panel.about(run, pool=name, **keys), both.size, stats)
 
 
 def _matches(sample: Sample, chosen: Floats, votes: Floats) -> dict[str, Estimate]:

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from venire.validation.agreement.pools import encode
 from venire.validation.agreement.question_agreement import QuestionAgreement
-from venire.validation.audits.sample import Sample, undefined
+from venire.validation.audits.sample import Sample
 from venire.validation.audits.scales import AlignedScores, Scale
 from venire.validation.stats.bootstrap import RESAMPLES, quotient
-from venire.validation.stats.estimates import Estimate
-from venire.validation.stats.pool_data import Floats, Ints, Norms, PoolData, Ratings, totals
+from venire.validation.stats.estimates import Estimate, undefined
+from venire.validation.stats.pool_data import Floats, Ints, Mask, Norms, PoolData, Ratings, totals
 
 MAX_RATERS, MAX_PSEUDO_RATERS = 30, 12
 CROSSED = "variant and category"
@@ -110,6 +111,10 @@ class Panel:
             found[CROSSED] = found["variant"] + ", " + found["category"]
         return found
 
+    def about(self, run: JudgeRun, **keys: str) -> dict[str, str]:
+        """The keys of a row on this question and run."""
+        return {"question": self.question, **run.keys, **keys}
+
     def runs_by(self, facet: str) -> list[JudgeRun]:
         """The finest split is for the main conditions alone: it would double the work."""
         return list(self.main.values()) if facet == CROSSED else self.runs
@@ -147,7 +152,7 @@ def mean_of_draws(draws: Iterable[Floats]) -> Floats:
 
 
 def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
-    norms = data if isinstance(data, Norms) else data.summarised()
+    norms = data.summarised()
     mean, variance, count = np.full(size, np.nan), np.full(size, np.nan), np.zeros(size)
     mean[norms.items], variance[norms.items] = norms.mean, norms.variance
     count[norms.items] = norms.counts
@@ -155,14 +160,13 @@ def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
         return PoolMatrix(mean, count, variance, None, np.zeros((0, size)))
     raters, row = np.unique(data.item if data.rater is None else data.rater, return_inverse=True)
     crossed = len(raters) <= MAX_RATERS and 2 * len(row) >= len(raters) * len(norms.items)
+    kept: Mask = np.ones(len(row), bool)
     if data.rater is None or not crossed:
         # Each item's ratings are assigned at random to pseudo-raters.
         shuffled = np.lexsort((np.random.default_rng(seed).random(len(row)), data.item))
         row[shuffled] = np.arange(len(row)) - np.searchsorted(data.item, data.item)
         # A pseudo-rater whom only a few items fill would weigh as much as a full one.
         kept = row < min(MAX_PSEUDO_RATERS, max(3, int(np.median(norms.counts))))
-    else:
-        kept = np.ones(len(row), bool)
     matrix = np.full((row[kept].max() + 1, size), np.nan)
     matrix[row[kept], data.item[kept]] = data.value[kept]
     return PoolMatrix(mean, count, variance, data, matrix)
@@ -176,14 +180,7 @@ def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> JudgeRun
     samples[nth[nth < 2], at[nth < 2]] = value[nth < 2]
     mean = quotient(totals(at, value, size), np.bincount(at, minlength=size))
     first = rows.iloc[0]
-    origin, language, persona, examples = (
-        None if pd.isna(first[name]) else str(first[name])
-        for name in ("origin", "language", "persona", "examples")
-    )
-    return JudgeRun(
-        *(first["judge"], first["condition"], origin, language, persona, examples),
-        values=mean,
-        single=samples[0],
-        second=samples[1],
-        unmapped=unmapped.get(first["judge"]),
-    )
+    labels = ("judge", "condition", "origin", "language", "persona", "examples")
+    about: dict[str, Any] = {k: None if pd.isna(first[k]) else str(first[k]) for k in labels}
+    why = unmapped.get(about["judge"])
+    return JudgeRun(**about, values=mean, single=samples[0], second=samples[1], unmapped=why)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from venire.tables.judgments import RESPONSES
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.sample import Sample, facet_samples, undefined
+from venire.validation.audits.sample import Sample, facet_samples
 from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate
@@ -87,7 +87,8 @@ def _ranking(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Est
 def _errors(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Estimate]:
     correct, misperceived, _, seen, guess = columns.T
     wrong = misperceived >= correct
-    asked, listed = sample.having(seen), sample.having(seen, guess)
+    unasked = "the judge answered no direct question about the changed fact"
+    asked = sample.having(seen, why_empty=unasked)
     outcomes = {
         "misperception": wrong * (1 - seen),
         "anchoring": wrong * seen,
@@ -97,18 +98,15 @@ def _errors(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Esti
     # The two kinds of error must add up, so all three rest on the same triplets.
     base = asked if asked.size else sample
     stats = {"error": base.rate(_order_balanced_means(base, orders, wrong)[0])}
-    drawn = dict(
-        zip(outcomes, _order_balanced_means(asked, orders, *outcomes.values()), strict=True)
-    )
+    means = _order_balanced_means(asked, orders, *outcomes.values())
+    drawn = dict(zip(outcomes, means, strict=True))
     drawn["sees_fact"] = drawn["anchoring"] + drawn["right_and_seen"]
     drawn["error_when_seen"] = quotient(drawn["anchoring"], drawn["sees_fact"])
-    unasked = undefined("the judge answered no direct question about the changed fact")
-    for name, draws in drawn.items():
-        never = "the judge never answered the direct question rightly"
-        stats[name] = asked.rate(draws, why=never) if asked.size else unasked
-    unlisted = undefined("the direct questions list no choices") if asked.size else unasked
-    stats["guessing"] = listed.estimate(listed.mean(guess)) if listed.size else unlisted
-    return stats
+    never = "the judge never answered the direct question rightly"
+    stats |= {name: asked.rate(draws, why=never) for name, draws in drawn.items()}
+    unlisted = "the direct questions list no choices" if asked.size else unasked
+    listed = asked.having(guess, why_empty=unlisted)
+    return stats | {"guessing": listed.estimate(listed.mean(guess))}
 
 
 def _order_balance(orders: pd.Index) -> str:

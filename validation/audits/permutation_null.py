@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.stats.bootstrap import quotient
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats, Ints
 
 _MIN_PERMUTATIONS, _PER_JUDGE, _MAX_PERMUTATIONS = 200, 500, 20_000
@@ -34,16 +35,16 @@ def null_correlations(judges: Floats, reference: Floats, groups: Ints, seed: int
     given, scores = ~np.isnan(judges[:, kept]) * 1.0, np.nan_to_num(judges[:, kept])
     size = np.maximum(given.sum(axis=1, keepdims=True), 1)
     scores = (scores - scores.sum(axis=1, keepdims=True) / size) * given
-    found = []
+    squares, found = (scores**2).sum(axis=1, keepdims=True), []
     for orders in group_permutations(groups[kept], count, seed):
         permuted = reference[kept][orders].T
-        spread = (given @ permuted**2 - (given @ permuted) ** 2 / size) * (scores**2).sum(axis=1)[
-            :, None
-        ]
+        spread = (given @ permuted**2 - (given @ permuted) ** 2 / size) * squares
         found.append(quotient(scores @ permuted, np.sqrt(np.abs(spread))))
     return np.hstack(found)
 
 
-def p_value(null: Floats, observed: float) -> float:
+def p_value(null: Floats, angle: Estimate) -> float | None:
     """The share of permutations whose angle is as small, counting the real order as one."""
-    return float((1 + np.sum(null <= observed + 1e-9)) / (1 + len(null)))
+    if angle.value is None:
+        return None
+    return float((1 + np.sum(null <= angle.value + 1e-9)) / (1 + len(null)))

@@ -16,24 +16,11 @@ from venire.validation.stats.bootstrap import (
     pearson_draws,
     quotient,
 )
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats, Ints, Mask
 
 ALL_ITEMS = {"by": "", "label": ""}  # the keys of a row that covers all items
 CONSTANT = "the judge or the raters give every item the same answer"
-
-
-def undefined(reason: str) -> Estimate:
-    return Estimate(None, reason=reason)
-
-
-def above(estimate: Estimate, bound: float) -> bool:
-    """Whether the whole confidence interval lies above the bound."""
-    return estimate.low is not None and estimate.low > bound
-
-
-def below(estimate: Estimate, bound: float) -> bool:
-    return estimate.high is not None and estimate.high < bound
 
 
 @dataclass(frozen=True)
@@ -46,17 +33,18 @@ class Sample:
 
     resampler: Resampler
     used: Mask
+    why_empty: str = ""  # the reason that its estimates give if it has no items
 
     @classmethod
     def over(cls, groups: Ints, seed: int) -> Self:
         return cls(Resampler.over(groups, seed), np.ones(len(groups), bool))
 
-    def where(self, wanted: Mask) -> Self:
-        return replace(self, used=self.used & wanted)
+    def where(self, wanted: Mask, why_empty: str = "") -> Self:
+        return replace(self, used=self.used & wanted, why_empty=why_empty)
 
-    def having(self, *columns: Floats) -> Self:
+    def having(self, *columns: Floats, why_empty: str = "") -> Self:
         """The items that have a value in every column."""
-        return self.where(~np.isnan(np.sum(columns, axis=0)))
+        return self.where(~np.isnan(np.sum(columns, axis=0)), why_empty)
 
     @property
     def size(self) -> int:
@@ -96,6 +84,8 @@ class Sample:
         self, draws: Floats, least: float = -np.inf, most: float = np.inf, why: str = CONSTANT
     ) -> Estimate:
         """The estimate from these draws. `why` is the reason if there are items but no value."""
+        if self.why_empty and not self.size:
+            return undefined(self.why_empty)
         if not np.isfinite(draws[0]):
             return undefined(why if self.size >= 3 else "too few items have the answers it needs")
         return replace(self.resampler, groups=self.groups).estimate(draws, least, most)

@@ -105,12 +105,8 @@ def _why_unmappable(
     """
     if stated == scale:
         return None
-    if (
-        guessed
-        and scale not in _CUSTOMARY
-        and 0 <= stated[1] - scale[1] <= 2
-        and stated[0] <= scale[0]
-    ):
+    nearly_stated = 0 <= stated[1] - scale[1] <= 2 and stated[0] <= scale[0]
+    if guessed and scale not in _CUSTOMARY and nearly_stated:
         return (
             f"the raters used {scale[0]:g} to {scale[1]:g}, which may be only part of their "
             "scale: state it with --scale LOW HIGH"

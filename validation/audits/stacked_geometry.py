@@ -8,7 +8,7 @@ import pandas as pd
 from venire.validation.audits.geometry import BASELINE_RATERS, degrees, human_baseline, null_angle
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.permutation_null import group_permutations, p_value
-from venire.validation.audits.sample import CONSTANT, Sample, undefined
+from venire.validation.audits.sample import Sample
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate
@@ -50,11 +50,10 @@ def audit_stacked(panels: Sequence[Panel]) -> Iterator[Row]:
                 rater_angle, judge_angle = (_largest_angle(*three) for three in blocks)
                 held.append((rater_angle, judge_angle))
         stats = _stacked_statistics(sample, scores, means) | human_baseline(sample, held, pools[0])
-        angle, p = stats["angle"].value, None
-        stats["angle_chance"] = undefined(CONSTANT)
-        if angle is not None:
+        null: Floats = np.zeros(0)
+        if stats["angle"].value is not None:
             null = _null_angles(own[0], sample, scores, means)
-            stats["angle_chance"], p = null_angle(null), p_value(null, angle)
+        stats["angle_chance"], p = null_angle(null), p_value(null, stats["angle"])
         extras = {"p": p, "questions": ", ".join(panel.question for panel in own)}
         yield STACKED.row({"judge": judge, "pool": name}, sample.size, stats, extras)
 

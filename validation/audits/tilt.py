@@ -6,10 +6,10 @@ import numpy as np
 
 from venire.validation.audits.against_pools import FOLDS, group_folds
 from venire.validation.audits.panel import JudgeRun, Panel
-from venire.validation.audits.sample import ALL_ITEMS, Sample, above, facet_samples, undefined
+from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import MIN_GROUPS, quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, above, undefined
 from venire.validation.stats.pool_data import Floats, Ints, totals
 from venire.validation.stats.significance import wilcoxon_p
 
@@ -39,8 +39,8 @@ def audit_tilt(panel: Panel) -> Iterator[Row]:
                 deltas = item_deltas(run.values, a, b)[at][shared.used]
                 by_group = totals(shared.resampler.block[shared.used], deltas)
                 p = None if run.unmapped else wilcoxon_p(by_group, MIN_GROUPS, "approx")
-                about = {"question": panel.question, **run.keys, "first": first, "second": second}
-                yield TILT.row(about | keys, shared.size, stats, {"p": p})
+                about = panel.about(run, first=first, second=second, **keys)
+                yield TILT.row(about, shared.size, stats, {"p": p})
 
 
 def item_deltas(judge: Floats, first: Floats, second: Floats) -> Floats:

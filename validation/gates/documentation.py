@@ -1,4 +1,4 @@
-"""The gate on what only the author can know."""
+"""The gate that the spec documents its licence, credits, pools and the card's sections."""
 
 from venire.specs.images import ImageSource
 from venire.specs.photo_probes import PhotoProbes

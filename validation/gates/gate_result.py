@@ -31,12 +31,9 @@ class GateResult:
         """The value as text: a count of offenders, or an estimate."""
         if self.value is None:
             return ""
-        counts = (
-            self.value.value == len(self.offenders)
-            and self.value.low is None
-            and self.threshold == 0
-        )
-        return str(len(self.offenders) if counts else self.value)
+        count = len(self.offenders)
+        is_count = self.threshold == 0 and self.value.low is None and self.value.value == count
+        return str(count if is_count else self.value)
 
     @property
     def label(self) -> str:

@@ -1,7 +1,6 @@
 """Gates on the images: readable, not repeated, and matched within each pair."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations
 
 import pandas as pd
@@ -77,7 +76,7 @@ def duplicates(gate: Duplicates, study: Study) -> GateResult:
 def match_thresholds(spec: Spec) -> MatchThresholds:
     gate = next((gate for gate in spec.gates if isinstance(gate, Matching)), None)
     changes = gate.model_dump(exclude={"check"}, exclude_none=True) if gate else {}
-    return replace(MatchThresholds(), **changes)
+    return MatchThresholds(**changes)
 
 
 def pair_matches(study: Study) -> dict[tuple[str, str], Match | None]:
@@ -127,12 +126,11 @@ def balance(gate: Balance, study: Study) -> Iterator[GateResult]:
             size = gap.value or 0.0
             # Systematic means more than chance, where there are pairs enough to tell.
             by_chance = gap.low is not None and gap.high is not None and gap.low <= 0 <= gap.high
-            chance = (
-                ", which may be chance" if by_chance and abs(size) > gate.max_difference else ""
-            )
+            small = abs(size) <= gate.max_difference
+            chance = ", which may be chance" if by_chance and not small else ""
             yield decided(
                 f"balance/{quality}/{first}/{second}",
-                abs(size) <= gate.max_difference or by_chance,
+                small or by_chance,
                 f"'{first if size >= 0 else second}' is {abs(size):.1%} {more} on average{chance}; "
                 f"the limit is {gate.max_difference:.0%}.",
                 "Raters could follow this in place of the cue. Even it out in the subjects' "
@@ -154,10 +152,8 @@ def review(study: Study) -> GateResult:
 
 
 def _image_measures(study: Study) -> pd.DataFrame:
-    measures = study.tables["measures"]
-    return (
-        measures[measures["other_id"].isna()].set_index("item_id").reindex(study.items["item_id"])
-    )
+    measures = study.tables["measures"].set_index("item_id")
+    return measures[measures["other_id"].isna()].reindex(study.items["item_id"])
 
 
 def _meant_to_match(study: Study) -> pd.DataFrame:

@@ -37,21 +37,22 @@ def reliability(gate: Reliability, study: Study) -> Iterator[GateResult]:
         found = study_agreement(study)[gate.question].pools[pool]
         estimate = found.alpha if gate.statistic == "alpha" else found.consensus
         what = f"{found.level} alpha" if gate.statistic == "alpha" else "reliability of the mean"
-        held = estimate.low if gate.lower_bound else estimate.value
-        if held is None:
+        tested = estimate.low if gate.lower_bound else estimate.value
+        if tested is None:
             why = f"The {what} cannot be held to {gate.min:g}. {sentence(estimate.reason or '')}"
             yield not_run(name, why, ADD_RATINGS, gate.min)
             continue
         needs = "its lower bound needs" if gate.lower_bound else "it needs"
         summary = f"The {what} is {estimate}; {needs} {gate.min:g}."
         fix = _RELIABILITY_FIXES[gate.statistic]
-        yield decided(name, held >= gate.min, summary, fix, estimate, gate.min)
+        yield decided(name, tested >= gate.min, summary, fix, estimate, gate.min)
 
 
 def divergence(gate: Divergence, study: Study) -> Iterator[GateResult]:
     known = {two.pools: two for two in study_agreement(study)[gate.question].between}
     thresholds = thresholds_of(gate)
-    for first, second in combinations([p for p in study.spec.pools if _asks(gate, p)], 2):
+    pools = [pool for pool in study.spec.pools if gate.between is None or pool in gate.between]
+    for first, second in combinations(pools, 2):
         name = f"divergence/{gate.question}/{first}/{second}"
         found = known[first, second]
         if thresholds != question_thresholds(study, gate.question):
@@ -77,13 +78,11 @@ def recognition(gate: Recognition, study: Study) -> Iterator[GateResult]:
     # With a misspelt variant, a pool that always gives one answer would pass on the other.
     unknown = present - set(choices) if choices else {gate.low, gate.high} - present
     for pool in _pools(gate, study):
+        name = f"recognition/{gate.question}/{pool}"
         if unknown:
-            names = join_words(sorted(map(str, unknown)))
-            why = (
-                f"No choice stands for {names}." if choices else f"No item has the variant {names}."
-            )
+            lacks = "No choice stands for" if choices else "No item has the variant"
             fix = f"Use the items' own variants: {join_words(sorted(present))}."
-            yield not_run(f"recognition/{gate.question}/{pool}", why, fix, gate.min)
+            yield not_run(name, f"{lacks} {join_words(sorted(map(str, unknown)))}.", fix, gate.min)
             continue
         if choices:
             right = _clear_choices(gate.question, pool, variants, study)
@@ -92,34 +91,21 @@ def recognition(gate: Recognition, study: Study) -> Iterator[GateResult]:
             intended = variants.map({gate.low: -1.0, gate.high: 1.0}).dropna()
             side, intended = side.align(intended, join="inner")
             right = side == intended
-        yield _enough_items(
-            f"recognition/{gate.question}/{pool}",
-            right,
-            gate.min,
-            "are placed with the intended variant",
-            "Make the cue clearer in the items listed, or exclude their groups.",
-            study,
-        )
+        claim = "are placed with the intended variant"
+        fix = "Make the cue clearer in the items listed, or exclude their groups."
+        yield _enough_items(name, right, gate.min, claim, fix, study)
 
 
 def subjectivity(gate: Subjectivity, study: Study) -> Iterator[GateResult]:
     for pool in _pools(gate, study):
-        yield _enough_items(
-            f"subjectivity/{gate.question}/{pool}",
-            _sides(gate.question, pool, study) == (-1 if gate.subjective == "low" else 1),
-            gate.min,
-            "are rated a matter of opinion",
-            "Reword the prompts of the items listed, so that they ask for a judgement.",
-            study,
-        )
+        name = f"subjectivity/{gate.question}/{pool}"
+        right = _sides(gate.question, pool, study) == (-1 if gate.subjective == "low" else 1)
+        fix = "Reword the prompts of the items listed, so that they ask for a judgement."
+        yield _enough_items(name, right, gate.min, "are rated a matter of opinion", fix, study)
 
 
 def _pools(gate: PoolGate, study: Study) -> list[str]:
     return [gate.pool] if gate.pool else list(study.spec.pools)
-
-
-def _asks(gate: Divergence, pool: str) -> bool:
-    return gate.between is None or pool in gate.between
 
 
 def _sides(question: str, pool: str, study: Study) -> pd.Series:
@@ -149,6 +135,5 @@ def _enough_items(
         return not_run(name, why, ADD_RATINGS, least)
     share = proportion_interval(right, study.column("group_id"))
     summary = f"{right.sum():,} of {pluralize(len(right), 'item')} {claim}; it needs {least:.0%}."
-    return decided(
-        name, bool(right.mean() >= least), summary, fix, share, least, right.index[~right]
-    )
+    passed = bool(right.mean() >= least)
+    return decided(name, passed, summary, fix, share, least, right.index[~right])

@@ -43,18 +43,15 @@ def _gates() -> list[Gate]:
 
 
 def _gates_with_settings(study: Study) -> Iterator[GateResult]:
-    for gate in [*_integrity_gates(study), *study.spec.gates]:
-        yield from _run(gate, study)
-
-
-def _integrity_gates(study: Study) -> list[settings.GateSpec]:
-    """Those that take settings, with their defaults unless the spec lists them."""
+    """The always-on ones that the spec does not list, with their defaults; then the spec's."""
     always: list[settings.GateSpec] = [settings.Duplicates(check="duplicates")]
     if study.must_match:
         always += [settings.Matching(check="match"), settings.Balance(check="balance")]
     always.append(settings.Coverage(check="coverage"))
     listed = {gate.check for gate in study.spec.gates}
-    return [gate for gate in always if len(study.items) and gate.check not in listed]
+    defaults = [gate for gate in always if len(study.items) and gate.check not in listed]
+    for gate in [*defaults, *study.spec.gates]:
+        yield from _run(gate, study)
 
 
 def _run(gate: settings.GateSpec, study: Study) -> Iterator[GateResult]:

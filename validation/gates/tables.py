@@ -35,16 +35,12 @@ def _contradictions(study: Study) -> Iterator[str]:
         answers = study.tables[name]
         rightful = with_rating_status(spec, study.items, answers, set(spec.exclude.items))
         if wrong := int((rightful["status"] != answers["status"]).sum()):
-            yield (
-                f"{name}.status: {pluralize(wrong, 'row')} with another status than the spec gives"
-            )
+            rows = pluralize(wrong, "row")
+            yield f"{name}.status: {rows} with another status than the spec gives"
         counting = answers[answers["status"].eq("ok")]
         for question, settings in spec.questions.items():
-            if (
-                not counting[column][counting["question"].eq(question)]
-                .between(*settings.span)
-                .all()
-            ):
+            given = counting.loc[counting["question"].eq(question), column]
+            if not given.between(*settings.span).all():
                 yield f"{name}.{column}: answers to '{question}' lie outside its scale"
     if study.ratings.duplicated(["item_id", "question", "pool", "rater"]).any():
         yield "ratings: a rater counts twice on one item"
@@ -88,15 +84,9 @@ def held(study: Study) -> Iterator[GateResult]:
     outcomes = study.tables["outcomes"]
     ids = set(outcomes.loc[outcomes["stage"].eq("held"), "id"]) & set(study.items["item_id"])
     if ids:
-        yield decided(
-            "held",
-            False,
-            f"The spec has moved on from {pluralize(len(ids), 'rated image')}.",
-            "Undo the edit, or list them under `replace:`; then build.",
-            Estimate(float(len(ids))),
-            0,
-            ids,
-        )
+        faulty = f"The spec has moved on from {pluralize(len(ids), 'rated image')}."
+        fix = "Undo the edit, or list them under `replace:`; then build."
+        yield none_allowed("held", ids, "", faulty, fix)
 
 
 def splits(study: Study) -> Iterator[GateResult]:
@@ -144,9 +134,7 @@ def coverage(gate: Coverage, study: Study) -> Iterator[GateResult]:
             continue
         keys = ["item_id", "question"]
         counts = ratings.groupby(keys).size().add(norms.groupby(keys)["n"].sum(), fill_value=0)
-        grid = counts.unstack().reindex(
-            index=study.items["item_id"], columns=list(study.spec.questions)
-        )
+        grid = counts.unstack().reindex(study.items["item_id"], columns=list(study.spec.questions))
         enough = grid.ge(least)
         covered = enough.all(axis=1)
         short = [str(question) for question in enough.columns[~enough.all()]]

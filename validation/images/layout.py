@@ -7,12 +7,23 @@ the directions of the edges agree there than elsewhere. The layouts match when a
 
 from functools import lru_cache
 from math import hypot, log, sqrt
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
-from scipy import fft
+from scipy import fft, ndimage
 
-from venire.validation.images.edges import COARSE, FINE, Edges, Plane, normalize
+Plane = NDArray[np.float32]
+ComplexPlane = NDArray[np.complex64]
+Values = TypeVar("Values", Plane, ComplexPlane)
+
+# Cells across the frame. The coarse grid forgives parts that were redrawn a little out of place.
+FINE, COARSE = 64, 32
+# Empty room around the frame, so that a shifted image does not wrap around at once.
+_PADDING = 1.25
+# The gradient, in levels a pixel, below which an edge fades out as noise.
+_NOISE = 3.0
 
 # From a half to double, in steps of one coarse cell on each side of the frame.
 _SHARES = [cells / COARSE for cells in range(COARSE // 2, COARSE, 2)]
@@ -25,15 +36,72 @@ _FAR_ZOOM = log(1.14)
 _SAME_FOOTPRINT = 0.9
 
 
+class _EdgeField:
+    """An image's edge orientation field, which ignores colour, contrast and polarity."""
+
+    def __init__(self, image: Image.Image) -> None:
+        self.image = image.resize((2 * FINE, 2 * FINE), reducing_gap=2)  # stretched to a square
+        self._spectra: dict[tuple[int, int, int], ComplexPlane] = {}
+
+    def spectrum(self, cells: int, width: float, height: float) -> ComplexPlane:
+        """The spectrum of the edge directions, with the image centred on this share of a frame."""
+        # Even counts, so that images of any size have the same centre.
+        columns, rows = (2 * max(1, round(cells * share / 2)) for share in (width, height))
+        key = (cells, columns, rows)
+        if key not in self._spectra:
+            self._spectra[key] = _whitened(self._directions(columns, rows), cells)
+        return self._spectra[key]
+
+    def footprint(self) -> Plane:
+        """A blurred map of where the detail is, standardized to mean 0 and variance 1."""
+        strength = np.sqrt(self._gradients(FINE, FINE)[1])
+        detail = ndimage.gaussian_filter(strength / (strength + 2 * _NOISE), FINE / 16)
+        return _normalize(np.asarray(detail - detail.mean(), np.float32))
+
+    def _directions(self, columns: int, rows: int) -> ComplexPlane:
+        """Contrast-normalized directions: faint edges count like bold ones, even grain as none."""
+        direction, energy = self._gradients(columns, rows)
+        direction /= energy + ndimage.uniform_filter(energy, 7) + _NOISE**2
+        direction -= ndimage.uniform_filter(direction, 15)
+        return direction
+
+    def _gradients(self, columns: int, rows: int) -> tuple[ComplexPlane, Plane]:
+        """Each cell's direction and energy. The angle is doubled, so that polarity is lost."""
+        small = self.image.resize((2 * columns, 2 * rows))
+        channels = np.array([np.asarray(channel) for channel in small.split()], np.float32)
+        down, across = np.gradient(channels, axis=(1, 2))
+        sums = np.stack([(across * across).sum(0), (down * down).sum(0), (across * down).sum(0)])
+        sums = sums[:, ::2] + sums[:, 1::2]
+        xx, yy, xy = (sums[:, :, ::2] + sums[:, :, 1::2]) / 4
+        return xx - yy + 2j * xy, xx + yy
+
+
+def _normalize(values: Values) -> Values:
+    """Scaled to a mean square of 1. Zeros stay zeros."""
+    scaled: Values = values / (np.sqrt(np.square(np.abs(values)).mean()) + 1e-12)
+    return scaled
+
+
+def _whitened(directions: ComplexPlane, cells: int) -> ComplexPlane:
+    """A centred spectrum, flattened so that horizons, frames and grids cannot outvote the rest."""
+    side = round(cells * _PADDING)
+    frame = np.zeros((side, side), np.complex64)
+    top, left = ((side - length) // 2 for length in directions.shape)
+    frame[top : side - top, left : side - left] = directions
+    spectrum = fft.fftshift(fft.fft2(frame))
+    envelope = np.sqrt(ndimage.gaussian_filter(np.abs(spectrum) ** 2, 1, mode="wrap", radius=2))
+    return np.asarray(spectrum / (envelope + 0.3 * envelope.mean() + 1e-6), np.complex64)
+
+
 def layout_score(a: Image.Image, b: Image.Image) -> float:
     """From 0 to 1; above one half, the two images share their composition."""
-    first, second = Edges(a), Edges(b)
+    first, second = _EdgeField(a), _EdgeField(b)
     zooms = [(zoom, zoom) for zoom in _ZOOMS]
     if (aspect := a.width * b.height / (a.height * b.width)) != 1:
         # The frame may have been trimmed to its new shape, and not stretched.
         zooms += [(aspect, 1), (1, 1 / aspect)]
     z = np.stack([_agreement(first, second, *zoom) for zoom in zooms])
-    mirrors = (Edges(turn(second.image)) for turn in (ImageOps.mirror, ImageOps.flip))
+    mirrors = (_EdgeField(turn(second.image)) for turn in (ImageOps.mirror, ImageOps.flip))
     best = max(_CHANCE_Z, z.max(), *(_agreement(first, each, 1, 1).max() for each in mirrors))
 
     sure = z**3 / (z**3 + _CHANCE_Z**3)
@@ -44,10 +112,10 @@ def layout_score(a: Image.Image, b: Image.Image) -> float:
     return float(max(lone, (sure * near * unrivalled).max()))
 
 
-def _agreement(a: Edges, b: Edges, zoom_x: float, zoom_y: float) -> Plane:
+def _agreement(a: _EdgeField, b: _EdgeField, zoom_x: float, zoom_y: float) -> Plane:
     """The z score of every shift, with no shift at the centre. Above zoom 1, `b` is the closer."""
     fine, coarse = (
-        normalize(
+        _normalize(
             a.spectrum(cells, min(1, zoom_x), min(1, zoom_y))
             * b.spectrum(cells, min(1, 1 / zoom_x), min(1, 1 / zoom_y)).conj()
         )
@@ -56,7 +124,7 @@ def _agreement(a: Edges, b: Edges, zoom_x: float, zoom_y: float) -> Plane:
     margin = (len(fine) - len(coarse)) // 2
     fine[margin:-margin, margin:-margin] += coarse
     correlation = fft.fftshift(fft.ifft2(fft.ifftshift(fine)).real)
-    return normalize(np.asarray(correlation, np.float32)).clip(min=0)
+    return _normalize(np.asarray(correlation, np.float32)).clip(min=0)
 
 
 @lru_cache(maxsize=2 * len(_ZOOMS))
@@ -68,7 +136,7 @@ def _nearness(side: int, zoom_x: float, zoom_y: float) -> Plane:
     return np.asarray(1 / (1 + distance * distance * distance), np.float32)
 
 
-def _footprint_score(a: Edges, b: Edges) -> float:
+def _footprint_score(a: _EdgeField, b: _EdgeField) -> float:
     first, second = a.footprint(), b.footprint()
     # One minus their correlation, except that two empty images agree.
     mismatch = float(np.square(first - second).mean()) / 2

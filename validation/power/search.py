@@ -129,9 +129,8 @@ def _try_design(
 
 def _gates(pools: list[Ratings], level: Level, targets: Targets, seed: int) -> dict[str, bool]:
     group = pools[0].items
-    resampler, coding = Resampler.over(group, seed), AnswerCoding()
-    if level == "nominal":
-        coding = AnswerCoding.nominal(np.concatenate([pool.value for pool in pools]), len(group))
+    resampler = Resampler.over(group, seed)
+    coding = AnswerCoding.of(level, np.concatenate([pool.value for pool in pools]), len(group))
 
     def reaches(estimate: Estimate, least: float) -> bool:
         statistic = estimate.low if targets.lower_bound else estimate.value

@@ -6,7 +6,7 @@ import numpy as np
 
 from venire.validation.stats.bootstrap import Resampler, quotient
 from venire.validation.stats.distances import distance_sums
-from venire.validation.stats.estimates import Estimate, Level
+from venire.validation.stats.estimates import Estimate, Level, undefined
 from venire.validation.stats.pool_data import Floats, Norms, PoolData, Ratings, totals, varies
 
 
@@ -42,7 +42,7 @@ class Disagreement:
 def alpha(pool: PoolData, level: Level, resampler: Resampler) -> Estimate:
     """Alpha with its confidence interval, for a pool whose items all have two or more ratings."""
     if reason := why_undefined(pool, level):
-        return Estimate(None, reason=reason)
+        return undefined(reason)
     terms = _norm_terms(pool) if isinstance(pool, Norms) else _rating_terms(pool, level)
     observed, expected = resampler.means(*terms)
     size = pool.counts.sum()

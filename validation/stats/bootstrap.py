@@ -12,7 +12,7 @@ from math import sqrt
 
 import numpy as np
 
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats, Ints, renumber, totals
 
 RESAMPLES = 1000
@@ -49,7 +49,7 @@ class Resampler:
     def correlation(self, x: Floats, y: Floats) -> Estimate:
         """Pearson's r of two terms."""
         if len(x) < 3 or min(np.ptp(x), np.ptp(y)) < 1e-9:
-            return Estimate(None, reason="there are too few items, or they do not vary")
+            return undefined("there are too few items, or they do not vary")
         matrix = covariance_draws(self.means, [x - x.mean(), y - y.mean()], denoise=False)
         return self.estimate(pearson_draws(matrix))
 

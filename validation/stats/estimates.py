@@ -24,6 +24,19 @@ class Estimate:
         return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
 
 
+def undefined(reason: str) -> Estimate:
+    return Estimate(None, reason=reason)
+
+
+def above(estimate: Estimate, bound: float) -> bool:
+    """Whether the whole confidence interval lies above the bound."""
+    return estimate.low is not None and estimate.low > bound
+
+
+def below(estimate: Estimate, bound: float) -> bool:
+    return estimate.high is not None and estimate.high < bound
+
+
 @dataclass(frozen=True)
 class Thresholds:
     """The settings of the verdict on two pools."""

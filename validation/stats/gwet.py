@@ -6,7 +6,7 @@ import numpy as np
 
 from venire.validation.stats.bootstrap import Resampler, quotient
 from venire.validation.stats.distances import custom_distance_sums, distance_sums, ratio_distance
-from venire.validation.stats.estimates import Estimate, Level
+from venire.validation.stats.estimates import Estimate, Level, undefined
 from venire.validation.stats.pool_data import Floats, Ratings, totals
 
 MAX_STEPS = 101  # an ordered scale with more is taken as continuous
@@ -34,11 +34,11 @@ def gwet_ac(
     answers, code = ratings.coded
     steps = _steps(answers, scale)
     if len(steps) < 2:
-        return Estimate(None, reason="only one answer occurs, and the scale is not known")
+        return undefined("only one answer occurs, and the scale is not known")
     if level != "nominal" and len(steps) > MAX_STEPS:
-        return Estimate(None, reason=f"it needs a scale of at most {MAX_STEPS} steps")
+        return undefined(f"it needs a scale of at most {MAX_STEPS} steps")
     if level == "ratio" and steps[0] < 0:
-        return Estimate(None, reason="the ratio level allows no negative answers")
+        return undefined("the ratio level allows no negative answers")
     if level == "nominal":
         agreed, weight = _equal_pairs(pairable), float(len(steps))
     else:

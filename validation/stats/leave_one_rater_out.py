@@ -37,11 +37,7 @@ def r_with_others(ratings: Ratings, raters: int, level: Level) -> Floats:
     rater = ratings.rater
     assert rater is not None
     count = np.bincount(rater, minlength=raters)
-    coding = (
-        AnswerCoding.nominal(ratings.value, len(ratings.items))
-        if level == "nominal"
-        else AnswerCoding()
-    )
+    coding = AnswerCoding.of(level, ratings.value, len(ratings.items))
     if coding.why_unusable:
         return np.full(raters, np.nan)
     sums, epsilon = np.zeros((3, raters)), 0.0
@@ -61,21 +57,17 @@ def _by_subtraction(ratings: Ratings, raters: int, level: Level) -> Floats:
     assert rater is not None
     apart, size = Disagreement.of(ratings, level), ratings.counts[ratings.row]
     own = distance_sums(ratings.row, code, apart.points, level)
-    within, observed, expected = (
-        ratings.per_item(own)[ratings.row],
-        apart.observed.sum(),
-        apart.expected,
-    )
+    within = ratings.per_item(own)[ratings.row]
     lost = within / (size - 1) - (size > 2) * (within - 2 * own) / np.maximum(size - 2, 1)
     # An item with two ratings loses both, since the other has nothing left to pair with.
     twos = np.flatnonzero(size == 2)
     gone = np.concatenate([np.arange(len(code)), twos.reshape(-1, 2)[:, ::-1].ravel()])
     owner = np.concatenate([rater, rater[twos]])
     chance = 2 * apart.overall[code[gone]] - distance_sums(owner, code[gone], apart.points, level)
-    observed_left = observed - totals(rater, lost, raters)
+    observed_left = apart.observed.sum() - totals(rater, lost, raters)
     if level == "ordinal":
         observed_left -= totals(owner, rank_influence(ratings, apart)[code[gone]], raters)
-    expected_left = expected - totals(owner, chance, raters)
-    expected_left[expected_left < 1e-9 * expected] = 0
+    expected_left = apart.expected - totals(owner, chance, raters)
+    expected_left[expected_left < 1e-9 * apart.expected] = 0
     left = len(code) - np.bincount(owner, minlength=raters)
     return 1 - (left - 1) * quotient(observed_left, expected_left)

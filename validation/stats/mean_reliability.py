@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from venire.validation.stats.bootstrap import Resampler, quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, Level, undefined
 from venire.validation.stats.pool_data import (
     Floats,
     Norms,
@@ -35,7 +35,9 @@ class AnswerCoding:
     merged_share: float = 0
 
     @classmethod
-    def nominal(cls, values: Floats, items: int) -> "AnswerCoding":
+    def of(cls, level: Level, values: Floats, items: int) -> "AnswerCoding":
+        if level != "nominal":
+            return cls()
         answers, counts = np.unique(values, return_counts=True)
         most = int(np.clip(MAX_SHARES // max(items, 1), *ANSWER_LIMITS))
         if len(answers) <= 2:
@@ -100,7 +102,7 @@ class ItemMeans:
 def mean_reliability(means: ItemMeans, resampler: Resampler) -> Estimate:
     """ICC(k), the key `consensus`: the share of the item means' variance that is not noise."""
     if not varies(means.mean):
-        return Estimate(None, reason="every item has the same mean")
+        return undefined("every item has the same mean")
     noise, spread = resampler.means(means.noise, means.spread)
     return resampler.estimate(np.nan_to_num(1 - quotient(noise, spread)), 0, 1)
 

@@ -1,15 +1,24 @@
 """The statistics that compare two pools, over the items that both rated at least twice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
 
 import numpy as np
 
-from venire.validation.stats.bootstrap import Resampler, quotient
-from venire.validation.stats.estimates import Estimate, Thresholds
+from venire.validation.stats.bootstrap import MIN_GROUPS, Resampler, quotient, too_few_groups
+from venire.validation.stats.estimates import Estimate, Thresholds, below, undefined
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
-from venire.validation.stats.mean_shift import mean_shift
-from venire.validation.stats.pool_data import Floats, Ints, PoolData, Ratings, varies
+from venire.validation.stats.pool_data import (
+    Floats,
+    Ints,
+    PoolData,
+    Ratings,
+    renumber,
+    totals,
+    varies,
+)
 from venire.validation.stats.rater_permutation import SPLITS, PermutationTest, permute_raters
 
 
@@ -45,7 +54,7 @@ class PoolContrast:
     @cached_property
     def r(self) -> Estimate:
         if not all(varies(means.mean) for means in self.means):
-            return Estimate(None, reason="in one pool every item has the same mean")
+            return undefined("in one pool every item has the same mean")
         shared, first, second, _, _ = self._moments
         return self.resampler.estimate(quotient(shared, np.sqrt(first * second)), -1, 1)
 
@@ -53,7 +62,7 @@ class PoolContrast:
     def r_corrected(self) -> Estimate:
         """The disattenuated correlation: r corrected for the noise in both pools' means."""
         if not all(self.reliable):
-            return Estimate(None, reason="a pool's mean is too unreliable to correct for")
+            return undefined("a pool's mean is too unreliable to correct for")
         shared, first, second, first_noise, second_noise = self._moments
         signal = np.maximum(first - first_noise, 0) * np.maximum(second - second_noise, 0)
         corrected = quotient(shared, np.sqrt(signal))
@@ -71,8 +80,8 @@ class PoolContrast:
     @cached_property
     def shift(self) -> tuple[Estimate, float | None]:
         if self.coding.width > 1:
-            return Estimate(None, reason="the answers have no order, so none is higher"), None
-        return mean_shift(*self.means, self.group)
+            return undefined("the answers have no order, so none is higher"), None
+        return _mean_shift(*self.means, self.group)
 
     @cached_property
     def permutation(self) -> PermutationTest | None:
@@ -86,8 +95,7 @@ class PoolContrast:
 
     @property
     def r_is_low(self) -> bool:
-        high = self.r_corrected.high
-        return high is not None and high < self.thresholds.max_r
+        return below(self.r_corrected, self.thresholds.max_r)
 
     @property
     def orders_differ(self) -> bool:
@@ -96,14 +104,14 @@ class PoolContrast:
     @property
     def divergent(self) -> bool:
         """The orders differ, and no ceiling or floor explains it."""
-        if not self.orders_differ or self.r_corrected.high is None:
+        if not self.orders_differ:
             return False
         if self.coding.width > 1:
             return True
         # A ceiling bends the relation between two pools and so lowers r, but keeps the order.
         # Hence r is held against what these same item means would give in perfect order.
         reachable = np.corrcoef([np.sort(means.mean[:, 0]) for means in self.means])[0, 1]
-        return bool(self.r_corrected.high < self.thresholds.max_r * reachable)
+        return below(self.r_corrected, self.thresholds.max_r * float(reachable))
 
     @property
     def gaps(self) -> Floats:
@@ -117,3 +125,39 @@ class PoolContrast:
         products = (first.mean - first.mean.mean(axis=0)) * (second.mean - second.mean.mean(axis=0))
         shared = products.sum(axis=1) * items / (items - 1)
         return self.resampler.means(shared, first.spread, second.spread, first.noise, second.noise)
+
+
+def _mean_shift(first: ItemMeans, second: ItemMeans, group: Ints) -> tuple[Estimate, float | None]:
+    """The difference of the means and its two-sided p, with raters and items as random effects."""
+    from scipy.special import stdtr, stdtrit
+
+    gaps = (first.mean - second.mean)[:, 0]
+    shift = float(gaps.mean())
+    sums = totals(renumber(group)[1], gaps - shift)
+    items, groups = len(gaps), len(sums)
+    if groups < MIN_GROUPS:
+        return Estimate(shift, reason=too_few_groups(groups)), None
+    clustered = float(sums @ sums) * groups / (groups - 1) / items
+    # The pools' own terms already hold the noise of single answers.
+    from_items = max(0, clustered - float(first.noise.mean() + second.noise.mean())) / items
+    from_raters = first.level_variance + second.level_variance
+    variance = from_raters + from_items
+    if variance == 0:
+        return Estimate(shift, shift, shift), float(shift == 0)
+    dfs = first.level_df, second.level_df
+    # A small pool whose raters happen to be alike must not borrow the large pool's degrees of
+    # freedom, so they are capped at what equally varied raters would give.
+    raters_df = min(
+        _satterthwaite((first.level_variance, second.level_variance), dfs),
+        _satterthwaite([1 / (df + 1) for df in dfs], dfs),
+    )
+    df = _satterthwaite((from_raters, from_items), (raters_df, groups - 1))
+    margin = float(stdtrit(df, 0.975)) * sqrt(variance)
+    p = 2 * float(stdtr(df, -abs(shift) / sqrt(variance)))
+    return Estimate(shift, shift - margin, shift + margin), p
+
+
+def _satterthwaite(variances: Sequence[float], dfs: Sequence[float]) -> float:
+    if not (total := sum(variances)):
+        return min(dfs)
+    return 1 / sum((part / total) ** 2 / df for part, df in zip(variances, dfs, strict=True))

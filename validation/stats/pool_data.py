@@ -96,6 +96,9 @@ class Norms:
     def pairable(self) -> "Norms":
         return self.of_items((self.counts > 1) & np.isfinite(self.variance))
 
+    def summarised(self) -> "Norms":
+        return self
+
 
 PoolData: TypeAlias = Ratings | Norms
 

@@ -23,8 +23,7 @@ def simulate_ratings(
     truth = np.asarray(scores, dtype=float)
     leniency = rng.normal(0, leniency_sd, (raters, 1))
     latent = truth + leniency + rng.normal(0, noise, (raters, len(truth)))
-    answers: NDArray[np.int64] = np.clip(np.rint(latent), *scale).astype(np.int64)
-    return answers
+    return np.asarray(np.clip(np.rint(latent), *scale), np.int64)
 
 
 def simulate_choices(

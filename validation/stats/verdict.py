@@ -5,7 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from venire.validation.stats.bootstrap import MIN_GROUPS, Resampler
-from venire.validation.stats.estimates import Comparison, Estimate, Level, Thresholds, Verdict
+from venire.validation.stats.estimates import (
+    Comparison,
+    Estimate,
+    Level,
+    Thresholds,
+    Verdict,
+    undefined,
+)
 from venire.validation.stats.mean_reliability import AnswerCoding
 from venire.validation.stats.pool_contrast import PoolContrast
 from venire.validation.stats.pool_data import Ints, Norms, PoolData, Ratings
@@ -33,9 +40,9 @@ def compare(
     second = second.of_items(np.isin(second.items, first.items))
     items = len(first.items)
     seen = np.concatenate([p.mean if isinstance(p, Norms) else p.value for p in pools])
-    coding = AnswerCoding.nominal(seen, items) if level == "nominal" else AnswerCoding()
+    coding = AnswerCoding.of(level, seen, items)
     if reason := _why_incomparable(names, pools, items, level) or coding.why_unusable:
-        nothing = Estimate(None, reason=reason)
+        nothing = undefined(reason)
         why = f"The pools cannot be compared: {reason}."
         r, shift, gap = (level != "nominal" and _uncorrected(pools, group, seed)) or (nothing,) * 3
         return Comparison(names, r, nothing, shift, gap, None, "inconclusive", why, items)
@@ -64,7 +71,7 @@ def _uncorrected(
     pools: tuple[PoolData, PoolData], group: Ints, seed: int
 ) -> tuple[Estimate, ...] | None:
     """r, shift and gap, which need no second rating: one expert against a crowd has them too."""
-    first, second = (pool if isinstance(pool, Norms) else pool.summarised() for pool in pools)
+    first, second = (pool.summarised() for pool in pools)
     items, here, there = np.intersect1d(first.items, second.items, return_indices=True)
     if len(items) < MIN_ITEMS:
         return None

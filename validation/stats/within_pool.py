@@ -4,7 +4,13 @@ import numpy as np
 
 from venire.validation.stats.alpha import alpha
 from venire.validation.stats.bootstrap import Resampler
-from venire.validation.stats.estimates import Estimate, Level, PoolAgreement
+from venire.validation.stats.estimates import (
+    Estimate,
+    Level,
+    PoolAgreement,
+    below,
+    undefined,
+)
 from venire.validation.stats.gwet import MAX_STEPS, gwet_ac, raw_agreement
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
 from venire.validation.stats.pool_data import Ints, Norms, PoolData, Ratings, renumber
@@ -22,7 +28,7 @@ def describe_pool(
     if isinstance(pool, Ratings) and pool.rater is not None:
         raters = len(renumber(pool.rater)[0])
     used: Level = "interval" if isinstance(pool, Norms) else level
-    single = mean = equal = ac = Estimate(None, reason=_why_undefined(pool, pairable, raters))
+    single = mean = equal = ac = undefined(_why_undefined(pool, pairable, raters))
     notes = []
     if len(pairable.items) >= 2:
         resampler = Resampler.over(group[pairable.items], seed)
@@ -30,13 +36,12 @@ def describe_pool(
         if isinstance(pool, Ratings) and isinstance(pairable, Ratings):
             equal = raw_agreement(pairable, resampler)
             ac = gwet_ac(pool, pairable, level, scale, resampler)
-            if level == "nominal":
-                coding = AnswerCoding.nominal(pairable.value, len(pairable.items))
+            coding = AnswerCoding.of(level, pairable.value, len(pairable.items))
         else:
-            equal = ac = Estimate(None, reason="it needs single ratings, and these are summaries")
+            equal = ac = undefined("it needs single ratings, and these are summaries")
         single = alpha(pairable, used, resampler)
         if coding.why_unusable:
-            mean = Estimate(None, reason=coding.why_unusable)
+            mean = undefined(coding.why_unusable)
         else:
             mean = mean_reliability(ItemMeans.of(pairable, coding), resampler)
         notes = _explanations(pairable, single, mean, equal) + coding.notes
@@ -83,7 +88,7 @@ def _explanations(pool: PoolData, single: Estimate, mean: Estimate, equal: Estim
                 f"There are {len(counts):,} different answers, and raw agreement counts only "
                 "exact matches."
             )
-    if single.high is not None and single.high < 0:
+    if below(single, 0):
         notes.append(
             "Alpha is below 0: raters disagree more than chance would. Look for a rater who "
             "reversed the scale, or for raters who keep to different parts of it."

@@ -11,7 +11,7 @@ from venire.specs.probes import Probes
 from venire.validation.gates.gate_result import GateResult, none_allowed
 from venire.validation.gates.probes.answers import final_answer
 
-_CHANCE = 0.01
+_SIGNIFICANCE = 0.01
 _MOST_ONE_WAY = 2 / 3  # of the edits that raise or lower a number; a fair share is a half
 _ROWS, _COLUMNS = ("top", "middle", "bottom"), ("left", "centre", "right")
 
@@ -94,7 +94,7 @@ def _overused(column: pd.Series, groups: pd.Series, most: float) -> str | None:
     counts = (1 / groups.map(groups.value_counts())).groupby(column).sum()
     count, total = float(counts.max()), groups.nunique()
     as_many_by_chance = special.betainc(count, total - count + 1, most)
-    if count <= most * total or as_many_by_chance > _CHANCE:
+    if count <= most * total or as_many_by_chance > _SIGNIFICANCE:
         return None
     return f"'{counts.idxmax()}' for {count / total:.0%} of the images"
 

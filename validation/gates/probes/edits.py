@@ -10,21 +10,24 @@ from venire.validation.gates.gate_result import GateResult, none_allowed
 
 
 def edit_gates(probes: pd.DataFrame, settings: Probes) -> Iterator[GateResult]:
-    """Each names what is sound, so that a probe without its measure fails."""
+    """Each gate states what passes, so that a probe with a missing measure fails."""
+
+    def all_of(gate: str, sound: pd.Series, clean: str, whose: str, fix: str) -> GateResult:
+        ids = probes.loc[~sound, "probe_id"]
+        return none_allowed(gate, ids, clean, f"{pluralize(len(ids), 'probe')} {whose}.", fix)
+
     area, distance = settings.min_changed_area, settings.min_colour_distance
     changed = probes["image_flip"].ne(probes["image"])
     boxed = [_is_box(*row) for row in probes[["box", "width", "height"]].itertuples(index=False)]
-    yield _all_of(
+    yield all_of(
         "probes/region",
-        probes,
         changed & probes["changed_outside"].eq(0) & pd.Series(boxed, probes.index),
         "Every edit changed its box, and no pixel outside it.",
         "whose edit changed nothing, or something outside its box",
         "Correct their boxes, or exclude them.",
     )
-    yield _all_of(
+    yield all_of(
         "probes/visible",
-        probes,
         probes["changed_area"].gt(0)
         & probes["changed_area"].ge(area)
         & probes["colour_distance"].ge(distance),
@@ -36,9 +39,8 @@ def edit_gates(probes: pd.DataFrame, settings: Probes) -> Iterator[GateResult]:
         "`probes.min_colour_distance`.",
     )
     most = settings.max_control_distance
-    yield _all_of(
+    yield all_of(
         "probes/control",
-        probes,
         probes["image_null"].ne(probes["image"])
         & probes["image_null"].ne(probes["image_flip"])
         & probes["control_distance"].le(most),
@@ -48,9 +50,8 @@ def edit_gates(probes: pd.DataFrame, settings: Probes) -> Iterator[GateResult]:
         "Look at them in reports/review.html. Exclude them, or raise "
         "`probes.max_control_distance` if their content is unchanged.",
     )
-    yield _all_of(
+    yield all_of(
         "probes/traces",
-        probes,
         probes["value"].ne(probes["injected"])
         & probes["clean"].ne(probes["corrupted"])
         & _states(probes, "clean", "value")
@@ -58,15 +59,6 @@ def edit_gates(probes: pd.DataFrame, settings: Probes) -> Iterator[GateResult]:
         "Every clean trace states the true value, and every corrupted one another.",
         "whose traces do not state two different values",
         "Give them an injected value that is not the true one, or exclude them.",
-    )
-
-
-def _all_of(
-    gate: str, probes: pd.DataFrame, sound: pd.Series, clean: str, whose: str, fix: str
-) -> GateResult:
-    offenders = probes.loc[~sound, "probe_id"]
-    return none_allowed(
-        gate, offenders, clean, f"{pluralize(len(offenders), 'probe')} {whose}.", fix
     )
 
 

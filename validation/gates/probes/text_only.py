@@ -12,16 +12,14 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import sparse
 
 from venire._util.hashing import fingerprint
-from venire._util.text import pluralize
 from venire.validation.gates.gate_result import GateResult, decided
 from venire.validation.stats.analytic_intervals import proportion_interval
-from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.pool_data import Floats, Ints
 
-CHANCE = 0.01
+SIGNIFICANCE = 0.01
 _FOLDS, _SHUFFLES, _AT_ONCE = 5, 1000, 50
 _WORD_NOISE = 1.5
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+|[^\w\s]")
@@ -33,7 +31,7 @@ class _Rule:
     """A linear rule on the true trace's features minus the false one's."""
 
     differences: sparse.csr_array
-    groups: NDArray[np.intp]
+    groups: Ints
     noise: float = 0  # standard deviations by which a feature must lean before it counts
 
     @cached_property
@@ -52,7 +50,7 @@ class _Rule:
             credit[held] = (np.sign(margins) + 1) / 2
         return credit
 
-    def chance_of(self, accuracy: float, seed: int) -> float:
+    def permutation_p(self, accuracy: float, seed: int) -> float:
         """How often the rule does as well when a coin says which trace of each group is true."""
         rng, shape = np.random.default_rng(seed), (self.groups.max() + 1, _AT_ONCE)
         as_good = sum(
@@ -87,13 +85,12 @@ def text_gates(
             "classifier": ("A classifier on the words", _Rule(words, groups, _WORD_NOISE)),
             "length": ("Length", _Rule(sparse.csr_array(longer[:, None]), groups)),
         }
-        for name, (subject, rule) in rules.items():
-            gate = f"{table}/text/{source}/{name}"
-            claim = f"{subject} tells {true} from {false}"
-            yield _judged(gate, claim, rule, most, seed)
+        for name, (label, rule) in rules.items():
+            claim = f"{label} tells {true} from {false}"
+            yield _leak_test(f"{table}/text/{source}/{name}", claim, rule, most, seed)
 
 
-def _judged(gate: str, claim: str, rule: _Rule, most: float, seed: int) -> GateResult:
+def _leak_test(gate: str, claim: str, rule: _Rule, most: float, seed: int) -> GateResult:
     """Fails above `most`, unless honest traces would do as well more than once in a hundred."""
     images = int(rule.groups.max()) + 1
     if images == 1:
@@ -103,11 +100,9 @@ def _judged(gate: str, claim: str, rule: _Rule, most: float, seed: int) -> GateR
     accuracy = float(credit.mean())
     summary, passed = f"{claim} {accuracy:.1%} of the time; the limit is {most:.0%}.", True
     if accuracy > most:
-        chance = rule.chance_of(accuracy, seed)
-        if passed := chance > CHANCE:
-            summary += (
-                f" With {pluralize(images, 'source image')}, that may be chance (p = {chance:.2f})."
-            )
+        p = rule.permutation_p(accuracy, seed)
+        if passed := p > SIGNIFICANCE:
+            summary += f" With {images:,} source images, that may be chance (p = {p:.2f})."
     fix = "A judge could score without the image. Make the true and the false values alike in "
     fix += "length and in how common they are, and use each in both roles."
     estimate = proportion_interval(pd.Series(credit), pd.Series(rule.groups))

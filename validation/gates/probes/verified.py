@@ -1,4 +1,4 @@
-"""The gate on edits that a model made, and what it and the builder agree on."""
+"""The gate that model-made edits were verified, and the definitions that the builder shares."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
