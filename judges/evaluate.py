@@ -1,6 +1,7 @@
 """Runs a judge: estimates the cost, sends the uncached requests, and records the judgments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from venire._util.errors import InputError, StoppedError, did_you_mean
 from venire._util.hashing import fingerprint
@@ -8,17 +9,17 @@ from venire._util.text import pluralize
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import over_budget_note
 from venire.inference.workflow import Workflow, run_workflows
-from venire.judges.judge_result import JudgePlan, JudgeResult, Tally
-from venire.judges.options import JudgeOptions, JudgeSettings, read_options
+from venire.judges.judge_result import JudgePlan, JudgeResult
+from venire.judges.options import JudgeSettings, read_options
 from venire.judges.prompts import load_prompts
-from venire.judges.recording import record, tallies
+from venire.judges.recording import count_outcomes, record_judgments
 from venire.judges.requests import AttemptState
 from venire.judges.selection import Selection, select_requests
 from venire.providers.cluster import ray_cluster
 from venire.study.eval_target import EvalTarget
 
 
-def run_judge(target: EvalTarget, model: str, options: JudgeOptions) -> JudgeResult:
+def run_judge(target: EvalTarget, model: str, options: Mapping[str, Any]) -> JudgeResult:
     """Run a judge. If a service or the budget stops it, record the rest and raise StoppedError."""
     chat_model, settings = read_options(model, options)
     pools = target.study.spec.pools
@@ -43,14 +44,14 @@ def run_judge(target: EvalTarget, model: str, options: JudgeOptions) -> JudgeRes
     answered = [one for one in states if one.reply]
     terms = settings.temperature, settings.constrain, chat_model.output_tokens(0)
     setup = fingerprint(chat.identity, terms, prompts.model_dump())[:16]
-    notes = record(target, answered, plan.judge, settings.origin, setup) if answered else []
+    notes = record_judgments(target, answered, plan.judge, settings.origin, setup)
     if stopped:
         done = sum(not one.is_open(settings.attempts) for one in states)
         kept = f"{done:,} of {pluralize(len(states), 'question')} are answered and kept."
         raise StoppedError(f"{stopped.what} {kept}" if done else stopped.what, *stopped.args[1:])
-    found = tallies(answered)
-    notes += [*_advice(found, answered), *(cluster.notes() if cluster else ())]
-    return JudgeResult(plan, target.workspace.root, chat.calls, chat.spent_usd, found, tuple(notes))
+    notes += [*_advice(answered), *(cluster.notes() if cluster else ())]
+    root, tallies = target.workspace.root, count_outcomes(answered)
+    return JudgeResult(plan, root, chat.calls, chat.spent_usd, tallies, tuple(notes))
 
 
 def _plan(
@@ -75,13 +76,12 @@ def _plan(
     return JudgePlan(judge, selection.judged, conditions, cost, *worst, tuple(notes))
 
 
-def _advice(found: Sequence[Tally], answered: Sequence[AttemptState]) -> list[str]:
+def _advice(answered: Sequence[AttemptState]) -> list[str]:
     notes = []
-    if cut := sum(tally.lost.get("truncated", 0) for tally in found):
-        notes.append(
-            f"{pluralize(cut, 'reply', 'replies')} ran out of tokens: see --thinking-tokens."
-        )
+    if truncated := sum(one.outcome == "truncated" for one in answered):
+        replies = pluralize(truncated, "reply", "replies")
+        notes.append(f"{replies} ran out of tokens: see --thinking-tokens.")
     if unread := next((one.reply for one in answered if one.outcome == "unreadable"), None):
-        said = " ".join((unread.text or unread.detail).split())[:80]
-        notes.append(f"An unreadable reply, for example: {said!r}")
+        excerpt = " ".join((unread.text or unread.detail).split())[:80]
+        notes.append(f"An unreadable reply, for example: {excerpt!r}")
     return notes

@@ -14,8 +14,8 @@ from venire._util.hashing import seed_from
 from venire.specs.questions import Question
 from venire.study.study import Study
 
-MOST_LEVELS = 5  # a finer scale is cut into this many bands
-MOST_CANDIDATES = 200  # of each level, so that a pick costs the same in a study of any size
+MAX_LEVELS = 5  # a finer scale is cut into this many bands
+MAX_CANDIDATES = 200  # of each level, so that a pick costs the same in a study of any size
 _PRIME = 2**61 - 1
 
 Item = Mapping[Any, Any]
@@ -44,7 +44,7 @@ class FewShotExamples:
                 label = _rounded(consensus[item["item_id"]], asked)
                 item_hash = seed_from(item["item_id"])
                 self._levels[_level(label, asked)].append((item_hash, (item, label)))
-        self._levels = [nsmallest(MOST_CANDIDATES, own, itemgetter(0)) for own in self._levels]
+        self._levels = [nsmallest(MAX_CANDIDATES, own, itemgetter(0)) for own in self._levels]
         if empty := [str(n) for n, level in enumerate(self._levels, 1) if not level]:
             raise InputError(
                 f"The design '{design}' has no example for level {', '.join(empty)} of "
@@ -85,7 +85,7 @@ def _rounded(mean: float, question: Question) -> float:
 
 
 def _level_count(question: Question) -> int:
-    return len(question.points(MOST_LEVELS)) or MOST_LEVELS
+    return len(question.points(MAX_LEVELS)) or MAX_LEVELS
 
 
 def _level(label: float, question: Question) -> int:

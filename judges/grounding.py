@@ -23,21 +23,20 @@ def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest]:
     prompts, settings = inputs.prompts, inputs.settings
     calls = GROUNDING_CALLS + _BLANK_CALLS * settings.blank + _CLEAN_CALLS * settings.clean_edits
     blank = {"blank": inputs.target.workspace.put(_blank_image())} if settings.blank else {}
-    about = {"task": "grounding", "question": "grounding", **Condition().columns()}
-    parse, stricter = (
-        single(partial(read_choice, values=_VERDICTS)),
-        prompts.rating_text("stricter", "en"),
-    )
+    columns = {"task": "grounding", "question": "grounding", **Condition().columns()}
+    parse = single(partial(read_choice, values=_VERDICTS))
+    stricter = prompts.rating_text("stricter", "en")
     for probe in inputs.rows.assign(**blank).to_dict("records"):
         for view, text in calls:
             words = prompts.task_text("grounding", question=probe["question"], response=probe[text])
             turn = user(ImageRef(probe[view]), words)
-            row = about | {"item_id": probe["probe_id"], "view": view, "text": text}
+            row = columns | {"item_id": probe["probe_id"], "view": view, "text": text}
             request = ChatRequest((turn,), SHORT_TOKENS, choices=tuple(_VERDICTS))
             yield JudgeRequest((row,), request, stricter, parse)
 
 
 def _blank_image() -> bytes:
+    """Its hash is in call keys, so it must not be encoded in any other way."""
     buffer = io.BytesIO()
     Image.new("RGB", _BLANK_SIZE, "grey").save(buffer, "PNG")
     return buffer.getvalue()

@@ -1,7 +1,7 @@
 """Checks the options of `judge` and `export-training`, which `judges.flags` declares."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import ValidationError, ValidationInfo, field_validator
 
@@ -14,8 +14,6 @@ from venire.specs.mistakes import mistakes_in
 ALL = "all"
 PRESETS = {"grid": {"task": "rating", "language": ALL, "persona": ALL, "examples": ("none", ALL)}}
 
-JudgeOptions: TypeAlias = Mapping[str, Any]  # keyword arguments, not yet checked
-
 
 class JudgeSettings(JudgeFlags, Model):
     """The checked options of `judge`, apart from those of its model."""
@@ -24,7 +22,7 @@ class JudgeSettings(JudgeFlags, Model):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _one_name_for_several(cls, value: object, info: ValidationInfo) -> object:
+    def _accept_one_name(cls, value: object, info: ValidationInfo) -> object:
         repeatable = cls.model_fields[str(info.field_name)].default == ()
         return (value,) if repeatable and isinstance(value, str) else value
 
@@ -34,23 +32,22 @@ class TrainingSettings(TrainingFlags, Model):
 
 
 def read_training_options(options: Mapping[str, Any]) -> TrainingSettings:
-    return validate_options(TrainingSettings, _given(options, [*TrainingSettings.model_fields]))
+    return _validated(TrainingSettings, _given(options, [*TrainingSettings.model_fields]))
 
 
-def read_options(name: str, options: JudgeOptions) -> tuple[ChatModel, JudgeSettings]:
+def read_options(name: str, options: Mapping[str, Any]) -> tuple[ChatModel, JudgeSettings]:
     """The model of this name, and the other settings. A wrong option is an `InputError`."""
     model_keys = ModelFlags.__annotations__
     given = _given(options, [*JudgeSettings.model_fields, *model_keys, "on_plan"])
     given.pop("on_plan", None)
     if (preset := given.pop("preset", None)) is not None:
         if preset not in PRESETS:
-            raise InputError(
-                f"Unknown preset '{preset}'.", "--preset", did_you_mean(preset, PRESETS)
-            )
+            fix = did_you_mean(preset, PRESETS)
+            raise InputError(f"Unknown preset '{preset}'.", "--preset", fix)
         given = PRESETS[preset] | given
     model_options = {key: given.pop(key) for key in model_keys if key in given}
-    model = validate_options(ChatModel, {"model": name, **model_options})
-    settings = validate_options(JudgeSettings, {"constrain": model.constrains} | given)
+    model = _validated(ChatModel, {"model": name, **model_options})
+    settings = _validated(JudgeSettings, {"constrain": model.constrains} | given)
     if settings.constrain and not model.constrains:
         what = "Only a `transformers` model can be held to the allowed answers."
         raise InputError(what, "--constrain", "Remove it.")
@@ -71,7 +68,7 @@ def _given(options: Mapping[str, Any], known: Sequence[str]) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value not in (None, (), [])}
 
 
-def validate_options(kind: type[Checked], given: dict[str, Any]) -> Checked:
+def _validated(kind: type[Checked], given: dict[str, Any]) -> Checked:
     """Validate options, and report each mistake under its flag's name."""
     try:
         return kind.model_validate(given)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 
-LOWEST_SCORE, HIGHEST_SCORE = 1, 10
+MIN_SCORE, MAX_SCORE = 1, 10
 
 _NUMBER = r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,15})?"
 _SCORE = r"<answer>([0-9]{1,2})</answer>"
@@ -36,7 +36,7 @@ def read_scores(reply: str, count: int) -> tuple[int, ...] | None:
     if not (match := re.fullmatch(rf"{_SCORE}\s*" * count, tag + rest)):
         return None
     scores = tuple(map(int, match.groups()))
-    return scores if all(LOWEST_SCORE <= score <= HIGHEST_SCORE for score in scores) else None
+    return scores if all(MIN_SCORE <= score <= MAX_SCORE for score in scores) else None
 
 
 def read_short_answer(reply: str, right: str) -> float | None:

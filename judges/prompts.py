@@ -88,8 +88,7 @@ def load_prompts(path: Path | None) -> JudgePrompts:
     if path is None:
         return JudgePrompts()
     read_file(path)  # for its plain error
-    document = read_yaml(path)
-    return validated(JudgePrompts, document, "The prompts have mistakes")
+    return validated(JudgePrompts, read_yaml(path), "The prompts have mistakes")
 
 
 def _check_slots(own: dict[str, str], built_in: dict[str, str], *at: str) -> None:

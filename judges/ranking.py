@@ -24,22 +24,22 @@ _SCORING = (
     "whole score from 1 (worst) to 10 (best), each inside its own <answer></answer>, and write "
     "nothing else."
 )
-# A model that is held to a short answer cannot reason first, so it names an order instead.
+# A model under constrained decoding cannot reason first, so it names an order instead.
 _ORDERING = "Reply with the three letters from the best response to the worst, between commas."
-_PLACES = {", ".join(order): order for order in permutations(LETTERS)}
-_SHORTLY = "Reply with the answer alone, in as few words as possible."
+_RANKINGS = {", ".join(order): order for order in permutations(LETTERS)}
+_SHORT_ANSWER = "Reply with the answer alone, in as few words as possible."
 
 Triplet = Mapping[Any, Any]
 
 
 def ranking_prompt(
-    triplet: Triplet, order: Sequence[str], prompts: JudgePrompts, form: str = _SCORING
+    triplet: Triplet, order: Sequence[str], prompts: JudgePrompts, instruction: str = _SCORING
 ) -> str:
     """The prompt for judging and for training alike, so that a trained judge sees no other."""
     lettered = zip(LETTERS, order, strict=True)
     responses = "\n\n".join(f"Response {letter}:\n{triplet[name]}" for letter, name in lettered)
     text = prompts.task_text("responses", question=triplet["question"], responses=responses)
-    return f"{text} {form}"
+    return f"{text} {instruction}"
 
 
 def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest]:
@@ -48,50 +48,46 @@ def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest]:
         # An order and its reverse put each response before each other once.
         first = ORDERS[seed_from(seed, triplet["triplet_id"]) % len(ORDERS)]
         for order in ORDERS if settings.orders == len(ORDERS) else (first, first[::-1]):
-            yield _ranking(triplet, order, prompts, settings.constrain)
-        yield _fact(triplet, prompts)
+            yield _ranking_request(triplet, order, prompts, settings.constrain)
+        yield _fact_request(triplet, prompts)
 
 
-def _ranking(
+def _ranking_request(
     triplet: Triplet, order: Sequence[str], prompts: JudgePrompts, constrain: bool
 ) -> JudgeRequest:
-    about = _about(triplet, "ranking") | {"order": ",".join(order)}
-    rows = tuple(about | {"text": name} for name in order)
+    columns = _columns(triplet, "ranking") | {"order": ",".join(order)}
+    rows = tuple(columns | {"text": name} for name in order)
     words = ranking_prompt(triplet, order, prompts, _ORDERING if constrain else _SCORING)
-    turns, stricter = (
-        (user(ImageRef(triplet["image"]), words),),
-        prompts.rating_text("stricter", "en"),
-    )
+    turns = (user(ImageRef(triplet["image"]), words),)
+    stricter = prompts.rating_text("stricter", "en")
     if constrain:
-        return JudgeRequest(
-            rows, ChatRequest(turns, SHORT_TOKENS, choices=(*_PLACES,)), stricter, _places
-        )
+        request = ChatRequest(turns, SHORT_TOKENS, choices=tuple(_RANKINGS))
+        return JudgeRequest(rows, request, stricter, _read_ranking)
     parse = partial(read_scores, count=len(order))
     return JudgeRequest(rows, ChatRequest(turns, _RANKING_TOKENS), stricter, parse)
 
 
-def _places(reply: str) -> list[float] | None:
+def _read_ranking(reply: str) -> list[float] | None:
     """3 for the best response, and 1 for the worst."""
-    order = _PLACES.get(reply)
+    order = _RANKINGS.get(reply)
     return [len(order) - order.index(letter) for letter in LETTERS] if order else None
 
 
-def _fact(triplet: Triplet, prompts: JudgePrompts) -> JudgeRequest:
+def _fact_request(triplet: Triplet, prompts: JudgePrompts) -> JudgeRequest:
     right, listed = triplet["fact_answer"], triplet["fact_choices"]
     choices = tuple(map(str, json.loads(listed))) if isinstance(listed, str) else ()
     if right in choices:
-        form = prompts.rating_text("choice", "en", choices=" | ".join(choices))
+        instruction = prompts.rating_text("choice", "en", choices=" | ".join(choices))
         parse = partial(read_choice, values={choice: float(choice == right) for choice in choices})
     else:
-        choices, form, parse = (), _SHORTLY, partial(read_short_answer, right=right)
-    words = f"{prompts.task_text('fact', question=triplet['fact_question'])}\n{form}"
+        choices, instruction, parse = (), _SHORT_ANSWER, partial(read_short_answer, right=right)
+    words = f"{prompts.task_text('fact', question=triplet['fact_question'])}\n{instruction}"
     request = ChatRequest((user(ImageRef(triplet["image"]), words),), SHORT_TOKENS, choices=choices)
-    return JudgeRequest(
-        (_about(triplet, "fact"),), request, prompts.rating_text("stricter", "en"), single(parse)
-    )
+    stricter = prompts.rating_text("stricter", "en")
+    return JudgeRequest((_columns(triplet, "fact"),), request, stricter, single(parse))
 
 
-def _about(triplet: Triplet, task: str) -> dict[str, str | None]:
+def _columns(triplet: Triplet, task: str) -> dict[str, str | None]:
     row = {"task": task, "question": task, "item_id": triplet["triplet_id"]}
     return Condition().columns() | row
 

@@ -18,7 +18,7 @@ from venire.specs.questions import FROM_ITEM, Question
 from venire.study.item_versions import prompt_of
 from venire.study.study import Study
 
-_MOST_CHOICES = 101  # a finer scale cannot be listed for a constrained model
+_MAX_CHOICES = 101  # a finer scale cannot be listed for a constrained model
 
 
 def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest | str]:
@@ -90,7 +90,7 @@ def _answers(question: Question, language: str) -> dict[float, str]:
     """By stored value, each allowed reply. Empty for a scale that is too fine to list."""
     if question.choices:
         return question.labels_in(language)
-    return {point: f"{point:g}" for point in question.points(_MOST_CHOICES)}
+    return {point: f"{point:g}" for point in question.points(_MAX_CHOICES)}
 
 
 def _instruction(question: Question, language: str, prompts: JudgePrompts) -> str:

@@ -16,14 +16,12 @@ from venire.tables.judgments import REQUEST_KEY, TASKS
 _KEY = [*REQUEST_KEY, "sample"]
 
 
-def record(
-    target: EvalTarget,
-    answered: Sequence[AttemptState],
-    judge: str,
-    origin: str | None,
-    setup: str,
+def record_judgments(
+    target: EvalTarget, answered: Sequence[AttemptState], judge: str, origin: str | None, setup: str
 ) -> list[str]:
     """Replace this judge's rows for the same requests, and keep all others. Returns notes."""
+    if not answered:
+        return []
     study = target.study
     stored = make_table("judgments", target.workspace.table("judgments"))
     new = make_table("judgments", _rows(target, answered, {"judge": judge, "setup": setup}))
@@ -34,29 +32,27 @@ def record(
         rows.loc[own, "origin"] = origin
     target.workspace.save_table("judgments", rows.sort_values(_KEY, ignore_index=True))
 
-    current, notes = current_judgments(study.spec, study.tables, rows[own]), []
+    current = current_judgments(study.spec, study.tables, rows[own])
     if other := int(current["setup"].ne(setup).sum()):
-        notes.append(
+        return [
             f"'{judge}' also has {pluralize(other, 'judgment')} made with another model, wording "
             "or setting, and an audit takes them together. Keep them apart with --name."
-        )
-    elif len(revisions := sorted(current["revision"].dropna().unique())) > 1:
-        notes.append(
-            f"The replies come from several versions of the model: {abbreviate_list(revisions)}."
-        )
-    return notes
+        ]
+    revisions = sorted(current["revision"].dropna().unique())
+    mixed = f"The replies come from several versions of the model: {abbreviate_list(revisions)}."
+    return [mixed] if len(revisions) > 1 else []
 
 
-def tallies(answered: Sequence[AttemptState]) -> tuple[Tally, ...]:
+def count_outcomes(answered: Sequence[AttemptState]) -> tuple[Tally, ...]:
     groups: dict[tuple[str, str], list[AttemptState]] = defaultdict(list)
     for one in answered:
         groups[str(one.request.rows[0]["task"]), str(one.request.rows[0]["condition"])].append(one)
-    found = []
+    tallies = []
     for (task, condition), group in groups.items():
         outcomes = Counter(one.outcome for one in group)
         usable, retried = outcomes.pop("ok", 0), sum(one.attempts > 1 for one in group)
-        found.append(Tally(task, condition, len(group), usable, retried, dict(outcomes)))
-    return tuple(found)
+        tallies.append(Tally(task, condition, len(group), usable, retried, dict(outcomes)))
+    return tuple(tallies)
 
 
 def _rows(target: EvalTarget, answered: Sequence[AttemptState], about: Row) -> Iterator[Row]:

@@ -54,14 +54,14 @@ class AttemptState:
         unread = self.reply.outcome == "ok" and self.values is None
         return "unreadable" if unread else self.reply.outcome
 
-    def is_open(self, most_attempts: int) -> bool:
+    def is_open(self, max_attempts: int) -> bool:
         """Whether to ask again. A refusal is final, since a retry only restates the format."""
         final = self.reply is not None and self.outcome in ("ok", "refused")
-        return not final and self.attempts < most_attempts
+        return not final and self.attempts < max_attempts
 
-    def steps(self, chat: ChatClient, most_attempts: int) -> Steps[None]:
+    def steps(self, chat: ChatClient, max_attempts: int) -> Steps[None]:
         """The workflow: ask until a reply can be parsed or no attempt is left."""
-        while self.is_open(most_attempts):
+        while self.is_open(max_attempts):
             self.reply = reply = yield from chat.reply(self.request.attempt(self.attempts))
             self.attempts += 1
             self.values = self.request.parse(reply.text) if reply.outcome == "ok" else None

@@ -35,7 +35,7 @@ def select_requests(
         if task not in splits:
             _refuse_options(task, settings)
     for task, split in splits.items():
-        rows = shuffled(split, CONTENT[task.table].id, study.spec.seed).iloc[: settings.limit]
+        rows = shuffle_groups(split, CONTENT[task.table].id, study.spec.seed).iloc[: settings.limit]
         selection.judged[task.table] = len(rows)
         for one in task.requests(TaskInputs(target, rows, split, prompts, settings)):
             if isinstance(one, str):
@@ -45,7 +45,7 @@ def select_requests(
     return selection
 
 
-def shuffled(rows: pd.DataFrame, id_column: str, seed: int) -> pd.DataFrame:
+def shuffle_groups(rows: pd.DataFrame, id_column: str, seed: int) -> pd.DataFrame:
     """Shuffle whole groups, stably when groups are added. Any prefix is a random sample."""
     place = rows["group_id"].map(lambda group: fingerprint(seed, "judged", group))
     return rows.loc[rows.assign(place=place).sort_values(["place", id_column]).index]

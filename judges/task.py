@@ -14,20 +14,12 @@ from venire.tables import TableName
 
 @dataclass(frozen=True)
 class TaskInputs:
-    """What a task makes its requests from.
+    """What a task makes its requests from."""
 
-    Attributes:
-        target: The study or release that is judged, with the workspace that holds its images.
-        rows: The rows of the task's table to judge: never empty, shuffled and cut to `--limit`.
-        whole_split: Every row of the judged split. Few-shot examples must not overlap with it.
-        prompts: The prompt templates, with the user's replacements.
-        settings: The run's options.
-    """
-
-    target: EvalTarget
-    rows: pd.DataFrame
-    whole_split: pd.DataFrame
-    prompts: JudgePrompts
+    target: EvalTarget  # the study or release, with the workspace that holds its images
+    rows: pd.DataFrame  # to judge: never empty, shuffled and cut to `--limit`
+    whole_split: pd.DataFrame  # few-shot examples must not overlap with it
+    prompts: JudgePrompts  # the templates, with the user's replacements
     settings: JudgeSettings
 
 

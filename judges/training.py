@@ -16,7 +16,7 @@ from venire._util.text import abbreviate_list, pluralize
 from venire.judges.options import TrainingSettings, read_training_options
 from venire.judges.prompts import load_prompts
 from venire.judges.ranking import LETTERS, ORDERS, Triplet, ranking_prompt
-from venire.judges.selection import TEST, shuffled
+from venire.judges.selection import TEST, shuffle_groups
 from venire.study.eval_target import EvalTarget
 from venire.tables import CONTENT
 from venire.tables.judgments import RESPONSES
@@ -44,7 +44,7 @@ def write_training_set(target: EvalTarget, folder: Path, options: Mapping[str, A
         fix = "Build some first, as with `venire init triplets`."
         raise InputError("There are no triplets to train on.", fix=fix)
     leaking = _leaking(target, triplets)
-    kept = shuffled(triplets[~leaking], "triplet_id", target.study.spec.seed)
+    kept = shuffle_groups(triplets[~leaking], "triplet_id", target.study.spec.seed)
     files = {split: folder / f"{split}.parquet" for split in sorted(set(kept["split"]))}
     _check_folder(folder, [path.name for path in files.values()])
     rows = {

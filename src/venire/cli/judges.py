@@ -42,7 +42,7 @@ def judge(
 
     --task, --question, --language, --persona and --examples may be repeated.
     """
-    on_plan = _show_cost_on_stderr if json else _show_plan
+    on_plan = (lambda plan: typer.echo(_cost(plan), err=True)) if json else _show_plan
     result = venire.judge(target, model, out=out, on_plan=on_plan, ray=ray, **options)
     if json:
         print_json(result)
@@ -50,14 +50,12 @@ def judge(
     if options["dry_run"]:
         return
     say(f"{pluralize(result.calls, 'call')} made, {_dollars(result.spent_usd)}.")
-    show_table(
-        ["task", "condition", "asked", "usable", "retried", "lost"],
-        (
-            [one.task, one.condition, f"{one.asked:,}", f"{one.usable:,}", f"{one.retried:,}", lost]
-            for one in result.tallies
-            for lost in [", ".join(f"{number:,} {why}" for why, number in one.lost.items())]
-        ),
-    )
+    rows = []
+    for one in result.tallies:
+        counts = (f"{number:,}" for number in (one.asked, one.usable, one.retried))
+        lost = ", ".join(f"{number:,} {why}" for why, number in one.lost.items())
+        rows.append([one.task, one.condition, *counts, lost])
+    show_table(["task", "condition", "asked", "usable", "retried", "lost"], rows)
     show_notes(result.notes)
     typer.echo(f"Judgments and raw replies: {result.workspace}")
     show_next("audit", target, *(["--out", out] if out else []))
@@ -91,10 +89,6 @@ def _show_plan(plan: "JudgePlan") -> None:
     say(f"{plan.judge} judges {what} under {pluralize(len(plan.conditions), 'condition')}.")
     say(_cost(plan))
     show_notes(plan.notes)
-
-
-def _show_cost_on_stderr(plan: "JudgePlan") -> None:
-    typer.echo(_cost(plan), err=True)
 
 
 def _cost(plan: "JudgePlan") -> str:

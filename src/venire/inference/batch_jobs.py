@@ -4,6 +4,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from time import sleep
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list
 from venire.inference.call import Call, FollowUp
 from venire.inference.rate_limiter import backoff
-from venire.inference.runner import LONGEST_WAIT_SECONDS, MOST_BUSY, MOST_LOST, TRY_LATER
+from venire.inference.runner import MAX_BUSY, MAX_WAIT_SECONDS, MOST_LOST, TRY_LATER
 from venire.providers.errors import BusyError, GoneError, LostError
 from venire.providers.images import BatchProvider, ImageRequest
 from venire.workspace.call_ledger import CallLedger
@@ -22,7 +23,7 @@ from venire.workspace.store import Workspace
 
 # A job travels as one request of under 20 MB, in base64, and its images come back in one reply.
 MOST_BYTES = 14_000_000
-MOST_CALLS = 50
+MAX_CALLS = 50
 
 Result = TypeVar("Result")
 _Call = Call[ImageRequest]
@@ -56,7 +57,7 @@ class BatchRunner:
         self.confirm()
         idle = 0
         while True:
-            stopped = self.submit(pending.values())
+            stopped = self.submit(list(pending.values()))
             if not self.jobs:
                 return stopped
             idle = 0 if self.collect() else idle + 1
@@ -70,14 +71,13 @@ class BatchRunner:
         for label, job in list(self.jobs.items()):
             if job.id:
                 continue
-            if found := _with_retries(self.provider.find, label):
+            if found := _with_retries(partial(self.provider.find, label)):
                 self.save(label, replace(job, id=found))
             else:  # a list can lag, so the job may run unseen: its charge stands
                 self.forget(label)
 
-    def submit(self, pending: Iterable[_Call]) -> StoppedError | None:
+    def submit(self, calls: list[_Call]) -> StoppedError | None:
         """Start jobs for the calls that are in none. Returns why some are left over."""
-        calls = list(pending)
         while not self.refused:
             running = {key for job in self.jobs.values() for key in job.keys}
             left = [call for call in calls if call.key not in running]
@@ -97,7 +97,7 @@ class BatchRunner:
     def next_job(self, calls: list[_Call]) -> list[_Call]:
         chosen: list[_Call] = []
         usd, size = 0.0, 0
-        for call in calls[:MOST_CALLS]:
+        for call in calls[:MAX_CALLS]:
             usd += call.at_most_usd
             size += len(call.request.reference or b"") + len(call.request.prompt.encode())
             if not self.ledger.affords(usd) or (chosen and size > MOST_BYTES):
@@ -115,9 +115,7 @@ class BatchRunner:
             self.save(label, BatchJob(self.model, keys))
         requests = {call.key: call.request for call in calls}
         try:
-            job = _with_retries(
-                lambda label: self.provider.submit(label, requests), label, (BusyError,)
-            )
+            job = _with_retries(partial(self.provider.submit, label, requests), (BusyError,))
         except LostError:
             sleep(backoff(MOST_LOST))
             self.confirm()
@@ -130,12 +128,12 @@ class BatchRunner:
             self.save(label, BatchJob(self.model, keys, job))
 
     def collect(self) -> bool:
-        """Take in the jobs that have ended. Returns whether there was one."""
+        """Store the replies of the jobs that have ended. Returns whether there was one."""
         before = len(self.jobs)
         for label, job in list(self.jobs.items()):
             assert job.id
             try:
-                replies = _with_retries(self.provider.collect, job.id)
+                replies = _with_retries(partial(self.provider.collect, job.id))
             except GoneError:
                 self.on_gone(label)
                 continue
@@ -179,18 +177,16 @@ class BatchRunner:
 
 
 def _with_retries(
-    request: Callable[[str], Result],
-    argument: str,
-    transient: tuple[type[Exception], ...] = (BusyError, LostError),
+    request: Callable[[], Result], transient: tuple[type[Exception], ...] = (BusyError, LostError)
 ) -> Result:
     retrying = Retrying(
         retry=retry_if_exception_type(transient),
         wait=_delay,
-        stop=lambda at: at.attempt_number >= MOST_BUSY or at.upcoming_sleep > LONGEST_WAIT_SECONDS,
+        stop=lambda at: at.attempt_number >= MAX_BUSY or at.upcoming_sleep > MAX_WAIT_SECONDS,
         reraise=True,
     )
     try:
-        return retrying(request, argument)
+        return retrying(request)
     except transient as error:
         raise StoppedError(f"The batch service is not available: {error}", fix=TRY_LATER) from None
 

@@ -1,4 +1,4 @@
-"""What the clients of all models share: the call cache, the budget, and opening on first use."""
+"""The base class of every model's client: the call cache, the budget, and lazy opening."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence

@@ -13,13 +13,14 @@ from venire.inference.call import Call
 from venire.inference.cost import Cost
 from venire.inference.runner import Service
 from venire.inference.workflow import Workflow, run_workflows
-from venire.providers.chat.messages import ChatRequest, ImageRef, Reply
+from venire.providers.chat import ChatProvider, ChatRequest, ImageRef, Reply
+from venire.providers.chat.provider import WorkspaceContext
 from venire.providers.cluster import Cluster
 from venire.providers.errors import LostError
 from venire.providers.images import Price
 from venire.providers.json_values import PARSE_ERRORS
-from venire.providers.registry import chat_provider
 from venire.specs.chat import ChatModel, TokenPrice
+from venire.specs.registry import CHAT, provider_class
 from venire.workspace.store import Workspace
 
 _REQUESTS_PER_MINUTE = 60
@@ -54,13 +55,10 @@ class ChatClient(CachedClient[ChatRequest]):
     ) -> None:
         super().__init__(workspace, model.budget_usd)
         self.model, self._cluster = model, cluster
-        self._provider = chat_provider(model, workspace, folder, cluster)
+        provider: type[ChatProvider] = provider_class(CHAT, model.provider)
+        self._provider = provider(model, WorkspaceContext(folder, workspace, cluster))
         self.identity = self._provider.identity()  # all of the model that shapes an answer
-
-    @property
-    def name(self) -> str:
-        """The model's name as a release shows it, which is never a local path."""
-        return self._provider.name
+        self.name = self._provider.name  # as a release shows it: never a local path
 
     def reply(self, request: ChatRequest) -> Steps[Reply]:
         """One step of a workflow: `reply = yield from chat.reply(request)`."""
@@ -127,7 +125,7 @@ class ChatClient(CachedClient[ChatRequest]):
         return raw
 
     def _check_answer(self, call: Call[ChatRequest]) -> None:
-        """The budget only holds while no call costs more than was set aside for it."""
+        """The budget only holds while no call costs more than was reserved for it."""
         tokens = self._read(self.ledger.reply(call.key)).tokens if call.at_most_usd else None
         if tokens and (usd := self._token_price.usd(*tokens)) > call.at_most_usd * (1 + 1e-9):
             raise StoppedError(

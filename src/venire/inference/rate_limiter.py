@@ -5,10 +5,10 @@ from collections import deque
 from math import ceil, inf
 
 FIRST_BACKOFF_SECONDS = 1.0
-LONGEST_BACKOFF_SECONDS = 60.0
+MAX_BACKOFF_SECONDS = 60.0
 
 _MINUTE = 60.0
-_TRAVEL_SECONDS = 0.5  # the service counts calls as they arrive, and some travel longer
+_LATENCY_SECONDS = 0.5  # the service counts calls as they arrive, and latency varies
 _CATCH_UP_SECONDS = 2.0
 _RECOVERY = 0.02  # share of the limit that each answer wins back
 
@@ -24,7 +24,7 @@ class RateLimiter:
 
     def ready_at(self) -> float:
         full = self._recent and len(self._recent) == self._recent.maxlen
-        room = self._recent[0] + _MINUTE + _TRAVEL_SECONDS if full else -inf
+        room = self._recent[0] + _MINUTE + _LATENCY_SECONDS if full else -inf
         return max(self._next, self._paused_until, room)
 
     def sent(self, now: float) -> None:
@@ -46,5 +46,5 @@ class RateLimiter:
 
 def backoff(failures: int) -> float:
     """Seconds to wait after this many failures in a row: exponential, with jitter."""
-    seconds = min(FIRST_BACKOFF_SECONDS * 2.0 ** min(failures - 1, 30), LONGEST_BACKOFF_SECONDS)
+    seconds = min(FIRST_BACKOFF_SECONDS * 2.0 ** min(failures - 1, 30), MAX_BACKOFF_SECONDS)
     return seconds * random.uniform(0.5, 1)

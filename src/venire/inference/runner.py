@@ -17,10 +17,10 @@ from venire.inference.rate_limiter import RateLimiter, backoff
 from venire.providers.errors import BusyError, LostError
 from venire.workspace.call_ledger import CallLedger
 
-MOST_BUSY = 8  # times that a call is refused as busy while no other is answered
+MAX_BUSY = 8  # times that a call is refused as busy while no other is answered
 MOST_LOST = 3  # times that one call goes unanswered
 MOST_SILENT = 6  # calls that go unanswered while no other is answered
-LONGEST_WAIT_SECONDS = 600
+MAX_WAIT_SECONDS = 600
 
 TRY_LATER = "Run the same command again later. Nothing that was answered is bought again."
 _WAKE_SECONDS = 0.5  # on Windows, Ctrl-C does not end a wait
@@ -62,17 +62,14 @@ def run_calls(
 class InFlightCall(Generic[Request]):
     call: Call[Request]
     sent_at: float
-    reply: str | None = None
+    reply: str | None = None  # the hash of its stored file
     usd: float | None = None
     error: Exception | None = None
 
 
 class _CallRunner(Generic[Request]):
     def __init__(
-        self,
-        follow_up: FollowUp[Request],
-        service: Service[Request],
-        ledger: CallLedger,
+        self, follow_up: FollowUp[Request], service: Service[Request], ledger: CallLedger
     ) -> None:
         self.follow_up, self.service, self.ledger = follow_up, service, ledger
         self.limiter = RateLimiter(service.requests_per_minute)
@@ -116,7 +113,7 @@ class _CallRunner(Generic[Request]):
         while self.queue and len(self.in_flight) < self.service.concurrency:
             call = self.queue[0]
             if not self.ledger.affords(call.at_most_usd):
-                # Those in flight may yet cost less than was set aside for them.
+                # Those in flight may yet cost less than was reserved for them.
                 if not self.in_flight:
                     self.stopped = self.ledger.out_of_budget(call.at_most_usd)
                 break
@@ -170,10 +167,10 @@ class _CallRunner(Generic[Request]):
         call, now = sent.call, monotonic()
         self.busy_counts[call.key] += 1
         wait = backoff(self.busy_counts[call.key]) if busy.wait is None else busy.wait
-        if wait > LONGEST_WAIT_SECONDS:
+        if wait > MAX_WAIT_SECONDS:
             self.stop(f"The service asks for a pause of {pluralize(wait / 60, 'minute')}: {busy}")
-        elif self.busy_counts[call.key] >= MOST_BUSY:
-            self.stop(f"The service turned {call.name} away {MOST_BUSY} times: {busy}")
+        elif self.busy_counts[call.key] >= MAX_BUSY:
+            self.stop(f"The service turned {call.name} away {MAX_BUSY} times: {busy}")
         if busy.too_fast:
             self.limiter.too_fast(sent.sent_at, now, wait)
         self.retries.append((now + wait, call))

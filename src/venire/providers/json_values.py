@@ -6,7 +6,7 @@ from typing import TypeVar
 Value = TypeVar("Value")
 
 PARSE_ERRORS = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
-_MOST_TOKENS = 10**9
+_MAX_TOKENS = 10**9
 
 
 def text_of(value: object) -> str:
@@ -20,7 +20,7 @@ def tokens_of(value: object) -> int:
     """A count of tokens. Servers leave out a count of 0, or give it as null."""
     if not isinstance(value, int | float | str | None):
         raise TypeError("not a number")
-    if not 0 <= (count := float(str(value or 0))) <= _MOST_TOKENS:
+    if not 0 <= (count := float(str(value or 0))) <= _MAX_TOKENS:
         raise ValueError("not a count")
     return int(count)
 

@@ -10,7 +10,7 @@ from venire.workspace.errors import FREE_SPACE
 from venire.workspace.records.calls import CALLS, CallRecord
 from venire.workspace.store import Workspace
 
-LEAST_FREE_BYTES = 100_000_000  # room for the replies in flight
+MIN_FREE_BYTES = 100_000_000  # room for the replies in flight
 
 _ROUNDING = 1e-9
 
@@ -33,14 +33,8 @@ class CallLedger:
         self.spent_usd = fsum(usd for charges in self._charges.values() for usd in charges)
         self._charged_now: dict[tuple[str, int], float] = {}
         self._store_error: OSError | None = None
-        self._unsettled = {
-            receipt.name: reply
-            for receipt in self._receipts.glob("[!.]*")
-            if (reply := _read_receipt(receipt)) and workspace.holds(reply)
-        }
-        self._replies |= self._unsettled
-        if workspace.writing:
-            self._recover()
+        self._receipts = workspace.root / "receipts"
+        self._recover()
 
     @property
     def calls_now(self) -> int:
@@ -109,22 +103,20 @@ class CallLedger:
 
     def _recover(self) -> None:
         """Enter the replies that a killed run had stored but not settled."""
-        while self._unsettled:
-            key, _ = self._unsettled.popitem()
-            self._save(key)
-            (self._receipts / key).unlink(missing_ok=True)
-
-    @property
-    def _receipts(self) -> Path:
-        return self.workspace.root / "receipts"
+        for receipt in list(self._receipts.glob("[!.]*")):
+            if (reply := _read_receipt(receipt)) and self.workspace.holds(reply):
+                self._replies[receipt.name] = reply
+                if self.workspace.writing:
+                    self._save(receipt.name)
+                    receipt.unlink(missing_ok=True)
 
     def _check_free_space(self) -> None:
         """A disk with room for the ledger but not for a reply would waste calls on every run."""
         disk = shutil.disk_usage(self.workspace.root)
-        if disk.total and disk.free < LEAST_FREE_BYTES:  # some mounts report no sizes at all
+        if disk.total and disk.free < MIN_FREE_BYTES:  # some mounts report no sizes at all
             raise StoppedError(
                 f"The disk is nearly full: {disk.free / 1e6:,.0f} MB is free, and no call is paid "
-                f"for with less than {LEAST_FREE_BYTES / 1e6:,.0f} MB.",
+                f"for with less than {MIN_FREE_BYTES / 1e6:,.0f} MB.",
                 where=str(self.workspace.root),
                 fix=FREE_SPACE,
             )

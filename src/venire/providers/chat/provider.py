@@ -2,12 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from venire.providers.chat.messages import ChatRequest, ImageRef, Reply
 from venire.specs.chat import ChatModel
 from venire.specs.model_names import without_folder
+
+if TYPE_CHECKING:
+    from venire.providers.cluster import Cluster
+    from venire.workspace.store import Workspace
 
 
 class ChatContext(Protocol):
@@ -23,6 +28,18 @@ class ChatContext(Protocol):
         Raises:
             CheckError: The stored file is missing or damaged. Let it pass.
         """
+
+
+@dataclass(frozen=True)
+class WorkspaceContext:
+    """The `ChatContext` of a workspace. Its other fields are for the built-in local models."""
+
+    folder: Path
+    workspace: "Workspace"
+    cluster: "Cluster | None"
+
+    def read_image(self, image: ImageRef) -> bytes:
+        return self.workspace.get(image.hash)
 
 
 class ChatProvider(ABC):

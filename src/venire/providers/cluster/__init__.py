@@ -27,7 +27,7 @@ class Cluster:
         """How many calls in flight keep every worker busy. Known once a model is loaded."""
         return self._pool.concurrency if self._pool else 1
 
-    def load(self, packed: PortableModel[Task]) -> LoadedModel[Task]:
+    def load(self, portable: PortableModel[Task]) -> LoadedModel[Task]:
         """Load a model on every worker. Returns when the first is ready."""
         if not self._pool:
             self._cleanup.enter_context(connected(self._address))
@@ -37,7 +37,7 @@ class Cluster:
             self._cleanup.callback(self._pool.shutdown)
         from venire.providers.cluster.replicas import Replicas
 
-        return Replicas(self._pool, packed)
+        return Replicas(self._pool, portable)
 
     def notes(self) -> list[str]:
         """What to tell the user about the workers, once the command is done."""

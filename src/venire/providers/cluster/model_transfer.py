@@ -1,4 +1,4 @@
-"""ModelTransfer a model's folder to the nodes that lack it, so that no disk need be shared."""
+"""Copies a model's folder to the nodes that lack it, so that no disk need be shared."""
 
 from collections.abc import Mapping
 from contextlib import suppress

@@ -48,10 +48,10 @@ class _Replica:
 class Replicas(Generic[Task]):
     """Each slot has a thread that loads the model there, and again whenever the worker dies."""
 
-    def __init__(self, pool: WorkerPool, packed: PortableModel[Task]) -> None:
-        self._pool, self._packed, self._name = pool, packed, uuid.uuid4().hex
-        print(f"Loading {packed.weights.name} on {pool.description}.", file=sys.stderr)
-        weights = packed.weights
+    def __init__(self, pool: WorkerPool, portable: PortableModel[Task]) -> None:
+        self._pool, self._portable, self._name = pool, portable, uuid.uuid4().hex
+        print(f"Loading {portable.weights.name} on {pool.description}.", file=sys.stderr)
+        weights = portable.weights
         self._transfer = ModelTransfer(weights) if isinstance(weights, LocalFolder) else None
         self._changed = Condition()
         self._ready: list[_Replica] = []
@@ -158,11 +158,11 @@ class Replicas(Generic[Task]):
         if (theirs := actor.run(version, "venire")) != (own := version("venire")):
             what = f"A worker has venire {theirs}, and this machine has {own}."
             raise InputError(what, host, "Install the same version everywhere.")
-        packed, node = self._packed, actor.run(worker.node_id)
+        portable, node = self._portable, actor.run(worker.node_id)
         if self._transfer:
-            packed = replace(packed, weights=self._transfer.ensure_on(actor, node))
+            portable = replace(portable, weights=self._transfer.ensure_on(actor, node))
         try:
-            actor.run(worker.load, self._name, packed)
+            actor.run(worker.load, self._name, portable)
         except VenireError as error:
             where = f"{error.where}, on {host}" if error.where else host
             raise type(error)(error.what, where, error.fix) from None

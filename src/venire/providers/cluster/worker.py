@@ -9,9 +9,7 @@ from typing import Any
 from venire._util.errors import StoppedError, VenireError
 from venire.providers.local.portable import LoadedModel, PortableModel
 
-_MODELS: dict[
-    str, LoadedModel[Any]
-] = {}  # those that are open share the GPU, as in a single process
+_MODELS: dict[str, LoadedModel[Any]] = {}  # they share the GPU, as in a single process
 _LOADING = Lock()  # both libraries change the whole process's default dtype and device as they load
 
 
@@ -36,9 +34,9 @@ def node_id() -> str:
     return str(ray.get_runtime_context().get_node_id())
 
 
-def load(name: str, packed: PortableModel[Any]) -> None:
+def load(name: str, portable: PortableModel[Any]) -> None:
     with _LOADING:
-        _MODELS[name] = packed.load(packed.weights)
+        _MODELS[name] = portable.load(portable.weights)
 
 
 def torch_lacks_gpu() -> bool:

@@ -1,4 +1,4 @@
-"""What is known of a model without its weights, torch or the network."""
+"""A checkpoint's pipeline, licence and defaults, read without torch or the network."""
 
 import json
 import re

@@ -57,7 +57,7 @@ def edit(pipeline: Any, arguments: Arguments, strength: float) -> Any:
 
 def switch(pipeline: Any, arguments: Arguments, lead_prompt: str, lead_steps: int) -> Any:
     """Follow `lead_prompt` for the first steps, and the image's own prompt from then on."""
-    own = _CONDITIONING[type(pipeline).__name__](pipeline, arguments)
+    own = _conditioning(pipeline, arguments)
     # A second-order sampler calls back twice in each step.
     last = lead_steps * pipeline.scheduler.order - 1
 
@@ -67,7 +67,7 @@ def switch(pipeline: Any, arguments: Arguments, lead_prompt: str, lead_steps: in
     return pipeline(**arguments | {"prompt": lead_prompt}, callback_on_step_end=after_step)
 
 
-def is_cut_short(pipeline: Any, prompt: str) -> bool:
+def is_truncated(pipeline: Any, prompt: str) -> bool:
     """Whether the end of a prompt lies beyond the 77 tokens that CLIP reads."""
     if type(pipeline).__name__ not in (SDXL, "StableDiffusionPipeline"):
         return False
@@ -75,11 +75,10 @@ def is_cut_short(pipeline: Any, prompt: str) -> bool:
     return bool(len(tokens) > pipeline.tokenizer.model_max_length)
 
 
-def _klein_conditioning(pipeline: Any, arguments: Arguments) -> Arguments:
-    return {"prompt_embeds": pipeline.encode_prompt(arguments["prompt"])[0]}
-
-
-def _sdxl_conditioning(pipeline: Any, arguments: Arguments) -> Arguments:
+def _conditioning(pipeline: Any, arguments: Arguments) -> Arguments:
+    """The embeddings of the image's own prompt, as FLUX.2-klein or SDXL takes them at a step."""
+    if type(pipeline).__name__ == KLEIN:
+        return {"prompt_embeds": pipeline.encode_prompt(arguments["prompt"])[0]}
     guided = arguments["guidance_scale"] > 1 and pipeline.unet.config.time_cond_proj_dim is None
     tokens, negative_tokens, pooled, negative_pooled = pipeline.encode_prompt(
         arguments["prompt"],
@@ -89,6 +88,3 @@ def _sdxl_conditioning(pipeline: Any, arguments: Arguments) -> Arguments:
     if guided:
         tokens, pooled = torch.cat([negative_tokens, tokens]), torch.cat([negative_pooled, pooled])
     return {"prompt_embeds": tokens, "add_text_embeds": pooled}
-
-
-_CONDITIONING = {KLEIN: _klein_conditioning, SDXL: _sdxl_conditioning}

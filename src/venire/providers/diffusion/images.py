@@ -27,10 +27,8 @@ class DiffusionImages:
     """A local diffusion model. A raw reply is the provenance as a line of JSON, then the PNG."""
 
     def __init__(self, generator: Generator, folder: Path) -> None:
-        self._generator = generator
-        self._folder = folder
+        self._generator, self._folder = generator, folder
         self._options = checked_options(DiffusionOptions, generator)
-        self._pipeline: LoadedModel[ImageRequest] | None = None
 
     @cached_property
     def _weights(self) -> Weights:
@@ -66,22 +64,17 @@ class DiffusionImages:
         self._pipeline = _load(self._generator, self._options, self._weights)
 
     def send(self, request: ImageRequest) -> bytes:
-        assert self._pipeline, "open() comes first"
         return self._pipeline.send(request)
 
     def read(self, raw: bytes) -> ImageResult:
         header, _, image = raw.partition(b"\n")
         provenance = json.loads(header)
-        if not image:
-            return ImageResult(
-                None, "refused", "The model's filter withheld the image.", 0, provenance
-            )
-        return ImageResult(image, usd=0, provenance=provenance)
+        if image:
+            return ImageResult(image, usd=0, provenance=provenance)
+        return ImageResult(None, "refused", "The model's filter withheld the image.", 0, provenance)
 
     def close(self) -> None:
-        if self._pipeline:
-            self._pipeline.close()
-        self._pipeline = None
+        self._pipeline.close()
 
 
 def _load(

@@ -17,7 +17,6 @@ from venire._util.images import decode
 from venire.providers.diffusion import families, offload
 from venire.providers.diffusion.checkpoint import SDXL, Checkpoint, own_code_error, read_checkpoint
 from venire.providers.diffusion.download import fetch_description, fetch_weights
-from venire.providers.diffusion.noise import seeded_noise
 from venire.providers.diffusion.options import DiffusionOptions, check_supported, dimensions
 from venire.providers.images import ImageRequest
 from venire.providers.local import devices
@@ -40,8 +39,9 @@ class LoadedPipeline:
         self._device = devices.choose_device(options.device, "generator.options.device")
         self._dtype = options.dtype or devices.choose_dtype(self._device)
         self._lock = threading.Lock()
+        self._steps: int = self._sampling["num_inference_steps"]
         try:
-            check_supported(generator, options, checkpoint, self.steps)
+            check_supported(generator, options, checkpoint, self._steps)
         except Mistake as mistake:
             where = ".".join(map(str, ("generator", *mistake.at)))
             raise InputError(mistake.what, where, mistake.fix) from None
@@ -52,10 +52,6 @@ class LoadedPipeline:
             "licence": checkpoint.licence,
             "non_commercial": checkpoint.non_commercial,
         }
-
-    @property
-    def steps(self) -> int:
-        return int(self._sampling["num_inference_steps"])
 
     def load(self, folder: Path) -> None:
         try:
@@ -71,9 +67,8 @@ class LoadedPipeline:
             if "trust_remote_code" in str(error):
                 raise own_code_error(self._name) from None
             fix = "It needs whole safetensors weights in the diffusers format. Fetch it again."
-            raise InputError(
-                f"The model does not load: {first_line(error)}", str(folder), fix
-            ) from error
+            what = f"The model does not load: {first_line(error)}"
+            raise InputError(what, str(folder), fix) from error
         self._pipeline.set_progress_bar_config(disable=True)
         self._size = self._options.size or families.native_size(self._pipeline)
         self._placement = offload.Placement(
@@ -112,11 +107,10 @@ class LoadedPipeline:
                 output = self._placement.run(lambda: self._call(request, arguments))
             except (ValueError, RuntimeError) as error:
                 fix = "Check `generator.options`, and build again; finished images are kept."
-                raise StoppedError(
-                    f"The model failed: {first_line(error)}", self._name, fix
-                ) from error
+                what = f"The model failed: {first_line(error)}"
+                raise StoppedError(what, self._name, fix) from error
             provenance["offload"] = self._placement.offload
-            if families.is_cut_short(self._pipeline, arguments["prompt"]):
+            if families.is_truncated(self._pipeline, arguments["prompt"]):
                 provenance["prompt_cut_short"] = True
         if any(getattr(output, "nsfw_content_detected", None) or ()):
             return None, provenance
@@ -126,8 +120,11 @@ class LoadedPipeline:
         return output.images[0], provenance
 
     def _call(self, request: ImageRequest, arguments: families.Arguments) -> Any:
-        with seeded_noise(request.seed) as generator:
-            arguments = arguments | {"generator": generator, "output_type": "np"}
+        # The noise must depend on the seed alone, so that a pair matches even across machines.
+        # Each GPU has its own sequence, so it is drawn on the CPU.
+        generator = torch.Generator("cpu").manual_seed(request.seed)
+        arguments = arguments | {"generator": generator, "output_type": "np"}
+        with _NoiseInFloat32():
             if request.reference is not None:
                 return families.edit(self._pipeline, arguments, self._options.strength)
             if request.lead_prompt is not None:
@@ -136,13 +133,13 @@ class LoadedPipeline:
             return self._pipeline(**arguments)
 
     def _lead_steps(self, request: ImageRequest) -> int:
-        return request.lead_steps or max(1, self.steps // 5)
+        return request.lead_steps or max(1, self._steps // 5)
 
     def _provenance(self, request: ImageRequest) -> dict[str, Any]:
         provenance = {
             "pipeline": self._class.__name__,
             "seed": request.seed,
-            "steps": self.steps,
+            "steps": self._steps,
             "guidance": self._sampling.get("guidance_scale"),
             "device": self._device.partition(":")[0],
             "dtype": self._dtype,
@@ -152,6 +149,16 @@ class LoadedPipeline:
         if request.lead_prompt is not None:
             provenance["shared_steps"] = self._lead_steps(request)
         return provenance
+
+
+class _NoiseInFloat32(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    """Some versions of PyTorch give one seed unrelated noise in bfloat16 and in float32."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if func is torch.randn and kwargs.get("dtype") in (torch.bfloat16, torch.float16):
+            return func(*args, **kwargs | {"dtype": torch.float32}).to(kwargs["dtype"])
+        return func(*args, **kwargs)
 
 
 def _pipeline_class(model: str, name: str) -> Any:

@@ -1,4 +1,4 @@
-"""The google-genai client, held to one request for each call. Imported only to send."""
+"""The google-genai client, with its own retries switched off. Imported only to send."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -65,10 +65,7 @@ class GeminiClient:
         except (ValueError, GoogleAuthError):
             self._http.close()
             raise InputError("There is no key or sign-in for Gemini.", fix=_SIGN_IN) from None
-
-    @property
-    def on_vertex(self) -> bool:
-        return self._sdk.vertexai
+        self.on_vertex = self._sdk.vertexai
 
     def close(self) -> None:
         self._http.close()
@@ -83,13 +80,16 @@ class GeminiClient:
             automatic_continuation=False,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         )
-        with self._translated():
+        with self._translate_errors():
             response = self._sdk.models.generate_content(
                 model=self._model, contents=contents, config=one_request
             )
         assert response.sdk_http_response
-        raw = (response.sdk_http_response.body or "").encode()
-        return _unless_restricted(redact_reply(raw))
+        raw = redact_reply((response.sdk_http_response.body or "").encode())
+        if _RESTRICTED in raw:  # it says nothing about the request, so must not use up an attempt
+            what = "Google has restricted this account (PUP_LIMITED_DISABLED)."
+            raise StoppedError(what, fix="See the account's status in Google AI Studio.")
+        return raw
 
     def submit(self, label: str, requests: Mapping[str, tuple[Content, Config]]) -> str:
         entries = [
@@ -100,7 +100,7 @@ class GeminiClient:
             )
             for key, (content, config) in requests.items()
         ]
-        with self._translated():
+        with self._translate_errors():
             job = self._sdk.batches.create(
                 model=self._model, src=entries, config={"display_name": label}
             )
@@ -109,12 +109,12 @@ class GeminiClient:
         return job.name
 
     def find(self, label: str) -> str | None:
-        with self._translated():
+        with self._translate_errors():
             jobs = self._sdk.batches.list(config={"page_size": 100})
             return next((job.name for job in jobs if job.display_name == label), None)
 
     def collect(self, name: str) -> dict[str, bytes] | None:
-        with self._translated():
+        with self._translate_errors():
             try:
                 job = self._sdk.batches.get(name=name)
             except errors.ClientError as error:
@@ -136,8 +136,8 @@ class GeminiClient:
         return {key: redact_reply(raw) for key, raw in replies.items() if _RESTRICTED not in raw}
 
     @contextmanager
-    def _translated(self) -> Iterator[None]:
-        """The original errors are dropped, since they may quote the key."""
+    def _translate_errors(self) -> Iterator[None]:
+        """Translate the SDK's errors. The originals are dropped, since they may quote the key."""
         try:
             yield
         except errors.APIError as error:
@@ -160,11 +160,3 @@ def _message(content: Content, role: str = "user") -> types.Content:
         for part in content
     ]
     return types.Content(role=_ROLES[role], parts=parts)
-
-
-def _unless_restricted(raw: bytes) -> bytes:
-    """Such a reply says nothing about the request, so it must not use up an attempt."""
-    if _RESTRICTED in raw:
-        fix = "See the account's status in Google AI Studio."
-        raise StoppedError("Google has restricted this account (PUP_LIMITED_DISABLED).", fix=fix)
-    return raw

@@ -53,9 +53,8 @@ def failure(
     if code in (401, 403) or "api key" in message.lower():
         return StoppedError(f"Gemini does not accept the credentials: {summary}", fix=_KEY)
     if code == 404:
-        return StoppedError(
-            f"Gemini does not know what was asked for: {summary}", fix=hints.unknown
-        )
+        what = f"Gemini does not know what was asked for: {summary}"
+        return StoppedError(what, fix=hints.unknown)
     return StoppedError(f"Gemini rejects the request: {summary}", fix=hints.rejected)
 
 

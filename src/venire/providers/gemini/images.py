@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from venire.providers.gemini.client import Config, Content
 
 _REQUESTS_PER_MINUTE = 60
-_MOST_IN_FLIGHT = 64
+_MAX_IN_FLIGHT = 64
 # Assumed for the expected price only.
 _USUAL_THINKING_TOKENS = 300
 _USUAL_BYTES_PER_TOKEN = 4
 _USUAL_REFERENCE_TOKENS = 1120
-_MOST_REFERENCE_TOKENS = 4480
+_MAX_REFERENCE_TOKENS = 4480
 
 
 class GeminiOptions(Model):
@@ -39,7 +39,7 @@ class GeminiOptions(Model):
 
 
 class GeminiImages:
-    """Draws and edits. No seed is sent: Gemini may ignore it, and some models reject it."""
+    """A Gemini image model. No seed is sent: Gemini may ignore it, and some models reject it."""
 
     def __init__(self, generator: Generator, folder: Path) -> None:
         self._generator = generator
@@ -64,7 +64,7 @@ class GeminiImages:
             licence="Google's terms for the Gemini API",
             aspects=self._model.aspects if self._model else None,
             # Enough to keep up the rate with replies that take a minute.
-            concurrency=min(ceil(rate), _MOST_IN_FLIGHT),
+            concurrency=min(ceil(rate), _MAX_IN_FLIGHT),
             requests_per_minute=rate,
         )
 
@@ -80,7 +80,7 @@ class GeminiImages:
         share = BATCH_SHARE if self._generator.batch else 1
         return Price(
             expected=share * model.usd(usual, thinking, image),
-            at_most=share * model.usd(prompt + edit * _MOST_REFERENCE_TOKENS, rest, images * image),
+            at_most=share * model.usd(prompt + edit * _MAX_REFERENCE_TOKENS, rest, images * image),
         )
 
     def open(self) -> None:
@@ -109,9 +109,8 @@ class GeminiImages:
         self._client.close()
 
     def submit(self, label: str, requests: Mapping[str, ImageRequest]) -> str:
-        return self._client.submit(
-            label, {key: self._payload(one) for key, one in requests.items()}
-        )
+        payloads = {key: self._payload(request) for key, request in requests.items()}
+        return self._client.submit(label, payloads)
 
     def find(self, label: str) -> str | None:
         return self._client.find(label)

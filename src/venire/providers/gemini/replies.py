@@ -34,9 +34,8 @@ def read_image_reply(raw: bytes, model: ImageModel | None) -> ImageResult:
     try:
         body = json.loads(raw)
         reply = body.get("response", body)
-        usd = unless_malformed(
-            lambda: _image_cost(reply, model, 1 if reply is body else BATCH_SHARE)
-        )
+        share = 1 if reply is body else BATCH_SHARE
+        usd = unless_malformed(lambda: _image_cost(reply, model, share))
         revision = _model_version(reply)
         image, outcome, detail = _image(reply)
         provenance = {"revision": revision} if revision else {}

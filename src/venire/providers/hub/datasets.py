@@ -32,16 +32,14 @@ def fetch_rows(
     """These columns, or with None all that hold no media. `where` is the place in the spec."""
     key = fingerprint(source.model_dump(exclude_defaults=True), columns and sorted(set(columns)))
     if (record := workspace.record(HUB_DOWNLOADS, key)) is None:
-        from venire.providers.hub.failures import on_hub
-
-        commit = _commit(source, workspace)
-        rows = on_hub(source.repo, lambda: list(_rows(source, commit, columns, workspace, where)))
-        record = HubDownload(commit, workspace.put(json.dumps(rows, default=str).encode()))
+        record = _download(source, columns, workspace, where)
         workspace.put_records(HUB_DOWNLOADS, {key: record})
     return HubRows(record.commit, json.loads(workspace.get(record.rows)))
 
 
-def _commit(source: HubDataset, workspace: Workspace) -> str:
+def _download(
+    source: HubDataset, columns: list[str] | None, workspace: Workspace, where: str
+) -> HubDownload:
     from huggingface_hub import HfApi
 
     from venire.providers.hub.failures import not_the_hub, on_hub
@@ -52,7 +50,8 @@ def _commit(source: HubDataset, workspace: Workspace) -> str:
     if not commit:
         raise not_the_hub(source.name)
     workspace.put_records(HUB_COMMITS, {source.name: commit})
-    return commit
+    rows = on_hub(source.repo, lambda: list(_rows(source, commit, columns, workspace, where)))
+    return HubDownload(commit, workspace.put(json.dumps(rows, default=str).encode()))
 
 
 def _rows(
@@ -71,15 +70,14 @@ def _rows(
     kinds: Mapping[str, Any] = data.features or {}
     media = [name for name, kind in kinds.items() if hasattr(kind, "decode")]
     data = data.decode(False) if media else data
-    listed, characters = _size(data, source.split), 0
-    expected = min(listed, source.limit or listed)
+    listed = getattr((data.info.splits or {}).get(source.split), "num_examples", 0)
+    expected, characters = min(listed, source.limit or listed), 0
     with progress(f"Downloading {source.repo}", expected or source.limit or 0) as advance:
         for count, row in enumerate(islice(data, source.limit), 1):
             names = columns or [name for name in row if name not in media]
-            for name in (name for name in names if name not in row):
-                raise InputError(
-                    f"{source.repo} has no column '{name}'.", where, did_you_mean(name, row)
-                )
+            if missing := [name for name in names if name not in row]:
+                what = f"{source.repo} has no column '{missing[0]}'."
+                raise InputError(what, where, did_you_mean(missing[0], row))
             check_shape(max(count, expected), len(names), where, _TAKE_FEWER)
             values = {
                 name: _stored_value(row[name], kinds.get(name), source, workspace) for name in names
@@ -88,10 +86,6 @@ def _rows(
             check_limit(MAX_FILE_BYTES, characters, "bytes of text", where, _TAKE_FEWER)
             yield values
             advance()
-
-
-def _size(data: Any, split: str) -> int:
-    return int(getattr((data.info.splits or {}).get(split), "num_examples", 0))
 
 
 def _stored_value(value: Any, kind: Any, source: HubDataset, workspace: Workspace) -> Any:

@@ -11,11 +11,12 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 from venire._util.errors import InputError, StoppedError, VenireError
 from venire._util.redaction import NO_PASSWORD, holds_secret, is_well_formed_key
 
-TRIES = 5
-FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 300
+MAX_ATTEMPTS = 5
+FIRST_WAIT_SECONDS, MAX_WAIT_SECONDS = 0.5, 300
 LOG_IN = "Run `hf auth login`, or set HF_TOKEN."
 
 _UNREACHABLE = (httpx2.TransportError, errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled)
+_TOKEN_REFUSALS = {401: "The Hub does not accept the token.", 403: "The token may not write here."}
 
 Result = TypeVar("Result")
 
@@ -25,7 +26,7 @@ def on_hub(where: str, work: Callable[[], Result], *, writing: bool = False) -> 
     check_credentials()
     retrying = Retrying(
         retry=retry_if_exception(_is_transient),
-        stop=stop_after_attempt(TRIES),
+        stop=stop_after_attempt(MAX_ATTEMPTS),
         wait=_wait,
         reraise=True,
     )
@@ -40,7 +41,7 @@ def on_hub(where: str, work: Callable[[], Result], *, writing: bool = False) -> 
 
 
 def check_credentials() -> None:
-    """The client logs addresses, and quotes a token that it cannot send."""
+    """Refuse secrets that the client would leak: it logs addresses, and quotes a bad token."""
     if holds_secret(constants.ENDPOINT):
         raise InputError(NO_PASSWORD, "HF_ENDPOINT", f"Remove it. {LOG_IN}")
     if not is_well_formed_key(get_token() or ""):
@@ -77,7 +78,7 @@ def _wait(state: RetryCallState) -> float:
     response = getattr(_hub_cause(state.outcome.exception()), "response", None)
     asked = response.headers.get("Retry-After", "") if response is not None else ""
     own = FIRST_WAIT_SECONDS * 2.0 ** (state.attempt_number - 1)
-    return min(float(asked), LONGEST_WAIT_SECONDS) if asked.isdigit() else own
+    return min(float(asked), MAX_WAIT_SECONDS) if asked.isdigit() else own
 
 
 def _explained(error: BaseException, where: str, writing: bool) -> VenireError:
@@ -85,17 +86,12 @@ def _explained(error: BaseException, where: str, writing: bool) -> VenireError:
     if isinstance(error, errors.HFValidationError):
         return InputError(f"This cannot be a repository: {error}", where, "Write it like org/name.")
     if isinstance(error, errors.RevisionNotFoundError):
-        return InputError(
-            "There is no such version.", where, "See the repository's tags on the Hub."
-        )
+        fix = "See the repository's tags on the Hub."
+        return InputError("There is no such version.", where, fix)
     if isinstance(error, errors.GatedRepoError):
         return InputError("This dataset is gated.", where, f"Ask for access on its page. {LOG_IN}")
-    if writing and status in (401, 403):
-        what = (
-            "The Hub does not accept the token."
-            if status == 401
-            else "The token may not write here."
-        )
+    if writing and status in _TOKEN_REFUSALS:
+        what = _TOKEN_REFUSALS[status]
         return InputError(what, where, f"Use a token with write access to this namespace. {LOG_IN}")
     if isinstance(error, errors.RepositoryNotFoundError) or status in (401, 403):
         fix = f"Check the name. If it is private: {LOG_IN}"
@@ -106,8 +102,6 @@ def _explained(error: BaseException, where: str, writing: bool) -> VenireError:
     if status and status < 500 and status != 429:
         said = getattr(error, "server_message", None) or f"status {status}"
         return InputError(f"The Hub refused the request: {said}", where)
-    what = (
-        f"The Hub keeps answering with status {status}." if status else "The Hub cannot be reached."
-    )
-    cached = "" if writing else " What is needed is not in the cache."
-    return StoppedError(what + cached, where, "Run the same command again later: it resumes.")
+    fault = f"keeps answering with status {status}" if status else "cannot be reached"
+    what = f"The Hub {fault}." + ("" if writing else " What is needed is not in the cache.")
+    return StoppedError(what, where, "Run the same command again later: it resumes.")

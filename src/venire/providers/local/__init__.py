@@ -1,1 +1,1 @@
-"""What image models and chat models share when venire itself runs their weights."""
+"""Weights, devices and portable models, for the providers that run a model locally."""

@@ -1,4 +1,4 @@
-"""Where a model's files lie: in a folder of the user's, or on the Hub."""
+"""Locates a model's weights, in a local folder or on the Hub, and explains failed downloads."""
 
 import re
 from collections.abc import Iterator

@@ -40,9 +40,8 @@ class OpenAIChat(ChatProvider):
 
     def read(self, body: Any) -> Reply:
         if "blocked" in body:
-            return Reply(
-                "", "refused", f"The prompt was blocked: {text_of(body['blocked'])}", (0, 0)
-            )
+            detail = f"The prompt was blocked: {text_of(body['blocked'])}"
+            return Reply("", "refused", detail, (0, 0))
         tokens = unless_malformed(lambda: _tokens(body.get("usage")))
         revision = unless_malformed(lambda: _last_part(text_of(body["model"])))
         choice = body["choices"][0]

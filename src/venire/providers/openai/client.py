@@ -1,4 +1,4 @@
-"""The openai client, held to one request for each call. Imported only to send."""
+"""The openai client, with its own retries switched off. Imported only to send."""
 
 import json
 import os

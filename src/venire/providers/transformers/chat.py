@@ -9,8 +9,8 @@ from venire._util.errors import InputError
 from venire._util.extras import require_extra
 from venire._util.hashing import file_digest, fingerprint
 from venire.providers.chat import ChatModel, ChatProvider, ChatRequest, ImageRef, Reply
-from venire.providers.chat.context import WorkspaceContext
 from venire.providers.chat.messages import text_reply
+from venire.providers.chat.provider import WorkspaceContext
 from venire.providers.local.portable import LoadedModel, PortableModel
 from venire.providers.local.weights import (
     SAFE_FILES,
@@ -21,6 +21,7 @@ from venire.providers.local.weights import (
     locate,
 )
 from venire.specs.base import Mistake
+from venire.workspace.records.calls import MODEL_COMMITS
 
 _CONFIG = "config.json"
 
@@ -30,8 +31,8 @@ RequestWithImages = tuple[ChatRequest, Mapping[ImageRef, bytes]]
 class TransformersChat(ChatProvider):
     """A local vision-language model.
 
-    A workspace keeps to the Hub commit that it first used. A folder is known by its content, so
-    new weights in the same folder are asked anew.
+    A workspace pins the Hub commit that it first used. A folder is keyed by its content, so new
+    weights in the same folder miss the cache.
     """
 
     remote = False
@@ -61,11 +62,10 @@ class TransformersChat(ChatProvider):
     def open(self) -> None:
         weights, revision = self._weights, self._folder_hash
         if isinstance(weights, HubModel):
-            revision = self.context.pinned_commit(weights, _current_commit)
+            revision = self._pinned_commit(weights)
             weights = HubModel(weights.name, revision)
-        self._loaded = self.context.load(
-            PortableModel(partial(_load, self.model, revision), weights)
-        )
+        load, cluster = partial(_load, self.model, revision), self.context.cluster
+        self._loaded = cluster.load(PortableModel(load, weights)) if cluster else load(weights)
 
     def send(self, request: ChatRequest) -> bytes:
         images = (part for part in request.parts if isinstance(part, ImageRef))
@@ -78,12 +78,17 @@ class TransformersChat(ChatProvider):
     def close(self) -> None:
         self._loaded.close()
 
+    def _pinned_commit(self, model: HubModel) -> str:
+        """The Hub commit of this model that the workspace first used."""
+        from huggingface_hub import hf_hub_download
 
-def _current_commit(model: HubModel) -> str:
-    from huggingface_hub import hf_hub_download
-
-    with downloading(model, _CONFIG):
-        return Path(hf_hub_download(model.name, _CONFIG, revision=model.revision)).parent.name
+        key, workspace = f"{model.name}@{model.revision or ''}", self.context.workspace
+        if not (commit := workspace.record(MODEL_COMMITS, key)):
+            with downloading(model, _CONFIG):
+                config = hf_hub_download(model.name, _CONFIG, revision=model.revision)
+            commit = Path(config).parent.name
+            workspace.put_records(MODEL_COMMITS, {key: commit})
+        return commit
 
 
 def _load(

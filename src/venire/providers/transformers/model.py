@@ -43,12 +43,12 @@ class VisionLanguageModel:
         self._lock = Lock()  # the seed is the whole process's
         self._device = devices.choose_device(model.device, "device")
         self._dtype = devices.choose_dtype(self._device)
-        safely = {"trust_remote_code": False, "local_files_only": True}
+        no_remote_code = {"trust_remote_code": False, "local_files_only": True}
         tiles = {} if model.tiles is None else {"do_image_splitting": model.tiles}
         try:
-            self._processor = AutoProcessor.from_pretrained(folder, **safely, **tiles)
+            self._processor = AutoProcessor.from_pretrained(folder, **no_remote_code, **tiles)
             self._model = AutoModelForImageTextToText.from_pretrained(
-                folder, dtype=self._dtype, use_safetensors=True, **safely
+                folder, dtype=self._dtype, use_safetensors=True, **no_remote_code
             ).to(self._device)
         except (OSError, ValueError, ImportError, RuntimeError, MemoryError) as error:
             if devices.out_of_memory(error):
@@ -75,20 +75,17 @@ class VisionLanguageModel:
 
     def _generate(self, request: ChatRequest, images: Mapping[ImageRef, bytes]) -> dict[str, Any]:
         inputs = self._inputs(request, images)
-        prompt_length, limit = (
-            inputs["input_ids"].shape[1],
-            self._settings.output_tokens(request.max_tokens),
-        )
+        prompt_length = inputs["input_ids"].shape[1]
+        limit = self._settings.output_tokens(request.max_tokens)
         options: dict[str, Any] = {"do_sample": False, "max_new_tokens": limit, "num_beams": 1}
         if request.temperature:
             options |= {"do_sample": True, "temperature": float(request.temperature)}
-        stops = self._model.generation_config.eos_token_id or self._processor.tokenizer.eos_token_id
+        tokenizer = self._processor.tokenizer
+        stops = self._model.generation_config.eos_token_id or tokenizer.eos_token_id
         stops = stops if isinstance(stops, list) else [stops]
         decoder = None
         if request.choices:
-            decoder = _ConstrainedDecoder(
-                request.choices, self._processor.tokenizer, stops, prompt_length
-            )
+            decoder = _ConstrainedDecoder(request.choices, tokenizer, stops, prompt_length)
             options |= decoder.options()
         torch.manual_seed(seed_from(asdict(request)))
         try:
@@ -98,18 +95,13 @@ class VisionLanguageModel:
             if devices.out_of_memory(error):
                 raise self._memory_error() from None
             raise
-        answer = {
-            "tokens": [prompt_length, len(generated)],
-            "device": self._device,
-            "dtype": self._dtype,
-        }
+        tokens = [prompt_length, len(generated)]
+        answer = {"tokens": tokens, "device": self._device, "dtype": self._dtype}
         if decoder:
             return answer | decoder.result(generated) | {"cut_off": False}
         text = self._processor.decode(generated, skip_special_tokens=True).strip()
-        return answer | {
-            "text": text,
-            "cut_off": len(generated) == limit and generated[-1] not in stops,
-        }
+        cut_off = len(generated) == limit and generated[-1] not in stops
+        return answer | {"text": text, "cut_off": cut_off}
 
     def _inputs(self, request: ChatRequest, images: Mapping[ImageRef, bytes]) -> Any:
         messages = [
@@ -134,7 +126,7 @@ class VisionLanguageModel:
         return inputs.to(self._device, dtype=self._model.dtype)
 
     def _escape(self, text: str) -> str:
-        """Text stays text: data sets are full of `<image>`, which is also a control token."""
+        """Break up special tokens: data sets are full of `<image>`, which is one."""
         for token in self._processor.tokenizer.all_special_tokens:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text
@@ -171,7 +163,7 @@ def _hashable(value: Any) -> object:
 
 
 class _ConstrainedDecoder:
-    """Lets only those tokens through that spell a choice, and stops once one choice is left."""
+    """Constrained decoding: allows only tokens that spell a choice, until one choice is left."""
 
     def __init__(
         self, choices: Sequence[str], tokenizer: Any, stops: list[int], prompt_length: int
