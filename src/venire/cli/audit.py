@@ -1,7 +1,7 @@
 """The command that audits judges."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -11,17 +11,14 @@ from venire.api.audit_options import AuditOptions
 from venire.cli.options import with_flags
 from venire.cli.output import (
     Json,
+    exit_if_json,
     new_app,
-    print_json,
     say,
     show_notes,
     show_simulated,
     show_table,
 )
 from venire.readers.options import AnalysisOptions, JudgmentOptions
-
-if TYPE_CHECKING:
-    from venire.validation.audits.audit import Audit
 
 app = new_app()
 
@@ -41,11 +38,16 @@ def audit(
     **options: Any,
 ) -> None:
     """Whose judgement does a model share, and does it look?"""
+    from venire.cards.audit.views import brief_views
+
     found = venire.audit(target, out=out, seed=seed, **options)
-    if json:
-        print_json(found)
-        return
-    _show_tables(found, options["by"] or [])
+    exit_if_json(json, found)
+    for view in brief_views(found, options["by"] or []):
+        say(view.title, bold=True)
+        show_table(view.header, view.cells)
+        for reason in view.reasons:
+            say(f"- {reason}", indent=2)
+        say()
     for name in found.judges:
         say(name, bold=True)
         for topic, text in found.summary(name).items():
@@ -60,14 +62,3 @@ def audit(
         if found.report
         else "For plots, the other audits and every table as CSV, add: --out audit"
     )
-
-
-def _show_tables(found: "Audit", by: list[str]) -> None:
-    from venire.cards.audit.views import brief_views
-
-    for view in brief_views(found, by):
-        say(view.title, bold=True)
-        show_table(view.header, view.cells)
-        for reason in view.reasons:
-            say(f"- {reason}", indent=2)
-        say()

@@ -8,7 +8,16 @@ from typer import Argument, Option
 
 import venire
 from venire.cli.options import with_flags
-from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
+from venire.cli.output import (
+    Json,
+    exit_if_json,
+    new_app,
+    print_json,
+    say,
+    show_notes,
+    show_set_aside,
+    show_table,
+)
 from venire.readers.options import AnalysisOptions, FileOptions
 
 if TYPE_CHECKING:
@@ -53,11 +62,11 @@ def agree(
     for name, question in found.questions.items():
         say(f"{name} ({question.overall.level})", bold=True)
         _show_agreement(question.overall)
-        _show_splits(question)
+        _show_facets(question)
         if details:
             _show_details(question)
         say()
-    show_notes(f"Set aside: {number:,} {reason}" for reason, number in found.set_aside.items())
+    show_set_aside(found.set_aside)
     show_notes(found.notes)
     say(
         "Alpha is for single raters, consensus for the pool's mean. Brackets are 95% "
@@ -73,56 +82,39 @@ def agree(
 def _show_agreement(found: "Agreement") -> None:
     from venire.cards import phrases
 
-    show_table(
-        ["pool", "alpha", "consensus", "raw", "Gwet's AC", "items", "raters", "ratings"],
-        (
-            [
-                name,
-                own.alpha,
-                own.consensus,
-                *(_number(e.value, ".3f") for e in (own.agreement, own.ac)),
-                *(_number(n, ",") for n in (own.items, own.raters, own.ratings)),
-            ]
-            for name, own in found.pools.items()
-        ),
-    )
+    rows = []
+    for name, own in found.pools.items():
+        shares = (_number(estimate.value, ".3f") for estimate in (own.agreement, own.ac))
+        counts = (_number(count, ",") for count in (own.items, own.raters, own.ratings))
+        rows.append([name, own.alpha, own.consensus, *shares, *counts])
+    header = ["pool", "alpha", "consensus", "raw", "Gwet's AC", "items", "raters", "ratings"]
+    show_table(header, rows)
     say()
     if found.between:
-        show_table(
-            ["pools", "verdict", "r", "corrected r", "shift", "p"],
-            (
-                [" vs ".join(t.pools), t.verdict, t.r, t.r_corrected, t.shift, _number(t.p, ".2g")]
-                for t in found.between
-            ),
-        )
+        rows = [
+            [" vs ".join(t.pools), t.verdict, t.r, t.r_corrected, t.shift, _number(t.p, ".2g")]
+            for t in found.between
+        ]
+        show_table(["pools", "verdict", "r", "corrected r", "shift", "p"], rows)
         say()
     say(phrases.verdict_in_words(found), indent=2, bold=True)
     for remark in phrases.remarks(found):
         say(f"- {remark}", indent=2)
 
 
-def _show_splits(question: "QuestionAgreement") -> None:
-    overall = question.overall
+def _show_facets(question: "QuestionAgreement") -> None:
+    header = [f"alpha, {pool}" for pool in question.overall.pools]
+    header += [" vs ".join(two.pools) for two in question.overall.between]
     for facet, parts in question.by.items():
+        rows, reasons = [], dict[str, str]()
+        for label, part in parts.items():
+            alphas = [own.alpha for own in part.pools.values()]
+            rows.append([label, *alphas, *(two.verdict for two in part.between)])
+            reasons |= {alpha.reason: label for alpha in alphas if alpha.reason}
         say()
-        alphas = [f"alpha, {pool}" for pool in overall.pools]
-        show_table(
-            [facet, *alphas, *(" vs ".join(two.pools) for two in overall.between)],
-            (
-                [
-                    label,
-                    *(own.alpha for own in part.pools.values()),
-                    *(t.verdict for t in part.between),
-                ]
-                for label, part in parts.items()
-            ),
-        )
-        reasons = {
-            own.alpha.reason: label for label, part in parts.items() for own in part.pools.values()
-        }
+        show_table([facet, *header], rows)
         for reason, label in reasons.items():
-            if reason:
-                say(f"- Alpha, as in {label}: {reason}", indent=2)
+            say(f"- Alpha, as in {label}: {reason}", indent=2)
 
 
 def _show_details(question: "QuestionAgreement") -> None:
@@ -136,20 +128,12 @@ def _show_details(question: "QuestionAgreement") -> None:
     if len(contested):
         show_table(["most contested", *contested.columns[1:]], contested.round(2).to_numpy())
     if len(raters):
+        rows = []
+        for one in raters.to_dict("records"):
+            effects = _number(one["effect"], "+.3f"), _number(one["r_with_others"], ".2f")
+            rows.append([one["rater"], one["pool"], one["ratings"], *effects])
         say()
-        show_table(
-            ["rater", "pool", "ratings", "effect on alpha", "r with others"],
-            (
-                [
-                    r["rater"],
-                    r["pool"],
-                    r["ratings"],
-                    _number(r["effect"], "+.3f"),
-                    _number(r["r_with_others"], ".2f"),
-                ]
-                for r in raters.to_dict("records")
-            ),
-        )
+        show_table(["rater", "pool", "ratings", "effect on alpha", "r with others"], rows)
 
 
 def _number(value: float | None, form: str) -> str:
@@ -164,30 +148,14 @@ def match(
 ) -> None:
     """Do two images share their composition, and still differ?"""
     found = venire.match(first, second)
-    checks = vars(found)
-    if json:
-        print_json(
-            {
-                name: {"score": check.score, "pass": check.passed, "threshold": check.threshold}
-                for name, check in checks.items()
-            }
-        )
-    else:
-        show_table(
-            ["check", "result", "score", "needs"],
-            (
-                [
-                    name,
-                    "pass" if check.passed else "fail",
-                    f"{check.score:.3f}",
-                    f"{check.threshold:g}",
-                ]
-                for name, check in checks.items()
-            ),
-        )
-        say(
-            f"Not a matched pair: {'; '.join(found.failures)}."
-            if found.failures
-            else "A matched pair."
-        )
-    raise typer.Exit(0 if found.passed else 1)
+    scores, rows = {}, []
+    for name, check in vars(found).items():
+        scores[name] = {"score": check.score, "pass": check.passed, "threshold": check.threshold}
+        result = "pass" if check.passed else "fail"
+        rows.append([name, result, f"{check.score:.3f}", f"{check.threshold:g}"])
+    exit_if_json(json, scores, 0 if found.passed else 1)
+    show_table(["check", "result", "score", "needs"], rows)
+    if not found.passed:
+        say(f"Not a matched pair: {'; '.join(found.failures)}.")
+        raise typer.Exit(1)
+    say("A matched pair.")

@@ -55,5 +55,5 @@ def _value_type(hint: Any) -> Any:
         return _value_type(arguments[0])
     if origin is Literal:
         return type(arguments[0])
-    repeatable = origin in (list, Sequence) or (origin is tuple and ... in arguments)
+    repeatable = origin is Sequence or (origin is tuple and ... in arguments)
     return list[str] if repeatable else hint

@@ -1,14 +1,17 @@
 """What all commands share: the `--json` flag, and plain, readable text."""
 
 import json
+import shlex
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from venire._util.text import abbreviate_list
 
 if TYPE_CHECKING:
     from venire.validation.gates.gate_result import GateResult
@@ -42,6 +45,13 @@ def print_json(result: object) -> None:
     typer.echo(json.dumps(result, default=_plain, indent=2, allow_nan=False))
 
 
+def exit_if_json(wanted: bool, result: object, code: int = 0) -> None:
+    """Under `--json`, print the result and end the command."""
+    if wanted:
+        print_json(result)
+        raise typer.Exit(code)
+
+
 def _plain(value: Any) -> object:
     if isinstance(value, Path):
         return str(value)
@@ -72,28 +82,26 @@ def show_notes(notes: Iterable[str]) -> None:
         say(f"- {note}", colour="yellow")
 
 
-def show_next(*words: object) -> None:
-    from shlex import join
+def show_set_aside(set_aside: Mapping[str, int]) -> None:
+    show_notes(f"Set aside: {number:,} {reason}" for reason, number in set_aside.items())
 
-    typer.echo(f"Next: venire {join(map(str, words))}")
+
+def show_next(*words: object) -> None:
+    typer.echo(f"Next: venire {shlex.join(map(str, words))}")
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns. Nothing is wrapped or cut, so that every figure can be copied whole."""
-    from rich.cells import cell_len
+    """Aligned columns. Nothing is wrapped or cut, so that every number can be copied whole."""
+    from rich.cells import cell_len, set_cell_size
 
     lines = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for number, line in enumerate(lines):
-        cells = (
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)
-        )
+        cells = map(set_cell_size, line, widths)
         typer.secho("  " + "  ".join(cells).rstrip(), dim=number == 0 or None)
 
 
 def show_gates(gates: Sequence["GateResult"]) -> None:
-    from venire._util.text import abbreviate_list
-
     width = max(len(gate.gate) for gate in gates)
     for gate in gates:
         label = typer.style(f"{gate.label:<7}", fg=_COLOURS[gate.label], bold=True)

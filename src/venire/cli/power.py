@@ -6,42 +6,34 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import venire
+from venire._util.flags import Flag
 from venire._util.text import join_words
 from venire.cli.files import Seed
 from venire.cli.options import with_flags
-from venire.cli.output import Json, new_app, print_json, say, show_notes, show_table
+from venire.cli.output import Json, exit_if_json, new_app, say, show_notes, show_table
 from venire.readers.options import FileOptions, LevelOption
 
 app = new_app()
 
 
+class _PowerFlags:
+    """The flags that go to `venire.power` as they are."""
+
+    alpha: Annotated[float, Flag("Assumed alpha of single raters. Default: 0.7.", "X")]
+    r: Annotated[float, Flag("Assumed true r of two pools. Default: 0.5.", "X")]
+    scale: Annotated[tuple[int, int], Flag("Default: 1 5.", "LOW HIGH")]
+    min_alpha: Annotated[float, Flag("A gate on alpha.", "X")]
+    min_consensus: Annotated[float, Flag("A gate on the reliability of the pool's mean.", "X")]
+    chance: Annotated[float, Flag("The wanted chance of passing. Default: 0.8.", "X")]
+    raters: Annotated[list[int], Flag("A pool size to try. May be repeated.", "N")]
+    items: Annotated[list[int], Flag("A number of items to try. May be repeated.", "N")]
+
+
 @app.command()
-@with_flags(FileOptions, LevelOption)
+@with_flags(_PowerFlags, FileOptions, LevelOption)
 def power(
     spec: Annotated[
         Path | None, Argument(metavar="[SPEC]", help="Gives the scale, pools and gates.")
-    ] = None,
-    alpha: Annotated[
-        float | None, Option(metavar="X", help="Assumed alpha of single raters. Default: 0.7.")
-    ] = None,
-    r: Annotated[
-        float | None, Option("--r", metavar="X", help="Assumed true r of two pools. Default: 0.5.")
-    ] = None,
-    scale: Annotated[
-        tuple[int, int] | None, Option(metavar="LOW HIGH", help="Default: 1 5.")
-    ] = None,
-    min_alpha: Annotated[float | None, Option(metavar="X", help="A gate on alpha.")] = None,
-    min_consensus: Annotated[
-        float | None, Option(metavar="X", help="A gate on the reliability of the pool's mean.")
-    ] = None,
-    chance: Annotated[
-        float | None, Option(metavar="X", help="The wanted chance of passing. Default: 0.8.")
-    ] = None,
-    raters: Annotated[
-        list[int] | None, Option(metavar="N", help="A pool size to try. May be repeated.")
-    ] = None,
-    items: Annotated[
-        list[int] | None, Option(metavar="N", help="A number of items to try. May be repeated.")
     ] = None,
     round: Annotated[
         str | None, Option(metavar="NAME", help="Take alpha and r from this round of the spec.")
@@ -58,24 +50,10 @@ def power(
     **options: Any,
 ) -> None:
     """How many raters and items do the gates need?"""
-    piloted = pilot and venire.agree(pilot, scale=scale, **options)
-    found = venire.power(
-        spec,
-        pilot=piloted or round,
-        question=planned,
-        alpha=alpha,
-        r=r,
-        scale=scale,
-        min_alpha=min_alpha,
-        min_consensus=min_consensus,
-        chance=chance,
-        raters=raters,
-        items=items,
-        seed=seed,
-    )
-    if json:
-        print_json(found)
-        return
+    given = {name: options.pop(name) for name in _PowerFlags.__annotations__}
+    piloted = pilot and venire.agree(pilot, scale=given["scale"], **options)
+    found = venire.power(spec, pilot=piloted or round, question=planned, seed=seed, **given)
+    exit_if_json(json, found)
     assumed, targets = found.assumptions, found.targets
     pools = (
         "one pool" if assumed.true_r is None else f"a true r of {assumed.true_r:.2f} between pools"

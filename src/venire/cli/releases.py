@@ -1,7 +1,8 @@
 """Commands that work on a release."""
 
+from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -9,8 +10,8 @@ import venire
 from venire._util.text import abbreviate_list, join_words, pluralize
 from venire.cli.output import (
     Json,
+    exit_if_json,
     new_app,
-    print_json,
     say,
     show_gates,
     show_next,
@@ -20,7 +21,7 @@ from venire.cli.output import (
 )
 
 app = new_app()
-Release = Annotated[Path, typer.Argument(metavar="RELEASE", help="A release folder.")]
+_IN_A_STUDY = ("workspace", "venire.yaml")
 
 
 @app.command()
@@ -34,56 +35,47 @@ def verify(
 
     A release's hashes are checked, and its gates are recomputed from its rows.
     """
-    if _is_study(target):
+    is_study = target.is_file() or any((target / name).exists() for name in _IN_A_STUDY)
+    if is_study and not (target / "manifest.json").is_file():
         _verify_workspace(target, json)
-    found = venire.verify(target)
-    if json:
-        print_json(found)
-    elif found.passed:
-        show_gates(found.gates)
-        say()
-        say(
-            f"{found.name} {found.version} is whole: {pluralize(found.files, 'file')} match their "
-            "hashes, and its gates and statistics follow from the rows.",
-            colour="green",
-            bold=True,
-        )
-        show_simulated(found.simulated)
-        show_notes(found.notes)
     else:
+        _verify_release(target, json)
+
+
+def _verify_release(folder: Path, json: bool) -> None:
+    found = venire.verify(folder)
+    exit_if_json(json, found, 0 if found.passed else 1)
+    if not found.passed:
         say(f"{found.name} {found.version} does not verify:", colour="red", bold=True)
         for problem in found.problems:
             say(f"- {problem.rstrip('.')}.")
         say("Get a fresh copy. If that fails too, tell its authors.")
-    raise typer.Exit(0 if found.passed else 1)
-
-
-def _is_study(target: Path) -> bool:
-    if (target / "manifest.json").is_file():
-        return False
-    return target.is_file() or any(
-        (target / name).exists() for name in ("workspace", "venire.yaml")
+        raise typer.Exit(1)
+    show_gates(found.gates)
+    say()
+    say(
+        f"{found.name} {found.version} is whole: {pluralize(found.files, 'file')} match their "
+        "hashes, and its gates and statistics follow from the rows.",
+        colour="green",
+        bold=True,
     )
+    show_simulated(found.simulated)
+    show_notes(found.notes)
 
 
-def _verify_workspace(spec: Path, json: bool) -> NoReturn:
+def _verify_workspace(spec: Path, json: bool) -> None:
     found = venire.Benchmark(spec).verify()
-    if json:
-        print_json(found)
-    elif found.passed:
-        files = pluralize(found.files, "file")
-        say(f"The workspace is whole: its ledger and {files} are sound.", colour="green", bold=True)
-    else:
-        say(
-            f"{len(found.problems):,} of {found.files:,} files are not whole:",
-            colour="red",
-            bold=True,
-        )
+    exit_if_json(json, found, 0 if found.passed else 1)
+    if not found.passed:
+        damaged = len(found.problems)
+        say(f"{damaged:,} of {found.files:,} files are not whole:", colour="red", bold=True)
         for problem in found.problems:
             say(f"- {problem.fault.capitalize()}: {problem.what}")
             typer.echo(f"  where: {problem.path}")
             say(f"fix: {problem.fix}", indent=2)
-    raise typer.Exit(0 if found.passed else 1)
+        raise typer.Exit(1)
+    files = pluralize(found.files, "file")
+    say(f"The workspace is whole: its ledger and {files} are sound.", colour="green", bold=True)
 
 
 @app.command()
@@ -94,9 +86,7 @@ def diff(
 ) -> None:
     """Say what changed between two releases."""
     found = venire.diff(first, second)
-    if json:
-        print_json(found)
-        return
+    exit_if_json(json, found)
     say(f"From {found.first} to {found.second}", bold=True)
     for table, changes in found.tables.items():
         say(f"{table}: {changes.unchanged:,} unchanged")
@@ -105,9 +95,7 @@ def diff(
                 say(f"- {len(ids):,} {kind.replace('_', ' ')}: {abbreviate_list(ids)}", indent=2)
     if found.ratings:
         say("ratings:")
-        show_table(
-            list(vars(found.ratings[0])), (list(vars(row).values()) for row in found.ratings)
-        )
+        show_table(list(vars(found.ratings[0])), map(astuple, found.ratings))
     if found.gates:
         say("gates:")
         rows = ([change.gate, change.before or "-", change.after or "-"] for change in found.gates)
@@ -115,16 +103,13 @@ def diff(
     if found.comparable:
         say("Scores on the two are comparable.", colour="green", bold=True)
     else:
-        say(
-            f"Scores on the two are not comparable: {join_words(found.reasons)}.",
-            colour="yellow",
-            bold=True,
-        )
+        reasons = join_words(found.reasons)
+        say(f"Scores on the two are not comparable: {reasons}.", colour="yellow", bold=True)
 
 
 @app.command()
 def publish(
-    release: Release,
+    release: Annotated[Path, typer.Argument(metavar="RELEASE", help="A release folder.")],
     repo: Annotated[str, typer.Argument(metavar="REPO", help="Like org/name.")],
     public: Annotated[bool, typer.Option("--public", help="Let anyone see it.")] = False,
     gated: Annotated[
@@ -135,9 +120,7 @@ def publish(
 ) -> None:
     """Put a release on the Hugging Face Hub. It is private unless you say otherwise."""
     done = venire.publish_release(release, repo, public=public, gated=gated, dry_run=dry_run)
-    if json:
-        print_json(done)
-        return
+    exit_if_json(json, done)
     access = ("public" if done.public else "private") + (", gated" if done.gated else "")
     if dry_run:
         show_table(["file", "bytes"], ([name, f"{size:,}"] for name, size in done.files.items()))
@@ -157,9 +140,7 @@ def pull(
 ) -> None:
     """Copy a release from the Hub, and check every hash."""
     done = venire.pull(repo, folder)
-    if json:
-        print_json(done)
-        return
+    exit_if_json(json, done)
     say(f"{done.repo} {done.version} is in {done.path}, and every hash matches.", colour="green")
     typer.echo(f"Commit: {done.commit}")
     show_next("verify", done.path)

@@ -12,8 +12,8 @@ from venire.cli.output import (
     Json,
     Ray,
     SpecPath,
+    exit_if_json,
     new_app,
-    print_json,
     say,
     show_gates,
     show_next,
@@ -29,16 +29,15 @@ if TYPE_CHECKING:
 
 app = new_app()
 Folder = Annotated[Path, typer.Argument(metavar="DIR")]
+_TEMPLATES = "rehearsal, own-images, cultural-pairs, local-diffusion, grounding-probes or triplets"
 
 
 @app.command()
 def demo(folder: Folder, json: Json = False) -> None:
     """Go from spec to release, with no key, GPU or network."""
     results = venire.demo(folder)
-    if json:
-        reports = [released.validation.report for released in results]
-        print_json({"releases": [released.path for released in results], "reports": reports})
-        return
+    reports = [released.validation.report for released in results]
+    exit_if_json(json, {"releases": [released.path for released in results], "reports": reports})
     for released in results:
         say(released.path.name, bold=True)
         _show_validation(released.validation)
@@ -50,22 +49,13 @@ def demo(folder: Folder, json: Json = False) -> None:
 
 @app.command()
 def init(
-    template: Annotated[
-        str,
-        typer.Argument(
-            metavar="TEMPLATE",
-            help="rehearsal, own-images, cultural-pairs, local-diffusion, grounding-probes or "
-            "triplets",
-        ),
-    ],
+    template: Annotated[str, typer.Argument(metavar="TEMPLATE", help=_TEMPLATES)],
     folder: Folder,
     json: Json = False,
 ) -> None:
     """Start a study from a template."""
     spec = venire.init(template, folder).spec
-    if json:
-        print_json({"spec": spec})
-        return
+    exit_if_json(json, {"spec": spec})
     typer.echo(f"Wrote {spec}. Read it, and make it yours.")
     show_next("plan", folder)
 
@@ -74,9 +64,7 @@ def init(
 def plan(spec: SpecPath, json: Json = False) -> None:
     """Check the spec, and say what a build would do and cost."""
     found = venire.Benchmark(spec).plan()
-    if json:
-        print_json(found)
-        return
+    exit_if_json(json, found)
     say(f"{_contents(found)}: {found.cached:,} cached, {found.to_make:,} to make.")
     _show_cost(found.cost)
     if found.stale:
@@ -85,11 +73,8 @@ def plan(spec: SpecPath, json: Json = False) -> None:
         _show_held(found.held)
         say(f"Replacing them makes {pluralize(found.stale_if_replaced, 'rating')} stale.")
     show_notes(found.notes)
-    show_next(
-        "build",
-        spec,
-        *(["--limit", 5] if found.cost and found.to_make > 10 and not found.cached else []),
-    )
+    try_a_few = found.cost and found.to_make > 10 and not found.cached
+    show_next("build", spec, *(["--limit", 5] if try_a_few else []))
 
 
 @app.command()
@@ -103,9 +88,7 @@ def build(
 ) -> None:
     """Make the images that are missing."""
     built = venire.Benchmark(spec).build(limit=limit, ray=ray)
-    if json:
-        print_json(built)
-        return
+    exit_if_json(json, built)
     say(f"{_contents(built)}: {built.made:,} made, {built.cached:,} cached.")
     if built.calls:
         say(f"{pluralize(built.calls, 'call')}, ${built.spent_usd:,.2f}.")
@@ -132,13 +115,11 @@ def build(
 def validate(spec: SpecPath, json: Json = False) -> None:
     """Run the gates, and write the report."""
     validation = venire.Benchmark(spec).validate()
-    if json:
-        print_json(validation)
-    else:
-        _show_validation(validation)
-        if validation.passed:
-            show_next("release", spec)
-    raise typer.Exit(0 if validation.passed else 1)
+    exit_if_json(json, validation, 0 if validation.passed else 1)
+    _show_validation(validation)
+    if not validation.passed:
+        raise typer.Exit(1)
+    show_next("release", spec)
 
 
 @app.command()
@@ -149,11 +130,9 @@ def release(spec: SpecPath, json: Json = False) -> None:
         path, validation = released.path, released.validation
     except venire.BlockedError as error:
         path, validation = None, error.validation
-    if json:
-        print_json({"path": path, **vars(validation)})
-    else:
-        _show_validation(validation)
-        typer.echo(f"Release: {path}" if path else "Nothing was released.")
+    exit_if_json(json, {"path": path, **vars(validation)}, 0 if path else 1)
+    _show_validation(validation)
+    typer.echo(f"Release: {path}" if path else "Nothing was released.")
     raise typer.Exit(0 if path else 1)
 
 
@@ -167,9 +146,7 @@ def prune(
     from venire.builders.prune import IMAGES
 
     pruned = venire.Benchmark(spec).prune(delete=delete)
-    if json:
-        print_json(pruned)
-        return
+    exit_if_json(json, pruned)
     kinds = {kind: freed for kind, freed in pruned.kinds.items() if freed.files}
     if not kinds:
         say("There is nothing to prune.")
