@@ -13,6 +13,7 @@ from venire._util.text import abbreviate_list, join_words, pluralize
 from venire.cards.phrases import remarks
 
 TEMPLATES = Path(__file__).parent / "templates"
+TEXT_FILTERS = {"counted": pluralize, "joined": join_words, "some": abbreviate_list}
 
 _SPECIAL = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 # Left unescaped where it cannot be a link, because some viewers take \[ for mathematics.
@@ -75,6 +76,5 @@ def _environment() -> SandboxedEnvironment:
         lstrip_blocks=True,
     )
     environment.filters |= {"paragraphs": paragraphs, "code": code, "fenced": fenced}
-    environment.filters |= {"counted": pluralize, "joined": join_words, "some": abbreviate_list}
-    environment.filters |= {"remarks": remarks, "verbatim": Verbatim}
+    environment.filters |= {"remarks": remarks, "verbatim": Verbatim, **TEXT_FILTERS}
     return environment

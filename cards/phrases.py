@@ -20,22 +20,22 @@ STANDINGS = {
 }
 
 
-def pool_figures(pool: PoolAgreement) -> dict[str, Estimate]:
+def pool_statistics(pool: PoolAgreement) -> dict[str, Estimate]:
     return {"alpha": pool.alpha, "consensus": pool.consensus, "raw": pool.agreement, "AC": pool.ac}
 
 
-def comparison_figures(two: Comparison) -> dict[str, Estimate]:
+def comparison_statistics(two: Comparison) -> dict[str, Estimate]:
     return {"r": two.r, "corrected r": two.r_corrected, "shift": two.shift, "mean gap": two.gap}
 
 
-def undefined_in(result: PoolAgreement | Comparison) -> list[tuple[str, Sequence[str]]]:
-    """Each reason why a statistic or its interval is missing, with those that it applies to."""
-    figures = comparison_figures(result) if isinstance(result, Comparison) else pool_figures(result)
+def _why_undefined(of: PoolAgreement | Comparison) -> list[str]:
+    """Each reason why a statistic or its interval is missing, after those that it applies to."""
+    own = comparison_statistics(of) if isinstance(of, Comparison) else pool_statistics(of)
     reasons: dict[str, list[str]] = {}
-    for name, estimate in figures.items():
+    for name, estimate in own.items():
         if estimate.reason:
             reasons.setdefault(estimate.reason, []).append(name)
-    return list(reasons.items())
+    return [f"{join_words(names)}: {reason}" for reason, names in reasons.items()]
 
 
 def remarks(found: Agreement) -> list[str]:
@@ -44,8 +44,7 @@ def remarks(found: Agreement) -> list[str]:
     results: list[tuple[str, PoolAgreement | Comparison]] = list(found.pools.items())
     results += [(" vs ".join(two.pools), two) for two in found.between]
     for pools, result in results:
-        missing = [f"{join_words(names)}: {reason}" for reason, names in undefined_in(result)]
-        for remark in (*missing, *result.notes):
+        for remark in (*_why_undefined(result), *result.notes):
             about.setdefault(remark, []).append(pools)
     return [f"{abbreviate_list(names, 6)}: {remark}" for remark, names in about.items()]
 
@@ -67,7 +66,7 @@ def verdict_in_words(found: Agreement) -> str:
     return f"Single raters agree less than the customary {TENTATIVE_ALPHA}: alpha is {alpha}."
 
 
-def makeup(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, list[str]]:
+def label_counts(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, list[str]]:
     """For each column that has labels, each label with its number of rows."""
     return {
         column: [f"{label} ({number:,})" for label, number in counts.items()]

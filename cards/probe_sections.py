@@ -6,7 +6,7 @@ import pandas as pd
 
 from venire.cards.html import render_html
 from venire.cards.markdown import render_markdown
-from venire.cards.phrases import makeup
+from venire.cards.phrases import label_counts
 from venire.cards.thumbnails import ImageUrls
 from venire.tables import CONTENT
 
@@ -19,7 +19,7 @@ _IN_REPORT, _PROBES_ON_CARD = 4, 2
 # Scenes of one kind are much alike, so the review page shows a few. It shows all else.
 REVIEWED_SCENES = 2
 UNGRADED = "ungraded"
-_MAKEUP = ("split", "source", "kind")
+_COUNTED_BY = ("split", "source", "kind")
 _VISIBILITY = ["changed_area", "colour_distance"]
 
 Row = dict[Any, Any]
@@ -49,7 +49,7 @@ def _probe_values(probes: pd.DataFrame, shown: pd.DataFrame, urls: ImageUrls) ->
         "probes": probes,
         "sizes": sorted(set(probes["size"].fillna(UNGRADED))),
         "visibility": _visibility(probes),
-        "makeup": makeup(probes, _MAKEUP),
+        "makeup": label_counts(probes, _COUNTED_BY),
         "scenes": _scenes(shown),
         "urls": urls({image for column in CONTENT["probes"].images for image in shown[column]}),
     }
@@ -58,7 +58,7 @@ def _probe_values(probes: pd.DataFrame, shown: pd.DataFrame, urls: ImageUrls) ->
 def _triplet_values(triplets: pd.DataFrame, shown: pd.DataFrame, urls: ImageUrls) -> dict[str, Any]:
     return {
         "triplets": triplets,
-        "makeup": makeup(triplets, _MAKEUP),
+        "makeup": label_counts(triplets, _COUNTED_BY),
         "ranked": _rows(shown),
         "urls": urls(set(shown["image"])),
     }

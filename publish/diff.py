@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from venire._util.text import pluralize
-from venire.publish.reader import Release, open_release, stated_gates
+from venire.publish.reader import open_release, stated_gates
 from venire.publish.statistics import consensus_columns
 from venire.study.judgment_status import content_hashes
 from venire.study.study import Study
@@ -62,7 +62,7 @@ class ReleaseDiff:
 
 def diff_releases(first: Path, second: Path) -> ReleaseDiff:
     old, new = open_release(first), open_release(second)
-    tables: dict[str, TableChanges] = {
+    tables = {
         name: _changes(_content(name, old.study), _content(name, new.study))
         for name in CONTENT
         if len(old.study.tables[name]) or len(new.study.tables[name])
@@ -73,19 +73,9 @@ def diff_releases(first: Path, second: Path) -> ReleaseDiff:
         reasons.append("the ratings changed, and with them the human baselines")
     before, after = stated_gates(old), stated_gates(new)
     gates = [GateChange(gate, before.get(gate), after.get(gate)) for gate in before | after]
-    return ReleaseDiff(
-        _title(old),
-        _title(new),
-        not reasons,
-        tuple(reasons),
-        tables,
-        ratings,
-        tuple(change for change in gates if change.before != change.after),
-    )
-
-
-def _title(release: Release) -> str:
-    return f"{release.manifest.name} {release.manifest.version}"
+    changed = tuple(change for change in gates if change.before != change.after)
+    titles = [f"{one.manifest.name} {one.manifest.version}" for one in (old, new)]
+    return ReleaseDiff(titles[0], titles[1], not reasons, tuple(reasons), tables, ratings, changed)
 
 
 def _content(name: TableName, study: Study) -> pd.DataFrame:
@@ -97,9 +87,7 @@ def _content(name: TableName, study: Study) -> pd.DataFrame:
         "image": [" ".join(images) for images in rows[list(CONTENT[name].images)].to_numpy()],
         "shown": [hashes[name, row] for row in rows.index],
         "split": rows["split"],
-        "consensus": [
-            str(values) for values in consensus.sort_index(axis=1).to_dict("index").values()
-        ],
+        "consensus": list(map(str, consensus.sort_index(axis=1).to_dict("index").values())),
     }
     return pd.DataFrame(columns, index=rows.index)
 
@@ -118,7 +106,7 @@ def _changes(old: pd.DataFrame, new: pd.DataFrame) -> TableChanges:
     )
 
 
-def _reasons(table: str, changes: TableChanges) -> Iterator[str]:
+def _reasons(table: str, changes: TableChanges) -> list[str]:
     kinds = {
         "added": changes.added,
         "removed": changes.removed,
@@ -127,9 +115,8 @@ def _reasons(table: str, changes: TableChanges) -> Iterator[str]:
         "in another split": changes.split_changed,
         "with a new consensus": changes.consensus_changed,
     }
-    yield from (
-        f"{pluralize(len(ids), CONTENT[table].noun)} {kind}" for kind, ids in kinds.items() if ids
-    )
+    noun = CONTENT[table].noun
+    return [f"{pluralize(len(ids), noun)} {kind}" for kind, ids in kinds.items() if ids]
 
 
 def _rating_changes(old: Study, new: Study) -> Iterator[RatingChanges]:

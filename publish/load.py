@@ -1,6 +1,7 @@
 """A release as `datasets` objects, trusting nothing but its manifest's hashes."""
 
 import glob
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,15 @@ import pyarrow.parquet as pq
 from venire._util.errors import CheckError, InputError, did_you_mean
 from venire.publish.manifest import FRESH_COPY, Manifest, read_manifest
 from venire.publish.reader import refuse_damage
-from venire.publish.remote import find_remote
+from venire.publish.remote import find_remote, names_remote
 from venire.publish.shards import read_images
 from venire.tables import CONTENT, TableName
 
 
-def load_release(source: str | Path, config: str | None, split: str | None, streaming: bool) -> Any:
-    remote = None if isinstance(source, Path) or Path(source).exists() else find_remote(source)
+def load_release(
+    source: str | os.PathLike[str], config: str | None, split: str | None, streaming: bool
+) -> Any:
+    remote = find_remote(source) if names_remote(source) else None
     folder = remote.folder if remote else Path(source)
     manifest = remote.manifest if remote else read_manifest(folder)
     table, shards = _choose(manifest, config, split)
@@ -34,7 +37,7 @@ def load_release(source: str | Path, config: str | None, split: str | None, stre
         # `datasets` would open whatever path a row names in place of missing bytes.
         for row, _, data in read_images(table, [folder / name for name in names]):
             if not data:
-                raise CheckError(f"The image of '{row}' is missing.", str(source), FRESH_COPY)
+                raise CheckError(f"The image of '{row}' is missing.", os.fspath(source), FRESH_COPY)
 
     parts = {
         name: _split([f"{root}/{path}" for path in paths], name, table, streaming)

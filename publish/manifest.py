@@ -6,14 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    ValidationError,
-    field_validator,
-)
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from venire._util.errors import CheckError, InputError
 from venire._util.hashing import digest, file_digest
@@ -28,15 +21,13 @@ GATES = "gates.json"
 STATISTICS = "statistics.json"
 
 # A release may come from a stranger: no path in it can leave its folder, on any system.
-InnerPath = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")]
+InnerPath = Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")]
 # Left behind by git, the Hub and file managers.
-_BYSTANDERS = re.compile(r"(\.git|\.cache)/.*|\.gitattributes|(.*/)?(\.DS_Store|Thumbs\.db)")
+_IGNORED_FILES = re.compile(r"(\.git|\.cache)/.*|\.gitattributes|(.*/)?(\.DS_Store|Thumbs\.db)")
 
 
-class Manifest(BaseModel):
+class Manifest(BaseModel, frozen=True):
     """The content of `manifest.json`."""
-
-    model_config = ConfigDict(frozen=True)
 
     format: int
     name: str
@@ -64,7 +55,7 @@ def as_json(data: object) -> str:
 
 
 def sealed(manifest: Mapping[str, object]) -> str:
-    """The manifest's text, with a hash of itself: no other hash can cover this file."""
+    """The manifest's text, with a checksum of itself: no other hash can cover this file."""
     content = {key: value for key, value in manifest.items() if key != "seal"}
     return as_json(content | {"seal": digest(as_json(content).encode())})
 
@@ -72,7 +63,7 @@ def sealed(manifest: Mapping[str, object]) -> str:
 def files_in(folder: Path) -> list[str]:
     found = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
     names = (path.relative_to(folder).as_posix() for path in found)
-    return sorted(name for name in names if not _BYSTANDERS.fullmatch(name))
+    return sorted(name for name in names if not _IGNORED_FILES.fullmatch(name))
 
 
 def hash_files(folder: Path, names: list[str]) -> dict[str, str]:
@@ -87,14 +78,9 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError("This is not a release.", str(folder), fix)
     try:
         data = json.loads(path.read_bytes())
-        if (
-            isinstance(data, dict)
-            and isinstance(data.get("format"), int)
-            and data["format"] > FORMAT
-        ):
-            what = (
-                f"This release has format {data['format']}, and this venire reads up to {FORMAT}."
-            )
+        stated = data.get("format") if isinstance(data, dict) else None
+        if isinstance(stated, int) and stated > FORMAT:
+            what = f"This release has format {stated}, and this venire reads up to {FORMAT}."
             raise InputError(what, str(folder), "Upgrade venire.")
         manifest = Manifest.model_validate(data)
         if sealed(data).encode() != path.read_bytes():

@@ -55,14 +55,14 @@ def _missing(remote: RemoteRelease, folder: Path) -> list[str]:
 
 def _copy(remote: RemoteRelease, names: list[str], folder: Path) -> None:
     remote.fetch(name for name in names if name != MANIFEST)
-    with temporary_folder(folder) as draft:
+    with temporary_folder(folder) as temporary:
         for name in names:
-            (draft / name).parent.mkdir(exist_ok=True)
-            shutil.copyfile(remote.folder / name, draft / name)
+            (temporary / name).parent.mkdir(exist_ok=True)
+            shutil.copyfile(remote.folder / name, temporary / name)
         if not folder.exists():
-            draft.rename(folder)
+            temporary.rename(folder)
             return
         # It may be someone's working folder, so it stays.
         for name in names:
             (folder / name).parent.mkdir(exist_ok=True)
-            (draft / name).rename(folder / name)
+            (temporary / name).rename(folder / name)

@@ -4,7 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile, get_token
 from huggingface_hub.errors import HfHubHTTPError
@@ -42,10 +42,9 @@ def push_release(
 ) -> PublishResult:
     if not re.fullmatch(REPO_PATTERN, repo, re.ASCII):
         raise InputError("This cannot be a repository.", repo, "Write it like org/name.")
-    gating = {None: None, **{name: name for name in get_args(Gating)}}
-    if gated not in gating:
+    if gated not in (None, *get_args(Gating)):
         raise InputError(f"Access cannot be gated as '{gated}'.", fix="Use auto or manual.")
-    manifest = _fit_to_publish(folder)
+    manifest = _publishable_manifest(folder)
     sizes = {name: (folder / name).stat().st_size for name in sorted([*manifest.files, MANIFEST])}
     planned = PublishResult(repo, manifest.version, public, gated, sizes)
     if dry_run:
@@ -53,16 +52,14 @@ def push_release(
     if not get_token():
         raise InputError("Publishing needs a token for the Hugging Face Hub.", repo, LOG_IN)
     upload = _Upload(HfApi(), repo, folder, manifest)
-    return on_hub(repo, lambda: upload.run(planned, gating[gated]), writing=True)
+    return on_hub(repo, lambda: upload.run(planned, cast(Gating | None, gated)), writing=True)
 
 
-def _fit_to_publish(folder: Path) -> Manifest:
+def _publishable_manifest(folder: Path) -> Manifest:
     found = verify_release(folder)
     if not found.passed:
-        what = (
-            "Nothing was published. The release does not verify: "
-            f"{abbreviate_list(found.problems, 3)}."
-        )
+        problems = abbreviate_list(found.problems, 3)
+        what = f"Nothing was published. The release does not verify: {problems}."
         raise CheckError(what, str(folder), "Write it again with `venire release`.")
     if found.simulated:
         what = "Nothing was published. This release rests on simulated ratings."
@@ -86,14 +83,14 @@ class _Upload:
         if not info.private and not planned.public:
             fix = "Pass --public to publish there, or choose another repository."
             raise InputError("This repository is public already.", self.repo, fix)
-        commit = self.tagged()
+        commit = self.tagged_commit()
         if commit is None:
-            self.gate(gated)
+            self.set_gating(gated)
             commit = self.tag(self.commit(str(info.sha)))
         elif self.holds(commit):
-            self.gate(gated)
+            self.set_gating(gated)
         else:
-            raise self.taken()
+            raise self.version_conflict()
         # Last, so that the public never sees a repository without its release.
         if planned.public and info.private:
             self.api.update_repo_settings(self.repo, repo_type="dataset", private=False)
@@ -102,7 +99,7 @@ class _Upload:
             planned, commit=commit, url=str(url), gated=access, already_there=not self.wrote
         )
 
-    def gate(self, gated: Gating | None) -> None:
+    def set_gating(self, gated: Gating | None) -> None:
         if gated:
             self.api.update_repo_settings(self.repo, repo_type="dataset", gated=gated)
 
@@ -146,7 +143,7 @@ class _Upload:
             fix = "Choose a new repository: publishing would replace what is there."
             raise InputError("This repository holds another dataset.", self.repo, fix)
         if earlier.version == self.manifest.version and earlier != self.manifest:
-            raise self.taken()
+            raise self.version_conflict()
         return present & set(earlier.files)
 
     def tag(self, commit: str) -> str:
@@ -158,11 +155,11 @@ class _Upload:
         except HfHubHTTPError as error:
             if status_of(error) != _TAG_EXISTS:
                 raise
-            if not self.holds(commit := self.tagged() or commit):
-                raise self.taken() from None
+            if not self.holds(commit := self.tagged_commit() or commit):
+                raise self.version_conflict() from None
         return commit
 
-    def tagged(self) -> str | None:
+    def tagged_commit(self) -> str | None:
         tags = self.api.list_repo_refs(self.repo, repo_type="dataset").tags
         if not any(tag.name == self.manifest.version for tag in tags):
             return None
@@ -179,18 +176,16 @@ class _Upload:
         """Whether this commit has every file of the release, by the hashes that the Hub gives."""
         tree = self.tree(commit)
         hashes = self.manifest.files | hash_files(self.folder, [MANIFEST])
-        return all(name in tree and self.same(tree[name], hashes[name]) for name in hashes)
+        return all(name in tree and self.same_content(tree[name], hashes[name]) for name in hashes)
 
-    def same(self, remote: RepoFile, sha256: str) -> bool:
+    def same_content(self, remote: RepoFile, sha256: str) -> bool:
         if remote.lfs:
             return remote.lfs.sha256 == sha256
         data = (self.folder / remote.path).read_bytes()
-        return (
-            hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
-            == remote.blob_id
-        )
+        git_blob = b"blob %d\0%b" % (len(data), data)
+        return hashlib.sha1(git_blob, usedforsecurity=False).hexdigest() == remote.blob_id
 
-    def taken(self) -> InputError:
+    def version_conflict(self) -> InputError:
         return InputError(
             f"Version {self.manifest.version} is published already, with other content.",
             where=self.repo,

@@ -1,5 +1,6 @@
 """Open a release whose files are as its manifest says."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from venire.publish.manifest import (
 from venire.publish.shards import read_images, read_table
 from venire.specs.spec import Spec
 from venire.study.study import Study
-from venire.tables import CONTENT, checked, make_table
+from venire.tables import CONTENT, TableName, checked, make_table
 from venire.tables.schemas import table_names
 from venire.validation.gates.gate_result import GateResult
 from venire.workspace.store import Workspace
@@ -35,6 +36,10 @@ class Release:
     folder: Path
     manifest: Manifest
     study: Study
+
+    def images(self, table: TableName) -> Iterator[tuple[str, str, bytes]]:
+        """Each image of a table, with its row's id and its stated hash."""
+        return read_images(table, self.manifest.paths(table, self.folder))
 
 
 def file_faults(folder: Path, manifest: Manifest) -> list[str]:
@@ -58,9 +63,8 @@ def _is_own_file(folder: Path, name: str) -> bool:
 
 def refuse_damage(folder: Path, manifest: Manifest) -> None:
     if faults := file_faults(folder, manifest):
-        raise CheckError(
-            f"The release is damaged: {abbreviate_list(faults)}.", str(folder), FRESH_COPY
-        )
+        what = f"The release is damaged: {abbreviate_list(faults)}."
+        raise CheckError(what, str(folder), FRESH_COPY)
 
 
 def open_release(folder: Path) -> Release:
@@ -90,9 +94,7 @@ def copy_images(release: Release, workspace: Workspace) -> None:
         if all(map(workspace.size, hashes)):
             continue
         with progress(f"Unpacking {name}", len(hashes)) as advance:
-            for row, stated, data in read_images(
-                name, release.manifest.paths(name, release.folder)
-            ):
+            for row, stated, data in release.images(name):
                 if workspace.put(data) != stated:
                     what = f"The image of '{row}' is not the one that its hash names."
                     raise CheckError(what, str(release.folder), FRESH_COPY)
@@ -100,7 +102,7 @@ def copy_images(release: Release, workspace: Workspace) -> None:
 
 
 def stated_gates(release: Release) -> dict[str, str]:
-    """By gate, its result and figure as they were released."""
+    """By gate, its result and value as they were released."""
     try:
         gates = TypeAdapter(list[GateResult]).validate_json((release.folder / GATES).read_bytes())
     except (OSError, ValidationError):

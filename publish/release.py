@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from venire._util.errors import InputError, VenireError
@@ -24,11 +23,10 @@ from venire.publish.manifest import (
     read_manifest,
     sealed,
 )
-from venire.publish.shards import Shards, write_table
+from venire.publish.shards import write_table
 from venire.publish.statistics import consensus_columns, stated_statistics
 from venire.specs.loader import SpecFile
 from venire.study.study import Study
-from venire.tables import TableName
 from venire.tables.schemas import table_names
 from venire.validation.gates.gate_result import GateResult
 from venire.validation.gates.registry import method_version
@@ -36,16 +34,18 @@ from venire.validation.images import MEASURES_VERSION
 from venire.workspace.pseudonyms import pseudonyms
 from venire.workspace.store import Workspace
 
+_WRITER = {"venire", "methods"}  # the keys of a manifest that describe no content
+
 
 def write_release(
     file: SpecFile, workspace: Workspace, study: Study, gates: Sequence[GateResult]
 ) -> Path:
     """Write the release beside the spec. If its version exists, it must be the very same."""
     spec = study.spec
-    _refuse_names(file, workspace, study)
+    _check_anonymity(file, workspace, study)
     target = file.folder / "releases" / f"{spec.name}-{spec.version}"
     with temporary_folder(target) as temporary:
-        _fill(temporary, file, workspace, study, gates)
+        _write_files(temporary, file, workspace, study, gates)
         if not target.exists():
             temporary.rename(target)
         elif not _same_release(target, temporary):
@@ -58,20 +58,20 @@ def write_release(
 
 
 def _same_release(old: Path, new: Path) -> bool:
-    """Whether they differ at most in how their manifests are written, and by which venire."""
+    """Whether their files are the same, whichever venire and method version wrote them."""
     try:
-        manifests = [read_manifest(one).model_dump(exclude={"venire"}) for one in (old, new)]
+        manifests = [read_manifest(one).model_dump(exclude=_WRITER) for one in (old, new)]
     except VenireError:
         return False
     files = [name for name in files_in(old) if name != MANIFEST]
     return manifests[0] == manifests[1] and hash_files(old, files) == manifests[1]["files"]
 
 
-def _fill(
+def _write_files(
     folder: Path, file: SpecFile, workspace: Workspace, study: Study, gates: Sequence[GateResult]
 ) -> None:
     frames = {**study.tables, "items": study.items.join(consensus_columns(study), on="item_id")}
-    tables: dict[TableName, Shards] = {
+    tables = {
         name: write_table(name, frames[name], workspace, folder)
         for name in table_names()
         if len(frames[name])
@@ -82,9 +82,7 @@ def _fill(
     for path, content in card_files(study, gates, tables, workspace.get, template).items():
         atomic_write(folder / path, content)
     hashes = hash_files(folder, files_in(folder))
-    schemas: dict[str, pa.Schema] = {
-        name: pq.read_schema(min((folder / name).iterdir())) for name in tables
-    }
+    schemas = {name: pq.read_schema(min((folder / name).iterdir())) for name in tables}
     metadata = atomic_write(folder / CROISSANT, as_json(croissant(study, tables, schemas, hashes)))
     manifest = Manifest(
         format=FORMAT,
@@ -100,7 +98,7 @@ def _fill(
     atomic_write(folder / MANIFEST, sealed(manifest.model_dump()))
 
 
-def _refuse_names(file: SpecFile, workspace: Workspace, study: Study) -> None:
+def _check_anonymity(file: SpecFile, workspace: Workspace, study: Study) -> None:
     """No text may hold a rater's email, and none that is about raters their name or id."""
     spec = study.spec
     texts = [

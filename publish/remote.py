@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from typing import TypeGuard
 
 from venire._util.errors import CheckError, InputError
 from venire._util.hashing import file_digest
@@ -62,9 +64,14 @@ def find_remote(name: str) -> RemoteRelease:
     return remote
 
 
-def locate(name: str | Path, start: Path = Path()) -> Path:
+def names_remote(name: str | PathLike[str], start: Path = Path()) -> TypeGuard[str]:
+    """Only text can name a release on the Hub, and a folder of that name comes first."""
+    return isinstance(name, str) and not (start / name).exists()
+
+
+def locate(name: str | PathLike[str], start: Path = Path()) -> Path:
     """The folder of a release that is on this machine, or else on the Hub."""
-    if isinstance(name, Path) or (start / name).exists():
+    if not names_remote(name, start):
         return start / name
     remote = find_remote(name)
     remote.fetch(remote.manifest.files)

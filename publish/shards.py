@@ -64,7 +64,7 @@ def _write_content(
     sizes = frame[list(images)].map(workspace.size).sum(axis=1)
     # Images are compressed already, and a dictionary of them would only fill memory.
     plain = [column for column in schema.names if column not in images]
-    options = {"use_dictionary": plain, "write_statistics": plain, "write_page_index": True}
+    options = {"compression": "none", "use_dictionary": plain, "write_statistics": plain}
     shards: Shards = {}
     with progress(f"Packing {name}", len(frame)) as advance:
         for split, rows in frame.groupby("split"):
@@ -73,10 +73,10 @@ def _write_content(
                 path = f"{name}/{split}-{number:05d}-of-{len(parts):05d}.parquet"
                 shards.setdefault(str(split), []).append(path)
                 with pq.ParquetWriter(
-                    folder / path, schema, compression="none", **options
-                ) as writer:
+                    folder / path, schema, write_page_index=True, **options
+                ) as out:
                     for batch in _batches(sizes[part], GROUP_BYTES, GROUP_ROWS):
-                        writer.write_table(_arrow(frame.loc[batch], schema, images, workspace))
+                        out.write_table(_arrow(frame.loc[batch], schema, images, workspace))
                         advance(len(batch))
     return shards
 
@@ -84,11 +84,11 @@ def _write_content(
 def _arrow(
     rows: pd.DataFrame, schema: pa.Schema, images: Sequence[str], workspace: Workspace
 ) -> pa.Table:
-    def cell(image: str) -> dict[str, bytes | str]:
+    def embedded(image: str) -> dict[str, bytes | str]:
         data = workspace.get(image)
         return {"bytes": data, "path": image[:16] + suffix_of(data)}
 
-    columns = {name: [*map(cell, rows[name])] if name in images else rows[name] for name in rows}
+    columns = {c: [*map(embedded, rows[c])] if c in images else rows[c] for c in rows}
     arrays = [pa.array(columns[field.name], field.type, from_pandas=True) for field in schema]
     return pa.Table.from_arrays(arrays, schema=schema)
 

@@ -8,10 +8,7 @@ import pandas as pd
 
 from venire.publish.manifest import GATES, STATISTICS
 from venire.study.study import Study
-from venire.validation.agreement.of_study import (
-    question_data,
-    study_agreement,
-)
+from venire.validation.agreement.of_study import question_data, study_agreement
 from venire.validation.agreement.pools import item_means
 from venire.validation.gates.gate_result import GateResult
 
@@ -43,14 +40,14 @@ def consensus_columns(study: Study) -> pd.DataFrame:
         means = None if question.choices else item_means(answers)
         for pool in study.spec.pools:
             if means is None:
-                found = _commonest(answers.ratings[answers.ratings["pool"].eq(pool)])
+                found = _modal_choice(answers.ratings[answers.ratings["pool"].eq(pool)])
             else:
                 found = means[means["pool"].eq(pool)].set_index("item_id")["mean"]
             columns[f"consensus_{name}_{pool}"] = found.reindex(study.items["item_id"])
     return pd.DataFrame(columns, index=pd.Index(study.items["item_id"]))
 
 
-def _commonest(ratings: pd.DataFrame) -> pd.Series:
+def _modal_choice(ratings: pd.DataFrame) -> pd.Series:
     votes = ratings.groupby(["item_id", "choice"]).size().rename("votes").reset_index()
     leading = votes[votes["votes"] == votes.groupby("item_id")["votes"].transform("max")]
     return leading.drop_duplicates("item_id", keep=False).set_index("item_id")["choice"]

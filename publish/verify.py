@@ -16,9 +16,8 @@ from venire._util.progress import progress
 from venire._util.text import abbreviate_list
 from venire.cards.dataset.card import CARD, misstated_statistics
 from venire.cards.dataset.metadata import lists_only
-from venire.publish.manifest import Manifest, read_manifest
+from venire.publish.manifest import read_manifest
 from venire.publish.reader import Release, file_faults, read_study
-from venire.publish.shards import read_images
 from venire.publish.statistics import as_stated, consensus_columns, stated_statistics
 from venire.study.study import Study
 from venire.tables import CONTENT
@@ -35,7 +34,7 @@ _UNCHECKED = {"summary", "fix", "why", "notes", "reason"}
 
 @dataclass(frozen=True)
 class VerifyResult:
-    """Whether a release is whole, and bears out what it states."""
+    """Whether a release is intact, and its statistics follow from its rows."""
 
     name: str
     version: str
@@ -60,18 +59,15 @@ def verify_release(folder: Path) -> VerifyResult:
     problems, gates = file_faults(folder, manifest), tuple[GateResult, ...]()
     if not problems:
         study = replace(read_study(folder, manifest), method_version=manifest.methods)
-        gates = run_gates(study)
-        problems += [
-            f"the gate {gate.gate} does not pass: {gate.summary}" for gate in gates if gate.blocks
-        ]
-        problems += _false_labels(manifest, study)
-        problems += _false_images(folder, manifest, study)
-        if not gates[0].blocks:
-            problems += _false_statistics(folder, study, gates)
-            problems += _false_card(folder, manifest, study, gates)
+        release, gates = Release(folder, manifest, study), run_gates(study)
+        blocking = [gate for gate in gates if gate.blocks]
+        problems += [f"the gate {gate.gate} does not pass: {gate.summary}" for gate in blocking]
+        problems += [*_check_manifest(release), *_check_images(release)]
+        if not gates[0].blocks:  # the tables fit their schemas
+            problems += [*_check_statistics(release, gates), *_check_card(release, gates)]
         # Only the measures of an earlier venire cannot be taken again.
         if not problems and manifest.measures not in range(1, MEASURES_VERSION):
-            problems += _false_measures(Release(folder, manifest, study))
+            problems += _check_measures(release)
         if not problems and manifest.methods < method_version():
             notes += _under_latest_methods(study)
     return VerifyResult(
@@ -97,66 +93,63 @@ def _under_latest_methods(released: Study) -> Iterator[str]:
         yield f"{made} its statistics would differ: {abbreviate_list(changed, 3)}."
 
 
-def _false_labels(manifest: Manifest, study: Study) -> Iterator[str]:
+def _check_manifest(release: Release) -> Iterator[str]:
+    study = release.study
     actual = {"name": study.spec.name, "version": study.spec.version, "simulated": study.simulated}
     for key, value in actual.items():
-        if getattr(manifest, key) != value:
+        if getattr(release.manifest, key) != value:
             yield f"the manifest's '{key}' is not that of the release, which is {value}"
 
 
-def _false_images(folder: Path, manifest: Manifest, study: Study) -> Iterator[str]:
-    swapped = []
-    total = sum(len(study.tables[name]) * len(content.images) for name, content in CONTENT.items())
+def _check_images(release: Release) -> Iterator[str]:
+    swapped, tables = [], release.study.tables
+    total = sum(len(tables[name]) * len(content.images) for name, content in CONTENT.items())
     with progress("Checking images", total) as advance:
         for name in CONTENT:
-            for row, stated, data in read_images(name, manifest.paths(name, folder)):
+            for row, stated, data in release.images(name):
                 swapped += [row] if digest(data) != stated else []
                 advance()
     if swapped:
         yield f"these are not the images that their hashes name: {abbreviate_list(swapped)}"
 
 
-def _false_statistics(folder: Path, study: Study, gates: tuple[GateResult, ...]) -> Iterator[str]:
-    for name, actual in stated_statistics(study, gates).items():
+def _check_statistics(release: Release, gates: tuple[GateResult, ...]) -> Iterator[str]:
+    for name, actual in stated_statistics(release.study, gates).items():
         try:
-            stated = json.loads((folder / name).read_bytes())
+            stated = json.loads((release.folder / name).read_bytes())
         except (OSError, ValueError):
             stated = None
         if wrong := list(_differences(stated, actual, "")):
             yield f"{name} does not follow from the rows: {abbreviate_list(wrong, 3)}"
-    for column, values in consensus_columns(study).items():
-        stated = study.items.get(column)
+    for column, values in consensus_columns(release.study).items():
+        stated = release.study.items.get(column)
         if stated is None or any(_differences(list(stated), list(values), "")):
             yield f"the column {column} does not follow from the ratings"
 
 
-def _false_card(
-    folder: Path, manifest: Manifest, study: Study, gates: tuple[GateResult, ...]
-) -> Iterator[str]:
-    card = (folder / CARD).read_text("utf-8", "replace") if CARD in manifest.files else ""
-    if wrong := misstated_statistics(card, study, gates):
+def _check_card(release: Release, gates: tuple[GateResult, ...]) -> Iterator[str]:
+    listed = CARD in release.manifest.files
+    card = (release.folder / CARD).read_text("utf-8", "replace") if listed else ""
+    if wrong := misstated_statistics(card, release.study, gates):
         yield f"the card's figures do not follow from the rows: {abbreviate_list(wrong, 3)}"
-    if not lists_only(card, manifest.tables):
+    if not lists_only(card, release.manifest.tables):
         yield "the card's configs are not the release's tables"
 
 
-def _false_measures(release: Release) -> Iterator[str]:
+def _check_measures(release: Release) -> Iterator[str]:
     """Measure the images again. Decoders differ a little, so the match need not be exact."""
     keys = ["item_id", "other_id"]
     with TemporaryDirectory() as scratch, open_workspace(Path(scratch)) as workspace:
-        for _, _, data in read_images("items", release.manifest.paths("items", release.folder)):
+        for _, _, data in release.images("items"):
             workspace.put(data)
-        actual = (
-            measure_items(release.study.items, workspace).fillna({"other_id": ""}).set_index(keys)
-        )
+        actual = measure_items(release.study.items, workspace)
+    actual = actual.fillna({"other_id": ""}).set_index(keys)
     stated = release.study.tables["measures"].fillna({"other_id": ""}).drop_duplicates(keys)
     stated = stated.set_index(keys).reindex(actual.index)
     numbers = actual.columns.drop("phash")
     close = np.isclose(stated[numbers], actual[numbers], 0.02, 0.02, equal_nan=True).all(axis=1)
     hashes = zip(stated["phash"].fillna("0"), actual["phash"].fillna("0"), strict=True)
-    close &= np.array(
-        [(int(one, 16) ^ int(other, 16)).bit_count() <= 2 for one, other in hashes], bool
-    )
+    close &= np.array([(int(a, 16) ^ int(b, 16)).bit_count() <= 2 for a, b in hashes], bool)
     if not close.all():
         wrong = list(actual.index[~close].unique(0))
         yield f"the measures do not follow from the images: {abbreviate_list(wrong)}"

@@ -17,10 +17,8 @@ def template_names() -> list[str]:
 
 def copy_template(template: str, folder: Path) -> Path:
     """Copy a template into `folder` and return its spec. No file of the user's is overwritten."""
-    if template not in template_names():
-        raise InputError(
-            f"Unknown template '{template}'.", fix=did_you_mean(template, template_names())
-        )
+    if template not in (known := template_names()):
+        raise InputError(f"Unknown template '{template}'.", fix=did_you_mean(template, known))
     if folder.is_file():
         raise InputError("This is a file, not a folder.", str(folder), "Choose another name.")
     originals = {

@@ -16,7 +16,7 @@ from venire.specs.base import Checked
 from venire.specs.mistakes import KeyPath, mistakes_in
 
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
-_UNSEEN = {
+_INVISIBLE_CAUSES = {
     r" *\t": "is indented with a tab: use spaces",
     r"```": "is a Markdown fence: delete it",
     r"[ -]*(\w+:)?[\xa0\u3000]": "holds a no-break or wide space: type it again",
@@ -54,19 +54,18 @@ def read_yaml(path: Path) -> Document:
         raise InputError(
             f"This is not valid YAML: {error.problem}.",
             where=f"{path}, line {mark.line + 1}" if mark else str(path),
-            fix=_advice(data, mark.line if mark else 0),
+            fix=_syntax_fix(data, mark.line if mark else 0),
         ) from None
     except yaml.YAMLError:
-        raise InputError(
-            "This file is not readable text.", str(path), "Save it as UTF-8."
-        ) from None
+        fix = "Save it as UTF-8."
+        raise InputError("This file is not readable text.", str(path), fix) from None
 
 
-def _advice(data: bytes, line: int) -> str:
+def _syntax_fix(data: bytes, line: int) -> str:
     """Name a cause that is hard to see. The parser often stumbles a line after it."""
     lines = data.split(b"\n", line + 1)
     for number in range(min(line, len(lines) - 1), max(line - 2, -1), -1):
-        for pattern, cause in _UNSEEN.items():
+        for pattern, cause in _INVISIBLE_CAUSES.items():
             if re.match(pattern, lines[number].decode(errors="replace")):
                 return f"Line {number + 1} {cause}."
     return (
@@ -85,9 +84,8 @@ def read_rows(path: Path) -> Document:
         if note.endswith(SAVE_AS):  # a guessed encoding, and loading a spec has no result to say so
             logging.getLogger(__name__).warning(note)
     keys = [[part.strip() for part in str(column).split(".")] for column in table.cells.columns]
-    check_limit(
-        MAX_DEPTH, max(map(len, keys)), "levels of nesting", table.name, "Check its headers."
-    )
+    depth = max(map(len, keys))
+    check_limit(MAX_DEPTH, depth, "levels of nesting", table.name, "Check its headers.")
     values = len(table.cells) + int(table.cells.ne("").sum().sum())
     check_values(values, table.name, SPLIT_SPEC)
     rows: list[dict[str, Any]] = []
@@ -151,7 +149,7 @@ class _YamlReader:
             fix = "A spec is plain data. Remove the tag, or put quotes around the text."
             raise self._error(event, f"The tag '{event.tag}' is not allowed.", fix)
         if isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style else _plain(event.value)
+            value = event.value if event.style else _plain_scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             entries = enumerate(self._until(yaml.SequenceEndEvent))
             value = [self._value(entry, (*at, index)) for index, entry in entries]
@@ -198,7 +196,7 @@ class _YamlReader:
         return InputError(what, self._place(event), fix)
 
 
-def _plain(text: str) -> object:
+def _plain_scalar(text: str) -> object:
     """A number only where writing it back gives the same text. Typed keys convert the rest."""
     if text.lower() in _CONSTANTS:
         return _CONSTANTS[text.lower()]

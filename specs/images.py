@@ -66,9 +66,8 @@ class ImageSource(Model):
     @model_validator(mode="after")
     def _readable_pattern(self) -> Self:
         if self.hub and (self.folder or self.items):
-            raise Mistake(
-                "Images come from a folder or from the Hub.", "Drop one of the two.", "hub"
-            )
+            fix = "Drop one of the two."
+            raise Mistake("Images come from a folder or from the Hub.", fix, "hub")
         fields = PLACEHOLDER.findall(self.pattern)
         for field in fields:
             check_known("placeholder", field, _FIELDS, "pattern")

@@ -1,12 +1,12 @@
 """Grounding probes."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from venire.specs.base import Model, Share
 from venire.specs.photo_probes import PhotoProbes
-from venire.specs.puzzles import SIZES, SceneSet, Sizes, check_scene_sets
+from venire.specs.puzzles import SIZES, SceneSets, Sizes
 
 Accuracy = Annotated[float, Field(ge=0.5, le=1)]
 
@@ -14,7 +14,7 @@ Accuracy = Annotated[float, Field(ge=0.5, le=1)]
 class Probes(Model):
     """Images with an edit that makes a stated value true, and the thresholds of their gates."""
 
-    scenes: tuple[SceneSet, ...] = ()
+    scenes: SceneSets = ()
     sizes: Sizes = SIZES
     """Each scene is edited once in each of these sizes."""
     photos: PhotoProbes | None = None
@@ -31,8 +31,3 @@ class Probes(Model):
     """The largest share of one value within an edit, or of one ninth of the picture."""
     max_text_accuracy: Accuracy = 0.55
     """How often text alone may tell the clean trace from the corrupted one."""
-
-    @model_validator(mode="after")
-    def _ids_differ(self) -> Self:
-        check_scene_sets(self.scenes)
-        return self

@@ -1,6 +1,5 @@
 """Which scenes to draw for probes and triplets, from random data or the user's own."""
 
-from collections.abc import Sequence
 from decimal import Decimal
 from typing import Annotated, Literal, Self, get_args
 
@@ -113,15 +112,19 @@ class SceneSet(Model):
                 raise Mistake(what, "Merge small rows, or use `kind: bar`.", "data", index)
 
 
-def check_scene_sets(sets: Sequence[SceneSet]) -> None:
+def _check_scene_sets(sets: tuple[SceneSet, ...]) -> tuple[SceneSet, ...]:
     """Refuse two entries that would give the same ids, and more scenes than can be planned."""
     if sum(entry.count * len(entry.chosen_edits) for entry in sets) > MAX_SCENES:
         fix = "Lower `count`, which is for each edit."
-        raise Mistake(f"These are more than {MAX_SCENES:,} scenes.", fix, "scenes")
+        raise Mistake(f"These are more than {MAX_SCENES:,} scenes.", fix)
     seen: set[tuple[str, str]] = set()
     for index, entry in enumerate(sets):
         stems = {(entry.prefix.casefold(), edit) for edit in entry.chosen_edits}
         if stems & seen:
             fix = "Give one a `name` of its own, or raise the other's `count`."
-            raise Mistake(f"Two entries are both called '{entry.prefix}'.", fix, "scenes", index)
+            raise Mistake(f"Two entries are both called '{entry.prefix}'.", fix, index)
         seen |= stems
+    return sets
+
+
+SceneSets = Annotated[tuple[SceneSet, ...], AfterValidator(_check_scene_sets)]

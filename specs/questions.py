@@ -78,13 +78,12 @@ class Question(Model):
             self._check_scale()
         for language, labels in self.labels.items():
             for answer in labels:
+                at = ("labels", language, answer)
                 if self.choices:
-                    check_known("choice", answer, self.choices, "labels", language, answer)
+                    check_known("choice", answer, self.choices, *at)
                 elif not self.allows(_number(answer)):
                     fix = f"Label only {self.describe_answers()}."
-                    raise Mistake(
-                        f"'{answer}' is not on the scale.", fix, "labels", language, answer
-                    )
+                    raise Mistake(f"'{answer}' is not on the scale.", fix, *at)
         return self
 
     def _check_scale(self) -> None:

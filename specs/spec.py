@@ -114,9 +114,8 @@ class Spec(Model):
         rated = self.images or self.pairs or self.pools or self.questions
         for key, example in _NEEDED_TO_RATE.items():
             if rated and not getattr(self, key):
-                raise Mistake(
-                    f"Items to be rated need `{key}`.", f"Add, say, `{key}: {example}`.", key
-                )
+                fix = f"Add, say, `{key}: {example}`."
+                raise Mistake(f"Items to be rated need `{key}`.", fix, key)
         check_unique("pool", self.pools, "pools")
         check_unique("question", self.questions, "questions")
         if abs(sum(self.splits.values()) - 1) > 1e-6:

@@ -216,11 +216,8 @@ def other_views(audit: Audit) -> dict[str, list[TableView]]:
 
 
 def _views(audit: Audit, section: Section, **keys: str) -> Iterator[TableView]:
-    rows = (
-        audit.replies
-        if section.table == REPLIES.name
-        else by_judge(audit.leading(section.table, **keys))
-    )
+    of_replies = section.table == REPLIES.name
+    rows = audit.replies if of_replies else by_judge(audit.leading(section.table, **keys))
     for facet in dict.fromkeys(row.key("by") for row in rows):
         if names := section.by_facet if facet else section.columns:
             own = [row for row in rows if row.key("by") == facet]

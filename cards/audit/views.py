@@ -11,14 +11,7 @@ from venire.validation.audits.unusable_replies import REPLIES
 from venire.validation.stats.estimates import Estimate
 
 _ALWAYS_SHOWN = "judge other before after origin outcome change to first second label"
-_LABELS = {
-    "mae": "MAE",
-    "vgs": "VGS",
-    "gedr": "GEDR",
-    "rmse": "RMSE",
-    "spearman": "Spearman",
-    "r2": "R²",
-}
+_LABELS = {name.lower(): name for name in ("MAE", "VGS", "GEDR", "RMSE", "Spearman")} | {"r2": "R²"}
 
 
 def label(name: str) -> str:

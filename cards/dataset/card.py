@@ -11,26 +11,22 @@ from typing import Any
 import pandas as pd
 
 from venire._util.images import thumbnail, thumbnail_name
-from venire.cards.content_sections import card_sections
 from venire.cards.dataset.metadata import Tables, front_matter
-from venire.cards.losses import losses
+from venire.cards.left_out import count_left_out
 from venire.cards.markdown import Verbatim, escape, render_markdown
-from venire.cards.phrases import makeup
-from venire.cards.thumbnails import ReadImage
+from venire.cards.phrases import label_counts
+from venire.cards.thumbnails import ImageUrls, ReadImage
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
 from venire.study.content_kind import content_kinds
 from venire.study.study import Study
 from venire.tables import CONTENT
 from venire.validation.agreement.exclusions import exclusion_effects
-from venire.validation.agreement.of_study import (
-    study_agreement,
-)
+from venire.validation.agreement.of_study import study_agreement
 from venire.validation.gates.gate_result import GateResult
 
 CARD = "README.md"
 EXAMPLES, EXAMPLE_PIXELS, SECTION_PIXELS = 3, 256, 320
-
 
 # Released cards are verified by these rows, so their cells hold ids and numbers but no prose.
 _STATISTICS_ROW = re.compile(r"^\| `[^`]+` \|.*\|$", re.MULTILINE)
@@ -46,7 +42,7 @@ def card_files(
 ) -> dict[str, bytes | str]:
     """The card and its example images, by their paths in the release."""
     examples = _examples(study.items)
-    figures = _statistics_section(study, gates)
+    statistics = _statistics_section(study, gates)
     thumbnails = {
         item["path"]: thumbnail(read_image(item["image"]), EXAMPLE_PIXELS)
         for group in examples
@@ -60,24 +56,24 @@ def card_files(
         return paths
 
     values = {
-        "probes": card_sections(study.tables, urls),  # the name that users' templates know
+        "probes": _content_sections(study, urls),  # the name that users' templates know
         "nouns": {name: content.noun for name, content in CONTENT.items()},
         "descriptions": {name: kind.description for name, kind in content_kinds().items()},
         "spec": study.spec.public(),
-        **_facts(study),
+        **_template_data(study),
         "tables": tables,
-        "figures": figures,
+        "figures": statistics,
         "examples": examples,
-        "makeup": makeup(study.items, ("split", "variant", "category", "source")),
+        "makeup": label_counts(study.items, ("split", "variant", "category", "source")),
         "models": models_in(study.items),
-        "losses": losses(study),
+        "losses": count_left_out(study),
         "loading": _loading_code(study.spec, tables),
         "citation": citation_of(study.spec),
         "canary": uuid.uuid5(uuid.NAMESPACE_URL, f"venire:{study.spec.name}"),
     }
     body = render_markdown("card.md", values, template)
     # No template can leave out the gates, the waivers or the mark on simulated ratings.
-    body = body if figures in body else f"{body}\n{figures}"
+    body = body if statistics in body else f"{body}\n{statistics}"
     return {CARD: f"{front_matter(study, tables)}\n{body}", **thumbnails}
 
 
@@ -100,7 +96,16 @@ def _statistics_section(study: Study, gates: Sequence[GateResult]) -> Verbatim:
     return Verbatim(render_markdown("figures.md", values))
 
 
-def _facts(study: Study) -> dict[str, Any]:
+def _content_sections(study: Study, urls: ImageUrls) -> Verbatim:
+    """The section of each kind of content that the study has, and then their footnotes."""
+    tables = study.tables
+    kinds = {name: kind for name, kind in content_kinds().items() if len(tables[name])}
+    sections = [k.card_section(tables[name], urls) for name, k in kinds.items() if k.card_section]
+    footnotes = dict.fromkeys(kind.card_footnote for kind in kinds.values())
+    return Verbatim("\n\n".join(text.strip() for text in (*sections, *footnotes) if text) + "\n")
+
+
+def _template_data(study: Study) -> dict[str, Any]:
     """Plain data, because a user's template gets it too, and an object's methods could do harm."""
     spec, items = study.spec, study.items
     edited = items[items["source"].eq("generated")].groupby("variant")["edited"]
@@ -121,11 +126,8 @@ def _facts(study: Study) -> dict[str, Any]:
             for source, public in zip(spec.images, spec.public()["images"], strict=True)
         ],
         "questions": {
-            name: (
-                question.describe_answers(),
-                {lang: _asked(question, lang) for lang in spec.languages},
-            )
-            for name, question in spec.questions.items()
+            name: (one.describe_answers(), {lang: _asked(one, lang) for lang in spec.languages})
+            for name, one in spec.questions.items()
         },
     }
 
@@ -140,10 +142,8 @@ def _asked(question: Question, language: str) -> str:
 def _loading_code(spec: Spec, tables: Tables) -> str:
     imports, source = "from datasets import load_dataset", f'"{spec.card.repo}"  # or a folder'
     if not spec.card.repo:
-        imports, source = (
-            f"import os\n\n{imports}",
-            "os.getcwd()  # this folder, or its id on the Hub",
-        )
+        imports = f"import os\n\n{imports}"
+        source = "os.getcwd()  # this folder, or its id on the Hub"
     loads = [
         f'{name} = load_dataset(source, "{name}", split="{split}")'
         for name, splits in tables.items()

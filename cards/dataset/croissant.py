@@ -70,9 +70,8 @@ def croissant(
 def _responsible_ai(study: Study) -> dict[str, Any]:
     spec, card = study.spec, study.spec.card
     sources = set(study.items["source"])
-    made = bool(sources & {"generated", "scene"}) or len(study.items) < sum(
-        len(study.tables[name]) for name in CONTENT
-    )
+    other_content = any(len(study.tables[name]) for name in CONTENT if name != "items")
+    made = bool(sources & {"generated", "scene"}) or other_content
     models = sorted({str(model["model"]) for model, _ in models_in(study.items)})
     taken: list[ImageSource | RatingSource] = [*spec.images, *spec.ratings]
     hubs = [source.hub for source in taken if source.hub]
@@ -88,10 +87,8 @@ def _responsible_ai(study: Study) -> dict[str, Any]:
         f"{name}: answered with {question.describe_answers()}."
         for name, question in spec.questions.items()
     ]
-    pools = (
-        f"rated by {pluralize(len(spec.pools), 'pool')} ({join_words(list(spec.pools))}), "
-        * bool(spec.pools)
-    )
+    names = list(spec.pools)
+    pools = f"rated by {pluralize(len(names), 'pool')} ({join_words(names)}), " if names else ""
     return {
         "rai:dataLimitations": card.limitations,
         "rai:dataBiases": card.biases,
@@ -99,9 +96,7 @@ def _responsible_ai(study: Study) -> dict[str, Any]:
         "rai:dataUseCases": card.uses,
         "rai:dataSocialImpact": card.social_impact,
         "rai:hasSyntheticData": made or study.simulated,
-        "rai:dataAnnotationProtocol": " ".join(
-            [*protocol, *([card.consent] if card.consent else [])]
-        ),
+        "rai:dataAnnotationProtocol": " ".join(filter(None, [*protocol, card.consent])),
         "rai:annotatorDemographics": [
             f"{name}: {pool.description}" for name, pool in spec.pools.items() if pool.description
         ],
@@ -111,23 +106,21 @@ def _responsible_ai(study: Study) -> dict[str, Any]:
 
 
 def _file(path: str, sha256: str) -> dict[str, str]:
-    names = {"@id": path, "name": path, "contentUrl": path}
-    return {"@type": "cr:FileObject", **names, "encodingFormat": _PARQUET, "sha256": sha256}
+    about = {"contentUrl": path, "encodingFormat": _PARQUET, "sha256": sha256}
+    return _node("FileObject", path) | about
 
 
 def _file_set(table: str) -> dict[str, str]:
-    names = {"@id": f"{table}-shards", "name": f"{table}-shards"}
-    return {
-        "@type": "cr:FileSet",
-        **names,
-        "encodingFormat": _PARQUET,
-        "includes": f"{table}/*.parquet",
-    }
+    about = {"encodingFormat": _PARQUET, "includes": f"{table}/*.parquet"}
+    return _node("FileSet", f"{table}-shards") | about
 
 
 def _record_set(table: str, schema: pa.Schema) -> dict[str, Any]:
-    fields = [_field(table, column) for column in schema]
-    return {"@type": "cr:RecordSet", "@id": table, "name": table, "field": fields}
+    return {**_node("RecordSet", table), "field": [_field(table, column) for column in schema]}
+
+
+def _node(kind: str, name: str) -> dict[str, str]:
+    return {"@type": f"cr:{kind}", "@id": name, "name": name}
 
 
 def _field(table: str, column: pa.Field) -> dict[str, Any]:

@@ -33,9 +33,8 @@ def front_matter(study: Study, tables: Tables) -> str:
         "tags": ["venire", "benchmark", "llm-as-a-judge", *["simulated-ratings"] * study.simulated],
         "configs": _configs(tables),
     }
-    return (
-        f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True, width=10_000)}---\n"
-    )
+    text = yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True, width=10_000)
+    return f"---\n{text}---\n"
 
 
 def lists_only(card: str, tables: Tables) -> bool:

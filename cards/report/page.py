@@ -8,9 +8,8 @@ from typing import Any
 import pandas as pd
 
 from venire._util.files import atomic_write
-from venire.cards.content_sections import page_sections
-from venire.cards.html import render_html
-from venire.cards.losses import Loss, losses
+from venire.cards.html import page_sections, render_html
+from venire.cards.left_out import LeftOut, count_left_out
 from venire.cards.markdown import render_markdown
 from venire.cards.thumbnails import ImageUrls, ReadImage, embedded_thumbnails
 from venire.readers.table import write_csv
@@ -21,6 +20,7 @@ from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.photo_check import photo_checks
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.agreement.rater_quality import flag_raters
+from venire.validation.agreement.rating_files import AgreementResult
 from venire.validation.gates.gate_result import GateResult, headline
 from venire.validation.gates.images import pair_matches
 from venire.validation.images.measures_table import groups_in
@@ -28,22 +28,16 @@ from venire.validation.images.measures_table import groups_in
 CONTESTED, PAIRS, OFFENDERS = 12, 36, 6  # how many of each are shown
 
 
-def write_agreement_report(
-    path: Path,
-    title: str,
-    findings: Mapping[str, QuestionAgreement],
-    set_aside: Mapping[str, int],
-    notes: Sequence[str],
-) -> Path:
-    """The report on rating files that come with no spec, and so with no gates or pictures."""
+def write_agreement_report(path: Path, title: str, found: AgreementResult) -> Path:
+    """The report on rating files that come with no spec, and so with no gates or images."""
     page = render_html(
         "report.html",
         title=title,
-        findings=findings,
-        leading=list(findings),
-        contested={name: _contested(finding) for name, finding in findings.items()},
-        losses=[Loss("Answers set aside", reason, count) for reason, count in set_aside.items()],
-        notes=notes,
+        agreements=found.questions,
+        leading=list(found.questions),
+        contested={name: _contested(agreement) for name, agreement in found.questions.items()},
+        left_out=[LeftOut("Answers set aside", why, n) for why, n in found.set_aside.items()],
+        notes=found.notes,
         study=None,
     )
     return atomic_write(path, page)
@@ -53,14 +47,14 @@ def write_study_report(
     folder: Path,
     study: Study,
     gates: Sequence[GateResult],
-    findings: Mapping[str, QuestionAgreement],
+    agreements: Mapping[str, QuestionAgreement],
     read_image: ReadImage,
 ) -> tuple[Path, Path]:
     """Write the HTML report and the Markdown summary, and every item and rater as CSV."""
     claimed = {g.question for g in study.spec.gates if isinstance(g, Divergence | Reliability)}
-    leading = [name for name in findings if name in claimed] or list(findings)
-    contested = {name: _contested(findings[name]) for name in leading}
-    pairs = _pairs(study, findings[leading[0]]) if leading else []
+    leading = [name for name in agreements if name in claimed] or list(agreements)
+    contested = {name: _contested(agreements[name]) for name in leading}
+    pairs = _pairs(study, agreements[leading[0]]) if leading else []
     offenders = {gate.gate: _offending_items(study, gate) for gate in gates}
     shown = {item for pair in pairs[:PAIRS] for item in pair["items"]}
     shown |= {row["item_id"] for rows in contested.values() for row in rows}
@@ -69,10 +63,10 @@ def write_study_report(
     page = render_html(
         "report.html",
         title=f"{study.spec.card.title or study.spec.name} {study.spec.version}",
-        findings=findings,
+        agreements=agreements,
         leading=leading,
         contested=contested,
-        losses=losses(study),
+        left_out=count_left_out(study),
         notes=(),
         study=study,
         headline=headline(gates),
@@ -80,14 +74,14 @@ def write_study_report(
         offenders=offenders,
         pairs=pairs[:PAIRS],
         pair_count=len(pairs),
-        pictures=_thumbnails(study, shown, urls),
+        thumbnails=_thumbnails(study, shown, urls),
         effects=exclusion_effects(study),
         photo_checks=photo_checks(study),
         flags=flag_raters(study),
         sections=page_sections(study.tables, urls, reviewing=False),
     )
-    for table in ("items", "raters") if findings else ():
-        parts = {name: getattr(finding, table) for name, finding in findings.items()}
+    for table in ("items", "raters") if agreements else ():
+        parts = {name: getattr(agreement, table) for name, agreement in agreements.items()}
         rows = pd.concat(parts, names=["question"]).reset_index("question")
         write_csv(rows.round(4), folder / f"{table}.csv")
     values = {"study": study, "gates": gates, "headline": headline(gates)}
@@ -95,16 +89,16 @@ def write_study_report(
     return atomic_write(folder / "report.html", page), summary
 
 
-def _contested(finding: QuestionAgreement) -> list[dict[Any, Any]]:
-    items = finding.items
+def _contested(agreement: QuestionAgreement) -> list[dict[Any, Any]]:
+    items = agreement.items
     return items[items["standing"].eq("contested")].head(CONTESTED).to_dict("records")
 
 
-def _pairs(study: Study, finding: QuestionAgreement) -> list[dict[str, Any]]:
+def _pairs(study: Study, agreement: QuestionAgreement) -> list[dict[str, Any]]:
     """Each group's variants: those that do not match first, then the most contested."""
     matches = pair_matches(study) if study.must_match else {}
     failures = {first: found.failures for (first, _), found in matches.items() if found}
-    gaps = dict(zip(finding.items["item_id"], finding.items["gap"], strict=True))
+    gaps = dict(zip(agreement.items["item_id"], agreement.items["gap"], strict=True))
     pairs = [
         {
             "group": group,
@@ -118,7 +112,7 @@ def _pairs(study: Study, finding: QuestionAgreement) -> list[dict[str, Any]]:
 
 
 def _offending_items(study: Study, gate: GateResult) -> list[str]:
-    """Pictures help where the fault lies in them."""
+    """The items to show beside a gate that found a fault in their images."""
     if gate.status == "pass" or not gate.gate.startswith(("duplicates", "images", "recognition")):
         return []
     return list(study.items.loc[study.items["item_id"].isin(gate.offenders), "item_id"][:OFFENDERS])

@@ -8,8 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from venire._util.files import atomic_write
-from venire.cards.content_sections import page_sections
-from venire.cards.html import render_html
+from venire.cards.html import page_sections, render_html
 from venire.cards.thumbnails import ReadImage, written_thumbnails
 from venire.specs.pairs import Concept
 from venire.specs.spec import Spec

@@ -5,11 +5,10 @@ subpackages may change.
 """
 
 from venire._util.errors import CheckError, InputError, StoppedError, VenireError
-from venire.api.agree import agree
 from venire.api.audit import audit
 from venire.api.benchmark import Benchmark, BlockedError, demo, init
+from venire.api.files import agree, match
 from venire.api.judge import export_training, judge
-from venire.api.match import match
 from venire.api.power import power
 from venire.api.releases import diff, load, publish_release, pull, verify
 

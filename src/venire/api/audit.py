@@ -1,15 +1,41 @@
-"""Audit judges against pools of raters."""
+"""`audit` and its options. `--help` imports this module, so the steps are in `audit_judges`."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+from venire._util.flags import Flag
 from venire.api.locations import Location, optional_path
+from venire.readers.options import OptionGroup, check_scale
 from venire.workspace.errors import storage_errors
 
 if TYPE_CHECKING:
     from venire.validation.audits.audit import Audit
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions(OptionGroup):
+    """What to audit. From Python, `judgments` and `ratings` are one or more paths or DataFrames."""
+
+    judgments: Annotated[
+        Sequence[Any] | None, Flag("Your own scores: item, judge, value. May be repeated.", "FILE")
+    ] = None
+    ratings: Annotated[
+        Sequence[Any] | None,
+        Flag("People's ratings, as `agree` reads them. May be repeated.", "FILE"),
+    ] = None
+    scale: Annotated[
+        tuple[float, float] | None,
+        Flag("The raters' scale. Default: told from their answers.", "LOW HIGH"),
+    ] = None
+    versions: Annotated[
+        tuple[str, str] | None,
+        Flag("Compare two versions: JUDGE or JUDGE@CONDITION.", "BEFORE AFTER"),
+    ] = None
+
+    def __post_init__(self) -> None:
+        check_scale(self.scale, "scale")
 
 
 @storage_errors()
@@ -19,7 +45,7 @@ def audit(
     out: Location | None = None,
     seed: int | None = None,
     **options: Any,
-) -> Audit:
+) -> "Audit":
     """Audit judges against each pool of raters, and on probes and triplets.
 
     Args:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
-from venire.api.audit_options import AuditOptions
+from venire.api.audit import AuditOptions
 from venire.cards.audit.page import write_audit
 from venire.readers.inputs import as_list, load_inputs, parse_inputs
 from venire.readers.judgments.load import JudgmentFile, read_judgments
@@ -29,9 +29,23 @@ from venire.validation.audits.inputs import (
 )
 
 
+class _Keywords:
+    """The keywords of `audit`, checked and sorted into their groups."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        groups = (AuditOptions, RatingOptions, JudgmentOptions)
+        self.audit = AuditOptions.from_keywords(given, *groups)
+        self.ratings = RatingOptions.from_keywords(given, *groups)
+        self.judgments = JudgmentOptions.from_keywords(given, *groups)
+
+    def read_judgments(self, questions: Mapping[str, QuestionAgreement]) -> list[JudgmentFile]:
+        words = {name: question.answer_names for name, question in questions.items()}
+        return [read_judgments(one, self.judgments, words) for one in as_list(self.audit.judgments)]
+
+
 def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | None) -> Audit:
     """Audit what `venire judge` stored and what a release ships, beside any files given."""
-    options, for_ratings, for_judgments = _parse(keywords)
+    options = _Keywords(keywords)
     for name in ("ratings", "level", "scale", "rater", "pool", "cluster", "shape", "sheet"):
         if keywords.get(name) is not None:
             raise InputError(
@@ -40,8 +54,8 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
             )
     study = target.study
     seed = study.spec.seed if seed is None else seed
-    inputs = study_audit_inputs(study, for_ratings.by, seed)
-    files = _read_judgments(options, for_judgments, inputs.questions)
+    inputs = study_audit_inputs(study, options.ratings.by, seed)
+    files = options.read_judgments(inputs.questions)
     stored, made = target.judgments(), target.workspace.table("judgments")
     stale = len(made) - len(current_judgments(study.spec, study.tables, made))
     if stored.empty and not files:
@@ -49,31 +63,28 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
             "There are no judgments" + (" of the content as it is now." if stale else " yet."),
             fix="Run `venire judge`, or give your own scores with --judgments FILE.",
         )
-    audit = _audit(inputs, stored, files, for_judgments.judge_scale, options.versions, seed)
-    audit = replace(
-        audit,
-        set_aside=audit.set_aside | ({"of content that has changed since": stale} if stale else {}),
-        simulated=study.simulated and bool(audit.panels),
-    )
+    audit = _audit(inputs, stored, files, options, seed)
+    set_aside = audit.set_aside | ({"of content that has changed since": stale} if stale else {})
+    audit = replace(audit, set_aside=set_aside, simulated=study.simulated and bool(audit.panels))
     title = f"Judges on {study.spec.card.title or study.spec.name} {study.spec.version}"
     return write_audit(audit, title, target.reports)
 
 
 def audit_files(out: Path | None, keywords: Mapping[str, Any], seed: int) -> Audit:
     """Audit judgments against rating files. The report is written only if `out` is given."""
-    options, for_ratings, for_judgments = _parse(keywords)
-    if not (judgments := as_list(options.judgments)):
+    options = _Keywords(keywords)
+    if not (judgments := as_list(options.audit.judgments)):
         raise InputError(
             "There is nothing to audit.",
             fix="Name a spec or a release, or give --ratings FILE and --judgments FILE.",
         )
-    ratings = load_inputs(parse_inputs(options.ratings), for_ratings)
-    rated = rated_questions(ratings, for_ratings, options.scale, seed)
-    files = _read_judgments(options, for_judgments, rated.questions)
+    ratings = load_inputs(parse_inputs(options.audit.ratings), options.ratings)
+    rated = rated_questions(ratings, options.ratings, options.audit.scale, seed)
+    files = options.read_judgments(rated.questions)
     if not ratings and all(file.judgments["task"].eq("rating").all() for file in files):
         raise InputError("There are no ratings to audit against.", fix="Give --ratings FILE.")
     inputs, stored = file_audit_inputs(rated, files), make_table("judgments", [])
-    audit = _audit(inputs, stored, files, for_judgments.judge_scale, options.versions, seed)
+    audit = _audit(inputs, stored, files, options, seed)
     unused = (f"Ratings set aside: {n:,} {reason}." for reason, n in rated.set_aside.items())
     audit = replace(audit, notes=(*rated.notes, *unused, *audit.notes))
     names = [Path(one).name for one in judgments if not isinstance(one, pd.DataFrame)]
@@ -81,31 +92,15 @@ def audit_files(out: Path | None, keywords: Mapping[str, Any], seed: int) -> Aud
     return audit if out is None else write_audit(audit, title, out)
 
 
-def _parse(keywords: Mapping[str, Any]) -> tuple[AuditOptions, RatingOptions, JudgmentOptions]:
-    groups = (AuditOptions, RatingOptions, JudgmentOptions)
-    return (
-        AuditOptions.from_keywords(keywords, *groups),
-        RatingOptions.from_keywords(keywords, *groups),
-        JudgmentOptions.from_keywords(keywords, *groups),
-    )
-
-
-def _read_judgments(
-    options: AuditOptions, columns: JudgmentOptions, questions: Mapping[str, QuestionAgreement]
-) -> list[JudgmentFile]:
-    words = {name: question.answer_names for name, question in questions.items()}
-    return [read_judgments(one, columns, words) for one in as_list(options.judgments)]
-
-
 def _audit(
     inputs: AuditInputs,
     stored: pd.DataFrame,
     files: Sequence[JudgmentFile],
-    judge_scale: tuple[float, float] | None,
-    versions: tuple[str, str] | None,
+    options: _Keywords,
     seed: int,
 ) -> Audit:
-    scale = judge_scale and (judge_scale[0], judge_scale[1])
-    found = run_audits(inputs, join_judgments(stored, files), scale, versions, seed)
+    ends = options.judgments.judge_scale
+    scale = ends and (ends[0], ends[1])  # it may have come as a list
+    found = run_audits(inputs, join_judgments(stored, files), scale, options.audit.versions, seed)
     notes = (*(note for file in files for note in file.notes), *found.notes)
     return Audit(diagnose(found), found.rows, found.panels, dict(found.set_aside), notes)

@@ -146,9 +146,8 @@ class Benchmark:
             study, validation = validate_study(file, workspace)
             if not validation.passed:
                 raise BlockedError(validation)
-            return ReleaseResult(
-                write_release(file, workspace, study, validation.gates), validation
-            )
+            path = write_release(file, workspace, study, validation.gates)
+        return ReleaseResult(path, validation)
 
     def verify(self) -> IntegrityReport:
         """Check the ledger and every stored file of the workspace.
@@ -163,9 +162,8 @@ class Benchmark:
         from venire.workspace.integrity import check_workspace
 
         # The spec is not read: a mistake in it, or the lack of one, must not hide damage.
-        return check_workspace(
-            (self.spec.parent if self.spec.is_file() else self.spec) / "workspace"
-        )
+        folder = self.spec.parent if self.spec.is_file() else self.spec
+        return check_workspace(folder / "workspace")
 
     def prune(self, *, delete: bool = False) -> PruneResult:
         """Say how much space old attempts and old copies of tables take.
@@ -234,9 +232,8 @@ def demo(folder: Location) -> list[ReleaseResult]:
     Raises:
         InputError: A file of yours would be overwritten.
     """
-    rehearsal, probes = (
-        init(name, Path(folder) / name) for name in ("rehearsal", "grounding-probes")
-    )
+    rehearsal = init("rehearsal", Path(folder, "rehearsal"))
+    probes = init("grounding-probes", Path(folder, "grounding-probes"))
     rehearsal.build()
     rehearsal.annotate.simulate()
     probes.build()

@@ -32,8 +32,8 @@ def import_base(file: SpecFile, workspace: Workspace) -> None:
         return
     release = open_release(locate(name, file.folder))
     base = release.study
-    if (sound := schema(base)).blocks:
-        raise CheckError(sound.summary, name, FRESH_COPY)
+    if (gate := schema(base)).blocks:
+        raise CheckError(gate.summary, name, FRESH_COPY)
     copy_images(release, workspace)
     title = f"{base.spec.name} {base.spec.version}"
     record = BaseRelease(
@@ -61,9 +61,8 @@ def import_base(file: SpecFile, workspace: Workspace) -> None:
         workspace.put_records(ITEM_IMAGES, images)
         mark_versions_built(base.spec, base.items, workspace)
         for table in CONTENT:
-            keep_splits(
-                file.spec, dict(base.tables[table][["group_id", "split"]].to_numpy()), workspace
-            )
+            splits = dict(base.tables[table][["group_id", "split"]].to_numpy())
+            keep_splits(file.spec, splits, workspace)
         workspace.put_records(BASES, {name: record})
 
 
@@ -76,6 +75,7 @@ def _own_columns(name: TableName, base: Study) -> pd.DataFrame:
 
 
 def _rejected(base: Study) -> dict[str, str]:
+    """By item id, the recipe of each generated image that the base's review rejected."""
     pairs, outcomes = base.spec.pairs, base.tables["outcomes"]
     if not pairs or pairs.generator.draws_scenes:
         return {}
@@ -108,9 +108,8 @@ def _import_answers(base: Study, workspace: Workspace) -> None:
     for name in ("ratings", "norms", "judgments"):
         theirs, ours = base.tables[name], workspace.table(name)
         if "status" in theirs:
-            theirs = theirs.assign(
-                status=theirs["status"].where(theirs["status"].isin(FROM_IMPORT), "ok")
-            )
+            status = theirs["status"]
+            theirs = theirs.assign(status=status.where(status.isin(FROM_IMPORT), "ok"))
         keys = ["judge"] if name == "judgments" else [key for key in RATING_KEY if key in theirs]
         known = pd.MultiIndex.from_frame(theirs[keys]).isin(pd.MultiIndex.from_frame(ours[keys]))
         if not known.all():

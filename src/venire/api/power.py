@@ -76,13 +76,8 @@ def _defaults(
     from venire.specs.loader import load_spec
     from venire.study.assemble import assemble_study
     from venire.validation.agreement.of_study import question_data
+    from venire.validation.power import from_spec
     from venire.validation.power.from_pilot import assumptions_from_pilot
-    from venire.validation.power.from_spec import (
-        DEFAULT_TARGETS,
-        assumptions_from_spec,
-        choose_question,
-        targets_from_spec,
-    )
     from venire.validation.power.population import Assumptions
     from venire.workspace.store import open_workspace
 
@@ -91,13 +86,13 @@ def _defaults(
         if pilot and isinstance(pilot, str):
             raise InputError("A round belongs to a spec.", fix="Name the spec too.")
         if not rated:
-            return Assumptions(), DEFAULT_TARGETS
-        data = rated[choose_question(question, list(rated))].answers
-        return assumptions_from_pilot(data), DEFAULT_TARGETS
+            return Assumptions(), from_spec.DEFAULT_TARGETS
+        data = rated[from_spec.choose_question(question, list(rated))].answers
+        return assumptions_from_pilot(data), from_spec.DEFAULT_TARGETS
     file = load_spec(Path(spec))
-    name = choose_question(question, list(file.spec.questions), file.spec)
+    name = from_spec.choose_question(question, list(file.spec.questions), file.spec)
     if rated:  # a pilot's only question may have any name
-        own = choose_question(name if len(rated) > 1 else None, list(rated))
+        own = from_spec.choose_question(name if len(rated) > 1 else None, list(rated))
         assumed = assumptions_from_pilot(rated[own].answers)
     elif pilot and isinstance(pilot, str):
         file = file.counting(pilot)
@@ -105,8 +100,8 @@ def _defaults(
             data = question_data(assemble_study(file, workspace), name)
         assumed = assumptions_from_pilot(data)
     else:
-        assumed = assumptions_from_spec(file.spec, name)
-    return assumed, targets_from_spec(file.spec, name)
+        assumed = from_spec.assumptions_from_spec(file.spec, name)
+    return assumed, from_spec.targets_from_spec(file.spec, name)
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from venire.api.locations import Location, release_name
+from venire.api.locations import Location
 from venire.workspace.errors import storage_errors
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def diff(first: Location, second: Location) -> ReleaseDiff:
     from venire.publish.diff import diff_releases
     from venire.publish.remote import locate
 
-    return diff_releases(locate(release_name(first)), locate(release_name(second)))
+    return diff_releases(locate(first), locate(second))
 
 
 @storage_errors()
@@ -137,4 +137,4 @@ def load(
     """
     from venire.publish.load import load_release
 
-    return load_release(release_name(release), config, split, streaming)
+    return load_release(release, config, split, streaming)

@@ -1,7 +1,7 @@
 """Gather and measure what the review page shows."""
 
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 
 import pandas as pd
@@ -31,46 +31,37 @@ def _concepts(
     """Each concept with its sets of images, the one in use first. Those with a problem lead."""
     images = dict(zip(items["item_id"], items["image"], strict=True))
     attempts = attempts_of(spec, workspace)
-    shown: list[tuple[Concept, dict[str, str], Attempt | None]] = []
+    candidates: dict[str, list[tuple[dict[str, str], Attempt | None]]] = {}
     for concept in pairs.concepts:
         ids = {variant: concept.item_id(variant) for variant in pairs.variants}
         used = {variant: images[item] for variant, item in ids.items() if item in images}
-        tried = [
-            attempt
-            for attempt in attempts.get(concept.id, [])
-            if attempt.images != used or not used
-        ]
-        shown += [(concept, used, None)] if used else []
-        shown += [(concept, one.images, one) for one in reversed(tried)]
+        tried = [one for one in attempts.get(concept.id, []) if one.images != used or not used]
+        candidates[concept.id] = [(used, None)] if used else []
+        candidates[concept.id] += [(one.images, one) for one in reversed(tried)]
 
-    image_pairs = [pair for _, hashes, _ in shown for pair in combinations(hashes.values(), 2)]
-    thresholds, scored = (
-        match_thresholds(spec),
-        zip(image_pairs, pair_scores(image_pairs, workspace), strict=True),
-    )
-    matches_by_pair = {pair: check_match(scores, thresholds) for pair, scores in scored if scores}
-    found: dict[str, tuple[Concept, list[ImageSet]]] = {}
-    for concept, hashes, attempt in shown:
-        image_set = _image_set(hashes, attempt, len(pairs.variants), matches_by_pair)
-        found.setdefault(concept.id, (concept, []))[1].append(image_set)
-    return sorted(found.values(), key=lambda entry: not entry[1][0].problems)
+    every = chain.from_iterable(candidates.values())
+    image_pairs = [pair for hashes, _ in every for pair in combinations(hashes.values(), 2)]
+    scored = zip(image_pairs, pair_scores(image_pairs, workspace), strict=True)
+    thresholds, variants = match_thresholds(spec), len(pairs.variants)
+    matches = {pair: check_match(scores, thresholds) for pair, scores in scored if scores}
+    found = [
+        (concept, [_image_set(hashes, attempt, variants, matches) for hashes, attempt in own])
+        for concept in pairs.concepts
+        if (own := candidates[concept.id])
+    ]
+    return sorted(found, key=lambda entry: not entry[1][0].problems)
 
 
 def _image_set(
     images: dict[str, str],
     attempt: Attempt | None,
     variants: int,
-    matches_by_pair: Mapping[tuple[str, str], Match],
+    scored: Mapping[tuple[str, str], Match],
 ) -> ImageSet:
-    matches = [
-        matches_by_pair[pair]
-        for pair in combinations(images.values(), 2)
-        if pair in matches_by_pair
-    ]
+    matches = [scored[pair] for pair in combinations(images.values(), 2) if pair in scored]
     problems = [reason for match in matches for reason in match.failures]
     if attempt and not problems and attempt.detail:
         problems = [attempt.detail]
     heading = f"Attempt {attempt.number}: {attempt.outcome.replace('_', ' ')}" if attempt else ""
-    return ImageSet(
-        images, review_id(images.values()), heading, problems, matches, len(images) == variants
-    )
+    complete = len(images) == variants
+    return ImageSet(images, review_id(images.values()), heading, problems, matches, complete)

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import venire
-from venire.api.audit_options import AuditOptions
+from venire.api.audit import AuditOptions
 from venire.cli.options import with_flags
 from venire.cli.output import (
     Json,

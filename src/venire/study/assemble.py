@@ -89,10 +89,8 @@ def _excluded_items(file: SpecFile, workspace: Workspace, gone: Iterable[str]) -
     groups = workspace.single(BUILT_GROUPS) or {}
     known = {*groups, *groups.values(), *gone}
     for name in named.keys() - known:
-        where = file.where("exclude", "items", name)
-        raise InputError(
-            f"Unknown item or group '{name}'.", where, did_you_mean(name, sorted(known))
-        )
+        where, fix = file.where("exclude", "items", name), did_you_mean(name, sorted(known))
+        raise InputError(f"Unknown item or group '{name}'.", where, fix)
     reasons = {item: named.get(item) or named.get(group) for item, group in groups.items()}
     return {item: reason for item, reason in reasons.items() if reason}
 

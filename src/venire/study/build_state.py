@@ -33,13 +33,9 @@ def check_built(file: SpecFile, workspace: Workspace) -> None:
     """Raises an InputError unless the stored content is this spec's."""
     built_from = workspace.single(BUILT_SPEC)
     if built_from != _content_hash(file.spec):
-        raise InputError(
-            "The spec's items have changed since the last build."
-            if built_from
-            else "Nothing is built yet.",
-            where=str(file.path),
-            fix=f"Run: venire build {file.path}",
-        )
+        changed = "The spec's items have changed since the last build."
+        what = changed if built_from else "Nothing is built yet."
+        raise InputError(what, str(file.path), f"Run: venire build {file.path}")
 
 
 def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
@@ -104,6 +100,5 @@ def version_listing(workspace: Workspace) -> pd.DataFrame:
 
 def _content_hash(spec: Spec) -> str:
     # Defaults are left out, so that a key added by a later venire changes nothing.
-    return fingerprint(
-        spec.model_dump(mode="json", include=spec.content_keys, exclude_defaults=True)
-    )
+    content = spec.model_dump(mode="json", include=spec.content_keys, exclude_defaults=True)
+    return fingerprint(content)

@@ -12,7 +12,7 @@ from venire.workspace.store import Workspace
 
 @dataclass(frozen=True)
 class EvalTarget:
-    """A study to be judged, with the places where the results go."""
+    """A study to be judged, and where its judgments and reports are stored."""
 
     study: Study
     workspace: Workspace  # holds the images, the calls and new judgments; never inside a release
@@ -21,9 +21,8 @@ class EvalTarget:
 
     def judgments(self) -> pd.DataFrame:
         """The judgments of the current content: a release's baselines, then those made here."""
-        own = current_judgments(
-            self.study.spec, self.study.tables, self.workspace.table("judgments")
-        )
+        stored = self.workspace.table("judgments")
+        own = current_judgments(self.study.spec, self.study.tables, stored)
         if not self.released:
             return own
         shipped = self.study.tables["judgments"]

@@ -25,11 +25,8 @@ def with_rating_status(
         (now != answers["shown"], "stale"),
         (raters.isin(list(spec.exclude.raters)), "excluded"),
     ]
-    status = pd.Series(
-        np.select([met for met, _ in reasons], [name for _, name in reasons], "ok"),
-        index=answers.index,
-        dtype="str",
-    )
+    first_met = np.select([met for met, _ in reasons], [name for _, name in reasons], "ok")
+    status = pd.Series(first_met, index=answers.index, dtype="str")
     if len(spec.rounds) > 1:
         # An answer given in two counted rounds counts once, in the round that is listed later.
         order = answers["round"].map({name: n for n, name in enumerate(spec.rounds)})

@@ -1,4 +1,4 @@
-"""`Study`: all that gates, reports and releases look at."""
+"""`Study`: the input of every gate, report and release."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

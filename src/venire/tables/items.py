@@ -19,22 +19,18 @@ Status = Literal[
     "removed",  # its item, question or pool is no longer in the study
 ]
 
-
-def _answer_columns() -> dict[str, pa.Column]:
-    return {
-        "item_id": text(),
-        "question": text(),
-        "pool": text(),
-        "round": text(),
-        "shown": sha256(),
-        "status": text(pa.Check.isin(get_args(Status))),
-        "simulated": pa.Column("bool"),
-    }
-
+_ANSWER_COLUMNS = {
+    "item_id": text(),
+    "question": text(),
+    "pool": text(),
+    "round": text(),
+    "shown": sha256(),
+    "status": text(pa.Check.isin(get_args(Status))),
+    "simulated": pa.Column("bool"),
+}
 
 IMAGE_MEASURES = ("width", "height", "brightness", "contrast", "sharpness", "saturation", "blank")
 PAIR_MEASURES = ("layout", "lighting", "size", "distinct")
-
 
 # Beside these stands a `prompt_<language>` column for each language.
 ITEMS = pa.DataFrameSchema(
@@ -58,7 +54,7 @@ ITEMS_TABLE = ContentTable("items", ITEMS, "item_id", ("image",), tasks=("rating
 
 RATINGS = pa.DataFrameSchema(
     {
-        **_answer_columns(),
+        **_ANSWER_COLUMNS,
         "rater": text(),
         "value": number(),
         "choice": text(nullable=True),
@@ -71,7 +67,7 @@ RATING_KEY = ["item_id", "question", "pool", "round", "shown", "rater", "role"]
 
 NORMS = pa.DataFrameSchema(
     {
-        **_answer_columns(),
+        **_ANSWER_COLUMNS,
         "mean": number(),
         "sd": number(pa.Check.ge(0), nullable=True),
         "n": pa.Column("int64", pa.Check.ge(1)),

@@ -8,7 +8,7 @@ TASKS: dict[str, str] = {}  # the table that `item_id` points into; filled by `r
 VIEWS = ("image", "image_flip", "image_null", "blank")
 RESPONSES = ("correct", "misperceived", "misreasoned")  # a triplet's, from best to worst
 TEXTS = ("clean", "corrupted", *RESPONSES)
-# The view and text of the calls that every grounding figure needs. An ideal judge accepts the
+# The view and text of the calls that every grounding statistic needs. An ideal judge accepts the
 # first and the third.
 GROUNDING_CALLS = (
     ("image", "clean"),

@@ -64,8 +64,7 @@ def schema_faults(name: TableName, frame: pd.DataFrame) -> list[str]:
     except SchemaErrors as error:
         cases = error.failure_cases.groupby(["column", "check"], dropna=False)["failure_case"]
         return [
-            f"{name}.{column}: {check} fails for "
-            f"{abbreviate_list([str(value) for value in values], 3)}"
+            f"{name}.{column}: {check} fails for {abbreviate_list(list(map(str, values)), 3)}"
             for (column, check), values in cases
         ]
     return []

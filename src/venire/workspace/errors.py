@@ -10,6 +10,7 @@ from venire._util.errors import CheckError, StoppedError, VenireError
 
 FREE_SPACE = "Free some space, and run the same command again."
 FROM_BACKUP = "Restore it from a backup of the workspace."
+WRONG_SHAPE = "a record is not as it was written"
 
 # `tempfile` and `datasets` try the disk themselves, and leave the error's number out.
 _NO_ROOM = ("No usable temporary directory", "Not enough disk space")

@@ -15,7 +15,7 @@ _UNUSED = FileRef("", "a file that no table or paid call needs", "Delete it.")
 
 @dataclass(frozen=True)
 class Damage:
-    """A stored file that is not whole, and how to get it back."""
+    """A stored file that is damaged or missing, and how to get it back."""
 
     path: Path
     fault: str  # "damaged", "missing" or "unreadable"
@@ -25,7 +25,7 @@ class Damage:
 
 @dataclass(frozen=True)
 class IntegrityReport:
-    """Whether a workspace is whole."""
+    """The result of checking every stored file of a workspace."""
 
     workspace: Path
     passed: bool

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from typing import Any
 
 from venire._util.hashing import HASH
-from venire.workspace.errors import damaged_ledger
+from venire.workspace.errors import WRONG_SHAPE, damaged_ledger
 from venire.workspace.records import annotation, building, calls, tables, versions
 from venire.workspace.records.kind import FileRef, RecordKind, SingleRecord
 from venire.workspace.store import LEDGER, Workspace
@@ -48,7 +48,5 @@ def _file_refs(workspace: Workspace, ignoring: Container[RecordKind[Any]]) -> It
         for name in filter(kind.covers, names):
             for ref in kind.files(workspace.records(RecordKind(name, kind.type)), workspace):
                 if not HASH.fullmatch(ref.hash):
-                    raise damaged_ledger(
-                        "a record is not as it was written", workspace.root / LEDGER
-                    )
+                    raise damaged_ledger(WRONG_SHAPE, workspace.root / LEDGER)
                 yield ref

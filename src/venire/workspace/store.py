@@ -1,7 +1,7 @@
-"""The folder beside a spec that keeps everything made, paid for or rated.
+"""The workspace's content-addressed file store, and its ledger.
 
-Files are stored by content hash and never changed. The ledger, one SQLite file, holds
-decisions as JSON records and says which stored file is the current copy of each table.
+Stored files never change. The ledger, one SQLite file, holds decisions as JSON records
+and says which stored file is the current copy of each table.
 """
 
 import io
@@ -21,7 +21,7 @@ from venire._util.errors import CheckError, InputError, StoppedError
 from venire._util.files import atomic_write
 from venire._util.hashing import digest, file_digest
 from venire.tables import TableName, checked, make_table
-from venire.workspace.errors import FROM_BACKUP, damaged_ledger, storage_errors
+from venire.workspace.errors import FROM_BACKUP, WRONG_SHAPE, damaged_ledger, storage_errors
 from venire.workspace.records.kind import RecordKind, SingleRecord, Value
 from venire.workspace.records.tables import OLD_TABLES, SPARE_FILES, TABLES
 
@@ -65,11 +65,11 @@ class Workspace:
         return file_hash
 
     def write(self, path: Path, data: bytes) -> None:
-        """Write a file inside the workspace, whole or not at all."""
+        """Write a file inside the workspace atomically."""
         atomic_write(path, data, self.root / "drafts" / uuid.uuid4().hex)
 
     def holds(self, file_hash: str) -> bool:
-        """Whether the file is there, and whole."""
+        """Whether the file is there, and undamaged."""
         path = self.path(file_hash)
         return path.is_file() and file_digest(path) == file_hash
 
@@ -155,9 +155,9 @@ class Workspace:
         with self._ledger:
             yield
 
-    def _text(self, cell: bytes) -> str:
+    def _text(self, data: bytes) -> str:
         try:
-            return str(cell, "utf-8")
+            return str(data, "utf-8")
         except (ValueError, TypeError):
             raise damaged_ledger("a record cannot be read", self.root / LEDGER) from None
 
@@ -168,7 +168,7 @@ class Workspace:
         try:
             return kind.parse(json.loads(value))
         except ValueError:
-            raise damaged_ledger("a record is not as it was written", self.root / LEDGER) from None
+            raise damaged_ledger(WRONG_SHAPE, self.root / LEDGER) from None
 
 
 @contextmanager

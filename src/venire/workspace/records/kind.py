@@ -62,8 +62,7 @@ class RecordKind(Generic[Value]):
 
     def parse(self, data: object) -> Value:
         """Raises a ValueError if the JSON data is not of this kind's type."""
-        value: Value = _adapter(cast(Hashable, self.type)).validate_python(data)
-        return value
+        return cast(Value, _adapter(cast(Hashable, self.type)).validate_python(data))
 
 
 @dataclass(frozen=True)

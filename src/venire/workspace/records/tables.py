@@ -21,8 +21,7 @@ OLD_TABLES = "old tables"
 
 @dataclass(frozen=True)
 class BaseRelease:
-    """What a workspace took from the release that its spec names as `base`, so that the release
-    itself is needed only once."""
+    """What a workspace took from its spec's `base`, so that the release is needed only once."""
 
     title: str | None = None
     tables: dict[str, str] = field(default_factory=dict)  # stored files by table

@@ -3,14 +3,8 @@
 from dataclasses import dataclass
 
 from venire.study.study import Study
+from venire.tables import CONTENT
 
-_STAGES = {
-    "attempt": "Attempts at a pair",
-    "build": "Asked for, but not built",
-    "probes": "Probes dropped",
-    "triplets": "Triplets dropped",
-    "annotate": "Answers set aside on import",
-}
 _STATUSES = {
     "stale": "the image or words changed afterwards",
     "replaced": "the rater changed the answer",
@@ -23,7 +17,7 @@ _STATUSES = {
 
 
 @dataclass(frozen=True)
-class Loss:
+class LeftOut:
     """How many of something were left out, for one reason."""
 
     what: str
@@ -31,14 +25,19 @@ class Loss:
     count: int
 
 
-def losses(study: Study) -> list[Loss]:
-    found = []
-    outcomes = study.tables["outcomes"]
-    for stage, what in _STAGES.items():
+def count_left_out(study: Study) -> list[LeftOut]:
+    stages = {
+        "attempt": "Attempts at a pair",
+        "build": "Asked for, but not built",
+        **{name: f"{name.capitalize()} dropped" for name in CONTENT},
+        "annotate": "Answers set aside on import",
+    }
+    found, outcomes = [], study.tables["outcomes"]
+    for stage, what in stages.items():
         counts = outcomes[outcomes["stage"].eq(stage)].groupby("outcome")["count"].sum()
-        found += [Loss(what, str(why).replace("_", " "), int(n)) for why, n in counts.items()]
+        found += [LeftOut(what, str(why).replace("_", " "), int(n)) for why, n in counts.items()]
     for table in ("ratings", "norms"):
         counts = study.tables[table]["status"].value_counts()
         what = f"{table.capitalize()} kept but not counted"
-        found += [Loss(what, why, int(counts[s])) for s, why in _STATUSES.items() if s in counts]
+        found += [LeftOut(what, why, int(counts[s])) for s, why in _STATUSES.items() if s in counts]
     return found

@@ -1,4 +1,4 @@
-"""Inter-rater agreement in rating files."""
+"""Commands on a user's own files, with no spec: `agree` and `match`."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from venire.workspace.errors import storage_errors
 if TYPE_CHECKING:
     from venire.readers.inputs import Data
     from venire.validation.agreement.rating_files import AgreementResult
+    from venire.validation.images.match import Match
 
 
 @storage_errors()
@@ -61,7 +62,29 @@ def agree(
 
     names = [one.path.name for one in inputs if one.path]
     title = f"Agreement in {abbreviate_list(names, 3)}" if names else "Agreement"
-    path = write_agreement_report(
-        Path(report), title, found.questions, found.set_aside, found.notes
-    )
-    return replace(found, report=path)
+    return replace(found, report=write_agreement_report(Path(report), title, found))
+
+
+def match(first: Location, second: Location) -> Match:
+    """Measure whether two images share layout, lighting and size, and differ at all.
+
+    This is `venire match`. It needs no model, and the order of the two does not matter.
+    docs/image-measures.md defines each score.
+
+    Args:
+        first: The path of a PNG, JPEG, WebP, TIFF, BMP, GIF or AVIF file.
+        second: The path of the other image.
+
+    Returns:
+        The checks `layout`, `lighting`, `size` and `distinct`, each with its `score`, `threshold`
+        and `passed`. The result's `passed` is true if all four pass, and `failures` says why not.
+
+    Raises:
+        InputError: A file is missing, damaged, animated, too large or not an image.
+    """
+    from venire._util.files import read_file
+    from venire._util.images import clean_image
+    from venire.validation.images.match import check_match, match_scores
+
+    images = [clean_image(read_file(Path(path)), str(path)) for path in (first, second)]
+    return check_match(match_scores(*images))
