@@ -10,7 +10,7 @@ from venire._util.errors import InputError
 from venire.validation.stats.estimates import Comparison, Level, PoolAgreement, Thresholds
 from venire.validation.stats.pool_data import Floats, Ints, Norms, PoolData, Ratings
 from venire.validation.stats.verdict import compare
-from venire.validation.stats.within_pool import describe_pool
+from venire.validation.stats.within_pool import within_pool
 
 DEFAULT_THRESHOLDS = Thresholds()
 LARGEST_ANSWER = 1e50  # fourth powers of it must still be finite
@@ -58,8 +58,8 @@ class EncodedQuestion:
     group: Ints
     pools: dict[str, PoolData]
 
-    def describe(self, pool: str, seed: int) -> PoolAgreement:
-        return describe_pool(self.pools[pool], self.group, self.data.level, self.data.scale, seed)
+    def within(self, pool: str, seed: int) -> PoolAgreement:
+        return within_pool(self.pools[pool], self.group, self.data.level, self.data.scale, seed)
 
     def compare(self, first: str, second: str, thresholds: Thresholds, seed: int) -> Comparison:
         level, scale = self.data.level, self.data.scale
@@ -69,7 +69,7 @@ class EncodedQuestion:
     def agreement(self, thresholds: Thresholds, seed: int) -> Agreement:
         return Agreement(
             self.data.level,
-            {pool: self.describe(pool, seed) for pool in self.pools},
+            {pool: self.within(pool, seed) for pool in self.pools},
             tuple(self.compare(*two, thresholds, seed) for two in combinations(self.pools, 2)),
         )
 
@@ -82,7 +82,7 @@ def agreement(
 
 
 def pool_agreement(data: QuestionData, pool: str, *, seed: int = 0) -> PoolAgreement:
-    return encode(data, (pool,)).describe(pool, seed)
+    return encode(data, (pool,)).within(pool, seed)
 
 
 def compare_pools(

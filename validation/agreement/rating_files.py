@@ -60,7 +60,8 @@ def agreement_in_files(
     if "flag" in file.rows:
         file = file.without(file.rows["flag"].eq("overwritten").to_numpy(), "overwritten")
     facets = _facets(file, options.by)
-    level, questions, notes = _checked_level(options.level), {}, list(file.notes)
+    level = _checked_level(options.level)
+    questions, notes = {}, list(file.notes)
     with progress("Computing agreement", len(in_use(coded(file.rows, "question")))) as advance:
         for name, rows in _by_question(file):
             numbers = code_answers(file, name, rows, level, scale, options.order)

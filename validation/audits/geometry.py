@@ -36,9 +36,9 @@ def audit_geometry(panel: Panel) -> Iterator[Row]:
         found = [_angles(panel, run, pool, null) for run, null in zip(runs, nulls, strict=True)]
         p = [p_value(null, stats["angle"]) for null, stats in zip(nulls, found, strict=True)]
         q = benjamini_hochberg(np.array(p, float))
-        for n, (run, stats) in enumerate(zip(runs, found, strict=True)):
-            own_q = None if p[n] is None else float(q[n])
-            extras = {"p": p[n], "q": own_q, "verdict": _verdict(stats, own_q)}
+        for run, stats, own_p, adjusted in zip(runs, found, p, q.tolist(), strict=True):
+            own_q = None if own_p is None else adjusted
+            extras = {"p": own_p, "q": own_q, "verdict": _verdict(stats, own_q)}
             size = panel.sample.having(run.single, pool.mean).size
             yield GEOMETRY.row(panel.about(run, pool=name), size, stats, extras)
         yield _inter_judge_r(panel, name, judges)

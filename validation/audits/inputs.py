@@ -72,7 +72,7 @@ def rated_questions(
 
 
 def file_audit_inputs(rated: AgreementResult, files: Sequence[JudgmentFile]) -> AuditInputs:
-    """Without a study, all that is known of probes and triplets is what the judgments say."""
+    """The inputs without a study, where only the judgments describe probes and triplets."""
     content = pd.concat([file.content for file in files]).groupby(level=0).first()
     rated_groups = next((one.answers.groups for one in rated.questions.values()), None)
     groups = dict.fromkeys(TASKS, content["group_id"]) | {"rating": rated_groups}

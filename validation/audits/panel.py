@@ -116,7 +116,7 @@ class Panel:
         return {"question": self.question, **run.keys, **keys}
 
     def runs_by(self, facet: str) -> list[JudgeRun]:
-        """The finest split is for the main conditions alone: it would double the work."""
+        """The runs to split by this facet. The crossed one, being slow, gets only the main runs."""
         return list(self.main.values()) if facet == CROSSED else self.runs
 
     @property

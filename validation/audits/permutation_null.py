@@ -35,7 +35,8 @@ def null_correlations(judges: Floats, reference: Floats, groups: Ints, seed: int
     given, scores = ~np.isnan(judges[:, kept]) * 1.0, np.nan_to_num(judges[:, kept])
     size = np.maximum(given.sum(axis=1, keepdims=True), 1)
     scores = (scores - scores.sum(axis=1, keepdims=True) / size) * given
-    squares, found = (scores**2).sum(axis=1, keepdims=True), []
+    squares = (scores**2).sum(axis=1, keepdims=True)
+    found = []
     for orders in group_permutations(groups[kept], count, seed):
         permuted = reference[kept][orders].T
         spread = (given @ permuted**2 - (given @ permuted) ** 2 / size) * squares

@@ -66,7 +66,7 @@ def _matched_controls(panel: Panel, main: JudgeRun) -> dict[tuple[str, str], _Pa
 
 
 def _most_similar(runs: Sequence[JudgeRun], condition: str) -> JudgeRun:
-    """Two wordings of one persona differ only in their conditions' names."""
+    """The run with the nearest condition name, which alone tells two wordings apart."""
     return max(runs, key=lambda run: SequenceMatcher(None, run.condition, condition).ratio())
 
 

@@ -1,4 +1,4 @@
-"""Put judges' scores on the raters' scale. Error statistics mean nothing on another."""
+"""Map judges' scores onto the raters' scale, which error statistics need."""
 
 from dataclasses import dataclass, field, replace
 
@@ -39,7 +39,8 @@ def align_scores(
         scores = column.to_numpy()
         if stated:
             reason = _why_unmappable(scores, stated, scale, data.scale is None, len(by_judge) == 1)
-            values.loc[column.index] = _rescale(scores, stated, scale)
+            span, stated_span = scale[1] - scale[0], stated[1] - stated[0]
+            values.loc[column.index] = scale[0] + (scores - stated[0]) * span / stated_span
         elif not (reason := _mismatch(scores, scale)):
             far = column.index[_far_off(scores, scale)]
             values.loc[far] = np.nan
@@ -117,8 +118,3 @@ def _why_unmappable(
             f"{stated[1]:g}: audit it in a run of its own"
         )
     return None
-
-
-def _rescale(scores: Floats, stated: Scale, onto: Scale) -> Floats:
-    """The scores mapped linearly, so that the two scales' ends meet."""
-    return onto[0] + (scores - stated[0]) * (onto[1] - onto[0]) / (stated[1] - stated[0])

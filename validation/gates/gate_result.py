@@ -11,7 +11,7 @@ from venire.validation.stats.estimates import Estimate
 
 @dataclass(frozen=True)
 class GateResult:
-    """One check's answer. Only a pass or a waiver lets a release through."""
+    """The result of one gate. A release needs each to pass or be waived."""
 
     gate: str  # its id, such as reliability/evaluation/us/alpha
     status: Literal["pass", "fail", "not_run"]
@@ -96,7 +96,7 @@ def decided(
 def none_allowed(
     gate: str, offenders: Iterable[str], clean: str, faulty: str, fix: str
 ) -> GateResult:
-    """For a check that passes when it finds nothing. Its value is the number of offenders."""
+    """The result of a gate that passes, saying `clean`, only if there are no offenders."""
     ids = set(offenders)
     return decided(gate, not ids, faulty if ids else clean, fix, Estimate(float(len(ids))), 0, ids)
 

@@ -86,7 +86,7 @@ def pair_matches(study: Study) -> dict[tuple[str, str], Match | None]:
     scores = measured.set_index(["item_id", "other_id"])[list(PAIR_MEASURES)].to_dict("index")
     return {
         pair: check_match(scores[pair], thresholds) if pair in scores else None  # type: ignore[arg-type]
-        for pair in pairs_in(_meant_to_match(study))
+        for pair in pairs_in(_matched_items(study))
     }
 
 
@@ -110,7 +110,7 @@ def match(study: Study) -> GateResult:
 
 
 def balance(gate: Balance, study: Study) -> Iterator[GateResult]:
-    items = _meant_to_match(study).dropna(subset="variant")
+    items = _matched_items(study).dropna(subset="variant")
     measured = items.join(_image_measures(study)[list(_QUALITIES)], on="item_id")
     if items["variant"].nunique() < 2:
         yield not_run("balance", "There are no pairs.", _NO_PAIRS, gate.max_difference)
@@ -156,7 +156,7 @@ def _image_measures(study: Study) -> pd.DataFrame:
     return measures[measures["other_id"].isna()].reindex(study.items["item_id"])
 
 
-def _meant_to_match(study: Study) -> pd.DataFrame:
-    """The pairs that venire made, or else the user's own. Real twins are never matched."""
+def _matched_items(study: Study) -> pd.DataFrame:
+    """The pairs that venire made, or else the user's own, without the photo check's images."""
     made = study.items[study.items["source"].isin(["generated", "scene"])]
     return made if len(made) else study.items[study.items["twin_of"].isna()]

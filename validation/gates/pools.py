@@ -1,4 +1,4 @@
-"""Gates on what the pools said: do they agree within, and differ between?"""
+"""Gates on the ratings: inter-rater reliability, divergence of pools, and control questions."""
 
 from collections.abc import Iterator
 from itertools import combinations

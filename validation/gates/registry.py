@@ -13,6 +13,7 @@ from venire.validation.gates.waivers import waived
 
 # Raise it when a statistic is added or a method changes. A new gate's `since` raises it by itself.
 _LAST_METHOD_CHANGE = 1
+_LAST_RELEASED = 1  # the method version of the latest published venire
 
 
 def run_gates(study: Study) -> tuple[GateResult, ...]:
@@ -28,7 +29,14 @@ def register_gate(gate: Gate) -> None:
 
     Args:
         gate: It runs after those that are registered already.
+
+    Raises:
+        ValueError: Its `since` is a released method version.
     """
+    if gate.since <= _LAST_RELEASED:
+        raise ValueError(
+            f"A new gate needs since={_LAST_RELEASED + 1}, or no existing release would verify."
+        )
     _GENERAL_GATES.append(gate)
 
 

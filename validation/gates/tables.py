@@ -1,4 +1,4 @@
-"""Gates on the tables themselves: are they sound, whole and rated enough?"""
+"""Integrity gates on the tables: schema, completeness, split leakage, baselines and coverage."""
 
 from collections.abc import Iterator
 
@@ -80,7 +80,7 @@ def _incomplete_groups(study: Study) -> Iterator[str]:
 
 
 def held(study: Study) -> Iterator[GateResult]:
-    """Only where a rated image was kept, although the spec now asks for another."""
+    """Fails if a rated image was kept, although the spec now asks for another. Else no result."""
     outcomes = study.tables["outcomes"]
     ids = set(outcomes.loc[outcomes["stage"].eq("held"), "id"]) & set(study.items["item_id"])
     if ids:
@@ -90,7 +90,7 @@ def held(study: Study) -> Iterator[GateResult]:
 
 
 def splits(study: Study) -> Iterator[GateResult]:
-    """Across all tables: training on a triplet must not show the image of a probe under test."""
+    """No image lies in two splits, in any tables: a training triplet could leak a test probe."""
     if sum(len(study.tables[name]) for name in CONTENT) == len(study.items):
         return  # among items alone, the `duplicates` gate finds this
     uses = pd.concat(

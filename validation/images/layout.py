@@ -19,14 +19,14 @@ ComplexPlane = NDArray[np.complex64]
 Values = TypeVar("Values", Plane, ComplexPlane)
 
 # Cells across the frame. The coarse grid forgives parts that were redrawn a little out of place.
-FINE, COARSE = 64, 32
+_FINE, _COARSE = 64, 32
 # Empty room around the frame, so that a shifted image does not wrap around at once.
 _PADDING = 1.25
 # The gradient, in levels a pixel, below which an edge fades out as noise.
 _NOISE = 3.0
 
 # From a half to double, in steps of one coarse cell on each side of the frame.
-_SHARES = [cells / COARSE for cells in range(COARSE // 2, COARSE, 2)]
+_SHARES = [cells / _COARSE for cells in range(_COARSE // 2, _COARSE, 2)]
 _ZOOMS = [1.0, *_SHARES, *(1 / share for share in _SHARES)]
 
 # The values at which each factor of the score is one half.
@@ -40,7 +40,7 @@ class _EdgeField:
     """An image's edge orientation field, which ignores colour, contrast and polarity."""
 
     def __init__(self, image: Image.Image) -> None:
-        self.image = image.resize((2 * FINE, 2 * FINE), reducing_gap=2)  # stretched to a square
+        self.image = image.resize((2 * _FINE, 2 * _FINE), reducing_gap=2)  # stretched to a square
         self._spectra: dict[tuple[int, int, int], ComplexPlane] = {}
 
     def spectrum(self, cells: int, width: float, height: float) -> ComplexPlane:
@@ -54,8 +54,8 @@ class _EdgeField:
 
     def footprint(self) -> Plane:
         """A blurred map of where the detail is, standardized to mean 0 and variance 1."""
-        strength = np.sqrt(self._gradients(FINE, FINE)[1])
-        detail = ndimage.gaussian_filter(strength / (strength + 2 * _NOISE), FINE / 16)
+        strength = np.sqrt(self._gradients(_FINE, _FINE)[1])
+        detail = ndimage.gaussian_filter(strength / (strength + 2 * _NOISE), _FINE / 16)
         return _normalize(np.asarray(detail - detail.mean(), np.float32))
 
     def _directions(self, columns: int, rows: int) -> ComplexPlane:
@@ -119,7 +119,7 @@ def _agreement(a: _EdgeField, b: _EdgeField, zoom_x: float, zoom_y: float) -> Pl
             a.spectrum(cells, min(1, zoom_x), min(1, zoom_y))
             * b.spectrum(cells, min(1, 1 / zoom_x), min(1, 1 / zoom_y)).conj()
         )
-        for cells in (FINE, COARSE)
+        for cells in (_FINE, _COARSE)
     )
     margin = (len(fine) - len(coarse)) // 2
     fine[margin:-margin, margin:-margin] += coarse
@@ -130,7 +130,7 @@ def _agreement(a: _EdgeField, b: _EdgeField, zoom_x: float, zoom_y: float) -> Pl
 @lru_cache(maxsize=2 * len(_ZOOMS))
 def _nearness(side: int, zoom_x: float, zoom_y: float) -> Plane:
     """For every shift at this zoom, 1 in place and falling with the distance from there."""
-    shifts = (np.arange(side) - side // 2) / FINE / _FAR_SHIFT
+    shifts = (np.arange(side) - side // 2) / _FINE / _FAR_SHIFT
     zoom = hypot(log(zoom_x), log(zoom_y)) / sqrt(2) / _FAR_ZOOM
     distance = np.sqrt(shifts[:, None] ** 2 + shifts**2 + zoom**2, dtype=np.float32)
     return np.asarray(1 / (1 + distance * distance * distance), np.float32)

@@ -19,7 +19,7 @@ FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667  # Krippendorff's customary cut-offs
 DOMINANT_SHARE = 0.7
 
 
-def describe_pool(
+def within_pool(
     pool: PoolData, group: Ints, level: Level, scale: tuple[float, float] | None, seed: int
 ) -> PoolAgreement:
     """Alpha, ICC(k), raw agreement and Gwet's AC. `group` gives the group of every item number."""

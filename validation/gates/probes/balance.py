@@ -1,4 +1,4 @@
-"""Gates against guessing: attributes have enough values, and no answer or place is a safe bet."""
+"""Gates on the class balance of probes: their values, answers and edit positions."""
 
 from collections.abc import Iterator
 

@@ -1,7 +1,6 @@
-"""Can text alone tell the true trace from the false one?
+"""Gates on text-only leakage: whether a classifier can tell the true trace without the image.
 
-Each rule is shown both traces of a pair and picks one. It is trained on other source images than
-those on which it is scored, and a tie counts as a half.
+It picks one of a pair's two traces, and is cross-validated by source image. A tie counts as half.
 """
 
 import re
@@ -27,8 +26,8 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 @dataclass(frozen=True)
-class _Rule:
-    """A linear rule on the true trace's features minus the false one's."""
+class _Classifier:
+    """A linear classifier on the true trace's features minus the false one's."""
 
     differences: sparse.csr_array
     groups: Ints
@@ -51,7 +50,7 @@ class _Rule:
         return credit
 
     def permutation_p(self, accuracy: float, seed: int) -> float:
-        """How often the rule does as well when a coin says which trace of each group is true."""
+        """The p-value of this accuracy, from swapping each group's labels at random."""
         rng, shape = np.random.default_rng(seed), (self.groups.max() + 1, _AT_ONCE)
         as_good = sum(
             int((self.credit(rng.choice([-1.0, 1.0], shape)).mean(axis=0) >= accuracy - 1e-9).sum())
@@ -74,38 +73,38 @@ def _weights(seen: sparse.csr_array, signs: Floats, deviations: float) -> Floats
 def text_gates(
     table: str, rows: pd.DataFrame, true: str, false: str, most: float, seed: int
 ) -> Iterator[GateResult]:
-    """One source at a time, so that many sound pairs cannot hide a few that leak."""
+    """Test each source by itself, so that many sound pairs cannot hide a few that leak."""
     for source, own in rows.groupby("source"):
         own = own.reset_index(drop=True)
         # Numbered in an order that no name decides, since the number picks the fold.
         groups = pd.factorize(own["group_id"].map(lambda g: fingerprint(seed, g)), sort=True)[0]
         longer = np.sign((own[true].str.len() - own[false].str.len()).to_numpy(float))
         words = _word_differences(own[true], own[false])
-        rules = {
-            "classifier": ("A classifier on the words", _Rule(words, groups, _WORD_NOISE)),
-            "length": ("Length", _Rule(sparse.csr_array(longer[:, None]), groups)),
+        models = {
+            "classifier": ("A classifier on the words", _Classifier(words, groups, _WORD_NOISE)),
+            "length": ("Length", _Classifier(sparse.csr_array(longer[:, None]), groups)),
         }
-        for name, (label, rule) in rules.items():
+        for name, (label, model) in models.items():
             claim = f"{label} tells {true} from {false}"
-            yield _leak_test(f"{table}/text/{source}/{name}", claim, rule, most, seed)
+            yield _leak_test(f"{table}/text/{source}/{name}", claim, model, most, seed)
 
 
-def _leak_test(gate: str, claim: str, rule: _Rule, most: float, seed: int) -> GateResult:
+def _leak_test(gate: str, claim: str, model: _Classifier, most: float, seed: int) -> GateResult:
     """Fails above `most`, unless honest traces would do as well more than once in a hundred."""
-    images = int(rule.groups.max()) + 1
+    images = int(model.groups.max()) + 1
     if images == 1:
         why = "One source image is too few to test whether text gives the answer away."
         return GateResult(gate, "pass", why, threshold=most)
-    credit = rule.credit(np.ones((images, 1)))[:, 0]
+    credit = model.credit(np.ones((images, 1)))[:, 0]
     accuracy = float(credit.mean())
     summary, passed = f"{claim} {accuracy:.1%} of the time; the limit is {most:.0%}.", True
     if accuracy > most:
-        p = rule.permutation_p(accuracy, seed)
+        p = model.permutation_p(accuracy, seed)
         if passed := p > SIGNIFICANCE:
             summary += f" With {images:,} source images, that may be chance (p = {p:.2f})."
     fix = "A judge could score without the image. Make the true and the false values alike in "
     fix += "length and in how common they are, and use each in both roles."
-    estimate = proportion_interval(pd.Series(credit), pd.Series(rule.groups))
+    estimate = proportion_interval(pd.Series(credit), pd.Series(model.groups))
     return decided(gate, passed, summary, fix, estimate, most)
 
 

@@ -24,7 +24,7 @@ def check_id(probe_id: str, column: str) -> str:
 
 
 def in_asked_order(probe_id: str, value: str, injected: str) -> tuple[str, str]:
-    """The same for all three images, so that the words alone cannot pass the check."""
+    """The order of the choices: alike for all three images, so that text alone cannot pass."""
     return (value, injected) if seed_from("check", probe_id) % 2 else (injected, value)
 
 
