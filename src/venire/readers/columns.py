@@ -5,9 +5,12 @@ import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
+import pandas as pd
+
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
 from venire.readers.options import RatingOptions
+from venire.readers.table.cells import coded, joined
 from venire.readers.table.table import Table, header_key
 
 CARRIED = ("category", "variant")  # kept without being asked for
@@ -47,21 +50,64 @@ class ColumnMap:
         taken = self.taken
         return [header for header in self.table.cells.columns if header not in taken]
 
-    def assign(self, role: str, name: str, flag: str) -> None:
-        """Give the role to the column that a flag names, or to the columns `A+B`."""
-        parts = split_name(self.table, name)
-        self.headers[role] = tuple(required(self.table, part, flag) for part in parts)
+    @property
+    def listing(self) -> str:
+        """A sentence that lists the headers, for an error."""
+        return (
+            f"The columns are: {abbreviate_list([h[:40] for h in self.table.cells.columns], 30)}."
+        )
+
+    def required(self, name: str, flag: str) -> str:
+        """The header that a flag names. It is an error if there is none."""
+        if header := self.table.column(name):
+            return header
+        fix = did_you_mean(name, self.table.cells.columns)
+        what = f"There is no column '{name}' (--{flag}). {self.listing}"
+        raise InputError(what, self.table.name, fix)
+
+    def split(self, name: str) -> list[str]:
+        """`A+B` as two names, unless one column is called so."""
+        return [name] if self.table.column(name) else name.split("+")
+
+    def matching(self, name: str) -> list[str]:
+        """The headers that one --value names, where `*` stands for any text."""
+        if header := self.table.column(name):
+            return [header]
+        pattern = re.compile(".*".join(map(re.escape, header_key(name).split("*"))), re.DOTALL)
+        return [header for header in self.free if pattern.fullmatch(header_key(header))]
+
+    def likeliest(self, role: str) -> str | None:
+        """The free column with the likeliest name for this role."""
+        return next(self._aliased(role, self.taken, weak=True), None)
+
+    def only(self, role: str, taken: Collection[str], weak: bool = False) -> str | None:
+        """The only column with a usual name for this role. Several for an id are an error."""
+        found = set(self._aliased(role, taken, weak))
+        if len(found) > 1 and role != "value":
+            what = f"Several columns could name the {role}: {abbreviate_list(sorted(found))}."
+            raise InputError(what, self.table.name, f"Pick one with --{role}.")
+        return found.pop() if len(found) == 1 else None
+
+    def _aliased(self, role: str, taken: Collection[str], weak: bool) -> Iterator[str]:
+        names = (n for n in (role, *_ALIASES.get(role, ())) if weak or n not in _WEAK_ALIASES)
+        return (
+            header for header in map(self.table.column, names) if header and header not in taken
+        )
 
     def assume(self, role: str, header: str, flag: str | None = None) -> None:
         """Give the role to a column that the user did not name, and say so."""
         self.headers[role] = (header,)
-        self.note_assumed(role, header, flag)
-
-    def note_assumed(self, role: str, header: str, flag: str | None = None) -> None:
         self.note(f"took the column '{header}' for the {role}. --{flag or role} picks another.")
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.table.name}: {text}")
+
+    def texts(self) -> dict[str, pd.Categorical]:
+        """Each role's column. Where a role has several, their texts are joined."""
+        return {
+            role: joined([coded(self.table.cells, header) for header in headers])
+            for role, headers in self.headers.items()
+        }
 
 
 def map_rating_columns(table: Table, options: RatingOptions) -> ColumnMap:
@@ -69,7 +115,7 @@ def map_rating_columns(table: Table, options: RatingOptions) -> ColumnMap:
     columns, ids = ColumnMap(table), ("item", "rater", "pool", "question", "cluster")
     for role in ids:
         if name := getattr(options, role):
-            columns.assign(role, name, role)
+            columns.headers[role] = tuple(columns.required(n, role) for n in columns.split(name))
     named = columns.taken
     for name in options.by:
         if name in (*ids, "answer", "value", "seconds", "flag", "submitted", "label_studio"):
@@ -78,65 +124,16 @@ def map_rating_columns(table: Table, options: RatingOptions) -> ColumnMap:
                 table.name,
                 "Leave it out of --by, or give the column another name.",
             )
-        columns.assign(name, name, "by")
+        columns.headers[name] = tuple(columns.required(n, "by") for n in columns.split(name))
     named.update(filter(None, map(table.column, options.value)))
     for role in ("item", "rater", "pool", "question", "seconds", *CARRIED):
         if role in columns:
             continue
         if (header := table.column(role)) and (header not in named or role in CARRIED):
             columns.headers[role] = (header,)
-        elif header := only_header(table, role, named):
+        elif header := columns.only(role, named):
             columns.assume(role, header)
     return columns
-
-
-def first_header(table: Table, role: str, taken: Collection[str] = ()) -> str | None:
-    """The column with the likeliest name for this role."""
-    return next(_headers_for(table, role, taken, weak=True), None)
-
-
-def only_header(table: Table, role: str, taken: Collection[str], weak: bool = False) -> str | None:
-    """The only column with a usual name for this role. Several for an id are an error."""
-    found = set(_headers_for(table, role, taken, weak))
-    if len(found) > 1 and role != "value":
-        raise InputError(
-            f"Several columns could name the {role}: {abbreviate_list(sorted(found))}.",
-            table.name,
-            f"Pick one with --{role}.",
-        )
-    return found.pop() if len(found) == 1 else None
-
-
-def _headers_for(table: Table, role: str, taken: Collection[str], weak: bool) -> Iterator[str]:
-    names = (name for name in (role, *_ALIASES.get(role, ())) if weak or name not in _WEAK_ALIASES)
-    return (header for header in map(table.column, names) if header and header not in taken)
-
-
-def split_name(table: Table, name: str) -> list[str]:
-    """`A+B` as two names, unless one column is called so."""
-    return [name] if table.column(name) else name.split("+")
-
-
-def required(table: Table, name: str, flag: str) -> str:
-    if header := table.column(name):
-        return header
-    raise InputError(
-        f"There is no column '{name}' (--{flag}). {list_columns(table)}",
-        table.name,
-        did_you_mean(name, table.cells.columns),
-    )
-
-
-def matching_headers(table: Table, name: str, taken: Collection[str]) -> list[str]:
-    """The columns that one --value names, where `*` stands for any text."""
-    if header := table.column(name):
-        return [header]
-    pattern = re.compile(".*".join(map(re.escape, header_key(name).split("*"))), re.DOTALL)
-    return [h for h in table.cells.columns if h not in taken and pattern.fullmatch(header_key(h))]
-
-
-def list_columns(table: Table) -> str:
-    return f"The columns are: {abbreviate_list([h[:40] for h in table.cells.columns], 30)}."
 
 
 def value_flags(names: Sequence[str]) -> str:

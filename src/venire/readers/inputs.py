@@ -10,7 +10,7 @@ from typing import Self
 
 import pandas as pd
 
-from venire.readers.options import RatingOptions
+from venire.readers.options import JudgmentOptions, RatingOptions
 from venire.readers.table.load import parse_file, read_file
 from venire.readers.table.records import Records, as_table, frame_table
 from venire.readers.table.table import Table
@@ -62,7 +62,9 @@ def parse_inputs(data: Data | Sequence[Data] | None) -> list[RatingInput]:
     return [RatingInput.parse(one) for one in as_list(data)]
 
 
-def load_inputs(inputs: Sequence[RatingInput], options: RatingOptions) -> list[LoadedInput]:
+def load_inputs(
+    inputs: Sequence[RatingInput], options: RatingOptions | JudgmentOptions
+) -> list[LoadedInput]:
     loaded = []
     for one, name in zip(inputs, _names(inputs), strict=True):
         if isinstance(one.data, pd.DataFrame):

@@ -1,7 +1,7 @@
 """A user's file of scores, as rows of the judgments table."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,20 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list, pluralize
-from venire.readers.inputs import Data
-from venire.readers.judgments.long_form import OPTIONAL, long_form
+from venire.readers.columns import ColumnMap
+from venire.readers.inputs import Data, RatingInput, load_inputs
 from venire.readers.options import JudgmentOptions
 from venire.readers.ratings.answers import MISSING_WORDS
-from venire.readers.table.load import parse_file, read_file
 from venire.readers.table.numbers import parse_numbers
-from venire.readers.table.records import as_table, frame_table
-from venire.readers.table.table import header_key
+from venire.readers.table.table import Table, header_key
 from venire.tables import make_table
 from venire.tables.judgments import JUDGMENTS, REQUEST_KEY, TASKS, TEXTS, VIEWS
 
 DEFAULT_CONDITION = "default"
+_OPTIONAL = (
+    *("origin", "condition", "language", "persona", "examples", "sample", "outcome"),
+    *("task", "view", "text", "order", "group_id", "edit", "size"),
+)
 _VERDICTS = {"accept": 1, "yes": 1, "true": 1, "reject": 0, "no": 0, "false": 0}
 _TEXTS_OF = {"grounding": TEXTS[:2], "ranking": TEXTS[2:]}
 
@@ -41,15 +43,12 @@ def read_judgments(
     data: Data, options: JudgmentOptions, questions: Mapping[str, Mapping[float, str]]
 ) -> JudgmentFile:
     """Read one file. `questions` are those that were rated, each with its words if it has any."""
-    if isinstance(data, pd.DataFrame):
-        table = frame_table(data, "DataFrame")
-    else:
-        path, expected = Path(data).expanduser(), options.expected_headers
-        table = as_table(parse_file(read_file(path), path, expected, encoding=options.encoding))
-    rows, notes = long_form(table, options)
+    source = RatingInput(data if isinstance(data, pd.DataFrame) else Path(data).expanduser())
+    table = load_inputs([source], replace(options, sheet=None))[0].table  # --sheet is the ratings'
+    rows, notes = _long_form(table, options)
     if rows.empty:
         raise InputError("There are no judgments.", table.name, "Check that it is the right file.")
-    rows = rows.assign(**{name: "" for name in ("question", *OPTIONAL) if name not in rows})
+    rows = rows.assign(**{name: "" for name in ("question", *_OPTIONAL) if name not in rows})
 
     def where(position: int) -> str:
         return table.where(rows["line"].iloc[position])
@@ -68,15 +67,77 @@ def read_judgments(
     unread = rows.loc[rows["outcome"].eq("unreadable") & rows["answer"].ne(""), "answer"]
     if len(unread):
         examples = abbreviate_list([f"'{answer[:30]}'" for answer in unread.unique()], 3)
-        notes.append(
-            f"{pluralize(len(unread), 'score')} in {table.name} cannot be read: {examples}."
-        )
+        scores = pluralize(len(unread), "score")
+        notes.append(f"{scores} in {table.name} cannot be read: {examples}.")
     optional = [name for name, column in JUDGMENTS.columns.items() if column.nullable]
     texts = rows.columns.intersection([*optional, "group_id", "edit", "size"]).drop("value")
     rows[texts] = rows[texts].replace("", None)
     content = rows[rows["task"].ne("rating")].groupby("item_id")[["group_id", "edit", "size"]]
     judgments = make_table("judgments", rows[rows.columns.intersection(list(JUDGMENTS.columns))])
     return JudgmentFile(judgments, content.first(), (*table.notes, *notes))
+
+
+def _long_form(table: Table, options: JudgmentOptions) -> tuple[pd.DataFrame, list[str]]:
+    """The rows, each with its `line` in the file, and notes on what was assumed."""
+    columns, cells = _map_columns(table, options), table.cells.astype("str")
+    scores, (first, *others) = columns.headers.pop("value"), columns.headers.pop("item")
+    rows = pd.DataFrame({role: cells[header] for role, (header,) in columns.headers.items()})
+    rows = rows.assign(item_id=cells[first], line=cells.index)
+    for header in others:
+        rows["item_id"] += " / " + cells[header]
+    # These are common headers for other things, such as a data set or a caption.
+    for name, known in (("task", list(TASKS)), ("text", list(TEXTS))):
+        if name in rows and rows[name].ne("").any() and not rows[name].isin(known).any():
+            columns.note(f"ignored '{name}', which holds none of {abbreviate_list(known)}.")
+            del rows[name]
+    # Several columns of scores are a judge each, or a question each if a column names the judge.
+    stands_for = "judge" if options.score and "judge" not in rows else "question"
+    if len(scores) > 1 and stands_for in rows:
+        raise InputError(
+            "There are several columns of scores, beside one that names the question.",
+            table.name,
+            "Name one of them with --score.",
+        )
+    if "judge" not in rows and stands_for != "judge":
+        rows["judge"] = Path(table.name).stem
+        note = f"{table.name} has no column 'judge', so the judge is named after the file."
+        columns.notes.append(note)
+    named = len(scores) > 1 or stands_for == "judge"
+    named |= "question" not in rows and scores[0] in options.value
+    pieces = [rows.assign(answer=cells[h], **({stands_for: h} if named else {})) for h in scores]
+    return pd.concat(pieces, ignore_index=True), columns.notes
+
+
+def _map_columns(table: Table, options: JudgmentOptions) -> ColumnMap:
+    columns = ColumnMap(table)
+
+    def find(role: str, flag: str, names: Sequence[str]) -> bool:
+        """The names may be the ratings' alone, so the usual headers count where one is absent."""
+        found = tuple(filter(None, map(table.column, names)))
+        if found and len(found) == len(names):
+            columns.headers[role] = found
+        elif header := columns.likeliest(role):
+            if role == "item" or header.casefold().startswith(role):
+                columns.headers[role] = (header,)
+            else:
+                columns.assume(role, header, flag)
+        return role in columns
+
+    judge = [columns.required(options.judge, "judge")] if options.judge else []
+    scores = [columns.required(name, "score") for name in options.score]
+    for role, flag, names, what in (
+        ("item", "item", columns.split(options.item or "item"), "names the items"),
+        ("value", "score", scores or options.value, "holds scores"),
+    ):
+        if not find(role, flag, names):
+            fix = f"Name it with --{flag}."
+            raise InputError(f"No column {what}. {columns.listing}", table.name, fix)
+    find("judge", "judge", judge)
+    find("question", "question", [options.question] if options.question else [])
+    for role in _OPTIONAL:
+        if header := columns.likeliest(role):
+            columns.headers[role] = (header,)
+    return columns
 
 
 def _set_tasks(rows: pd.DataFrame, refuse: Refuse) -> None:

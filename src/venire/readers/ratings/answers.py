@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ from venire.readers.options import RatingOptions
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.table.cells import as_text, coded, holds, pruned, renamed, row_keys, text_column
 from venire.readers.table.numbers import parse_numbers, plain_digits
+from venire.readers.table.table import header_key
 
 MISSING_WORDS = {"n/a", "na", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "\\n", "#null!"}
 # Among words these can be real answers, as in none, mild, severe.
 _MISSING_AMONG_NUMBERS = {"none", "nil", "missing", "-", "--", "---", "—", ".", "?", "/", "无"}
-_TIDY_NUMBER = r"0|-?([1-9][0-9]*|(0|[1-9][0-9]*)\.[0-9]*[1-9])"
+_CANONICAL_NUMBER = r"0|-?([1-9][0-9]*|(0|[1-9][0-9]*)\.[0-9]*[1-9])"
 _NUMBER = r"(?P<number>[+-]?\d+(?:[.,]\d+)?)"
 _WORDS = r"(?P<label>[^\W\d_]\D*?)"
 _LABELLED = (
@@ -51,12 +53,13 @@ def rough_numbers(texts: Sequence[str]) -> NDArray[np.float64]:
     return np.where(np.isfinite(parsed), parsed, np.nan)
 
 
-def with_values(file: RatingFile, options: RatingOptions) -> RatingFile:
+def parse_answers(file: RatingFile, options: RatingOptions) -> RatingFile:
     """Set aside the cells of one file that hold no answer, and give the others their `value`."""
     file = file.without(holds(coded(file.rows, "answer"), ""), "empty")
     answers = pruned(coded(file.rows, "answer"))
     texts = pd.Series(answers.categories)
-    odd = texts[~texts.str.fullmatch(_TIDY_NUMBER)]
+    # Most answers are plain numbers, so only the others are looked at one by one.
+    odd = texts[~texts.str.fullmatch(_CANONICAL_NUMBER)]
     odd_codes = odd.index.to_numpy()
     split = [split_label(text) for text in odd.tolist()]
     labels = {code: label for code, (_, label) in zip(odd.index, split, strict=True) if label}
@@ -64,53 +67,50 @@ def with_values(file: RatingFile, options: RatingOptions) -> RatingFile:
     given = {plain_digits(text).strip().casefold() for text in options.missing}
     given_labels = {re.sub(r"\W", "", text) for text in given}
 
-    absent, doubtful = np.zeros((2, len(texts)), bool)
+    absent, ambiguous = np.zeros((2, len(texts)), bool)
     absent[odd_codes] = [text in MISSING_WORDS or text in given for text in folded]
     absent[[code for code, label in labels.items() if label in given_labels]] = True
-    doubtful[odd_codes] = [text in _MISSING_AMONG_NUMBERS for text in folded]
+    ambiguous[odd_codes] = [text in _MISSING_AMONG_NUMBERS for text in folded]
     digits = texts.copy()
     digits.iloc[odd_codes] = [number for number, _ in split]
-    numbers = parse_numbers(
-        pd.Index(digits.mask(absent, "")), lambda code: file.where(np.argmax(answers.codes == code))
-    )
+    numbers = parse_numbers(pd.Index(digits.mask(absent, "")), partial(file.where_first, answers))
     absent |= np.isin(numbers, rough_numbers(options.missing))
     values = numbers[answers.codes]
     unwanted = absent[answers.codes] if absent.any() else np.zeros(len(answers), bool)
 
-    usual = {
-        code: text
-        for code, text in zip(odd_codes, folded, strict=True)
-        if (text in MISSING_WORDS or text in _MISSING_AMONG_NUMBERS) and text not in given
+    missing_words = (MISSING_WORDS | _MISSING_AMONG_NUMBERS) - given
+    markers = {
+        code: text for code, text in zip(odd_codes, folded, strict=True) if text in missing_words
     }
-    declared = _declared(file, answers, values, usual, options)
+    declared = _is_on_offer(file, answers, values, markers, options)
     unwanted &= ~declared
 
     if labels := {code: label for code, label in labels.items() if not absent[code]}:
         in_words, notes = _labels_that_disagree(file, answers, numbers, labels)
         values[in_words] = np.nan
-        file = file.noting(*notes)
+        file = file.with_notes(*notes)
     if np.isnan(values[~unwanted]).any():
         dropped = np.unique(answers.codes[unwanted])
-        if own := [texts[code] for code in dropped if code in usual]:
+        if own := [texts[code] for code in dropped if code in markers]:
             keep = "A choice in the spec" if options.words else "A word in --order"
             note = f"Among answers in words, these were read as no answer: {abbreviate_list(own)}."
-            file = file.noting(f"{note} {keep} is kept.")
-    if doubtful.any():
-        questions, blank = coded(file.rows, "question").codes, doubtful[answers.codes]
+            file = file.with_notes(f"{note} {keep} is kept.")
+    if ambiguous.any():
+        questions, blank = coded(file.rows, "question").codes, ambiguous[answers.codes]
         verbal = questions[np.isnan(values) & ~unwanted & ~blank]
         numeric = questions[~np.isnan(values) & ~unwanted]
         unwanted |= blank & ~declared & np.isin(questions, np.setdiff1d(numeric, verbal))
 
-    untidy = [code for code in odd_codes if code not in labels and not np.isnan(numbers[code])]
-    padded = texts.iloc[untidy].str.extract(r"^(\d+\.\d*[1-9])0+$")[0].dropna()
+    respelled = [code for code in odd_codes if code not in labels and not np.isnan(numbers[code])]
+    padded = texts.iloc[respelled].str.extract(r"^(\d+\.\d*[1-9])0+$")[0].dropna()
     if len(shorter := texts[texts.isin(padded.tolist())]):  # in a codebook, 1.10 follows 1.9
         longer = texts[padded.index[padded == shorter.iloc[0]][0]]
-        file = file.noting(f"Read '{longer}' and '{shorter.iloc[0]}' as one answer.")
-    texts.iloc[untidy] = [as_text(number) for number in numbers[untidy]]
-    return file.having(answer=renamed(answers, texts), value=values).without(unwanted, "missing")
+        file = file.with_notes(f"Read '{longer}' and '{shorter.iloc[0]}' as one answer.")
+    texts.iloc[respelled] = [as_text(number) for number in numbers[respelled]]
+    return file.assign(answer=renamed(answers, texts), value=values).without(unwanted, "missing")
 
 
-def _declared(
+def _is_on_offer(
     file: RatingFile,
     answers: pd.Categorical,
     values: NDArray[np.float64],
@@ -144,9 +144,8 @@ def _labels_that_disagree(
     for row in firsts:
         question, code = questions.codes[row], answers.codes[row]
         if label := labels.get(code):
-            other = seen.setdefault(
-                (question, pools.codes[row], numbers[code], label.isascii()), code
-            )
+            scale_point = (question, pools.codes[row], numbers[code], label.isascii())
+            other = seen.setdefault(scale_point, code)
             if labels[other] != label:
                 clashes[question] = (
                     f"Read the answers to {questions[row]} as words, not as numbers, because "
@@ -158,27 +157,27 @@ def _labels_that_disagree(
     return in_words, list(clashes.values()) or [note]
 
 
-def note_strays(file: RatingFile) -> RatingFile:
-    """Point to answers that are no number among a question's numbers, which are often slips."""
-    wordy = np.isnan(file.rows["value"].to_numpy())
-    if wordy.all() or not wordy.any():
+def note_non_numeric(file: RatingFile) -> RatingFile:
+    """Note the non-numeric answers among a question's numbers, which are often typos."""
+    is_text = np.isnan(file.rows["value"].to_numpy())
+    if is_text.all() or not is_text.any():
         return file
-    for question, share in pd.Series(wordy).groupby(file.rows["question"]).mean().items():
+    for question, share in pd.Series(is_text).groupby(file.rows["question"]).mean().items():
         if 0 < share <= 0.5:
-            rows = file.rows[wordy & (file.rows["question"] == question)]
+            rows = file.rows[is_text & (file.rows["question"] == question)]
             found = abbreviate_list([repr(text) for text in rows["answer"].unique()])
-            file = file.noting(
+            file = file.with_notes(
                 f"Some answers to {question} are no number: {found}, first at "
                 f"{file.where(rows.index[0])}. --missing sets such an answer aside."
             )
     return file
 
 
-def one_spelling(file: RatingFile) -> RatingFile:
+def unify_answers(file: RatingFile) -> RatingFile:
     """Make equal answers one category: `Yes` and `yes`, or `4` and `4 - Agree`."""
     if coded(file.rows, "answer").categories.str.fullmatch(r"-?[0-9.]+(e[+-][0-9]+)?").all():
         return file
-    file = ignoring_case(file, "answer")
+    file = unify_spelling(file, "answer")
     answers, values = coded(file.rows, "answer"), file.rows["value"].to_numpy()
     of_answer = np.full(len(answers.categories), np.nan)
     of_answer[answers.codes] = values
@@ -187,22 +186,31 @@ def one_spelling(file: RatingFile) -> RatingFile:
     spellings = file.rows.groupby(["question", "value"], observed=True)["answer"]
     mixed = (spellings.transform("nunique") > 1).groupby(file.rows["question"]).transform("any")
     texts = np.where(mixed & ~np.isnan(values), values.astype(object), np.asarray(answers))
-    return file.having(answer=text_column(texts))
+    return file.assign(answer=text_column(texts))
 
 
-def ignoring_case(file: RatingFile, name: str) -> RatingFile:
+def unify_spelling(file: RatingFile, name: str) -> RatingFile:
     """Give texts that differ only in case, width, spacing or a full stop their usual spelling."""
     column = pruned(coded(file.rows, name))
     texts: list[str] = column.categories.tolist()
     keys = [" ".join(plain_digits(text).casefold().split()) for text in texts]
     keys = [re.sub(r"(?<=\w)[.。]$", "", key) for key in keys]
     if len(set(keys)) == len(keys):
-        return file.having(**{name: column})
+        return file.assign(**{name: column})
     usual: dict[str, str] = {}
     for code in np.argsort(-np.bincount(column.codes), kind="stable"):
         usual.setdefault(keys[code], texts[code])
     spelled = [usual[key] for key in keys]
     changes = [f"'{old}' as '{new}'" for old, new in zip(texts, spelled, strict=True) if old != new]
-    return file.having(**{name: renamed(column, spelled)}).noting(
-        f"Read the {name} {abbreviate_list(changes)}."
-    )
+    note = f"Read the {name} {abbreviate_list(changes)}."
+    return file.assign(**{name: renamed(column, spelled)}).with_notes(note)
+
+
+def spec_spelling(questions: pd.Categorical, options: RatingOptions) -> pd.Categorical:
+    """The questions under the spec's names, where they differ only in case or separators."""
+    known = {header_key(name): name for name in options.questions}
+    if not known:
+        return questions
+    given = questions.categories
+    names = [q if q in options.questions else known.get(header_key(q), q) for q in given]
+    return renamed(questions, names)

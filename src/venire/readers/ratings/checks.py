@@ -1,7 +1,5 @@
 """Checks for faults that would change a statistic: missing ids, and duplicate ratings."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -24,32 +22,24 @@ def check_ids(file: RatingFile, columns: ColumnMap) -> RatingFile:
         if role in columns:
             blank = holds(coded(file.rows, role), "")
             if blank.any() and not (role == "rater" and blank.all()):
-                raise _blank(file, blank, role)
+                raise _blank_error(file, blank, role)
     blank = holds(coded(file.rows, "pool"), "")
     if not blank.any() or blank.all():
         return file
     raters = coded(file.rows, "rater").codes
     if np.isin(raters[blank], raters[~blank]).any():
-        raise _blank(file, blank, "pool")
+        raise _blank_error(file, blank, "pool")
     note = f"Some raters have no pool, first at {file.where(np.argmax(blank))}."
-    return file.without(blank, "no pool").noting(note)
+    return file.without(blank, "no pool").with_notes(note)
 
 
-def _blank(file: RatingFile, blank: NDArray[np.bool_], role: str) -> InputError:
-    rows = np.flatnonzero(blank)
-    more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
-    return InputError(
-        f"An answer has no {role}.",
-        file.where(rows[0]) + more,
-        f"Give the {role} in every row, even where it repeats the one above, or delete the row.",
-    )
+def _blank_error(file: RatingFile, blank: NDArray[np.bool_], role: str) -> InputError:
+    fix = f"Give the {role} in every row, even where it repeats the one above, or delete the row."
+    return InputError(f"An answer has no {role}.", file.where_all(np.flatnonzero(blank)), fix)
 
 
-def without_repeats(
-    file: RatingFile,
-    key: Sequence[str],
-    content: Sequence[str],
-    among: NDArray[np.bool_] | None = None,
+def deduplicate(
+    file: RatingFile, key: list[str], content: list[str], among: NDArray[np.bool_] | None = None
 ) -> RatingFile:
     """Count identical repeats once, and refuse repeats that differ in their content."""
     keys = row_keys([coded(file.rows, name) for name in key])
@@ -60,16 +50,18 @@ def without_repeats(
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     first = firsts[groups]
     repeats = np.flatnonzero(first != np.arange(len(keys)))
-    shown = file.rows[list(content)]
+    shown = file.rows[content]
     differs = (shown.take(repeats).to_numpy() != shown.take(first[repeats]).to_numpy()).any(axis=1)
     if len(conflicts := repeats[differs]):
-        listed = [_conflict(file, first[n], n, key, content) for n in conflicts[:LISTED_PROBLEMS]]
+        listed = [
+            _conflict_error(file, first[n], n, key, content) for n in conflicts[:LISTED_PROBLEMS]
+        ]
         # `combine_errors` shows only the first few, but counts them all.
         unlisted = listed[:1] * (len(conflicts) - len(listed))
         error = combine_errors(listed + unlisted, "The same thing is rated twice, differently")
         raise InputError(error.what, error.where, _REPEAT_FIX)
     note = f"Identical repeats count once, such as {file.where(repeats[0])}."
-    return file.without(first != np.arange(len(keys)), "identical repeat").noting(note)
+    return file.without(first != np.arange(len(keys)), "identical repeat").with_notes(note)
 
 
 def _all_differ(keys: NDArray[np.int64]) -> bool:
@@ -80,8 +72,8 @@ def _all_differ(keys: NDArray[np.int64]) -> bool:
     return bool(np.diff(np.sort(keys)).all())
 
 
-def _conflict(
-    file: RatingFile, first: int, second: int, key: Sequence[str], content: Sequence[str]
+def _conflict_error(
+    file: RatingFile, first: int, second: int, key: list[str], content: list[str]
 ) -> InputError:
     one, other = file.rows.iloc[first], file.rows.iloc[second]
     ids = ", ".join(f"{name} '{one[name]}'" for name in key if one[name])
@@ -109,7 +101,7 @@ def check_item_columns(file: RatingFile) -> RatingFile:
             fix = "If these are different items, name them by both columns, as in --item A+B."
             if name == "cluster":
                 raise InputError(what, f"{file.where(row)} and {file.where(other)}", fix)
-            file = file.noting(f"{what} {fix}")
+            file = file.with_notes(f"{what} {fix}")
     return file
 
 
@@ -120,5 +112,5 @@ def note_lookalikes(file: RatingFile) -> RatingFile:
         keys = ids.str.lower().str.removesuffix(".0")
         if not keys.equals(ids) and (alike := keys.duplicated(keep=False)).any():
             names = abbreviate_list(sorted(ids[alike], key=str.lower), 6)
-            file = file.noting(f"These {name}s look alike and were kept apart: {names}.")
+            file = file.with_notes(f"These {name}s look alike and were kept apart: {names}.")
     return file

@@ -23,9 +23,10 @@ Row = Mapping[str, Any]
 
 _MARKS = ("annotation_id", "annotator", "created_at", "lead_time", "id")
 _OWN = {header_key(name): name for name in (*_MARKS, "updated_at", "agreement")}
+_JSON_MIN_END = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 _TYPED = re.compile(r'\[?\{"(rating|number|choices)"')
 _MOST_CHOICES = 11
-_TASKS_THAT_TELL = 5  # if so many tasks have several raters who never differ, it is no answer
+_ENOUGH_TASKS = 5  # if so many tasks have several raters who never differ, it is no answer
 
 
 def from_flat(loaded: Table | Records, options: RatingOptions) -> Export | None:
@@ -35,10 +36,9 @@ def from_flat(loaded: Table | Records, options: RatingOptions) -> Export | None:
     else:
         keys = set(loaded.cells.columns)
     own = {key: _OWN[header_key(key)] for key in keys if header_key(key) in _OWN}
-    reshaped = (
-        options.shape or options.question or header_key(options.rater or "annotator") != "annotator"
-    )
-    if reshaped or not set(own.values()).issuperset(_MARKS):
+    if options.shape or options.question or header_key(options.rater or "annotator") != "annotator":
+        return None
+    if not set(own.values()).issuperset(_MARKS):
         return None
     own = {key: name for key, name in own.items() if key == name or name not in keys}
     export = Export(loaded.name, notes=list(loaded.notes))
@@ -109,10 +109,9 @@ def _questions(rows: Sequence[Row], export: Export, options: RatingOptions) -> l
     keys = [key for key in keys if header_key(key) not in data]
     cells = {key: [_answer(row.get(key)) for row in rows] for key in keys}
     possible = {key: cells[key] for key in keys if not _is_free_text(cells[key])}
-    ordered = _between_id_and_annotator(rows)
-    if ordered is not None:
+    if (ordered := _between_id_and_annotator(rows)) is not None:
         return [key for key in possible if key in ordered]
-    questions = _by_behaviour(rows, possible)
+    questions = _guess_questions(rows, possible)
     if possible and not questions:
         raise InputError(
             "This export does not show which columns are answers and which are the tasks' data.",
@@ -132,22 +131,15 @@ def _between_id_and_annotator(rows: Sequence[Row]) -> set[str] | None:
     """JSON_MIN writes the data, the task's id, the answers and the annotator, in that order."""
     answers: set[str] = set()
     for keys in {tuple(row) for row in rows if _is_rated(row)}:
-        if "id" not in keys or keys[-5:] != (
-            "annotator",
-            "annotation_id",
-            "created_at",
-            "updated_at",
-            "lead_time",
-        ):
-            return None
-        if keys[0] == "id":  # a data key of that name holds the id's place
+        # A data key named `id` holds the id's place, at the start.
+        if "id" not in keys or keys[0] == "id" or keys[-5:] != _JSON_MIN_END:
             return None
         answers.update(keys[keys.index("id") + 1 : -5])
     return answers
 
 
-def _by_behaviour(rows: Sequence[Row], cells: dict[str, list[str | None]]) -> list[str]:
-    """Answers differ between a task's raters, or look like those that do. Its data never does."""
+def _guess_questions(rows: Sequence[Row], cells: dict[str, list[str | None]]) -> list[str]:
+    """The columns that differ between a task's raters, as data never does, and those like them."""
     tasks = defaultdict(list)
     for position, row in enumerate(rows):
         if _is_rated(row):
@@ -169,7 +161,7 @@ def _by_behaviour(rows: Sequence[Row], cells: dict[str, list[str | None]]) -> li
         few = len(texts) <= _MOST_CHOICES and not re.search(r"(^|[_ ])id$", key, re.IGNORECASE)
         numeric = not np.isnan(rough_numbers(texts)).any()
         repeated = not sure and 1 < len(texts) <= len(rows) / 2
-        return len(shared) < _TASKS_THAT_TELL and few and (numeric or repeated)
+        return len(shared) < _ENOUGH_TASKS and few and (numeric or repeated)
 
     return [key for key in cells if key in sure or likely(key)]
 
@@ -179,5 +171,5 @@ def _is_free_text(cells: Sequence[str | None]) -> bool:
     texts = [cell for cell in cells if cell]
     if not texts or any(MEDIA.match(text) for text in texts):
         return True
-    wordy = sum(len(text) for text in texts) > 15 * len(texts)
-    return wordy and len(texts) > 8 and len(set(texts)) > 0.8 * len(texts)
+    long = sum(len(text) for text in texts) > 15 * len(texts)
+    return long and len(texts) > 8 and len(set(texts)) > 0.8 * len(texts)

@@ -32,10 +32,14 @@ class ExportedAnnotation:
 
 @dataclass
 class Export:
+    """The annotations of one file, its raters' pool, and the emails behind their user ids."""
+
     name: str
     annotations: list[ExportedAnnotation] = field(default_factory=list)
     set_aside: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    pool: str = ""
+    emails: Mapping[str, str] = field(default_factory=dict)
 
 
 def is_task(record: Mapping[str, Any]) -> bool:

@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,7 +15,7 @@ from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
 from venire.readers.columns import CARRIED
 from venire.readers.options import RatingOptions
-from venire.readers.ratings.answers import rough_numbers, with_values
+from venire.readers.ratings.answers import parse_answers, rough_numbers
 from venire.readers.ratings.label_studio_json import MEDIA, Export, ExportedAnnotation
 from venire.readers.ratings.rating_file import RatingFile, combine
 from venire.readers.table.cells import as_text, clean, coded, holds, row_keys, text_column
@@ -27,16 +27,7 @@ _SERVER_PREFIX = re.compile(
     r"^(https?://[^/]+)?/data/(upload/\d+/([0-9a-f]{8}-)?|local-files/\?d=)"
 )
 
-Naming = Callable[[ExportedAnnotation], str]
-
-
-@dataclass(frozen=True)
-class ExportedProject:
-    """An export, the pool of its raters, and the emails behind their user ids."""
-
-    export: Export
-    pool: str
-    users: Mapping[str, str]
+Getter = Callable[[ExportedAnnotation], str]
 
 
 def users_beside(path: Path) -> dict[str, str]:
@@ -48,13 +39,13 @@ def users_beside(path: Path) -> dict[str, str]:
     return {as_text(u.get("id")): as_text(u["email"]) for u in users.objects if u.get("email")}
 
 
-def project_ratings(projects: Sequence[ExportedProject], options: RatingOptions) -> RatingFile:
-    item, notes = _item_naming([project.export for project in projects], options)
-    file = combine([_ratings(project, options, item) for project in projects]).noting(*notes)
-    asked = {answer for p in projects for a in p.export.annotations for answer in a.answers}
+def export_ratings(exports: Sequence[Export], options: RatingOptions) -> RatingFile:
+    item, notes = _item_getter(exports, options)
+    file = combine([_ratings(export, options, item) for export in exports]).with_notes(*notes)
+    asked = {name for export in exports for one in export.annotations for name in one.answers}
     for name in options.value:
         if header_key(name) not in map(header_key, asked):
-            where = abbreviate_list([project.export.name for project in projects])
+            where = abbreviate_list([export.name for export in exports])
             raise InputError(f"Nobody answered '{name}'.", where, did_you_mean(name, sorted(asked)))
 
     # The same rater can meet an item again in another task or another export.
@@ -70,8 +61,7 @@ def project_ratings(projects: Sequence[ExportedProject], options: RatingOptions)
     return replace(file, rows=file.rows.drop(columns="edited").assign(submitted=submitted))
 
 
-def _ratings(project: ExportedProject, options: RatingOptions, item: Naming) -> RatingFile:
-    export = project.export
+def _ratings(export: Export, options: RatingOptions, item: Getter) -> RatingFile:
     set_aside = Counter(export.set_aside)
     annotations = _latest(export.annotations, set_aside)
     spelled = {header_key(name): name for name in (*options.value, *options.questions)}
@@ -91,21 +81,23 @@ def _ratings(project: ExportedProject, options: RatingOptions, item: Naming) -> 
         questions = [options.question_name] * len(questions)
     owner = np.array(owners, dtype=int)
 
-    def column(naming: Naming) -> pd.Categorical:
-        return text_column(map(naming, annotations)).take(owner)
+    def column(getter: Getter) -> pd.Categorical:
+        return text_column(map(getter, annotations)).take(owner)
 
     columns = {
         "item": column(item),
         "question": text_column(questions),
-        "pool": column(_by_data(options.pool, "pool") if options.pool else lambda _: project.pool),
-        "rater": column(lambda a: project.users.get(a.rater, a.rater)),
+        "pool": column(
+            _data_getter(options.pool, "pool") if options.pool else lambda _: export.pool
+        ),
+        "rater": column(lambda a: export.emails.get(a.rater, a.rater)),
         "answer": text_column(answers),
         "flag": column(lambda a: "overwritten" if a.overwritten else ""),
     }
     if options.cluster:
-        columns["cluster"] = column(_by_data(options.cluster, "cluster"))
+        columns["cluster"] = column(_data_getter(options.cluster, "cluster"))
     carried = [name for name in CARRIED if annotations and _all_have(annotations, name)]
-    columns |= {name: column(_by_data(name, "by")) for name in (*carried, *options.by)}
+    columns |= {name: column(_data_getter(name, "by")) for name in (*carried, *options.by)}
     rows = pd.DataFrame(columns).assign(
         seconds=rough_numbers([a.seconds for a in annotations])[owner],
         submitted=as_times([a.time for a in annotations]).take(owner),
@@ -114,7 +106,7 @@ def _ratings(project: ExportedProject, options: RatingOptions, item: Naming) -> 
     )
     places = [annotation.place for annotation in annotations]
     file = RatingFile(rows, dict(+set_aside), tuple(export.notes), lambda n: places[owner[n]])
-    return with_values(file, options)
+    return parse_answers(file, options)
 
 
 def as_times(stamps: Sequence[str]) -> pd.DatetimeIndex:
@@ -135,15 +127,15 @@ def _latest(
     return list(latest.values())
 
 
-def _item_naming(exports: Sequence[Export], options: RatingOptions) -> tuple[Naming, list[str]]:
+def _item_getter(exports: Sequence[Export], options: RatingOptions) -> tuple[Getter, list[str]]:
     everything = [annotation for export in exports for annotation in export.annotations]
     if options.item:
         if options.item == "id" and not _all_have(everything, "id"):
             return lambda annotation: annotation.task, []
-        return _by_data(options.item, "item"), []
+        return _data_getter(options.item, "item"), []
     for key in ("item", "item_id"):
         if not everything or any(_lookup(annotation, key) for annotation in everything):
-            return _by_data(key, "item"), []
+            return _data_getter(key, "item"), []
     if len(exports) == 1:
         return lambda annotation: annotation.task, []
 
@@ -151,18 +143,13 @@ def _item_naming(exports: Sequence[Export], options: RatingOptions) -> tuple[Nam
     tasks = [list({a.task: a for a in export.annotations}.values()) for export in exports]
     keys = [key for key in everything[0].data if _all_have(everything, key)]
     media = [key for key in keys if MEDIA.match(as_text(everything[0].data[key]))]
-    for name in [
-        *media,
-        *(key for key in keys if key not in media),
-        "+".join(media),
-        "+".join(keys),
-    ]:
-        if name:
-            ids = [set(map(_by_data(name, "item"), found)) for found in tasks]
-            distinct = all(len(some_ids) == len(t) for some_ids, t in zip(ids, tasks, strict=True))
-            if distinct and len(set().union(*ids)) < sum(map(len, ids)):
-                note = f"Matched the exports' tasks by their data '{name}'. --item picks another."
-                return _by_data(name, "item"), [note]
+    others = [key for key in keys if key not in media]
+    for name in filter(None, [*media, *others, "+".join(media), "+".join(keys)]):
+        ids = [set(map(_data_getter(name, "item"), found)) for found in tasks]
+        distinct = list(map(len, ids)) == list(map(len, tasks))
+        if distinct and len(set().union(*ids)) < sum(map(len, ids)):
+            note = f"Matched the exports' tasks by their data '{name}'. --item picks another."
+            return _data_getter(name, "item"), [note]
     raise InputError(
         "Nothing in the tasks' data shows which tasks of these exports are the same item.",
         abbreviate_list([export.name for export in exports]),
@@ -182,8 +169,8 @@ def _all_have(annotations: Sequence[ExportedAnnotation], name: str) -> bool:
     return all(_lookup(annotation, name) for annotation in annotations)
 
 
-def _by_data(name: str, flag: str) -> Naming:
-    def naming(annotation: ExportedAnnotation) -> str:
+def _data_getter(name: str, flag: str) -> Getter:
+    def getter(annotation: ExportedAnnotation) -> str:
         whole = _lookup(annotation, name)
         texts = [whole] if whole else [_lookup(annotation, part) for part in name.split("+")]
         if not all(texts):
@@ -193,12 +180,12 @@ def _by_data(name: str, flag: str) -> Naming:
                 annotation.place,
                 empty if name in annotation.data else did_you_mean(name, annotation.data),
             )
-        return " / ".join(map(_reference, texts))
+        return " / ".join(map(_image_name, texts))
 
-    return naming
+    return getter
 
 
-def _reference(text: str) -> str:
+def _image_name(text: str) -> str:
     """An image's name without what differs from one project or server to the next."""
     if text.startswith("data:") and ";base64," in text[:80]:
         return "image-" + hashlib.sha256(text.encode()).hexdigest()[:12]

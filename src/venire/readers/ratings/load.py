@@ -9,15 +9,11 @@ from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions
-from venire.readers.ratings.answers import ignoring_case, note_strays, one_spelling
-from venire.readers.ratings.checks import check_item_columns, note_lookalikes, without_repeats
+from venire.readers.ratings.answers import note_non_numeric, unify_answers, unify_spelling
+from venire.readers.ratings.checks import check_item_columns, deduplicate, note_lookalikes
 from venire.readers.ratings.label_studio_flat import from_flat
 from venire.readers.ratings.label_studio_json import Export, from_tasks, is_task
-from venire.readers.ratings.label_studio_ratings import (
-    ExportedProject,
-    project_ratings,
-    users_beside,
-)
+from venire.readers.ratings.label_studio_ratings import export_ratings, users_beside
 from venire.readers.ratings.rating_file import RatingFile, combine
 from venire.readers.ratings.table_ratings import table_ratings
 from venire.readers.table.cells import coded, holds
@@ -41,19 +37,19 @@ def read_ratings(inputs: Sequence[LoadedInput], options: RatingOptions) -> Ratin
     for path, count in Counter(one.path.resolve() for one in inputs if one.path).items():
         if count > 1:
             raise InputError("The same file is given twice.", str(path), "Name it once.")
-    parts, projects, stems = [], [], []
+    parts, exports, stems = [], [], []
     for one in inputs:
         if export := _as_export(one.content, options):
-            users = users_beside(one.path) if one.path else {}
-            projects.append(ExportedProject(export, one.pool or options.pool_name or "", users))
+            emails = users_beside(one.path) if one.path else {}
+            exports.append(replace(export, pool=one.pool or options.pool_name or "", emails=emails))
             stems.append(one.name.rpartition(".")[0] or one.name)
         else:
             parts.append(table_ratings(one.table, options, one.pool))
-    if len(projects) > 1:
-        projects = [replace(p, pool=p.pool or s) for p, s in zip(projects, stems, strict=True)]
-    if projects:
-        parts.append(project_ratings(projects, options))
-    file = _finished(combine(parts), options)
+    if len(exports) > 1:
+        exports = [replace(e, pool=e.pool or stem) for e, stem in zip(exports, stems, strict=True)]
+    if exports:
+        parts.append(export_ratings(exports, options))
+    file = _normalize(combine(parts), options)
     if file.rows.empty:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in file.set_aside.items())
         raise InputError(
@@ -67,21 +63,12 @@ def read_ratings(inputs: Sequence[LoadedInput], options: RatingOptions) -> Ratin
 def read_tasks(
     tasks: Sequence[Mapping[str, Any]],
     options: RatingOptions,
-    *,
-    name: str = "Label Studio",
     users: Mapping[int, str] | None = None,
 ) -> RatingFile:
-    """Read the parsed tasks of a full JSON export. Unrated projects give no rows, and no error.
-
-    Args:
-        tasks: As the server sent them.
-        options: `item` names a key of the tasks' data, and `pool_name` the pool.
-        name: What messages call these tasks.
-        users: Emails by user id. A rater who is not in it keeps their id.
-    """
+    """Read a server's tasks, with its emails by user id. If none is rated, there are no rows."""
     emails = {str(number): email for number, email in (users or {}).items()}
-    project = ExportedProject(from_tasks(tasks, name), options.pool_name or "", emails)
-    return _finished(project_ratings([project], options), options)
+    export = replace(from_tasks(tasks, "Label Studio"), pool=options.pool_name or "", emails=emails)
+    return _normalize(export_ratings([export], options), options)
 
 
 def _as_export(content: Table | Records, options: RatingOptions) -> Export | None:
@@ -91,12 +78,12 @@ def _as_export(content: Table | Records, options: RatingOptions) -> Export | Non
     return from_flat(content, options)
 
 
-def _finished(file: RatingFile, options: RatingOptions) -> RatingFile:
-    file = one_spelling(ignoring_case(ignoring_case(file, "pool"), "question"))
+def _normalize(file: RatingFile, options: RatingOptions) -> RatingFile:
+    file = unify_answers(unify_spelling(unify_spelling(file, "pool"), "question"))
     known = ~holds(coded(file.rows, "rater"), "") & ~file.rows["label_studio"].to_numpy()
     key = ["item", "rater", "question", "pool"]
     if options.repeats:
         file = file.without(known & file.rows.duplicated(key, options.repeats).to_numpy(), "repeat")
     else:
-        file = without_repeats(file, key, ("answer",), known)
-    return note_strays(note_lookalikes(check_item_columns(file.tidied(_FIRST))))
+        file = deduplicate(file, key, ["answer"], known)
+    return note_non_numeric(note_lookalikes(check_item_columns(file.tidy(_FIRST))))

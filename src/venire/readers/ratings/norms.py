@@ -1,29 +1,23 @@
 """Published norms: a mean, an SD and a count for each item and pool."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from venire._util.errors import InputError, combine_errors
-from venire.readers.columns import (
-    first_header,
-    list_columns,
-    map_rating_columns,
-    only_header,
-    required,
-)
+from venire.readers.columns import ColumnMap, map_rating_columns
 from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions
-from venire.readers.ratings.answers import ignoring_case, is_missing
-from venire.readers.ratings.checks import check_ids, without_repeats
+from venire.readers.ratings.answers import is_missing, spec_spelling, unify_spelling
+from venire.readers.ratings.checks import check_ids, deduplicate
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of
-from venire.readers.ratings.table_ratings import id_columns, spec_spelling, with_pool
+from venire.readers.ratings.table_ratings import with_pool
 from venire.readers.table.cells import coded, constant, pruned
 from venire.readers.table.numbers import parse_numbers
-from venire.readers.table.table import Table
 
 _RULES = {
     "mean": "a number",
@@ -39,7 +33,7 @@ def is_norms(loaded: LoadedInput, options: RatingOptions) -> bool:
     if options.value or options.rater or options.shape:
         return False
     table = loaded.table
-    summaries = all(first_header(table, role) for role in _RULES)
+    summaries = all(map(ColumnMap(table).likeliest, _RULES))
     return summaries and not table.column("rater") and not table.column("value")
 
 
@@ -48,61 +42,56 @@ def read_norms(loaded: LoadedInput, options: RatingOptions) -> RatingFile:
     table, options = loaded.table, replace(options, pool_name=loaded.pool or options.pool_name)
     columns = map_rating_columns(table, options)
     if "item" not in columns:
-        if not (header := only_header(table, "item", columns.taken, weak=True)):
-            what = f"No column names the items. {list_columns(table)}"
+        if not (header := columns.only("item", columns.taken, weak=True)):
+            what = f"No column names the items. {columns.listing}"
             raise InputError(what, table.name, "Add --item.")
         columns.assume("item", header)
     size, lines = len(table.cells), table.cells.index
-    ids = {role: column for role, column in id_columns(columns).items() if role != "seconds"}
+    ids = {role: column for role, column in columns.texts().items() if role != "seconds"}
     if "question" not in ids:
-        ids["question"] = constant(question_of(table, options), size)
+        ids["question"] = constant(question_of(columns, options), size)
     ids |= {"question": spec_spelling(ids["question"], options), "rater": constant("", size)}
     notes = (*table.notes, *columns.notes)
     file = RatingFile(pd.DataFrame(ids), {}, notes, lambda label: table.where(lines[label]))
-    headers = {role: _header(table, role, getattr(options, role)) for role in _RULES}
-    mean, no_mean = _numbers(table, headers["mean"], options)
-    sd, no_sd = _numbers(table, headers["sd"], options)
-    n, _ = _numbers(table, headers["n"], options, whole=True)
+    headers = {role: _header(ColumnMap(table), role, getattr(options, role)) for role in _RULES}
+    cells = {role: pruned(coded(table.cells, header)) for role, header in headers.items()}
+    mean, no_mean = _numbers(file, cells["mean"], options)
+    sd, no_sd = _numbers(file, cells["sd"], options)
+    n, _ = _numbers(file, cells["n"], options, whole=True)
     sd[no_sd & (n == 1)] = 0
     unrated = no_mean | (n == 0)
-    sound = {"mean": ~np.isnan(mean), "sd": sd >= 0, "n": (n >= 1) & (n == n.round()) & (n < 1e12)}
+    valid = {"mean": ~np.isnan(mean), "sd": sd >= 0, "n": (n >= 1) & (n == n.round()) & (n < 1e12)}
     problems = [
         InputError(
-            f"'{table.cells[headers[role]].iloc[row]}' under {headers[role]} is not {rule}.",
+            f"'{cells[role][row]}' under {headers[role]} is not {rule}.",
             file.where(row),
             f"Correct it, or name another column with --{role}.",
         )
         for role, rule in _RULES.items()
-        for row in np.flatnonzero(~sound[role] & ~unrated)
+        for row in np.flatnonzero(~valid[role] & ~unrated)
     ]
     if problems:
         raise combine_errors(problems, "These norms cannot be read")
-    file = with_pool(file, table, None, options).having(mean=mean, sd=sd, n=n)
+    file = with_pool(file, table, None, options).assign(mean=mean, sd=sd, n=n)
     file = check_ids(file.without(unrated, "missing"), columns)
-    file = ignoring_case(ignoring_case(file, "pool"), "question")
-    file = without_repeats(file, ("item", "question", "pool"), tuple(_RULES))
+    file = unify_spelling(unify_spelling(file, "pool"), "question")
+    file = deduplicate(file, ["item", "question", "pool"], list(_RULES))
     if file.rows.empty:
         raise InputError("There are no norms here.", table.name, "Check the file and --mean.")
     rows = file.rows.drop(columns="rater").astype({"n": "int64"})
-    return replace(file, rows=rows).tidied(["item", "question", "pool", *_RULES])
+    return replace(file, rows=rows).tidy(["item", "question", "pool", *_RULES])
 
 
-def _header(table: Table, role: str, name: str | None) -> str:
-    return (None if name else first_header(table, role)) or required(table, name or role, role)
+def _header(columns: ColumnMap, role: str, name: str | None) -> str:
+    return (None if name else columns.likeliest(role)) or columns.required(name or role, role)
 
 
 def _numbers(
-    table: Table, header: str, options: RatingOptions, whole: bool = False
+    file: RatingFile, column: pd.Categorical, options: RatingOptions, whole: bool = False
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """A column's numbers, and where it has none on purpose."""
-    column = pruned(coded(table.cells, header))
     texts: list[str] = column.categories.tolist()
-    absent = np.array(
-        [t in ("", *options.missing) or is_missing(t, numeric=True) for t in texts], bool
-    )
-    numbers = parse_numbers(
-        texts,
-        lambda code: table.where(table.cells.index[int(np.argmax(column.codes == code))]),
-        whole=whole,
-    )
+    given = ("", *options.missing)
+    absent = np.array([text in given or is_missing(text, numeric=True) for text in texts], bool)
+    numbers = parse_numbers(texts, partial(file.where_first, column), whole=whole)
     return np.where(absent, np.nan, numbers)[column.codes], absent[column.codes]

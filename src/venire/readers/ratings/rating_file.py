@@ -39,28 +39,36 @@ class RatingFile:
         """The file and the place in it that a row of `rows` came from."""
         return self.locate(int(row_label))
 
+    def where_all(self, row_labels: "pd.Index | NDArray[np.integer]") -> str:
+        """The place of the first of these rows, and how many more there are."""
+        more = len(row_labels) - 1
+        return self.where(row_labels[0]) + (f" (and {more:,} more)" if more else "")
+
+    def where_first(self, column: pd.Categorical, code: int) -> str:
+        """The place of the first row that has this category."""
+        return self.where(np.argmax(column.codes == code))
+
+    def take(self, positions: NDArray[np.integer]) -> Self:
+        rows, locate = self.rows.take(positions).reset_index(drop=True), self.locate
+        return replace(self, rows=rows, locate=lambda label: locate(int(positions[label])))
+
     def without(self, unwanted: NDArray[np.bool_], reason: str) -> Self:
         """These rows less the unwanted ones, which are counted under the reason."""
         if not unwanted.any():
             return self
-        kept, locate = np.flatnonzero(~unwanted), self.locate
-        return replace(
-            self,
-            rows=self.rows.take(kept).reset_index(drop=True),
-            set_aside=dict(Counter(self.set_aside) + Counter({reason: int(unwanted.sum())})),
-            locate=lambda label: locate(int(kept[label])),
-        )
+        counts = Counter(self.set_aside) + Counter({reason: int(unwanted.sum())})
+        return replace(self.take(np.flatnonzero(~unwanted)), set_aside=dict(counts))
 
-    def tidied(self, first: Sequence[str]) -> Self:
+    def tidy(self, first: Sequence[str]) -> Self:
         """With these columns first, and with no category that no row uses."""
         rows = self.rows[[*first, *(name for name in self.rows.columns if name not in first)]]
         texts = {name: pruned(coded(rows, name)) for name in rows.select_dtypes("category").columns}
         return replace(self, rows=rows.assign(**texts))
 
-    def noting(self, *notes: str) -> Self:
+    def with_notes(self, *notes: str) -> Self:
         return replace(self, notes=self.notes + notes)
 
-    def having(self, **columns: Any) -> Self:
+    def assign(self, **columns: Any) -> Self:
         return replace(self, rows=self.rows.assign(**columns))
 
 
@@ -68,21 +76,14 @@ def combine(parts: Sequence[RatingFile]) -> RatingFile:
     """Several files as one. A text column that a file lacks is "" in its rows."""
     if len(parts) == 1:
         return parts[0]
-    columns: dict[str, Any] = {}
-    for name, dtype in {n: t for part in parts for n, t in part.rows.dtypes.items()}.items():
-        name = str(name)
-        if isinstance(dtype, pd.CategoricalDtype):
-            columns[name] = union_categoricals(
-                [
-                    coded(p.rows, name) if name in p.rows else constant("", len(p.rows))
-                    for p in parts
-                ]
-            )
-        else:
-            absent = pd.Series(dtype=dtype)
-            pieces = [part.rows.get(name, absent).reindex(part.rows.index) for part in parts]
-            columns[name] = pd.concat(pieces, ignore_index=True)
-    starts = list(accumulate((len(part.rows) for part in parts), initial=0))
+    frames = [part.rows for part in parts]
+    rows = pd.concat([one.select_dtypes(exclude="category") for one in frames], ignore_index=True)
+    for name in dict.fromkeys(
+        name for one in frames for name in one.select_dtypes("category").columns
+    ):
+        pieces = [coded(one, name) if name in one else constant("", len(one)) for one in frames]
+        rows[name] = union_categoricals(pieces)
+    starts = list(accumulate((len(one) for one in frames), initial=0))
     locators = [part.locate for part in parts]
 
     def locate(label: int) -> str:
@@ -90,7 +91,7 @@ def combine(parts: Sequence[RatingFile]) -> RatingFile:
         return locators[part](label - starts[part])
 
     return RatingFile(
-        pd.DataFrame(columns),
+        rows[list(dict.fromkeys(name for one in frames for name in one.columns))],
         dict(sum((Counter(part.set_aside) for part in parts), Counter[str]())),
         tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         locate,

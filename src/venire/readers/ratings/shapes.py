@@ -7,23 +7,16 @@ import numpy as np
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
-from venire.readers.columns import (
-    ColumnMap,
-    list_columns,
-    matching_headers,
-    only_header,
-    required,
-    value_flags,
-)
+from venire.readers.columns import ColumnMap, value_flags
 from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import rough_numbers
-from venire.readers.ratings.survey_exports import (
-    is_metadata,
-    is_survey,
-    respondent_column,
+from venire.readers.ratings.survey_exports import is_metadata, is_survey, respondent_column
+from venire.readers.ratings.wide_columns import (
+    RATER_HEADER,
+    ValueColumn,
     split_header,
+    wide_columns,
 )
-from venire.readers.ratings.wide_columns import RATER_HEADER, ValueColumn, wide_columns
 from venire.readers.table.cells import coded, in_use
 from venire.readers.table.table import Table, header_key
 
@@ -34,9 +27,9 @@ _ID_HEADER = re.compile(
 
 def resolve_shape(columns: ColumnMap, options: RatingOptions) -> tuple[Shape, list[ValueColumn]]:
     """The shape and the columns of answers. It completes the map of the id columns to fit."""
-    table, shape = columns.table, options.shape or _evident_shape(columns, options)
+    table, shape = columns.table, options.shape or _infer_shape(columns, options)
     if shape == "long":
-        return shape, _long(columns, options)
+        return shape, _long_columns(columns, options)
     in_headers = "item" if shape == "items" else "rater"
     if getattr(options, in_headers):
         raise InputError(
@@ -55,7 +48,7 @@ def resolve_shape(columns: ColumnMap, options: RatingOptions) -> tuple[Shape, li
         if header := _item_column(columns, free):
             columns.assume("item", header)
         elif "question" in columns or "pool" in columns:
-            raise _unclear(columns, "No column names the items.")
+            raise _unclear_shape(columns, "No column names the items.")
         else:
             columns.note("no column names the items, so each row is one, counted from 1.")
     values = wide_columns(columns, options, shape)
@@ -63,27 +56,27 @@ def resolve_shape(columns: ColumnMap, options: RatingOptions) -> tuple[Shape, li
         asked = [header for header in columns.free if not is_metadata(header)]
         guessed = options.shape is None and shape == "items" and values[0].question is None
         if len(values) < 2 or (guessed and 2 * len(values) <= len(asked)):
-            raise _unclear(as_found, "Too few columns look like ratings. --value names them.")
+            raise _unclear_shape(as_found, "Too few columns look like ratings. --value names them.")
     return shape, values
 
 
-def question_of(table: Table, options: RatingOptions) -> str:
+def question_of(columns: ColumnMap, options: RatingOptions) -> str:
     """The question of a file that does not name it."""
     if options.question_name is None and len(options.questions) > 1:
         raise InputError(
-            f"The file does not say which question it answers. {list_columns(table)}",
-            table.name,
+            f"The file does not say which question it answers. {columns.listing}",
+            columns.table.name,
             f"Add --question-name with one of {abbreviate_list(options.questions, 20)}, "
             "or name the column of questions with --question.",
         )
     return options.question_name or next(iter(options.questions), "value")
 
 
-def _evident_shape(columns: ColumnMap, options: RatingOptions) -> Shape:
-    table, free, taken = columns.table, columns.free, columns.taken
+def _infer_shape(columns: ColumnMap, options: RatingOptions) -> Shape:
+    table, free = columns.table, columns.free
     if ("rater" in columns and "item" in columns) or table.column("value"):
         return "long"
-    named = [header for name in options.value for header in matching_headers(table, name, taken)]
+    named = [header for name in options.value for header in columns.matching(name)]
     questions = options.questions if named else options.value or options.questions
     if "rater" not in columns:
         stems = [(split_header(header, questions) or (header,))[0] for header in named or free]
@@ -91,22 +84,22 @@ def _evident_shape(columns: ColumnMap, options: RatingOptions) -> Shape:
             return "raters"
     if "item" not in columns:
         compound = sum(split_header(header, questions) is not None for header in free)
-        survey = is_survey(table) and not only_header(table, "value", taken)
+        survey = is_survey(table) and not columns.only("value", columns.taken)
         if compound > 1 or (survey and not any(map(table.column, options.value))):
             return "items"
     return "long"
 
 
-def _long(columns: ColumnMap, options: RatingOptions) -> list[ValueColumn]:
+def _long_columns(columns: ColumnMap, options: RatingOptions) -> list[ValueColumn]:
     table = columns.table
     if "item" not in columns:
         named = {*columns.taken, *filter(None, map(table.column, options.value))}
-        if not (header := only_header(table, "item", named, weak=True)):
-            raise _unclear(columns, "No column names the items.")
+        if not (header := columns.only("item", named, weak=True)):
+            raise _unclear_shape(columns, "No column names the items.")
         columns.assume("item", header)
     values = _named_values(columns, options) or _usual_values(columns, options)
     if not values:
-        raise _unclear(columns, "It is not clear which columns hold the ratings.")
+        raise _unclear_shape(columns, "It is not clear which columns hold the ratings.")
     if len(values) == 1:
         known = header_key(values[0].header) in map(header_key, options.questions)
         if options.question_name or (options.questions and not known):
@@ -121,14 +114,11 @@ def _long(columns: ColumnMap, options: RatingOptions) -> list[ValueColumn]:
 
 
 def _named_values(columns: ColumnMap, options: RatingOptions) -> list[ValueColumn]:
-    table, values = columns.table, dict[str, ValueColumn]()
+    values = {}
     for name in options.value:
-        if header := table.column(name):
-            values[header] = ValueColumn(header, question=name)
-        else:
-            headers = matching_headers(table, name, columns.taken)
-            for header in headers or [required(table, name, "value")]:
-                values[header] = ValueColumn(header, question=header)
+        exact = columns.table.column(name)
+        for header in columns.matching(name) or [columns.required(name, "value")]:
+            values[header] = ValueColumn(header, question=name if exact else header)
     return list(values.values())
 
 
@@ -143,9 +133,9 @@ def _usual_values(columns: ColumnMap, options: RatingOptions) -> list[ValueColum
         return [ValueColumn(header)]
     # Beside other columns, a `label` may be the gold one, and a `response` a model's.
     alone = len(columns.free) == 1
-    header = only_header(table, "value", taken, weak=alone)
+    header = columns.only("value", taken, weak=alone)
     if header and "rater" in columns and (alone or header_key(header) in ("rating", "score")):
-        columns.note_assumed("value", header)
+        columns.note(f"took the column '{header}' for the value. --value picks another.")
         return [ValueColumn(header, question=None if options.questions else header)]
     return []
 
@@ -201,8 +191,8 @@ def _like_the_rest(table: Table, header: str, free: list[str]) -> bool:
     return bool(table.cells[header].isin(rest).mean() > 0.5)
 
 
-def _unclear(columns: ColumnMap, what: str) -> InputError:
-    table, free = columns.table, columns.free
+def _unclear_shape(columns: ColumnMap, what: str) -> InputError:
+    free = columns.free
     first = shlex.quote(free[0]) if free else "COLUMN"
     item = "" if "item" in columns else f" --item {first}"
     ids = "".join(f"--{role} COLUMN " for role in ("item", "rater") if role not in columns)
@@ -213,8 +203,5 @@ def _unclear(columns: ColumnMap, what: str) -> InputError:
         shapes.append(f"a column for each answer, holding counts: --shape counts{item}")
     if "item" not in columns:
         shapes.append("a row for each rater and a column for each item: --shape items")
-    return InputError(
-        f"{what} {list_columns(table)}",
-        table.name,
-        "Say what the file has:" + "".join(f"\n    {shape}" for shape in shapes),
-    )
+    fix = "\n    ".join(["Say what the file has:", *shapes])
+    return InputError(f"{what} {columns.listing}", columns.table.name, fix)

@@ -1,20 +1,13 @@
-"""What survey tools put around the answers, and headers that join an item and a question."""
+"""What survey tools put around the answers: metadata, extra header rows and previews."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from venire.readers.table.table import Table, header_key
 
-# A crowd platform's id comes first: one worker can give several responses.
-_RESPONDENT = (
-    "PROLIFIC_PID",
-    "workerId",
-    "ResponseId",
-    "Respondent ID",
-    "Email Address",
-    "Username",
-)
+_WORKER_IDS = ("PROLIFIC_PID", "workerId")
+_RESPONSE_IDS = ("ResponseId", "Respondent ID", "Email Address", "Username")
+_RESPONDENT = (*_WORKER_IDS, *_RESPONSE_IDS)  # in this order: a worker can give several responses
 _TIMESTAMP = (
     "Timestamp",
     "时间戳记",
@@ -31,18 +24,18 @@ _METADATA = (
     "Last modified time, STUDY_ID, SESSION_ID, 序号, 所用时间, 来源, 来源详情, 来自IP, 总分"
 )
 _METADATA_KEYS = set(map(header_key, (*_METADATA.split(", "), *_RESPONDENT, *_TIMESTAMP)))
+# Pairs of headers that identify Qualtrics, SurveyMonkey and Microsoft Forms.
+_MARKS = (
+    {"startdate", "responseid"},
+    {"respondentid", "collectorid"},
+    {"starttime", "completiontime"},
+)
 _QUALTRICS_EXTRA = re.compile(r".*_(First Click|Last Click|Page Submit|Click Count|DO(_.+)?)")
-_BETWEEN = r"[\s_.:|/\-–—]+"
 
 
 def is_survey(table: Table) -> bool:
     keys = set(map(header_key, table.cells.columns))
-    marks = (
-        {"startdate", "responseid"},
-        {"respondentid", "collectorid"},
-        {"starttime", "completiontime"},
-    )
-    return any(mark <= keys for mark in marks) or any(header_key(n) in keys for n in _TIMESTAMP)
+    return any(pair <= keys for pair in _MARKS) or any(header_key(n) in keys for n in _TIMESTAMP)
 
 
 def is_metadata(header: str) -> bool:
@@ -71,33 +64,3 @@ def responses_only(table: Table) -> tuple[Table, dict[str, int]]:
         if header in cells and (found := cells[header] == text).any():
             cells, previews = cells[~found], previews + int(found.sum())
     return replace(table, cells=cells, notes=notes), {"preview": previews} if previews else {}
-
-
-def split_header(header: str, questions: Sequence[str]) -> tuple[str, str] | None:
-    """`img1_quality`, `img1 [quality]` or `quality [img1]` as ("img1", "quality")."""
-    forms = (
-        r"(.+?)\s*[\[(]\s*{q}\s*[\])]",
-        r"{q}\s*[\[(]\s*(.+?)\s*[\])]",
-        "(.+?){s}{q}",
-        "{q}{s}(.+)",
-    )
-    for form in forms:
-        for question in sorted(questions, key=len, reverse=True):
-            name = r"[\s_\-]*".join(map(re.escape, re.split(r"[\s_\-]+", question)))
-            if found := re.fullmatch(form.format(q=name, s=_BETWEEN), header, re.I | re.DOTALL):
-                return found[1], question
-    return None
-
-
-def crossed_parts(headers: Sequence[str]) -> list[str]:
-    """The likely questions, if the headers are every pairing of some beginnings and endings."""
-    for pattern in (r"(.+?)\s*\[(.+)\]", r"(.+)[_.:|\- ](.+)", r"(.+?)[_.:|\- ](.+)"):
-        pairs = [found.groups() for header in headers if (found := re.fullmatch(pattern, header))]
-        starts, ends = (list(dict.fromkeys(pair[side] for pair in pairs)) for side in (0, 1))
-        if min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(headers):
-            return min(ends, starts, key=lambda parts: (_numbered(parts), len(parts)))
-    return []
-
-
-def _numbered(parts: Sequence[str]) -> bool:
-    return all(re.search(r"\d", part) for part in parts)

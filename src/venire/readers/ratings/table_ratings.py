@@ -2,7 +2,6 @@
 
 import ast
 import json
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,22 +15,13 @@ from venire._util.limits import MAX_ROWS, check_limit, check_shape
 from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap, map_rating_columns
 from venire.readers.options import RatingOptions, Shape
-from venire.readers.ratings.answers import rough_numbers, with_values
-from venire.readers.ratings.checks import check_ids, without_repeats
+from venire.readers.ratings.answers import parse_answers, rough_numbers, spec_spelling
+from venire.readers.ratings.checks import check_ids, deduplicate
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of, resolve_shape
 from venire.readers.ratings.survey_exports import responses_only
 from venire.readers.ratings.wide_columns import ValueColumn
-from venire.readers.table.cells import (
-    coded,
-    constant,
-    holds,
-    in_use,
-    joined,
-    pruned,
-    renamed,
-    text_column,
-)
+from venire.readers.table.cells import coded, constant, holds, in_use, joined, text_column
 from venire.readers.table.table import Table, header_key
 
 
@@ -42,32 +32,25 @@ def table_ratings(table: Table, options: RatingOptions, pool: str | None) -> Rat
     columns = map_rating_columns(table, options)
     shape, values = resolve_shape(columns, options)
     if shape == "long":
-        columns.table = _exploded(columns, values)
-    file = _melted(columns, shape, values, options)
-    file = replace(file, set_aside=file.set_aside | previews)
-    file = with_pool(file, table, pool, options)
+        columns.table = _explode_lists(columns, values)
+    file = _melt(columns, shape, values, options)
+    file = with_pool(replace(file, set_aside=file.set_aside | previews), table, pool, options)
     if shape == "counts":
-        file = _expanded(file)
-    file = check_ids(with_values(file, options), columns)
+        file = _expand_counts(file)
+    file = check_ids(parse_answers(file, options), columns)
     if "seconds" in file.rows:
         seconds = coded(file.rows, "seconds")
-        file = file.having(seconds=rough_numbers(seconds.categories.tolist())[seconds.codes])
-    return file.having(label_studio=False)
-
-
-def id_columns(columns: ColumnMap) -> dict[str, pd.Categorical]:
-    return {
-        role: joined([coded(columns.table.cells, header) for header in headers])
-        for role, headers in columns.headers.items()
-    }
+        file = file.assign(seconds=rough_numbers(seconds.categories.tolist())[seconds.codes])
+    return file.assign(label_studio=False)
 
 
 def with_pool(
     file: RatingFile, table: Table, pool: str | None, options: RatingOptions
 ) -> RatingFile:
+    """Give every row the pool of `POOL=FILE` or --pool-name, if there is one."""
     name = pool or options.pool_name
     if "pool" not in file.rows:
-        return file.having(pool=constant(name or "", len(file.rows)))
+        return file.assign(pool=constant(name or "", len(file.rows)))
     if name is None:
         return file
     pools = [text for text in in_use(coded(file.rows, "pool")) if text]
@@ -78,13 +61,13 @@ def with_pool(
             "Leave out --pool-name, or delete the file's column of pools.",
         )
     if pool and set(pools) - {pool}:
-        file = file.noting(
+        file = file.with_notes(
             f"{table.name}: all rows are in the pool {pool}, not in {abbreviate_list(pools)}."
         )
-    return file.having(pool=constant(name, len(file.rows)))
+    return file.assign(pool=constant(name, len(file.rows)))
 
 
-def _melted(
+def _melt(
     columns: ColumnMap, shape: Shape, values: Sequence[ValueColumn], options: RatingOptions
 ) -> RatingFile:
     """One row for each filled cell, so that a sparse crowd stays small."""
@@ -94,7 +77,7 @@ def _melted(
     positions = np.concatenate(filled)
     which = np.repeat(np.arange(len(values), dtype=np.int32), [len(rows) for rows in filled])
     empty = len(table.cells) * len(values) - len(positions)
-    ids = id_columns(columns)
+    ids = columns.texts()
     if shape == "items" and "rater" not in ids:
         ids["rater"] = text_column(table.where(number) for number in table.cells.index)
     if shape != "items" and "item" not in ids:
@@ -114,11 +97,12 @@ def _melted(
     if role := {"raters": "rater", "items": "item", "counts": "answer"}.get(shape):
         rows[role] = from_headers([column.about for column in values])
     if "question" not in rows:
-        rows["question"] = from_headers([c.question or question_of(table, options) for c in values])
-    elif len({column.question for column in values}) > 1:
-        rows["question"] = joined(
-            [rows["question"], from_headers([c.question or "" for c in values])]
+        rows["question"] = from_headers(
+            [c.question or question_of(columns, options) for c in values]
         )
+    elif len({column.question for column in values}) > 1:
+        in_headers = from_headers([column.question or "" for column in values])
+        rows["question"] = joined([rows["question"], in_headers])
     rows["question"] = spec_spelling(rows["question"], options)
     rows.setdefault("rater", constant("", len(positions)))
     numbers, where = table.cells.index, replace(table, cells=pd.DataFrame()).where
@@ -127,28 +111,14 @@ def _melted(
         place = where(numbers[positions[label]])
         return f"{place}, column {values[which[label]].header}" if len(values) > 1 else place
 
-    set_aside = dict(+Counter(empty=0 if shape == "counts" else empty))
-    return RatingFile(
-        pd.DataFrame(rows, copy=False), set_aside, (*table.notes, *columns.notes), locate
-    )
+    set_aside = {"empty": empty} if empty and shape != "counts" else {}
+    notes = (*table.notes, *columns.notes)
+    return RatingFile(pd.DataFrame(rows, copy=False), set_aside, notes, locate)
 
 
-def spec_spelling(questions: pd.Categorical, options: RatingOptions) -> pd.Categorical:
-    known = {header_key(name): name for name in options.questions}
-    if not known:
-        return questions
-    return renamed(
-        questions,
-        [
-            q if q in options.questions else known.get(header_key(q), q)
-            for q in questions.categories
-        ],
-    )
-
-
-def _expanded(file: RatingFile) -> RatingFile:
+def _expand_counts(file: RatingFile) -> RatingFile:
     """A row for each rating that a table of counts stands for."""
-    counts = pruned(coded(file.rows, "count"))
+    counts = coded(file.rows, "count")
     numbers = rough_numbers(counts.categories.tolist())[counts.codes]
     wrong = ~((numbers >= 0) & (numbers == np.floor(numbers)))
     if wrong.any():
@@ -161,14 +131,13 @@ def _expanded(file: RatingFile) -> RatingFile:
     if len(numbers):
         largest, fix = file.where(np.argmax(numbers)), "Name the columns of counts with --value."
         check_limit(MAX_ROWS, numbers.clip(max=MAX_ROWS + 1).sum(), "ratings", largest, fix)
-    file = file.having(count=numbers.astype(np.int64))
-    file = without_repeats(file, ("item", "question", "pool", "answer"), ("count",))
-    source, locate = np.repeat(np.arange(len(file.rows)), file.rows["count"]), file.locate
-    rows = file.rows.drop(columns="count").take(source).reset_index(drop=True)
-    return replace(file, rows=rows, locate=lambda label: locate(int(source[label])))
+    file = file.assign(count=numbers.astype(np.int64))
+    file = deduplicate(file, ["item", "question", "pool", "answer"], ["count"])
+    repeated = np.repeat(np.arange(len(file.rows)), file.rows["count"])
+    return replace(file, rows=file.rows.drop(columns="count")).take(repeated)
 
 
-def _exploded(columns: ColumnMap, values: Sequence[ValueColumn]) -> Table:
+def _explode_lists(columns: ColumnMap, values: Sequence[ValueColumn]) -> Table:
     """Give a row to each answer in cells like `[4, 5, 4]`, as published data sets have them."""
     table, raters = columns.table, columns.headers.get("rater", ())
     headers = [*raters, *(column.header for column in values)]

@@ -9,15 +9,10 @@ import numpy as np
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
-from venire.readers.columns import ColumnMap, matching_headers, required, value_flags
+from venire.readers.columns import ColumnMap, value_flags
 from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import is_missing, rough_numbers
-from venire.readers.ratings.survey_exports import (
-    crossed_parts,
-    is_metadata,
-    is_survey,
-    split_header,
-)
+from venire.readers.ratings.survey_exports import is_metadata, is_survey
 from venire.readers.table.cells import coded, in_use
 from venire.readers.table.table import Table, header_key
 
@@ -31,6 +26,7 @@ _SUMMARY = re.compile(
 )
 _SUMMARY_WORDS = {"total", "sum", "mean", "median", "sd", "std", "mos", "dmos", "ci"}
 _ABOUT_THE_RATER = {"age", "gender", "sex", "consent", "country", "language", "年龄", "性别"}
+_BETWEEN = r"[\s_.:|/\-–—]+"
 
 
 @dataclass(frozen=True)
@@ -44,23 +40,19 @@ class ValueColumn:
 
 def wide_columns(columns: ColumnMap, options: RatingOptions, shape: Shape) -> list[ValueColumn]:
     """The columns of answers. Unless --value names them, notes say how they were chosen."""
-    table, free = columns.table, columns.free
     if options.value:
-        chosen = [c for name in options.value for c in _named(columns, name, options)]
+        chosen = [c for name in options.value for c in _named_values(columns, name, options)]
         return list(dict.fromkeys(chosen))
-    survey = is_survey(table)
-    headers = [
-        header
-        for header in free
-        if not _is_summary(table, header, shape, options)
-        and not (survey and is_metadata(header))
-        and not (shape == "items" and header_key(header) in _ABOUT_THE_RATER)
-    ]
+    table, survey = columns.table, is_survey(columns.table)
+    free = [header for header in columns.free if not (survey and is_metadata(header))]
+    headers = [header for header in free if not _holds_no_answers(table, header, shape, options)]
     values = [
         ValueColumn(h, *parts) for h in headers if (parts := split_header(h, options.questions))
     ]
     one_question = not values
-    values = values or [ValueColumn(header, header) for header in _alike(table, headers, shape)]
+    values = values or [
+        ValueColumn(header, header) for header in _answer_headers(table, headers, shape)
+    ]
     used = [column.header for column in values]
     kind = "answers" if shape == "counts" else shape
     columns.note(f"the {kind} are the columns {abbreviate_list(used, 12)}.")
@@ -68,17 +60,22 @@ def wide_columns(columns: ColumnMap, options: RatingOptions, shape: Shape) -> li
         _check_one_question(columns, used, shape)
     if not used:
         raise InputError("No column holds answers.", table.name, "Name them with --value.")
-    if shape != "counts":
-        _check_has_header(table, used)
+    numeric = table.repeated and not np.isnan(rough_numbers([h.split(" (")[0] for h in used])).any()
+    if numeric and shape != "counts":
+        what = "The first row holds numbers that repeat, so it seems to be no header."
+        raise InputError(what, table.name, "Add a first row with a different name for each column.")
     if twice := table.repeated.intersection(used):
-        table.column(min(twice))
+        table.column(min(twice))  # raises
     unread = set(free).difference(used)
-    if left := [h for h in free if h in unread and not (survey and is_metadata(h))]:
+    if left := [header for header in free if header in unread]:
         columns.note(f"did not read {abbreviate_list(left, 12)}. --value picks the columns.")
     return values
 
 
-def _is_summary(table: Table, header: str, shape: Shape, options: RatingOptions) -> bool:
+def _holds_no_answers(table: Table, header: str, shape: Shape, options: RatingOptions) -> bool:
+    """Whether a header names a summary statistic, a remark, or a fact about the rater."""
+    if shape == "items" and header_key(header) in _ABOUT_THE_RATER:
+        return True
     if shape == "counts" and header_key(header) == "average":  # as in poor, average, good
         return not all(text.isdigit() for text in in_use(coded(table.cells, header)) if text)
     # An item may be called anything, but `c_total` or `MOS_z` is no rater and no answer.
@@ -87,16 +84,16 @@ def _is_summary(table: Table, header: str, shape: Shape, options: RatingOptions)
     return bool(_SUMMARY.fullmatch(header_key(header)) or words & _SUMMARY_WORDS)
 
 
-def _named(columns: ColumnMap, name: str, options: RatingOptions) -> list[ValueColumn]:
+def _named_values(columns: ColumnMap, name: str, options: RatingOptions) -> list[ValueColumn]:
     """What one --value means: a column, a pattern, or a question that headers join to an id."""
-    if headers := matching_headers(columns.table, name, columns.taken):
+    if headers := columns.matching(name):
         return [ValueColumn(h, *(split_header(h, options.questions) or (h,))) for h in headers]
     parts = {header: split_header(header, options.value) for header in columns.free}
     values = [ValueColumn(h, *split) for h, split in parts.items() if split and split[1] == name]
-    return values or [ValueColumn(required(columns.table, name, "value"))]
+    return values or [ValueColumn(columns.required(name, "value"))]
 
 
-def _alike(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
+def _answer_headers(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
     """The columns whose cells look like answers to one question."""
     texts = {
         header: [t for t in in_use(coded(table.cells, header)) if t and not is_missing(t)]
@@ -132,16 +129,6 @@ def _alike(table: Table, headers: Sequence[str], shape: Shape) -> list[str]:
     return [header for header in headers if header in chosen or not texts[header]]
 
 
-def _check_has_header(table: Table, headers: Sequence[str]) -> None:
-    """Headers that repeat a number are a first row of answers."""
-    if table.repeated and not np.isnan(rough_numbers([h.split(" (")[0] for h in headers])).any():
-        raise InputError(
-            "The first row holds numbers that repeat, so it seems to be no header.",
-            table.name,
-            "Add a first row with a different name for each column.",
-        )
-
-
 def _check_one_scale(table: Table, numbers: dict[str, list[float]]) -> None:
     """An age or an id among the answers would distort every statistic."""
     if len(numbers) < 3:
@@ -161,7 +148,7 @@ def _check_one_scale(table: Table, numbers: dict[str, list[float]]) -> None:
 
 
 def _check_one_question(columns: ColumnMap, headers: Sequence[str], shape: Shape) -> None:
-    if not (parts := crossed_parts(headers)):
+    if not (parts := _crossed_parts(headers)):
         return
     advice = f"If {abbreviate_list(parts)} are questions, add {value_flags(parts)}"
     if not any(re.split(r"[_.\- ]", header)[-1].isdigit() for header in headers):
@@ -171,3 +158,33 @@ def _check_one_question(columns: ColumnMap, headers: Sequence[str], shape: Shape
             f"{advice}. If the file holds one question, add --value '*'",
         )
     columns.note(f"read every column as an answer to the same question. {advice}")
+
+
+def split_header(header: str, questions: Sequence[str]) -> tuple[str, str] | None:
+    """`img1_quality`, `img1 [quality]` or `quality [img1]` as ("img1", "quality")."""
+    forms = (
+        r"(.+?)\s*[\[(]\s*{q}\s*[\])]",
+        r"{q}\s*[\[(]\s*(.+?)\s*[\])]",
+        "(.+?){s}{q}",
+        "{q}{s}(.+)",
+    )
+    for form in forms:
+        for question in sorted(questions, key=len, reverse=True):
+            name = r"[\s_\-]*".join(map(re.escape, re.split(r"[\s_\-]+", question)))
+            if found := re.fullmatch(form.format(q=name, s=_BETWEEN), header, re.I | re.DOTALL):
+                return found[1], question
+    return None
+
+
+def _crossed_parts(headers: Sequence[str]) -> list[str]:
+    """The likely questions, if the headers are every pairing of some beginnings and endings."""
+    for pattern in (r"(.+?)\s*\[(.+)\]", r"(.+)[_.:|\- ](.+)", r"(.+?)[_.:|\- ](.+)"):
+        pairs = [found.groups() for header in headers if (found := re.fullmatch(pattern, header))]
+        starts, ends = (list(dict.fromkeys(pair[side] for pair in pairs)) for side in (0, 1))
+        if min(len(starts), len(ends)) > 1 and len(starts) * len(ends) == len(headers):
+            return min(ends, starts, key=lambda parts: (_numbered(parts), len(parts)))
+    return []
+
+
+def _numbered(parts: Sequence[str]) -> bool:
+    return all(re.search(r"\d", part) for part in parts)

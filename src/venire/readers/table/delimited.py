@@ -1,4 +1,4 @@
-"""CSV and its relatives. Arrow reads a regular file; the csv module reads and explains the rest."""
+"""Delimited text. Arrow reads a regular file, and the slower csv module reads any other."""
 
 import csv
 import io
@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -34,19 +33,17 @@ def read_delimited(data: bytes, name: str, expect: Sequence[str]) -> Grid:
     if declared and declared[1].isascii() and declared[1] != b'"':
         delimiter = declared[1].decode()
     else:
-        delimiter = _delimiter(sample, expect)
+        delimiter = _sniff_delimiter(sample, expect)
     lines = _count_lines(data, delimiter, name)
-    regular = _regular(data, delimiter, sample, lines)
-    return regular or grid_of(_rows(data.decode(), delimiter, name), name, ragged=True)
+    grid = _read_with_arrow(data, delimiter, sample, lines)
+    return grid or grid_of(_read_with_csv(data.decode(), delimiter, name), name, ragged=True)
 
 
 def _count_lines(data: bytes, delimiter: str, name: str) -> int:
     """Refuse by counting separators, before any cell is made. Those inside quotes count too."""
     separator = delimiter.encode()
     first = _FIRST_LINE.match(data)
-    check_limit(
-        MAX_COLUMNS, data.count(separator, 0, first.end() if first else 0) + 1, "columns", name
-    )
+    check_limit(MAX_COLUMNS, first[0].count(separator) + 1 if first else 1, "columns", name)
     lines = data.count(b"\n")
     if b"\r" in data:
         lines += data.count(b"\r") - data.count(b"\r\n")
@@ -61,8 +58,8 @@ def _split(text: str, delimiter: str, most: int | None = None) -> list[list[str]
     return list(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), most))
 
 
-def _delimiter(sample: str, expect: Sequence[str]) -> str:
-    """The one that reveals the expected headers, or else splits most rows alike."""
+def _sniff_delimiter(sample: str, expect: Sequence[str]) -> str:
+    """The delimiter that reveals the expected headers, or else splits most rows alike."""
     wanted = set(map(header_key, expect))
 
     def score(delimiter: str) -> tuple[int, float]:
@@ -85,7 +82,7 @@ def _delimiter(sample: str, expect: Sequence[str]) -> str:
     return best
 
 
-def _regular(data: bytes, delimiter: str, sample: str, lines: int) -> Grid | None:
+def _read_with_arrow(data: bytes, delimiter: str, sample: str, lines: int) -> Grid | None:
     """The cells of a file whose rows are all alike, or None if it needs a closer look."""
     first = _split(sample, delimiter, 1)
     quoted = b'"' in data
@@ -114,10 +111,10 @@ def _regular(data: bytes, delimiter: str, sample: str, lines: int) -> Grid | Non
     # Arrow lets a stray quote swallow the rows after it.
     if quoted and any(pc.match_substring_regex(a.dictionary, "[\r\n]").true_count for a in arrays):
         return None
-    return Grid([arrow_column(array) for array in arrays], np.arange(1, len(table) + 1))
+    return Grid([arrow_column(array) for array in arrays])
 
 
-def _rows(text: str, delimiter: str, name: str) -> list[list[str]]:
+def _read_with_csv(text: str, delimiter: str, name: str) -> list[list[str]]:
     rows: list[list[str]] = []
     lines = io.StringIO(text, newline="")
     try:

@@ -28,13 +28,10 @@ class Grid:
     """Every cell of a sheet, by column. `widths` counts each row's cells where rows can differ."""
 
     columns: list[pd.Categorical]
-    numbers: NDArray[np.integer]
     widths: NDArray[np.integer] | None = None
 
     def rows(self, positions: NDArray[np.integer]) -> list[list[str]]:
-        texts = [
-            column.categories.take(column.codes[positions]).tolist() for column in self.columns
-        ]
+        texts = [one.categories.take(one.codes[positions]).tolist() for one in self.columns]
         return [list(row) for row in zip(*texts, strict=True)]
 
 
@@ -42,7 +39,7 @@ def grid_of(rows: Sequence[Sequence[object]], name: str, ragged: bool = False) -
     check_shape(len(rows), max(map(len, rows), default=0), name)
     widths = np.array([len(row) for row in rows], dtype=int) if ragged else None
     columns = [text_column(cells) for cells in zip_longest(*rows)]
-    return Grid(columns, np.arange(1, len(rows) + 1), widths)
+    return Grid(columns, widths)
 
 
 def find_table(grid: Grid, name: str, expect: Sequence[str]) -> Table:
@@ -61,26 +58,22 @@ def find_table(grid: Grid, name: str, expect: Sequence[str]) -> Table:
     _check_widths(grid, filled, used[start], body, name)
 
     skipped = {"above the header": used[:start], "header again": repeats, "footer": footers}
-    notes = tuple(
-        f"{name}: skipped row {abbreviate_list([str(n) for n in grid.numbers[rows]])} ({reason})."
-        for reason, rows in skipped.items()
-        if len(rows)
-    )
+    notes = [f"skipped {_name_rows(rows)} ({why})." for why, rows in skipped.items() if len(rows)]
     if grid.widths is not None:
-        short = grid.numbers[
-            body[grid.widths[body] < np.flatnonzero(np.array(header) != "")[-1] + 1]
-        ]
-        if len(short):
-            rows = abbreviate_list([str(n) for n in short])
-            notes += (f"{name}: row {rows} has too few cells. Its last columns count as empty.",)
+        last_named = np.flatnonzero(np.array(header) != "")[-1]
+        if len(short := body[grid.widths[body] <= last_named]):
+            notes.append(f"{_name_rows(short)} has too few cells. Its last columns count as empty.")
     whole = len(body) and body[-1] - body[0] + 1 == len(body)
     take = slice(body[0], body[-1] + 1) if whole else body
     kept = [n for n, cells in enumerate(filled) if header[n] or cells[take].any()]
     headers, repeated = distinct_headers(header)
-    cells = pd.DataFrame(
-        {headers[n]: grid.columns[n][take] for n in kept}, index=grid.numbers[take], copy=False
-    )
-    return Table(name, cells, notes, repeated)
+    columns = {headers[n]: grid.columns[n][take] for n in kept}
+    cells = pd.DataFrame(columns, index=body + 1, copy=False)
+    return Table(name, cells, tuple(f"{name}: {note}" for note in notes), repeated)
+
+
+def _name_rows(positions: NDArray[np.integer]) -> str:
+    return f"row {abbreviate_list([str(position + 1) for position in positions])}"
 
 
 def _header_position(rows: list[list[str]], expect: Sequence[str]) -> int:
@@ -122,14 +115,11 @@ def _footer_length(grid: Grid, body: NDArray[np.integer], header: list[str]) -> 
             break
         prose = " " in label and sum(" " in cell for cell in above) < len(above) / 2
         remark = count == 1 and (prose or n >= apart or label.startswith(("#", "```", "--")))
-        caption = count == 2 < len(named) and (
-            label.endswith((":", "：")) or (prose and n >= apart)
-        )
+        introduces = label.endswith((":", "：")) or (prose and n >= apart)
+        caption = introduces and count == 2 < len(named)
         numeric = not any(re.search(r"[^\W\d]", cell) for cell in rows[n][column + 1 :])
-        total = (
-            _SUMMARY.fullmatch(label) and numeric and holds(grid.columns[column], label).sum() == 1
-        )
-        if not (remark or caption or total):
+        total = _SUMMARY.fullmatch(label) and holds(grid.columns[column], label).sum() == 1
+        if not (remark or caption or (total and numeric)):
             break
         length += 1
     return length
@@ -156,8 +146,8 @@ def _check_widths(
     long = body[np.logical_or.reduce(filled[width:])[body]]
     if len(long):
         raise InputError(
-            f"A row has {grid.widths[long[0]]} cells, but the header in row "
-            f"{grid.numbers[header]} has {width}.",
-            f"{name}, row {abbreviate_list([str(n) for n in grid.numbers[long[:1000]]])}",
+            f"A row has {grid.widths[long[0]]} cells, but the header in row {header + 1} "
+            f"has {width}.",
+            f"{name}, {_name_rows(long[:1000])}",
             'Put quotes around a cell that holds the separator ("4,5"), or name every column.',
         )

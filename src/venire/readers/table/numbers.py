@@ -1,4 +1,4 @@
-"""Numbers as people type them."""
+"""Parses numbers with decimal commas, thousands separators or full-width digits."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from venire._util.errors import InputError
 
 _PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?"
-_EITHER = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_AMBIGUOUS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 _MINUS = str.maketrans("−–‒‐’", "----'")
@@ -33,12 +33,12 @@ def parse_numbers(
     column = pd.Series(texts, dtype="str")
     wide = ~column.str.isascii()
     column[wide] = column[wide].map(plain_digits)
-    doubtful = column.str.fullmatch(_EITHER).to_numpy(bool)
-    plain = column.str.fullmatch(_PLAIN).to_numpy(bool) & ~doubtful
+    ambiguous = column.str.fullmatch(_AMBIGUOUS).to_numpy(bool)
+    plain = column.str.fullmatch(_PLAIN).to_numpy(bool) & ~ambiguous
     values = np.full(len(column), np.nan)
     values[plain] = _floats(column[plain])
     marks = {"."} if column[plain].str.contains(".", regex=False).any() else set()
-    others = column[~plain & ~doubtful]
+    others = column[~plain & ~ambiguous]
     for position, text in zip(others.index, others.tolist(), strict=True):
         if _COMMA.fullmatch(text):
             values[position] = float(text.replace(",", "."))
@@ -47,11 +47,11 @@ def parse_numbers(
             values[position] = float(text.replace(grouped[1], "").replace(",", "."))
             marks.update(grouped[2] or {",": ".", ".": ","}.get(grouped[1], ""))
     for mark in ".,":
-        found = column[doubtful & column.str.contains(mark, regex=False)]
+        found = column[ambiguous & column.str.contains(mark, regex=False)]
         small, large = (_floats(found.str.replace(mark, new)) for new in (".", ""))
         if not whole and (marks == {mark} or (mark == "." and marks != {","})):
             values[found.index] = small
-        elif whole or not len(found) or (len(marks) == 1 and _in_reach(large, values)):
+        elif whole or not len(found) or (len(marks) == 1 and _same_magnitude(large, values)):
             values[found.index] = large
         else:
             raise InputError(
@@ -66,6 +66,6 @@ def _floats(texts: "pd.Series[str]") -> NDArray[np.float64]:
     return np.asarray(texts.astype("float64[pyarrow]"), dtype=np.float64)
 
 
-def _in_reach(numbers: NDArray[np.float64], others: NDArray[np.float64]) -> bool:
+def _same_magnitude(numbers: NDArray[np.float64], others: NDArray[np.float64]) -> bool:
     """Whether numbers are of the others' size, so that 1,234 among ratings is never a thousand."""
     return bool(np.abs(numbers).min() <= 10 * np.nanmax(np.abs(others)))

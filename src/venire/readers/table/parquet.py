@@ -1,4 +1,4 @@
-"""Parquet, in which a few bytes can stand for millions of cells."""
+"""Reads Parquet, checking its size first: a few bytes can stand for millions of cells."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from venire.readers.table.table import Table
 
 def read_parquet(data: bytes, name: str) -> Table:
     try:
-        table = _checked(data, name)
+        table = _read_within_limits(data, name)
         while any(pa.types.is_struct(field.type) for field in table.schema):
             table = table.flatten()
         # Embedded images are no cells, and nullable types keep long integer ids exact.
@@ -28,23 +28,21 @@ def read_parquet(data: bytes, name: str) -> Table:
     return frame_table(frame, name)
 
 
-def _checked(data: bytes, name: str) -> pa.Table:
+def _read_within_limits(data: bytes, name: str) -> pa.Table:
     from pyarrow.parquet import ParquetFile
 
-    about = ParquetFile(pa.BufferReader(data)).metadata
-    check_shape(about.num_rows, about.num_columns, name)
-    groups = map(about.row_group, range(about.num_row_groups))
+    metadata = ParquetFile(pa.BufferReader(data)).metadata
+    check_shape(metadata.num_rows, metadata.num_columns, name)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
     chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
     check_limit(MAX_CELLS, sum(chunk.num_values for chunk in chunks), "cells", name)
-    check_limit(
-        MAX_FILE_BYTES, sum(chunk.total_uncompressed_size for chunk in chunks), UNPACKED, name
-    )
+    check_limit(MAX_FILE_BYTES, sum(c.total_uncompressed_size for c in chunks), UNPACKED, name)
     # A text that is stored once may stand in every row.
     shared = {c.path_in_schema for c in chunks if c.has_dictionary_page}
     # Arrow cannot read the delta encodings as dictionaries.
     shared -= {c.path_in_schema for c in chunks if any("DELTA" in e for e in c.encodings)}
     coded = ParquetFile(pa.BufferReader(data), read_dictionary=sorted(shared))
-    parts = map(coded.read_row_group, range(about.num_row_groups))
+    parts = map(coded.read_row_group, range(metadata.num_row_groups))
     texts = sum(_text_bytes(a) for part in parts for column in part.columns for a in column.chunks)
     check_limit(MAX_FILE_BYTES, texts, UNPACKED, name)
     table = ParquetFile(pa.BufferReader(data)).read()

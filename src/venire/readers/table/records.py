@@ -50,7 +50,7 @@ def read_json(text: str, name: str) -> Records:
         lines, objects = zip(*documents, strict=True)
         records = Records(name, list(objects), lines, "line")
     else:
-        listed = _listed(documents[0][1], name)
+        listed = _rows_of(documents[0][1], name)
         records = Records(name, listed, range(1, len(listed) + 1))
     for number, record in zip(records.numbers, records.objects, strict=True):
         if not isinstance(record, dict):
@@ -104,22 +104,22 @@ def _documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _listed(document: Any, name: str) -> list[Any]:
+def _rows_of(document: Any, name: str) -> list[Any]:
     """The rows of one JSON value, in the layouts that APIs and pandas write."""
     if isinstance(document, list):
         if document and all(isinstance(row, list) for row in document):
-            return _named(document[0], document[1:])
+            return _as_objects(document[0], document[1:])
         return document
     if "annotations" in document and isinstance(document.get("data"), dict):
         return [document]  # one task of an annotation tool, not a wrapper around a list
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return _named(document["columns"], document["data"])
+        return _as_objects(document["columns"], document["data"])
     values = list(document.values())
     lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
     if len(lists) == 1:
         return lists[0]
     if values and all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
-        return _named(list(document), [list(row) for row in zip(*values, strict=True)])
+        return _as_objects(list(document), [list(row) for row in zip(*values, strict=True)])
     if values and all(isinstance(v, dict) for v in values):
         rows = dict.fromkeys(row for column in values for row in column)
         if list(rows) == [str(position) for position in range(len(rows))]:
@@ -129,7 +129,7 @@ def _listed(document: Any, name: str) -> list[Any]:
     return [document]
 
 
-def _named(header: list[Any], rows: list[Any]) -> list[Any]:
+def _as_objects(header: list[Any], rows: list[Any]) -> list[Any]:
     """Rows as objects. One of the wrong length stays as it is, to be reported."""
     names, _ = distinct_headers([as_text(cell) for cell in header])
     return [

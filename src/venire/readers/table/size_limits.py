@@ -70,7 +70,7 @@ def check_workbook(data: bytes, name: str) -> None:
             parser, counter.row, counter.column = expat.ParserCreate(), 0, 0
             counter.part = part.filename.rpartition("/")[2]
             parser.StartElementHandler, parser.CharacterDataHandler = counter.element, counter.text
-            # Pictures are no XML, and the reader words its own complaint about a broken sheet.
+            # Images are not XML, and the workbook reader reports a broken sheet itself.
             with archive.open(part) as file, suppress(expat.ExpatError):
                 parser.ParseFile(file)
 

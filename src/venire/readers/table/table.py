@@ -23,9 +23,9 @@ class Table:
     """Stripped text cells, "" where empty, indexed by their row number in the file.
 
     Attributes:
-        notes: what was skipped or assumed, in words for the user.
-        repeated: headers that stood over several columns, which are now `x`, `x (2)` and so on.
-        unit: what the index counts.
+        notes: What was skipped or assumed, in words for the user.
+        repeated: Headers that stood over several columns, which are now `x`, `x (2)` and so on.
+        unit: What the index counts.
     """
 
     name: str
@@ -40,11 +40,8 @@ class Table:
         headers = list(self.cells.columns)
         found = [name] if name in headers else [h for h in headers if header_key(h) == key]
         if len(found) > 1 or self.repeated.intersection(found):
-            raise InputError(
-                f"More than one column is named '{name}'.",
-                self.name,
-                "Rename or delete all but one of them.",
-            )
+            fix = "Rename or delete all but one of them."
+            raise InputError(f"More than one column is named '{name}'.", self.name, fix)
         return found[0] if found else None
 
     def where(self, row: object) -> str:

@@ -16,14 +16,14 @@ Rows = list[list[object]]
 
 
 def read_workbook(data: bytes, name: str, expect: Sequence[str], sheet: str | None) -> Table:
-    sheets = _sheets(data, name, hidden_too=sheet is not None)
+    sheets = _read_sheets(data, name, hidden_too=sheet is not None)
     if sheet is not None:
         found = [title for title in sheets if header_key(title) == header_key(sheet)]
         if not found:
             raise InputError(f"There is no sheet '{sheet}'.", name, did_you_mean(sheet, sheets))
         title = sheet if sheet in sheets else found[0]
     elif len(sheets := {title: rows for title, rows in sheets.items() if rows}) > 1:
-        title = _likeliest(sheets, name, expect)
+        title = _likeliest_sheet(sheets, name, expect)
     else:
         title = next(iter(sheets), "")
     label = f"{name}, sheet {title}" if len(sheets) > 1 else name
@@ -35,7 +35,7 @@ def read_workbook(data: bytes, name: str, expect: Sequence[str], sheet: str | No
     return table
 
 
-def _sheets(data: bytes, name: str, hidden_too: bool) -> dict[str, Rows]:
+def _read_sheets(data: bytes, name: str, hidden_too: bool) -> dict[str, Rows]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     sheets: dict[str, Rows] = {}
@@ -52,7 +52,7 @@ def _sheets(data: bytes, name: str, hidden_too: bool) -> dict[str, Rows]:
                 cells += (last_row + 1) * (last_column + 1) if sheet.end else 0
                 check_sheets(cells, f"{name}, sheet {about.name}")  # binary sheets are not walked
                 rows: Rows = [list(row) for row in sheet.to_python(skip_empty_area=False)]
-                # A cell merged down a column speaks for each of its rows.
+                # A cell merged down a column applies to each of its rows.
                 for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
                     if left == right and rows and left < len(rows[0]):
                         for row in rows[top + 1 : bottom + 1]:
@@ -67,7 +67,7 @@ def _sheets(data: bytes, name: str, hidden_too: bool) -> dict[str, Rows]:
     return sheets
 
 
-def _likeliest(sheets: dict[str, Rows], name: str, expect: Sequence[str]) -> str:
+def _likeliest_sheet(sheets: dict[str, Rows], name: str, expect: Sequence[str]) -> str:
     """The only sheet with the expected headers, or else the only one that is more than notes."""
     wanted = set(map(header_key, expect))
 
