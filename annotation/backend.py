@@ -59,7 +59,7 @@ class RoundAnswers:
 
     Attributes:
         ratings: A row for each answer, with the columns `item` (the task's id), `rater` (the
-            account's email or member id), `question`, `answer` (as `code_of` writes it), `value`
+            account's email or member id), `question`, `answer` (as `answer_code` has it), `value`
             (the answer as a number, or NaN), `submitted` (in UTC; a rater's latest answer
             counts), and optionally `seconds`.
         closed: The ids of tasks that were skipped or submitted. They are not shown again.

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from venire.annotation.assignments.rater_slots import slot_owners
+from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.backend import RaterProgress, RoundAnswers
-from venire.annotation.importing.fetched_answers import import_answers
+from venire.annotation.importing.rating_files import import_answers
 from venire.specs.loader import SpecFile
 from venire.study.assemble import assemble_study
 from venire.validation.agreement.of_study import question_data
@@ -36,7 +36,7 @@ def round_status(
     file = file.counting(round_name)
     imported = import_answers(file, dry_run, fetched)
     study = assemble_study(file, dry_run)
-    owners = {str(slot): owner for slot, owner in slot_owners(dry_run).items()}
+    owners = {str(slot): owner for slot, owner in SlotOwners.load(dry_run).items()}
     aliases, raters = pseudonyms(dry_run), []
     for one in (one for answers in fetched for one in answers.raters):
         owner = owners[one.project]

@@ -10,7 +10,7 @@ from venire.annotation.assignments.task_text import answer_points
 from venire.tables.items import Role
 from venire.workspace.records.annotation import RaterSlot, RatingTask
 
-# Without it, the second halves would come in the very order of the first.
+# Without it, the groups' second items would come in the same order as their first.
 JITTER = 0.25
 
 
@@ -88,5 +88,5 @@ def _expected_answer(state: RoundState, rng: Random) -> tuple[str, float]:
     name, question = next(iter(state.spec.questions.items()))
     values = answer_points(question) or list(question.span)
     if question.scale and len(values) % 2:
-        del values[len(values) // 2]  # where an idle hand rests anyway
+        del values[len(values) // 2]  # an inattentive rater may pick the midpoint
     return name, rng.choice(values)

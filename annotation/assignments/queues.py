@@ -6,7 +6,7 @@ from random import Random
 
 from venire._util.hashing import seed_from
 from venire.annotation.assignments.ordering import order_trials
-from venire.annotation.assignments.rater_slots import Owners, fill_slots, record_owners, slot_owners
+from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment, OpaqueIds, record_tasks
 from venire.workspace.records.annotation import ANSWERED_TASKS, TASKS, RaterSlot, RatingTask
@@ -15,7 +15,7 @@ from venire.workspace.store import Workspace
 
 def fill_queues(state: RoundState, workspace: Workspace) -> list[Assignment]:
     """Assign and record whatever the round lacks. Doing it twice adds nothing."""
-    owners, answered = slot_owners(workspace), set(workspace.records(ANSWERED_TASKS))
+    owners, answered = SlotOwners.load(workspace), set(workspace.records(ANSWERED_TASKS))
     given: dict[RaterSlot, list[RatingTask]] = defaultdict(list)
     for task in sorted(workspace.records(TASKS).values(), key=lambda task: task.position):
         if task.round == state.round:
@@ -24,14 +24,14 @@ def fill_queues(state: RoundState, workspace: Workspace) -> list[Assignment]:
     with workspace.transaction():
         opaque_id = OpaqueIds(workspace)
         for pool in state.pools:
-            slots = fill_slots(state.spec, pool, owners, state.excluded[pool])
+            slots = owners.fill(state.spec, pool, state.excluded)
             waiting = {s: _waiting(state, given[s], answered, owners[s]) for s in slots}
             allocated = _allocate_items(state, pool, owners, given, waiting, answered)
             for slot in slots:
-                new = _tasks(state, slot, allocated[slot], given[slot], opaque_id)
+                new = _new_tasks(state, slot, allocated[slot], given[slot], opaque_id)
                 record_tasks(workspace, new)
                 queues.append(Assignment(slot, waiting[slot] + new, owners[slot]))
-        record_owners(workspace, owners)
+        owners.save(workspace)
     return queues
 
 
@@ -49,7 +49,7 @@ def _waiting(
 def _allocate_items(
     state: RoundState,
     pool: str,
-    owners: Owners,
+    owners: SlotOwners,
     given: dict[RaterSlot, list[RatingTask]],
     waiting: dict[RaterSlot, list[RatingTask]],
     answered: set[str],
@@ -86,7 +86,7 @@ def _allocate_items(
     return allocated
 
 
-def _tasks(
+def _new_tasks(
     state: RoundState,
     slot: RaterSlot,
     items: list[str],

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping
+from typing import Self
 
 from venire._util.errors import InputError
 from venire.specs.spec import Spec
@@ -10,66 +11,65 @@ from venire.workspace.pseudonyms import Person, normalize_rater_id
 from venire.workspace.records.annotation import SLOT_OWNERS, RaterSlot
 from venire.workspace.store import Workspace
 
-Owners = dict[RaterSlot, str | None]
-
-
-def slot_owners(workspace: Workspace) -> Owners:
-    records = workspace.records(SLOT_OWNERS).items()
-    return dict(sorted((RaterSlot(*json.loads(key)), owner) for key, owner in records))
-
-
-def record_owners(workspace: Workspace, owners: Owners) -> None:
-    workspace.put_records(SLOT_OWNERS, {json.dumps(slot): owner for slot, owner in owners.items()})
-
 
 def listed_members(spec: Spec) -> set[Person]:
-    return {
-        (name, normalize_rater_id(who)) for name, pool in spec.pools.items() for who in pool.members
-    }
+    pools = spec.pools.items()
+    return {(name, normalize_rater_id(who)) for name, pool in pools for who in pool.members}
 
 
-def fill_slots(spec: Spec, pool: str, owners: Owners, excluded: Collection[str]) -> list[RaterSlot]:
-    """The slots that get tasks now. Any that the pool lacks are added to `owners`."""
+class SlotOwners(dict[RaterSlot, str | None]):
+    """The account that has each slot, or None while the slot is free."""
 
-    def slots() -> list[RaterSlot]:
-        return [slot for slot in owners if slot.pool == pool]
+    @classmethod
+    def load(cls, workspace: Workspace) -> Self:
+        records = workspace.records(SLOT_OWNERS).items()
+        return cls(sorted((RaterSlot(*json.loads(key)), owner) for key, owner in records))
 
-    if members := list(map(normalize_rater_id, spec.pools[pool].members)):
-        for member in members:
-            if member not in map(owners.get, slots()):
-                free = (slot for slot in slots() if owners[slot] is None)
-                owners[next(free, RaterSlot(pool, len(slots()) + 1))] = member
-        return [slot for slot in slots() if owners[slot] in set(members).difference(excluded)]
+    def save(self, workspace: Workspace) -> None:
+        workspace.put_records(SLOT_OWNERS, {json.dumps(slot): who for slot, who in self.items()})
 
-    size = spec.pools[pool].raters
-    if size is None:
-        fix = "Give it `raters: 5`, or list its `members`."
-        raise InputError(f"The pool '{pool}' does not say how many people rate.", fix=fix)
-    while len(usable := [slot for slot in slots() if owners[slot] not in excluded]) < size:
-        owners[RaterSlot(pool, len(slots()) + 1)] = None
-    return sorted(sorted(usable, key=lambda slot: owners[slot] is None)[:size])
+    def fill(self, spec: Spec, pool: str, excluded: Collection[Person]) -> list[RaterSlot]:
+        """The slots that get tasks now. Any that the pool lacks are added."""
 
+        def slots() -> list[RaterSlot]:
+            return [slot for slot in self if slot.pool == pool]
 
-def claim_slots(spec: Spec, owners: Owners, rated: Mapping[tuple[RaterSlot, str], int]) -> None:
-    """Give each free slot to the account that has `rated` most of its tasks.
+        if members := list(map(normalize_rater_id, spec.pools[pool].members)):
+            for member in members:
+                if member not in map(self.get, slots()):
+                    free = (slot for slot in slots() if self[slot] is None)
+                    self[next(free, RaterSlot(pool, len(slots()) + 1))] = member
+            return [s for s in slots() if self[s] in members and (pool, self[s]) not in excluded]
 
-    An account has one slot. It keeps it, unless it has rated more of a free one: it then opened
-    the wrong link at first.
-    """
-    listed = listed_members(spec)
-    named = {member for _, member in listed}
-    claims = [
-        (slot, account)
-        for (slot, account), _ in Counter(dict(sorted(rated.items()))).most_common()
-        if (slot.pool, account) in listed or not (account in named or spec.pools[slot.pool].members)
-    ]
-    while True:
-        held = {account: slot for slot, account in owners.items() if account}
-        for slot, account in claims:
-            old = held.get(account)
-            settled = old and rated.get((old, account), 0) >= rated[slot, account]
-            if not owners.get(slot) and not settled:
-                owners |= {old or slot: None, slot: account}
-                break
-        else:
-            return
+        size = spec.pools[pool].raters
+        if size is None:
+            fix = "Give it `raters: 5`, or list its `members`."
+            raise InputError(f"The pool '{pool}' does not say how many people rate.", fix=fix)
+        while len(usable := [s for s in slots() if (pool, self[s]) not in excluded]) < size:
+            self[RaterSlot(pool, len(slots()) + 1)] = None
+        return sorted(sorted(usable, key=lambda slot: self[slot] is None)[:size])
+
+    def claim(self, spec: Spec, rated: Mapping[tuple[RaterSlot, str], int]) -> None:
+        """Give each free slot to the account that has `rated` most of its tasks.
+
+        An account has one slot. It keeps it, unless it has rated more of a free one: it then
+        opened the wrong link at first.
+        """
+        listed = listed_members(spec)
+        named = {member for _, member in listed}
+        claims = [
+            (slot, who)
+            for (slot, who), _ in Counter(dict(sorted(rated.items()))).most_common()
+            if slot.number and slot.pool in spec.pools  # a crowd's batch has no owner
+            if (slot.pool, who) in listed or not (who in named or spec.pools[slot.pool].members)
+        ]
+        while True:
+            held = {who: slot for slot, who in self.items() if who}
+            for slot, who in claims:
+                old = held.get(who)
+                settled = old and rated.get((old, who), 0) >= rated[slot, who]
+                if not self.get(slot) and not settled:
+                    self.update({old or slot: None, slot: who})
+                    break
+            else:
+                return

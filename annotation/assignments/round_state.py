@@ -17,7 +17,7 @@ from venire.specs.spec import MAIN_ROUND, Spec, is_simulated
 from venire.study.assemble import assemble_study
 from venire.study.build_state import record_versions
 from venire.study.item_versions import ItemVersion, shown_now
-from venire.workspace.pseudonyms import pseudonyms
+from venire.workspace.pseudonyms import Person, pseudonyms
 from venire.workspace.records.annotation import ROUND_SAMPLES, TASKS, RatingTask
 from venire.workspace.store import Workspace
 
@@ -31,7 +31,7 @@ class RoundState:
         items: The rows of those that may go out, by id.
         forms: By pool, the hash of the questions and answers on offer.
         done: By pool and item, who has answered every question on its current version.
-        excluded: By pool, the raters whom the spec excludes.
+        excluded: The raters whom the spec excludes, each with their pool.
         held_back: How many items may not go out, by reason.
     """
 
@@ -42,7 +42,7 @@ class RoundState:
     versions: dict[str, ItemVersion]
     forms: dict[str, str]
     done: dict[tuple[str, str], set[str]]
-    excluded: dict[str, set[str]]
+    excluded: set[Person]
     held_back: dict[str, int]
 
     @cached_property
@@ -115,10 +115,7 @@ def round_state(
     done = defaultdict(set)
     for pool, item, alias in answers.index[answers.eq(len(spec.questions))]:
         done[pool, item].add(people.get(alias, alias))
-    excluded: dict[str, set[str]] = {pool: set() for pool in spec.pools}
-    for (pool, who), alias in aliases.items():
-        if pool in excluded and alias in study.spec.exclude.raters:
-            excluded[pool].add(who)
+    excluded = {person for person, alias in aliases.items() if alias in study.spec.exclude.raters}
     versions = record_versions(spec, items, workspace)
     spec.check_workload(len(items))
     return RoundState(

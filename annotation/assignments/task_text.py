@@ -25,9 +25,10 @@ def answer_points(question: Question) -> list[float]:
     return question.points(MAX_POINTS)
 
 
-def labelled_points(question: Question, language: str) -> list[float]:
-    """The ends of a scale, and the values between them that have a label."""
-    return sorted({*question.span, *question.labels_in(language)})
+def answer_options(question: Question, language: str) -> list[tuple[str, str]]:
+    """The code and caption of each answer. Of a typed number: its ends and labelled values."""
+    values = answer_points(question) or sorted({*question.span, *question.labels_in(language)})
+    return [(answer_code(question, value), _caption(question, language, value)) for value in values]
 
 
 def answer_code(question: Question, value: float) -> str:
@@ -39,7 +40,7 @@ def answer_code(question: Question, value: float) -> str:
     return name + "_" if is_missing(name) else name
 
 
-def answer_caption(question: Question, language: str, value: float) -> str:
+def _caption(question: Question, language: str, value: float) -> str:
     """An answer as the rater reads it."""
     label = question.labels_in(language).get(value, "")
     return label if question.choices else f"{answer_code(question, value)} {label}".strip()
@@ -47,12 +48,11 @@ def answer_caption(question: Question, language: str, value: float) -> str:
 
 def form_hash(spec: Spec, language: str) -> str:
     # Recorded tasks carry this hash, so what goes into it can never change.
-    return fingerprint(
-        [
-            (name, q.span, float(q.step), q.choices, list(q.labels_in(language).items()))
-            for name, q in spec.questions.items()
-        ]
-    )
+    form = [
+        (name, q.span, float(q.step), q.choices, list(q.labels_in(language).items()))
+        for name, q in spec.questions.items()
+    ]
+    return fingerprint(form)
 
 
 def question_texts(spec: Spec, task: RatingTask, item: Mapping[Any, Any]) -> dict[str, str]:
@@ -60,14 +60,14 @@ def question_texts(spec: Spec, task: RatingTask, item: Mapping[Any, Any]) -> dic
     language = spec.pools[task.pool].language
     asked = {}
     for name, question in spec.questions.items():
-        wording = question.wording(language, prompt_of(item, language))
-        if wording is None:
+        text = question.wording(language, prompt_of(item, language))
+        if text is None:
             what = f"The item '{task.item_id}' has no prompt in '{language}' for '{name}'."
             raise InputError(what, fix="Add the prompt and build again, or exclude the item.")
-        asked[name] = wording
+        asked[name] = text
     if task.expected:
         name, value = task.expected
-        answer = answer_caption(spec.questions[name], language, value)
+        answer = _caption(spec.questions[name], language, value)
         asked[name] = _attention_text(spec, language).replace(ANSWER, answer)
     return asked
 

@@ -6,13 +6,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from venire._util.text import abbreviate_list
-from venire.annotation.assignments.rater_slots import (
-    Owners,
-    claim_slots,
-    listed_members,
-    record_owners,
-    slot_owners,
-)
+from venire.annotation.assignments.rater_slots import SlotOwners, listed_members
 from venire.annotation.assignments.tasks import record_answered
 from venire.annotation.importing.matching import Problems
 from venire.specs.spec import Spec
@@ -32,7 +26,9 @@ _REFUSALS = {
     "wrong project": "'{who}' rated in another rater's project.",
     "changed form": "The project's form had been changed.",
 }
-_BARE = "#"
+_BARE = "#"  # joins a slot and a user id that has no email
+
+Slots = list[RaterSlot | None]
 
 
 def authorize_rows(
@@ -44,16 +40,14 @@ def authorize_rows(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Set aside the matched rows of raters who do not belong. Returns the others, and notes."""
     rows = rows.assign(rater=[normalize_rater_id(who) for who in rows["rater"].tolist()])
-    slots = pd.Series(
-        [tasks[key].slot if key and tasks[key].number else None for key in rows["task"]],
-        rows.index,
-        object,
-    )
-    listed, owners = listed_members(spec), slot_owners(workspace)
+    slots = [tasks[key].slot if key and tasks[key].number else None for key in rows["task"]]
+    listed, owners = listed_members(spec), SlotOwners.load(workspace)
     members = {who for _, who in listed}
     admins = set(workspace.records(ADMINS)) - members
-    rows["rater"], notes = _accounts_by_slot(rows, slots, owners, admins, members)
-    _update_slot_owners(spec, workspace, tasks, rows, owners, admins)
+    rows["rater"], notes = _accounts_by_slot(rows["rater"], slots, owners, admins, members)
+    rated = _record_rated(workspace, tasks, rows)
+    owners.claim(spec, {(s, who): n for (s, who), n in rated.items() if who not in admins})
+    owners.save(workspace)
 
     unlisted = {name for name, pool in spec.pools.items() if not pool.members}
     people = listed | {(s.pool, who) for s, who in owners.items() if who and s.pool in unlisted}
@@ -66,12 +60,8 @@ def authorize_rows(
             return "wrong pool"
         return "" if who and not slot and pool in unlisted and who not in admins else "outsider"
 
-    reasons = pd.Series(
-        [refusal_reason(*row) for row in zip(rows["pool"], rows["rater"], slots, strict=True)],
-        rows.index,
-        "str",
-    )
-    reasons = _refuse_second_answers(rows, reasons)
+    found = list(map(refusal_reason, rows["pool"], rows["rater"], slots))
+    reasons = _refuse_second_answers(rows, pd.Series(found, rows.index, "str"))
     changed_form_times = workspace.records(CHANGED_FORM_TIMES)
     changed = [
         str(time) in changed_form_times.get(task, ())
@@ -93,21 +83,21 @@ def authorize_rows(
 
 
 def _accounts_by_slot(
-    rows: pd.DataFrame, slots: pd.Series, owners: Owners, admins: set[str], listed: set[str]
+    raters: pd.Series, slots: Slots, owners: SlotOwners, admins: set[str], members: set[str]
 ) -> tuple[list[str], list[str]]:
     """Each row's account, and notes.
 
     A bare user id means nothing outside its project: on each rater's own server it is 1.
     """
     accounts = [
-        f"{slot}{_BARE}{who}" if slot and "@" not in who and who not in listed else who
-        for slot, who in zip(slots, rows["rater"], strict=True)
+        f"{slot}{_BARE}{who}" if slot and "@" not in who and who not in members else who
+        for slot, who in zip(slots, raters, strict=True)
     ]
     top_raters: dict[RaterSlot, str] = {}
     for (slot, who), _ in Counter(zip(slots, accounts, strict=True)).most_common():
         if slot and who not in admins:
             top_raters.setdefault(slot, who)
-    same = {
+    same: dict[tuple[RaterSlot | None, str], str] = {
         (slot, top): owner
         for slot, top in top_raters.items()
         if (owner := owners.get(slot))
@@ -126,27 +116,17 @@ def _is_bare(account: str) -> bool:
     return _BARE in account and "@" not in account
 
 
-def _update_slot_owners(
-    spec: Spec,
-    workspace: Workspace,
-    tasks: Mapping[str, RatingTask],
-    rows: pd.DataFrame,
-    owners: Owners,
-    admins: set[str],
-) -> None:
+def _record_rated(
+    workspace: Workspace, tasks: Mapping[str, RatingTask], rows: pd.DataFrame
+) -> Counter[tuple[RaterSlot, str]]:
+    """Record who answered each task. Returns how many each account has ever rated in each slot."""
     own = rows[rows["task"].ne("")].drop_duplicates(["task", "rater"])
     by_task = defaultdict(list)
     for task, who in zip(own["task"].tolist(), own["rater"].tolist(), strict=True):
         by_task[task].append(who)
     record_answered(workspace, by_task)
-    rated = Counter(
-        (tasks[key].slot, who)
-        for key, accounts in workspace.records(ANSWERED_TASKS).items()
-        for who in accounts
-        if who not in admins and tasks[key].number and tasks[key].pool in spec.pools
-    )
-    claim_slots(spec, owners, rated)
-    record_owners(workspace, owners)
+    answered = workspace.records(ANSWERED_TASKS)
+    return Counter((tasks[key].slot, who) for key in answered for who in answered[key])
 
 
 def _former_members(spec: Spec, workspace: Workspace, refused: pd.DataFrame) -> list[str]:

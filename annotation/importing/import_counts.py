@@ -1,7 +1,7 @@
 """Records what each import set aside, for the report, without counting anything twice."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -25,12 +25,12 @@ def record_table_counts(
         return
     workspace.put_records(IMPORTS, {content: ImportRecord(dict(originals))})
     source = fingerprint(about, sorted(originals) or content)[:12]
-    _replace(workspace, [source], source, set_aside, _detail(rows))
+    _replace(workspace, [source], source, set_aside, rows)
 
 
 def record_export_counts(
     workspace: Workspace,
-    read: pd.DataFrame,
+    parsed: pd.DataFrame,
     rows: pd.DataFrame,
     originals: Mapping[str, str],
     set_aside: Mapping[str, int],
@@ -43,7 +43,7 @@ def record_export_counts(
     skips, so it can only raise them.
     """
     workspace.put_records(IMPORTS, {fingerprint(originals): ImportRecord(dict(originals))})
-    marks = read[["item", "submitted"]].drop_duplicates().astype("str").to_numpy().tolist()
+    marks = parsed[["item", "submitted"]].drop_duplicates().astype("str").to_numpy().tolist()
     stamps = {fingerprint(mark)[:12] for mark in (*marks, *([pulled] if pulled else ()))}
     known = {key: set(found) for key, found in workspace.records(EXPORT_STAMPS).items()}
     earlier = sorted(key for key, found in known.items() if found & stamps)
@@ -54,23 +54,20 @@ def record_export_counts(
     if not pulled:
         outcomes = workspace.table("outcomes")
         before = outcomes[outcomes["stage"].eq("annotate") & outcomes["id"].isin(earlier)]
-        counts |= Counter(
-            {str(k): int(n) for k, n in before.groupby("outcome")["count"].sum().items()}
-        )
-    _replace(workspace, earlier, source, counts, _detail(rows))
-
-
-def _detail(rows: pd.DataFrame) -> str:
-    return "; ".join(", ".join(sorted(set(rows[column]))) for column in ("round", "pool"))
+        totals = before.groupby("outcome")["count"].sum()
+        counts |= Counter({str(reason): int(count) for reason, count in totals.items()})
+    _replace(workspace, earlier, source, counts, rows)
 
 
 def _replace(
-    workspace: Workspace, old: Iterable[str], source: str, counts: Mapping[str, int], detail: str
+    workspace: Workspace, old: list[str], source: str, counts: Mapping[str, int], rows: pd.DataFrame
 ) -> None:
+    """Put one source's counts into the outcomes table, in place of those of the `old` sources."""
     outcomes = workspace.table("outcomes")
-    kept = outcomes[outcomes["stage"].ne("annotate") | ~outcomes["id"].isin(list(old))]
+    kept = outcomes[outcomes["stage"].ne("annotate") | ~outcomes["id"].isin(old)]
+    detail = "; ".join(", ".join(sorted(set(rows[column]))) for column in ("round", "pool"))
     new = outcomes_table(
-        Outcome("annotate", source, why, detail, n) for why, n in sorted(counts.items())
+        Outcome("annotate", source, why, detail, counts[why]) for why in sorted(counts)
     )
     table = pd.concat([kept, new], ignore_index=True)
     if sorted(table.to_numpy().tolist()) != sorted(outcomes.to_numpy().tolist()):

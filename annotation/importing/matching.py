@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -30,18 +31,17 @@ class Problems:
     Nobody can correct a Label Studio export, so some faults in its rows are counted instead.
     """
 
-    read: RatingFile
+    parsed: RatingFile
     found: list[InputError] = field(default_factory=list)
     set_aside: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)  # by reason
 
     def add(self, rows: pd.Index, what: str, fix: str) -> None:
-        more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
-        self.found.append(InputError(what, self.read.where(rows[0]) + more, fix))
+        self.found.append(InputError(what, self.parsed.where_all(rows), fix))
 
     def count(self, reason: str, number: int, row: int, what: str) -> None:
         self.set_aside[reason] += number
-        self.examples.setdefault(reason, f"{self.read.where(row)}: {what}")
+        self.examples.setdefault(reason, f"{self.parsed.where(row)}: {what}")
 
     def raise_any(self) -> None:
         if self.found:
@@ -52,9 +52,7 @@ class Problems:
 
         With a `reason`, refused rows of an export are set aside under it.
         """
-        distinct = keys.groupby(
-            list(keys.columns), observed=True, sort=False, dropna=False
-        ).ngroup()
+        distinct = keys.groupby([*keys.columns], observed=True, sort=False, dropna=False).ngroup()
         firsts = distinct.drop_duplicates()
         results: dict[int, Any] = {}
         refused: dict[int, InputError] = {}
@@ -65,7 +63,7 @@ class Problems:
                 refused[number] = error
         for _, rows in distinct[distinct.isin(refused)].groupby(distinct, sort=False):
             refusal = refused[rows.iloc[0]]
-            lenient = from_export(self.read.rows.loc[rows.index]) & bool(reason)
+            lenient = from_export(self.parsed.rows.loc[rows.index]) & bool(reason)
             if lenient.any():
                 self.count(reason, int(lenient.sum()), rows.index[lenient][0], refusal.what)
             if not lenient.all():
@@ -88,43 +86,36 @@ def match_rows(
 
     A row that names one of venire's own tasks has its `task`, and that task's `round` and `role`.
     """
-    rows = problems.read.rows
-    rows = rows.assign(
-        task=problems.resolve(rows[["item"]], lambda name: _task_of(name, tasks)).astype("str"),
-        question=problems.resolve(
-            rows[["question"]],
-            lambda name: _named("question", name, spec.questions),
-            "unknown question",
-        ),
-    )
+    rows = problems.parsed.rows
+    keys = problems.resolve(rows[["item"]], partial(_task_of, tasks))
+    question_of = partial(_spec_name, "question", spec.questions)
+    questions = problems.resolve(rows[["question"]], question_of, "unknown question")
+    rows = rows.assign(task=keys.astype("str"), question=questions)
     own, plain = rows[rows["task"].ne("")], rows[rows["task"].eq("")]
     # A task that someone added to one of venire's projects says nothing about its pool.
     strays = from_export(plain) & bool(from_export(own).any()) & ~plain["pool"].isin([*spec.pools])
     if strays.any():
         what = "This task did not come from this workspace."
         problems.count("unknown item", int(strays.sum()), plain.index[strays][0], what)
-    parts = [
-        _match_plain(spec, versions, plain[~strays], problems).assign(
-            round=round_name, role="normal"
-        ),
-        _match_own(spec, tasks, own[own["question"].notna()], problems),
-    ]
-    matched = pd.concat([part for part in parts if len(part)] or parts[1:]).sort_index()
+    plain = _match_items(spec, versions, plain[~strays], problems)
+    own = _match_tasks(spec, tasks, own[own["question"].notna()], problems)
+    parts = [plain.assign(round=round_name, role="normal"), own]
+    matched = pd.concat([part for part in parts if len(part)] or [own]).sort_index()
     texts = ("pool", "question", "item_id", "shown", "round", "role")
     return matched.astype(dict.fromkeys(texts, "str"))
 
 
-def _task_of(name: str, tasks: Mapping[str, RatingTask]) -> str:
+def _task_of(tasks: Mapping[str, RatingTask], name: str) -> str:
     """A batch's images are named like its tasks."""
     stem = PurePosixPath(name).stem.lower() if tasks else ""
     return stem if stem in tasks else ""
 
 
-def _match_own(
+def _match_tasks(
     spec: Spec, tasks: Mapping[str, RatingTask], rows: pd.DataFrame, problems: Problems
 ) -> pd.DataFrame:
     def shown(key: str, question: str) -> str:
-        _named("pool", tasks[key].pool, spec.pools)
+        _spec_name("pool", spec.pools, tasks[key].pool)
         if question not in tasks[key].shown:
             fix = "Check that the columns are named like the questions that went out."
             raise InputError(f"The task '{key}' never asked '{question}'.", fix=fix)
@@ -142,21 +133,16 @@ def _match_own(
     )
 
 
-def _match_plain(
+def _match_items(
     spec: Spec, versions: Mapping[str, ItemVersion], rows: pd.DataFrame, problems: Problems
 ) -> pd.DataFrame:
-    pools = problems.resolve(rows[["pool"]], lambda name: _named("pool", name, spec.pools))
+    pools = problems.resolve(rows[["pool"]], partial(_spec_name, "pool", spec.pools))
     problems.raise_any()
     rows = rows.assign(pool=pools)[rows["question"].notna()]
-    index = _VersionIndex(versions)
+    index = _VersionIndex(spec, versions)
     items = problems.resolve(rows[["item"]], index.item_of, "unknown item")
     rows = rows.assign(item_id=items)[items.notna()]
-    shown = problems.resolve(
-        rows[["item", "item_id", "pool", "question"]],
-        lambda name, item, pool, question: index.shown(
-            name, item, spec.pools[pool].language, question
-        ),
-    )
+    shown = problems.resolve(rows[["item", "item_id", "pool", "question"]], index.shown)
     return rows.assign(shown=shown)[shown.notna()]
 
 
@@ -181,7 +167,7 @@ def _same(text: str, answer: str, number: float) -> bool:
     return text.casefold() == answer.casefold() or text == f"{number:g}"
 
 
-def _named(kind: str, name: str, known: Iterable[str]) -> str:
+def _spec_name(kind: str, known: Iterable[str], name: str) -> str:
     names = list(known)
     unnamed = name == "" or (kind == "question" and header_key(name) == "value")
     for candidate in sorted(names, key=lambda candidate: candidate != name):
@@ -196,8 +182,8 @@ def _named(kind: str, name: str, known: Iterable[str]) -> str:
 class _VersionIndex:
     """Every version of every item, to be looked up by the id in a rating file."""
 
-    def __init__(self, versions: Mapping[str, ItemVersion]) -> None:
-        self.versions = versions
+    def __init__(self, spec: Spec, versions: Mapping[str, ItemVersion]) -> None:
+        self.spec, self.versions = spec, versions
         self.history: dict[str, list[ItemVersion]] = {}
         self.unknown = 0
         for version in versions.values():
@@ -215,11 +201,10 @@ class _VersionIndex:
         advice = did_you_mean(stem, self.history) if self.unknown <= _ADVISED else ""
         raise InputError(f"Unknown item '{name}'.", fix=advice)
 
-    def shown(self, name: str, item: str, language: str, question: str) -> str:
+    def shown(self, name: str, item: str, pool: str, question: str) -> str:
+        language = self.spec.pools[pool].language
         candidates = [self.versions[name]] if name in self.versions else self.history[item]
-        hashes = {version.shown.get(language, {}).get(question, "") for version in candidates} - {
-            ""
-        }
+        hashes = {one.shown.get(language, {}).get(question, "") for one in candidates} - {""}
         if len(hashes) == 1:
             return hashes.pop()
         raise InputError(

@@ -8,7 +8,6 @@ import pandas as pd
 from venire._util.errors import InputError
 from venire.annotation.importing.duplicate_raters import check_new_raters
 from venire.annotation.importing.matching import Problems, from_export, value_of
-from venire.annotation.importing.revisions import revise
 from venire.specs.spec import Spec
 from venire.tables import SCHEMAS, TableName, make_table
 from venire.tables.items import RATING_KEY
@@ -16,6 +15,7 @@ from venire.workspace.pseudonyms import assign_pseudonyms, normalize_rater_id
 from venire.workspace.store import Workspace
 
 _NORM_KEY = ["item_id", "question", "pool", "round", "shown"]
+_TIME = "datetime64[us, UTC]"
 
 
 @dataclass(frozen=True)
@@ -34,28 +34,26 @@ def merge_ratings(
         lambda name, answer, number: value_of(spec.questions[name], name, answer, number),
         "out of range",
     )
-    tabled = rows.loc[~from_export(rows), ["pool", "rater"]]
-    problems.resolve(tabled, lambda pool, who: _check_person(spec, pool, who))
+    from_tables = rows.loc[~from_export(rows), ["pool", "rater"]]
+    problems.resolve(from_tables, lambda pool, who: _check_rater(spec, pool, who))
     _refuse_both_kinds(rows, workspace.table("norms"), problems)
     problems.raise_any()
 
     rows = rows.assign(value=values.astype(float))[values.notna()]
-    people = list(
-        zip(rows["pool"].tolist(), map(normalize_rater_id, rows["rater"].tolist()), strict=True)
-    )
-    check_new_raters(rows.assign(rater=[who for _, who in people]), workspace, bool(spec.base))
+    rows = rows.assign(rater=[normalize_rater_id(who) for who in rows["rater"].tolist()])
+    check_new_raters(rows, workspace, bool(spec.base))
+    people = list(zip(rows["pool"].tolist(), rows["rater"].tolist(), strict=True))
     aliases = assign_pseudonyms(workspace, set(people))
     rows = rows.assign(rater=[aliases[person] for person in people])
     rows = rows.assign(choice=choice_names(spec, rows))
     if "seconds" in rows:
         rows = rows.assign(seconds=rows["seconds"].mask(from_export(rows) & rows["seconds"].lt(0)))
     revisable = from_export(rows) | rows["task"].ne("")
-    plain = _merge("ratings", RATING_KEY, ["value"], workspace, rows[~revisable], problems)
+    plain = _merge("ratings", workspace, rows[~revisable], problems)
     if not revisable.any():
         return plain
     rows = rows.assign(sheet_task=rows["task"].astype("str").mask(from_export(rows)))
-    table, added, replaced = revise(workspace.table("ratings"), rows[revisable])
-    workspace.save_table("ratings", table)
+    added, replaced = _merge_revisable(workspace, rows[revisable])
     added = pd.concat([plain.added, added], ignore_index=True)
     return MergeResult("ratings", added, len(rows) - len(added), replaced)
 
@@ -70,18 +68,18 @@ def merge_norms(
         slack = (high - low) / 50
         room = (norms["mean"] - low + slack).abs() * (high - norms["mean"] + slack).abs()
         widest = np.sqrt(room * norms["n"] / (norms["n"] - 1).clip(lower=1))
+        too_wide = norms["sd"] > widest
         faults = {
             f"'{name}' has choices, which have no mean.": norms["n"].gt(0) & bool(question.choices),
             f"This mean lies outside {low:g} to {high:g}.": ~norms["mean"].between(low, high),
-            f"No answers from {low:g} to {high:g} with this mean have this SD.": norms["sd"]
-            > widest,
+            f"No answers from {low:g} to {high:g} with this mean have this SD.": too_wide,
         }
         for what, wrong in faults.items():
             if wrong.any():
                 problems.add(norms.index[wrong], what, "Check the columns, and the spec's scale.")
     _refuse_both_kinds(rows, workspace.table("ratings"), problems)
     problems.raise_any()
-    return _merge("norms", _NORM_KEY, ["mean", "sd", "n"], workspace, rows, problems)
+    return _merge("norms", workspace, rows, problems)
 
 
 def choice_names(spec: Spec, ratings: pd.DataFrame) -> pd.Series:
@@ -94,7 +92,7 @@ def choice_names(spec: Spec, ratings: pd.DataFrame) -> pd.Series:
     return names
 
 
-def _check_person(spec: Spec, pool: str, who: str) -> None:
+def _check_rater(spec: Spec, pool: str, who: str) -> None:
     if not who:
         fix = "Name the raters' column with --rater, or import summaries with --mean, --sd and --n."
         raise InputError("This rating has no rater.", fix=fix)
@@ -117,13 +115,10 @@ def _refuse_both_kinds(rows: pd.DataFrame, others: pd.DataFrame, problems: Probl
 
 
 def _merge(
-    table: TableName,
-    key: list[str],
-    answer: list[str],
-    workspace: Workspace,
-    rows: pd.DataFrame,
-    problems: Problems,
+    table: TableName, workspace: Workspace, rows: pd.DataFrame, problems: Problems
 ) -> MergeResult:
+    """Append the rows that are new. One that contradicts a stored row is an error."""
+    key, answer = (_NORM_KEY, ["mean", "sd", "n"]) if table == "norms" else (RATING_KEY, ["value"])
     stored = workspace.table(table)
     new = rows[[column for column in SCHEMAS[table].columns if column in rows]]
     both = pd.concat([stored.set_axis(np.full(len(stored), -1)), new])
@@ -142,3 +137,51 @@ def _merge(
     if len(added):
         workspace.save_table(table, pd.concat([stored, added], ignore_index=True))
     return MergeResult(table, added, len(new) - len(added))
+
+
+def _merge_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """Store answers that can change later. Returns the new rows, and how many they replace.
+
+    Every state is kept, and the last counts, in whatever order and form the exports come.
+    """
+    stored = workspace.table("ratings")
+    columns = list(dict.fromkeys([*stored.columns, "submitted", "sheet_task"]))
+    new = make_table("ratings", rows[[name for name in columns if name in rows]])
+    both = pd.concat(
+        [
+            part.reindex(columns=columns).astype({"submitted": _TIME}).assign(fresh=part is new)
+            for part in (stored, new)
+        ],
+        ignore_index=True,
+    )
+    # A crowd worker can meet an item again in another batch. That is no correction: the first
+    # answer counts, and each attention check stands on its own.
+    task = both["sheet_task"] = both["sheet_task"].astype("str")
+    first = task.groupby([both[name] for name in RATING_KEY]).transform("first")
+    both.loc[task.notna() & task.ne(first) & both["role"].eq("normal"), "role"] = "repeat"
+    occasion = task.where(both["role"].ne("normal")).fillna("")
+    both["answer"] = both.groupby([*RATING_KEY, occasion], sort=False).ngroup()
+    touched = both["answer"].isin(both.loc[both["fresh"], "answer"])
+    states = both[touched].sort_values("submitted", kind="stable", na_position="first")
+
+    # Only a full export shows that someone else made an edit, which a flat one knows by its time.
+    same = ["answer", "value", "submitted"]
+    foreign = states["status"].eq("overwritten")
+    foreign = foreign.groupby([states[name] for name in same], dropna=False).transform("any")
+    overwritten = states[foreign].drop_duplicates(same).assign(status="overwritten")
+    own = _without_restatements(states[~foreign].drop_duplicates(same))
+    replaced = own.duplicated("answer", keep="last")
+    newly = int((replaced & own["status"].eq("ok")).sum())
+    own["status"] = replaced.map({True: "replaced", False: "ok"}).astype("str")
+
+    table = pd.concat([both[~touched], overwritten, own]).sort_index()
+    workspace.save_table("ratings", make_table("ratings", table[columns]))
+    return table.loc[table["fresh"], columns], newly
+
+
+def _without_restatements(states: pd.DataFrame) -> pd.DataFrame:
+    """Drop states that repeat the last: updating one answer of a task dates them all anew."""
+    states = states.sort_values("answer", kind="stable")
+    run = states[["answer", "value"]].diff().ne(0).any(axis=1).cumsum()
+    states = states.assign(submitted=states["submitted"].groupby(run).transform("max"), run=run)
+    return states.sort_values(["run", "fresh"], kind="stable").drop_duplicates("run")

@@ -1,4 +1,4 @@
-"""Imports ratings and norms into the workspace: all of a file, or none of it."""
+"""Imports files, or the answers that a back end has fetched: all of them, or none."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import pandas as pd
 from venire._util.errors import InputError
 from venire.annotation.assignments.round_state import check_round, round_notes
 from venire.annotation.assignments.tasks import record_answered
+from venire.annotation.backend import RoundAnswers
 from venire.annotation.importing.authorization import authorize_rows
 from venire.annotation.importing.duplicate_raters import notes_on_shared_raters
 from venire.annotation.importing.import_counts import record_export_counts, record_table_counts
@@ -29,6 +30,8 @@ from venire.workspace.pseudonyms import pseudonyms
 from venire.workspace.records.annotation import TASKS
 from venire.workspace.store import Workspace
 
+_COUNTS = ("added", "already_there", "stale", "overwritten", "replaced", "partial")
+
 
 @dataclass(frozen=True)
 class ImportResult:
@@ -46,7 +49,7 @@ class ImportResult:
     partial: int = 0  # annotations that leave a question out; their other answers count
 
 
-def for_spec(options: RatingOptions, file: SpecFile) -> RatingOptions:
+def with_spec_questions(options: RatingOptions, file: SpecFile) -> RatingOptions:
     words = {name: question.words for name, question in file.spec.questions.items()}
     return replace(options, questions=tuple(words), words=words)
 
@@ -58,33 +61,60 @@ def import_files(
     options: RatingOptions,
     round_name: str,
 ) -> ImportResult:
-    options = for_spec(options, file)
+    options = with_spec_questions(options, file)
     loaded = load_inputs(inputs, options)
     kinds = {is_norms(one, options) for one in loaded}
     if len(kinds) > 1:
         fix = "Import the norms and the ratings one after the other."
         raise InputError("Some of these files hold norms, and others single ratings.", fix=fix)
     if True in kinds:
-        read = combine([read_norms(one, options) for one in loaded])
+        parsed = combine([read_norms(one, options) for one in loaded])
     else:
-        read = read_ratings(loaded, options)
+        parsed = read_ratings(loaded, options)
     originals = {
         "/".join(one.path.resolve().parts[-2:]): workspace.put(one.raw)
         for one in loaded
         if one.path
     }
     with workspace.transaction():
-        imported = import_rows(file, workspace, read, round_name, originals)
-        if from_export(read.rows).any():
+        imported = _import_rows(file, workspace, parsed, round_name, originals)
+        if from_export(parsed.rows).any():
             _record_answered_tasks(workspace, loaded)
-    write_rater_key(workspace)
+    _write_rater_key(workspace)
     return imported
 
 
-def import_rows(
+def import_answers(
+    file: SpecFile, workspace: Workspace, fetched: Sequence[RoundAnswers]
+) -> ImportResult:
+    """Import these rounds in one transaction, and sum their counts."""
+    results, tasks = [], workspace.records(TASKS)
+    with workspace.transaction():
+        for answers in fetched:
+            blank = {name: "" for name in ("pool", "flag") if name not in answers.ratings.rows}
+            # Marked like an export's, the rows are authorized, and faulty ones are set aside.
+            parsed = answers.ratings.assign(label_studio=True, **blank)
+            results.append(
+                _import_rows(file, workspace, parsed, answers.round, answers.originals, pulled=True)
+            )
+            record_answered(workspace, {key: () for key in answers.closed if key in tasks})
+    if workspace.writing:
+        _write_rater_key(workspace)
+    notes = [note for result in results for note in result.notes]
+    notes += [note for answers in fetched for note in answers.notes]
+    return ImportResult(
+        table="ratings",
+        round=", ".join(result.round for result in results),
+        set_aside=dict(sum((Counter(result.set_aside) for result in results), Counter[str]())),
+        notes=tuple(dict.fromkeys(notes)),
+        **{name: sum(getattr(result, name) for result in results) for name in _COUNTS},
+    )
+
+
+def _import_rows(
     file: SpecFile,
     workspace: Workspace,
-    read: RatingFile,
+    parsed: RatingFile,
     round_name: str,
     originals: dict[str, str],
     *,
@@ -96,7 +126,7 @@ def import_rows(
     items, tasks = built_items(file, workspace), workspace.records(TASKS)
     with workspace.transaction():
         record_versions(spec, items, workspace)
-        problems, notes = Problems(read), list(read.notes)
+        problems, notes = Problems(parsed), list(parsed.notes)
         rows = match_rows(spec, known_versions(workspace), tasks, round_name, problems)
         rows = rows.assign(status="ok", simulated=False)
         if (exported := from_export(rows)).any():
@@ -105,16 +135,14 @@ def import_rows(
             rows, notes = pd.concat([rows[~exported], kept]), notes + more
         merge = merge_norms if "mean" in rows else merge_ratings
         merged = merge(spec, workspace, rows, problems)
-        set_aside = dict(Counter(read.set_aside) + problems.set_aside)
+        set_aside = dict(Counter(parsed.set_aside) + problems.set_aside)
         if not (pulled or len(merged.added) or merged.already_there):
             raise _nothing_counts(problems)
-        if pulled or from_export(read.rows).any():
+        if pulled or from_export(parsed.rows).any():
             whole = round_name if pulled else None
-            record_export_counts(workspace, read.rows, rows, originals, set_aside, whole)
+            record_export_counts(workspace, parsed.rows, rows, originals, set_aside, whole)
         else:
-            record_table_counts(
-                workspace, rows, originals, set_aside, changed=not merged.added.empty
-            )
+            record_table_counts(workspace, rows, originals, set_aside, not merged.added.empty)
 
     rounds = sorted(set(rows["round"])) or [round_name]
     notes += [f"The first {why} is {example}" for why, example in problems.examples.items()]
@@ -131,7 +159,7 @@ def import_rows(
         tuple(notes),
         int(merged.added["status"].eq("overwritten").sum()),
         merged.replaced,
-        _partial(rows[from_export(rows)]),
+        _count_partial(rows[from_export(rows)]),
     )
 
 
@@ -144,14 +172,14 @@ def _record_answered_tasks(workspace: Workspace, loaded: Sequence[LoadedInput]) 
         record_answered(workspace, {key: () for key in keys if key in known})
 
 
-def write_rater_key(workspace: Workspace) -> None:
+def _write_rater_key(workspace: Workspace) -> None:
     people = sorted((alias, *person) for person, alias in pseudonyms(workspace).items())
     if people:
         key = pd.DataFrame(people, columns=["pseudonym", "pool", "rater"])
         write_csv(key, workspace.root / "raters.csv")
 
 
-def _partial(rows: pd.DataFrame) -> int:
+def _count_partial(rows: pd.DataFrame) -> int:
     if rows.empty:
         return 0
     answers = rows.groupby(["item", "pool", "rater"], observed=True).size()

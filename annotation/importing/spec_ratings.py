@@ -19,13 +19,13 @@ from venire.workspace.records.building import BUILT_RATINGS
 from venire.workspace.store import Workspace
 
 _TABLES: tuple[TableName, ...] = ("ratings", "norms")
-_MARK = "declared"  # a column that only the workspace has
+_FROM_SPEC = "declared"  # a column that only the workspace has
 
 
 def spec_ratings_changed(file: SpecFile, workspace: Workspace) -> bool:
     """Whether the tables lag behind the list. A file that is not at hand counts as unchanged."""
     done = workspace.single(BUILT_RATINGS) or {}
-    now = _states(file)
+    now = _file_hashes(file)
     return now.keys() != done.keys() or any(now[key] not in (None, done[key]) for key in now)
 
 
@@ -34,13 +34,13 @@ def import_spec_ratings(file: SpecFile, workspace: Workspace) -> list[str]:
     if not spec_ratings_changed(file, workspace):
         return []
     done = workspace.single(BUILT_RATINGS) or {}
-    now, notes = _states(file), []
+    now, notes = _file_hashes(file), []
     with TemporaryDirectory() as scratch:
         afresh = any(now.get(key, "gone") not in (None, state) for key, state in done.items())
         paths = {
             index: _file_of(file, index, workspace, Path(scratch))
             for index, source in enumerate(file.spec.ratings)
-            if afresh or _key(source) not in done
+            if afresh or _source_key(source) not in done
         }
         with workspace.transaction():
             if afresh:
@@ -49,19 +49,20 @@ def import_spec_ratings(file: SpecFile, workspace: Workspace) -> list[str]:
                     "The list under `ratings` or a file in it changed, so it was read anew."
                 )
             for index, path in paths.items():
-                notes += _import(file, file.spec.ratings[index], path, workspace)
+                notes += _import_source(file, file.spec.ratings[index], path, workspace)
             states = {key: state or done.get(key) for key, state in now.items()}
             workspace.put_single(BUILT_RATINGS, states)
     return list(dict.fromkeys(notes))
 
 
-def _key(source: RatingSource) -> str:
+def _source_key(source: RatingSource) -> str:
     return fingerprint(source.model_dump(exclude={"credit"}, exclude_defaults=True))
 
 
-def _states(file: SpecFile) -> dict[str, str | None]:
+def _file_hashes(file: SpecFile) -> dict[str, str | None]:
     paths = {
-        _key(source): source.file and file.folder / source.file for source in file.spec.ratings
+        _source_key(source): source.file and file.folder / source.file
+        for source in file.spec.ratings
     }
     return {key: file_digest(p) if p and p.is_file() else None for key, p in paths.items()}
 
@@ -69,17 +70,19 @@ def _states(file: SpecFile) -> dict[str, str | None]:
 def _withdraw(workspace: Workspace) -> None:
     """Remove the rows that came from the spec. The workspace keeps the files that they were in."""
     for name in _TABLES:
-        if _MARK in (rows := workspace.table(name)):
-            workspace.save_table(name, rows[rows[_MARK].isna()].reset_index(drop=True))
+        if _FROM_SPEC in (rows := workspace.table(name)):
+            workspace.save_table(name, rows[rows[_FROM_SPEC].isna()].reset_index(drop=True))
 
 
-def _import(file: SpecFile, source: RatingSource, path: Path, workspace: Workspace) -> list[str]:
+def _import_source(
+    file: SpecFile, source: RatingSource, path: Path, workspace: Workspace
+) -> list[str]:
     options = RatingOptions.from_keywords(source.columns.model_dump())
     done = import_files(file, workspace, [RatingInput(path)], options, source.round)
     if done.added:
         name: TableName = "norms" if done.table == "norms" else "ratings"
         rows = workspace.table(name)
-        rows.loc[rows.index[-done.added :], _MARK] = 1.0  # an import appends
+        rows.loc[rows.index[-done.added :], _FROM_SPEC] = 1.0  # an import appends
         workspace.save_table(name, rows)
     added = pluralize(done.added, done.table.removesuffix("s"))
     aside = "".join(f"; set aside {n:,} {reason}" for reason, n in done.set_aside.items())

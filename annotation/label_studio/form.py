@@ -8,18 +8,13 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, i
 
 from venire._util.hashing import fingerprint
 from venire.annotation.assignments.round_state import RoundState
-from venire.annotation.assignments.task_text import (
-    answer_caption,
-    answer_code,
-    answer_points,
-    labelled_points,
-)
+from venire.annotation.assignments.task_text import answer_code, answer_options, answer_points
 from venire.specs.questions import Question
 from venire.workspace.records.annotation import RatingTask
 
 # A row of keys for each question, lying as its answers do.
 _DIGITS, _LETTERS = "1234567890", ("qwertyuiop", "asdfghjkl", "zxcvbnm")
-_NO_KEY = "f19"  # left to itself, Label Studio deals out whatever keys remain
+_NO_KEY = "f19"  # left to itself, Label Studio assigns whatever keys remain
 _HINTS = {
     "en": "Click an answer or press its key. Ctrl+Enter (⌘+Enter on a Mac) submits.",
     "zh": "点击选项，或按选项下方的按键。按 Ctrl+Enter（Mac 上为 ⌘+Enter）或点击 Submit 提交；"
@@ -66,12 +61,10 @@ class LabelingForm:
         SubElement(parent, "Header", value=f"$text_{number}")
         warning = _REQUIRED.get(self._language, _REQUIRED["en"]).format(number)
         common = {"name": name, "toName": "_image", "required": "true", "requiredMessage": warning}
-        values = answer_points(question)
+        values, options = answer_points(question), answer_options(question, self._language)
         if not values:
             low, high = (answer_code(question, end) for end in question.span)
-            marks = labelled_points(question, self._language)
-            legend = " … ".join(answer_caption(question, self._language, mark) for mark in marks)
-            _add_aside(parent, self._safe_text(legend))
+            _add_aside(parent, self._safe_text(" … ".join(caption for _, caption in options)))
             step = {"step": f"{question.step:.10g}"} if question.step else {}
             SubElement(parent, "Number", common | step, min=low, max=high)
             return
@@ -79,10 +72,9 @@ class LabelingForm:
         keys = self._hotkeys(values)
         if not keys:
             parent.set("className", "question keyless")
-        for place, value in enumerate(values):
-            caption = self._safe_text(answer_caption(question, self._language, value))
+        for place, (code, caption) in enumerate(options):
             key = {"hotkey": keys[place] if keys else _NO_KEY}
-            SubElement(choices, "Choice", key, value=caption, alias=answer_code(question, value))
+            SubElement(choices, "Choice", key, value=self._safe_text(caption), alias=code)
 
     def _hotkeys(self, values: list[float]) -> str:
         """Digits only where each is the answer that it gives: `1` must never mean -2."""

@@ -11,7 +11,7 @@ _HERE = (None, "", "localhost", "127.0.0.1", "::1")
 
 
 def refuse_connections(event: str, arguments: tuple[Any, ...]) -> None:
-    """An audit hook. The server has no switch for some of its calls home, and needs none."""
+    """An audit hook. The server has no switch for some of its telemetry, and needs no network."""
     if event in ("socket.connect", "socket.sendto"):
         target = arguments[1]
     elif event in ("socket.getaddrinfo", "socket.gethostbyname") and arguments[0] not in _HERE:

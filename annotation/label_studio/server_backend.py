@@ -14,16 +14,18 @@ from venire._util.text import abbreviate_list
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment
 from venire.annotation.backend import Delivery, OnlineBackend, RaterLink, RoundAnswers
-from venire.annotation.importing.rating_files import for_spec
-from venire.annotation.label_studio.client import LabelStudioClient, connect
+from venire.annotation.importing.rating_files import with_spec_questions
+from venire.annotation.label_studio.client import connect
 from venire.annotation.label_studio.form import LabelingForm
 from venire.annotation.label_studio.images import check_images, send_images
-from venire.annotation.label_studio.project_tasks import add_tasks, count_tasks, withdraw_tasks
 from venire.annotation.label_studio.projects import (
     FetchedProject,
+    add_tasks,
+    count_tasks,
     ensure_project,
     fetch_projects,
     task_id,
+    withdraw_tasks,
 )
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_tasks
@@ -33,7 +35,7 @@ from venire.workspace.store import Workspace
 
 
 class LabelStudioServer(OnlineBackend):
-    """`url` defaults to the server of the last push, or else to the one that `serve` runs."""
+    """The server at `url`: by default that of the last push, or else the one that `serve` runs."""
 
     def __init__(self, url: str | None) -> None:
         self._url = url
@@ -67,7 +69,7 @@ class LabelStudioServer(OnlineBackend):
             for one in self._fetched:
                 name = f"{one.record.round}-{one.record.slot}-{one.id}.json"
                 atomic_write(folder / name, one.export)
-        options, known = for_spec(RatingOptions(), file), workspace.records(TASKS)
+        options, known = with_spec_questions(RatingOptions(), file), workspace.records(TASKS)
         return [
             self._answers(name, list(projects), options, known, emails)
             for name, projects in groupby(self._fetched, lambda one: one.record.round)
@@ -111,49 +113,38 @@ class LabelStudioServer(OnlineBackend):
     def send(
         self, state: RoundState, workspace: Workspace, assignments: Sequence[Assignment]
     ) -> Delivery:
+        """Bring the server's projects in line with the assignments, from any state."""
         with connect(workspace, self._url) as client:
             address = client.address
             workspace.put_single(SERVER_URL, None if address.image_folder else address.url)
-            return self._sync(client, state, workspace, assignments)
+            projects = [
+                (queue, project)
+                for queue in assignments
+                if (project := ensure_project(client, workspace, state, queue, self._fetched))
+            ]
+            images = {state.image(task) for queue in assignments for task in queue.tasks}
+            image_urls = send_images(client, workspace, images)
+            check_images(client, workspace, image_urls)
 
-    def _sync(
-        self,
-        client: LabelStudioClient,
-        state: RoundState,
-        workspace: Workspace,
-        queues: Sequence[Assignment],
-    ) -> Delivery:
-        """Bring the server's projects in line with the queues, from any state."""
-        projects = [
-            (queue, project)
-            for queue in queues
-            if (project := ensure_project(client, workspace, state, queue, self._fetched))
-        ]
-        images = {state.image(task) for queue in queues for task in queue.tasks}
-        image_urls = send_images(client, workspace, images)
-        check_images(client, workspace, image_urls)
-
-        links = []
-        on_server = {one.id: one.tasks for one in self._fetched if one.record.pool in state.pools}
-        with progress("Sending tasks", len(projects)) as advance:
-            for queue, project in projects:
-                form = LabelingForm(state, queue.slot.pool)
-                data = [form.task_data(task, image_urls) for task in queue.tasks]
-                added, on_server[project.id] = add_tasks(client, project, data)
-                who = (str(queue.slot), queue.slot.pool, queue.owner)
-                links.append(RaterLink(*who, project.url, added, len(data)))
-                advance()
-        # Last, or a new task could get the id of a deleted one that a rater still has on screen.
-        known = set(workspace.records(TASKS))
-        wanted = {project.id: {task.id for task in queue.tasks} for queue, project in projects}
-        withdrawn = sum(
-            withdraw_tasks(client, number, tasks, known, wanted.get(number, set()))
-            for number, tasks in on_server.items()
-        )
+            links = []
+            on_server = {p.id: p.tasks for p in self._fetched if p.record.pool in state.pools}
+            with progress("Sending tasks", len(projects)) as advance:
+                for queue, project in projects:
+                    form = LabelingForm(state, queue.slot.pool)
+                    data = [form.task_data(task, image_urls) for task in queue.tasks]
+                    added, on_server[project.id] = add_tasks(client, project, data)
+                    who = (str(queue.slot), queue.slot.pool, queue.owner)
+                    links.append(RaterLink(*who, project.url, added, len(data)))
+                    advance()
+            # Last, or a new task could get the id of a deleted one that a rater still has open.
+            known = set(workspace.records(TASKS))
+            wanted = {one.id: {task.id for task in queue.tasks} for queue, one in projects}
+            withdrawn = sum(
+                withdraw_tasks(client, number, tasks, known, wanted.get(number, set()))
+                for number, tasks in on_server.items()
+            )
 
         earlier = {r.slot for r in (*self._missing, *(one.record for one in self._fetched))}
-        moved = [
-            str(q.slot) for q, one in projects if q.slot in earlier and one not in self._fetched
-        ]
+        moved = [str(q.slot) for q, p in projects if q.slot in earlier and p not in self._fetched]
         note = f"Send these raters their new link: {abbreviate_list(moved, 20)}."
         return Delivery(tuple(links), withdrawn, len(image_urls), (note,) if moved else ())

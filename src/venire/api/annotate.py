@@ -10,11 +10,8 @@ from typing import Any
 from venire._util.errors import InputError, did_you_mean
 from venire.annotation.assignments.round_state import round_notes, round_state
 from venire.annotation.backend import Delivery, OnlineBackend, RaterLink
-from venire.annotation.crowd_sheets import CrowdSheets
-from venire.annotation.export import export_folder
-from venire.annotation.importing.fetched_answers import import_answers
-from venire.annotation.importing.rating_files import ImportResult, import_files, write_rater_key
-from venire.annotation.label_studio.files_backend import LabelStudioFiles
+from venire.annotation.export import CrowdSheets, LabelStudioFiles, export_folder
+from venire.annotation.importing.rating_files import ImportResult, import_answers, import_files
 from venire.annotation.label_studio.local_server import RunningServer, serve
 from venire.annotation.label_studio.server_backend import LabelStudioServer
 from venire.annotation.simulate import SimulationResult, simulate_pools
@@ -61,7 +58,7 @@ class AnnotationAPI:
     """Sends a study's items to raters and imports their answers. See `Benchmark.annotate`.
 
     Every method raises an InputError for a mistake in the spec, and a CheckError for a damaged
-    workspace. All but `status` raise a StoppedError if another command holds the workspace.
+    workspace. All but `serve` and `status` raise a StoppedError if another command is using it.
 
     Attributes:
         spec: The spec file, or the study's folder.
@@ -90,7 +87,7 @@ class AnnotationAPI:
         file = load_spec(self.spec)
         if not (file.workspace / LEDGER).exists():
             with open_workspace(file.workspace):
-                pass
+                pass  # creates it
         return serve(file.workspace, port, public_url)
 
     def push(
@@ -127,7 +124,6 @@ class AnnotationAPI:
             assignments = backend.assign(state, workspace)
             workspace.put_single(PUSHED_ROUND, round)
             sent = backend.send(state, workspace, assignments)
-            write_rater_key(workspace)
         added = sum(link.added for link in sent.links)
         notes = (*round_notes(file.spec, round), *sent.notes)
         return PushResult(
@@ -172,9 +168,7 @@ class AnnotationAPI:
         with self._open() as (file, workspace):
             backend = self._pushed_backend(file, workspace, round, url)
             fetched = backend.fetch(file, workspace, round, missing_ok=False)
-            imported = import_answers(file, workspace, fetched)
-            write_rater_key(workspace)
-        return imported
+            return import_answers(file, workspace, fetched)
 
     def export(
         self,
