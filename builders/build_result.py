@@ -35,7 +35,7 @@ class BuildResult:
     cached: int
     outcomes: tuple[Outcome, ...] = ()  # drops by reason; at stage `build`, what is still missing
     groups: dict[str, str] = field(default_factory=dict)  # by id, of what is missing too
-    held: tuple[str, ...] = ()  # kept although the spec has moved on, because they are rated
+    held: tuple[str, ...] = ()  # rated rows whose new image waits for `replace`
     to_rate: Sequence[Mapping[str, Any]] = ()  # rows for the items table, for people to verify
     calls: int = 0
     spent_usd: float = 0.0

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from venire._util.errors import CheckError, InputError
 from venire._util.files import atomic_write, read_file, temporary_paths_in
+from venire._util.hashing import HASH
 from venire._util.images import REVIEW_PIXELS, thumbnail, thumbnail_name
 from venire._util.progress import progress
 from venire._util.text import pluralize
@@ -26,7 +27,7 @@ from venire.workspace.integrity import check_files
 from venire.workspace.inventory import referenced_files, required_files
 from venire.workspace.records.building import ATTEMPTS, ITEM_IMAGES, AttemptRecord
 from venire.workspace.records.calls import CALLS
-from venire.workspace.records.tables import OLD_TABLES, SPARE_FILES
+from venire.workspace.records.tables import BASES, OLD_TABLES, SPARE_FILES, TABLES
 from venire.workspace.records.versions import shown_images
 from venire.workspace.store import Workspace
 
@@ -72,7 +73,7 @@ def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Prune
     check_built(file, workspace)
     calls, records = CallLedger(workspace, None), workspace.records(ATTEMPTS)
     required = required_files(workspace).keys()
-    referenced = referenced_files(workspace, ignoring=_PRUNABLE)
+    referenced = referenced_files(workspace, ignoring=_PRUNABLE) | _hashes_in_tables(workspace)
     spare = {
         name: kind
         for name, kind in workspace.records(SPARE_FILES).items()
@@ -125,6 +126,13 @@ def _refuse_damage(file: SpecFile, workspace: Workspace) -> None:
             where=str(problems[0].path),
             fix=f"Mend that first: venire verify {file.folder}",
         )
+
+
+def _hashes_in_tables(workspace: Workspace) -> set[str]:
+    """In any column: a table may be of a kind of content that this process does not know."""
+    of_bases = (name for base in workspace.records(BASES).values() for name in base.tables.values())
+    tables = {*workspace.records(TABLES).values(), *of_bases}
+    return {found for table in tables for found in HASH.findall(workspace.frame(table).to_csv())}
 
 
 def _old_attempts(

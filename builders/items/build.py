@@ -1,4 +1,4 @@
-"""Give each item that the spec asks for its stored."""
+"""Give each item that the spec asks for its image."""
 
 import json
 from typing import Any

@@ -90,7 +90,7 @@ def _check_names(file: SpecFile, requests: list[ItemRequest]) -> None:
 
 
 def _intact_images(requests: list[ItemRequest], workspace: Workspace) -> dict[str, StoredImage]:
-    """A damaged stored counts as absent, so that the build restores it."""
+    """A damaged image counts as absent, so that the build restores it."""
     stored = workspace.records(ITEM_IMAGES)
     ids = [item.item_id for item in requests if item.item_id in stored]
     intact = parallel_map(workspace.holds, [stored[item].image for item in ids], "Checking images")
@@ -98,7 +98,7 @@ def _intact_images(requests: list[ItemRequest], workspace: Workspace) -> dict[st
 
 
 def _looks_the_same(item: ItemRequest, stored: StoredImage, workspace: Workspace) -> bool:
-    """A file that was only saved again, or lost its metadata, is still the same stored."""
+    """A file that was only saved again, or lost its metadata, is still the same image."""
     try:
         return item.make is not None and same_pixels(item.make(), workspace.get(stored.image))
     except InputError:

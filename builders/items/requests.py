@@ -1,4 +1,4 @@
-"""The items that a spec asks for, and the images that are made for them."""
+"""An item that a spec asks for."""
 
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from venire.specs.pairs import Concept
 
 @dataclass(frozen=True)
 class ItemRequest:
-    """An item as the spec describes it, whether or not it has a stored yet."""
+    """An item as the spec describes it, whether or not it has an image yet."""
 
     item_id: str
     group_id: str

@@ -136,7 +136,6 @@ def _build_result(file: SpecFile, diff: _ProbeDiff, new: Mapping[str, ProbeResul
         cached=len(rows) - count,
         outcomes=tuple(outcomes),
         groups=diff.groups,
-        held=tuple(diff.stored.held),
         to_rate=to_rate,
         notes=tuple(notes),
     )
