@@ -1,4 +1,4 @@
-"""Make what is missing, and write the table of each kind of content."""
+"""Builds the missing content of every kind, and stores its tables."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from venire.specs.spec import Spec
 from venire.study.base_release import spec_with_base
 from venire.study.build_state import files_stamp, mark_built, version_listing
 from venire.study.content_kind import content_kinds
-from venire.tables import CONTENT, Outcome, TableName, make_table, outcomes_table
+from venire.tables import Outcome, TableName, make_table, outcomes_table
 from venire.workspace.records.building import BUILT_GROUPS
 from venire.workspace.store import Workspace
 
@@ -45,9 +45,8 @@ def build_all(
     results = {name: kind.build(file, workspace, limit, cluster) for name, kind in kinds}
     to_rate = [row for result in results.values() for row in result.to_rate]
     results["items"] = replace(results["items"], rows=[*results["items"].rows, *to_rate])
-    results = {
-        name: with_base_rows(spec, name, result, workspace) for name, result in results.items()
-    }
+    if spec.base:
+        results = {name: with_base_rows(spec, name, results[name], workspace) for name in results}
     groups = _save(spec, results, stamp, workspace)
     if results["items"].rows:
         write_csv(version_listing(workspace), file.reports / "versions.csv")
@@ -80,13 +79,10 @@ def _save(
     outcomes = [outcome for result in results.values() for outcome in result.outcomes]
     groups = {outcome.id: outcome.id for outcome in outcomes if outcome.stage == "build"}
     with workspace.transaction():
-        splits = assign_splits(
-            spec, (row for result in results.values() for row in result.rows), workspace
-        )
+        all_rows = (row for result in results.values() for row in result.rows)
+        splits = assign_splits(spec, all_rows, workspace)
         for name, result in results.items():
-            groups |= result.groups | {
-                row[CONTENT[name].id]: row["group_id"] for row in result.rows
-            }
+            groups |= result.row_groups(name)
             rows = (
                 {**row, "split": row.get("split") or splits[row["group_id"]]} for row in result.rows
             )

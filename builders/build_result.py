@@ -1,11 +1,12 @@
-"""What the builder of one kind of content gives back."""
+"""What planning and building one kind of content return."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 from venire._util.errors import InputError, StoppedError
 from venire._util.text import abbreviate_list
+from venire.inference.cached_client import CachedClient
 from venire.inference.cost import Cost
 from venire.tables import CONTENT, Outcome, TableName
 
@@ -16,9 +17,9 @@ Row = dict[str, Any]
 class TablePlan:
     """The rows that the spec asks for in one table, and what building them would cost."""
 
-    total: int
-    cached: int
-    to_make: int
+    total: int = 0
+    cached: int = 0
+    to_make: int = 0
     cost: Cost | None = None
     notes: tuple[str, ...] = ()
     stale: int = 0  # ratings that count now, and will not after the build
@@ -30,17 +31,25 @@ class TablePlan:
 class BuildResult:
     """The rows of one table, as far as they are built. The build gives each group its split."""
 
-    rows: Sequence[Mapping[str, Any]]
-    made: int
-    cached: int
+    rows: Sequence[Row] = ()
+    made: int = 0
+    cached: int = 0
     outcomes: tuple[Outcome, ...] = ()  # drops by reason; at stage `build`, what is still missing
     groups: dict[str, str] = field(default_factory=dict)  # by id, of what is missing too
     held: tuple[str, ...] = ()  # rated rows whose new image waits for `replace`
-    to_rate: Sequence[Mapping[str, Any]] = ()  # rows for the items table, for people to verify
+    to_rate: Sequence[Row] = ()  # rows for the items table, for people to verify
     calls: int = 0
     spent_usd: float = 0.0
     stopped: StoppedError | None = None
     notes: tuple[str, ...] = ()
+
+    def row_groups(self, table: TableName) -> dict[str, str]:
+        """By id, the group of every row that is built or missing."""
+        return self.groups | {row[CONTENT[table].id]: row["group_id"] for row in self.rows}
+
+    def with_spending(self, *clients: CachedClient[Any]) -> Self:
+        calls = sum(client.calls for client in clients)
+        return replace(self, calls=calls, spent_usd=sum(client.spent_usd for client in clients))
 
 
 @dataclass(frozen=True)
@@ -58,9 +67,8 @@ class RowCounts:
 
 
 def join_results(table: TableName, drawn: BuildResult, other: BuildResult) -> BuildResult:
-    """One table from its two sources. Only the other can cost money, or be stopped."""
-    ids = {*other.groups, *(row[CONTENT[table].id] for row in other.rows)}
-    if clashing := sorted(ids & drawn.groups.keys()):
+    """Join a table's scene rows to those of its other source, which alone may call a model."""
+    if clashing := sorted(other.groups.keys() & drawn.groups.keys()):
         fix = "Give that entry under `scenes` another `name`."
         raise InputError(f"Two {table} have the same id: {abbreviate_list(clashing)}.", fix=fix)
     return replace(
@@ -74,5 +82,5 @@ def join_results(table: TableName, drawn: BuildResult, other: BuildResult) -> Bu
 
 
 def first_groups(groups: Iterable[str], limit: int | None) -> set[str]:
-    """The groups that a build with `--limit` takes on."""
+    """The first `limit` distinct groups."""
     return set(list(dict.fromkeys(groups))[:limit])

@@ -22,17 +22,15 @@ def with_base_rows(
     spec: Spec, name: TableName, result: BuildResult, workspace: Workspace
 ) -> BuildResult:
     """The result with the base's other rows, and with what the base refused and rejected."""
-    if not spec.base:
-        return result
-    defined = {*result.groups, *(row[CONTENT[name].id] for row in result.rows)}
+    defined = result.row_groups(name)
     rows = rows_from_base(spec, name, defined, workspace)
     stages = ("attempt", "build") if name == "items" else (name,)
-    told = {(outcome.stage, outcome.id) for outcome in result.outcomes}
+    reported = {(outcome.stage, outcome.id) for outcome in result.outcomes}
     outcomes = [
         outcome
         for row in base_table(spec, "outcomes", workspace).itertuples(index=False)
         if (outcome := Outcome(*row[:5])).stage in stages
-        and (outcome.stage, outcome.id) not in told
+        and (outcome.stage, outcome.id) not in reported
         if outcome.stage != "build" or (outcome.outcome == "rejected" and outcome.id not in defined)
     ]
     return replace(

@@ -11,7 +11,7 @@ from venire.workspace.store import Workspace
 
 @dataclass(frozen=True)
 class Plan(RowCounts):
-    """The work that `build` has before it."""
+    """The counts and the cost of the next build."""
 
     cached: int
     to_make: int

@@ -1,12 +1,12 @@
-"""Free the space of old attempts. A file goes only if it is known to be one, and nothing needs it.
+"""Deletes old attempts, old tables and temporary files. Unknown or needed files are kept.
 
-The ledger first calls a file spare, and only then is it deleted, so a kill loses nothing.
+A file is marked as spare in the ledger before it is deleted, so a killed run loses nothing.
 """
 
 import re
 import shutil
 from collections import ChainMap, Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from venire._util.hashing import HASH
 from venire._util.images import REVIEW_PIXELS, thumbnail, thumbnail_name
 from venire._util.progress import progress
 from venire._util.text import pluralize
-from venire.builders.pairs.retention import finished_concepts, images_used_by, restorable_attempts
+from venire.builders.pairs.history import histories_of
 from venire.builders.pairs.review_status import attempts_of
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import Spec
@@ -25,7 +25,14 @@ from venire.study.build_state import check_built
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.integrity import check_files
 from venire.workspace.inventory import referenced_files, required_files
-from venire.workspace.records.building import ATTEMPTS, ITEM_IMAGES, AttemptRecord
+from venire.workspace.records.building import (
+    ATTEMPTS,
+    ITEM_IMAGES,
+    MATCHED,
+    AttemptRecord,
+    StoredImage,
+    review_id,
+)
 from venire.workspace.records.calls import CALLS
 from venire.workspace.records.tables import BASES, OLD_TABLES, SPARE_FILES, TABLES
 from venire.workspace.records.versions import shown_images
@@ -38,9 +45,11 @@ _PRUNABLE = (ATTEMPTS, CALLS)
 # Tells a spec that may use attempts from a list of concepts, or some other tool's file.
 _PAIRS = re.compile(rb"\bpairs['\"]?\s*:")
 
+_Attempts = Mapping[str, list[AttemptRecord]]  # by concept
+
 
 @dataclass(frozen=True)
-class Freed:
+class FreedSpace:
     """The number and total size of files of one kind."""
 
     files: int
@@ -52,12 +61,12 @@ class PruneResult:
     """What was deleted, or would be."""
 
     deleted: bool
-    kinds: dict[str, Freed]
+    kinds: dict[str, FreedSpace]
 
 
 @dataclass(frozen=True)
 class _Prunable:
-    """What one concept can do without."""
+    """The images and replies of one concept that may be deleted."""
 
     concept: str
     images: set[str]
@@ -85,15 +94,11 @@ def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Prune
     ]
     old = list(_old_attempts(file, records, referenced, calls))
 
-    sizes: dict[str, list[int]] = {
-        IMAGES: [],
-        REPLIES: [],
-        OLD_TABLES: [],
-        DRAFTS: [*workspace.leftover_sizes, *_sizes_in(folders)],
-    }
+    sizes: dict[str, list[int]] = {IMAGES: [], REPLIES: [], OLD_TABLES: []}
+    sizes[DRAFTS] = [*workspace.leftover_sizes, *_sizes_in(folders)]
     for name, kind in ChainMap(spare, *(one.files for one in old)).items():
         sizes[kind].append(workspace.size(name))
-    kinds = {kind: Freed(len(found), sum(found)) for kind, found in sizes.items()}
+    kinds = {kind: FreedSpace(len(found), sum(found)) for kind, found in sizes.items()}
     if delete:
         # What takes no writing goes first, and then one concept at a time: the disk may be full.
         for folder in filter(Path.is_dir, folders):
@@ -108,7 +113,7 @@ def prune_workspace(file: SpecFile, workspace: Workspace, delete: bool) -> Prune
 
 
 def restore_previews(file: SpecFile, workspace: Workspace) -> None:
-    """Give the review page the small copies that it can no longer make from the images."""
+    """Write the review page's thumbnails of pruned images, from their stored previews."""
     records = (record for found in workspace.records(ATTEMPTS).values() for record in found)
     previews = {image: preview for record in records for image, preview in record.pruned.items()}
     attempts = attempts_of(file.spec, workspace).values() if previews else ()
@@ -136,15 +141,13 @@ def _hashes_in_tables(workspace: Workspace) -> set[str]:
 
 
 def _old_attempts(
-    file: SpecFile,
-    records: Mapping[str, list[AttemptRecord]],
-    referenced: set[str],
-    calls: CallLedger,
+    file: SpecFile, records: _Attempts, referenced: set[str], calls: CallLedger
 ) -> Iterator[_Prunable]:
-    finished = dict(finished_concepts(file.spec, records, calls.workspace.records(ITEM_IMAGES)))
-    needed = referenced | images_used_by(list(_other_specs(file)), records)
-    for one in restorable_attempts(file.spec, records, shown_images(calls.workspace)):
-        needed |= one.pixels
+    finished = dict(_finished_concepts(file.spec, records, calls.workspace.records(ITEM_IMAGES)))
+    keep = list(_restorable_attempts(file.spec, records, shown_images(calls.workspace)))
+    for spec in _other_specs(file):
+        keep += [one for history in histories_of(spec, records) for one in history.attempts]
+    needed = referenced.union(*(one.pixels for one in keep))
     for concept, attempts in records.items():
         for one in attempts:
             # One whose images are all needed stays whole, with the image that they came from.
@@ -158,19 +161,44 @@ def _old_attempts(
     needed |= {name for name, count in uses.items() if count > 1}
     for concept in finished:
         if images := _images_of(records[concept]) - needed:
-            keys = _calls_for(images, records[concept]) & replies.keys()
-            yield _Prunable(
-                concept, images, {k: replies[k] for k in keys if replies[k] not in needed}
-            )
+            # Each call gave one image that is still there: it is sent again only once pruned.
+            keys = {k for one in records[concept] for k in one.calls_for(images - {*one.pruned})}
+            spare = {k: replies[k] for k in keys & replies.keys() if replies[k] not in needed}
+            yield _Prunable(concept, images, spare)
+
+
+def _finished_concepts(
+    spec: Spec, records: _Attempts, images: Mapping[str, StoredImage]
+) -> Iterator[tuple[str, AttemptRecord]]:
+    """Each concept that needs no other attempt, with the one that gives it its images."""
+    for history in histories_of(spec, records):
+        assert spec.pairs
+        built = review_id(history.built(images).values())
+        choice = history.choice()
+        # Until a reviewer has decided, they may yet prefer another attempt.
+        decided = spec.pairs.review is None or built in history.decisions
+        if choice and history.is_final(choice) and choice.shown == built and decided:
+            yield history.concept.id, choice
+
+
+def _restorable_attempts(
+    spec: Spec, records: _Attempts, seen: Container[str]
+) -> Iterator[AttemptRecord]:
+    """The accepted or rated attempts that undoing an edit or a decision would choose again."""
+    for history in histories_of(spec, records):
+        yield from (one for one in history.records if history.decided(one, "accept"))
+        rated = [one for one in history.records if any(image in seen for image in one.pixels)]
+        yield from (one for one in rated if one.outcome == MATCHED or history.decided(one, "redo"))
+        for wording in {one.recipe for one in rated} - {history.wording}:
+            attempts = [one for one in history.records if one.recipe == wording]
+            allowed = (one for one in attempts if history.banned.isdisjoint(one.pixels))
+            matched = [one for one in allowed if one.outcome == MATCHED]
+            # With no match, all count: else a build would try again, and might displace it.
+            yield from matched or attempts
 
 
 def _images_of(attempts: list[AttemptRecord]) -> set[str]:
     return {image for one in attempts for image in one.pixels - one.pruned.keys()}
-
-
-def _calls_for(images: set[str], attempts: list[AttemptRecord]) -> set[str]:
-    """Each call gave one image that is still there: one is asked again only once it is pruned."""
-    return {key for one in attempts for key in one.calls_for(images - one.pruned.keys())}
 
 
 def _other_specs(file: SpecFile) -> Iterator[Spec]:

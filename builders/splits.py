@@ -1,19 +1,24 @@
-"""Which split each group is in. Decided once, so that later edits move nothing."""
+"""Groups, and the split of each. It is decided once, so that later edits move nothing."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
 
-from venire._util.hashing import fingerprint
+from PIL import Image
+
+from venire._util.hashing import digest, fingerprint
+from venire.builders.build_result import Row
 from venire.specs.spec import Spec
 from venire.workspace.records.building import SPLITS
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.store import Workspace
 
 
-def assign_splits(
-    spec: Spec, rows: Iterable[Mapping[str, Any]], workspace: Workspace
-) -> dict[str, str]:
+def image_group_id(image: Image.Image) -> str:
+    """A hash of the pixels, so that another name or file format cannot leak into another split."""
+    return f"image-{fingerprint(image.size, digest(image.tobytes()))[:12]}"
+
+
+def assign_splits(spec: Spec, rows: Iterable[Row], workspace: Workspace) -> dict[str, str]:
     """The split of each row's group. New groups fill the split that is furthest below its share."""
     placed = [(row["group_id"], row.get("split")) for row in rows]
     groups = {group for group, _ in placed}
@@ -31,7 +36,7 @@ def assign_splits(
 
 
 def keep_splits(spec: Spec, splits: Mapping[str, str], workspace: Workspace) -> None:
-    """Record these groups' splits for good."""
+    """Record these groups' splits, so that no later build draws them again."""
     workspace.put_records(_kind(spec), splits)
 
 

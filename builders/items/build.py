@@ -1,15 +1,15 @@
 """Give each item that the spec asks for its image."""
 
 import json
-from typing import Any
+from dataclasses import replace
 
 from venire._util.errors import LISTED_PROBLEMS, InputError
 from venire._util.parallel import parallel_map
-from venire.builders.build_result import BuildResult, first_groups
+from venire.builders.build_result import BuildResult, Row, first_groups
 from venire.builders.items.build_diff import diff_build, shown_row
 from venire.builders.items.requests import ItemRequest
-from venire.builders.pairs.generate import GenerationResult, generate_pairs
-from venire.builders.pairs.review_status import review_status_of
+from venire.builders.pairs.generate import generate_pairs
+from venire.builders.pairs.review_status import failed_attempts, review_status_of
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.tables import Outcome
@@ -21,48 +21,39 @@ def build_items(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
     diff = diff_build(file, workspace)
-    made, failed, refusals = _make_free(diff.free_work(), workspace, limit)
-    pairs = file.spec.pairs
-    generation = GenerationResult()
-    if pairs and not pairs.generator.draws_scenes:
-        generation = generate_pairs(file, diff.concepts_to_generate(), workspace, limit, cluster)
-    made |= generation.images
+    made, unreadable, notes = _make_free(diff.to_make, workspace, limit)
+    generated, result = generate_pairs(file, diff.concepts_to_generate(), workspace, limit, cluster)
+    made |= generated
     images = diff.kept | made
     before = {item: stored.image for item, stored in workspace.records(ITEM_IMAGES).items()}
     new = [item for item, stored in made.items() if stored.image != before.get(item)]
     workspace.put_records(ITEM_IMAGES, images)
 
-    review = review_status_of(file.spec, images, workspace)
-    failed |= generation.failed | review.rejected
-    failed |= {item: Outcome("build", item, "rejected", "In the base.") for item in diff.rejected}
-    usable = images.keys() - failed.keys()
-    missing = [
-        failed.get(item.item_id, Outcome("build", item.item_id, "not_built"))
-        for item in diff.requests
-        if item.item_id not in usable
-    ]
-    return BuildResult(
-        rows=[
-            _row(item, images[item.item_id], review.reviews.get(item.item_id))
-            for item in diff.requests
-            if item.item_id in usable
-        ],
+    reviews, rejected = review_status_of(file.spec, images)
+    in_base = [Outcome("build", item, "rejected", "In the base.") for item in diff.rejected]
+    failed = {one.id: one for one in (*unreadable, *result.outcomes, *rejected, *in_base)}
+    rows, outcomes = [], list(failed_attempts(file.spec, images, workspace))
+    for item in diff.requests:
+        if item.item_id in images and item.item_id not in failed:
+            rows.append(_row(item, images[item.item_id], reviews.get(item.item_id)))
+        else:
+            outcomes.append(failed.get(item.item_id, Outcome("build", item.item_id, "not_built")))
+    return replace(
+        result,
+        rows=rows,
         made=len(new),
         cached=len(images) - len(new),
-        outcomes=(*review.attempts, *missing, *(Outcome("held", i, "held") for i in diff.held)),
+        outcomes=(*outcomes, *(Outcome("held", item, "held") for item in diff.held)),
         groups={item.item_id: item.group_id for item in diff.requests},
         held=tuple(diff.held),
-        calls=generation.calls,
-        spent_usd=generation.spent_usd,
-        stopped=generation.stopped,
-        notes=(*refusals, *diff.notes, *generation.notes),
+        notes=(*notes, *diff.notes, *result.notes),
     )
 
 
 def _make_free(
-    work: list[ItemRequest], workspace: Workspace, limit: int | None
-) -> tuple[dict[str, StoredImage], dict[str, Outcome], list[str]]:
-    """The images, the items that have none, and notes that name those items' files."""
+    requests: list[ItemRequest], workspace: Workspace, limit: int | None
+) -> tuple[dict[str, StoredImage], list[Outcome], list[str]]:
+    """Store files and scenes. Returns the images, and outcomes and notes for unreadable files."""
 
     def make(item: ItemRequest) -> StoredImage | InputError:
         assert item.make
@@ -73,21 +64,20 @@ def _make_free(
                 raise
             return InputError(error.what, error.where, error.fix)  # its traceback holds the file
 
-    groups = first_groups((item.group_id for item in work), limit)
-    work = [item for item in work if item.group_id in groups]
-    ids = [item.item_id for item in work]
-    results = dict(zip(ids, parallel_map(make, work, "Making images"), strict=True))
-    errors = {item: result for item, result in results.items() if isinstance(result, InputError)}
-    # An outcome is released, so the path stands only in a note.
-    notes = [f"Cannot use {error.where}. {error.fix or ''}".strip() for error in errors.values()]
-    return (
-        {item: result for item, result in results.items() if isinstance(result, StoredImage)},
-        {item: Outcome("build", item, "unreadable", error.what) for item, error in errors.items()},
-        notes[:LISTED_PROBLEMS],
-    )
+    groups = first_groups((item.group_id for item in requests if item.make), limit)
+    work = [item for item in requests if item.make and item.group_id in groups]
+    images, unreadable, notes = {}, [], []
+    for item, result in zip(work, parallel_map(make, work, "Making images"), strict=True):
+        if isinstance(result, StoredImage):
+            images[item.item_id] = result
+        else:
+            # An outcome is released, so only the note gives the path.
+            unreadable.append(Outcome("build", item.item_id, "unreadable", result.what))
+            notes.append(f"Cannot use {result.where}. {result.fix or ''}".strip())
+    return images, unreadable, notes[:LISTED_PROBLEMS]
 
 
-def _row(item: ItemRequest, stored: StoredImage, review: str | None) -> dict[str, Any]:
+def _row(item: ItemRequest, stored: StoredImage, review: str | None) -> Row:
     return shown_row(item, stored.image) | {
         "group_id": item.group_id,
         "variant": item.variant,

@@ -1,11 +1,11 @@
 """What a build has to do: the spec's items compared with the workspace."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.images import same_pixels
 from venire._util.parallel import parallel_map
+from venire.builders.build_result import Row
 from venire.builders.items.rated import rated_images
 from venire.builders.items.requests import ItemRequest
 from venire.builders.items.sources import requested_items
@@ -27,9 +27,6 @@ class BuildDiff:
     rejected: list[str]  # in the base release, and so not drawn again
     to_make: list[ItemRequest]
     notes: list[str]
-
-    def free_work(self) -> list[ItemRequest]:
-        return [item for item in self.to_make if item.make]
 
     def concepts_to_generate(self) -> list[Concept]:
         paid = {item.group_id: item.concept for item in self.to_make if not item.make}
@@ -67,7 +64,7 @@ def diff_build(file: SpecFile, workspace: Workspace) -> BuildDiff:
     return BuildDiff(requests, kept, held, rejected, to_make, notes)
 
 
-def shown_row(item: ItemRequest, image: str) -> dict[str, Any]:
+def shown_row(item: ItemRequest, image: str) -> Row:
     """The columns of the items table that a rater sees."""
     prompts = {PROMPT + language: text for language, text in sorted(item.prompts.items())}
     return {"item_id": item.item_id, "image": image, **prompts}
@@ -84,9 +81,8 @@ def _check_names(file: SpecFile, requests: list[ItemRequest]) -> None:
         named += [(name, file.where("exclude", "items", name)) for name in file.spec.exclude.items]
     for name, where in named:
         if name not in known:
-            raise InputError(
-                f"Unknown item or group '{name}'.", where, did_you_mean(name, sorted(known))
-            )
+            fix = did_you_mean(name, sorted(known))
+            raise InputError(f"Unknown item or group '{name}'.", where, fix)
 
 
 def _intact_images(requests: list[ItemRequest], workspace: Workspace) -> dict[str, StoredImage]:

@@ -1,11 +1,10 @@
 """Which items a build would make, at what cost, and which ratings it would make stale."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
-from venire.builders.build_result import TablePlan
+from venire.builders.build_result import Row, TablePlan
 from venire.builders.from_base import rows_from_base
 from venire.builders.items.build_diff import BuildDiff, diff_build, shown_row
 from venire.builders.items.rated import stored_answers
@@ -27,12 +26,11 @@ def plan_items(file: SpecFile, workspace: Workspace) -> TablePlan:
         _going_stale(spec, [*_future(diff, redrawn), *others], answers)
         for redrawn in ([], diff.held)
     )
-    paid = spec.pairs and not spec.pairs.generator.draws_scenes
     return TablePlan(
         total=len(diff.requests) + len(from_base),
         cached=len(diff.kept) + len(from_base),
         to_make=len(diff.to_make),
-        cost=estimate_cost(file, diff.concepts_to_generate(), workspace) if paid else None,
+        cost=estimate_cost(file, diff.concepts_to_generate(), workspace),
         notes=tuple(diff.notes),
         stale=stale,
         held=tuple(diff.held),
@@ -52,14 +50,14 @@ def _live_answers(workspace: Workspace) -> pd.DataFrame:
     return answers[answers["status"].eq("ok") & answers["shown"].isin(built)]
 
 
-def _going_stale(spec: Spec, future: list[dict[str, Any]], answers: pd.DataFrame) -> int:
+def _going_stale(spec: Spec, future: list[Row], answers: pd.DataFrame) -> int:
     if answers.empty:
         return 0
     now = shown_now(spec, pd.DataFrame(future), answers)
     return int(answers.loc[now != answers["shown"], "n"].sum())
 
 
-def _future(diff: BuildDiff, redrawn: Iterable[str]) -> list[dict[str, Any]]:
+def _future(diff: BuildDiff, redrawn: Iterable[str]) -> list[Row]:
     """What raters would see after the build. An image that is yet to be made has no hash."""
     images = {item: stored.image for item, stored in diff.kept.items()}
     images |= dict.fromkeys(redrawn, "")

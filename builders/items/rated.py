@@ -1,4 +1,4 @@
-"""What has been rated, and so must not be replaced by accident."""
+"""Finds the images that have ratings, which a build must not replace by accident."""
 
 import pandas as pd
 

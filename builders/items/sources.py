@@ -7,9 +7,8 @@ from functools import partial
 from venire._util.errors import InputError, combine_errors
 from venire._util.hashing import fingerprint
 from venire._util.text import abbreviate_list
-from venire.builders.items.folders import folder_items
-from venire.builders.items.hub_images import hub_items
 from venire.builders.items.requests import ItemRequest
+from venire.builders.items.user_images import folder_items, hub_items
 from venire.builders.pairs.recipes import recipe_of
 from venire.builders.scenes import RENDERER_VERSION, render
 from venire.specs.loader import SpecFile

@@ -1,7 +1,7 @@
 """The client of the image model that draws a spec's pairs."""
 
 from venire._util.errors import InputError, StoppedError
-from venire.builders.pairs.review import check_review
+from venire.builders.pairs.review_status import check_review
 from venire.inference.batch_jobs import BatchRunner
 from venire.inference.call import Call, FollowUp
 from venire.inference.image_client import ImageClient

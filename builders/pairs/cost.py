@@ -16,8 +16,10 @@ from venire.specs.pairs import Concept
 from venire.workspace.store import Workspace
 
 
-def estimate_cost(file: SpecFile, concepts: Sequence[Concept], workspace: Workspace) -> Cost:
+def estimate_cost(file: SpecFile, concepts: Sequence[Concept], workspace: Workspace) -> Cost | None:
     """Expected: each pair's next attempt matches. At worst: all are used, at the top price."""
+    if not file.spec.pairs or file.spec.pairs.generator.draws_scenes:
+        return None
     client = PairsClient(file, workspace)
     histories, notes = select_pairs(file, concepts, workspace)
     firsts = recorded_firsts(client.pairs, workspace)
@@ -36,9 +38,8 @@ def estimate_cost(file: SpecFile, concepts: Sequence[Concept], workspace: Worksp
     # The last call is only sent if its top price still fits.
     margin = max((price.at_most - price.expected for price in map(client.price, needed)), default=0)
     if jobs:
-        notes.append(
-            f"Open at the service, and counted as spent: {pluralize(len(jobs), 'batch job')}."
-        )
+        count = pluralize(len(jobs), "batch job")
+        notes.append(f"Open at the service, and counted as spent: {count}.")
     notes += no_budget_note(cost, "generator") + over_budget_note(cost, "every pair", margin=margin)
     return replace(cost, notes=(*client.notes(), *notes))
 

@@ -1,12 +1,12 @@
 """Draws pairs until each matches, has used its attempts, or something stops the run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from venire._util.errors import StoppedError
 from venire._util.text import abbreviate_list, pluralize
+from venire.builders.build_result import BuildResult
 from venire.builders.pairs.client import PairsClient
-from venire.builders.pairs.history import ChosenAttempt, History
+from venire.builders.pairs.history import History
 from venire.builders.pairs.order import assign_firsts, interleave_categories, recorded_firsts
 from venire.builders.pairs.recipes import recipe_of
 from venire.builders.pairs.selection import select_pairs
@@ -16,20 +16,8 @@ from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept
 from venire.tables import Outcome
-from venire.workspace.records.building import ATTEMPTS, StoredImage
+from venire.workspace.records.building import ATTEMPTS, AttemptRecord, StoredImage
 from venire.workspace.store import Workspace
-
-
-@dataclass(frozen=True)
-class GenerationResult:
-    """One run's results, by item id."""
-
-    images: dict[str, StoredImage] = field(default_factory=dict)
-    failed: dict[str, Outcome] = field(default_factory=dict)  # every attempt ended without images
-    calls: int = 0
-    spent_usd: float = 0.0
-    stopped: StoppedError | None = None
-    notes: tuple[str, ...] = ()
 
 
 def generate_pairs(
@@ -38,8 +26,13 @@ def generate_pairs(
     workspace: Workspace,
     limit: int | None,
     cluster: Cluster | None,
-) -> GenerationResult:
-    """Make these concepts' pairs, calling the model for at most `limit` of them."""
+) -> tuple[dict[str, StoredImage], BuildResult]:
+    """Make these concepts' pairs, calling the model for at most `limit` of them.
+
+    Returns the images by item id, and a result without rows: the spending, and what failed.
+    """
+    if not file.spec.pairs or file.spec.pairs.generator.draws_scenes:
+        return {}, BuildResult()
     client = PairsClient(file, workspace, cluster)
     histories, notes = select_pairs(file, concepts, workspace)
     pairs = _pairs_to_draw(client, histories, limit)
@@ -48,24 +41,26 @@ def generate_pairs(
         stopped = run_workflows([Workflow.start(pair.steps()) for pair in pairs], [client], label)
 
     images: dict[str, StoredImage] = {}
-    failed: dict[str, Outcome] = {}
-    unmatched = []
+    failed, unmatched = [], []
     for history in histories:
         if choice := history.choice():
             workspace.put_records(ATTEMPTS, {history.concept.id: history.records})
             images |= _chosen_images(client, history, choice)
-            if not (choice.settled or history.attempts_left()):
+            if not (history.is_final(choice) or history.attempts_left()):
                 unmatched.append(history.concept.id)
         elif not history.attempts_left():
-            failed |= _failures(history)
+            last, attempts = history.attempts[-1], pluralize(len(history.attempts), "attempt")
+            detail = f"No usable pair in {attempts}. {last.detail}".strip()
+            outcome = "redone" if last.complete else last.outcome
+            failed += [Outcome("build", item, outcome, detail) for item in history.item_ids]
     if unmatched:
         notes.append(f"No attempt matched, so the best is kept: {abbreviate_list(unmatched)}.")
     left = sum(bool(pair.history.attempts_left()) for pair in pairs)
     if stopped and limit and left:
         fix = f"{stopped.fix or ''} To finish only these pairs, pass --limit {left}.".strip()
         stopped = StoppedError(stopped.what, stopped.where, fix)
-    notes = [*client.notes(), *notes]
-    return GenerationResult(images, failed, client.calls, client.spent_usd, stopped, tuple(notes))
+    result = BuildResult(outcomes=tuple(failed), stopped=stopped, notes=(*client.notes(), *notes))
+    return images, result.with_spending(client)
 
 
 def _pairs_to_draw(client: PairsClient, histories: list[History], limit: int | None) -> list[Pair]:
@@ -86,9 +81,9 @@ def _pairs_to_draw(client: PairsClient, histories: list[History], limit: int | N
 
 
 def _chosen_images(
-    client: PairsClient, history: History, choice: ChosenAttempt
+    client: PairsClient, history: History, record: AttemptRecord
 ) -> dict[str, StoredImage]:
-    record, recipe = choice.record, recipe_of(client.file.spec, history.concept)
+    recipe, settled = recipe_of(client.file.spec, history.concept), history.is_final(record)
     images = {}
     for variant, image in record.images.items():
         if not client.workspace.holds(image):
@@ -96,12 +91,5 @@ def _chosen_images(
             image = client.workspace.put(client.result(record.calls[variant]).image or b"")
         provenance = record.provenance[variant]
         edited, item = "edited_from" in provenance, history.concept.item_id(variant)
-        images[item] = StoredImage(recipe, image, edited, provenance, choice.settled)
+        images[item] = StoredImage(recipe, image, edited, provenance, settled)
     return images
-
-
-def _failures(history: History) -> dict[str, Outcome]:
-    last, attempts = history.attempts[-1], pluralize(len(history.attempts), "attempt")
-    detail = f"No usable pair in {attempts}. {last.detail}".strip()
-    outcome = "redone" if last.complete else last.outcome
-    return {item: Outcome("build", item, outcome, detail) for item in history.item_ids}

@@ -1,25 +1,14 @@
 """A pair's attempts so far, judged by the match thresholds and the review."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from venire.builders.pairs.recipes import wording_of
-from venire.builders.pairs.review import decisions_on
+from venire.builders.pairs.recipes import decisions_on, wording_of
 from venire.specs.pairs import Concept
 from venire.specs.spec import Spec
 from venire.validation.gates.images import match_thresholds
-from venire.validation.images.match import MatchThresholds, check_match
+from venire.validation.images.match import check_match
 from venire.workspace.records.building import MATCHED, UNMATCHED, AttemptRecord, StoredImage
-
-Scores = Mapping[str, Mapping[str, float]]  # by two variants
-
-
-@dataclass(frozen=True)
-class ChosenAttempt:
-    """The attempt that gives a pair its images."""
-
-    record: AttemptRecord
-    settled: bool  # no further attempt will replace it
 
 
 class History:
@@ -35,14 +24,14 @@ class History:
         # A loosened threshold lets an attempt pass after all. A tightened one undoes nothing.
         self.records = [
             replace(record, outcome=MATCHED, detail="")
-            if record.outcome == UNMATCHED and not match_failures(record.scores, self.thresholds)
+            if record.outcome == UNMATCHED and not self.match_failures(record.scores)
             else record
             for record in records
         ]
         redone = [record for record in records if self.decided(record, "redo")]
         self.banned = {image for record in redone for image in record.pixels}
         redos = {record.shown for record in redone if record.recipe == self.wording}
-        self.most_attempts = spec.pairs.generator.attempts * (1 + len(redos))
+        self.max_attempts = spec.pairs.generator.attempts * (1 + len(redos))
 
     @property
     def attempts(self) -> list[AttemptRecord]:
@@ -70,20 +59,30 @@ class History:
         named = [complete[shown] for shown in reversed(self.decisions) if shown in complete]
         return next((record for record in named if self.decided(record, "accept")), None)
 
-    def choice(self) -> ChosenAttempt | None:
+    def choice(self) -> AttemptRecord | None:
+        """The attempt that gives the pair its images: the accepted one, or else the best match."""
         if (accepted := self.accepted()) and not accepted.pruned:
-            return ChosenAttempt(accepted, settled=True)
+            return accepted
         usable = [one for one in self.unpruned if one.complete and not one.pixels & self.banned]
-        if not usable:
-            return None
-        best = min(usable, key=self._shortfall)
-        return ChosenAttempt(best, settled=best.outcome == MATCHED)
+        return min(usable, key=self._shortfall, default=None)
+
+    def is_final(self, choice: AttemptRecord) -> bool:
+        """Whether no further attempt would replace the chosen one."""
+        return choice.outcome == MATCHED or choice is self.accepted()
 
     def attempts_left(self) -> int:
         choice = self.choice()
-        if choice and (choice.settled or self.decided(choice.record, "reject")):
+        if choice and (self.is_final(choice) or self.decided(choice, "reject")):
             return 0
-        return max(self.most_attempts - len(self.unpruned), 0)
+        return max(self.max_attempts - len(self.unpruned), 0)
+
+    def match_failures(self, scores: Mapping[str, Mapping[str, float]]) -> list[str]:
+        """The thresholds that these scores, by pair of variants, fall short of."""
+        return [
+            f"{variants}: {failure}" if len(scores) > 1 else failure
+            for variants, found in scores.items()
+            for failure in check_match(found, self.thresholds).failures
+        ]
 
     def _shortfall(self, record: AttemptRecord) -> tuple[int, float]:
         if record.outcome == MATCHED:
@@ -98,11 +97,3 @@ def histories_of(spec: Spec, records: Mapping[str, list[AttemptRecord]]) -> Iter
     if spec.pairs and not spec.pairs.generator.draws_scenes:
         for concept in spec.pairs.concepts:
             yield History(spec, concept, records.get(concept.id, []))
-
-
-def match_failures(scores: Scores, thresholds: MatchThresholds) -> list[str]:
-    return [
-        f"{variants}: {failure}" if len(scores) > 1 else failure
-        for variants, found in scores.items()
-        for failure in check_match(found, thresholds).failures
-    ]

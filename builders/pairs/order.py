@@ -1,7 +1,7 @@
 """The order in which concepts are drawn, and which variant of each is drawn first."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 from venire._util.hashing import seed_from
@@ -24,7 +24,7 @@ def recorded_firsts(pairs: Pairs, workspace: Workspace) -> dict[str, str]:
 
 def assign_firsts(
     pairs: Pairs, concepts: Sequence[Concept], workspace: Workspace
-) -> Mapping[str, str]:
+) -> dict[str, str]:
     """Record each concept's first variant, counterbalanced in each category and overall."""
     firsts = recorded_firsts(pairs, workspace)
     overall = Counter(firsts.values())

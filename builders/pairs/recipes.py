@@ -1,14 +1,11 @@
 """The hash of what decides a concept's images, and the prompts that ask for them."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from venire._util.hashing import fingerprint
-from venire.builders.pairs.review import decisions_on
 from venire.providers.registry import image_provider
 from venire.specs.base import Mistake
-from venire.specs.generator import Composition, Generator
+from venire.specs.generator import Composition, Review
 from venire.specs.pairs import Concept, Pairs
 from venire.specs.spec import Spec
 
@@ -28,16 +25,29 @@ def wording_of(pairs: Pairs, concept: Concept) -> str:
     """The recipe without the review. It leaves out venire's own sentences, so that an upgrade
     that rewords them redraws nothing."""
     generator = pairs.generator
+    try:
+        settings = image_provider(generator, Path()).settings()
+    except Mistake:  # planning and building go on to report it, with its file and line
+        settings = generator.options
     drawn = {*pairs.variants, *([NEUTRAL] if generator.match in ("neutral", "switch") else [])}
     return fingerprint(
         "generated",
         generator.model,
-        _settings(generator),
+        settings,
         generator.match,
         generator.shared_steps if generator.match == "switch" else None,
         {variant: subject for variant, subject in concept.subject.items() if variant in drawn},
         composition_of(pairs, concept).model_dump(exclude_defaults=True),
     )
+
+
+def decisions_on(pairs: Pairs, concept: str) -> dict[str, Review]:
+    """The review's last decision on each set of images shown, in the order of their rows."""
+    decisions: dict[str, Review] = {}
+    for row in pairs.review_by_concept.get(concept, ()):
+        decisions.pop(row.shown.lower(), None)
+        decisions[row.shown.lower()] = row
+    return decisions
 
 
 def composition_of(pairs: Pairs, concept: Concept) -> Composition:
@@ -63,11 +73,3 @@ def edit_instruction(old: str, new: str) -> str:
         "same place and at the same size. Keep everything else as it is: the background, the "
         "framing, the camera angle, the lighting, the colour balance and the style."
     )
-
-
-def _settings(generator: Generator) -> Mapping[str, Any]:
-    try:
-        return image_provider(generator, Path()).settings()
-    except Mistake:
-        # Planning and building go on to report it, with its file and line.
-        return generator.options

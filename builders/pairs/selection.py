@@ -29,7 +29,7 @@ def select_pairs(
             unknown.append(concept.id)
         _refuse_pruned(file, history)
         choice = history.choice()
-        stays = choice and choice.record.shown == review_id(now.values())
+        stays = choice and choice.shown == review_id(now.values())
         if concept.id not in asked and (stays or not history.accepted()):
             continue
         named = not {concept.id, *history.item_ids}.isdisjoint(spec.replace)

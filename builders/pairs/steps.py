@@ -7,7 +7,7 @@ from typing import Any
 
 from venire._util.hashing import digest, seed_from
 from venire.builders.pairs.client import PairsClient
-from venire.builders.pairs.history import History, match_failures
+from venire.builders.pairs.history import History
 from venire.builders.pairs.recipes import (
     NEUTRAL,
     composition_of,
@@ -40,8 +40,7 @@ class AttemptStep:
 
 
 class Pair:
-    """The attempts at one concept. They follow from its history and the cached answers alone, so
-    that a run may end anywhere."""
+    """One concept's workflow. It depends only on history and cache, so any run can resume it."""
 
     def __init__(self, client: PairsClient, history: History, first: str) -> None:
         self.client, self.history, self.concept = client, history, history.concept
@@ -86,7 +85,7 @@ class Pair:
             for a, b in combinations(present, 2):
                 scores[f"{a} and {b}"] = found = match_scores(images[a], images[b])
                 cache_pair_scores((hashes[a], hashes[b]), found, self.client.workspace)
-            detail = "; ".join(match_failures(scores, self.history.thresholds))
+            detail = "; ".join(self.history.match_failures(scores))
             outcome = UNMATCHED if detail else MATCHED
         number = len(self.history.attempts) + 1
         return AttemptRecord(
@@ -117,17 +116,19 @@ class Pair:
         return ImageRequest(instruction, aspect, seed, image, description=subjects[variant])
 
     def _text_to_image_steps(self) -> Iterator[AttemptStep]:
-        """The last attempt's drawing if it deserves another try, and then each one allowed."""
+        """The last attempt's drawing if it has a try left, then new ones. Skips redone images."""
         attempts = self.history.attempts
         last = attempts[-1].draw if attempts else 0
         tries = sum(attempt.draw == last for attempt in attempts)
         again = attempts and attempts[-1].base and not attempts[-1].pruned
         again = again and tries < TRIES_PER_DRAWING
-        steps = (
-            self._with_drawings(AttemptStep(draw, tries if draw == last else 0))
-            for draw in count(last if again else last + 1)
-        )
-        return (step for step in steps if not self._banned(step))
+        for draw in count(last if again else last + 1):
+            step, seed = AttemptStep(draw, tries if draw == last else 0), self._seed(draw)
+            for variant in self.drawn:
+                self._add_call(step, variant, self.drawing_request(variant, seed), draw)
+            images = (digest(one.image) for one in step.drawings.values() if one.image)
+            if self.history.banned.isdisjoint(images):
+                yield step
 
     def _with_edits(self, drawn: AttemptStep, tries: int) -> AttemptStep:
         step = AttemptStep(drawn.draw, tries, dict(drawn.calls), dict(drawn.drawings))
@@ -136,17 +137,6 @@ class Pair:
                 request = self.edit_request(variant, image, self._seed(step.draw, tries, variant))
                 self._add_call(step, variant, request, step.draw, tries)
         return step
-
-    def _with_drawings(self, step: AttemptStep) -> AttemptStep:
-        for variant in self.drawn:
-            self._add_call(
-                step, variant, self.drawing_request(variant, self._seed(step.draw)), step.draw
-            )
-        return step
-
-    def _banned(self, step: AttemptStep) -> bool:
-        images = [drawing.image for drawing in step.drawings.values() if drawing.image]
-        return any(digest(image) in self.history.banned for image in images)
 
     def _add_call(
         self, step: AttemptStep, variant: str, request: ImageRequest, *attempt: int

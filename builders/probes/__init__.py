@@ -1,4 +1,4 @@
-"""From the spec's `probes` to their table."""
+"""Plans and builds the probes table, from scenes and from photographs."""
 
 from venire.builders.build_result import BuildResult, TablePlan, join_results
 from venire.builders.probes.drawn import draw_probes
@@ -12,27 +12,21 @@ from venire.workspace.store import Workspace
 
 
 def plan_probes(file: SpecFile, workspace: Workspace) -> TablePlan:
-    probes = file.spec.probes or Probes()
-    others = photos.plan(file, workspace) if probes.photos else TablePlan(0, 0, 0)
-    return _batch(file, probes, workspace).plan(others)
+    return _batch(file, workspace).plan(photos.plan(file, workspace))
 
 
 def build_probes(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
+    drawn = _batch(file, workspace).build(draw_probes, limit)
+    return join_results("probes", drawn, photos.build(file, workspace, limit, cluster))
+
+
+def _batch(file: SpecFile, workspace: Workspace) -> SceneBatch:
     probes = file.spec.probes or Probes()
-    drawn = _batch(file, probes, workspace).build(draw_probes, limit)
-    others = (
-        photos.build(file, workspace, limit, cluster) if probes.photos else BuildResult([], 0, 0)
-    )
-    return join_results("probes", drawn, others)
-
-
-def _batch(file: SpecFile, probes: Probes, workspace: Workspace) -> SceneBatch:
+    sizes = [size for size in SIZES if size in probes.sizes]
     jobs = [
-        SceneJob(
-            request, {f"{request.id}-{size}": size for size in SIZES if size in probes.sizes}, where
-        )
+        SceneJob(request, {f"{request.id}-{size}": size for size in sizes}, where)
         for request, where in puzzle_requests(file, "probes", probes.scenes)
     ]
     return SceneBatch("probes", file, workspace, jobs)

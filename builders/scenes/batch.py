@@ -21,7 +21,7 @@ from venire.workspace.records.building import SCENE_ROWS
 from venire.workspace.store import Workspace
 
 SAVE_EVERY = 30  # rows: the most that a killed build has to draw again
-WORTH_PROCESSES = 200  # scenes: fewer are drawn before processes would have paid for their start
+WORTH_PROCESSES = 200  # scenes: for fewer, starting worker processes takes longer than it saves
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,7 @@ class SceneJob:
         return fingerprint(RENDERER_VERSION, PUZZLES_VERSION, scene, self.sizes[row_id])
 
 
-MakeRows = Callable[
-    [Puzzle, SceneJob, Workspace], dict[str, Row]
-]  # the columns of a job's rows, by id
+MakeRows = Callable[[Puzzle, SceneJob, Workspace], dict[str, Row]]  # returns rows by id
 
 
 @dataclass(frozen=True)

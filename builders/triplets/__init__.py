@@ -1,4 +1,4 @@
-"""From the spec's `triplets` to their table."""
+"""Plans and builds the triplets table, from scenes and from a dataset."""
 
 from venire.builders.build_result import BuildResult, TablePlan, join_results
 from venire.builders.scenes.batch import SceneBatch, SceneJob, puzzle_requests
@@ -12,25 +12,18 @@ from venire.workspace.store import Workspace
 
 
 def plan_triplets(file: SpecFile, workspace: Workspace) -> TablePlan:
-    triplets = file.spec.triplets or Triplets()
-    others = written.plan(file, workspace) if triplets.written else TablePlan(0, 0, 0)
-    return _batch(file, triplets, workspace).plan(others)
+    return _batch(file, workspace).plan(written.plan(file, workspace))
 
 
 def build_triplets(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
+    drawn = _batch(file, workspace).build(draw_triplet, limit)
+    return join_results("triplets", drawn, written.build(file, workspace, limit, cluster))
+
+
+def _batch(file: SpecFile, workspace: Workspace) -> SceneBatch:
     triplets = file.spec.triplets or Triplets()
-    drawn = _batch(file, triplets, workspace).build(draw_triplet, limit)
-    others = (
-        written.build(file, workspace, limit, cluster)
-        if triplets.written
-        else BuildResult([], 0, 0)
-    )
-    return join_results("triplets", drawn, others)
-
-
-def _batch(file: SpecFile, triplets: Triplets, workspace: Workspace) -> SceneBatch:
     sizes = [size for size in SIZES if size in triplets.sizes]
     jobs = [
         SceneJob(request, {f"{request.id}-triplet": sizes[request.index % len(sizes)]}, where)

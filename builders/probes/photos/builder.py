@@ -1,7 +1,7 @@
 """Plans and builds the probes on photographs."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -17,18 +17,24 @@ from venire.builders.probes.photos.raters import check_raters, items_of
 from venire.builders.probes.photos.requests import (
     ProbeRequest,
     ProbeResult,
+    cached_probes,
     requested_probes,
     save_probes,
-    stored_probes,
 )
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
+from venire.specs.photo_probes import PhotoProbes
 from venire.tables import Outcome
 from venire.validation.gates.probes.verified import REFUTED, SEE_RATINGS, UNVERIFIED
+from venire.workspace.records.building import PHOTO_PROBES
 from venire.workspace.store import Workspace
 
 T = TypeVar("T")
 
+_HELD = (
+    "Changed in the spec, but kept because they are rated: {}. "
+    "Raise their `redo` to make them anew, which makes their ratings stale."
+)
 _ADVICE = {
     UNVERIFIED: "Unverified until a `verifier` or `raters` check them: {}.",
     REFUTED: "No attempt passed the verifier, so the last is kept for you to look at: {}.",
@@ -38,40 +44,37 @@ _ADVICE = {
 class _ProbeDiff:
     """The spec's probes, sorted into the cached and those to make, whose regions are checked."""
 
-    def __init__(self, file: SpecFile, workspace: Workspace, cluster: Cluster | None) -> None:
-        assert file.spec.probes
-        assert file.spec.probes.photos
-        photos = file.spec.probes.photos
+    def __init__(
+        self, file: SpecFile, photos: PhotoProbes, workspace: Workspace, cluster: Cluster | None
+    ) -> None:
         if photos.raters:
             check_raters(file, photos)
         self.model_edits = ModelEdits(file, photos, workspace, cluster) if photos.editor else None
         models = self.model_edits and self.model_edits.identity()
         self.requests = requested_probes(file, photos, models)
-        self.stored = stored_probes(file, self.requests, workspace)
+        self.cached = cached_probes(file, self.requests, workspace)
         excluded = file.spec.exclude.items
-        missing = [probe for probe in self.requests if probe.edit.id not in self.stored.cached]
-        asked = [probe for probe in missing if probe.edit.id not in excluded]
+        skipped = {*self.cached, *excluded}
+        asked = [probe for probe in self.requests if probe.edit.id not in skipped]
         self.groups = {probe.edit.id: probe.edit.id for probe in self.requests}
-        self.groups |= {name: self.stored.before[name]["group_id"] for name in self.stored.cached}
+        self.groups |= {name: record.row["group_id"] for name, record in self.cached.items()}
         self.groups |= _map_probes(lambda probe: probe.region().group, asked, "Reading photographs")
         to_do = [probe for probe in asked if self.groups[probe.edit.id] not in excluded]
         self.exact = [probe for probe in to_do if probe.edit.edit != "instruction"]
         self.instructed = [probe for probe in to_do if probe.edit.edit == "instruction"]
 
     def notes(self) -> list[str]:
-        if not self.stored.held:
-            return []
-        return [
-            "Changed in the spec, but kept because they are rated: "
-            f"{abbreviate_list(self.stored.held)}. Raise their `redo` to make them anew, which "
-            "makes their ratings stale."
-        ]
+        recipes = {probe.edit.id: probe.recipe for probe in self.requests}
+        held = [name for name, record in self.cached.items() if record.recipe != recipes[name]]
+        return [_HELD.format(abbreviate_list(held))] if held else []
 
 
 def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
-    diff, cost = _ProbeDiff(file, workspace, None), None
+    if not (file.spec.probes and (photos := file.spec.probes.photos)):
+        return TablePlan()
+    diff, cost = _ProbeDiff(file, photos, workspace, None), None
     _map_probes(partial(exact_probe, store=digest), diff.exact, "Trying edits")
-    to_make, cached = len(diff.exact), len(diff.stored.cached)
+    to_make, cached = len(diff.exact), len(diff.cached)
     if model_edits := diff.model_edits:
         model_edits.start(diff.instructed, digest)
         cost = model_edits.cost()
@@ -83,7 +86,10 @@ def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
 def build(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
-    diff = _ProbeDiff(file, workspace, cluster)
+    if not (file.spec.probes and (photos := file.spec.probes.photos)):
+        return BuildResult()
+    diff = _ProbeDiff(file, photos, workspace, cluster)
+    before = {name: record.row for name, record in workspace.records(PHOTO_PROBES).items()}
     model_edits, groups = diff.model_edits, diff.groups
     if model_edits:
         model_edits.start(diff.instructed, workspace.put)
@@ -96,49 +102,42 @@ def build(
     rows = _map_probes(partial(exact_probe, store=workspace.put), exact, "Editing photographs")
     new = {name: ProbeResult(row, []) for name, row in rows.items()}
     save_probes(diff.requests, new, workspace)
-    if not model_edits:
-        return _build_result(file, diff, new)
-    stopped = model_edits.run([probe for probe in waiting if groups[probe.edit.id] in chosen])
-    edited = model_edits.results()
-    save_probes(diff.requests, edited, workspace)
-    result = _build_result(file, diff, new | edited)
-    calls = sum(client.calls for client in model_edits.clients)
-    spent_usd = sum(client.spent_usd for client in model_edits.clients)
-    notes = (*result.notes, *(model_edits.editor.notes() if calls else ()))
-    return replace(result, calls=calls, spent_usd=spent_usd, stopped=stopped, notes=notes)
+    paid = BuildResult()
+    if model_edits:
+        paid = model_edits.run([probe for probe in waiting if groups[probe.edit.id] in chosen])
+        save_probes(diff.requests, model_edits.results(), workspace)
+        new |= model_edits.results()
+
+    built, to_rate, outcomes = [], [], []
+    for edit in photos.edits:
+        result = new.get(edit.id) or diff.cached.get(edit.id)
+        outcomes += result.outcomes if result else [Outcome("build", edit.id, "not_built")]
+        if result and result.row:
+            built.append(result.row)
+            if result.row.get("verified") == SEE_RATINGS:
+                to_rate += items_of(edit, result.row, file.spec.languages)
+    made = sum(bool(one.row) and one.row != before.get(name) for name, one in new.items())
+    return replace(
+        paid,
+        rows=built,
+        made=made,
+        cached=len(built) - made,
+        outcomes=tuple(outcomes),
+        groups=groups,
+        to_rate=to_rate,
+        notes=(*diff.notes(), *_advice(built), *paid.notes),
+    )
 
 
-def _build_result(file: SpecFile, diff: _ProbeDiff, new: Mapping[str, ProbeResult]) -> BuildResult:
-    done = diff.stored.cached | dict(new)
-    rows: list[Row] = []
-    to_rate: list[Row] = []
-    outcomes: list[Outcome] = []
-    for edit in (probe.edit for probe in diff.requests):
-        made = done.get(edit.id, ProbeResult(None, [Outcome("build", edit.id, "not_built")]))
-        outcomes += made.outcomes
-        if made.row:
-            rows.append(made.row)
-            if made.row.get("verified") == SEE_RATINGS:
-                to_rate += items_of(edit, made.row, file.spec.languages)
-    count = sum(bool(m.row) and m.row != diff.stored.before.get(n) for n, m in new.items())
-    notes = diff.notes()
+def _advice(rows: list[Row]) -> Iterator[str]:
     for status, advice in _ADVICE.items():
         if names := [row["probe_id"] for row in rows if row.get("verified") == status]:
-            notes.append(advice.format(abbreviate_list(names)))
+            yield advice.format(abbreviate_list(names))
     if cut := [row["probe_id"] for row in rows if CUT_BY_BOX in json.loads(row["provenance"])]:
-        notes.append(
+        yield (
             f"The box cuts through the colour in {abbreviate_list(cut)}. If part of the subject "
             "has kept its colour, widen the box or give a mask."
         )
-    return BuildResult(
-        rows=rows,
-        made=count,
-        cached=len(rows) - count,
-        outcomes=tuple(outcomes),
-        groups=diff.groups,
-        to_rate=to_rate,
-        notes=tuple(notes),
-    )
 
 
 def _map_probes(

@@ -14,7 +14,7 @@ from venire.builders.probes.photos.requests import IMAGES, ProbeRequest
 
 CUT_BY_BOX = "cut_by_box"  # in a row's provenance
 
-_CLEAR_CHANGE, _MOST_OF_AN_EDGE = 40, 0.2
+_CLEAR_CHANGE, _MAX_EDGE_SHARE = 40, 0.2
 
 
 def exact_probe(probe: ProbeRequest, store: Callable[[bytes], str]) -> Row:
@@ -42,7 +42,7 @@ def _cuts_through(region: Region, flip: Image.Image) -> bool:
     edges = changed[:, 0], changed[0], changed[:, -1], changed[-1]
     frame = (0, 0, *region.photo.size)
     return any(
-        edge.mean() > _MOST_OF_AN_EDGE
+        edge.mean() > _MAX_EDGE_SHARE
         for edge, own, outer in zip(edges, region.box, frame, strict=True)
         if own != outer
     )

@@ -18,10 +18,10 @@ from venire.inference.cached_client import PendingCall, Steps
 from venire.inference.chat_client import ChatClient
 from venire.inference.image_client import ImageClient
 from venire.inference.workflow import Workflow
-from venire.providers.chat import ChatRequest, ImageRef, Reply, user
+from venire.providers.chat import ChatRequest, ImageRef, user
 from venire.providers.images import ImageRequest
 from venire.specs.model_names import without_folder
-from venire.specs.photo_probes import VALUE, PhotoEdit
+from venire.specs.photo_probes import VALUE
 from venire.tables import Outcome
 from venire.validation.gates.probes.answers import normalised
 from venire.validation.gates.probes.verified import BY_MODEL, REFUTED, in_asked_order
@@ -66,7 +66,7 @@ class InstructedProbe:
         self.verifier, self.unchecked = verifier, unchecked
         self.attempts = editor.generator.attempts
         region = probe.region()
-        self.window, self.group = window_of(region, editor.info.aspects), region.group
+        self.window = window_of(region, editor.info.aspects)
         self.original = store(as_png(region.photo))
         # By pixels, so that another PNG encoder buys no edit again.
         self._shown = (region.group, region.photo.size, digest(region.mask.tobytes()))
@@ -77,18 +77,16 @@ class InstructedProbe:
     def _steps(self) -> Steps[ProbeResult]:
         edit = self.edit
         # First, so that nothing is drawn that could never be verified.
-        if self.verifier:
-            reply = yield from self.verifier.reply(self.check(self.original))
-            if (read := _verified_value(reply, edit)) != edit.value:
-                detail = f"In the original, the verifier finds {_quoted(read)}."
-                return ProbeResult(None, [Outcome("build", edit.id, "original_misread", detail)])
+        if other := (yield from self._misreading(self.original, edit.value)):
+            detail = f"In the original, the verifier finds {other}."
+            return ProbeResult(None, [Outcome("build", edit.id, "original_misread", detail)])
         flip = yield from self._image("edit", edit.injected, 1)
         # A refuted probe is still shown whole, but its control gets no second attempt.
-        most = self.attempts if flip and flip.passed else 1
-        null = (yield from self._image("control", edit.value, 0, most)) if flip else None
+        limit = self.attempts if flip and flip.passed else 1
+        null = (yield from self._image("control", edit.value, 0, limit)) if flip else None
         if not (flip and null):
             last = self._outcomes[-1]
-            detail = f"No image in {pluralize(most if flip else self.attempts, 'attempt')}."
+            detail = f"No image in {pluralize(limit if flip else self.attempts, 'attempt')}."
             failed = Outcome("build", edit.id, last.outcome, f"{detail} {last.detail}")
             return ProbeResult(None, [*self._outcomes, failed])
         return ProbeResult(self._row(flip, null), self._outcomes)
@@ -96,13 +94,13 @@ class InstructedProbe:
     def request(self, value: str, attempt: int = 0) -> ImageRequest:
         """The editor's request, without its images. The control's differs only in the value."""
         edit = self.edit
-        wanted = (edit.description or VALUE).replace(VALUE, value)
-        order = (
+        shows = (edit.description or VALUE).replace(VALUE, value)
+        prompt = (
             f"Redraw only {edit.subject} in this photograph, so that the answer to the question "
-            f'"{edit.asked}" is plainly "{value}". It should show: {wanted.rstrip(".")}. {_REST}'
+            f'"{edit.asked}" is plainly "{value}". It should show: {shows.rstrip(".")}. {_REST}'
         )
         seed = seed_from(edit.id, edit.redo, attempt) % 2**31
-        return ImageRequest(order, self.window.aspect, seed, b"", description=wanted)
+        return ImageRequest(prompt, self.window.aspect, seed, b"", description=shows)
 
     def check(self, image: str) -> ChatRequest:
         """The verifier's request about one image."""
@@ -131,17 +129,26 @@ class InstructedProbe:
                 self._failed(role, "reframed", "The image came back in another shape.")
                 continue
             image = self.store(as_png(self._composed(call.key, control=role == "control")))
-            read: str | None = value
-            if self.verifier:
-                read = _verified_value(
-                    (yield from self.verifier.reply(self.check(image))), self.edit
-                )
+            other = yield from self._misreading(image, value)
             about = {"instruction": request.prompt, "attempt": attempt + 1, **result.provenance}
-            best = _EditAttempt(call.key, image, read == value, about)
+            best = _EditAttempt(call.key, image, not other, about)
             if best.passed:
                 break
-            self._failed(role, "refuted", f"The verifier finds {_quoted(read)}.")
+            self._failed(role, "refuted", f"The verifier finds {other}.")
         return best
+
+    def _misreading(self, image: str, expected: str) -> Steps[str | None]:
+        """What a verifier finds in the image, in words, if that is not the expected value."""
+        if not self.verifier:
+            return None
+        reply = yield from self.verifier.reply(self.check(image))
+        text = re.sub(r"(?is)<think>.*?</think>", "", reply.text)
+        # Only a bare value counts, since a sentence might deny it.
+        answer = normalised(normalised(text).strip("\"'`"))
+        for value in (self.edit.value, self.edit.injected):
+            if normalised(value) == answer:
+                return None if value == expected else f"'{value}'"
+        return "neither value"
 
     def _call(self, request: ImageRequest, name: str) -> PendingCall[ImageRequest]:
         def with_images() -> ImageRequest:
@@ -178,14 +185,3 @@ class InstructedProbe:
         row = probe_row(self.edit, region, (region.photo, edited, control), provenance)
         hashes = dict(zip(IMAGES, (self.original, flip.image, null.image), strict=True))
         return row | hashes | {"verified": status}
-
-
-def _verified_value(reply: Reply, edit: PhotoEdit) -> str | None:
-    """The value that the reply consists of. A sentence does not count: it might deny it."""
-    text = re.sub(r"(?is)<think>.*?</think>", "", reply.text)
-    said = normalised(normalised(text).strip("\"'`"))
-    return next((one for one in (edit.value, edit.injected) if normalised(one) == said), None)
-
-
-def _quoted(read: str | None) -> str:
-    return f"'{read}'" if read else "neither value"

@@ -13,12 +13,12 @@ from venire.builders.scenes import fonts
 Floats = NDArray[np.float64]
 Pixels = NDArray[np.bool_]
 
-SMALLEST_LETTERS = 7  # pixels of height
+MIN_LETTER_HEIGHT = 7  # pixels of height
 
 _FACE: fonts.Face = "Sans-Bold"
 _DRAWN_AT = 160  # and then scaled to fit
-_LEAST_CONTRAST = 40  # between ink and background, in RGB
-_LEAST_BACKGROUND = 0.04  # of the region
+_MIN_CONTRAST = 40  # between ink and background, in RGB
+_MIN_BACKGROUND = 0.04  # of the region
 _NARROWEST = 0.6  # of the font's own width
 
 
@@ -46,7 +46,7 @@ def _marks(pixels: Floats, inside: Pixels) -> Pixels:
     rim = inside & ~ndimage.binary_erosion(inside)
     distance = np.linalg.norm(pixels - np.median(pixels[rim], axis=0), axis=2)
     far = np.percentile(distance[inside], 98)
-    if far < _LEAST_CONTRAST:
+    if far < _MIN_CONTRAST:
         fix = "Check the region. A box refers to the photograph as it is displayed."
         raise InputError("No text stands out in the region.", fix=fix)
     return np.asarray(inside & (distance > far / 2))
@@ -72,7 +72,7 @@ def _erased(pixels: Floats, ink: Pixels, marks: Pixels) -> Floats:
     gap = ndimage.distance_transform_edt(~ink) <= halo
     gap |= ndimage.distance_transform_edt(~among) <= 2
     clear = ~(gap | ndimage.binary_dilation(marks, iterations=2))
-    if clear.mean() < _LEAST_BACKGROUND:
+    if clear.mean() < _MIN_BACKGROUND:
         fix = "Leave a margin of background around the letters, or use an `instruction`."
         raise InputError("The region holds too little background to erase its text.", fix=fix)
     nearest = ndimage.distance_transform_edt(~clear, return_distances=False, return_indices=True)
@@ -105,7 +105,7 @@ def _typeset(
     across = (place[2] - place[0]) / max(one[2] - one[0] for one in bounds)
     down = min((place[3] - place[1]) / (bottom - top), across / _NARROWEST)
     across, height = min(across, down), round(down * (bottom - top))
-    if height < SMALLEST_LETTERS:
+    if height < MIN_LETTER_HEIGHT:
         fix = "Choose larger text or a shorter value, or raise `max_side`."
         raise InputError(f"The letters would be {height} pixels high, and unreadable.", fix=fix)
     masks = []

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
-from venire._util.errors import InputError, StoppedError
+from venire._util.errors import InputError
+from venire.builders.build_result import BuildResult
 from venire.builders.probes.photos.instructed import InstructedProbe
 from venire.builders.probes.photos.requests import AT, ProbeRequest, ProbeResult
 from venire.inference.chat_client import ChatClient
@@ -38,8 +39,6 @@ class ModelEdits:
         self.editor = _Editor(file, photos.editor, workspace, (*AT, "editor"), cluster)
         model = photos.verifier
         self.verifier = ChatClient(model, workspace, file.folder, cluster) if model else None
-        # Checks go first: they are cheap, and finish what is paid for.
-        self.clients = [client for client in (self.verifier, self.editor) if client]
         self.probes: dict[str, InstructedProbe] = {}  # by id
         self._unchecked = SEE_RATINGS if photos.raters else UNVERIFIED
 
@@ -84,9 +83,14 @@ class ModelEdits:
         notes += over_budget_note(cost, "every probe", "`build` stops there.")
         return replace(cost, notes=tuple(notes))
 
-    def run(self, probes: Sequence[InstructedProbe]) -> StoppedError | None:
+    def run(self, probes: Sequence[InstructedProbe]) -> BuildResult:
+        """Send the calls of these probes. Returns a result without rows, for the spending."""
         if probes and self.editor.budget_usd is None:  # before the verifier is paid
             self.editor.require_budget([probes[0].request(probes[0].edit.value)])
+        # Checks go first: they are cheap, and finish what is paid for.
+        clients = [client for client in (self.verifier, self.editor) if client]
         with self.editor, self.verifier or nullcontext():
             workflows = [probe.workflow for probe in probes]
-            return run_workflows(workflows, self.clients, "Editing photographs")
+            stopped = run_workflows(workflows, clients, "Editing photographs")
+        result = BuildResult(stopped=stopped).with_spending(*clients)
+        return replace(result, notes=tuple(self.editor.notes())) if result.calls else result

@@ -33,12 +33,11 @@ def check_raters(file: SpecFile, photos: PhotoProbes) -> None:
             where,
             "Move the photo probes to a spec of their own, or use a `verifier`.",
         )
-    if (
-        sum(pool.ratings_per_item or FEWEST_RATINGS for pool in spec.pools.values())
-        < FEWEST_RATINGS
-    ):
+    ratings = sum(pool.ratings_per_item or FEWEST_RATINGS for pool in spec.pools.values())
+    if ratings < FEWEST_RATINGS:
         fix = "Raise the pool's `raters` or `per_item`."
         raise InputError(f"An image needs {FEWEST_RATINGS} ratings to be checked.", where, fix)
+    non_english = [name for name in spec.languages if name.casefold().partition("-")[0] != "en"]
     problems = [
         InputError(
             f"'{edit.id}' has no words in '{language}', which a pool reads.",
@@ -46,9 +45,8 @@ def check_raters(file: SpecFile, photos: PhotoProbes) -> None:
             f"Add `translations: {{{language}: {{question: ..., value: ..., injected: ...}}}}`.",
         )
         for index, edit in enumerate(photos.edits)
-        for language in spec.languages
-        if edit.edit == "instruction"
-        and not (_is_english(language) or language in edit.translations)
+        for language in non_english
+        if edit.edit == "instruction" and language not in edit.translations
     ]
     if problems:
         raise combine_errors(problems, "Some probes cannot be shown to every pool")
@@ -76,7 +74,3 @@ def items_of(edit: PhotoEdit, row: Row, languages: list[str]) -> list[Row]:
         for column in IMAGES
     ]
     return sorted(items, key=lambda item: item["item_id"])
-
-
-def _is_english(language: str) -> bool:
-    return language.casefold().partition("-")[0] == "en"

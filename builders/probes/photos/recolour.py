@@ -11,7 +11,7 @@ from venire._util.errors import InputError, did_you_mean
 
 Floats = NDArray[np.float32]
 
-_LEAST_SHARE = 0.02  # of a box, that must have the true colour
+_MIN_SHARE = 0.02  # of a box, that must have the true colour
 _CORE_HUE, _SAME_HUE, _OTHER_HUE = 12, 22, 36  # degrees from the object's own hue
 _HUE_SPREAD = 0.4  # of the object's variation in hue that is kept; all would cross into other names
 _MARGIN = 10  # degrees: people disagree on where a colour ends
@@ -42,7 +42,7 @@ COLOURS = {
 }
 
 
-def colour_named(name: str) -> Colour:
+def _colour_named(name: str) -> Colour:
     if colour := COLOURS.get(name.casefold().replace("gray", "grey")):
         return colour
     raise InputError(f"A recolouring knows no colour '{name}'.", fix=did_you_mean(name, COLOURS))
@@ -57,8 +57,8 @@ def recolour(
 
     rgb = np.asarray(patch, np.float32) / 255
     hsv = rgb_to_hsv(rgb).astype(np.float32)
-    true, wanted = colour_named(value), colour_named(injected)
-    if true == wanted:
+    true, target = _colour_named(value), _colour_named(injected)
+    if true == target:
         raise InputError("The injected colour is the true one.", fix="Choose another.")
     if mask is None:
         weight = _colour_mask(hsv, true, value)
@@ -73,7 +73,7 @@ def recolour(
         mixed = rgb + weight[..., None] * (hsv_to_rgb(colours) - rgb)
         return Image.fromarray((mixed * 255).round().clip(0, 255).astype(np.uint8))
 
-    return painted(_shifted(hsv, surface, true, wanted)), painted(hsv)
+    return painted(_shifted(hsv, surface, true, target)), painted(hsv)
 
 
 def _colour_mask(hsv: Floats, true: Colour, name: str) -> Floats:
@@ -95,27 +95,27 @@ def _median_hue(hsv: Floats, true: Colour, name: str) -> float:
     middle = (low + high) / 2
     turn = _hue_difference(hsv[..., 0] * 360, middle)
     named = (abs(turn) <= (high - low) / 2 + _MARGIN) & (hsv[..., 1] > 0.15) & (hsv[..., 2] > 0.15)
-    if named.mean() < _LEAST_SHARE:
+    if named.mean() < _MIN_SHARE:
         fix = "Check the region and `value`. A box refers to the photograph as it is displayed."
         raise InputError(f"Next to nothing in the region is {name}.", fix=fix)
     return middle + float(np.median(turn[named]))
 
 
-def _shifted(hsv: Floats, surface: NDArray[np.bool_], true: Colour, wanted: Colour) -> Floats:
+def _shifted(hsv: Floats, surface: NDArray[np.bool_], true: Colour, target: Colour) -> Floats:
     hue, saturation, brightness = hsv[..., 0] * 360, hsv[..., 1], hsv[..., 2]
-    if wanted.hue is None:
+    if target.hue is None:
         # A highlight is pale and no brighter, so it would vanish with the saturation.
         light = (brightness * (1 - saturation / 2)).astype(np.float32)
-        grey = _centred(light, surface, wanted.brightness)
+        grey = _centred(light, surface, target.brightness)
         return np.stack([hsv[..., 0], np.zeros_like(grey), grey], axis=-1)
     if true.hue is None:
-        hue, saturation = np.zeros_like(hue), np.full_like(hue, np.mean(wanted.saturation))
+        hue, saturation = np.zeros_like(hue), np.full_like(hue, np.mean(target.saturation))
     else:
         turn = _hue_difference(hue, true.hue)
         hue = _HUE_SPREAD * (turn - np.median(turn[surface])).clip(-_SAME_HUE, _SAME_HUE)
-        saturation = _centred(saturation, surface, wanted.saturation)
-    brightness = _centred(brightness, surface, wanted.brightness)
-    return np.stack([(hue + wanted.hue) % 360 / 360, saturation, brightness], axis=-1)
+        saturation = _centred(saturation, surface, target.saturation)
+    brightness = _centred(brightness, surface, target.brightness)
+    return np.stack([(hue + target.hue) % 360 / 360, saturation, brightness], axis=-1)
 
 
 def _centred(levels: Floats, surface: NDArray[np.bool_], allowed: tuple[float, float]) -> Floats:

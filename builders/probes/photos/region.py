@@ -13,14 +13,14 @@ from venire._util.files import read_file
 from venire._util.images import decode
 from venire.builders.build_result import Row
 from venire.builders.probes.controls import tint
-from venire.builders.source_images import image_group_id
+from venire.builders.splits import image_group_id
 from venire.builders.traces import Reasoning, write_traces
 from venire.specs.photo_probes import VALUE, PhotoEdit
 from venire.validation.images.edits import measure_edit
 
-SMALLEST_SIDE = 4  # pixels
+MIN_SIDE = 4  # pixels
 
-Box = tuple[int, int, int, int]
+PixelBox = tuple[int, int, int, int]
 
 _BLACK_AT_MOST = 16  # in a mask, so that a JPEG's ringing is not part of the region
 _READINGS = {
@@ -34,7 +34,7 @@ _READINGS = {
 class Region:
     photo: Image.Image  # upright, RGB, and no larger than `max_side`
     mask: Image.Image  # of the photograph's size: 0 where nothing may change
-    box: Box  # around the mask
+    box: PixelBox  # around the mask
     group: str
 
     def patch(self) -> Image.Image:
@@ -54,10 +54,8 @@ class Region:
 
 def load_region(edit: PhotoEdit, folder: Path, max_side: int) -> Region:
     photo = decode(read_file(folder / edit.file))
-    group, shown = (
-        image_group_id(photo),
-        f"{photo.width} by {photo.height} pixels as it is displayed",
-    )
+    group = image_group_id(photo)
+    shown = f"{photo.width} by {photo.height} pixels as it is displayed"
     if edit.box:
         if edit.box[2] > photo.width or edit.box[3] > photo.height:
             fix = "Measure it in a viewer that shows the photograph upright."
@@ -76,9 +74,9 @@ def load_region(edit: PhotoEdit, folder: Path, max_side: int) -> Region:
     photo.thumbnail((max_side, max_side), Image.Resampling.LANCZOS)
     mask = mask.resize(photo.size, Image.Resampling.NEAREST)
     box = mask.getbbox()
-    if not box or min(box[2] - box[0], box[3] - box[1]) < SMALLEST_SIDE:
+    if not box or min(box[2] - box[0], box[3] - box[1]) < MIN_SIDE:
         fix = "Make it larger, or raise `max_side`. A mask is white on the region."
-        raise InputError(f"The region is empty, or under {SMALLEST_SIDE} pixels across.", fix=fix)
+        raise InputError(f"The region is empty, or under {MIN_SIDE} pixels across.", fix=fix)
     return Region(photo, mask, box, group)
 
 

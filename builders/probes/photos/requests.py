@@ -42,15 +42,6 @@ class ProbeResult:
     outcomes: list[Outcome]  # each attempt that failed, and why there is no row
 
 
-@dataclass(frozen=True)
-class StoredProbes:
-    """What earlier builds have made, by probe id."""
-
-    cached: dict[str, ProbeResult]  # those that are not made again
-    held: list[str]  # of those, the ones that the spec has changed, but that are rated
-    before: dict[str, Row]  # every row, whether or not it is up to date
-
-
 def requested_probes(file: SpecFile, photos: PhotoProbes, models: object) -> list[ProbeRequest]:
     """A request for each edit. `models` identifies the editor and the verifier, as JSON data."""
     if not photos.edits:
@@ -74,28 +65,26 @@ def requested_probes(file: SpecFile, photos: PhotoProbes, models: object) -> lis
     return requests
 
 
-def stored_probes(
+def cached_probes(
     file: SpecFile, requests: list[ProbeRequest], workspace: Workspace
-) -> StoredProbes:
+) -> dict[str, PhotoProbeRecord]:
+    """By id, the stored probes that are not made again: those that are up to date or rated."""
     records, rated = workspace.records(PHOTO_PROBES), rated_images(file.spec, workspace)
-    cached, held = {}, []
+    cached = {}
     for probe in requests:
         name = probe.edit.id
         record = records.get(name)
         if not record or not all(workspace.holds(record.row[column]) for column in IMAGES):
             continue
-        row = record.row
-        made = ProbeResult(row, record.outcomes)
         if record.recipe == probe.recipe:
             # A refuted probe goes through its stored answers again: there may be more attempts.
-            if row.get("verified") != REFUTED:
-                cached[name] = made
-        elif record.redo == probe.edit.redo and any(
-            (check_id(name, column), row[column]) in rated for column in IMAGES
-        ):
-            cached[name] = made
-            held.append(name)
-    return StoredProbes(cached, held, {name: record.row for name, record in records.items()})
+            keep = record.row.get("verified") != REFUTED
+        else:
+            items = {(check_id(name, column), record.row[column]) for column in IMAGES}
+            keep = record.redo == probe.edit.redo and not rated.isdisjoint(items)
+        if keep:
+            cached[name] = record
+    return cached
 
 
 def save_probes(

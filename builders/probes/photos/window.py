@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from venire.builders.probes.photos.region import Box, Region
+from venire.builders.probes.photos.region import PixelBox, Region
 
 _ASPECTS = ("1:1", "4:3", "3:4", "3:2", "2:3", "16:9", "9:16")
 _CONTEXT = 0.5  # of the region's size, on each side
-_LEAST_SHARE = 0.4  # of the photograph's shorter side
+_MIN_SHARE = 0.4  # of the photograph's shorter side
 _PIXELS = 1024**2
 _OFF_SHAPE = 0.15  # models round their sizes, so a reply's shape is never exact
 _FEATHER = 0.06  # of the region's shorter side
@@ -22,7 +22,7 @@ _FEATHER = 0.06  # of the region's shorter side
 class Window:
     """A crop of the region with its context, so that the model draws it at high resolution."""
 
-    box: Box
+    box: PixelBox
     aspect: str
 
     def crop(self, image: Image.Image) -> Image.Image:
@@ -37,6 +37,7 @@ class Window:
 
     def patch(self, region: Region, drawn: Image.Image) -> Image.Image:
         """What the model drew in the region's box, faded in from the region's edge."""
+        left, top, right, bottom = region.box
         old = np.asarray(region.photo.crop(self.box), np.float32)
         size = old.shape[1], old.shape[0]
         new = np.asarray(drawn.resize(size, Image.Resampling.LANCZOS), np.float32)
@@ -45,19 +46,17 @@ class Window:
         if not inside.all():
             # Models tint the whole image a little, which would show as a seam.
             new = new - np.median((new - old)[~inside], axis=0)
-            left, top, right, bottom = region.box
             feather = max(1.0, _FEATHER * min(right - left, bottom - top))
             depth = ndimage.distance_transform_edt(inside)
             weight = np.minimum(depth / min(feather, max(1.0, depth.max() / 2)), 1)
         mixed = (old + weight[..., None] * (new - old)).round().clip(0, 255).astype(np.uint8)
         x, y = self.box[:2]
-        left, top, right, bottom = region.box
         return Image.fromarray(mixed).crop((left - x, top - y, right - x, bottom - y))
 
 
 def window_of(region: Region, offered: Sequence[str] | None) -> Window:
     left, top, right, bottom = region.box
-    photo, least = region.photo, _LEAST_SHARE * min(region.photo.size)
+    photo, least = region.photo, _MIN_SHARE * min(region.photo.size)
     width = min(photo.width, max(least, (1 + 2 * _CONTEXT) * (right - left)))
     height = min(photo.height, max(least, (1 + 2 * _CONTEXT) * (bottom - top)))
     aspect = min(offered or _ASPECTS, key=lambda one: abs(log(_ratio(one) * height / width)))

@@ -1,14 +1,16 @@
 """Shapes on a sheet or a board. An edit changes their number, or the colour or place of one."""
 
+import math
+from collections.abc import Callable
 from random import Random
 
-from venire.builders.scenes.colours import mix
-from venire.builders.scenes.geometry import Box, Point
+from venire.builders.scenes.canvas import Canvas
+from venire.builders.scenes.colours import BLACK, mix
+from venire.builders.scenes.geometry import Box, Point, polar
 from venire.builders.scenes.puzzles import attributes
 from venire.builders.scenes.puzzles.attributes import COLOURS, on_scale
 from venire.builders.scenes.puzzles.problems import Fact, arithmetic, priced_by_colour
 from venire.builders.scenes.puzzles.puzzle import Puzzle, PuzzleRequest, Rendering
-from venire.builders.scenes.puzzles.shapes import SHAPES, draw_shape, plural
 from venire.builders.scenes.puzzles.style import Style
 
 _SHEETS = (
@@ -22,9 +24,37 @@ _BOARDS = ("Race game", "Score board", "Progress chart", "Counting track")
 _COLUMNS = 8
 
 
+def _regular(corners: int, reach: Callable[[int], float] = lambda _: 1) -> list[Point]:
+    return [polar((0, 0), reach(at), at / corners) for at in range(corners)]
+
+
+def _heart() -> list[Point]:
+    turns = [math.tau * at / 60 for at in range(60)]
+    depths = [-sum(k * math.cos(n * t) for n, k in enumerate((13, -5, -2, -1), 1)) for t in turns]
+    return [(math.sin(t) ** 3, (depth - 2.5) / 16) for t, depth in zip(turns, depths, strict=True)]
+
+
+def _cross() -> list[Point]:
+    arm = [(-0.34, -0.95), (0.34, -0.95), (0.34, -0.34)]
+    turns = ((1, 0), (0, 1), (-1, 0), (0, -1))
+    return [(x * cos - y * sin, x * sin + y * cos) for cos, sin in turns for x, y in arm]
+
+
+# Each can be named from its outline alone.
+_OUTLINES = {
+    "circle": _regular(48, lambda _: 0.9),
+    "square": [(-0.8, -0.8), (0.8, -0.8), (0.8, 0.8), (-0.8, 0.8)],
+    "triangle": [(0, -0.88), (0.98, 0.82), (-0.98, 0.82)],
+    "star": _regular(10, lambda at: 0.48 if at % 2 else 1),
+    "heart": _heart(),
+    "cross": _cross(),
+}
+_SHAPES = tuple(_OUTLINES)
+
+
 def count(request: PuzzleRequest, rng: Random) -> Puzzle:
     attribute, style = on_scale(request, [str(n) for n in range(2, 10)]), Style.random(rng)
-    shape, *others = rng.sample(SHAPES, 3)
+    shape, *others = rng.sample(_SHAPES, 3)
     title, (spots, radius) = rng.choice(_SHEETS), _scatter(rng, 5, 4)
     fills = rng.sample(list(COLOURS.values()), 3)
     numbers = [rng.randint(2, 5) for _ in others]
@@ -34,13 +64,13 @@ def count(request: PuzzleRequest, rng: Random) -> Puzzle:
     def draw(shown: str) -> Rendering:
         canvas, area = style.page(title)
         for (other, fill), spot in zip(rest, spots[9:], strict=False):
-            draw_shape(canvas, other, _within(area, spot), radius, fill)
+            _draw_shape(canvas, other, _within(area, spot), radius, fill)
         counted = [_within(area, spot) for spot in spots[: int(shown)]]
-        pieces = [draw_shape(canvas, shape, at, radius, fills[0]) for at in counted]
+        pieces = [_draw_shape(canvas, shape, at, radius, fills[0]) for at in counted]
         return Rendering(canvas, (), pieces)
 
     form = rng.choice(("I count {} {}.", "There are {} {}.", "The image shows {} {}."))
-    many, other = plural(shape), plural(others[0])
+    many, other = (name + ("es" if name.endswith("s") else "s") for name in (shape, others[0]))
     fact = Fact(f"How many {many} are there?", lambda value: form.format(value, many))
     if rng.random() < 0.5:
         question = f"How many {many} and {other} are there in all?"
@@ -54,7 +84,7 @@ def count(request: PuzzleRequest, rng: Random) -> Puzzle:
 
 def colour(request: PuzzleRequest, rng: Random) -> Puzzle:
     attribute, style = attributes.colour(request), Style.random(rng)
-    shape, *others = rng.sample(SHAPES, rng.randint(4, 5))
+    shape, *others = rng.sample(_SHAPES, rng.randint(4, 5))
     title, (spots, radius) = rng.choice(_SHEETS), _scatter(rng, rng.randint(3, 4), 3)
     rest = list(zip(others, attributes.other_colours(attribute, rng), strict=False))
     rest += rng.choices(rest, k=rng.randint(1, 4))
@@ -62,8 +92,8 @@ def colour(request: PuzzleRequest, rng: Random) -> Puzzle:
     def draw(shown: str) -> Rendering:
         canvas, area = style.page(title)
         for (other, name), spot in zip(rest, spots[1:], strict=False):
-            draw_shape(canvas, other, _within(area, spot), radius, COLOURS[name])
-        mark = draw_shape(canvas, shape, _within(area, spots[0]), radius, COLOURS[shown])
+            _draw_shape(canvas, other, _within(area, spot), radius, COLOURS[name])
+        mark = _draw_shape(canvas, shape, _within(area, spots[0]), radius, COLOURS[shown])
         return Rendering(canvas, [mark])
 
     return Puzzle(attribute, priced_by_colour(rng, shape), draw)
@@ -72,7 +102,7 @@ def colour(request: PuzzleRequest, rng: Random) -> Puzzle:
 def position(request: PuzzleRequest, rng: Random) -> Puzzle:
     attribute = on_scale(request, [str(n + 1) for n in range(_COLUMNS)])
     style, title, chequered = Style.random(rng), rng.choice(_BOARDS), rng.random() < 0.5
-    shapes = rng.sample(SHAPES, rng.randint(4, 6))
+    shapes = rng.sample(_SHAPES, rng.randint(4, 6))
     fills = rng.sample(list(COLOURS.values()), len(shapes))
     places, target = [rng.randrange(_COLUMNS) for _ in shapes], rng.randrange(len(shapes))
     palette = style.palette
@@ -89,7 +119,7 @@ def position(request: PuzzleRequest, rng: Random) -> Puzzle:
                 ground = mix(palette.accent, palette.paper, 0.8 if dark else 0.93)
                 canvas.rectangle(cell.inset(1, 1), ground, style.radius / 3)
             centre = cells[int(shown) - 1 if row == target else places[row]].centre
-            marks.append(draw_shape(canvas, shapes[row], centre, 21, fills[row]))
+            marks.append(_draw_shape(canvas, shapes[row], centre, 21, fills[row]))
         return Rendering(canvas, [marks[target]])
 
     shape, number = shapes[target], str(rng.randint(2, 9))
@@ -123,3 +153,11 @@ def _scatter(rng: Random, across: int, down: int) -> tuple[list[Point], float]:
 
 def _within(area: Box, spot: Point) -> Point:
     return area.left + area.width * spot[0], area.top + area.height * spot[1]
+
+
+def _draw_shape(canvas: Canvas, shape: str, centre: Point, radius: float, colour: str) -> Box:
+    """Draw a shape and return its box. A darker edge sets a pale colour off from the ground."""
+    points = [(centre[0] + x * radius, centre[1] + y * radius) for x, y in _OUTLINES[shape]]
+    canvas.polygon(points, colour)
+    canvas.outline(points, mix(colour, BLACK, 0.35), 1.5)
+    return Box.around(centre, 2 * radius + 2, 2 * radius + 2)

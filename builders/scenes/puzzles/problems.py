@@ -55,8 +55,8 @@ def priced_by_colour(rng: Random, thing: str) -> Problem:
         ]
         return Reasoning(steps, str(total))
 
-    wanted = f"{number} {goods}s in the colour of the {thing}"
-    question = f"In cents, a {goods} costs {listing}. {ask.format(wanted)}"
+    purchase = f"{number} {goods}s in the colour of the {thing}"
+    question = f"In cents, a {goods} costs {listing}. {ask.format(purchase)}"
     return Problem(question, f"What colour is the {thing}?", reason)
 
 
@@ -65,7 +65,8 @@ def town_code(rng: Random, fact: Fact, which: str) -> Problem:
 
     def reason(value: str, slip: int) -> Reasoning:
         start, end = value[:2].upper(), value[-2:].upper()
-        answer = start + end if not slip else end + start if slip < 0 else start + end[::-1]
+        slipped = end + start if slip < 0 else start + end[::-1]
+        answer = slipped if slip else start + end
         steps = [
             fact.state(value),
             f"That name starts with {start} and ends with {end}.",

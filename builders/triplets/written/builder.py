@@ -4,12 +4,11 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
 from venire._util.text import pluralize
-from venire.builders.build_result import BuildResult, TablePlan, first_groups
+from venire.builders.build_result import BuildResult, Row, TablePlan, first_groups
 from venire.builders.triplets.written.rows import read_dataset
 from venire.builders.triplets.written.steps import DroppedError, TripletWriter
 from venire.inference.chat_client import ChatClient
@@ -75,11 +74,13 @@ class _WrittenRows:
         if not (decided := kept + reasons.total()):
             return []
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
-        said = f"Written triplets: {kept:,} kept of {pluralize(decided, 'row')} decided so far."
-        return [f"{said} Dropped: {counts}." if reasons else said]
+        line = f"Written triplets: {kept:,} kept of {pluralize(decided, 'row')} decided so far."
+        return [f"{line} Dropped: {counts}." if reasons else line]
 
 
 def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
+    if not (file.spec.triplets and file.spec.triplets.written):
+        return TablePlan()
     source = _WrittenRows(file, workspace, None, store_images=False)
     to_do, requests = source.to_do(), list[ChatRequest]()
     for number, writer in enumerate(to_do, 1):
@@ -91,13 +92,15 @@ def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
     notes = no_budget_note(cost, "writer") + over_budget_note(cost, "every row")
     if to_do:
         notes.append("This counts every row as kept. A dropped row costs less, and gives nothing.")
-    kept, said = len(source.kept()), (*source.dataset.notes, *source.summary())
-    return TablePlan(kept + len(to_do), kept, len(to_do), replace(cost, notes=tuple(notes)), said)
+    kept, about = len(source.kept()), (*source.dataset.notes, *source.summary())
+    return TablePlan(kept + len(to_do), kept, len(to_do), replace(cost, notes=tuple(notes)), about)
 
 
 def build(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
+    if not (file.spec.triplets and file.spec.triplets.written):
+        return BuildResult()
     source = _WrittenRows(file, workspace, cluster, store_images=True)
     cached, to_do = len(source.kept()), source.to_do()
     groups = first_groups((writer.row.group for writer in to_do), limit)
@@ -117,14 +120,12 @@ def build(
         cached=cached,
         outcomes=(*drops, *(Outcome("build", name, "not_built") for name in open_rows)),
         groups={name: writer.row.group for name, writer in source.writers.items()},
-        calls=chat.calls,
-        spent_usd=chat.spent_usd,
         stopped=stopped,
         notes=tuple(notes),
-    )
+    ).with_spending(chat)
 
 
-def _table_row(source: _WrittenRows, writer: TripletWriter) -> dict[str, Any]:
+def _table_row(source: _WrittenRows, writer: TripletWriter) -> Row:
     row, written, reply = writer.row, writer.workflow.result, writer.last_reply
     assert isinstance(written, dict)
     assert reply

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 from math import isnan
 from pathlib import Path
@@ -11,10 +11,10 @@ from typing import Any
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.files import read_file
-from venire._util.hashing import digest, fingerprint
+from venire._util.hashing import HASH, digest, fingerprint
 from venire._util.images import clean_image, decode
 from venire._util.parallel import parallel_map
-from venire.builders.source_images import image_group_id
+from venire.builders.splits import image_group_id
 from venire.providers.hub.datasets import fetch_rows
 from venire.readers.table import read_table
 from venire.specs.loader import SpecFile
@@ -72,7 +72,7 @@ def read_dataset(
         raise InputError("Written triplets need a dataset.", file.where(*_AT), fix)
 
     images = _load_images((_text(row["image"]) for _, row in table), load, workspace, store_images)
-    rows = [_source_row(where, row, images.get(_text(row["image"]), {})) for where, row in table]
+    rows = [_source_row(where, row, images.get(_text(row["image"]), "")) for where, row in table]
     if not any(row.image for row in rows):
         why = next((f" {row.where}: {row.image_error}" for row in rows if row.image_error), "")
         raise InputError(
@@ -105,47 +105,46 @@ def _local_image(folder: Path, cell: str) -> bytes:
 
 
 def _fetched_image(workspace: Workspace, cell: str) -> bytes:
-    if not (re.fullmatch(r"[0-9a-f]{64}", cell) and workspace.size(cell)):
+    if not (HASH.fullmatch(cell) and workspace.size(cell)):
         raise InputError("The cell does not hold exactly one image.")
     return workspace.get(cell)
 
 
 def _load_images(
     cells: Iterable[str], load: Callable[[str], bytes], workspace: Workspace, store_images: bool
-) -> dict[str, dict[str, str]]:
-    """By cell: the `image` and its `group`, or an `error`. A file is decoded only once ever."""
+) -> dict[str, SourceImage | str]:
+    """By cell, the image or why it cannot be read. A file is decoded only once ever."""
     known = workspace.records(SOURCE_IMAGES)
 
-    def load_one(cell: str) -> dict[str, str]:
+    def load_one(cell: str) -> SourceImage | str:
         try:
             data = load(cell)
             if (seen := known.get(digest(data))) and workspace.holds(seen.image):
-                return asdict(seen)
+                return seen
             clean = clean_image(data, cell)
         except InputError as error:
-            return {"error": error.what}
+            return error.what
         image = workspace.put(clean) if store_images else digest(clean)
-        return {"file": digest(data), "image": image, "group": image_group_id(decode(clean))}
+        return SourceImage(digest(data), image, image_group_id(decode(clean)))
 
     names = list(dict.fromkeys(filter(None, cells)))
     loaded = dict(zip(names, parallel_map(load_one, names, "Reading images"), strict=True))
     if store_images:
-        workspace.put_records(
-            SOURCE_IMAGES,
-            {one["file"]: SourceImage(**one) for one in loaded.values() if "file" in one},
-        )
+        by_file = {one.file: one for one in loaded.values() if isinstance(one, SourceImage)}
+        workspace.put_records(SOURCE_IMAGES, by_file)
     return loaded
 
 
-def _source_row(where: str, cells: _Cells, image: dict[str, str]) -> SourceRow:
+def _source_row(where: str, cells: _Cells, image: SourceImage | str) -> SourceRow:
     question = _IMAGE_TOKEN.sub("", _text(cells["question"])).strip()
     listed = cells["answer"] if isinstance(cells["answer"], list) else [cells["answer"]]
     answers = tuple(text for text, _ in Counter(map(_answer, listed)).most_common() if text)
     response = _text(cells["response"]) if "response" in cells else None
-    image_id = image.get("group") or _text(cells["image"])
+    image_id = _text(cells["image"]) if isinstance(image, str) else image.group
     name = f"written-{fingerprint(image_id, question, answers, response)[:12]}"
-    group, error = image.get("group", name), image.get("error", "")
-    return SourceRow(name, group, where, image.get("image"), error, question, answers, response)
+    if isinstance(image, str):
+        return SourceRow(name, name, where, None, image, question, answers, response)
+    return SourceRow(name, image.group, where, image.image, "", question, answers, response)
 
 
 def _answer(cell: object) -> str:

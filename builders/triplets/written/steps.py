@@ -14,7 +14,7 @@ from venire.inference.workflow import Workflow
 from venire.providers.chat import ChatRequest, Reply
 from venire.validation.gates.probes.answers import final_answer
 
-LONGEST_RESPONSE, FEWEST_FACTS, MOST_CHOICES = 1600, 3, 4
+MAX_RESPONSE_CHARS, MIN_FACTS, MAX_CHOICES = 1600, 3, 4
 
 _THINK_TAG = re.compile(r"</?think(ing)?>", re.IGNORECASE)
 
@@ -45,7 +45,7 @@ class TripletWriter:
     def expected_requests(self) -> list[ChatRequest]:
         """Every request if the row is not dropped, with filler for what is yet to be written."""
         row, prompts = self.row, self._prompts
-        text = row.response or "x" * LONGEST_RESPONSE
+        text = row.response or "x" * MAX_RESPONSE_CHARS
         return [
             *([prompts.respond()] if row.response is None else []),
             prompts.check(text),
@@ -59,15 +59,15 @@ class TripletWriter:
         row, prompts = self.row, self._prompts
         correct = yield from self._correct_response()
         facts = replies.facts_in((yield from self._ask(prompts.facts(correct), "the facts")))
-        if len(facts) < FEWEST_FACTS:
-            raise DroppedError(
-                "too_few_facts", f"{len(facts)} usable, and {FEWEST_FACTS} are needed."
-            )
+        if len(facts) < MIN_FACTS:
+            detail = f"{len(facts)} usable, and {MIN_FACTS} are needed."
+            raise DroppedError("too_few_facts", detail)
 
         written = yield from self._ask(prompts.rewrite(correct, facts), "the worse responses")
         if not (versions := replies.versions_in(written, facts)):
             raise DroppedError("no_versions", "The reply does not hold the two worse responses.")
-        if versions[0] == versions[1]:
+        misperceived, misreasoned = versions
+        if misperceived == misreasoned:
             raise DroppedError("same_versions", "The two worse responses are the same.")
         right = {replies.plain(answer) for answer in (*row.answers, final_answer(correct) or "")}
         answers = [final_answer(version) or "" for version in versions]
@@ -77,14 +77,12 @@ class TripletWriter:
             raise DroppedError("right_answer", "A worse response ends in the right answer.")
         compared = yield from self._ask(prompts.compare(answers), "a comparison of the answers")
         if replies.yes_or_no(compared) is not False:
-            raise DroppedError(
-                "not_clearly_wrong", "A worse answer may mean the same as the right one."
-            )
+            detail = "A worse answer may mean the same as the right one."
+            raise DroppedError("not_clearly_wrong", detail)
 
-        asked = yield from self._ask(
-            prompts.direct_question(correct, versions[0]), "the direct question"
-        )
-        responses = {"correct": correct, "misperceived": versions[0], "misreasoned": versions[1]}
+        request = prompts.direct_question(correct, misperceived)
+        asked = yield from self._ask(request, "the direct question")
+        responses = {"correct": correct, "misperceived": misperceived, "misreasoned": misreasoned}
         return responses | _direct_question(row, asked)
 
     def _correct_response(self) -> Steps[str]:
@@ -98,14 +96,12 @@ class TripletWriter:
         correct = row.response or (yield from self._ask(prompts.respond(), "a correct response"))
         if _THINK_TAG.search(correct):
             raise DroppedError("think_tags", "The correct response has thinking tags.")
-        if len(correct) > LONGEST_RESPONSE:
+        if len(correct) > MAX_RESPONSE_CHARS:
             raise DroppedError("too_long", f"The correct response has {len(correct):,} characters.")
-        if not replies.yes_or_no(
-            (yield from self._ask(prompts.check(correct), "a check of the response"))
-        ):
-            raise DroppedError(
-                "not_confirmed", "No clear yes that the response reaches the answer."
-            )
+        checked = yield from self._ask(prompts.check(correct), "a check of the response")
+        if not replies.yes_or_no(checked):
+            detail = "No clear yes that the response reaches the answer."
+            raise DroppedError("not_confirmed", detail)
         # The worse responses must have such a line, and a judge could tell them by it.
         return correct if final_answer(correct) else f"{correct}\nFinal answer: {row.answers[0]}"
 
@@ -130,7 +126,7 @@ def _direct_question(row: SourceRow, reply: str) -> dict[str, str]:
         raise DroppedError("telling_question", "The direct question holds its own answer.")
     choices: dict[str, str] = {}
     for choice in (true, false, *fields.get("other", "").split("|")):
-        if replies.plain(choice) and len(choices) < MOST_CHOICES:
+        if replies.plain(choice) and len(choices) < MAX_CHOICES:
             choices.setdefault(replies.plain(choice), choice.strip().rstrip("."))
     shuffled = sorted(choices.values(), key=lambda choice: fingerprint(row.id, choice))
     return {

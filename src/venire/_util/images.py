@@ -91,40 +91,30 @@ def thumbnail_name(image: str) -> str:
 @contextmanager
 def _opened(data: bytes, name: str | None = None) -> Iterator[Image.Image]:
     """Open a still image within the size limits. Pillow's errors become InputErrors."""
-    too_large = InputError(
-        f"The image has more than {MAX_PIXELS:,} pixels.", name, "Scale it down."
-    )
     try:
         image = Image.open(BytesIO(data), formats=_FORMATS)
         if image.width * image.height > MAX_PIXELS:
-            raise too_large
+            raise Image.DecompressionBombError
         if max(image.size) > MAX_SIDE:
             what = f"The image has more than {MAX_SIDE:,} pixels on one side."
             raise InputError(what, name, "Crop it, or scale it down.")
         # A phone's JPEG carries depth maps and previews as further frames.
         if image.format != "MPO" and getattr(image, "is_animated", False):
-            raise InputError(
-                "The image is animated or has several pages.", name, "Save one frame as a PNG."
-            )
+            what = "The image is animated or has several pages."
+            raise InputError(what, name, "Save one frame as a PNG.")
         if image.mode in ("I", "F"):
-            raise InputError(
-                "The image holds signed or 32-bit values, which have no fixed black and white.",
-                name,
-                "Save it with 8 or 16 bits.",
-            )
+            what = "The image holds signed or 32-bit values, which have no fixed black and white."
+            raise InputError(what, name, "Save it with 8 or 16 bits.")
         yield image
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise too_large from None
+        what = f"The image has more than {MAX_PIXELS:,} pixels."
+        raise InputError(what, name, "Scale it down.") from None
     except UnidentifiedImageError:
-        raise InputError(
-            "The file is not an image that can be read.",
-            name,
-            "Save it as PNG, JPEG, WebP, TIFF, BMP, GIF or AVIF.",
-        ) from None
+        fix = "Save it as PNG, JPEG, WebP, TIFF, BMP, GIF or AVIF."
+        raise InputError("The file is not an image that can be read.", name, fix) from None
     except _DECODE_ERRORS as error:
-        raise InputError(
-            f"The image is damaged: {error}.", name, "Copy or export the file again."
-        ) from error
+        fix = "Copy or export the file again."
+        raise InputError(f"The image is damaged: {error}.", name, fix) from error
 
 
 def _is_ordinary(image: Image.Image, data: bytes) -> bool:

@@ -32,9 +32,8 @@ def check_shape(rows: int, columns: int, where: str, fix: str = SPLIT_ADVICE) ->
     """Refuse a table that is too large. Call it before allocating: empty cells take memory too."""
     check_limit(MAX_COLUMNS, columns, "columns", where, fix)
     check_limit(MAX_ROWS, rows, "rows", where, fix)
-    check_limit(
-        MAX_CELLS, rows * columns, f"cells ({rows:,} rows by {columns:,} columns)", where, fix
-    )
+    cells = f"cells ({rows:,} rows by {columns:,} columns)"
+    check_limit(MAX_CELLS, rows * columns, cells, where, fix)
 
 
 def read_within(path: Path, most: int = MAX_FILE_BYTES) -> bytes:

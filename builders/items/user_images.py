@@ -1,4 +1,4 @@
-"""Items from the user's own folders."""
+"""Items from the spec's `images`: a local folder, or a dataset on the Hub."""
 
 import re
 import unicodedata
@@ -8,21 +8,23 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from venire._util.errors import InputError, combine_errors, did_you_mean
-from venire._util.hashing import file_digest, fingerprint
+from venire._util.hashing import HASH, file_digest, fingerprint
 from venire._util.images import IMAGE_SUFFIXES, clean_image
 from venire._util.limits import read_within
 from venire._util.parallel import parallel_map
 from venire.builders.items.requests import ItemRequest
+from venire.providers.hub.datasets import fetch_rows
 from venire.specs.base import Mistake, check_split
 from venire.specs.images import PLACEHOLDER, ImageEntry, ImageSource
 from venire.specs.loader import SpecFile
 from venire.specs.mistakes import KeyPath
+from venire.workspace.store import Workspace
 
 
 def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[str]]:
     """The items of one entry under `images`, and the names of the files that it passes over."""
     source = file.spec.images[index]
-    at = source_place(file, index)
+    at = _place(file, index)
     if source.folder is None:
         raise InputError("Where are these images?", file.where(*at), "Add `folder: images`.")
     folder = file.folder / Path(source.folder).expanduser()
@@ -38,13 +40,12 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[st
     problems: list[InputError] = []
     entries: list[tuple[ImageEntry, str]] = []
     for row, entry in enumerate(source.items):
-        name, where = _tidy(entry.file), file.where(*at, "items", row)
+        name, where = _normalised(entry.file), file.where(*at, "items", row)
         if name in paths:
             entries.append((entry.model_copy(update={"file": name}), where))
         else:
-            problems.append(
-                InputError(f"There is no file '{name}'.", where, did_you_mean(name, images))
-            )
+            fix = did_you_mean(name, images)
+            problems.append(InputError(f"There is no file '{name}'.", where, fix))
     for name in [] if source.items else images:
         if match := _pattern(source).fullmatch(str(PurePosixPath(name).with_suffix(""))):
             fields: dict[str, Any] = {"file": name, **match.groupdict()}
@@ -58,16 +59,39 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[st
     used = [entry.file for entry, _ in entries]
     hashes = parallel_map(file_digest, [paths[name] for name in used], "Reading images")
     requests = [
-        source_item(
-            file, source, entry, file_hash, partial(_cleaned_image, paths[entry.file]), where
-        )
+        _item(file, source, entry, file_hash, partial(_local_image, paths[entry.file]), where)
         for (entry, where), file_hash in zip(entries, hashes, strict=True)
     ]
     return requests, sorted(set(paths) - set(used))
 
 
+def hub_items(file: SpecFile, index: int, workspace: Workspace) -> list[ItemRequest]:
+    source = file.spec.images[index]
+    assert source.hub
+    image, prompts = source.columns.image, source.columns.prompt
+    labels = source.columns.model_dump(exclude={"image", "prompt"}, exclude_none=True)
+    place = file.where(*_place(file, index), "hub")
+    columns = [image, *labels.values(), *prompts.values()]
+    rows = fetch_rows(source.hub, columns, workspace, place).rows
+    if rows and not any(_is_stored(row[image], workspace) for row in rows):
+        fix = "Name the right one with `columns: {image: ...}`."
+        raise InputError(f"The column '{image}' of {source.hub.repo} holds no images.", place, fix)
+
+    requests = []
+    for number, row in enumerate(rows):
+        where = f"{source.hub.repo}, row {number}"
+        fields: dict[str, Any] = {key: _text(row[column]) for key, column in labels.items()}
+        words = {
+            language: text for language, column in prompts.items() if (text := _text(row[column]))
+        }
+        entry = ImageEntry.model_construct(None, file=str(number), prompt=words, **fields)
+        make = partial(_hub_image, row[image], where, workspace)
+        requests.append(_item(file, source, entry, str(row[image]), make, where))
+    return requests
+
+
 def _files_in(folder: Path) -> dict[str, Path]:
-    found = {_tidy(path.relative_to(folder).as_posix()): path for path in folder.rglob("*")}
+    found = {_normalised(path.relative_to(folder).as_posix()): path for path in folder.rglob("*")}
     return {
         name: path
         for name, path in sorted(found.items())
@@ -75,7 +99,7 @@ def _files_in(folder: Path) -> dict[str, Path]:
     }
 
 
-def _tidy(name: str) -> str:
+def _normalised(name: str) -> str:
     """One spelling of a path, whichever system wrote it."""
     return str(PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")))
 
@@ -91,11 +115,11 @@ def _pattern(source: ImageSource) -> re.Pattern[str]:
     )
 
 
-def source_place(file: SpecFile, index: int) -> KeyPath:
+def _place(file: SpecFile, index: int) -> KeyPath:
     return ("images", index) if isinstance(file.document.data["images"], list) else ("images",)
 
 
-def source_item(
+def _item(
     file: SpecFile,
     source: ImageSource,
     entry: ImageEntry,
@@ -107,9 +131,8 @@ def source_item(
         fix = did_you_mean(entry.variant or "", source.variants)
         raise InputError(f"Unknown variant '{entry.variant or ''}'.", where, fix)
     if entry.variant and not entry.group:
-        raise InputError(
-            "This image has a variant but no group.", where, "Say which pair it is in."
-        )
+        fix = "Say which pair it is in."
+        raise InputError("This image has a variant but no group.", where, fix)
     try:
         check_split(entry.split or "test")
     except Mistake as mistake:
@@ -140,5 +163,19 @@ def source_item(
     )
 
 
-def _cleaned_image(path: Path) -> bytes:
+def _local_image(path: Path) -> bytes:
     return clean_image(read_within(path), str(path))
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value).strip() or None
+
+
+def _is_stored(value: object, workspace: Workspace) -> bool:
+    return isinstance(value, str) and bool(HASH.fullmatch(value) and workspace.size(value))
+
+
+def _hub_image(value: Any, where: str, workspace: Workspace) -> bytes:
+    if not _is_stored(value, workspace):
+        raise InputError("The row holds no image.", where)
+    return clean_image(workspace.get(value), where)
