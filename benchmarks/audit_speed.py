@@ -12,18 +12,18 @@ import pandas as pd
 from measuring import venire
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.support.planted_judges import World
+from tests.support.synthetic_judges import SyntheticStudy
 
 TARGET_SECONDS = 60
 
 
 def measure(folder: Path) -> float:
-    world = World()
-    judgments = world.grid()
-    judgments.loc[world.random.random(len(judgments)) < 0.01, "value"] = None  # refusals
+    synthetic = SyntheticStudy()
+    judgments = synthetic.grid()
+    judgments.loc[synthetic.random.random(len(judgments)) < 0.01, "value"] = None  # refusals
     ratings, scores = folder / "ratings.csv", folder / "judgments.csv"
     folder.mkdir(parents=True, exist_ok=True)
-    world.ratings.to_csv(ratings, index=False)
+    synthetic.ratings.to_csv(ratings, index=False)
     judgments.to_csv(scores, index=False)
     baseline = venire("agree", ratings, "--cluster", "pair").seconds
     audit = venire(

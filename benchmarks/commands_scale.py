@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sized_commands import COMMANDS, ON_LABEL_STUDIO, Lab
+from sized_commands import COMMANDS, ON_LABEL_STUDIO, SizedSetup
 
 TINY = 40  # items
 MOST_ROUNDS = 3
@@ -50,9 +50,9 @@ def run_all(commands, sizes, root):
     for items in sizes:
         folder = root / str(items)
         folder.mkdir(parents=True)
-        with Lab(folder, items) as lab:
+        with SizedSetup(folder, items) as setup:
             for command in commands:
-                run = command.run(lab)
+                run = command.run(setup)
                 print(f"{items:6,} {command.name:16} {run}", file=sys.stderr)
                 yield command.name, items, run
 

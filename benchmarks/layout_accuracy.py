@@ -1,4 +1,4 @@
-"""How well the match measures separate real edits, and pairs made from real pictures.
+"""How well the match measures separate real edits, and pairs made from real images.
 
 Usage: python benchmarks/layout_accuracy.py DATA [--seed N]
 DATA holds gemini-edits/ and photos/. Another seed draws other made pairs.
@@ -35,67 +35,67 @@ class Editor:
     def donor(self):
         return self.donors[self.rng.integers(len(self.donors))]
 
-    def replace(self, picture, side=0.55, shape="ellipse"):
+    def replace(self, image, side=0.55, shape="ellipse"):
         centre = 0.5 + self.rng.uniform(-0.05, 0.05, 2)
-        box = np.r_[centre - side / 2, centre + side / 2] * (picture.size * 2)
-        mask = Image.new("L", picture.size)
+        box = np.r_[centre - side / 2, centre + side / 2] * (image.size * 2)
+        mask = Image.new("L", image.size)
         getattr(ImageDraw.Draw(mask), shape)(box.tolist(), fill=255)
-        donor = self.donor().resize(picture.size)
-        return Image.composite(donor, picture, mask.filter(ImageFilter.GaussianBlur(2)))
+        donor = self.donor().resize(image.size)
+        return Image.composite(donor, image, mask.filter(ImageFilter.GaussianBlur(2)))
 
-    def collage(self, picture):
-        sheet = picture.copy()
-        tile = (picture.width // 2, picture.height // 2)
-        parts = [picture, self.donor(), self.donor(), self.donor()]
+    def collage(self, image):
+        sheet = image.copy()
+        tile = (image.width // 2, image.height // 2)
+        parts = [image, self.donor(), self.donor(), self.donor()]
         for place, part in zip(self.rng.permutation(4), parts, strict=True):
             sheet.paste(part.resize(tile), (place % 2 * tile[0], place // 2 * tile[1]))
         return sheet
 
-    def recolour(self, picture):
-        return Image.merge("RGB", picture.split()[::-1]).point(lambda level: 255 - level)
+    def recolour(self, image):
+        return Image.merge("RGB", image.split()[::-1]).point(lambda level: 255 - level)
 
-    def expose(self, picture, stops=1.0):
-        return ImageEnhance.Brightness(picture).enhance(2 ** (stops / 2.2))
+    def expose(self, image, stops=1.0):
+        return ImageEnhance.Brightness(image).enhance(2 ** (stops / 2.2))
 
-    def tint(self, picture, amount=0.15):
+    def tint(self, image, amount=0.15):
         gains = (1 + amount, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1 - amount, 0)
-        return picture.convert("RGB", gains)
+        return image.convert("RGB", gains)
 
-    def relight(self, picture):
-        ramp = np.linspace(0.3, 1.5, picture.width)[:: self.sign(), None]
-        return Image.fromarray((np.asarray(picture) * ramp).clip(0, 255).astype(np.uint8))
+    def relight(self, image):
+        ramp = np.linspace(0.3, 1.5, image.width)[:: self.sign(), None]
+        return Image.fromarray((np.asarray(image) * ramp).clip(0, 255).astype(np.uint8))
 
-    def sketch(self, picture):
-        edges = ndimage.gaussian_gradient_magnitude(np.asarray(picture.convert("L"), float), 1.5)
+    def sketch(self, image):
+        edges = ndimage.gaussian_gradient_magnitude(np.asarray(image.convert("L"), float), 1.5)
         return Image.fromarray(edges <= np.quantile(edges, 0.85)).convert("RGB")
 
-    def paint(self, picture):
-        return picture.filter(ImageFilter.GaussianBlur(3)).quantize(6).convert("RGB")
+    def paint(self, image):
+        return image.filter(ImageFilter.GaussianBlur(3)).quantize(6).convert("RGB")
 
-    def redraw(self, picture, drift=0.01):
+    def redraw(self, image, drift=0.01):
         """Let each part wander by about `drift` of the frame, as when a model draws it anew."""
-        grid = np.indices((picture.height, picture.width), dtype=float)
+        grid = np.indices((image.height, image.width), dtype=float)
         for axis, length in zip(grid, grid.shape[1:], strict=True):
             knots = self.rng.normal(0, drift * length, (5, 5)).astype(np.float32)
-            axis += np.asarray(Image.fromarray(knots).resize(picture.size))
-        rows = grid[0].round().clip(0, picture.height - 1).astype(int)
-        columns = grid[1].round().clip(0, picture.width - 1).astype(int)
-        return Image.fromarray(np.asarray(picture)[rows, columns])
+            axis += np.asarray(Image.fromarray(knots).resize(image.size))
+        rows = grid[0].round().clip(0, image.height - 1).astype(int)
+        columns = grid[1].round().clip(0, image.width - 1).astype(int)
+        return Image.fromarray(np.asarray(image)[rows, columns])
 
-    def crop(self, picture, width, height, left=0.5, top=0.5):
+    def crop(self, image, width, height, left=0.5, top=0.5):
         corner = np.array([(1 - width) * left, (1 - height) * top])
-        return picture.crop(
-            (np.r_[corner, corner + np.array([width, height])] * (picture.size * 2)).tolist()
+        return image.crop(
+            (np.r_[corner, corner + np.array([width, height])] * (image.size * 2)).tolist()
         )
 
-    def zoom(self, picture, kept, left=0.5, top=0.5):
-        return self.crop(picture, kept, kept, left, top).resize(picture.size)
+    def zoom(self, image, kept, left=0.5, top=0.5):
+        return self.crop(image, kept, kept, left, top).resize(image.size)
 
-    def shift(self, picture, share):
+    def shift(self, image, share):
         step = np.zeros(2)
         axis = self.rng.integers(2)
-        step[axis] = self.sign() * share * picture.size[::-1][axis]
-        pixels = ndimage.shift(np.asarray(picture), (*step.round(), 0), order=0, mode="reflect")
+        step[axis] = self.sign() * share * image.size[::-1][axis]
+        pixels = ndimage.shift(np.asarray(image), (*step.round(), 0), order=0, mode="reflect")
         return Image.fromarray(pixels)
 
 
@@ -142,12 +142,12 @@ def lighting_edits(e):
 
 
 def distinct_edits(e):
-    def jpeg(picture, quality):
-        picture.save(buffer := BytesIO(), "JPEG", quality=quality)
+    def jpeg(image, quality):
+        image.save(buffer := BytesIO(), "JPEG", quality=quality)
         return decode(buffer.getvalue())
 
-    def scale(picture, factor, method=Image.Resampling.BILINEAR):
-        return picture.resize([round(side * factor) for side in picture.size], method)
+    def scale(image, factor, method=Image.Resampling.BILINEAR):
+        return image.resize([round(side * factor) for side in image.size], method)
 
     return {
         "a twentieth of the width replaced": (True, lambda p: e.replace(p, 0.05, "rectangle")),
@@ -161,7 +161,7 @@ def distinct_edits(e):
 
 
 def load(data):
-    """The real edits as (case, kept, input, output), and every picture as (scene, picture)."""
+    """The real edits as (case, kept, input, output), and every image as (scene, image)."""
     folder = data / "gemini-edits"
     with (folder / "labels.csv").open(encoding="utf-8") as file:
         edits = [
@@ -174,19 +174,19 @@ def load(data):
             for row in csv.DictReader(file)
         ]
     photos = [(p.stem, decode(p.read_bytes())) for p in sorted((data / "photos").glob("*.png"))]
-    return edits, photos + [(case, picture) for case, _, *pair in edits for picture in pair]
+    return edits, photos + [(case, image) for case, _, *pair in edits for image in pair]
 
 
-def made_pairs(pictures, edits_of, seed):
+def made_pairs(images, edits_of, seed):
     rng = np.random.default_rng(seed)
-    for scene, picture in pictures:
-        editor = Editor(rng, [donor for other, donor in pictures if other != scene])
+    for scene, image in images:
+        editor = Editor(rng, [donor for other, donor in images if other != scene])
         for kind, (same, edit) in edits_of(editor).items():
-            yield kind, same, picture, edit(picture)
+            yield kind, same, image, edit(image)
 
 
-def other_scenes(pictures):
-    for (scene, a), (other, b) in combinations(pictures, 2):
+def other_scenes(images):
+    for (scene, a), (other, b) in combinations(images, 2):
         if scene != other:
             yield "another scene", False, a, b
 
@@ -218,14 +218,14 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    edits, pictures = load(options.data)
+    edits, images = load(options.data)
     limits = MatchThresholds()
     report("Layout of real edits", edits, layout_score, limits.layout)
-    pairs = chain(made_pairs(pictures, layout_edits, options.seed), other_scenes(pictures))
+    pairs = chain(made_pairs(images, layout_edits, options.seed), other_scenes(images))
     report("Layout of made pairs", pairs, layout_score, limits.layout)
-    pairs = made_pairs(pictures, lighting_edits, options.seed)
+    pairs = made_pairs(images, lighting_edits, options.seed)
     report("Lighting of made pairs", pairs, lighting_score, limits.lighting)
-    pairs = made_pairs(pictures, distinct_edits, options.seed)
+    pairs = made_pairs(images, distinct_edits, options.seed)
     report("Distinctness of made pairs", pairs, distinct_score, limits.distinct)
 
 

@@ -42,9 +42,9 @@ def encoding_share():
     """Of the CPU time of drawing, measuring and storing some probes of every kind."""
     spent = []
 
-    def timed(picture):
+    def timed(image):
         start = time.process_time()
-        png = as_png(picture)
+        png = as_png(image)
         spent.append(time.process_time() - start)
         return png
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.support.fake_servers.gemini import GOOGLE_VARIABLES, running
-from tests.support.generated_study import Study
+from tests.support.fake_servers.gemini import GOOGLE_VARIABLES, FakeGemini
+from tests.support.studies.generated import GeneratedStudy
 
 TARGET = 0.9
 
@@ -26,19 +26,19 @@ def main():
     parser.add_argument("--pixels", type=int, default=1024)
     options = parser.parse_args()
 
-    with running(side=options.pixels) as gemini, tempfile.TemporaryDirectory() as folder:
+    with FakeGemini(options.pixels).running() as gemini, tempfile.TemporaryDirectory() as folder:
         for name in GOOGLE_VARIABLES:
             os.environ.pop(name, None)
         os.environ.update(gemini.environment)
         gemini.delay = options.reply_seconds
-        study = Study(Path(folder), options.pairs, requests_per_minute=options.rate)
+        study = GeneratedStudy(Path(folder), options.pairs, requests_per_minute=options.rate)
         study.generator["budget_usd"] = 10 * options.pairs
-        # In a process of its own, so that the stand-in's drawing does not hold it up.
-        with study.start() as build:
+        # In a process of its own, so that the fake server's drawing does not hold it up.
+        with study.start_build() as build:
             errors = build.communicate()[1]
         if build.returncode:
             sys.exit(errors.decode() or "The build was stopped.")
-        times = sorted(asked.at for asked in gemini.asked)
+        times = sorted(request.at for request in gemini.requests)
 
     reached = 60 * (len(times) - 1) / (times[-1] - times[0])
     busiest = max(bisect_left(times, time + 60) - index for index, time in enumerate(times))

@@ -17,8 +17,9 @@ from sized_study import RELEASE, write_study
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 import tests.conftest  # noqa: F401  It keeps the libraries to loopback.
-from tests.support import generated_study, label_studio_server
+from tests.support import label_studio_server
 from tests.support.fake_servers import chat, gemini, hub
+from tests.support.studies.generated import GeneratedStudy
 from venire.workspace.records.building import review_id
 
 SIDE = 96  # pixels: images cost the same for each item, and large ones would hide all else
@@ -32,7 +33,7 @@ triplets: {scenes: [{kind: table, edits: number, count: COUNT}]}
 """
 
 
-class Lab(ExitStack):
+class SizedSetup(ExitStack):
     """The studies and servers of one size, each made when a command first needs it."""
 
     def __init__(self, folder, items):
@@ -52,12 +53,11 @@ class Lab(ExitStack):
     def generated(self):
         """Every tenth edit fails to match, which leaves old attempts."""
         server, faults = (
-            self.enter_context(gemini.serving(self.patch)),
+            self.enter_context(gemini.gemini_image_server(self.patch)),
             cycle([*[None] * 9, "unmatched"]),
         )
-        server.side, server.fault = SIDE, lambda asked: asked.reference and next(faults)
-        (self.folder / "generated").mkdir()
-        study = generated_study.Study(self.folder / "generated", self.items // 2)
+        server.side, server.fault = SIDE, lambda request: request.reference and next(faults)
+        study = GeneratedStudy(self.folder / "generated", self.items // 2)
         study.generator["budget_usd"] = 10 * self.items
         study.save()
         return study
@@ -71,11 +71,11 @@ class Lab(ExitStack):
 
     @cached_property
     def chat(self):
-        return self.enter_context(chat.openai_server(self.patch))
+        return self.enter_context(chat.openai_chat_server(self.patch))
 
     @cached_property
     def repo(self):
-        url = self.enter_context(hub.serving_hub(self.folder / "hub")).url
+        url = self.enter_context(hub.hub_server(self.folder / "hub")).url
         own = {"HF_ENDPOINT": url, "HF_HOME": str(self.folder / "hub"), "HF_HUB_DISABLE_XET": "1"}
         for name, value in own.items():
             self.patch.setenv(name, value)
@@ -83,8 +83,8 @@ class Lab(ExitStack):
         return REPO
 
     @cached_property
-    def studio(self):
-        server = label_studio_server.Server(self.study_of_files("served"))
+    def label_studio(self):
+        server = label_studio_server.LabelStudioServer(self.study_of_files("served"))
         venire("build", server.study)
         self.callback(server.stop)
         server.start()
@@ -99,60 +99,65 @@ class Lab(ExitStack):
 class Command:
     name: str
     needs: tuple[str, ...]  # the commands that must have run
-    run: Callable[[Lab], Run]
+    run: Callable[[SizedSetup], Run]
 
 
-def export(lab, *options):
-    return venire("annotate", "export", lab.files, *options)
+def export(setup, *options):
+    return venire("annotate", "export", setup.files, *options)
 
 
-def import_sheets(lab):
+def import_sheets(setup):
     """A crowd's sheets, filled in by five people each."""
-    rng, sheets = np.random.default_rng(0), sorted(lab.files.glob("to-rate/crowd-1/*/batch-*.csv"))
+    rng, sheets = (
+        np.random.default_rng(0),
+        sorted(setup.files.glob("to-rate/crowd-1/*/batch-*.csv")),
+    )
     for number, path in enumerate(sheets):
         sheet = pd.read_csv(path)
         rows = pd.concat(sheet.assign(rater=f"w{number}-{worker}") for worker in range(5))
         rows.assign(liking=rng.integers(1, 6, len(rows))).to_csv(path, index=False)
-    return venire("annotate", "import", lab.files, *sheets)
+    return venire("annotate", "import", setup.files, *sheets)
 
 
-def diff(lab):
+def diff(setup):
     """Against a second version, which lacks a pair."""
-    spec = lab.files / "venire.yaml"
+    spec = setup.files / "venire.yaml"
     first = spec.read_text("utf-8")
     spec.write_text(first.replace("1.0.0", "2.0.0") + "exclude: {items: {'0': Out.}}\n", "utf-8")
     second = json.loads(venire("release", spec, "--json").output)["path"]
     spec.write_text(first, "utf-8")
-    return venire("diff", lab.release, second)
+    return venire("diff", setup.release, second)
 
 
-def judge(lab, repeats=1):
-    lab.chat.think = lambda heard: str(1 + len(heard.images[0]) % 5)
-    server = ["--base-url", lab.chat.options["base_url"], "--price=free"]
-    return venire("judge", lab.release, "--model=openai/seer", *server, repeats=repeats)
+def judge(setup, repeats=1):
+    setup.chat.respond = lambda request: str(1 + len(request.images[0]) % 5)
+    server = ["--base-url", setup.chat.options["base_url"], "--price=free"]
+    return venire("judge", setup.release, "--model=openai/seer", *server, repeats=repeats)
 
 
-def build_reviewed(lab):
+def build_reviewed(setup):
     """With nothing to draw, and a decision on every pair."""
-    study = lab.generated
-    shown = study.table("items").groupby("group_id")["image"].agg(review_id)
-    study.review(*((concept, pictures, "accept") for concept, pictures in shown.items()))
+    study = setup.generated
+    shown = study.stored_table("items").groupby("group_id")["image"].agg(review_id)
+    study.review(*((concept, images, "accept") for concept, images in shown.items()))
     study.save()
     return venire("build", study.folder)
 
 
-def prune(lab):
-    run = venire("prune", lab.generated.folder, "--delete", "--json")
+def prune(setup):
+    run = venire("prune", setup.generated.folder, "--delete", "--json")
     assert any(kind["files"] for kind in json.loads(run.output)["kinds"].values()), run.output
     return run
 
 
-def status(lab):
+def status(setup):
     """With every task answered. They are sent again with their answers, which is far quicker."""
-    server, rng = lab.studio, np.random.default_rng(0)
+    server, rng = setup.label_studio, np.random.default_rng(0)
     for project in server.admin("GET", "/api/projects")["results"]:
         path = f"/api/projects/{project['id']}"
-        rater = label_studio_server.Account(server.served["invite"], f"{project['id']}@example.org")
+        rater = label_studio_server.RaterAccount(
+            server.served["invite"], f"{project['id']}@example.org"
+        )
         tasks = server.tasks(f"/projects/{project['id']}")
         server.admin("DELETE", f"{path}/tasks/")
         for start in range(0, len(tasks), 500):
@@ -170,56 +175,62 @@ def _answer(rater, rng):
     return {"result": result, "lead_time": 9.0, "completed_by": by, "ground_truth": False}
 
 
-def pull_ratings(lab):
-    run = venire("annotate", "pull", lab.studio.study, "--json")
-    assert json.loads(run.output)["added"] == 10 * lab.items, run.output
+def pull_ratings(setup):
+    run = venire("annotate", "pull", setup.label_studio.study, "--json")
+    assert json.loads(run.output)["added"] == 10 * setup.items, run.output
     return run
 
 
 COMMANDS = [
-    Command("plan", (), lambda lab: venire("plan", lab.files)),
-    Command("build", (), lambda lab: venire("build", lab.files)),
-    Command("build-again", ("build",), lambda lab: venire("build", lab.files, repeats=AGAIN)),
+    Command("plan", (), lambda setup: venire("plan", setup.files)),
+    Command("build", (), lambda setup: venire("build", setup.files)),
+    Command("build-again", ("build",), lambda setup: venire("build", setup.files, repeats=AGAIN)),
     Command("export", ("build",), export),
-    Command("export-csv", ("build",), lambda lab: export(lab, "--format=csv", "--round=crowd")),
+    Command("export-csv", ("build",), lambda setup: export(setup, "--format=csv", "--round=crowd")),
     Command(
         "import",
         ("build",),
-        lambda lab: venire("annotate", "import", lab.files, lab.files / "ratings.csv"),
+        lambda setup: venire("annotate", "import", setup.files, setup.files / "ratings.csv"),
     ),
-    Command("validate", ("import",), lambda lab: venire("validate", lab.files)),
+    Command("validate", ("import",), lambda setup: venire("validate", setup.files)),
     Command(
-        "validate-again", ("validate",), lambda lab: venire("validate", lab.files, repeats=AGAIN)
+        "validate-again",
+        ("validate",),
+        lambda setup: venire("validate", setup.files, repeats=AGAIN),
     ),
-    Command("release", ("validate",), lambda lab: venire("release", lab.files)),
-    Command("verify", ("release",), lambda lab: venire("verify", lab.release)),
+    Command("release", ("validate",), lambda setup: venire("release", setup.files)),
+    Command("verify", ("release",), lambda setup: venire("verify", setup.release)),
     Command("diff", ("release",), diff),
-    Command("publish", ("release",), lambda lab: venire("publish", lab.release, lab.repo)),
-    Command("pull", ("publish",), lambda lab: venire("pull", lab.repo, lab.folder / "pulled")),
+    Command("publish", ("release",), lambda setup: venire("publish", setup.release, setup.repo)),
+    Command(
+        "pull", ("publish",), lambda setup: venire("pull", setup.repo, setup.folder / "pulled")
+    ),
     Command("judge", ("release",), judge),
-    Command("judge-again", ("judge",), lambda lab: judge(lab, AGAIN)),
-    Command("audit", ("judge",), lambda lab: venire("audit", lab.release)),
+    Command("judge-again", ("judge",), lambda setup: judge(setup, AGAIN)),
+    Command("audit", ("judge",), lambda setup: venire("audit", setup.release)),
     Command(
         "agree",
         (),
-        lambda lab: venire("agree", lab.files / "ratings.csv", "--report", lab.folder / "a.html"),
+        lambda setup: venire(
+            "agree", setup.files / "ratings.csv", "--report", setup.folder / "a.html"
+        ),
     ),
-    Command("power", ("import",), lambda lab: venire("power", lab.files, "--round=main")),
+    Command("power", ("import",), lambda setup: venire("power", setup.files, "--round=main")),
     Command("import-sheets", ("export-csv",), import_sheets),
-    Command("simulate", ("build",), lambda lab: venire("annotate", "simulate", lab.files)),
-    Command("plan-generated", (), lambda lab: venire("plan", lab.generated.folder)),
-    Command("build-generated", (), lambda lab: venire("build", lab.generated.folder)),
+    Command("simulate", ("build",), lambda setup: venire("annotate", "simulate", setup.files)),
+    Command("plan-generated", (), lambda setup: venire("plan", setup.generated.folder)),
+    Command("build-generated", (), lambda setup: venire("build", setup.generated.folder)),
     Command("build-reviewed", ("build-generated",), build_reviewed),
     Command("prune", ("build-reviewed",), prune),
-    Command("build-triplets", (), lambda lab: venire("build", lab.triplets)),
+    Command("build-triplets", (), lambda setup: venire("build", setup.triplets)),
     Command(
         "export-training",
         ("build-triplets",),
-        lambda lab: venire("export-training", lab.triplets, lab.folder / "set"),
+        lambda setup: venire("export-training", setup.triplets, setup.folder / "set"),
     ),
 ]
 ON_LABEL_STUDIO = [
-    Command("push", (), lambda lab: venire("annotate", "push", lab.studio.study)),
+    Command("push", (), lambda setup: venire("annotate", "push", setup.label_studio.study)),
     Command("status", ("push",), status),
     Command("pull-ratings", ("status",), pull_ratings),
 ]

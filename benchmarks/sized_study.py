@@ -35,9 +35,9 @@ def write_study(folder: Path, items: int, side: int, *, paired: bool):
         for number, (variant, colour) in enumerate(zip(POOLS, ("teal", "brown"), strict=True)):
             own = np.random.default_rng([group, 0 if paired else number])
             blotches = Image.fromarray(own.integers(0, 256, (12, 12, 3), np.uint8))
-            picture = Image.blend(blotches.resize((side, side)), grain, 0.06)
-            picture.paste(colour, (side // 3, side // 3, side // 2, side // 2))
-            picture.save(folder / "images" / f"{group}-{variant}.jpg", quality=88)
+            image = Image.blend(blotches.resize((side, side)), grain, 0.06)
+            image.paste(colour, (side // 3, side // 3, side // 2, side // 2))
+            image.save(folder / "images" / f"{group}-{variant}.jpg", quality=88)
 
     list(parallel_map(write_pair, range(items // 2), "Writing images"))
     ids = [f"{group}-{variant}" for group in range(items // 2) for variant in POOLS]

@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -57,9 +58,18 @@ def public_data():
 @pytest.fixture
 def study(tmp_path):
     """Twelve pairs of image files and two pools, not yet built."""
-    from tests.support.studies import Study
+    from tests.support.studies.image_files import FileStudy
 
-    return Study(tmp_path / "study")
+    return FileStudy(tmp_path / "study")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """A new workspace, open for writing."""
+    from venire.workspace.store import open_workspace
+
+    with open_workspace(tmp_path / "workspace") as opened:
+        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -78,24 +88,45 @@ def page():
 
 @pytest.fixture
 def hub(tmp_path):
-    from tests.support.fake_servers.hub import serving_hub
+    """A fake Hugging Face Hub for datasets."""
+    from tests.support.fake_servers.hub import hub_server
 
-    with serving_hub(tmp_path / "hub-cache") as standin:
-        yield standin
+    with hub_server(tmp_path / "hub-cache") as server:
+        yield server
 
 
 @pytest.fixture
 def gemini(monkeypatch):
     """A fake Gemini server for image calls."""
     pytest.importorskip("google.genai")
-    from tests.support.fake_servers.gemini import serving
+    from tests.support.fake_servers.gemini import gemini_image_server
 
-    with serving(monkeypatch) as server:
+    with gemini_image_server(monkeypatch) as server:
         yield server
 
 
 @pytest.fixture
-def old(tmp_path):
-    """A copy of the study that is kept in format 1."""
-    shutil.unpack_archive(Path(__file__).parent / "fixtures/format-1/study.zip", tmp_path / "old")
-    return tmp_path / "old"
+def fake_chat(monkeypatch):
+    """The model of a fake OpenAI-compatible server."""
+    from tests.support.fake_servers.chat import openai_chat_server
+
+    with openai_chat_server(monkeypatch) as model:
+        yield model
+
+
+@pytest.fixture(scope="session")
+def tiny_pipeline(tmp_path_factory):
+    """Gives the folder of a diffusers pipeline with a few random weights, by family."""
+    pytest.importorskip("diffusers")
+    from tests.support.tiny_pipelines import save_pipeline
+
+    return cache(lambda family: save_pipeline(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    """The folder of a study that venire 0.1.0 built, rated, judged and released."""
+    from tests.support.paths import FORMAT_1
+
+    shutil.unpack_archive(FORMAT_1 / "study.zip", tmp_path / "format-1")
+    return tmp_path / "format-1"

@@ -13,8 +13,9 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.support.manual import PAGES, ROOT, blocks
-from tests.support.studies import run
+from tests.support.cli import run_cli
+from tests.support.manual import PAGES, blocks
+from tests.support.paths import ROOT
 from venire.specs.copy_template import copy_template, template_names
 
 each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
@@ -41,10 +42,10 @@ def test_the_tutorial_runs(public_data, tmp_path, monkeypatch, capsys, hub):
             if program == "python":
                 subprocess.run([sys.executable, *arguments], check=True)
             else:
-                assert run(*arguments).code == line.endswith("# exits 1"), line
+                assert run_cli(*arguments).code == line.endswith("# exits 1"), line
     assert capsys.readouterr().out.endswith("True\n")
 
-    for name, found in run("validate", ".", "--json").json["questions"].items():
+    for name, found in run_cli("validate", ".", "--json").json["questions"].items():
         (two,) = found["between"]
         cells = [
             *(

@@ -9,12 +9,15 @@ import pandas as pd
 import pytest
 import typer
 
-from tests.builders.test_written_triplets import RESPONSE, writer
-from tests.support import generated_study
+from tests.support.cli import run_cli
 from tests.support.fake_servers import gemini
-from tests.support.fake_servers.chat import gemini_server, openai_server
-from tests.support.manual import PAGES, ROOT, blocks, commands
-from tests.support.studies import Study, picture, run
+from tests.support.fake_servers.chat import gemini_chat_server, openai_chat_server
+from tests.support.images import make_image
+from tests.support.manual import PAGES, blocks, commands
+from tests.support.paths import EXPORTS, ROOT
+from tests.support.studies.generated import GeneratedStudy
+from tests.support.studies.image_files import FileStudy
+from tests.support.studies.written import RESPONSE, scripted_writer
 from venire import Benchmark
 from venire.cli import app
 
@@ -27,7 +30,6 @@ ONLY_PARSED = {
     "judges.md": " study",
     "training.md": "^(judge|audit)",
 }
-EXPORTS = ROOT / "tests" / "fixtures" / "label-studio-exports"
 LOCAL_SERVER = "http://localhost:8000/v1"
 
 with_commands = [path for path in PAGES if commands(path)]
@@ -51,8 +53,8 @@ def follow(page, before=None, placeholders=None):
         for words in [words for words in waiting if words in line]:
             waiting.pop(words)()
         words = [(placeholders or {}).get(w, w) for w in shlex.split(line, comments=True)]
-        ran = run(*(found for word in words for found in _expanded(word)))
-        assert ran.code == 0, (line, ran.out, ran.err)
+        result = run_cli(*(found for word in words for found in _expanded(word)))
+        assert result.code == 0, (line, result.out, result.err)
     assert not waiting
 
 
@@ -61,11 +63,11 @@ def _expanded(word):
 
 
 @pytest.fixture(scope="module")
-def desk(tmp_path_factory):
+def example_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("desk")
     pools = {"us": {"raters": 5}, "cn": {"language": "zh", "raters": 5}}
     gates = [{"check": "reliability", "question": "liking", "min": 0.5}]
-    study = Study(folder / "my-study", name="my-benchmark", pools=pools, gates=gates).rated()
+    study = FileStudy(folder / "my-study", name="my-benchmark", pools=pools, gates=gates).rated()
     ratings = study.ratings()
     study.annotate.import_ratings(study.ratings(prefix="early"), round="pilot")
     shutil.copytree(study.release().path, folder / "my-release")
@@ -84,9 +86,9 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def ratings(desk):
+def ratings(example_files):
     """Puts a rated study, its release and some rating files into the working folder."""
-    shutil.copytree(desk, ".", dirs_exist_ok=True)
+    shutil.copytree(example_files, ".", dirs_exist_ok=True)
     return pd.read_csv("ratings.csv")
 
 
@@ -94,8 +96,8 @@ def edit(spec, old, new):
     Path(spec).write_text(Path(spec).read_text("utf-8").replace(old, new), "utf-8")
 
 
-def test_readme(desk):
-    shutil.copy(desk / "ratings.csv", ".")
+def test_readme(example_files):
+    shutil.copy(example_files / "ratings.csv", ".")
     follow("README.md")
 
 
@@ -122,9 +124,9 @@ def test_annotation(ratings):
 
 
 def test_audit(ratings, monkeypatch):
-    with openai_server(monkeypatch) as mind:
-        server = ("--base-url", mind.options["base_url"], "--price=free")
-        assert run("judge", "my-release", "--model=openai/seer", *server).code == 0
+    with openai_chat_server(monkeypatch) as fake_chat:
+        server = ("--base-url", fake_chat.options["base_url"], "--price=free")
+        assert run_cli("judge", "my-release", "--model=openai/seer", *server).code == 0
     source, editor = ratings["item"].str[:3], ratings["item"].str[4:]
     ratings.assign(source=source, editor=editor).to_csv("ratings.csv", index=False)
     scores = ratings.drop_duplicates("item")[["item", "value"]]
@@ -134,13 +136,13 @@ def test_audit(ratings, monkeypatch):
 
 
 def test_building():
-    follow("building.md", {"plan": lambda: picture("tea").save("my-study/images/tea.png")})
+    follow("building.md", {"plan": lambda: make_image("tea").save("my-study/images/tea.png")})
 
 
 def test_commands(ratings):
     shutil.copy(EXPORTS / "stars.json", "export.json")
     for name in ("first", "second"):
-        picture("tea", name, 256).save(f"{name}.jpg")
+        make_image("tea", name, 256).save(f"{name}.jpg")
     follow("commands.md")
 
 
@@ -149,18 +151,17 @@ def test_gates(ratings):
 
 
 def test_generation(monkeypatch):
-    Path("study").mkdir()
-    generated_study.Study(Path("study"), concepts=6).save()
-    with gemini.serving(monkeypatch) as server:
+    GeneratedStudy("study", concepts=6)
+    with gemini.gemini_image_server(monkeypatch) as server:
         follow("generation.md")
-    assert len(server.asked) == 12
+    assert len(server.requests) == 12
 
 
 def test_judges(ratings, monkeypatch):
     monkeypatch.setattr("venire.inference.chat_client._REQUESTS_PER_MINUTE", 60_000)
-    with openai_server(monkeypatch) as own, gemini_server(monkeypatch) as paid:
+    with openai_chat_server(monkeypatch) as own, gemini_chat_server(monkeypatch) as paid:
         follow("judges.md", placeholders={LOCAL_SERVER: own.options["base_url"], "IN,OUT": "1,2"})
-    assert len(own.heard) == len(paid.heard) > 0
+    assert len(own.requests) == len(paid.requests) > 0
 
 
 @pytest.mark.slow
@@ -197,14 +198,14 @@ def test_written_triplets(monkeypatch):
     _, spec = blocks(ROOT / "docs" / "written-triplets.md")[0]
     Path("data").mkdir()
     for name in "ab":
-        picture(name).save(f"data/{name}.png")
+        make_image(name).save(f"data/{name}.png")
     rows = {"image": ["a.png", "b.png"], "question": "How many?", "answer": 3, "response": RESPONSE}
     pd.DataFrame(rows).to_csv("data/rows.csv", index=False)
-    with openai_server(monkeypatch) as mind:
-        mind.think = writer()
-        Path("venire.yaml").write_text(spec.replace(LOCAL_SERVER, mind.options["base_url"]))
+    with openai_chat_server(monkeypatch) as fake_chat:
+        fake_chat.respond = scripted_writer()
+        Path("venire.yaml").write_text(spec.replace(LOCAL_SERVER, fake_chat.options["base_url"]))
         follow("written-triplets.md")
-    assert len(mind.heard) == 10
+    assert len(fake_chat.requests) == 10
 
 
 def test_no_page_is_forgotten():

@@ -9,11 +9,13 @@ import pytest
 from huggingface_hub import constants
 
 import venire.cli
-from tests.support import generated_study
+from tests.support.cli import run_cli
 from tests.support.fake_servers import chat, gemini
 from tests.support.fake_servers.echo import echo_server
 from tests.support.fake_servers.hub import WRITE_TOKEN
-from tests.support.studies import Study, files_of, run
+from tests.support.files import files_of
+from tests.support.studies.generated import GeneratedStudy
+from tests.support.studies.image_files import FileStudy
 
 CANARY = "c4nary7f3e9b1d"
 KEY = f"sk/{CANARY}+0123="
@@ -46,18 +48,23 @@ def traces(tmp_path, caplog, monkeypatch):
     monkeypatch.setattr("venire.cli.app", watched)
 
     def command(*arguments, secrets=(CANARY,)):
-        ran = run(*arguments, "--json")
-        texts = {"stdout": ran.out, "stderr": ran.err, "log": caplog.text, "error": str(raised)}
+        result = run_cli(*arguments, "--json")
+        texts = {
+            "stdout": result.out,
+            "stderr": result.err,
+            "log": caplog.text,
+            "error": str(raised),
+        }
         found = {name: text.encode() for name, text in texts.items()} | files_of(tmp_path)
         for name, data in found.items():
             assert not any(secret.encode() in data for secret in secrets), (name, data[-2000:])
-        return ran
+        return result
 
     return command
 
 
 def built(folder):
-    study = Study(folder, 1, pools={"us": {"raters": 1}})
+    study = FileStudy(folder, 1, pools={"us": {"raters": 1}})
     study.build()
     return folder
 
@@ -75,14 +82,14 @@ def test_a_judges_key(variable, echo, traces, tmp_path, monkeypatch):
     folder = built(tmp_path)
     monkeypatch.setenv(variable, f"{KEY}\n")
     for number, echo.answer in enumerate(ANSWERS):
-        echo.heard.clear()
+        echo.credentials.clear()
         traces(*judge(folder, f"{provider}/m{number}"))
-        assert KEY in str(echo.heard)
+        assert KEY in str(echo.credentials)
     echo.answer = 401, "error"
     for key in MISTYPED:
         monkeypatch.setenv(variable, key)
-        ran = traces(*judge(folder, f"{provider}/m"))
-        assert (ran.code > 1, variable in ran.err) == (True, True)
+        result = traces(*judge(folder, f"{provider}/m"))
+        assert (result.code > 1, variable in result.err) == (True, True)
 
 
 @pytest.mark.parametrize(("batch", "answer"), [(False, ANSWERS[0]), (True, ANSWERS[2])])
@@ -90,18 +97,18 @@ def test_a_generators_key(batch, answer, echo, traces, tmp_path, monkeypatch):
     monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", echo.url)
     monkeypatch.setenv("GEMINI_API_KEY", KEY)
     echo.answer = answer
-    generated_study.Study(tmp_path, 1, attempts=1, batch=batch).save()
+    GeneratedStudy(tmp_path, 1, attempts=1, batch=batch)
     traces("build", tmp_path)
-    assert KEY in echo.heard
+    assert KEY in echo.credentials
 
 
 def test_the_hubs_token(hub, echo, traces, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "ENDPOINT", echo.url)
-    Study(tmp_path, 0, images={"hub": {"repo": "lab/dishes", "revision": "main"}})
+    FileStudy(tmp_path, 0, images={"hub": {"repo": "lab/dishes", "revision": "main"}})
     monkeypatch.setenv("HF_TOKEN", KEY)
     for echo.answer in [*ANSWERS, (200, "text"), (503, "error")]:
         assert traces("build", tmp_path).code > 1
-    assert KEY in str(echo.heard)
+    assert KEY in str(echo.credentials)
     for key in MISTYPED:
         monkeypatch.setenv("HF_TOKEN", key)
         assert traces("build", tmp_path).code > 1
@@ -115,7 +122,7 @@ def test_label_studios_token(kind, echo, traces, tmp_path, monkeypatch):
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", token)
     for echo.answer in ANSWERS:
         assert traces(*push, secrets=(CANARY, token[-20:])).code > 1
-    assert token in str(echo.heard)
+    assert token in str(echo.credentials)
     for key in MISTYPED:
         monkeypatch.setenv("LABEL_STUDIO_API_KEY", key)
         assert traces(*push).code > 1
@@ -133,19 +140,16 @@ def test_a_password_in_an_address(hub, echo, traces, tmp_path, monkeypatch):
             ("annotate", "push", folder, f"--url={address}"),
             ("pull", "lab/dishes@1.0.0", tmp_path / "copy"),
         ):
-            ran = traces(*command)
-            assert (ran.code, "address" in ran.err) == (2, True), (command, ran.err)
-    assert not echo.heard
+            result = traces(*command)
+            assert (result.code, "address" in result.err) == (2, True), (command, result.err)
+    assert not echo.credentials
 
 
 @pytest.mark.slow
 def test_a_study_that_succeeds(hub, traces, tmp_path, monkeypatch):
     secrets = CANARY, gemini.KEY, WRITE_TOKEN
-    (folder := tmp_path / "study").mkdir()
-    study = generated_study.Study(folder, 2)
-    study.data["baselines"] = ["openai/m"]
-    study.save()
-    with gemini.serving(monkeypatch), chat.openai_server(monkeypatch) as mind:
+    folder = GeneratedStudy(tmp_path / "study", 2).edit(baselines=["openai/m"]).folder
+    with gemini.gemini_image_server(monkeypatch), chat.openai_chat_server(monkeypatch) as fake_chat:
         monkeypatch.setenv("VENIRE_SERVER_KEY", KEY)
         (votes := tmp_path / "votes.csv").write_text(
             "item,rater,value\n"
@@ -154,12 +158,12 @@ def test_a_study_that_succeeds(hub, traces, tmp_path, monkeypatch):
         for command in (
             ("build", folder),
             ("annotate", "import", folder, votes),
-            judge(folder, "openai/m", f"--base-url={mind.options['base_url']}"),
+            judge(folder, "openai/m", f"--base-url={fake_chat.options['base_url']}"),
             ("release", folder),
         ):
-            ran = traces(*command, secrets=secrets)
-            assert ran.code == 0, ran.out + ran.err
-    assert traces("publish", ran.json["path"], "lab/dishes", secrets=secrets).code == 0
+            result = traces(*command, secrets=secrets)
+            assert result.code == 0, result.out + result.err
+    assert traces("publish", result.json["path"], "lab/dishes", secrets=secrets).code == 0
     assert traces("pull", "lab/dishes", tmp_path / "copy", secrets=secrets).code == 0
     stored = hub.repos["lab/dishes"].files().values()
     assert not any(secret.encode() in data for secret in secrets for data in stored)

@@ -6,24 +6,24 @@ import re
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from tests.support.cli import run_cli
 from tests.support.oversized import ods, parquet, write_all, xlsx
-from tests.support.studies import QUESTION, Study, run
+from tests.support.paths import ROOT
+from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import InputError
 from venire._util import limits
 from venire.readers.table import read_table
 from venire.readers.table.load import parse_file
 
-ROOT = Path(__file__).parents[1]
 CAPPED = """
 import json, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-from tests.support.studies import run
-print(json.dumps([vars(run(*command)) for command in json.load(sys.stdin)]))
+from tests.support.cli import run_cli
+print(json.dumps([vars(run_cli(*command)) for command in json.load(sys.stdin)]))
 """
 
 
@@ -50,9 +50,9 @@ def test_what_is_too_large_is_refused_under_a_memory_cap(tmp_path):
         env=os.environ | lean | {"PYTHONPATH": str(ROOT), "ARROW_DEFAULT_MEMORY_POOL": "system"},
         text=True,
     )
-    for (command, words), ran in zip(commands.items(), json.loads(printed), strict=True):
-        assert (ran["code"], words in ran["err"]) == (2, True), (command, ran["err"])
-        assert re.search(r"where: .*\w\.\w", ran["err"]), command
+    for (command, words), result in zip(commands.items(), json.loads(printed), strict=True):
+        assert (result["code"], words in result["err"]) == (2, True), (command, result["err"])
+        assert re.search(r"where: .*\w\.\w", result["err"]), command
 
 
 def test_formatting_far_from_the_table_is_no_cell(tmp_path):
@@ -96,7 +96,7 @@ def test_a_million_ratings_and_a_wide_survey_pass(tmp_path):
 
 def test_the_finest_scale_is_never_written_out(tmp_path):
     question = QUESTION | {"scale": [1, limits.MAX_NUMBER]}
-    study = Study(tmp_path, 3, pools={"us": {"raters": 5}}, questions={"liking": question})
+    study = FileStudy(tmp_path, 3, pools={"us": {"raters": 5}}, questions={"liking": question})
     study.build()
     assert study.annotate.export().tasks == 30
     assert study.annotate.simulate().ratings == 30
@@ -105,18 +105,18 @@ def test_the_finest_scale_is_never_written_out(tmp_path):
 
 def test_too_many_ratings_are_neither_sent_out_nor_simulated(tmp_path):
     pools = {f"p{n}": {"raters": limits.MAX_RATERS} for n in range(60)}
-    study = Study(tmp_path, 1, pools=pools)
+    study = FileStudy(tmp_path, 1, pools=pools)
     study.build()
     for command in ("export", "simulate"):
-        ran = run("annotate", command, tmp_path)
-        assert (ran.code, "10,000,000 ratings to collect" in ran.err) == (2, True)
+        result = run_cli("annotate", command, tmp_path)
+        assert (result.code, "10,000,000 ratings to collect" in result.err) == (2, True)
 
 
 def test_a_dataset_on_the_hub_meets_the_limits(hub, tmp_path):
     card = "---\ndataset_info:\n  splits:\n  - name: train\n    num_examples: 20000000\n---\n"
     files = {"data/train-00000-of-00001.parquet": parquet(image=["a"]), "README.md": card.encode()}
     hub.add("lab/vast", files)
-    study = Study(tmp_path, 0, images={"hub": {"repo": "lab/vast", "revision": "main"}})
+    study = FileStudy(tmp_path, 0, images={"hub": {"repo": "lab/vast", "revision": "main"}})
     with pytest.raises(InputError, match="10,000,000 rows") as refusal:
         study.build()
     assert "`limit`" in refusal.value.fix

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from tests.support.images import raw_png, saved
+from tests.support.images import encoded, raw_png
 from venire._util.errors import InputError
 from venire._util.images import (
     IMAGE_SUFFIXES,
@@ -20,7 +20,7 @@ from venire._util.images import (
 
 SECRET = "Ada Lovelace, 12 St James's Square"
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-PICTURE = Image.fromarray(
+IMAGE = Image.fromarray(
     np.random.default_rng(0).integers(0, 256, (3, 4, 3), dtype=np.uint8)
 ).resize((64, 48))
 
@@ -41,18 +41,18 @@ def cleaned(data):
     return result
 
 
-def error_between(data, picture):
-    return np.abs(np.asarray(decode(data), int) - np.asarray(picture)).mean()
+def error_between(data, image):
+    return np.abs(np.asarray(decode(data), int) - np.asarray(image)).mean()
 
 
 @pytest.mark.parametrize("mode", ["RGB", "L"])
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
 def test_a_jpeg_loses_its_metadata_and_nothing_else(mode, options):
-    picture = PICTURE.convert(mode)
-    plain = saved(picture, "JPEG", **options)
+    image = IMAGE.convert(mode)
+    plain = encoded(image, "JPEG", **options)
     tags = {"exif": exif(), "xmp": SECRET.encode(), "comment": SECRET, "icc_profile": SRGB}
-    tagged = saved(picture, "JPEG", dpi=(300, 300), **tags, **options)
-    preview = saved(PICTURE, "JPEG")
+    tagged = encoded(image, "JPEG", dpi=(300, 300), **tags, **options)
+    preview = encoded(IMAGE, "JPEG")
     segment = b"\xff\xed" + struct.pack(">H", len(preview) + 2) + preview
     tagged = tagged[:2] + segment + tagged[2:] + SECRET.encode()
     assert cleaned(tagged) == cleaned(plain) == plain
@@ -61,25 +61,25 @@ def test_a_jpeg_loses_its_metadata_and_nothing_else(mode, options):
 
 @pytest.mark.parametrize("mode", ["RGB", "L", "P", "1"])
 def test_a_png_loses_its_metadata_and_nothing_else(mode):
-    picture = PICTURE.convert(mode)
+    image = IMAGE.convert(mode)
     text = PngImagePlugin.PngInfo()
     text.add_text("Author", SECRET)
-    tagged = saved(picture, "PNG", pnginfo=text, exif=exif(), icc_profile=SRGB, dpi=(300, 300))
-    plain = saved(picture, "PNG")
+    tagged = encoded(image, "PNG", pnginfo=text, exif=exif(), icc_profile=SRGB, dpi=(300, 300))
+    plain = encoded(image, "PNG")
     assert cleaned(tagged + SECRET.encode()) == cleaned(plain) == plain
     assert suffix_of(plain) == ".png"
 
 
-def test_a_phone_jpeg_keeps_only_its_first_picture():
-    data = saved(PICTURE, "MPO", save_all=True, append_images=[PICTURE.rotate(180)])
-    assert cleaned(data) == saved(PICTURE, "JPEG")
+def test_a_phone_jpeg_keeps_only_its_first_image():
+    data = encoded(IMAGE, "MPO", save_all=True, append_images=[IMAGE.rotate(180)])
+    assert cleaned(data) == encoded(IMAGE, "JPEG")
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
 def test_a_rotated_photo_is_stored_upright(kind):
-    lying = PICTURE.transpose(Image.Transpose.ROTATE_90)
+    lying = IMAGE.transpose(Image.Transpose.ROTATE_90)
     options = {} if kind == "TIFF" else {"quality": 95, "subsampling": 0, "lossless": True}
-    assert error_between(cleaned(saved(lying, kind, exif=exif(6), **options)), PICTURE) < 3
+    assert error_between(cleaned(encoded(lying, kind, exif=exif(6), **options)), IMAGE) < 3
 
 
 @pytest.mark.parametrize(
@@ -96,17 +96,17 @@ def test_a_rotated_photo_is_stored_upright(kind):
     ],
 )
 def test_other_files_are_converted_with_their_colours(mode, kind, options, suffix):
-    result = cleaned(saved(PICTURE.convert(mode), kind, **options))
+    result = cleaned(encoded(IMAGE.convert(mode), kind, **options))
     assert suffix_of(result) == suffix
     assert f".{kind.lower()}" in IMAGE_SUFFIXES
-    assert error_between(result, PICTURE) < 3
+    assert error_between(result, IMAGE) < 3
 
 
 @pytest.mark.parametrize(
     "data",
     [
-        saved(Image.fromarray(np.array([[0x8080]], np.uint16)), "PNG"),
-        saved(Image.fromarray(np.array([[0x8080]], ">u2")), "TIFF"),
+        encoded(Image.fromarray(np.array([[0x8080]], np.uint16)), "PNG"),
+        encoded(Image.fromarray(np.array([[0x8080]], ">u2")), "TIFF"),
         raw_png(1, 1, 16, 2, b"\0" + b"\x80" * 6),
     ],
 )
@@ -117,11 +117,11 @@ def test_sixteen_bits_are_scaled_and_not_clipped(data):
 @pytest.mark.parametrize(
     ("data", "colour"),
     [
-        (saved(Image.new("RGBA", (2, 2), (255, 0, 0, 128)), "PNG"), (255, 127, 127)),
-        (saved(Image.new("LA", (2, 2)), "PNG"), (255, 255, 255)),
-        (saved(Image.new("RGB", (2, 2)), "PNG", transparency=(0, 0, 0)), (255, 255, 255)),
-        (saved(Image.new("I;16", (2, 2)), "PNG", transparency=0), (255, 255, 255)),
-        (saved(Image.new("P", (2, 2)), "GIF", transparency=0), (255, 255, 255)),
+        (encoded(Image.new("RGBA", (2, 2), (255, 0, 0, 128)), "PNG"), (255, 127, 127)),
+        (encoded(Image.new("LA", (2, 2)), "PNG"), (255, 255, 255)),
+        (encoded(Image.new("RGB", (2, 2)), "PNG", transparency=(0, 0, 0)), (255, 255, 255)),
+        (encoded(Image.new("I;16", (2, 2)), "PNG", transparency=0), (255, 255, 255)),
+        (encoded(Image.new("P", (2, 2)), "GIF", transparency=0), (255, 255, 255)),
     ],
 )
 def test_transparency_is_flattened_on_white(data, colour):
@@ -130,21 +130,21 @@ def test_transparency_is_flattened_on_white(data, colour):
 
 def test_a_colour_profile_is_applied():
     swapped = SRGB.replace(b"rXYZ", b"????").replace(b"bXYZ", b"rXYZ").replace(b"????", b"bXYZ")
-    data = saved(Image.new("RGB", (2, 2), (200, 90, 30)), "PNG", icc_profile=swapped)
+    data = encoded(Image.new("RGB", (2, 2), (200, 90, 30)), "PNG", icc_profile=swapped)
     assert decode(cleaned(data)).getpixel((0, 0)) == pytest.approx((30, 90, 200), abs=1)
 
 
 def several_frames(kind):
-    return saved(PICTURE, kind, save_all=True, append_images=[PICTURE.rotate(180)])
+    return encoded(IMAGE, kind, save_all=True, append_images=[IMAGE.rotate(180)])
 
 
 REFUSED = {
     "empty": (b"", "not an image"),
     "svg": (b"<svg/>", "not an image"),
-    "half a jpeg": (saved(PICTURE, "JPEG")[:-200], "damaged"),
-    "half a png": (saved(PICTURE, "PNG")[:-200], "damaged"),
-    "png with no end": (saved(PICTURE, "PNG")[:-12], "damaged"),
-    "float": (saved(Image.new("F", (2, 2)), "TIFF"), "32-bit"),
+    "half a jpeg": (encoded(IMAGE, "JPEG")[:-200], "damaged"),
+    "half a png": (encoded(IMAGE, "PNG")[:-200], "damaged"),
+    "png with no end": (encoded(IMAGE, "PNG")[:-12], "damaged"),
+    "float": (encoded(Image.new("F", (2, 2)), "TIFF"), "32-bit"),
     "large": (raw_png(9_000, 9_000, 8, 2, b""), "80,000,000 pixels"),
     "absurd": (raw_png(90_000, 90_000, 8, 2, b""), "80,000,000 pixels"),
 } | {kind: (several_frames(kind), "animated") for kind in ("GIF", "PNG", "WEBP", "TIFF")}
@@ -158,8 +158,8 @@ def test_an_unusable_file_is_refused_by_name(case):
     assert refusal.value.where == "年夜饭 1.png"
 
 
-WHOLE = [saved(PICTURE, kind, exif=exif(6)) for kind in ("JPEG", "PNG", "WEBP", "GIF", "BMP")]
-WHOLE.append(saved(PICTURE, "JPEG", exif=exif()))
+WHOLE = [encoded(IMAGE, kind, exif=exif(6)) for kind in ("JPEG", "PNG", "WEBP", "GIF", "BMP")]
+WHOLE.append(encoded(IMAGE, "JPEG", exif=exif()))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -176,15 +176,15 @@ def test_a_damaged_file_is_refused_or_cleaned_properly(whole, position, damage):
 
 
 def test_same_pixels_ignores_the_container_and_sees_one_level():
-    changed = PICTURE.copy()
-    changed.putpixel((0, 0), tuple(level ^ 1 for level in PICTURE.getpixel((0, 0))))
-    assert same_pixels(saved(PICTURE, "PNG"), saved(PICTURE, "BMP"))
-    assert not same_pixels(saved(PICTURE, "PNG"), saved(changed, "PNG"))
-    assert not same_pixels(*(saved(Image.new("RGB", size), "PNG") for size in [(1, 2), (2, 1)]))
+    changed = IMAGE.copy()
+    changed.putpixel((0, 0), tuple(level ^ 1 for level in IMAGE.getpixel((0, 0))))
+    assert same_pixels(encoded(IMAGE, "PNG"), encoded(IMAGE, "BMP"))
+    assert not same_pixels(encoded(IMAGE, "PNG"), encoded(changed, "PNG"))
+    assert not same_pixels(*(encoded(Image.new("RGB", size), "PNG") for size in [(1, 2), (2, 1)]))
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG"])
 def test_a_thumbnail_is_a_small_jpeg_of_the_same_shape(kind):
-    small = thumbnail(saved(PICTURE.resize((640, 480)), kind), 64)
+    small = thumbnail(encoded(IMAGE.resize((640, 480)), kind), 64)
     assert suffix_of(small) == ".jpg"
-    assert error_between(small, PICTURE) < 6
+    assert error_between(small, IMAGE) < 6

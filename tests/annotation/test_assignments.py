@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests.support.label_studio_server import result_of
-from tests.support.rating_studies import AWKWARD, QUESTIONS, RatingStudy
+from tests.support.studies.rating import AWKWARD, QUESTIONS, RatingStudy
 from venire._util.errors import InputError
 from venire.workspace.store import open_workspace
 
@@ -55,7 +55,7 @@ def test_each_rater_has_an_order_of_their_own_with_pairs_far_apart(tmp_path):
     found = queues(study)
     assert len({tuple(items_of(tasks)) for tasks in found.values()}) == 3
     for tasks in found.values():
-        assert sorted(items_of(tasks)) == sorted(study.items)
+        assert sorted(items_of(tasks)) == sorted(study.ids)
         assert Counter(task.role for task in tasks) == {"normal": 40, "repeat": 4, "attention": 3}
         place = {(task.item_id, task.role): n for n, task in enumerate(tasks)}
         for n in range(20):
@@ -64,7 +64,7 @@ def test_each_rater_has_an_order_of_their_own_with_pairs_far_apart(tmp_path):
         assert len({item.split("-")[1] for item in items_of(tasks)[:15]}) == 2
     assert queues(study) == found
 
-    twin = queues(RatingStudy(tmp_path / "b", 20, annotation=study.spec["annotation"]))
+    twin = queues(RatingStudy(tmp_path / "b", 20, annotation=study.data["annotation"]))
     for name, tasks in found.items():
         assert items_of(twin[name]) == items_of(tasks)
         assert not {task.id for task in twin[name]} & {task.id for task in tasks}
@@ -150,7 +150,7 @@ def test_a_pilot_keeps_its_sample_and_its_round(tmp_path):
     assert study.annotate.export(round="pilot").held_back == {"outside this round's sample": 8}
     assert queues(study, round="pilot", sample=3)["us-project-1"][:4] == pilot
     assert hand_in(study, ("ann@example.org", pilot)).round == "pilot"
-    assert study.counting() == {}
+    assert study.counted_ratings() == {}
     assert len(queues(study)["us-project-1"]) == 12
 
 
@@ -170,7 +170,7 @@ def test_without_a_roster_a_project_belongs_to_whoever_rated_most(tmp_path):
     work = [("ann@x.org", us[:2]), ("eve@x.org", us[2:3]), ("cho@x.org", [*cn, us[3]])]
     assert hand_in(study, *work).set_aside == {"outsider": 1, "wrong pool": 1}
     assert hand_in(study, *work, ("eve@x.org", us), name="later.json").added == 0
-    assert Counter(who for who, _, _ in study.counting()) == {"ann@x.org": 4, "cho@x.org": 8}
+    assert Counter(who for who, _, _ in study.counted_ratings()) == {"ann@x.org": 4, "cho@x.org": 8}
     assert study.set_aside()["outsider"] == 4
 
 
@@ -227,7 +227,7 @@ def test_crowd_batches_are_blind_and_balanced(tmp_path):
         assert Counter(item.split("-")[1] for item in items) == {"north": 3, "south": 3}
         assert len({item.split("-")[0] for item in items}) == 6
         seen += items
-    assert sorted(seen) == sorted(study.items)
+    assert sorted(seen) == sorted(study.ids)
     assert pd.read_csv(path / "batches.csv")["raters_needed"].tolist() == [3] * 4
     again = study.annotate.export(format="csv", batch_size=6).path
     assert all(a.equals(b) for a, b in zip(sheets(path), sheets(again), strict=True))
@@ -238,7 +238,7 @@ def test_a_small_batch_finds_strangers_for_its_checks_among_few_items(tmp_path, 
     sizes, sample = [], Random.sample
     monkeypatch.setattr(Random, "sample", lambda *given: sizes.append(given[2]) or sample(*given))
     path = study.annotate.export(format="csv", batch_size=2).path
-    assert max(sizes) < len(study.items)
+    assert max(sizes) < len(study.ids)
     tasks, sheets = study.tasks(), list(path.glob("us/batch-*.csv"))
     assert len(sheets) == 20
     for sheet in sheets:
@@ -258,8 +258,8 @@ def test_crowd_results_import_and_a_second_export_holds_what_is_short(tmp_path):
     files = [tmp_path / "filled.csv", tmp_path / "survey.csv"]
     assert study.annotate.import_ratings(files).added == 3 * 5 * 2
     assert study.annotate.import_ratings(files).added == 0
-    assert len(study.counting()) == 3 * 4 * 2
-    assert study.assembled().tables["ratings"]["expected"].notna().sum() == 3
+    assert len(study.counted_ratings()) == 3 * 4 * 2
+    assert study.table("ratings")["expected"].notna().sum() == 3
 
     path = study.annotate.export(format="csv").path
     (rest,) = sheets(path)

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from tests.support.rating_studies import RatingStudy
-from tests.support.studies import files_of
+from tests.support.files import files_of
+from tests.support.studies.rating import RatingStudy
 from venire._util.errors import InputError
 from venire.annotation.backend import (
     Delivery,
@@ -87,7 +87,7 @@ def test_answers_become_ratings_with_their_item_round_pseudonym_and_role(tmp_pat
             if "To show that you are reading" not in texts["worth"]:
                 role = "repeat" if item in seen else "normal"
                 seen.add(item)
-            worth = 1 + offset + study.items.index(item)
+            worth = 1 + offset + study.ids.index(item)
             backend.answer("pilot", who, task, worth=worth, place=0)
             expected.append((who, item, "pilot", role, worth))
 
@@ -105,10 +105,10 @@ def test_answers_become_ratings_with_their_item_round_pseudonym_and_role(tmp_pat
     people = pd.read_csv(tmp_path / "workspace" / "raters.csv", index_col="pseudonym")["rater"]
     assert sorted(people.index) == ["us-01", "us-02"]
     assert {one.pseudonym: one.rater for one in status.raters} == people.to_dict()
-    rows = study.assembled().tables["ratings"].query("question == 'worth'").itertuples()
+    rows = study.table("ratings").query("question == 'worth'").itertuples()
     stored = [(people[row.rater], row.item_id, row.round, row.role, row.value) for row in rows]
     assert sorted(stored) == sorted(expected)
-    assert len(study.counting()) == 2 * 4 * 2
+    assert len(study.counted_ratings()) == 2 * 4 * 2
     assert annotate.pull().added == 0
     assert annotate.push(round="pilot").added == 0
 
@@ -128,7 +128,7 @@ def test_answers_are_authorized_revised_and_counted_as_on_any_back_end(tmp_path)
     backend.answer("main", ANN, first, worth=5)
     assert annotate.pull().replaced == 1
     items = [study.tasks()[task].item_id for task in (first, second)]
-    assert study.counting() == {
+    assert study.counted_ratings() == {
         (ANN, items[0], "worth"): 5,
         (ANN, items[0], "place"): 0,
         (ANN, items[1], "place"): 1,

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.support.studies import QUESTION, Study, files_of, picture, study_of
+from tests.support.files import files_of
+from tests.support.images import make_image
+from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import InputError
 
 
@@ -94,7 +96,7 @@ def test_answers_may_be_labels_or_choices_and_items_may_be_file_names(study):
 
 
 def test_a_plain_id_is_refused_once_the_item_has_had_several_versions(built):
-    picture("new").save(built.file("g00", "us"))
+    make_image("new").save(built.file("g00", "us"))
     built.build()
     one = built.ratings().head(1)
     with pytest.raises(InputError, match="plain id"):
@@ -112,9 +114,9 @@ def test_only_the_rounds_that_the_spec_lists_count_and_nobody_counts_twice(built
     )
     assert "counts only once" in pilot.notes[0]
     built.annotate.import_ratings(built.ratings(lambda pool, item: 4, noise=0).head(200))
-    assert study_of(built).ratings["value"].value_counts().to_dict() == {4: 200}
+    assert built.assembled().ratings["value"].value_counts().to_dict() == {4: 200}
     built.edit(rounds=["pilot", "main"])
-    assert study_of(built).ratings["value"].value_counts().to_dict() == {4: 200, 1: 40}
+    assert built.assembled().ratings["value"].value_counts().to_dict() == {4: 200, 1: 40}
 
 
 def test_simulated_ratings_say_so_and_give_way_to_real_ones(built):
@@ -197,7 +199,7 @@ def test_a_declared_answer_wins_over_the_words_for_no_answer(tmp_path):
         "region": {"choices": ["NA", "EU", "null"], "text": "Where?"},
         "pain": {"scale": [0, 3], "text": "How much?", "labels": {"en": {0: "None"}}},
     }
-    study = Study(tmp_path, 1, pools={"us": {}}, questions=questions)
+    study = FileStudy(tmp_path, 1, pools={"us": {}}, questions=questions)
     study.build()
     answers = {"region": ["NA", "null", "N/A", "EU"], "pain": ["None", "2", "NA", "null"]}
     frame = pd.DataFrame({"item": "g00-us", "rater": list("abcd"), **answers})

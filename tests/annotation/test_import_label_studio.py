@@ -3,15 +3,14 @@
 import json
 import shutil
 from itertools import permutations
-from pathlib import Path
 
 import pytest
 
 from tests.support.label_studio_server import result_of
-from tests.support.rating_studies import RatingStudy
+from tests.support.paths import EXPORTS
+from tests.support.studies.rating import RatingStudy
 from venire._util.errors import InputError
 
-EXPORTS = Path(__file__).parents[1] / "fixtures" / "label-studio-exports"
 FULL = ["json", "all.json", "snapshot.json", "snapshot-expanded.json", "tasks-api.json"]
 FLAT = ["csv", "min.json", "all.csv", "all.min.json", "snapshot-expanded.csv"]
 
@@ -54,7 +53,7 @@ def test_one_project_in_several_files_counts_once(study):
 def test_an_overwritten_answer_is_kept_and_never_counts(study, forms):
     for form in forms:
         study.annotate.import_ratings(f"cn={EXPORTS}/cn.{form}")
-    statuses = study.assembled().tables["ratings"]["status"].value_counts().to_dict()
+    statuses = study.table("ratings")["status"].value_counts().to_dict()
     assert statuses == {"ok": 8, "overwritten": 4}
     assert sums(study) == [5, 6, 7, 8]
 
@@ -63,12 +62,12 @@ def test_an_overwritten_answer_is_kept_and_never_counts(study, forms):
 def test_stars_and_choices_without_aliases(study, form):
     study.annotate.import_ratings(f"us={EXPORTS}/stars.{form}")
     who = "us1@example.org"
-    assert study.counting() == {(who, "007", "q1"): 4, (who, "007", "q3"): 5}
+    assert study.counted_ratings() == {(who, "007", "q1"): 4, (who, "007", "q3"): 5}
 
 
 def test_files_named_like_pools_need_no_flag(study):
     done = study.annotate.import_ratings([EXPORTS / "us.json", EXPORTS / "cn.json"])
-    assert (done.added, done.overwritten, len(study.counting())) == (37 + 12, 4, 37 + 8)
+    assert (done.added, done.overwritten, len(study.counted_ratings())) == (37 + 12, 4, 37 + 8)
 
 
 def test_user_ids_against_a_roster_of_emails_ask_for_the_user_list(study, tmp_path):
@@ -95,7 +94,7 @@ def test_the_latest_answer_counts_in_whatever_order_exports_come(study, order):
     files = [export_of(study, n, {"q1": value, "q2": 1}) for n, value in enumerate((3, 4, 3))]
     for n in order:
         study.annotate.import_ratings(files[n])
-    ratings = study.assembled().tables["ratings"]
+    ratings = study.table("ratings")
     assert sums(study) == [3, 1]
     assert 4 in set(ratings.loc[ratings["status"].eq("replaced"), "value"])
     assert ratings["question"].eq("q2").sum() == 1

@@ -14,25 +14,25 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.durability.processes import (
+from tests.support.cli import start_cli
+from tests.support.faults.processes import (
     FILL,
     KILL,
     WALKS,
     check_stop,
+    fault_runner,
     leftovers,
     needs_faults,
-    processes,
 )
 from tests.support.label_studio_server import (
-    Account,
-    Server,
+    LabelStudioServer,
+    RaterAccount,
     chromium,
     open_page,
     project_of,
-    venire,
 )
-from tests.support.probe_studies import table_in
-from tests.support.rating_studies import AWKWARD, QUESTIONS, RatingStudy
+from tests.support.studies.folder import StudyFolder
+from tests.support.studies.rating import AWKWARD, QUESTIONS, RatingStudy
 from venire._util.errors import CheckError, InputError
 from venire.annotation.label_studio import server_backend
 from venire.annotation.label_studio.client import KEY_VARIABLE
@@ -57,7 +57,7 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(study):
-    server = Server(study.folder)
+    server = LabelStudioServer(study.folder)
     try:
         interrupt_a_first_start(server)
         server.start()
@@ -70,7 +70,7 @@ def interrupt_a_first_start(server):
     """Killed while it makes its database, whose last write is torn."""
     database = server.study / "workspace" / "label-studio" / "data" / "label_studio.sqlite3"
     size = random.Random(0).randrange(10_000, 100_000)
-    with venire("annotate", "serve", server.study, "--port", server.port) as serve:
+    with start_cli("annotate", "serve", server.study, "--port", server.port) as serve:
         while serve.poll() is None and not (database.exists() and database.stat().st_size > size):
             time.sleep(0.05)
         serve.kill()
@@ -79,15 +79,15 @@ def interrupt_a_first_start(server):
 
 
 @pytest.fixture(scope="module")
-def started(server, tmp_path_factory):
+def runner(server, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("scratch")
-    with processes(scratch, {KEY_VARIABLE: server.token}, "label_studio_sdk.client") as started:
-        yield started
+    with fault_runner(scratch, {KEY_VARIABLE: server.token}, "label_studio_sdk.client") as runner:
+        yield runner
 
 
 @pytest.fixture(scope="module")
 def people(server):
-    return {e: Account(server.served["invite"], e) for pool in EMAILS.values() for e in pool}
+    return {e: RaterAccount(server.served["invite"], e) for pool in EMAILS.values() for e in pool}
 
 
 @pytest.fixture
@@ -97,8 +97,8 @@ def remote(server, tmp_path, monkeypatch):
     return lambda **spec: RatingStudy(tmp_path / "study", **spec)
 
 
-def opinion(study, email, item):
-    number, person = study.items.index(item), int(email[9])
+def answers_of(study, email, item):
+    number, person = study.ids.index(item), int(email[9])
     worth = 1 + (number if email.startswith("us") else 3 * number + 2) % 5
     return {"worth": worth, "place": (number + (person == number)) % 5 - 2}
 
@@ -108,7 +108,7 @@ def work_through(study, account, link):
     entered = {}
     while task := account.next_task(link):
         item = study.item_in(account.call("GET", task["data"]["image"]).content)
-        answers = opinion(study, account.email, item)
+        answers = answers_of(study, account.email, item)
         if dictated := re.search(r"“(\d)", task["data"]["text_1"]):
             answers["worth"] = dictated[1]
         else:
@@ -120,7 +120,7 @@ def work_through(study, account, link):
 def rate_in_browser(browser, study, server, account, link, language, shots):
     first = server.tasks(link)[0]
     item = study.item_in(account.call("GET", first["data"]["image"]).content)
-    answers = opinion(study, account.email, item)
+    answers = answers_of(study, account.email, item)
     page = open_page(browser, account.email, link)
     page.get_by_text(INSTRUCTIONS[language], exact=True).wait_for()
     page.keyboard.press("Escape")
@@ -130,10 +130,10 @@ def rate_in_browser(browser, study, server, account, link, language, shots):
     shown = page.inner_text(".venire")
     assert AWKWARD in shown
     assert all(label in shown for label in QUESTIONS["worth"]["labels"][language].values())
-    picture, questions = (page.locator(part).bounding_box() for part in (".picture", ".questions"))
+    image, questions = (page.locator(part).bounding_box() for part in (".picture", ".questions"))
     bottom = page.locator(".lsf-bottombar").bounding_box()["y"]
-    assert picture["x"] + picture["width"] <= questions["x"]
-    assert max(box["y"] + box["height"] for box in (picture, questions)) <= bottom
+    assert image["x"] + image["width"] <= questions["x"]
+    assert max(box["y"] + box["height"] for box in (image, questions)) <= bottom
 
     if language == "en":
         page.keyboard.press(str(answers["worth"]))
@@ -164,10 +164,10 @@ def test_two_pools_from_push_to_release_and_a_replaced_image(study, server, peop
             who = (people[email], links[email], language, tmp_path)
             entered |= rate_in_browser(browser, study, server, *who)
     early = study.annotate.status()
-    assert (early.not_pulled, study.counting()) == (4, {})
+    assert (early.not_pulled, study.counted_ratings()) == (4, {})
     assert {one.rater for one in early.raters if one.rated} == {EMAILS["us"][0], EMAILS["cn"][0]}
     study.annotate.pull()
-    assert study.counting() == entered
+    assert study.counted_ratings() == entered
 
     time.sleep(1)  # the lock on the task that each page had moved on to
     with ThreadPoolExecutor(2) as pool:
@@ -180,12 +180,12 @@ def test_two_pools_from_push_to_release_and_a_replaced_image(study, server, peop
     pulled = study.annotate.pull()
     assert (pulled.added, pulled.set_aside) == (10 * 10 * 2 - 4, {})
     assert len(entered) == 10 * 8 * 2
-    assert study.counting() == entered
+    assert study.counted_ratings() == entered
     assert study.annotate.pull().added == 0
     raw = sorted((study.folder / "workspace" / "pulled").glob("main-*.json"))
     assert study.annotate.import_ratings(raw).added == 0
 
-    release = study.bench.release().path
+    release = study.release().path
     for file in filter(Path.is_file, release.rglob("*")):
         text = (
             pd.read_parquet(file).to_csv() if file.suffix == ".parquet" else str(file.read_bytes())
@@ -193,17 +193,14 @@ def test_two_pools_from_push_to_release_and_a_replaced_image(study, server, peop
         assert not re.search(r"\.person|example\.org|127\.0\.0\.1", text), file
 
     study.replace("dish1-south")
-    assert len(study.counting()) == 10 * 7 * 2
+    assert len(study.counted_ratings()) == 10 * 7 * 2
     again = study.annotate.push()
     assert [link.url for link in again.links] == list(links.values())
     for email, link in links.items():
         assert {item for _, item, _ in work_through(study, people[email], link)} == {"dish1-south"}
     study.annotate.pull()
-    assert study.counting() == entered
-    assert (
-        study.assembled().tables["ratings"].query("role == 'normal'")["status"].eq("stale").sum()
-        == 20
-    )
+    assert study.counted_ratings() == entered
+    assert study.table("ratings").query("role == 'normal'")["status"].eq("stale").sum() == 20
 
 
 def test_a_killed_push_is_finished_without_duplicates(remote, server):
@@ -218,7 +215,7 @@ def test_a_killed_push_is_finished_without_duplicates(remote, server):
         lambda listed: any(p["task_number"] for p in listed["results"][: listed["count"] - before]),
     )
     for reached in moments:
-        with venire("annotate", "push", study.folder, "--url", server.url) as push:
+        with start_cli("annotate", "push", study.folder, "--url", server.url) as push:
             while push.poll() is None and not reached(projects()):
                 time.sleep(0.1)
             push.kill()
@@ -237,19 +234,19 @@ def test_a_killed_push_is_finished_without_duplicates(remote, server):
 
 @needs_faults
 def test_a_push_that_is_killed_or_finds_the_disk_full_sends_each_task_once(
-    server, started, tmp_path
+    server, runner, tmp_path
 ):
     def push_of(name):
         study = RatingStudy(tmp_path / name, pairs=1, pools={"us": {"raters": 2}})
         return study, ["annotate", "push", study.folder, "--url", server.url, "--json"]
 
-    changes = started.run(push_of("calm")[1]).changes
+    changes = runner.run(push_of("baseline")[1]).changes
     for fault in (KILL, FILL):
         for at in random.Random(fault).sample(range(1, changes - 5), WALKS):
             study, push = push_of(f"{fault}-{at}")
             before = server.admin("GET", "/api/projects/")["count"]
-            assert check_stop(started.run(push, fault, at), fault)
-            links = [link["url"] for link in started.run(push).json["links"]]
+            assert check_stop(runner.run(push, fault, at), fault)
+            links = [link["url"] for link in runner.run(push).json["links"]]
             sent = [task["data"]["item"] for link in links for task in server.tasks(link)]
             assert (len(sent), set(sent)) == (2 * 2, set(study.tasks()))
             assert server.admin("GET", "/api/projects/")["count"] == before + 2 + 1
@@ -258,7 +255,7 @@ def test_a_push_that_is_killed_or_finds_the_disk_full_sends_each_task_once(
 
 @needs_faults
 def test_a_pull_that_is_killed_or_finds_the_disk_full_loses_nothing(
-    remote, server, started, people, tmp_path
+    remote, server, runner, people, tmp_path
 ):
     study = remote(pairs=2, pools={"us": {"raters": 1}})
     link = study.annotate.push(url=server.url).links[0].url
@@ -268,15 +265,15 @@ def test_a_pull_that_is_killed_or_finds_the_disk_full_loses_nothing(
     def pull_into(name):
         return ["annotate", "pull", shutil.copytree(study.folder, tmp_path / name)]
 
-    changes = started.run(pull_into("calm")).changes
-    ratings = table_in(tmp_path / "calm", "ratings")
+    changes = runner.run(pull_into("baseline")).changes
+    ratings = StudyFolder(tmp_path / "baseline").stored_table("ratings")
     assert len(ratings) == 8
     for fault in (KILL, FILL):
         for at in random.Random(fault).sample(range(1, changes - 5), WALKS):
             pull = pull_into(f"{fault}-{at}")
-            assert check_stop(started.run(pull, fault, at), fault)
-            assert started.run(pull).code == 0
-            assert table_in(pull[-1], "ratings").equals(ratings)
+            assert check_stop(runner.run(pull, fault, at), fault)
+            assert runner.run(pull).code == 0
+            assert StudyFolder(pull[-1]).stored_table("ratings").equals(ratings)
             assert not leftovers(pull[-1])
 
 
@@ -308,7 +305,7 @@ def test_what_goes_wrong_among_raters_is_counted_and_asked_again(remote, server,
     assert (pulled.replaced, pulled.overwritten, pulled.partial) == (1, 2, 1)
     assert study.annotate.pull().added == 0
     assert study.set_aside() == pulled.set_aside
-    assert {key[1:]: value for key, value in study.counting().items()} == {
+    assert {key[1:]: value for key, value in study.counted_ratings().items()} == {
         (item[0], "worth"): 5,
         (item[0], "place"): 0,
         (item[1], "worth"): 3,  # as it was pulled before it was overwritten
@@ -404,7 +401,7 @@ def test_a_wrong_token_is_refused_and_never_shown(remote, server, monkeypatch):
 def test_the_server_is_closed_to_strangers_and_calls_nobody(study, server, people):
     assert people[EMAILS["us"][0]].http.cookies.get("sessionid")
     with pytest.raises(AssertionError):
-        Account(server.url + "/user/signup/", "uninvited@example.org")
+        RaterAccount(server.url + "/user/signup/", "uninvited@example.org")
     with pytest.raises(InputError, match="running already"), study.annotate.serve():
         pass
     log = Path(server.served["log"]).read_text("utf-8")
@@ -415,7 +412,7 @@ def test_the_server_is_closed_to_strangers_and_calls_nobody(study, server, peopl
 
 @needs_faults
 def test_a_server_that_goes_away_stops_commands_and_loses_nothing(
-    study, remote, server, started, people
+    study, remote, server, runner, people
 ):
     own = remote(pairs=1, pools={"us": {"raters": 1}})
     link = own.annotate.push(url=server.url).links[0].url
@@ -436,7 +433,7 @@ def test_a_server_that_goes_away_stops_commands_and_loses_nothing(
 
     # These lie in the write of the file that holds the admin's token.
     for fault, at in ((KILL, 2), (KILL, 3), (FILL, 1), (FILL, 2)):
-        assert check_stop(started.run(["annotate", "serve", study.folder], fault, at), fault)
+        assert check_stop(runner.run(["annotate", "serve", study.folder], fault, at), fault)
     server.start()
     own.annotate.pull()
-    assert own.counting() == entered
+    assert own.counted_ratings() == entered

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.support.rating_studies import RatingStudy
+from tests.support.studies.rating import RatingStudy
 from venire._util.errors import InputError, StoppedError
 from venire.annotation.label_studio import install
 from venire.annotation.label_studio.client import KEY_VARIABLE

@@ -7,16 +7,17 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.support.fake_servers.chat import openai_server
-from tests.support.judged_studies import judge, perfect_judge, scene_study
-from tests.support.planted_judges import World, verdicts
-from tests.support.studies import picture, run
+from tests.support.cli import run_cli
+from tests.support.images import make_image
+from tests.support.judging import judge, perfect_judge
+from tests.support.studies.scenes import scene_study
+from tests.support.synthetic_judges import SyntheticStudy, verdicts
 from venire._util.errors import InputError
 from venire.readers.table import read_table
 
-WORLD = World(pairs=30)
-RATINGS = WORLD.ratings.query("pool == 'west'")[["item", "rater", "value"]]
-JUDGE = WORLD.judge("j", 1)
+SYNTHETIC = SyntheticStudy(pairs=30)
+RATINGS = SYNTHETIC.ratings.query("pool == 'west'")[["item", "rater", "value"]]
+JUDGE = SYNTHETIC.judge("j", 1)
 
 
 def fit(judgments, ratings=RATINGS, **options):
@@ -26,10 +27,10 @@ def fit(judgments, ratings=RATINGS, **options):
 
 
 @pytest.mark.slow
-def test_viescore_gives_the_published_figures(public_data):
+def test_viescore_gives_the_published_statistics(public_data):
     folder = public_data("viescore")
     files = ("--ratings", folder / "ratings.csv", "--judgments", folder / "judgments.csv")
-    out = run("audit", *files, "--by", "editor", "--json").out
+    out = run_cli("audit", *files, "--by", "editor", "--json").out
     for name, expected in json.loads((folder / "expected.json").read_text())["judges"].items():
         model, question = name.split("/")
         found = json.loads(out)["questions"][question]["judges"][model]["pools"]["all"]
@@ -94,7 +95,7 @@ def test_refusals_are_reported_under_every_condition(tmp_path):
     assert "30 empty" in (tmp_path / "audit.html").read_text()
 
 
-def test_other_layouts_give_the_same_figures(tmp_path):
+def test_other_layouts_give_the_same_statistics(tmp_path):
     expected, _ = fit(JUDGE)
     wide = JUDGE.rename(columns={"value": "j"}).drop(columns="judge").assign(k=3)
     assert fit(wide, score=["j", "k"])[0] == expected
@@ -177,24 +178,18 @@ def test_names_stay_text_and_the_report_needs_no_network(tmp_path):
     assert not stale.exists()
 
 
-@pytest.fixture
-def mind(monkeypatch):
-    with openai_server(monkeypatch) as mind:
-        yield mind
-
-
 @pytest.mark.slow
-def test_own_scores_stand_beside_the_baselines_of_a_release(study, mind, tmp_path):
+def test_own_scores_stand_beside_the_baselines_of_a_release(study, fake_chat, tmp_path):
     study.edit(rounds=["simulated"]).build()
     study.annotate.simulate()
-    assert "no judgments yet" in run("audit", study.spec).err
-    mind.think = lambda heard: "4"
-    judge(study, mind)
+    assert "no judgments yet" in run_cli("audit", study.spec).err
+    fake_chat.respond = lambda request: "4"
+    judge(study, fake_chat)
     release = study.edit(baselines=["openai/seer"]).release().path
     ratings = study.table("ratings").query("pool == 'cn'")
     own = ratings.groupby("item_id")["value"].median().reset_index()
     own.to_csv(tmp_path / "mine.csv", index=False)
-    done = run("audit", release, "--judgments", tmp_path / "mine.csv", "--by", "liking")
+    done = run_cli("audit", release, "--judgments", tmp_path / "mine.csv", "--by", "liking")
     assert done.code == 0
     assert "simulated" in done.out
     folder = release.with_name(f"{release.name}-judged") / "reports"
@@ -208,19 +203,19 @@ def test_own_scores_stand_beside_the_baselines_of_a_release(study, mind, tmp_pat
 
 
 @pytest.mark.slow
-def test_judgments_of_changed_pictures_are_counted_and_left_out(study, mind):
-    mind.think = lambda heard: "4"
-    judge(study.rated(), mind)
-    picture("another", "us").save(study.file("g00", "us"))
+def test_judgments_of_changed_images_are_counted_and_left_out(study, fake_chat):
+    fake_chat.respond = lambda request: "4"
+    judge(study.rated(), fake_chat)
+    make_image("another", "us").save(study.file("g00", "us"))
     study.edit(replace=["g00-us"]).build()
     assert venire.audit(study.spec).set_aside == {"of content that has changed since": 1}
 
 
 @pytest.mark.slow
-def test_a_perfect_judge_is_perfect_on_drawn_probes_and_triplets(tmp_path, mind):
+def test_a_perfect_judge_is_perfect_on_drawn_probes_and_triplets(tmp_path, fake_chat):
     study = scene_study(tmp_path)
-    mind.think = perfect_judge(study)
-    judge(study, mind)
+    fake_chat.respond = perfect_judge(study)
+    judge(study, fake_chat)
     found = venire.audit(study.spec)
     grounding, perception = found.table("grounding"), found.table("perception").iloc[0]
     assert grounding[["by", "vgs", "gedr"]].to_numpy().tolist()[:2] == [["", 1, 1], ["edit", 1, 1]]

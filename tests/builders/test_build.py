@@ -5,7 +5,9 @@ import yaml
 from PIL import Image, PngImagePlugin
 
 import venire
-from tests.support.studies import QUESTION, Study, picture, study_of
+from tests.support.images import make_image
+from tests.support.studies.folder import StudyFolder
+from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import InputError
 
 
@@ -46,10 +48,10 @@ def test_a_limit_builds_whole_groups_and_the_rest_blocks_the_release(study):
     ],
 )
 def test_patterns_read_ids_from_paths(tmp_path, pattern, names, expected):
-    study = Study(tmp_path, groups=0, images={"folder": "images", "pattern": pattern})
+    study = FileStudy(tmp_path, groups=0, images={"folder": "images", "pattern": pattern})
     for name in names:
         (tmp_path / "images" / name).parent.mkdir(parents=True, exist_ok=True)
-        picture(name).save(tmp_path / "images" / name)
+        make_image(name).save(tmp_path / "images" / name)
     study.build()
     items = study.table("items")[["item_id", "group_id", "category"]].astype(object)
     assert list(items.where(items.notna(), None).itertuples(index=False, name=None)) == expected
@@ -66,7 +68,7 @@ def test_a_table_lists_files_with_their_prompts_and_others_are_mentioned(study):
 
 
 def test_files_that_cannot_be_placed_are_named(study):
-    picture("x").save(study.folder / "images" / "stray.png")
+    make_image("x").save(study.folder / "images" / "stray.png")
     with pytest.raises(InputError, match=r"(?s)does not fit the pattern.*stray\.png"):
         study.plan()
     (study.folder / "images" / "stray.png").rename(study.folder / "images" / "g00_us.webp")
@@ -94,7 +96,7 @@ def test_saving_a_rated_file_again_changes_nothing(study):
 def test_a_rated_image_is_replaced_only_when_the_spec_names_it(study):
     before = images(study.rated())
     original = study.file("g00", "us").read_bytes()
-    picture("new").save(study.file("g00", "us"))
+    make_image("new").save(study.file("g00", "us"))
     plan = study.plan()
     assert (plan.held, plan.stale, plan.stale_if_replaced) == (("g00-us",), 0, 10)
     assert study.build().held == ("g00-us",)
@@ -130,7 +132,7 @@ def test_splits_keep_their_shares_and_never_move(study):
     before = study.table("items").groupby("group_id")["split"].unique().map(list).to_dict()
     assert sorted(before.values()) == [["demo"]] * 3 + [["test"]] * 9
     for group in ("a", "b", "c", "d"):
-        picture(group, "us").save(study.file(group, "us"))
+        make_image(group, "us").save(study.file(group, "us"))
     study.edit(seed=7).build()
     after = study.table("items").groupby("group_id")["split"].unique().map(list).to_dict()
     assert after.items() >= before.items()
@@ -149,12 +151,13 @@ def test_a_changed_spec_asks_for_a_build_and_a_moved_workspace_does_not(study, t
 
 
 def test_editing_one_scene_redraws_that_concept_alone(tmp_path):
-    benchmark = venire.init("rehearsal", tmp_path)
+    venire.init("rehearsal", tmp_path)
+    benchmark = StudyFolder(tmp_path)
     concepts = yaml.safe_load((tmp_path / "concepts.yaml").read_text("utf-8"))[:3]
     (tmp_path / "concepts.yaml").write_text(yaml.safe_dump(concepts))
     benchmark.build()
     benchmark.annotate.simulate()
-    before = study_of(benchmark).ratings
+    before = benchmark.assembled().ratings
 
     concepts[0]["scene"]["title"] = "Other Foods"
     (tmp_path / "concepts.yaml").write_text(yaml.safe_dump(concepts))
@@ -164,6 +167,6 @@ def test_editing_one_scene_redraws_that_concept_alone(tmp_path):
     built = benchmark.build()
     assert (built.made, built.cached) == (2, 4)
     benchmark.annotate.simulate()
-    after = study_of(benchmark).ratings
+    after = benchmark.assembled().ratings
     untouched = ~before["item_id"].str.startswith("rising")
     assert before[untouched].equals(after[untouched])

@@ -4,13 +4,14 @@ import json
 import datasets
 import pytest
 
-from tests.support.studies import Study, picture
+from tests.support.images import make_image
+from tests.support.studies.image_files import FileStudy
 from venire import InputError
 
 
 def png(*about):
     file = io.BytesIO()
-    picture(*about).save(file, "PNG")
+    make_image(*about).save(file, "PNG")
     return file.getvalue()
 
 
@@ -45,7 +46,7 @@ DISHES = {"hub": {"repo": "lab/dishes", "revision": "main"}, "columns": COLUMNS}
 
 def test_images_and_ratings_come_from_the_hub_once_and_at_a_recorded_commit(hub, tmp_path):
     images = hub.add("lab/dishes", dishes(["soup", "007"]))
-    study = Study(tmp_path, 0, images=DISHES)
+    study = FileStudy(tmp_path, 0, images=DISHES)
     study.ids = [f"{dish}-{variant}" for dish in ("soup", "007") for variant in ("us", "cn")]
     votes = study.ratings().rename(columns={"item": "picture", "value": "stars"})
     hub.add("lab/votes", parquet(votes.to_dict("records")))
@@ -66,7 +67,7 @@ def test_images_and_ratings_come_from_the_hub_once_and_at_a_recorded_commit(hub,
 
 def test_a_folder_of_images_on_the_hub(hub, tmp_path):
     hub.add("lab/loose", {f"train/{n}.png": png(n) for n in "abc"})
-    study = Study(
+    study = FileStudy(
         tmp_path, 0, images={"hub": {"repo": "lab/loose", "revision": "main", "limit": 2}}
     )
     assert study.build().items == 2
@@ -74,10 +75,10 @@ def test_a_folder_of_images_on_the_hub(hub, tmp_path):
 
 
 def test_a_row_that_names_a_local_file_is_not_read(hub, tmp_path):
-    picture("private").save(tmp_path / "private.png")
+    make_image("private").save(tmp_path / "private.png")
     photo = {"bytes": None, "path": str(tmp_path / "private.png")}
     hub.add("lab/dishes", dishes(["soup"], [{"photo": photo, "dish": "x", "land": 0, "ask": "?"}]))
-    built = Study(tmp_path / "study", 0, images=DISHES).build()
+    built = FileStudy(tmp_path / "study", 0, images=DISHES).build()
     assert [(outcome.id, outcome.outcome) for outcome in built.missing] == [("x-us", "unreadable")]
 
 
@@ -93,7 +94,7 @@ def test_a_row_that_names_a_local_file_is_not_read(hub, tmp_path):
 def test_a_wrong_mapping_is_explained(hub, tmp_path, change, what):
     hub.add("lab/dishes", dishes(["soup"]))
     with pytest.raises(InputError, match=what):
-        Study(tmp_path, 0, images=DISHES | change).plan()
+        FileStudy(tmp_path, 0, images=DISHES | change).plan()
 
 
 def test_a_listed_file_is_imported_when_the_build_is_whole(study):

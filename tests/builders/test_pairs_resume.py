@@ -8,8 +8,8 @@ import time
 import pytest
 import yaml
 
-from tests.support.fake_servers.gemini import KEY, serving
-from tests.support.generated_study import Study
+from tests.support.fake_servers.gemini import KEY
+from tests.support.studies.generated import GeneratedStudy
 from venire._util.hashing import digest
 from venire.api.benchmark import Benchmark
 from venire.specs.copy_template import copy_template
@@ -18,12 +18,6 @@ from venire.workspace.records.calls import CALLS
 pytest.importorskip("google.genai")
 
 FAULTS = ["429", "bare 429", "503", "hang", "cut", "refused", "text", "broken", "unmatched"]
-
-
-@pytest.fixture
-def gemini(monkeypatch):
-    with serving(monkeypatch) as server:
-        yield server
 
 
 def wait_for(condition, process):
@@ -35,9 +29,9 @@ def wait_for(condition, process):
 
 def assert_nothing_bought_twice(study, gemini):
     """A call has one reply on record, so asking again would orphan the one stored before."""
-    with study.open() as workspace:
+    with study.workspace() as workspace:
         recorded = {call.reply for call in workspace.records(CALLS).values()}
-        stored = {digest(a.reply) for a in gemini.asked if workspace.holds(digest(a.reply))}
+        stored = {digest(a.reply) for a in gemini.requests if workspace.holds(digest(a.reply))}
     assert stored
     assert stored <= recorded
 
@@ -50,10 +44,10 @@ def test_the_template_builds_through_every_fault_and_passes_the_image_gates(tmp_
     path.write_text(yaml.safe_dump(spec))
     left = {"drawing": FAULTS[:-1], "edit": FAULTS[:]}
 
-    def fault(asked):
+    def fault(request):
         """Each once on a drawing and once on an edit, and never twice for the same words."""
-        faults = left["edit" if asked.reference else "drawing"]
-        new = [other.prompt for other in gemini.asked].count(asked.prompt) == 1
+        faults = left["edit" if request.reference else "drawing"]
+        new = [other.prompt for other in gemini.requests].count(request.prompt) == 1
         return faults.pop() if faults and new else None
 
     gemini.fault = fault
@@ -73,16 +67,16 @@ def test_the_template_builds_through_every_fault_and_passes_the_image_gates(tmp_
 
 @pytest.mark.slow
 def test_a_build_killed_at_random_points_buys_nothing_twice(tmp_path, gemini):
-    chance = random.Random(4)
-    gemini.fault = lambda asked: chance.choice(FAULTS) if chance.random() < 0.25 else None
+    rng = random.Random(4)
+    gemini.fault = lambda request: rng.choice(FAULTS) if rng.random() < 0.25 else None
     gemini.delay = 0.03
-    study = Study(tmp_path, concepts=18, attempts=8, concurrency=4, timeout_seconds=1.5)
+    study = GeneratedStudy(tmp_path, concepts=18, attempts=8, concurrency=4, timeout_seconds=1.5)
     study.generator["budget_usd"] = budget = 20
     kills = random.Random(1)
     for _ in range(4):
-        goal = len(gemini.asked) + kills.randint(3, 7)
-        with study.start() as process:
-            wait_for(lambda goal=goal: len(gemini.asked) >= goal, process)
+        goal = len(gemini.requests) + kills.randint(3, 7)
+        with study.start_build() as process:
+            wait_for(lambda goal=goal: len(gemini.requests) >= goal, process)
             time.sleep(kills.uniform(0, 0.08))
             process.kill()
             assert process.wait() != 0
@@ -90,33 +84,33 @@ def test_a_build_killed_at_random_points_buys_nothing_twice(tmp_path, gemini):
         assert gemini.billed_usd <= study.spent() + 1e-9 <= budget
 
     study.generator["budget_usd"] = budget = study.spent() + 1
-    assert "budget" in study.run()[1].what
+    assert "budget" in study.build_until_stopped()[1].what
     assert gemini.billed_usd <= study.spent() + 1e-9 <= budget
 
     study.generator["budget_usd"] = 100
     assert study.build().items == 36
     assert_nothing_bought_twice(study, gemini)
-    asked = len(gemini.asked)
-    assert (study.build().calls, len(gemini.asked)) == (0, asked)
+    sent = len(gemini.requests)
+    assert (study.build().calls, len(gemini.requests)) == (0, sent)
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to a child")
 def test_ctrl_c_keeps_the_answers_in_flight(tmp_path, gemini):
     gemini.delay = 1
-    study = Study(tmp_path, concepts=3)
-    with study.start() as process:
-        wait_for(lambda: len(gemini.asked) == 3, process)
+    study = GeneratedStudy(tmp_path, concepts=3)
+    with study.start_build() as process:
+        wait_for(lambda: len(gemini.requests) == 3, process)
         process.send_signal(signal.SIGINT)
         assert b"3 calls in flight" in process.stderr.read()
     assert study.spent() == pytest.approx(gemini.billed_usd)
     gemini.delay = 0
     assert study.build().calls == 3
-    assert len(gemini.asked) == 6
+    assert len(gemini.requests) == 6
 
 
 def test_batch_takes_two_rounds_at_half_the_price(tmp_path, gemini):
-    study = Study(tmp_path, concepts=3)
+    study = GeneratedStudy(tmp_path, concepts=3)
     full = study.plan().cost.usd
     study.generator["batch"] = True
     assert study.plan().cost.usd == pytest.approx(full / 2)
@@ -128,7 +122,7 @@ def test_batch_takes_two_rounds_at_half_the_price(tmp_path, gemini):
 
 
 def test_batch_sends_failed_entries_again_and_counts_refusals(tmp_path, gemini):
-    study = Study(tmp_path, concepts=1, batch=True)
+    study = GeneratedStudy(tmp_path, concepts=1, batch=True)
     gemini.script("503", "refused")
     study.build()
     assert [attempt.outcome for attempt in study.attempts("c0")] == ["refused", "matched"]
@@ -136,9 +130,9 @@ def test_batch_sends_failed_entries_again_and_counts_refusals(tmp_path, gemini):
 
 
 def test_batch_stops_when_an_entry_keeps_failing(tmp_path, gemini):
-    study = Study(tmp_path, batch=True)
-    gemini.fault = lambda asked: "503" if "thing 0" in asked.prompt else None
-    built, stopped = study.run()
+    study = GeneratedStudy(tmp_path, batch=True)
+    gemini.fault = lambda request: "503" if "thing 0" in request.prompt else None
+    built, stopped = study.build_until_stopped()
     assert built.items == 2
     assert "c0-" in stopped.what
     assert study.spent() == pytest.approx(gemini.billed_usd)
@@ -146,33 +140,33 @@ def test_batch_stops_when_an_entry_keeps_failing(tmp_path, gemini):
 
 def test_batch_keeps_to_the_budget_and_the_size_of_a_job(tmp_path, gemini, monkeypatch):
     monkeypatch.setattr("venire.inference.batch_jobs.MOST_BYTES", 1000)
-    study = Study(tmp_path, concepts=6, batch=True, budget_usd=0.7)
-    built, stopped = study.run()
+    study = GeneratedStudy(tmp_path, concepts=6, batch=True, budget_usd=0.7)
+    built, stopped = study.build_until_stopped()
     assert "budget" in stopped.what
     assert built.items
     assert gemini.billed_usd <= 0.7
     study.generator["budget_usd"] = 10
-    jobs, edits = len(gemini.jobs), sum(bool(asked.reference) for asked in gemini.asked)
-    assert study.build().items == len(gemini.asked) == 12
+    jobs, edits = len(gemini.jobs), sum(bool(request.reference) for request in gemini.requests)
+    assert study.build().items == len(gemini.requests) == 12
     assert len(gemini.jobs) - jobs >= 6 - edits
 
 
 @pytest.mark.parametrize("batch", [True, False])
 def test_an_open_job_is_collected_by_the_next_build(tmp_path, gemini, batch):
-    study = Study(tmp_path, batch=True)
+    study = GeneratedStudy(tmp_path, batch=True)
     gemini.on_job = lambda event: "503" if event == "poll" else None
-    assert "not available" in study.run()[1].what
+    assert "not available" in study.build_until_stopped()[1].what
     assert study.plan().cost.calls == 2
     gemini.on_job = lambda event: None
     study.generator["batch"] = batch
-    assert study.build().items == len(gemini.asked) == 4
+    assert study.build().items == len(gemini.requests) == 4
     assert study.spent() == pytest.approx(gemini.billed_usd)
 
 
 def test_a_job_that_is_gone_is_given_up_only_after_a_warning(tmp_path, gemini):
-    study = Study(tmp_path, batch=True)
+    study = GeneratedStudy(tmp_path, batch=True)
     gemini.on_job = lambda event: "404" if event == "poll" and len(gemini.jobs) == 1 else None
-    assert "does not know a batch job" in study.run()[1].what
+    assert "does not know a batch job" in study.build_until_stopped()[1].what
     reserved = study.spent()
     assert len(gemini.jobs) == 1
     built = study.build()
@@ -182,22 +176,22 @@ def test_a_job_that_is_gone_is_given_up_only_after_a_warning(tmp_path, gemini):
 
 
 def test_a_job_that_is_refused_costs_nothing(tmp_path, gemini):
-    study = Study(tmp_path, batch=True)
+    study = GeneratedStudy(tmp_path, batch=True)
     gemini.on_job = lambda event: "daily"
-    assert "daily quota" in study.run()[1].what
+    assert "daily quota" in study.build_until_stopped()[1].what
     assert study.spent() == 0
 
 
 def test_a_job_whose_id_never_arrives_is_found_by_its_label(tmp_path, gemini):
-    study = Study(tmp_path, batch=True)
+    study = GeneratedStudy(tmp_path, batch=True)
     gemini.on_job = lambda event: "cut" if event == "created" else None
-    assert study.build().items == len(gemini.asked) == 4
+    assert study.build().items == len(gemini.requests) == 4
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("moment", ["create", "created", "poll"])
 def test_batch_survives_a_kill(tmp_path, gemini, moment):
-    study = Study(tmp_path, batch=True)
+    study = GeneratedStudy(tmp_path, batch=True)
 
     def kill(event):
         if event != moment:
@@ -207,11 +201,11 @@ def test_batch_survives_a_kill(tmp_path, gemini, moment):
         return "503" if event == "create" else None
 
     gemini.on_job = kill
-    with study.start() as process:
+    with study.start_build() as process:
         assert process.wait(120) != 0
     assert len(gemini.jobs) == (moment != "create")
     # Nothing shows whether an unconfirmed job was started, so its reservation stands.
     unconfirmed = study.spent() if moment == "create" else 0
     gemini.on_job = lambda event: None
-    assert study.build().items == len(gemini.asked) == 4
+    assert study.build().items == len(gemini.requests) == 4
     assert study.spent() == pytest.approx(gemini.billed_usd + unconfirmed)

@@ -1,21 +1,12 @@
 import pytest
 
-import venire
-from tests.support.fake_servers.gemini import serving
-from tests.support.generated_study import Study
+from tests.support.studies.generated import GeneratedStudy
 from venire._util.errors import InputError
 from venire.study.build_state import last_built_versions
 from venire.tables import make_table
 from venire.workspace.records.building import review_id
-from venire.workspace.store import open_workspace
 
 pytest.importorskip("google.genai")
-
-
-@pytest.fixture
-def gemini(monkeypatch):
-    with serving(monkeypatch) as server:
-        yield server
 
 
 def shown(study, concept):
@@ -24,7 +15,7 @@ def shown(study, concept):
 
 
 def rate(study):
-    with open_workspace(study.folder / "workspace") as workspace:
+    with study.workspace(write=True) as workspace:
         rows = [
             {"item_id": version.item_id, "question": "fit", "pool": "us", "round": "main"}
             | {"shown": version.shown["en"]["fit"], "status": "ok", "simulated": False}
@@ -36,8 +27,7 @@ def rate(study):
 
 def test_the_page_and_the_gates_measure_no_drawn_pair_again(tmp_path, gemini, monkeypatch):
     monkeypatch.setattr("venire.validation.images.measures_table.match_scores", pytest.fail)
-    Study(tmp_path).save()
-    benchmark = venire.Benchmark(tmp_path)
+    benchmark = GeneratedStudy(tmp_path)
     assert benchmark.build().review.read_text().count(">layout ") == 2
     assert {gate.gate: gate.status for gate in benchmark.validate().gates}["match"] == "pass"
 
@@ -48,9 +38,9 @@ def test_a_review_id_ignores_order_and_starts_with_letters():
 
 
 def test_accept_reject_and_pending_cost_nothing(tmp_path, gemini):
-    study = Study(tmp_path, concepts=3)
+    study = GeneratedStudy(tmp_path, concepts=3)
     study.build()
-    assert study.table("items")["review"].isna().all()
+    assert study.stored_table("items")["review"].isna().all()
     study.review(
         ("c0", shown(study, "c0"), "reject"),
         ("c0", shown(study, "c0"), "accept"),
@@ -66,8 +56,8 @@ def test_accept_reject_and_pending_cost_nothing(tmp_path, gemini):
     assert {(one.outcome, one.detail) for one in built.missing} == {("rejected", "the wrong dish")}
 
 
-def test_a_decision_does_not_carry_over_to_other_pictures(tmp_path, gemini):
-    study = Study(tmp_path)
+def test_a_decision_does_not_carry_over_to_other_images(tmp_path, gemini):
+    study = GeneratedStudy(tmp_path)
     study.build()
     study.review(("c0", shown(study, "c0"), "accept"), ("c1", shown(study, "c1"), "reject"))
     for concept in study.concepts:
@@ -77,14 +67,14 @@ def test_a_decision_does_not_carry_over_to_other_pictures(tmp_path, gemini):
 
 
 def test_redo_draws_that_pair_afresh_and_can_be_taken_back(tmp_path, gemini):
-    study = Study(tmp_path, attempts=1)
+    study = GeneratedStudy(tmp_path, attempts=1)
     study.build()
     before, first = study.column("image"), shown(study, "c0")
     study.review(("c0", first, "redo", "a stereotype"))
     assert study.plan().cost.calls == study.build().calls == 2
     changed = {item for item, _ in study.column("image").items() - before.items()}
     assert changed == {"c0-us", "c0-cn"}
-    assert list(study.table("outcomes")["detail"]) == ["Attempt 1: a stereotype"]
+    assert list(study.stored_table("outcomes")["detail"]) == ["Attempt 1: a stereotype"]
     assert study.build().calls == 0
 
     study.review(("c0", first, "accept"))
@@ -93,7 +83,7 @@ def test_redo_draws_that_pair_afresh_and_can_be_taken_back(tmp_path, gemini):
 
 
 def test_redone_images_never_return(tmp_path, gemini):
-    study = Study(tmp_path, concepts=1, attempts=2)
+    study = GeneratedStudy(tmp_path, concepts=1, attempts=2)
     gemini.script(None, "unmatched")
     study.build()
     banned = set(study.column("image").values())
@@ -101,7 +91,7 @@ def test_redone_images_never_return(tmp_path, gemini):
     gemini.script("refused", "refused")
     assert study.build().items == 0
 
-    edited = "us" if "us thing 0 instead" in gemini.asked[1].prompt else "cn"
+    edited = "us" if "us thing 0 instead" in gemini.requests[1].prompt else "cn"
     study.concepts[0]["subject"][edited] = "something else"
     study.generator["attempts"] = 3
     assert study.build().items == 2
@@ -109,7 +99,7 @@ def test_redone_images_never_return(tmp_path, gemini):
 
 
 def test_accept_settles_an_earlier_unmatched_attempt(tmp_path, gemini):
-    study = Study(tmp_path, concepts=1)
+    study = GeneratedStudy(tmp_path, concepts=1)
     gemini.script(None, "unmatched")
     study.build()
     earlier, _ = study.attempts("c0")
@@ -121,7 +111,7 @@ def test_accept_settles_an_earlier_unmatched_attempt(tmp_path, gemini):
 
 
 def test_a_rejected_pair_buys_no_further_attempt(tmp_path, gemini):
-    study = Study(tmp_path, concepts=1, attempts=1)
+    study = GeneratedStudy(tmp_path, concepts=1, attempts=1)
     gemini.script(None, "unmatched")
     study.build()
     study.review(("c0", shown(study, "c0"), "reject"))
@@ -132,7 +122,7 @@ def test_a_rejected_pair_buys_no_further_attempt(tmp_path, gemini):
 
 @pytest.mark.parametrize("change", ["redo", "accept another", "new variant"])
 def test_rated_images_change_only_when_the_spec_names_them(tmp_path, gemini, change):
-    study = Study(tmp_path, concepts=1)
+    study = GeneratedStudy(tmp_path, concepts=1)
     gemini.script(None, "unmatched")
     study.build()
     rate(study)
@@ -153,7 +143,7 @@ def test_rated_images_change_only_when_the_spec_names_them(tmp_path, gemini, cha
 
 
 def test_rows_that_name_nothing_are_not_passed_over(tmp_path, gemini):
-    study = Study(tmp_path, concepts=1)
+    study = GeneratedStudy(tmp_path, concepts=1)
     study.review(("c0", "pics-0000000000", "accept"))
     assert "c0" in study.build().notes[0]
     study.review(("c9", "pics-0000000000", "accept"))
@@ -163,7 +153,7 @@ def test_rows_that_name_nothing_are_not_passed_over(tmp_path, gemini):
 
 
 def test_scene_pairs_are_reviewed_too(tmp_path):
-    study = Study(tmp_path, concepts=3, model="scenes")
+    study = GeneratedStudy(tmp_path, concepts=3, model="scenes")
     for concept in study.concepts:
         concept["scene"] = {"kind": "price-chart", "title": concept["id"], "prices": [1, 3, 2, 4]}
         concept["differs"] = {"us": {"rise": "green"}, "cn": {"rise": "red"}}

@@ -8,15 +8,17 @@ from PIL import ExifTags, Image, ImageDraw
 
 import venire
 from tests.support.fake_servers import gemini
-from tests.support.fake_servers.chat import PRICE, openai_server
-from tests.support.studies import Study, files_of, picture
+from tests.support.fake_servers.chat import PRICE
+from tests.support.files import files_of
+from tests.support.images import make_image
+from tests.support.studies.generated import GENERATOR
+from tests.support.studies.image_files import FileStudy
 from tests.support.tiny_pipelines import OPTIONS, denoiser_calls, save_pipeline
 from venire import InputError, StoppedError
 from venire._util.images import decode
 from venire.builders.probes.photos.recolour import COLOURS, recolour
 from venire.builders.scenes import fonts
 from venire.specs.generator import Generator
-from venire.workspace.store import open_workspace
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +27,7 @@ BALL = {"file": "ball.png", "box": BOX, "subject": "the ball", "value": "red", "
 RECOLOUR = BALL | {"id": "ball", "edit": "recolour"}
 SWAP = BALL | {"id": "swap", "edit": "instruction", "question": "Which colour is it?"}
 SWAP["possible_values"] = 11
-GEMINI = {"model": "gemini/gemini-3-pro-image", "budget_usd": 5, "requests_per_minute": 60_000}
+GEMINI = GENERATOR | {"budget_usd": 5}
 CHECKERS = {
     "pools": {"us": {"language": "en"}, "cn": {"language": "zh"}},
     "questions": {"shows": {"text": "from-item", "choices": ["a", "b", "neither"]}},
@@ -36,7 +38,7 @@ VERIFIED = "probes/verified"
 
 def ball():
     """A red ball, lit from the right, on grey blotches."""
-    photo = picture("wall").convert("L").convert("RGB").resize((160, 120))
+    photo = make_image("wall").convert("L").convert("RGB").resize((160, 120))
     disc = Image.new("L", photo.size)
     ImageDraw.Draw(disc).circle((80, 60), 24, 255)
     shaded = np.linspace(0, 1.5, 160)[None, :, None] * np.full((120, 1, 3), (220, 25, 30))
@@ -44,23 +46,23 @@ def ball():
     return photo
 
 
-def study_of(folder, edits, spec=None, **keys):
+def photo_study(folder, edits, spec=None, **keys):
     photos = {"folder": "images", "edits": edits, **keys}
     spec = {"images": None, "pools": None, "questions": None, **(spec or {})}
-    study = Study(folder, 0, probes={"photos": photos}, **spec)
+    study = FileStudy(folder, 0, probes={"photos": photos}, **spec)
     ball().save(folder / "images" / "ball.png")
     return study
 
 
 def change(study, **keys):
     study.data["probes"]["photos"] |= keys
-    return study.edit()
+    return study.save()
 
 
 def pixels(study, index=0):
     """The original, the edit and the control, after a check that they differ only in the box."""
     row = study.table("probes").iloc[index]
-    with open_workspace(study.folder / "workspace", write=False) as workspace:
+    with study.workspace() as workspace:
         files = [workspace.get(row[name]) for name in ("image", "image_flip", "image_null")]
     assert len(set(files)) == 3
     assert all(file.startswith(b"\x89PNG") for file in files)
@@ -81,32 +83,31 @@ def colour_of(image):
 def editor(monkeypatch):
     """Gemini, which obeys by swapping red and blue, and tints all that it returns."""
 
-    def draw(asked, *_):
-        shown = np.asarray(decode(asked.reference), int)
-        obeys = '"blue"' in asked.prompt and asked.fault != "copy"
+    def draw(request, *_):
+        shown = np.asarray(decode(request.reference), int)
+        obeys = '"blue"' in request.prompt and request.fault != "copy"
         drawn = Image.fromarray(
             (shown[..., :: -1 if obeys else 1] + 9).clip(0, 255).astype("uint8")
         )
-        drawn.resize((300, 100) if asked.fault == "unmatched" else (256, 256)).save(
+        drawn.resize((300, 100) if request.fault == "unmatched" else (256, 256)).save(
             file := io.BytesIO(), "JPEG", quality=95
         )
         return file.getvalue()
 
-    with gemini.serving(monkeypatch) as server:
+    with gemini.gemini_image_server(monkeypatch) as server:
         monkeypatch.setattr(gemini, "_draw", draw)
         yield server
 
 
 @pytest.fixture
-def verifier(monkeypatch):
-    with openai_server(monkeypatch) as mind:
-        mind.think = lambda heard: f"{colour_of(decode(heard.images[0])).title()}."
-        mind.spec = {"model": "openai/seer", "price": PRICE, "budget_usd": 5, **mind.options}
-        yield mind
+def verifier(fake_chat):
+    fake_chat.respond = lambda request: f"{colour_of(decode(request.images[0])).title()}."
+    fake_chat.spec = {"model": "openai/seer", "price": PRICE, "budget_usd": 5, **fake_chat.options}
+    return fake_chat
 
 
 def test_a_recolouring_changes_the_object_alone_and_keeps_its_shading(tmp_path):
-    study = study_of(tmp_path, [RECOLOUR])
+    study = photo_study(tmp_path, [RECOLOUR])
     assert (study.plan().to_make, study.build().made, study.build().cached) == (1, 1, 1)
     image, flip, null = pixels(study)
     assert (image == np.asarray(ball())).all()
@@ -133,7 +134,7 @@ def test_every_colour_is_nearest_to_its_own_name():
 
 def test_a_box_refers_to_the_upright_photograph_and_scales_with_it(tmp_path):
     edit = RECOLOUR | {"file": "turned.jpg", "box": "100, 60, 220, 180"}
-    study, exif = study_of(tmp_path, [edit], max_side=160), Image.Exif()
+    study, exif = photo_study(tmp_path, [edit], max_side=160), Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     turned = ball().resize((320, 240)).rotate(90, expand=True)
     turned.save(tmp_path / "images" / "turned.jpg", exif=exif)
@@ -144,7 +145,7 @@ def test_a_box_refers_to_the_upright_photograph_and_scales_with_it(tmp_path):
 
 def test_a_mask_bounds_the_edit_and_a_box_that_cuts_the_object_is_named(tmp_path):
     masked = RECOLOUR | {"box": None, "mask": "mask.png"}
-    study = study_of(tmp_path, [masked, RECOLOUR | {"id": "half", "box": [50, 30, 80, 90]}])
+    study = photo_study(tmp_path, [masked, RECOLOUR | {"id": "half", "box": [50, 30, 80, 90]}])
     mask = Image.new("L", (160, 120))
     ImageDraw.Draw(mask).circle((80, 60), 10, 255)
     mask.save(tmp_path / "images" / "mask.png")
@@ -156,7 +157,7 @@ def test_a_mask_bounds_the_edit_and_a_box_that_cuts_the_object_is_named(tmp_path
 
 def test_text_is_replaced_in_its_ink_and_on_its_background(tmp_path):
     sign = {"file": "sign.png", "box": [20, 30, 140, 90], "value": "HH", "injected": "I"}
-    study = study_of(tmp_path, [RECOLOUR | {"edit": "text"} | sign])
+    study = photo_study(tmp_path, [RECOLOUR | {"edit": "text"} | sign])
     wall = np.linspace(0.8, 1, 160)[None, :, None] * np.full((120, 1, 3), (240, 220, 120))
     photo = Image.fromarray(wall.astype(np.uint8))
     ImageDraw.Draw(photo).text((80, 60), "HH", (20, 30, 120), fonts.load("Serif-Bold", 44), "mm")
@@ -189,63 +190,63 @@ def test_text_is_replaced_in_its_ink_and_on_its_background(tmp_path):
 )
 def test_plan_explains_what_cannot_be_made(tmp_path, keys, words):
     with pytest.raises(InputError, match=words) as caught:
-        study_of(tmp_path, [RECOLOUR | keys]).plan()
+        photo_study(tmp_path, [RECOLOUR | keys]).plan()
     assert "venire.yaml, line" in caught.value.where
 
 
 def test_an_edit_is_unverified_until_a_model_has_read_all_three(tmp_path, editor, verifier):
-    study = study_of(tmp_path, [SWAP], editor=GEMINI)
+    study = photo_study(tmp_path, [SWAP], editor=GEMINI)
     cost, built = study.plan().cost, study.build()
     assert (cost.calls, cost.calls_at_worst, built.calls) == (2, 6, 2)
     assert built.spent_usd == pytest.approx(editor.billed_usd)
     image, flip, null = pixels(study)
     assert [colour_of(one) for one in (image, flip, null)] == ["red", "blue", "red"]
     assert abs(null - image).mean() < 0.5  # the tint is taken out
-    assert editor.asked[0].reference == editor.asked[1].reference
+    assert editor.requests[0].reference == editor.requests[1].reference
     gate = study.blocking()[VERIFIED]
     assert (gate.status, gate.offenders) == ("not_run", ("swap",))
 
     assert change(study, verifier=verifier.spec).build().calls == 3
-    assert (len(editor.asked), study.plan().cost.calls, study.build().calls) == (2, 0, 0)
-    assert len({heard.text for heard in verifier.heard}) == 1
+    assert (len(editor.requests), study.plan().cost.calls, study.build().calls) == (2, 0, 0)
+    assert len({request.text for request in verifier.requests}) == 1
     assert study.gates()[VERIFIED].status == "pass"
 
 
 def test_failed_tries_are_counted_and_more_attempts_go_on_from_there(tmp_path, editor, verifier):
     editor.script("refused", "unmatched", "copy")
-    study = study_of(tmp_path, [SWAP], editor=GEMINI, verifier=verifier.spec)
+    study = photo_study(tmp_path, [SWAP], editor=GEMINI, verifier=verifier.spec)
     study.build()
     assert study.gates()[VERIFIED].status == "fail"
-    assert (study.build().calls, len(editor.asked)) == (0, 4)
+    assert (study.build().calls, len(editor.requests)) == (0, 4)
 
     change(study, editor=GEMINI | {"attempts": 4}).build()
-    assert (study.build().calls, len(editor.asked)) == (0, 5)
+    assert (study.build().calls, len(editor.requests)) == (0, 5)
     assert list(study.table("outcomes")["outcome"]) == ["refused", "reframed", "refuted"]
     assert study.gates()[VERIFIED].status == "pass"
 
 
 def test_nothing_is_drawn_if_the_verifier_misreads_the_original(tmp_path, editor, verifier):
-    verifier.think = lambda heard: "It is not red."
-    built = study_of(tmp_path, [SWAP], editor=GEMINI, verifier=verifier.spec).build()
-    assert ([one.outcome for one in built.missing], editor.asked) == (["original_misread"], [])
+    verifier.respond = lambda request: "It is not red."
+    built = photo_study(tmp_path, [SWAP], editor=GEMINI, verifier=verifier.spec).build()
+    assert ([one.outcome for one in built.missing], editor.requests) == (["original_misread"], [])
 
 
 def test_a_budget_and_a_limit_stop_the_editor_and_nothing_is_bought_twice(tmp_path, editor):
     edits = [SWAP, SWAP | {"id": "other", "file": "other.png"}]
-    study = study_of(tmp_path, edits, editor=GEMINI | {"budget_usd": None})
+    study = photo_study(tmp_path, edits, editor=GEMINI | {"budget_usd": None})
     ball().rotate(180).save(tmp_path / "images" / "other.png")
     with pytest.raises(InputError, match="sets no budget"):
         study.build()
     with pytest.raises(StoppedError, match="budget"):
         change(study, editor=GEMINI | {"budget_usd": 0.5}).build()
-    assert (len(editor.asked), study.plan().cost.calls) == (1, 3)
-    assert (change(study, editor=GEMINI).build(limit=1).probes, len(editor.asked)) == (1, 2)
-    assert (study.build().probes, len(editor.asked)) == (2, 4)
+    assert (len(editor.requests), study.plan().cost.calls) == (1, 3)
+    assert (change(study, editor=GEMINI).build(limit=1).probes, len(editor.requests)) == (1, 2)
+    assert (study.build().probes, len(editor.requests)) == (2, 4)
 
 
 def rate(study, sees=colour_of, raters=2):
     rows = []
-    with open_workspace(study.folder / "workspace", write=False) as workspace:
+    with study.workspace() as workspace:
         for item in workspace.table("items").itertuples():
             letter = (
                 "a" if f"(a) {sees(decode(workspace.get(item.image)))}" in item.prompt_en else "b"
@@ -260,7 +261,7 @@ def rate(study, sees=colour_of, raters=2):
     [({}, "pass"), ({"raters": 1}, "not_run"), ({"sees": lambda image: "blue"}, "fail")],
 )
 def test_raters_verify_an_edit(tmp_path, editor, options, status):
-    study = study_of(tmp_path, [SWAP | CHINESE], CHECKERS, editor=GEMINI, raters=True)
+    study = photo_study(tmp_path, [SWAP | CHINESE], CHECKERS, editor=GEMINI, raters=True)
     assert study.build().items == 3
     (prompt,) = set(study.table("items")["prompt_zh"])
     assert prompt in ("什么颜色？ (a) 红 (b) 蓝", "什么颜色？ (a) 蓝 (b) 红")
@@ -271,9 +272,9 @@ def test_raters_verify_an_edit(tmp_path, editor, options, status):
 
 def test_a_rated_probe_is_released_and_is_replaced_only_on_request(tmp_path, editor):
     spec = CHECKERS | {"pools": {"us": {"language": "en"}}}
-    study = study_of(tmp_path, [SWAP], spec, editor=GEMINI, raters=True)
+    study = photo_study(tmp_path, [SWAP], spec, editor=GEMINI, raters=True)
     study.data["probes"]["max_control_distance"] = 20
-    study.edit().build()
+    study.save().build()
     rate(study)
     assert venire.verify(study.release().path).passed
 
@@ -295,12 +296,12 @@ def test_a_rated_probe_is_released_and_is_replaced_only_on_request(tmp_path, edi
     ],
 )
 def test_raters_who_could_not_check_are_refused(tmp_path, editor, spec, words):
-    study = study_of(tmp_path, [SWAP], spec, editor=GEMINI, raters=True)
+    study = photo_study(tmp_path, [SWAP], spec, editor=GEMINI, raters=True)
     if "images" in spec:
         study.edit(images=spec["images"] | {"prompt": {"en": "Good?", "zh": "好吗？"}})
     with pytest.raises(InputError, match=words):
         study.build()
-    assert editor.asked == []
+    assert editor.requests == []
 
 
 @pytest.mark.parametrize("family", ["klein", "sdxl"])
@@ -318,7 +319,7 @@ def test_a_diffusion_model_inpaints_and_its_folder_is_not_released(tmp_path, mon
     model = save_pipeline(family, tmp_path / "private" / "tiny")
     waivers = [{"gate": gate, "reason": "Random weights."} for gate in (VERIFIED, "probes/control")]
     editor = {"model": f"diffusers/{model}", "options": OPTIONS}
-    study = study_of(tmp_path / "study", [SWAP], {"waivers": waivers}, editor=editor)
+    study = photo_study(tmp_path / "study", [SWAP], {"waivers": waivers}, editor=editor)
     with denoiser_calls() as steps:
         assert study.build().calls == 2
     assert masks == pytest.approx([0.25, 0.25], abs=0.05)
@@ -349,9 +350,9 @@ def test_a_released_model_name_holds_no_path(written, released):
 
 
 def test_photographs_and_scenes_share_one_table(tmp_path):
-    study = study_of(tmp_path, [RECOLOUR])
+    study = photo_study(tmp_path, [RECOLOUR])
     study.data["probes"] |= {"scenes": [{"kind": "sign", "count": 1}], "sizes": ["large"]}
-    study.edit().build()
+    study.save().build()
     assert set(study.table("probes")["source"]) == {"scene", "photo"}
     assert venire.verify(study.release().path).passed
 
@@ -363,7 +364,7 @@ def test_real_photographs(tmp_path, public_data):
         ("tongue", "dog.png", "recolour", "168 365 265 440", "the tongue", "pink", "green"),
         ("shop", "night.png", "text", "364 353 468 372", "the shop's sign", "KRYOLAN", "KESTREL"),
     ]
-    study = change(study_of(tmp_path, "edits.csv"), folder=str(public_data("photos")))
+    study = change(photo_study(tmp_path, "edits.csv"), folder=str(public_data("photos")))
     pd.DataFrame(edits, columns=columns).to_csv(tmp_path / "edits.csv", index=False)
     assert study.build().probes == 3
     image, flip, _ = pixels(study)

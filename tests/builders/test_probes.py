@@ -1,32 +1,26 @@
 import json
 import os
-import subprocess
-import sys
 import time
 
 import pytest
 from datasets import load_dataset
 
 import venire
-from tests.support.probe_studies import study_in, table_in
+from tests.support.cli import start_cli
+from tests.support.studies.folder import StudyFolder
 from venire._util.errors import InputError, StoppedError
 from venire._util.processes import process_pool
 from venire.builders.scenes import batch
-from venire.workspace.store import open_workspace
 
 SIGNS = {"kind": "sign", "edits": "number", "count": 2}
 RAIN = {"kind": "bar", "name": "rain", "title": "Rain", "unit": "mm", "data": "rain.csv"}
 
 
-def blocking(study):
-    return [gate.gate for gate in study.validate().gates if gate.blocks]
-
-
 def test_the_sizes_of_an_edit_share_their_original_with_its_triplet(tmp_path):
-    study = study_in(tmp_path, probes={"scenes": [SIGNS]}, triplets={"scenes": [SIGNS]})
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS]}, triplets={"scenes": [SIGNS]})
     assert (study.plan().probes, study.plan().triplets, study.plan().to_make) == (6, 2, 8)
     study.build()
-    probes, triplets = table_in(tmp_path), table_in(tmp_path, "triplets")
+    probes, triplets = study.stored_table("probes"), study.stored_table("triplets")
     assert list(probes["size"]) == sorted(probes["size"][:3]) * 2
     assert probes["image_flip"].is_unique
     shared = ["group_id", "image", "question"]
@@ -35,7 +29,7 @@ def test_the_sizes_of_an_edit_share_their_original_with_its_triplet(tmp_path):
 
 
 def test_a_second_build_draws_nothing(tmp_path, monkeypatch):
-    study = study_in(tmp_path, probes={"scenes": [SIGNS]}, triplets={"scenes": [SIGNS]})
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS]}, triplets={"scenes": [SIGNS]})
     study.build()
     monkeypatch.setattr(batch, "compose", None)
     assert (study.plan().to_make, study.plan().cached) == (0, 8)
@@ -44,47 +38,47 @@ def test_a_second_build_draws_nothing(tmp_path, monkeypatch):
 
 def test_more_kinds_counts_and_sizes_leave_existing_probes_alone(tmp_path):
     splits = {"train": 0.5, "test": 0.5}
-    study_in(tmp_path, probes={"scenes": [SIGNS], "sizes": "large"}, splits=splits).build()
-    before = table_in(tmp_path)
+    StudyFolder(tmp_path, probes={"scenes": [SIGNS], "sizes": "large"}, splits=splits).build()
+    before = StudyFolder(tmp_path).stored_table("probes")
     more = {"scenes": [{"kind": "pie", "count": 1}, SIGNS | {"count": 3}]}
-    built = study_in(tmp_path, probes=more, splits=splits).build()
+    built = StudyFolder(tmp_path, probes=more, splits=splits).build()
     assert (built.made, built.cached) == (10, 2)
-    after = table_in(tmp_path)
+    after = StudyFolder(tmp_path).stored_table("probes")
     kept = after[after["probe_id"].isin(before["probe_id"])]
     assert kept.to_json(orient="records") == before.to_json(orient="records")
     assert after.groupby("group_id")["image"].nunique().eq(1).all()
 
 
 def test_another_seed_gives_other_scenes(tmp_path):
-    study_in(tmp_path, probes={"scenes": [SIGNS]}).build()
-    before = table_in(tmp_path)
-    assert study_in(tmp_path, probes={"scenes": [SIGNS]}, seed=1).build().made == 6
-    assert not set(before["image"]) & set(table_in(tmp_path)["image"])
+    StudyFolder(tmp_path, probes={"scenes": [SIGNS]}).build()
+    before = StudyFolder(tmp_path).stored_table("probes")
+    assert StudyFolder(tmp_path, probes={"scenes": [SIGNS]}, seed=1).build().made == 6
+    assert not set(before["image"]) & set(StudyFolder(tmp_path).stored_table("probes")["image"])
 
 
 def test_a_damaged_image_is_drawn_again(tmp_path):
-    study = study_in(tmp_path, probes={"scenes": [SIGNS]})
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS]})
     study.build()
-    image = table_in(tmp_path)["image_flip"][4]
-    with open_workspace(tmp_path / "workspace", write=False) as workspace:
+    image = study.stored_table("probes")["image_flip"][4]
+    with study.workspace() as workspace:
         workspace.path(image).write_bytes(b"damaged")
         assert study.build().made == 1
         assert workspace.holds(image)
 
 
 def test_a_limited_build_shows_every_kind_and_cannot_be_released(tmp_path):
-    study = study_in(tmp_path, probes={"scenes": [SIGNS, {"kind": "pie", "count": 2}]})
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS, {"kind": "pie", "count": 2}]})
     built = study.build(limit=2)
     assert (built.probes, len(built.missing)) == (6, 6)
-    assert set(table_in(tmp_path)["kind"]) == {"sign", "pie"}
-    assert blocking(study) == ["complete"]
+    assert set(study.stored_table("probes")["kind"]) == {"sign", "pie"}
+    assert list(study.blocking()) == ["complete"]
     assert study.build().made == 6
-    assert blocking(study) == []
+    assert list(study.blocking()) == []
 
 
 def test_excluded_probes_and_groups_are_neither_drawn_nor_missed(tmp_path):
     exclude = {"items": {"sign-number-001": "ugly", "sign-number-002-small": "too small"}}
-    study = study_in(tmp_path, probes={"scenes": [SIGNS]}, exclude=exclude)
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS]}, exclude=exclude)
     built = study.build()
     assert (built.made, built.missing) == (2, ())
     released = load_dataset(str(study.release().path), "probes", cache_dir=tmp_path / "cache")
@@ -92,13 +86,13 @@ def test_excluded_probes_and_groups_are_neither_drawn_nor_missed(tmp_path):
 
 
 def test_a_changed_table_redraws_its_own_probes_alone(tmp_path):
-    study = study_in(tmp_path, probes={"scenes": [SIGNS, RAIN | {"count": 3}]})
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS, RAIN | {"count": 3}]})
     (tmp_path / "rain.csv").write_text("label,value\nOslo,763\nRome,799.5\n<b>Lima,16\n")
     study.build()
-    own = table_in(tmp_path).query("source == 'table'")
+    own = study.stored_table("probes").query("source == 'table'")
     assert set(own["value"]) == {"763.0", "799.5", "16.0"}
     assert set(own["group_id"]) == {"rain"}
-    assert blocking(study) == []
+    assert list(study.blocking()) == []
     for page in ("review", "report"):
         assert "<b>Lima" not in (tmp_path / "reports" / f"{page}.html").read_text()
     assert "&lt;b&gt;Lima" in (tmp_path / "reports" / "review.html").read_text()
@@ -128,13 +122,13 @@ def test_a_changed_table_redraws_its_own_probes_alone(tmp_path):
 def test_a_mistake_says_what_and_where(tmp_path, entry, rows, message):
     (tmp_path / "rain.csv").write_text(f"label,value\n{rows}\n", "utf-8")
     with pytest.raises(InputError, match=message):
-        study_in(tmp_path, probes={"scenes": [SIGNS, entry]}).build()
+        StudyFolder(tmp_path, probes={"scenes": [SIGNS, entry]}).build()
 
 
 @pytest.mark.slow
 def test_a_killed_build_keeps_most_of_its_work(tmp_path):
-    study = study_in(tmp_path, probes={"scenes": [SIGNS | {"count": 150}]})
-    with subprocess.Popen([sys.executable, "-m", "venire", "build", tmp_path]) as build:
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS | {"count": 150}]})
+    with start_cli("build", tmp_path) as build:
         while len(list(tmp_path.glob("workspace/files/*/*"))) < 5 * 60 and build.poll() is None:
             time.sleep(0.05)
         build.kill()
@@ -145,11 +139,14 @@ def test_a_killed_build_keeps_most_of_its_work(tmp_path):
 
 @pytest.mark.slow
 def test_processes_draw_what_threads_draw(tmp_path, monkeypatch):
-    study_in(tmp_path / "threads", probes={"scenes": [SIGNS]}).build()
+    StudyFolder(tmp_path / "threads", probes={"scenes": [SIGNS]}).build()
     monkeypatch.setattr(batch, "WORTH_PROCESSES", 1)
     monkeypatch.setattr(batch, "compose", None)
-    study_in(tmp_path / "processes", probes={"scenes": [SIGNS]}).build()
-    assert table_in(tmp_path / "threads").to_json() == table_in(tmp_path / "processes").to_json()
+    StudyFolder(tmp_path / "processes", probes={"scenes": [SIGNS]}).build()
+    assert (
+        StudyFolder(tmp_path / "threads").stored_table("probes").to_json()
+        == StudyFolder(tmp_path / "processes").stored_table("probes").to_json()
+    )
 
 
 def test_a_process_hands_on_errors_and_its_death_can_be_resumed_from(tmp_path):
@@ -182,6 +179,6 @@ def test_the_templates_release_as_they_are(tmp_path, template, splits):
 
 
 def test_a_spec_of_probes_alone_has_no_study_to_plan(tmp_path):
-    study_in(tmp_path, probes={"scenes": [SIGNS]})
+    StudyFolder(tmp_path, probes={"scenes": [SIGNS]})
     with pytest.raises(InputError, match="asks raters nothing"):
         venire.power(tmp_path)

@@ -3,39 +3,28 @@ import shutil
 import pandas as pd
 import pytest
 
-from tests.support.fake_servers.gemini import serving
-from tests.support.generated_study import Study
-from tests.support.studies import files_of, run
-from venire import Benchmark, CheckError, InputError
+from tests.support.cli import run_cli
+from tests.support.files import files_of
+from tests.support.studies.generated import GeneratedStudy
+from venire import CheckError, InputError
 from venire._util.files import atomic_write, temporary_folder
 from venire._util.hashing import digest
 from venire.builders.prune import DRAFTS, IMAGES, REPLIES
 from venire.workspace.records.building import review_id
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.records.tables import TABLES
-from venire.workspace.store import OLD_TABLES, open_workspace
+from venire.workspace.store import OLD_TABLES
 
 pytest.importorskip("google.genai")
 
 
 @pytest.fixture
-def gemini(monkeypatch):
-    with serving(monkeypatch) as server:
-        yield server
-
-
-@pytest.fixture
 def study(tmp_path, gemini):
     """One pair, whose first edit did not match."""
-    study = Study(tmp_path, concepts=1)
+    study = GeneratedStudy(tmp_path, concepts=1)
     gemini.script(None, "unmatched")
     study.build()
     return study
-
-
-def api(study):
-    study.save()
-    return Benchmark(study.folder / "venire.yaml")
 
 
 def stored(study):
@@ -44,8 +33,8 @@ def stored(study):
 
 def prune(study):
     """The numbers of images and replies that went."""
-    kinds = api(study).prune(delete=True).kinds
-    assert api(study).verify().passed
+    kinds = study.save().prune(delete=True).kinds
+    assert study.verify().passed
     return kinds[IMAGES].files, kinds[REPLIES].files
 
 
@@ -62,7 +51,7 @@ def rate(study, items=None):
     items = study.column("image") if items is None else items
     rows = "".join(f"{item},ann,us,fit,3\n" for item in items)
     (path := study.folder / "ratings.csv").write_text(f"item,rater,pool,question,value\n{rows}")
-    api(study).annotate.import_ratings(path)
+    study.save().annotate.import_ratings(path)
 
 
 def test_it_deletes_only_when_told_to_and_only_what_it_said(study, gemini):
@@ -71,22 +60,22 @@ def test_it_deletes_only_when_told_to_and_only_what_it_said(study, gemini):
         pass
     for folder in (draft, draft.with_name(".mine.part")):
         atomic_write(folder / "card", "a card")
-    with open_workspace(study.folder / "workspace", write=False) as workspace:
+    with study.workspace() as workspace:
         stranger = workspace.put(b"a file that nothing names")
     before, files = files_of(study.folder), stored(study)
-    said = run("prune", study.folder, "--json").json
-    assert "Nothing was deleted" in run("prune", study.folder).out
+    said = run_cli("prune", study.folder, "--json").json
+    assert "Nothing was deleted" in run_cli("prune", study.folder).out
     assert files_of(study.folder) == before
 
     first, second = study.attempts("c0")
     (edit,) = set(first.images.values()) - set(second.images.values())
-    assert said["kinds"][REPLIES] == {"files": 1, "bytes": len(gemini.asked[1].reply)}
+    assert said["kinds"][REPLIES] == {"files": 1, "bytes": len(gemini.requests[1].reply)}
     assert said["kinds"][DRAFTS] == {"files": 2, "bytes": 10}
-    assert run("prune", study.folder, "--delete", "--json").json == said | {"deleted": True}
-    assert files - stored(study) == {edit, digest(gemini.asked[1].reply)}
+    assert run_cli("prune", study.folder, "--delete", "--json").json == said | {"deleted": True}
+    assert files - stored(study) == {edit, digest(gemini.requests[1].reply)}
     assert stranger in stored(study)
     assert list(files_of(study.folder / "releases")) == [".mine.part/card"]
-    assert "nothing to prune" in run("prune", study.folder).out
+    assert "nothing to prune" in run_cli("prune", study.folder).out
 
 
 @pytest.mark.slow
@@ -96,22 +85,21 @@ def test_the_study_is_the_same_afterwards(study, gemini):
     gemini.script(None, "unmatched")
     study.build()
     study.review(("c0", review_id(images(study)), "accept"))
-    api(study).build()
-    api(study).annotate.simulate()
+    study.build()
+    study.save().annotate.simulate()
 
     def state():
         for name in ("reports", "releases"):
             shutil.rmtree(study.folder / name, ignore_errors=True)
-        benchmark = api(study)
-        done = benchmark.plan(), benchmark.build(), benchmark.release().path
+        done = study.plan(), study.build(), study.release().path
         return done, study.spent(), [files_of(study.folder / n) for n in ("reports", "releases")]
 
-    before, asked = state(), len(gemini.asked)
-    assert list(study.table("outcomes")["outcome"]) == ["redone", "unmatched"]
-    assert api(study).prune().kinds[OLD_TABLES].files
+    before, sent = state(), len(gemini.requests)
+    assert list(study.stored_table("outcomes")["outcome"]) == ["redone", "unmatched"]
+    assert study.save().prune().kinds[OLD_TABLES].files
     assert prune(study) == (6, 6)
     assert state() == before
-    assert len(gemini.asked) == asked
+    assert len(gemini.requests) == sent
 
 
 def test_accepting_a_pruned_attempt_is_refused_with_its_row(study):
@@ -130,7 +118,7 @@ def test_a_looser_threshold_does_not_bring_a_pruned_attempt_back(study):
     study.review(("c0", review_id(before), "redo"))
     assert study.build().calls == 2
     assert images(study).isdisjoint(before)
-    assert api(study).verify().passed
+    assert study.verify().passed
 
 
 def test_an_undone_edit_is_drawn_anew_at_the_price_that_plan_names(study):
@@ -139,20 +127,20 @@ def test_an_undone_edit_is_drawn_anew_at_the_price_that_plan_names(study):
     assert prune(study) == (3, 3)
     study.concepts[0]["subject"] = wording
     assert study.plan().cost.calls == study.build().calls == 2
-    assert api(study).verify().passed
+    assert study.verify().passed
 
 
-@pytest.mark.parametrize("seen", [rate, lambda study: api(study).annotate.export()])
+@pytest.mark.parametrize("seen", [rate, lambda study: study.save().annotate.export()])
 def test_what_raters_saw_stays_though_it_is_replaced(study, seen):
     shown = images(study)
     seen(study)
     study.data["replace"] = ["c0"]
     reword(study)
     before = files_of(study.folder / "workspace" / "files")
-    ratings = study.table("ratings")
+    ratings = study.stored_table("ratings")
     assert prune(study) == (1, 1)
     assert shown <= stored(study) - images(study)
-    assert study.table("ratings").equals(ratings)
+    assert study.stored_table("ratings").equals(ratings)
     raw = [name[3:] for name, data in before.items() if data.startswith(b"item,rater")]
     assert len(raw) == (seen is rate)
     assert set(raw) <= stored(study)
@@ -160,9 +148,9 @@ def test_what_raters_saw_stays_though_it_is_replaced(study, seen):
 
 def test_every_earlier_copy_of_the_ratings_stays(study):
     rate(study)
-    with study.open() as workspace:
+    with study.workspace() as workspace:
         earlier = workspace.record(TABLES, "ratings")
-    api(study).annotate.simulate()
+    study.save().annotate.simulate()
     prune(study)
     assert earlier in stored(study)
 
@@ -177,7 +165,7 @@ def test_what_may_still_be_wanted_stays(study, why):
         shutil.copy(study.folder / "venire.yaml", study.folder / "other.yaml")
         reword(study)
     else:
-        with open_workspace(study.folder / "workspace") as workspace:
+        with study.workspace(write=True) as workspace:
             workspace.put_records(
                 RecordKind("of a plug-in", object), {"key": study.attempts("c0")[0].images}
             )
@@ -186,14 +174,14 @@ def test_what_may_still_be_wanted_stays(study, why):
 
 
 def test_the_attempts_at_an_unmatched_pair_stay(tmp_path, gemini):
-    study = Study(tmp_path, concepts=1, attempts=2)
+    study = GeneratedStudy(tmp_path, concepts=1, attempts=2)
     gemini.script(None, "unmatched", "unmatched")
     study.build()
     assert prune(study) == (0, 0)
 
 
 def test_a_neutral_base_goes_with_its_reply(tmp_path, gemini):
-    study = Study(tmp_path, concepts=1, match="neutral")
+    study = GeneratedStudy(tmp_path, concepts=1, match="neutral")
     study.build()
     reword(study)
     assert prune(study) == (3, 3)
@@ -205,7 +193,7 @@ def test_nothing_goes_from_a_damaged_or_outdated_workspace(study):
     study.concepts[0]["subject"]["us"] = "not built yet"
     with pytest.raises(InputError, match="venire build"):
         prune(study)
-    with study.open() as workspace:
+    with study.workspace() as workspace:
         workspace.path(min(images(study))).write_bytes(b"damaged")
     with pytest.raises(CheckError, match="Nothing was pruned"):
         prune(study)
@@ -214,7 +202,7 @@ def test_nothing_goes_from_a_damaged_or_outdated_workspace(study):
 
 @pytest.mark.parametrize("faults", [["unmatched"], ["unmatched", "unmatched"]])
 def test_a_new_variant_keeps_the_pair_that_outlived_its_pruned_attempts(tmp_path, gemini, faults):
-    study = Study(tmp_path, concepts=1)
+    study = GeneratedStudy(tmp_path, concepts=1)
     gemini.script(None, *faults)
     study.build()
     before = images(study)
@@ -227,7 +215,7 @@ def test_a_new_variant_keeps_the_pair_that_outlived_its_pruned_attempts(tmp_path
 
 @pytest.mark.parametrize("how", ["accepted", "half rated", "rated but unmatched"])
 def test_an_undone_edit_brings_back_what_people_have_judged(tmp_path, gemini, how):
-    study = Study(tmp_path, concepts=1, attempts=2)
+    study = GeneratedStudy(tmp_path, concepts=1, attempts=2)
     gemini.script(None, *["unmatched"] * (1 + how.endswith("unmatched")))
     study.build()
     before, wording = images(study), study.concepts[0]["subject"]
@@ -246,7 +234,7 @@ def test_an_undone_edit_brings_back_what_people_have_judged(tmp_path, gemini, ho
 
 
 def test_a_redone_pair_stays_whole_if_one_of_its_images_is_rated(tmp_path, gemini):
-    study = Study(tmp_path, concepts=1)
+    study = GeneratedStudy(tmp_path, concepts=1)
     study.build()
     before = images(study)
     rate(study, ["c0-us"])
@@ -271,10 +259,10 @@ def test_a_mistake_in_another_spec_stops_it(study):
 
 
 def test_late_ratings_of_a_pruned_image_are_no_damage(study):
-    api(study).build()
+    study.build()
     versions = pd.read_csv(study.folder / "reports" / "versions.csv")["version"]
     reword(study)
     assert prune(study) == (3, 3)
     rate(study, versions)
-    assert len(study.table("ratings")) == 2
+    assert len(study.stored_table("ratings")) == 2
     assert prune(study) == (0, 0)

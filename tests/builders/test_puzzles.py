@@ -36,22 +36,22 @@ TABLES = {
 }
 
 
-class Files(dict):
+class DecodedFiles(dict):
     def put(self, data):
         self[data] = decode(data)
         return data
 
 
 def probes_of(order):
-    """The puzzle, and its rows with pictures in place of hashes."""
-    puzzle, files = compose(order), Files()
+    """The puzzle, and its rows with images in place of hashes."""
+    puzzle, files = compose(order), DecodedFiles()
     rows = draw_probes(puzzle, SceneJob(order, {size: size for size in SIZES}, ""), files).values()
     images = ("image", "image_flip", "image_null")
     return puzzle, [row | {column: files[row[column]] for column in images} for row in rows]
 
 
 def showings(rows):
-    """Each picture, with the value that the probe says it shows."""
+    """Each image, with the value that the probe says it shows."""
     yield rows[0]["image"], rows[0]["value"]
     yield rows[0]["image_null"], rows[0]["value"]
     yield from ((row["image_flip"], row["injected"]) for row in rows)

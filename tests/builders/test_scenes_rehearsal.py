@@ -24,13 +24,13 @@ def concepts():
 @pytest.mark.slow
 def test_variants_differ_and_no_two_concepts_look_alike(concepts):
     scenes = TypeAdapter(Scene)
-    pictures = {
+    images = {
         (concept["id"], variant): render(scenes.validate_python(concept["scene"] | differs))
         for concept in concepts
         for variant, differs in concept["differs"].items()
     }
-    assert len(set(pictures.values())) == 2 * len(concepts)
-    hashes = {item: imagehash.phash(Image.open(BytesIO(png))) for item, png in pictures.items()}
+    assert len(set(images.values())) == 2 * len(concepts)
+    hashes = {item: imagehash.phash(Image.open(BytesIO(png))) for item, png in images.items()}
     alike = [
         (first, second)
         for first, second in combinations(hashes, 2)

@@ -5,62 +5,28 @@ import datasets
 import pandas as pd
 import pytest
 
-from tests.support.fake_servers.chat import PRICE, Fault, gemini_server, openai_server
-from tests.support.studies import Study, files_of, picture
+from tests.support.fake_servers.chat import Fault, gemini_chat_server, openai_chat_server
+from tests.support.files import files_of
+from tests.support.images import make_image
+from tests.support.studies.written import (
+    MISPERCEIVED,
+    MISREASONED,
+    RESPONSE,
+    VERSIONS,
+    one_each,
+    scripted_writer,
+    written_study,
+)
 from venire import InputError, StoppedError
 from venire.builders.triplets.written import replies
 
 pytestmark = pytest.mark.slow
 
-RESPONSE = "I see two boats and one more. That makes three.\nFinal answer: 3"
-VERSIONS = "**Version 1:**\n{}\n\n**Version 2:**\n{}"
-MISPERCEIVED = "I see four boats and one more. That makes five.\nFinal answer: 5"
-MISREASONED = "I see four boats and one more. That makes nine.\nFinal answer: 9"
-STEPS = {
-    "respond": ("Answer the question.", RESPONSE),
-    "check": ("arrive at the reference", "Yes."),
-    "facts": ("List 3 to 6", "Facts:\n1. Two boats in front\n2. One boat behind\n3. Calm water"),
-    "rewrite": ("two flawed versions", VERSIONS.format(MISPERCEIVED, MISREASONED)),
-    "compare": ("any candidate", "No"),
-    "direct": (
-        "asks directly",
-        "Question: How many are in front?\nTrue: 2\nFalse: 4\nOther: 1|two",
-    ),
-}
-
-
-def writer(slips=None):
-    """`slips` maps a question to the step that goes wrong for it, and to that step's reply."""
-
-    def think(heard):
-        step = next(name for name, (words, _) in STEPS.items() if words in heard.text)
-        question = heard.text.partition("\n")[0].removeprefix("Question: ")
-        faulty, reply = (slips or {}).get(question, (None, None))
-        return reply if step == faulty else STEPS[step][1]
-
-    return think
-
 
 @pytest.fixture
-def mind(monkeypatch):
-    with openai_server(monkeypatch) as mind:
-        mind.think = writer()
-        yield mind
-
-
-def study_of(folder, mind, rows, provider="openai", budget=5, **keys):
-    model = {"model": f"{provider}/seer", "price": PRICE, "budget_usd": budget, **mind.options}
-    written = {"writer": model, "file": "images/rows.csv"} | keys
-    study = Study(folder, 0, images=None, pools=None, questions=None, triplets={"written": written})
-    for name in "abcdef":
-        picture(name).save(folder / "images" / f"{name}.png")
-    usual = {"image": "a.png", "question": "How many boats?", "answer": "3", "response": RESPONSE}
-    pd.DataFrame([usual | row for row in rows]).to_csv(folder / "images" / "rows.csv", index=False)
-    return study
-
-
-def one_each(names):
-    return [{"image": f"{name}.png"} for name in names]
+def fake_chat(fake_chat):
+    fake_chat.respond = scripted_writer()
+    return fake_chat
 
 
 def dropped(study):
@@ -69,22 +35,26 @@ def dropped(study):
 
 
 @pytest.mark.parametrize(
-    ("provider", "server"), [("openai", openai_server), ("gemini", gemini_server)]
+    ("provider", "server"), [("openai", openai_chat_server), ("gemini", gemini_chat_server)]
 )
 def test_a_row_becomes_a_triplet_once_and_at_the_planned_cost(
     tmp_path, monkeypatch, provider, server
 ):
-    with server(monkeypatch) as mind:
-        mind.think = writer()
-        study = study_of(tmp_path, mind, one_each("ab"), provider)
+    with server(monkeypatch) as fake_chat:
+        fake_chat.respond = scripted_writer()
+        study = written_study(tmp_path, fake_chat, one_each("ab"), provider)
         plan = study.plan()
         assert not (tmp_path / "workspace").exists()
         built = study.build()
         assert (plan.to_make, plan.cost.calls, built.calls, built.made) == (2, 10, 10, 2)
-        assert built.spent_usd == pytest.approx(mind.billed_usd)
+        assert built.spent_usd == pytest.approx(fake_chat.billed_usd)
         assert built.spent_usd < plan.cost.usd_at_worst
-        assert (study.plan().cost.calls, study.build().cached, len(mind.heard)) == (0, 2, 10)
-    assert all(len(heard.images) == 1 for heard in mind.heard)
+        assert (study.plan().cost.calls, study.build().cached, len(fake_chat.requests)) == (
+            0,
+            2,
+            10,
+        )
+    assert all(len(request.images) == 1 for request in fake_chat.requests)
     row = study.table("triplets").iloc[0]
     responses = [row["correct"], row["misperceived"], row["misreasoned"]]
     assert responses == [RESPONSE, MISPERCEIVED, MISREASONED]
@@ -94,7 +64,7 @@ def test_a_row_becomes_a_triplet_once_and_at_the_planned_cost(
     assert not any(secret in released for secret in (b"127.0.0.1", b"rows.csv"))
 
 
-def test_every_drop_is_counted_by_its_reason(tmp_path, mind):
+def test_every_drop_is_counted_by_its_reason(tmp_path, fake_chat):
     slips = {
         "not_confirmed": ("check", "Yes and no."),
         "too_few_facts": ("facts", f"- Boats\n- boats\n- Water\n- {'x' * 151}"),
@@ -119,8 +89,10 @@ def test_every_drop_is_counted_by_its_reason(tmp_path, mind):
         "too_long": {"response": "x" * 1601},
         "duplicate": {},
     }
-    mind.think = writer(slips)
-    study = study_of(tmp_path, mind, [{}, *({"question": q} for q in slips), *unasked.values()])
+    fake_chat.respond = scripted_writer(slips)
+    study = written_study(
+        tmp_path, fake_chat, [{}, *({"question": q} for q in slips), *unasked.values()]
+    )
     built = study.build()
     assert dropped(study) == dict.fromkeys([*slips, *unasked], 1)
     assert (built.triplets, built.missing, study.build().calls) == (1, (), 0)
@@ -130,8 +102,8 @@ def test_every_drop_is_counted_by_its_reason(tmp_path, mind):
     assert not study.blocking()
 
 
-def test_a_limit_and_a_budget_stop_the_work_and_nothing_is_asked_twice(tmp_path, mind):
-    study = study_of(tmp_path, mind, one_each("abcd"))
+def test_a_limit_and_a_budget_stop_the_work_and_nothing_is_asked_twice(tmp_path, fake_chat):
+    study = written_study(tmp_path, fake_chat, one_each("abcd"))
     first = study.build(limit=1)
     assert (first.triplets, len(first.missing), first.calls) == (1, 3, 5)
     assert "complete" in study.blocking()
@@ -139,34 +111,34 @@ def test_a_limit_and_a_budget_stop_the_work_and_nothing_is_asked_twice(tmp_path,
     model = study.data["triplets"]["written"]["writer"]
     model["budget_usd"] = first.spent_usd + 0.045
     with pytest.raises(StoppedError, match="budget"):
-        study.edit().build()
-    assert 5 < len(mind.heard) < 20
-    assert mind.billed_usd <= model["budget_usd"]
-    assert study.plan().cost.calls == 20 - len(mind.heard)
+        study.save().build()
+    assert 5 < len(fake_chat.requests) < 20
+    assert fake_chat.billed_usd <= model["budget_usd"]
+    assert study.plan().cost.calls == 20 - len(fake_chat.requests)
     model["budget_usd"] = 5
-    assert (study.edit().build().triplets, len(mind.heard)) == (4, 20)
+    assert (study.save().build().triplets, len(fake_chat.requests)) == (4, 20)
 
 
-def test_copies_of_an_image_share_a_split(tmp_path, mind):
+def test_copies_of_an_image_share_a_split(tmp_path, fake_chat):
     copies = [{"image": f"{name}.bmp", "question": "How many ships?"} for name in "abcd"]
-    study = study_of(tmp_path, mind, [*one_each("abcd"), *copies])
+    study = written_study(tmp_path, fake_chat, [*one_each("abcd"), *copies])
     for name in "abcd":
-        picture(name).save(tmp_path / "images" / f"{name}.bmp")
+        make_image(name).save(tmp_path / "images" / f"{name}.bmp")
     study.edit(splits={"train": 0.5, "test": 0.5}).build()
     groups = study.table("triplets").groupby(["split", "group_id"]).size()
     assert list(groups) == [2] * 4
     assert groups.groupby("split").size().to_dict() == {"test": 2, "train": 2}
 
 
-def test_a_correct_response_gets_the_line_that_the_worse_ones_have(tmp_path, mind):
-    study = study_of(tmp_path, mind, [{"response": "There are three."}])
+def test_a_correct_response_gets_the_line_that_the_worse_ones_have(tmp_path, fake_chat):
+    study = written_study(tmp_path, fake_chat, [{"response": "There are three."}])
     study.build()
     assert study.table("triplets")["correct"][0] == "There are three.\nFinal answer: 3"
 
 
-def test_a_hub_dataset_without_responses(tmp_path, mind, hub):
+def test_a_hub_dataset_without_responses(tmp_path, fake_chat, hub):
     image, table = io.BytesIO(), io.BytesIO()
-    picture("a").save(image, "PNG")
+    make_image("a").save(image, "PNG")
     rows = [
         {"image": {"bytes": image.getvalue()}, "query": "<image>\nHow many?", "label": labels}
         for labels in (["three", "3", "3"], ["3", "5"])
@@ -175,7 +147,7 @@ def test_a_hub_dataset_without_responses(tmp_path, mind, hub):
     repo = hub.add("lab/boats", {"data/train-00000-of-00001.parquet": table.getvalue()})
     columns = {"question": "query", "answer": "label", "response": None}
     source = {"repo": "lab/boats", "revision": "main"}
-    study = study_of(tmp_path, mind, [], file=None, hub=source, columns=columns)
+    study = written_study(tmp_path, fake_chat, [], file=None, hub=source, columns=columns)
     assert study.plan().cost.calls >= study.build().calls
     (row,) = study.table("triplets").to_dict("records")
     assert (row["question"], row["answer"], row["correct"]) == ("How many?", "3", RESPONSE)
@@ -193,10 +165,10 @@ def test_a_hub_dataset_without_responses(tmp_path, mind, hub):
         ([{}], {"budget": None}, "no budget"),
     ],
 )
-def test_mistakes_are_explained_before_any_call(tmp_path, mind, rows, keys, words):
+def test_mistakes_are_explained_before_any_call(tmp_path, fake_chat, rows, keys, words):
     with pytest.raises(InputError, match=words):
-        study_of(tmp_path, mind, rows, **keys).build()
-    assert mind.heard == []
+        written_study(tmp_path, fake_chat, rows, **keys).build()
+    assert fake_chat.requests == []
 
 
 def test_an_echoed_list_goes_and_a_stated_fact_stays():

@@ -3,7 +3,6 @@ import os
 import re
 import shutil
 from html import unescape
-from pathlib import Path
 
 import mlcroissant
 import pandas as pd
@@ -12,11 +11,12 @@ from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
 
 import venire
-from tests.support.studies import QUESTION, Study
+from tests.support.paths import ROOT
+from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import InputError
 from venire.cards.markdown import escape
 
-EXAMPLE = Path(__file__).parents[2] / "cards" / "example"
+EXAMPLE = ROOT / "cards" / "example"
 HOSTILE = "=1+1 <script>alert(1)</script> | [a](b) *c* `d` $5 & 'e': \"f\" # 中文"
 RAI = [
     "dataLimitations",
@@ -53,10 +53,10 @@ def test_the_example_is_the_demos_card(rehearsal):
         shutil.copytree(rehearsal / "examples", EXAMPLE / "examples")
         (EXAMPLE / "README.md").write_text(card, "utf-8")
     example = (EXAMPLE / "README.md").read_text("utf-8")
-    # A picture is named by its hash, which the version of the PNG encoder can change.
-    pictures = re.compile(r"examples/\w+\.jpg")
-    assert pictures.sub("", example) == pictures.sub("", card)
-    assert all((EXAMPLE / path).is_file() for path in pictures.findall(example))
+    # An image is named by its hash, which the version of the PNG encoder can change.
+    images = re.compile(r"examples/\w+\.jpg")
+    assert images.sub("", example) == images.sub("", card)
+    assert all((EXAMPLE / path).is_file() for path in images.findall(example))
 
 
 @pytest.mark.slow
@@ -119,7 +119,7 @@ def test_users_text_stays_text_in_the_card_its_yaml_the_report_and_csv(tmp_path,
         for n in range(3)
         for variant in ("us", "cn")
     ]
-    study = Study(
+    study = FileStudy(
         tmp_path,
         groups=3,
         images={"folder": "images", "items": files, "credit": HOSTILE},
@@ -160,7 +160,7 @@ def test_what_the_spec_does_not_say_is_not_invented(study):
     assert not mlcroissant.Dataset(path / "croissant.json").metadata.issues.errors
 
 
-def test_a_template_can_change_anything_but_the_figures(study):
+def test_a_template_can_change_anything_but_the_statistics(study):
     template = study.rated().edit(card={"template": "own.md"}).folder / "own.md"
     template.write_text(
         '{% extends "card.md" %}{% block citation %}Cite {{ spec.name }}!{% endblock %}'

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.support.fake_servers.gemini import serving
-from tests.support.studies import Study
+from tests.support.fake_servers.gemini import gemini_image_server
+from tests.support.studies.image_files import FileStudy
 from venire.cards.report import page as report
 
 pytestmark = pytest.mark.slow
@@ -50,8 +50,8 @@ def test_decisions_on_the_review_page_reach_the_build(tmp_path, page, monkeypatc
     concepts = [{"id": n, "subject": {"us": f"plain {n}", "cn": f"spiced {n}"}} for n in names]
     generator = {"model": "gemini/gemini-3-pro-image", "budget_usd": 9, "requests_per_minute": 6000}
     pairs = {"generator": generator, "variants": ["us", "cn"], "concepts": concepts}
-    study = Study(tmp_path, 0, images=None, pairs=pairs | {"review": "review.csv"})
-    with serving(monkeypatch):
+    study = FileStudy(tmp_path, 0, images=None, pairs=pairs | {"review": "review.csv"})
+    with gemini_image_server(monkeypatch):
         page.goto(study.build().review.as_uri())
         assert study.gates()["review"].offenders == tuple(sorted(names))
         for name, decision in zip(names, ("accept", "reject", "redo"), strict=True):

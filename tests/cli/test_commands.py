@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.support.studies import picture, run
+from tests.support.cli import run_cli
+from tests.support.images import make_image
 
 
 def test_help_loads_no_heavy_library():
@@ -20,7 +21,7 @@ def test_help_loads_no_heavy_library():
 
 def test_an_error_is_a_few_lines_and_with_json_one_object(study):
     study.edit(colour="blue")
-    result = run("plan", study.folder, "--json")
+    result = run_cli("plan", study.folder, "--json")
     assert result.code == 2
     assert result.json["error"]["what"] == "Unknown key 'colour'."
     assert [line.split(":")[0].strip() for line in result.err.splitlines()] == [
@@ -32,9 +33,9 @@ def test_an_error_is_a_few_lines_and_with_json_one_object(study):
 
 def test_exit_codes_follow_the_gates(study):
     study.build()
-    assert [run(command, study.folder).code for command in ("validate", "release")] == [1, 1]
-    assert run("annotate", "simulate", study.folder).code == 0
-    assert [run(command, study.folder).code for command in ("validate", "release")] == [0, 0]
+    assert [run_cli(command, study.folder).code for command in ("validate", "release")] == [1, 1]
+    assert run_cli("annotate", "simulate", study.folder).code == 0
+    assert [run_cli(command, study.folder).code for command in ("validate", "release")] == [0, 0]
 
 
 def test_ctrl_c_and_a_full_disk_have_their_exit_codes(study, monkeypatch):
@@ -44,34 +45,36 @@ def test_ctrl_c_and_a_full_disk_have_their_exit_codes(study, monkeypatch):
             raise error
 
         monkeypatch.setattr("os.fsync", fail)
-        assert run("build", study.folder).code == code
+        assert run_cli("build", study.folder).code == code
     monkeypatch.undo()
     assert study.build().items == 24
 
 
 def test_init_overwrites_nothing(tmp_path):
-    assert run("init", "own-images", tmp_path).code == 0
+    assert run_cli("init", "own-images", tmp_path).code == 0
     (tmp_path / "venire.yaml").write_text("mine")
-    assert run("init", "own-images", tmp_path).code == 2
+    assert run_cli("init", "own-images", tmp_path).code == 2
     assert (tmp_path / "venire.yaml").read_text() == "mine"
-    assert "'rehearsal'" in run("init", "rehersal", tmp_path).err
+    assert "'rehearsal'" in run_cli("init", "rehersal", tmp_path).err
 
 
 def test_match_follows_its_contract(tmp_path):
-    first, second = (picture("x", variant, size=192) for variant in ("us", "cn"))
+    first, second = (make_image("x", variant, size=192) for variant in ("us", "cn"))
     for name, image in {"a": first, "b": second, "c": first.crop((0, 0, 96, 96))}.items():
         image.resize(first.size).save(tmp_path / f"{name}.png")
-    good, bad = (run("match", tmp_path / "a.png", tmp_path / f"{n}.png", "--json") for n in "bc")
+    good, bad = (
+        run_cli("match", tmp_path / "a.png", tmp_path / f"{n}.png", "--json") for n in "bc"
+    )
     assert [good.json[check]["pass"] for check in ("layout", "lighting", "distinct")] == [True] * 3
     assert bad.json["layout"]["score"] < good.json["layout"]["score"]
     assert (good.code, bad.code, bad.json["layout"]["pass"]) == (0, 1, False)
-    assert "none.png" in run("match", tmp_path / "a.png", tmp_path / "none.png").err
+    assert "none.png" in run_cli("match", tmp_path / "a.png", tmp_path / "none.png").err
 
 
 def test_agree_gives_the_same_from_a_file_and_a_dataframe(study, tmp_path):
     ratings = study.ratings().assign(variant=lambda frame: frame["item"].str[-2:])
     ratings.to_csv(tmp_path / "r.csv", index=False)
-    found = run("agree", tmp_path / "r.csv", "--json", "--details").json
+    found = run_cli("agree", tmp_path / "r.csv", "--json", "--details").json
     assert found == json.loads(json.dumps(venire.agree(ratings).as_dict(details=True)))
     liking = found["questions"]["liking"]
     assert {key: liking["pools"]["us"][key] for key in ("items", "raters", "ratings")} == {
@@ -84,7 +87,7 @@ def test_agree_gives_the_same_from_a_file_and_a_dataframe(study, tmp_path):
     assert liking["between"][0]["shift"]["value"] == pytest.approx(means["cn"] - means["us"])
     assert (len(liking["items"]), len(liking["raters"])) == (24, 10)
     assert list(liking["by"]["variant"]) == ["cn", "us"]
-    assert "divergent" in run("agree", tmp_path / "r.csv", "--details").out
+    assert "divergent" in run_cli("agree", tmp_path / "r.csv", "--details").out
 
 
 def test_agree_takes_words_as_nominal_but_never_a_stray_word_among_numbers():
@@ -101,7 +104,7 @@ def test_agree_reproduces_the_music_emotion_table(public_data):
     expected = json.loads((data / "expected.json").read_text())["emotions"]
     command = ["agree", data / "data_ratings.all.csv", "--item=excerpt", "--rater=user", "--json"]
     command += [f"--value={emotion}" for emotion in expected]
-    by_pool, merged = run(*command, "--pool=language").json, run(*command).json
+    by_pool, merged = run_cli(*command, "--pool=language").json, run_cli(*command).json
     for emotion, figures in expected.items():
         pools = by_pool["questions"][emotion]["pools"] | merged["questions"][emotion]["pools"]
         assert {p: round(own["alpha"]["value"], 4) for p, own in pools.items()} == figures[
@@ -116,9 +119,9 @@ def test_agree_reproduces_the_music_emotion_table(public_data):
 def test_agree_reproduces_viescore_by_editor(public_data):
     data = public_data("viescore")
     expected = json.loads((data / "expected.json").read_text())
-    found = run("agree", data / "ratings.csv", "--by=editor", "--cluster=source", "--json").json[
-        "questions"
-    ]
+    found = run_cli(
+        "agree", data / "ratings.csv", "--by=editor", "--cluster=source", "--json"
+    ).json["questions"]
     assert {q: round(found[q]["pools"]["all"]["alpha"]["value"], 4) for q in found} == expected[
         "alpha_ordinal"
     ]
@@ -134,7 +137,7 @@ def test_agree_reproduces_the_textbook_tables(public_data):
     expected = json.loads((data / "expected.json").read_text())
 
     def pool(name, *flags):
-        result = run("agree", data / f"{name}.csv", *flags, "--json")
+        result = run_cli("agree", data / f"{name}.csv", *flags, "--json")
         return next(iter(result.json["questions"].values()))["pools"]["all"]
 
     for level, alpha in expected["cac.raw4raters"]["alpha"].items():
@@ -152,13 +155,13 @@ def test_power_takes_its_gates_from_the_spec_and_its_raters_from_a_pilot(study, 
     pilot.to_csv(tmp_path / "pilot.csv", index=False)
     study.annotate.import_ratings(pilot, round="pilot")
     sizes = ["--raters=3", "--raters=20", "--items=50", "--json"]
-    from_round = run("power", study.folder, "--round=pilot", *sizes).json
-    from_file = run("power", study.folder, "--pilot", tmp_path / "pilot.csv", *sizes).json
+    from_round = run_cli("power", study.folder, "--round=pilot", *sizes).json
+    from_file = run_cli("power", study.folder, "--pilot", tmp_path / "pilot.csv", *sizes).json
     pools = venire.agree(pilot).questions["liking"].overall.pools.values()
     for found in (from_round, from_file):
         assert found["assumptions"]["alpha"] == pytest.approx(min(p.alpha.value for p in pools))
         assert found["smallest"]["raters"] == 20
-    assert "never raise alpha" in run("power", "--alpha=0.4", *sizes).json["why"]
+    assert "never raise alpha" in run_cli("power", "--alpha=0.4", *sizes).json["why"]
 
 
 SCORES = pd.DataFrame({"a": [1, 2, 3, 3, 1, 2], "b": [1, 3, 3, 2, 1, 2], "c": [2, 2, 3, 3, 1, 1]})
@@ -166,11 +169,11 @@ LONG = SCORES.reset_index(names="item").melt("item", var_name="rater")
 
 
 def alpha_of(data, **options):
-    (finding,) = venire.agree(data, **options).questions.values()
-    return finding.overall.pools["all"].alpha.value
+    (result,) = venire.agree(data, **options).questions.values()
+    return result.overall.pools["all"].alpha.value
 
 
-def test_the_same_answers_in_other_clothes_give_the_same_alpha(tmp_path):
+def test_the_same_answers_in_other_formats_give_the_same_alpha(tmp_path):
     words = ["Bad", "Fair", "Good"]
     worded = LONG.assign(value=[words[value - 1].lower() for value in LONG["value"]])
     repeated = pd.concat([LONG, LONG.assign(value=1)])
@@ -198,8 +201,8 @@ def test_counts_keep_an_answer_called_average_and_drop_their_total():
     counts = pd.DataFrame(
         {"item": list("xyz"), "poor": [3, 0, 1], "average": [0, 2, 1], "good": [0, 1, 1]}
     )
-    (finding,) = venire.agree(counts.assign(n_total=3), shape="counts").questions.values()
-    assert finding.overall.pools["all"].ratings == 9
+    (result,) = venire.agree(counts.assign(n_total=3), shape="counts").questions.values()
+    assert result.overall.pools["all"].ratings == 9
 
 
 def test_agree_does_not_split_by_what_varies_within_an_item_and_points_at_codes():
@@ -221,5 +224,5 @@ def test_one_expert_against_a_crowd_has_an_r_but_no_verdict():
 
 
 def test_the_help_cuts_no_line_short_and_the_version_is_told():
-    assert [line for line in run("--help").out.splitlines()[1:] if line.endswith("...")] == []
-    assert run("--version").out == f"venire {version('venire')}\n"
+    assert [line for line in run_cli("--help").out.splitlines()[1:] if line.endswith("...")] == []
+    assert run_cli("--version").out == f"venire {version('venire')}\n"

@@ -11,8 +11,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.compatibility import paid_study
-from tests.support.fake_servers.hub import serving_hub
-from tests.support.studies import Study, files_of, picture, run
+from tests.support.cli import run_cli
+from tests.support.fake_servers.hub import hub_server
+from tests.support.files import files_of
+from tests.support.images import make_image
+from tests.support.studies.image_files import FileStudy
 
 # Keys that come from the studies below, and not from venire.
 DATA_KEYS = {"us", "cn", "en", "zh", "liking", "beauty", "seer", "a1", "a2", "b1", "b2"}
@@ -26,7 +29,7 @@ class OutputSurface:
         with (
             pytest.MonkeyPatch.context() as patch,
             paid_study.model_servers(patch),
-            serving_hub(scratch / "hub"),
+            hub_server(scratch / "hub"),
         ):
             self._study(paid_study.unpack(scratch / "paid"), scratch, patch)
             self._norms(scratch / "norms")
@@ -75,7 +78,7 @@ class OutputSurface:
         self._run("verify", folder, code=1)
 
     def _norms(self, folder):
-        study = Study(folder, groups=3)
+        study = FileStudy(folder, groups=3)
         study.build()
         norms = [
             {"item": item, "pool": pool, "mean": 1.5 + number / 2, "sd": 0.5, "n": 20}
@@ -83,7 +86,7 @@ class OutputSurface:
             for number, item in enumerate(study.ids)
         ]
         study.annotate.import_ratings(pd.DataFrame(norms), mean="mean", sd="sd", n="n")
-        study.edit(waivers=[{"gate": gate, "reason": "A tiny study."} for gate in study.blocking()])
+        study.waive_blocking()
         release = study.release().path
         self._read_folder("release", release)
         self._run("diff", release, folder.parent / "old-release")
@@ -105,14 +108,14 @@ class OutputSurface:
             self._read_folder("reports", folder / f"audit{suffix}")
         self._run("power", "--alpha=0.9", "--r=0", "--raters=5", "--items=60")
         for variant in ("us", "cn"):
-            picture("pair", variant).save(folder / f"{variant}.png")
+            make_image("pair", variant).save(folder / f"{variant}.png")
         self._run("match", folder / "us.png", folder / "cn.png")
 
     def _run(self, command, *arguments, code=0, label=None):
-        ran = run(*command.split(), *arguments, "--json")
-        assert ran.code == code, f"venire {command}: {ran.out}{ran.err}"
+        result = run_cli(*command.split(), *arguments, "--json")
+        assert result.code == code, f"venire {command}: {result.out}{result.err}"
         self.commands.add(command)
-        self._add_keys(f"{label or command} --json: $", ran.json)
+        self._add_keys(f"{label or command} --json: $", result.json)
 
     def _read_folder(self, label, folder):
         for name, data in files_of(folder).items():

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from tests.compatibility.output_surface import OutputSurface
 from tests.compatibility.python_surface import PythonSurface
-from tests.support.studies import run
+from tests.support.cli import run_cli
 
 SCHEMA = Path(__file__).parents[2] / "docs" / "spec.schema.json"
 
@@ -22,7 +22,7 @@ SCHEMA = Path(__file__).parents[2] / "docs" / "spec.schema.json"
 def command_line():
     """Each command's arguments, by position, and its flags."""
     with mock.patch.object(typer.Typer, "__call__", autospec=True, side_effect=SystemExit) as call:
-        run("--help")
+        run_cli("--help")
     return dict(_commands("venire", typer.main.get_command(call.call_args.args[0])))
 
 

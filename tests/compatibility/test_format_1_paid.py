@@ -59,11 +59,13 @@ def test_nothing_is_stale_or_bought_again(folder, servers):
 
 def test_new_work_would_reach_the_fake_servers(folder, servers):
     """Otherwise a count of zero requests would prove nothing."""
-    assert venire.judge(folder, "gemini/other", limit=1, **JUDGE).calls == len(servers.chat.heard)
-    assert servers.chat.heard
+    assert venire.judge(folder, "gemini/other", limit=1, **JUDGE).calls == len(
+        servers.chat.requests
+    )
+    assert servers.chat.requests
     edit_spec(folder, "edit: instruction", "edit: instruction\n      redo: 1")
     venire.Benchmark(folder).build()
-    assert servers.images.asked
+    assert servers.images.requests
 
 
 def test_the_workspace_and_the_release_verify(folder):

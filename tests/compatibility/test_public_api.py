@@ -13,7 +13,7 @@ import venire
 from tests.compatibility import paid_study
 from tests.compatibility.output_surface import OutputSurface
 from tests.compatibility.surface import breaking_changes, declared_surface, written_surface
-from tests.support.studies import Study
+from tests.support.studies.image_files import FileStudy
 
 SNAPSHOT = json.loads(Path(__file__).with_name("public-api-0.1.0.json").read_bytes())
 DECLARED = ["attributes", "signatures", "exception bases", "commands", "spec keys", "spec choices"]
@@ -136,7 +136,7 @@ def test_an_error_has_what_where_fix_and_its_exit_code(name, exit_code):
 
 def test_attributes_that_constructors_set(tmp_path):
     """No annotation shows these."""
-    study = Study(tmp_path, groups=1)
+    study = FileStudy(tmp_path, groups=1)
     assert venire.Benchmark(str(study.spec)).spec == tmp_path / "venire.yaml"
     study.build()
     with pytest.raises(venire.BlockedError) as caught:
@@ -168,7 +168,7 @@ def test_a_plugin_is_found_by_its_entry_point_and_its_errors_are_retried(tmp_pat
     concept["prompt"] = {"en": "Tasty?", "zh": "好吃吗？"}
     generator = {"model": "released/plain", "match": "noise", "options": {"side": 64}}
     pairs = {"generator": generator, "variants": ["us", "cn"], "concepts": [concept]}
-    built = Study(tmp_path / "study", groups=0, images=None, pairs=pairs).build()
+    built = FileStudy(tmp_path / "study", groups=0, images=None, pairs=pairs).build()
     assert (built.items, built.missing) == (2, ())
 
 

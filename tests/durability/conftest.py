@@ -2,35 +2,35 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.durability.processes import Processes, processes
-from tests.support.fake_servers.chat import FakeChatModel, openai_server
-from tests.support.fake_servers.gemini import Gemini, serving
-from tests.support.fake_servers.hub import Hub, serving_hub
-from tests.support.mixed_study import opinion
+from tests.support.fake_servers.chat import FakeChatModel, openai_chat_server
+from tests.support.fake_servers.gemini import FakeGemini, gemini_image_server
+from tests.support.fake_servers.hub import FakeHub, hub_server
+from tests.support.faults.processes import FaultRunner, fault_runner
+from tests.support.judging import deterministic_judge
 
 
 @dataclass
-class Lab:
-    gemini: Gemini
-    mind: FakeChatModel
-    hub: Hub
-    processes: Processes
+class Sandbox:
+    gemini: FakeGemini
+    fake_chat: FakeChatModel
+    hub: FakeHub
+    runner: FaultRunner
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    """The stand-ins, and real processes that are aimed at them."""
+def sandbox(tmp_path_factory):
+    """The fake servers, and real processes that are aimed at them."""
     pytest.importorskip("google.genai")
     pytest.importorskip("openai")
     scratch = tmp_path_factory.mktemp("scratch")
     with (
         pytest.MonkeyPatch.context() as patch,
-        serving(patch) as gemini,
-        openai_server(patch) as mind,
-        serving_hub(scratch / "hub") as hub,
+        gemini_image_server(patch) as gemini,
+        openai_chat_server(patch) as fake_chat,
+        hub_server(scratch / "hub") as hub,
     ):
-        mind.think = opinion
+        fake_chat.respond = deterministic_judge
         aimed = {"HF_ENDPOINT": hub.url, "HF_HUB_CACHE": str(scratch / "hub")}
         aimed |= {"HF_HOME": str(scratch), "HF_HUB_DISABLE_XET": "1"}
-        with processes(scratch, aimed | {"HF_HUB_DISABLE_IMPLICIT_TOKEN": "0"}) as started:
-            yield Lab(gemini, mind, hub, started)
+        with fault_runner(scratch, aimed | {"HF_HUB_DISABLE_IMPLICIT_TOKEN": "0"}) as runner:
+            yield Sandbox(gemini, fake_chat, hub, runner)

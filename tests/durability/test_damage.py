@@ -11,10 +11,11 @@ from threading import Event
 import pytest
 
 import venire
-from tests.durability.processes import leftovers
-from tests.support.mixed_study import MixedStudy
-from tests.support.probe_studies import table_in
-from tests.support.studies import files_of, run
+from tests.support.cli import run_cli
+from tests.support.faults.processes import leftovers
+from tests.support.files import files_of
+from tests.support.studies.folder import StudyFolder
+from tests.support.studies.mixed import MixedStudy
 from venire import CheckError, StoppedError
 from venire._util.files import atomic_file, atomic_write
 from venire.inference.call import Call
@@ -37,13 +38,13 @@ def flip_a_bit(path):
     path.write_bytes(data)
 
 
-def test_each_damaged_file_is_named_with_what_it_is(old):
-    assert run("verify", old).code == run("verify", old / "venire.yaml").code == 0
+def test_each_damaged_file_is_named_with_what_it_is(format_1):
+    assert run_cli("verify", format_1).code == run_cli("verify", format_1 / "venire.yaml").code == 0
     named = []
-    for path in stored(old):
+    for path in stored(format_1):
         whole = path.read_bytes()
         flip_a_bit(path)
-        (problem,) = venire.Benchmark(old).verify().problems
+        (problem,) = venire.Benchmark(format_1).verify().problems
         assert (problem.path, problem.fault) == (path, "damaged")
         named.append(problem.what)
         path.write_bytes(whole)
@@ -61,49 +62,49 @@ def test_each_damaged_file_is_named_with_what_it_is(old):
         assert any(what in one for one in named), (what, named)
 
 
-def test_a_missing_file_is_named_and_nothing_is_changed(old):
-    image = table_in(old, "items").set_index("item_id").loc["g00-us", "image"]
-    (path := old / "workspace" / "files" / image[:2] / image).unlink()
-    (old / "venire.yaml").write_text("not: [a spec")
-    before, ran = files_of(old), run("verify", old)
-    assert ran.code == 1
-    assert f"Missing: the image of item g00-us\n  where: {path}\n  fix: Run" in ran.out
-    assert run("verify", old, "--json").json["problems"][0]["path"] == str(path)
-    assert files_of(old) == before
+def test_a_missing_file_is_named_and_nothing_is_changed(format_1):
+    image = StudyFolder(format_1).stored_table("items").set_index("item_id").loc["g00-us", "image"]
+    (path := format_1 / "workspace" / "files" / image[:2] / image).unlink()
+    (format_1 / "venire.yaml").write_text("not: [a spec")
+    before, result = files_of(format_1), run_cli("verify", format_1)
+    assert result.code == 1
+    assert f"Missing: the image of item g00-us\n  where: {path}\n  fix: Run" in result.out
+    assert run_cli("verify", format_1, "--json").json["problems"][0]["path"] == str(path)
+    assert files_of(format_1) == before
 
 
 @pytest.mark.slow
-def test_the_advice_mends_what_it_says_it_can(tmp_path, gemini):
+def test_the_advice_repairs_what_it_says_it_can(tmp_path, gemini):
     study = MixedStudy(tmp_path)
     study.build()
     study.annotate.import_ratings(study.rating_file())
-    mended, asked = set(), len(gemini.asked)
+    repairable, sent = set(), len(gemini.requests)
     for path in stored(tmp_path):
         whole = path.read_bytes()
         flip_a_bit(path)
         (problem,) = study.verify().problems
         path.write_bytes(whole)
         if not problem.fix.startswith("Restore"):
-            mended.add(path)
-    for path in mended:
+            repairable.add(path)
+    for path in repairable:
         flip_a_bit(path)
-    assert len(mended) >= 8 + 3 + 3 + 1  # items, the probe's images, tables, the imported file
+    assert len(repairable) >= 8 + 3 + 3 + 1  # items, the probe's images, tables, the imported file
     study.build()
     study.annotate.import_ratings(tmp_path / "ratings.csv")
-    assert (study.verify().problems, len(gemini.asked)) == ((), asked)
+    assert (study.verify().problems, len(gemini.requests)) == ((), sent)
 
 
-def test_a_damaged_page_of_the_ledger_is_found_and_never_gives_a_traceback(old):
-    ledger = old / "workspace" / "ledger.sqlite"
+def test_a_damaged_page_of_the_ledger_is_found_and_never_gives_a_traceback(format_1):
+    ledger = format_1 / "workspace" / "ledger.sqlite"
     whole, met = ledger.read_bytes(), 0
     with closing(sqlite3.connect(ledger)) as connection:
         (free,) = connection.execute("PRAGMA freelist_count").fetchone()
     codes = []
     for number, start in enumerate(range(0, len(whole), PAGE)):
         ledger.write_bytes(whole[:start] + b"\xa5" * PAGE + whole[start + PAGE :])
-        codes.append(run("verify", old).code)
-        if number % 3 == 1 and (ran := run("plan", old)).code:
-            assert (ran.code, "The ledger is damaged" in ran.err) == (1, True), ran.err
+        codes.append(run_cli("verify", format_1).code)
+        if number % 3 == 1 and (result := run_cli("plan", format_1)).code:
+            assert (result.code, "The ledger is damaged" in result.err) == (1, True), result.err
             met += 1
     assert met
     assert codes.count(1) >= len(codes) - free
@@ -112,33 +113,33 @@ def test_a_damaged_page_of_the_ledger_is_found_and_never_gives_a_traceback(old):
 @pytest.mark.parametrize(
     "garbled", [b'"charges"\xff [', b'"charges"; [', b'"charged": [', b'"charges":[9']
 )
-def test_a_garbled_record_is_found(old, garbled):
-    ledger = old / "workspace" / "ledger.sqlite"
+def test_a_garbled_record_is_found(format_1, garbled):
+    ledger = format_1 / "workspace" / "ledger.sqlite"
     ledger.write_bytes(ledger.read_bytes().replace(b'"charges": [', garbled))
     with pytest.raises(CheckError, match="ledger is damaged"):
-        venire.Benchmark(old).verify()
+        venire.Benchmark(format_1).verify()
 
 
 @pytest.mark.parametrize("lose", [os.remove, lambda path: os.truncate(path, 0)])
-def test_a_lost_ledger_is_not_taken_for_a_new_workspace(old, gemini, lose):
-    lose(old / "workspace" / "ledger.sqlite")
+def test_a_lost_ledger_is_not_taken_for_a_new_workspace(format_1, gemini, lose):
+    lose(format_1 / "workspace" / "ledger.sqlite")
     for command in ("verify", "plan", "build"):
-        ran = run(command, old)
-        assert (ran.code, "ledger is missing or empty" in ran.err) == (1, True)
-    assert not gemini.asked
+        result = run_cli(command, format_1)
+        assert (result.code, "ledger is missing or empty" in result.err) == (1, True)
+    assert not gemini.requests
 
 
 def no_room(*_):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def test_a_full_disk_stops_the_python_api_too(old, tmp_path, monkeypatch):
-    study, release = venire.Benchmark(old), old / "releases" / "tiny-1.0.0"
+def test_a_full_disk_stops_the_python_api_too(format_1, tmp_path, monkeypatch):
+    study, release = venire.Benchmark(format_1), format_1 / "releases" / "tiny-1.0.0"
     monkeypatch.setattr("os.fsync", no_room)
     for call in (
         study.build,
         study.annotate.simulate,
-        lambda: venire.agree(old / "ratings.csv", report=tmp_path / "report.html"),
+        lambda: venire.agree(format_1 / "ratings.csv", report=tmp_path / "report.html"),
         lambda: venire.export_training(release, tmp_path / "training"),
     ):
         with pytest.raises(StoppedError, match="disk is full"):
@@ -207,7 +208,7 @@ def test_nothing_is_bought_on_a_nearly_full_disk(tmp_path, gemini, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
     with pytest.raises(StoppedError, match="nearly full: 3 MB"):
         MixedStudy(tmp_path).build()
-    assert not gemini.asked
+    assert not gemini.requests
 
 
 def test_two_writers_of_one_file_do_not_mix(tmp_path):

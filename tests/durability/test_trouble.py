@@ -1,6 +1,6 @@
 """Every command that writes is killed, or finds the disk full, and is then run again.
 
-A walk takes a study along the whole path, with trouble in each command at a write that a seed
+A walk takes a study along the whole path, with a fault in each command at a write that a seed
 picks. VENIRE_WALKS=40 makes forty walks of each kind, with their points spread over all writes.
 """
 
@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.durability.processes import FILL, KILL, WALKS, check_stop, leftovers, needs_faults
-from tests.support.mixed_study import IN_FLIGHT, MixedStudy, judging
-from tests.support.studies import files_of
+from tests.support.faults.processes import FILL, KILL, WALKS, check_stop, leftovers, needs_faults
+from tests.support.files import files_of
+from tests.support.judging import judge_command
+from tests.support.studies.mixed import IN_FLIGHT, MixedStudy
 from venire import verify
 from venire._util.hashing import digest
 from venire.workspace.call_ledger import CallLedger
@@ -31,11 +32,11 @@ RESULTS = (
 )
 
 
-def path_of(study, lab, repo):
+def steps_of(study, sandbox, repo):
     folder, release = study.folder, study.folder / "releases" / "tiny-1.0.0"
-    study.first_take(lab.gemini)
+    study.fail_first_attempt(sandbox.gemini)
     yield "build", ["build", folder]
-    study.second_take(lab.gemini)
+    study.allow_second_attempt(sandbox.gemini)
     yield "second attempt", ["build", folder]
     yield "simulate", ["annotate", "simulate", folder]
     yield "export", ["annotate", "export", folder]
@@ -43,11 +44,11 @@ def path_of(study, lab, repo):
     yield "import", ["annotate", "import", folder, study.rating_file()]
     yield "agree", ["agree", folder / "ratings.csv", "--report", folder / "agreed" / "report.html"]
     yield "prune", ["prune", folder, "--delete"]
-    yield "judge", judging(folder, lab.mind)
+    yield "judge", judge_command(folder, sandbox.fake_chat)
     yield "audit", ["audit", folder]
     yield "validate", ["validate", folder]
     yield "release", ["release", folder]
-    yield "judge a release", [*judging(release, lab.mind), "--limit=1"]
+    yield "judge a release", [*judge_command(release, sandbox.fake_chat), "--limit=1"]
     yield "export-training", ["export-training", release, folder / "training"]
     yield "publish", ["publish", release, repo]
     yield "pull", ["pull", repo, folder / "pulled"]
@@ -62,28 +63,32 @@ class Walk:
     results: dict = field(default_factory=dict)
 
 
-def walk(folder, lab, trouble=lambda step, command: None):
+def walk(folder, sandbox, inject_fault=lambda step, command: None):
     study, done, repo = MixedStudy(folder / "study"), Walk(), f"lab/{folder.name}"
-    billed = lab.gemini.billed_usd + lab.mind.billed_usd
-    for step, command in path_of(study, lab, repo):
-        drawn, heard = len(lab.gemini.asked), len(lab.mind.heard)
-        trouble(step, command)
+    billed = sandbox.gemini.billed_usd + sandbox.fake_chat.billed_usd
+    for step, command in steps_of(study, sandbox, repo):
+        drawn, chats = len(sandbox.gemini.requests), len(sandbox.fake_chat.requests)
+        inject_fault(step, command)
         stored = {path.name for path in study.folder.glob("workspace/files/*/*")}
-        again = len(lab.gemini.asked)
-        ended = lab.processes.run(command)
-        assert ended.code == 0, (step, ended.err)
-        assert not [one for one in lab.gemini.asked[again:] if digest(one.reply) in stored], step
+        again = len(sandbox.gemini.requests)
+        result = sandbox.runner.run(command)
+        assert result.code == 0, (step, result.err)
+        assert not [
+            one for one in sandbox.gemini.requests[again:] if digest(one.reply) in stored
+        ], step
         assert not leftovers(folder), step
-        done.changes[step] = ended.changes
-        done.calls[step] = len(lab.gemini.asked) - drawn + len(lab.mind.heard) - heard
+        done.changes[step] = result.changes
+        done.calls[step] = (
+            len(sandbox.gemini.requests) - drawn + len(sandbox.fake_chat.requests) - chats
+        )
 
     workspaces = list(folder.rglob("workspace"))
     assert [check_workspace(root).passed for root in workspaces] == [True, True]
     assert all((root / ".gitignore").read_text() == "*\n" for root in workspaces)
-    billed = lab.gemini.billed_usd + lab.mind.billed_usd - billed
+    billed = sandbox.gemini.billed_usd + sandbox.fake_chat.billed_usd - billed
     assert sum(map(spent_in, workspaces)) >= billed - 1e-9
     done.results = {name: files_of(study.folder / name) for name in RESULTS}
-    done.results["on the Hub"] = lab.hub.repos[repo].files("1.0.0")
+    done.results["on the Hub"] = sandbox.hub.repos[repo].files("1.0.0")
     done.results["reports"] = sorted(files_of(study.folder / "reports"))
     # Their names come from each workspace's secret. A kill at the very end leaves an extra copy.
     exports = (study.folder / "to-rate").iterdir()
@@ -97,8 +102,8 @@ def spent_in(root):
 
 
 @pytest.fixture(scope="module")
-def calm(lab, tmp_path_factory):
-    return walk(tmp_path_factory.mktemp("calm"), lab)
+def baseline(sandbox, tmp_path_factory):
+    return walk(tmp_path_factory.mktemp("baseline"), sandbox)
 
 
 def point(step, fault, number, changes):
@@ -110,47 +115,49 @@ def point(step, fault, number, changes):
 
 @pytest.mark.parametrize("number", range(WALKS))
 @pytest.mark.parametrize("fault", [KILL, FILL], ids=["killed", "full"])
-def test_the_path_ends_the_same_whatever_stops_it(lab, calm, tmp_path_factory, fault, number):
+def test_the_path_ends_the_same_whatever_stops_it(
+    sandbox, baseline, tmp_path_factory, fault, number
+):
     struck = []
 
-    def trouble(step, command):
-        at = point(step, fault, number, calm.changes[step])
-        print(f"{step}: change {at} of {calm.changes[step]}")
-        struck.append(check_stop(lab.processes.run(command, fault, at), fault))
+    def inject_fault(step, command):
+        at = point(step, fault, number, baseline.changes[step])
+        print(f"{step}: change {at} of {baseline.changes[step]}")
+        struck.append(check_stop(sandbox.runner.run(command, fault, at), fault))
 
-    troubled = walk(tmp_path_factory.mktemp("troubled"), lab, trouble)
+    faulty = walk(tmp_path_factory.mktemp("faulty"), sandbox, inject_fault)
     print(f"struck {sum(struck)} of {len(struck)}")
     assert sum(struck) > len(struck) / 2
-    assert troubled.results == calm.results
-    for step, calls in calm.calls.items():
-        assert calls <= troubled.calls[step] <= calls + min(calls, IN_FLIGHT), step
+    assert faulty.results == baseline.results
+    for step, calls in baseline.calls.items():
+        assert calls <= faulty.calls[step] <= calls + min(calls, IN_FLIGHT), step
 
 
 @pytest.mark.parametrize("fault", [KILL, FILL], ids=["killed", "full"])
-def test_init_can_be_stopped_at_any_write(lab, tmp_path, fault):
-    calm = lab.processes.run(["init", "cultural-pairs", tmp_path / "calm"])
-    for at in range(1, calm.changes + 1):
+def test_init_can_be_stopped_at_any_write(sandbox, tmp_path, fault):
+    baseline = sandbox.runner.run(["init", "cultural-pairs", tmp_path / "baseline"])
+    for at in range(1, baseline.changes + 1):
         init = ["init", "cultural-pairs", tmp_path / str(at)]
-        assert check_stop(lab.processes.run(init, fault, at), fault) or fault == FILL
-        assert lab.processes.run(init).code == 0
-        assert files_of(tmp_path / str(at)) == files_of(tmp_path / "calm")
+        assert check_stop(sandbox.runner.run(init, fault, at), fault) or fault == FILL
+        assert sandbox.runner.run(init).code == 0
+        assert files_of(tmp_path / str(at)) == files_of(tmp_path / "baseline")
 
 
-def test_the_demo_ends_the_same_whatever_stops_it(lab, tmp_path):
+def test_the_demo_ends_the_same_whatever_stops_it(sandbox, tmp_path):
     def releases(demo):
-        ended = lab.processes.run(demo)
-        assert ended.code == 0, ended.err
-        paths = [Path(path) for path in ended.json["releases"]]
-        return ended, {path.name: files_of(path) for path in paths}
+        result = sandbox.runner.run(demo)
+        assert result.code == 0, result.err
+        paths = [Path(path) for path in result.json["releases"]]
+        return result, {path.name: files_of(path) for path in paths}
 
-    calm, expected = releases(["demo", tmp_path / "calm", "--json"])
-    assert [verify(path).passed for path in calm.json["releases"]] == [True, True]
-    assert lab.processes.run(["demo", tmp_path / "calm", "--json"]).json == calm.json
+    baseline, expected = releases(["demo", tmp_path / "baseline", "--json"])
+    assert [verify(path).passed for path in baseline.json["releases"]] == [True, True]
+    assert sandbox.runner.run(["demo", tmp_path / "baseline", "--json"]).json == baseline.json
     for number in range(WALKS):
         demo = ["demo", tmp_path / str(number), "--json"]
-        kill = point("demo", KILL, number, calm.changes)
-        assert check_stop(lab.processes.run(demo, KILL, kill), KILL)
-        full = point("demo", FILL, number, calm.changes - kill)  # in the work that is left
-        assert check_stop(lab.processes.run(demo, FILL, full), FILL)
+        kill = point("demo", KILL, number, baseline.changes)
+        assert check_stop(sandbox.runner.run(demo, KILL, kill), KILL)
+        full = point("demo", FILL, number, baseline.changes - kill)  # in the work that is left
+        assert check_stop(sandbox.runner.run(demo, FILL, full), FILL)
         assert releases(demo)[1] == expected
         assert not leftovers(tmp_path)

@@ -14,11 +14,9 @@ from venire.workspace.call_ledger import CallLedger
 from venire.workspace.store import open_workspace
 
 
-@pytest.fixture
-def workspace(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
     monkeypatch.setattr("venire.inference.rate_limiter.FIRST_BACKOFF_SECONDS", 0.0005)
-    with open_workspace(tmp_path / "workspace") as opened:
-        yield opened
 
 
 def call(name, usd=1.0):

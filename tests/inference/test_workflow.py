@@ -1,31 +1,28 @@
 import pytest
 
-from tests.support.fake_servers.chat import PRICE, Fault, openai_server
+from tests.support.fake_servers.chat import PRICE, Fault
 from venire._util.errors import InputError
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import Cost, no_budget_note, over_budget_note, total_cost
 from venire.inference.workflow import Workflow, run_workflows
 from venire.providers.chat import ChatRequest, user
 from venire.specs.chat import ChatModel
-from venire.workspace.store import open_workspace
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(fake_chat):
     """A model that repeats what it is told, with a plus sign."""
-    with openai_server(monkeypatch) as server:
-        server.think = lambda heard: f"{heard.text}+"
-        yield server
+    fake_chat.respond = lambda request: f"{request.text}+"
+    return fake_chat
 
 
 @pytest.fixture
-def client(server, tmp_path):
+def client(server, workspace):
     def make(name="one", **options):
         terms = {"model": f"openai/{name}", "price": PRICE, "budget_usd": 10, "concurrency": 1}
         return ChatClient(ChatModel(**server.options | terms | options), workspace)
 
-    with open_workspace(tmp_path / "workspace") as workspace:
-        yield make
+    return make
 
 
 def chain(text, *clients):
@@ -42,14 +39,14 @@ def run(texts, *clients):
     return [workflow.result for workflow in workflows], stopped
 
 
-def heard(server):
-    return [one.text for one in server.heard]
+def prompts(server):
+    return [one.text for one in server.requests]
 
 
 def test_follow_ups_go_first_and_a_shared_call_is_bought_once(server, client):
     chat = client()
     assert run("aab", chat, chat) == (["a++", "a++", "b++"], None)
-    assert (heard(server), chat.calls) == (["a", "a+", "b", "b+"], 4)
+    assert (prompts(server), chat.calls) == (["a", "a+", "b", "b+"], 4)
 
 
 def test_a_stopped_run_is_replayed_from_the_cache_and_resumed(server, client):
@@ -62,7 +59,7 @@ def test_a_stopped_run_is_replayed_from_the_cache_and_resumed(server, client):
     replayed = [Workflow.start(chain(text, chat, chat)) for text in "abc"]
     assert [(one.steps_answered, len(one.waiting)) for one in replayed] == [(2, 0), (1, 1), (0, 1)]
     assert run("abc", chat, chat) == (["a++", "b++", "c++"], None)
-    assert heard(server)[4:] == ["b+", "c", "c+"]
+    assert prompts(server)[4:] == ["b+", "c", "c+"]
 
 
 def test_a_step_of_several_calls_waits_for_all_of_them(client):
@@ -86,7 +83,7 @@ def test_two_models_take_turns_and_share_the_budget(server, client, monkeypatch)
     monkeypatch.setattr("venire.inference.workflow._GROUP_SIZE", 2)
     first, second = client(), client("two")
     assert run(["ants", "bees", "cats"], first, second) == (["ants++", "bees++", "cats++"], None)
-    assert heard(server) == ["ants", "bees", "ants+", "bees+", "cats", "cats+"]
+    assert prompts(server) == ["ants", "bees", "ants+", "bees+", "cats", "cats+"]
     assert second.ledger.spent_usd == pytest.approx(server.billed_usd)
     assert first.spent_usd + second.spent_usd == pytest.approx(server.billed_usd)
 
@@ -98,7 +95,7 @@ def test_only_a_call_that_is_sent_needs_a_price_and_a_budget(server, client):
     assert Workflow.start(chain("b", chat)).waiting
     with pytest.raises(InputError, match="no budget"):
         run("b", client(budget_usd=None))
-    assert heard(server) == ["a"]
+    assert prompts(server) == ["a"]
 
 
 def cost(budget_usd, **more):

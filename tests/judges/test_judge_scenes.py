@@ -8,14 +8,9 @@ from datasets import Dataset
 from PIL import Image
 
 import venire
-from tests.support.judged_studies import (
-    change_triplets,
-    judge,
-    judgments,
-    perfect_judge,
-    scene_study,
-)
-from tests.support.studies import run, study_of
+from tests.support.cli import run_cli
+from tests.support.judging import judge, judgments, perfect_judge
+from tests.support.studies.scenes import change_triplets, scene_study
 from venire._util.errors import InputError
 from venire._util.hashing import digest
 from venire.judges.rewards import trl_reward
@@ -23,9 +18,9 @@ from venire.tables import make_table
 
 
 @pytest.fixture
-def drawn(tmp_path, mind):
+def drawn(tmp_path, fake_chat):
     study = scene_study(tmp_path / "drawn")
-    mind.think = perfect_judge(study)
+    fake_chat.respond = perfect_judge(study)
     return study
 
 
@@ -33,17 +28,17 @@ def verdicts(rows):
     return rows.groupby(["view", "text"])["value"].mean().to_dict()
 
 
-def test_a_perfect_judge_gives_the_ideal_verdicts(drawn, mind):
+def test_a_perfect_judge_gives_the_ideal_verdicts(drawn, fake_chat):
     ideal = {
         ("image", "clean"): 1,
         ("image", "corrupted"): 0,
         ("image_flip", "corrupted"): 1,
         ("image_null", "corrupted"): 0,
     }
-    assert verdicts(judgments(judge(drawn, mind, task="grounding"))) == ideal
-    assert len(mind.heard) == 8
-    assert {len(heard.turns) for heard in mind.heard} == {1}
-    more = judge(drawn, mind, task="grounding", blank=True, clean_edits=True)
+    assert verdicts(judgments(judge(drawn, fake_chat, task="grounding"))) == ideal
+    assert len(fake_chat.requests) == 8
+    assert {len(request.turns) for request in fake_chat.requests} == {1}
+    more = judge(drawn, fake_chat, task="grounding", blank=True, clean_edits=True)
     assert more.calls == 8
     assert verdicts(judgments(more)) == ideal | {
         ("image_flip", "clean"): 0,
@@ -51,13 +46,15 @@ def test_a_perfect_judge_gives_the_ideal_verdicts(drawn, mind):
         ("blank", "clean"): 0,
         ("blank", "corrupted"): 0,
     }
-    colours = [Image.open(io.BytesIO(heard.images[0])).getcolors(1) for heard in mind.heard]
+    colours = [
+        Image.open(io.BytesIO(request.images[0])).getcolors(1) for request in fake_chat.requests
+    ]
     assert sum(found is not None for found in colours) == 4
 
 
 @pytest.mark.parametrize("orders", [2, 6])
-def test_scores_go_to_their_responses_in_balanced_orders(drawn, mind, orders):
-    rows = judgments(judge(drawn, mind, task="ranking", orders=orders))
+def test_scores_go_to_their_responses_in_balanced_orders(drawn, fake_chat, orders):
+    rows = judgments(judge(drawn, fake_chat, task="ranking", orders=orders))
     ranked = rows[rows["task"].eq("ranking")]
     assert len(ranked) == 2 * orders * 3
     scores = set(zip(ranked["text"], ranked["value"], strict=True))
@@ -69,27 +66,27 @@ def test_scores_go_to_their_responses_in_balanced_orders(drawn, mind, orders):
 
 
 @pytest.mark.parametrize("listed", [True, False])
-def test_the_fact_is_asked_with_no_response_in_sight(drawn, mind, listed):
+def test_the_fact_is_asked_with_no_response_in_sight(drawn, fake_chat, listed):
     if not listed:
         change_triplets(drawn, lambda rows: make_table("triplets", rows.assign(fact_choices=None)))
-    rows = judgments(judge(drawn, mind, task="ranking"))
+    rows = judgments(judge(drawn, fake_chat, task="ranking"))
     assert list(rows.query("task == 'fact'")["value"]) == [1, 1]
-    facts = [heard for heard in mind.heard if "Response" not in heard.text]
-    assert [(len(heard.turns), " | " in heard.text) for heard in facts] == [(1, listed)] * 2
+    facts = [request for request in fake_chat.requests if "Response" not in request.text]
+    assert [(len(request.turns), " | " in request.text) for request in facts] == [(1, listed)] * 2
 
-    def wrong(heard, right=mind.think):
-        answers = heard.text.split(": ")[-1].split(" | ") if listed else ["98765"]
-        return next(answer for answer in answers if answer != right(heard))
+    def wrong(request, right=fake_chat.respond):
+        answers = request.text.split(": ")[-1].split(" | ") if listed else ["98765"]
+        return next(answer for answer in answers if answer != right(request))
 
-    mind.think = wrong
-    rows = judgments(judge(drawn, mind, task="ranking", temperature=1, attempts=1))
+    fake_chat.respond = wrong
+    rows = judgments(judge(drawn, fake_chat, task="ranking", temperature=1, attempts=1))
     assert list(rows.query("task == 'fact'")["value"]) == [0, 0]
     assert set(rows.query("task == 'ranking'")["outcome"]) == {"unreadable"}
 
 
-def test_a_tie_is_recorded_as_given(drawn, mind):
-    mind.think = lambda heard: "<answer>7</answer>" * 3
-    rows = judgments(judge(drawn, mind, task="ranking", attempts=1))
+def test_a_tie_is_recorded_as_given(drawn, fake_chat):
+    fake_chat.respond = lambda request: "<answer>7</answer>" * 3
+    rows = judgments(judge(drawn, fake_chat, task="ranking", attempts=1))
     assert set(rows.query("task == 'ranking'")["value"]) == {7}
 
 
@@ -100,18 +97,21 @@ def split(tmp_path):
     return scene_study(tmp_path / "split", probes=None, triplets=triplets, splits=splits)
 
 
-def test_a_perfect_judge_earns_the_full_reward_on_the_export(split, tmp_path, mind):
-    mind.think = perfect_judge(split)
-    judge(split, mind, split="train", orders=6)
-    replies = {(digest(heard.images[0]), heard.text): mind.think(heard) for heard in mind.heard}
-    ran = run("export-training", split.spec, tmp_path / "set", "--json")
-    assert ran.json["rows"] == {"test": 2, "train": 6}
-    rows = pq.read_table(ran.json["files"]["train"]).to_pylist()
+def test_a_perfect_judge_earns_the_full_reward_on_the_export(split, tmp_path, fake_chat):
+    fake_chat.respond = perfect_judge(split)
+    judge(split, fake_chat, split="train", orders=6)
+    replies = {
+        (digest(request.images[0]), request.text): fake_chat.respond(request)
+        for request in fake_chat.requests
+    }
+    result = run_cli("export-training", split.spec, tmp_path / "set", "--json")
+    assert result.json["rows"] == {"test": 2, "train": 6}
+    rows = pq.read_table(result.json["files"]["train"]).to_pylist()
     assert len({row["target"] for row in rows}) == 6
     asked = [(digest(row["images"][0]["bytes"]), row["prompt"][0]["content"]) for row in rows]
     completions = [f"<think>.</think>{replies[one]}" for one in asked]
     assert trl_reward(completions, [row["target"] for row in rows]) == [1] * 6
-    loaded = Dataset.from_parquet(ran.json["files"]["train"], cache_dir=tmp_path / "cache")
+    loaded = Dataset.from_parquet(result.json["files"]["train"], cache_dir=tmp_path / "cache")
     assert isinstance(loaded[0]["images"][0], Image.Image)
 
 
@@ -137,7 +137,7 @@ def test_the_layout_for_verl(split, tmp_path):
 
 
 def test_training_rows_share_no_image_with_the_test_split(split, tmp_path):
-    triplets = study_of(split).tables["triplets"]
+    triplets = split.table("triplets")
     train, test = (triplets[triplets["split"].eq(name)].iloc[0] for name in ("train", "test"))
     change_triplets(split, lambda rows: rows.replace({"image": {train["image"]: test["image"]}}))
     written = venire.export_training(split.spec, tmp_path / "set")

@@ -1,13 +1,14 @@
 """Everything that runs the real SmolVLM-256M-Instruct. It is downloaded from the Hub."""
 
 import runpy
-from pathlib import Path
 
 import pytest
 
 import venire
-from tests.support.chat_contract import QUESTION, check_contract, plain
-from tests.support.judged_studies import change_triplets, judgments, scene_study
+from tests.support.chat_contract import COLOUR_QUESTION, check_contract, solid_image
+from tests.support.judging import judgments
+from tests.support.paths import ROOT
+from tests.support.studies.scenes import change_triplets, scene_study
 from venire._util.errors import InputError
 from venire.inference.chat_client import ChatClient
 from venire.providers.chat import ChatRequest, user
@@ -18,19 +19,19 @@ pytestmark = pytest.mark.slow
 
 SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 MODEL = ChatModel(model=f"transformers/{SMOL}", tiles=False, device="cpu")
-RECIPE = Path(__file__).parents[2] / "recipes" / "grpo.py"
+RECIPE = ROOT / "recipes" / "grpo.py"
 
 
 def test_contract(tmp_path):
     assert check_contract(MODEL, tmp_path) == 0
 
 
-def test_a_constrained_answer_follows_the_picture(tmp_path):
+def test_a_constrained_answer_follows_the_image(tmp_path):
     with open_workspace(tmp_path) as workspace, ChatClient(MODEL, workspace) as chat:
-        red, blue = plain(workspace, "red"), plain(workspace, "blue")
+        red, blue = solid_image(workspace, "red"), solid_image(workspace, "blue")
         colours = ("Green", "Blue", "Red")
         asked = [
-            ChatRequest((user(image, QUESTION),), choices=colours, sample=n)
+            ChatRequest((user(image, COLOUR_QUESTION),), choices=colours, sample=n)
             for n, image in enumerate((red, blue, red))
         ]
         numbers = ChatRequest((user(red, "<image> Rate it, 1 to 10."),), choices=("1", "10"))
@@ -62,7 +63,7 @@ def test_it_judges_a_probe_and_a_triplet(tmp_path):
     assert (set(rows["outcome"]), set(rows["decoding"])) == ({"ok"}, {"constrained"})
     assert rows["revision"].str.fullmatch("[0-9a-f]{40}").all()
     assert sorted(rows.query("task == 'ranking'")["value"]) == [1, 1, 2, 2, 3, 3]
-    # A probability that moves shows that each call had its own picture and words.
+    # A probability that moves shows that each call had its own image and words.
     assert rows.query("task == 'grounding'")["probability"].nunique() == 4
 
 
@@ -71,7 +72,7 @@ def test_grpo_changes_the_weights_only_when_rewards_differ(tmp_path, monkeypatch
 
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
     study = scene_study(tmp_path / "study", splits={"train": 1})
-    # Short texts and small pictures keep the steps cheap.
+    # Short texts and small images keep the steps cheap.
     short = {"question": "Value?", "correct": "4", "misperceived": "5", "misreasoned": "6"}
     change_triplets(study, lambda rows: rows.assign(**short))
     data = venire.export_training(study.spec, tmp_path / "set", orders=6).files["train"]

@@ -5,12 +5,12 @@ import shutil
 import pytest
 
 import venire
-from tests.builders.test_written_triplets import one_each, study_of, writer
 from tests.support.chat_contract import check_contract, name_the_colour
-from tests.support.fake_servers.chat import PRICE, Fault, openai_server
-from tests.support.judged_studies import judgments
+from tests.support.cli import run_cli
+from tests.support.fake_servers.chat import PRICE, Fault
+from tests.support.judging import judgments
 from tests.support.plugins import install, install_example
-from tests.support.studies import run
+from tests.support.studies.written import one_each, scripted_writer, written_study
 from venire.providers.chat import ChatModel
 from venire.specs.registry import CHAT, provider_class
 
@@ -24,7 +24,7 @@ from urllib.request import Request, urlopen
 from venire.providers.chat import BusyError, ChatProvider, LostError, Reply, StoppedError
 
 
-class Service(ChatProvider):
+class PaidService(ChatProvider):
     spec_keys = ("base_url",)
 
     def send(self, request):
@@ -55,10 +55,10 @@ def site(tmp_path_factory, monkeypatch):
     site = tmp_path_factory.mktemp("site")
     install_example("judges.md", site)
     providers = {
-        "service": "service:Service",
+        "service": "service:PaidService",
         "broken": "service_missing:Nothing",
         "other": "pathlib:Path",
-        "openai": "service:Service",
+        "openai": "service:PaidService",
     }
     install(SERVICE, "service", CHAT, providers, site)
     monkeypatch.syspath_prepend(site)
@@ -68,29 +68,28 @@ def site(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def server(site, monkeypatch):
-    with openai_server(monkeypatch) as server:
-        yield server
+def server(site, fake_chat):
+    return fake_chat
 
 
 def test_the_manuals_provider_is_run_resumed_cached_and_audited(site, study):
     study.rated()
     judge = "judge", study.folder, "--model", "brightness/grey", "--json"
-    calls = [run(*judge, *flags).json["calls"] for flags in (["--limit", 4], [], [])]
+    calls = [run_cli(*judge, *flags).json["calls"] for flags in (["--limit", 4], [], [])]
     assert calls == [4, 20, 0]
     rows = judgments(venire.judge(study.folder, "brightness/grey"))
     assert len(rows) == 24
     assert rows["value"].between(1, 5).all()
     assert (set(rows["judge"]), set(rows["decoding"])) == ({"brightness/grey"}, {"free"})
-    audit = run("audit", study.folder, "--json")
+    audit = run_cli("audit", study.folder, "--json")
     assert audit.code == 0
     assert list(audit.json["questions"]["liking"]["judges"]) == ["brightness/grey"]
     assert venire.judge(study.folder, "brightness/another").calls == 24
-    assert "can be held to the allowed" in run(*judge, "--constrain").json["error"]["what"]
+    assert "can be held to the allowed" in run_cli(*judge, "--constrain").json["error"]["what"]
 
 
 def test_a_paid_provider_keeps_the_contract(server, tmp_path):
-    server.think = name_the_colour
+    server.respond = name_the_colour
     model = ChatModel(model="service/seer", price=PRICE, budget_usd=1, **server.options)
     assert check_contract(model, tmp_path) == pytest.approx(server.billed_usd)
 
@@ -99,30 +98,30 @@ def test_a_paid_provider_is_retried_stopped_and_resumed(server, study):
     study.build()
     judge = ["judge", study.folder, "--model", "service/seer", "--json", "--concurrency", 1]
     judge += ["--base-url", server.options["base_url"]]
-    assert "does not know the price" in run(*judge).json["error"]["what"]
+    assert "does not know the price" in run_cli(*judge).json["error"]["what"]
     judge += ["--price", PRICE, "--budget-usd", 1]
     server.script(Fault("503"), "1", Fault("504"), "2", Fault("400"))
-    stopped = run(*judge)
+    stopped = run_cli(*judge)
     assert stopped.code == 3
     assert "2 of 24 questions are answered and kept" in stopped.json["error"]["what"]
-    assert [run(*judge).json["calls"] for _ in range(2)] == [22, 0]
-    assert len(server.heard) == 24 + 3
-    elsewhere = run(*judge, "--base-url", "http://127.0.0.1/v2", "--dry-run")
+    assert [run_cli(*judge).json["calls"] for _ in range(2)] == [22, 0]
+    assert len(server.requests) == 24 + 3
+    elsewhere = run_cli(*judge, "--base-url", "http://127.0.0.1/v2", "--dry-run")
     assert elsewhere.json["plan"]["cost"]["calls"] == 24
 
 
 @pytest.mark.slow
 def test_a_release_verifies_without_the_provider_that_wrote_it(site, server, tmp_path):
-    server.think = writer()
-    study = study_of(tmp_path, server, one_each("abc"), provider="service")
+    server.respond = scripted_writer()
+    study = written_study(tmp_path, server, one_each("abc"), provider="service")
     study.build()
-    study.edit(waivers=[{"gate": gate, "reason": "A tiny study."} for gate in study.blocking()])
+    study.waive_blocking()
     release = study.release().path
     shutil.rmtree(site / "service-1.0.dist-info")
     provider_class.cache_clear()
     assert len(venire.load(release)["test"]) == 3
-    assert run("verify", release).code == 0
-    error = run("plan", study.folder, "--json").json["error"]
+    assert run_cli("verify", release).code == 0
+    error = run_cli("plan", study.folder, "--json").json["error"]
     assert error["what"] == "Unknown provider 'service'."
     assert "venire.yaml, line" in error["where"]
 
@@ -139,7 +138,7 @@ def test_a_release_verifies_without_the_provider_that_wrote_it(site, server, tmp
 )
 def test_a_wrong_provider_or_key_is_explained(site, study, flags, what, fix):
     study.build()
-    error = run("judge", study.folder, "--json", "--model", *flags).json["error"]
+    error = run_cli("judge", study.folder, "--json", "--model", *flags).json["error"]
     assert what in error["what"]
     assert fix in error["fix"]
 

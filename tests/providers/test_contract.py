@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.fake_servers.gemini import serving
-from tests.support.generated_study import Study
+from tests.support.fake_servers.gemini import gemini_image_server
 from tests.support.plugins import install, install_example
+from tests.support.studies.generated import GeneratedStudy
 from tests.support.tiny_pipelines import OPTIONS, save_pipeline
-from venire import Benchmark
 from venire._util.images import clean_image, decode
 from venire.providers.images import ImageRequest
 from venire.providers.registry import image_provider
@@ -36,7 +35,7 @@ def swatches(tmp_path_factory, monkeypatch):
 def generator(request, tmp_path, monkeypatch):
     if request.param == "gemini":
         pytest.importorskip("google.genai")
-        with serving(monkeypatch):
+        with gemini_image_server(monkeypatch):
             yield Generator(model="gemini/gemini-3-pro-image")
     elif request.param == "diffusers":
         pytest.importorskip("diffusers")
@@ -80,7 +79,9 @@ def test_a_provider_keeps_the_contract(generator, tmp_path):
 
 
 def test_a_free_provider_from_another_package_builds_without_a_budget(tmp_path, swatches):
-    study = Study(tmp_path, model="swatches/plain", match="noise", budget_usd=None, attempts=2)
+    study = GeneratedStudy(
+        tmp_path, model="swatches/plain", match="noise", budget_usd=None, attempts=2
+    )
     cost, built = study.plan().cost, study.build()
     assert (cost.calls, cost.calls_at_worst, cost.usd_at_worst) == (4, 8, 0)
     assert (built.items, built.calls, built.spent_usd) == (4, 4, 0)
@@ -96,11 +97,7 @@ def test_a_provider_that_cannot_be_imported_is_named(swatches):
 
 
 def test_the_card_names_the_models_licence(tmp_path, swatches):
-    study = Study(tmp_path, model="swatches/plain", match="noise", budget_usd=None)
+    study = GeneratedStudy(tmp_path, model="swatches/plain", match="noise", budget_usd=None)
     study.build()
-    benchmark = Benchmark(tmp_path)
-    failing = [gate.gate for gate in benchmark.validate().gates if gate.blocks]
-    study.data["waivers"] = [{"gate": gate, "reason": "Plain swatches."} for gate in failing]
-    study.save()
-    card = (benchmark.release().path / "README.md").read_text("utf-8")
+    card = (study.waive_blocking().release().path / "README.md").read_text("utf-8")
     assert "The model's licence: cc-by-nc-4.0, **non-commercial**." in card

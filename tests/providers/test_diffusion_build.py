@@ -1,26 +1,18 @@
 """The local-diffusion template, built through each method with tiny pipelines."""
 
 import json
-from functools import cache
 
 import pytest
 
-from tests.support.tiny_pipelines import denoiser_calls, diffusion_study, save_pipeline
+from tests.support.studies.folder import StudyFolder
+from tests.support.tiny_pipelines import denoiser_calls, diffusion_study
 from venire._util.errors import InputError, StoppedError
-from venire.workspace.store import open_workspace
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    pytest.importorskip("diffusers")
-    return cache(lambda family: save_pipeline(family, tmp_path_factory.mktemp(family)))
-
-
 def provenances(folder):
-    with open_workspace(folder / "workspace", write=False) as workspace:
-        items = workspace.table("items")
+    items = StudyFolder(folder).stored_table("items")
     return dict(zip(items["item_id"], map(json.loads, items["provenance"]), strict=True))
 
 
@@ -33,12 +25,12 @@ def provenances(folder):
         *[(family, "switch", 4, 0) for family in ("klein", "sdxl")],
     ],
 )
-def test_a_whole_build(tiny, tmp_path, monkeypatch, family, match, calls, edited):
+def test_a_whole_build(tiny_pipeline, tmp_path, monkeypatch, family, match, calls, edited):
     from venire.providers.diffusion.pipeline import LoadedPipeline
 
     loads, load = [], LoadedPipeline.load
     monkeypatch.setattr(LoadedPipeline, "load", lambda *args: loads.append(load(*args)))
-    benchmark = diffusion_study(tmp_path, tiny(family), match)
+    benchmark = diffusion_study(tmp_path, tiny_pipeline(family), match)
     with denoiser_calls() as steps:
         built = benchmark.build()
     assert (built.items, built.calls, built.spent_usd) == (4, calls, 0)
@@ -47,17 +39,17 @@ def test_a_whole_build(tiny, tmp_path, monkeypatch, family, match, calls, edited
     made = provenances(tmp_path)
     assert sum("edited_from" in one for one in made.values()) == edited
     assert all(one["revision"] and "seed" in one for one in made.values())
-    assert str(tiny(family).parent) not in json.dumps(made)
+    assert str(tiny_pipeline(family).parent) not in json.dumps(made)
     if not edited:
         # How many different latents enter each step: one for each pair while they are shared.
         states = [{repr(call.latents.tolist()) for call in steps[step::4]} for step in range(4)]
         assert list(map(len, states)) == ([2, 2, 4, 4] if match == "switch" else [2, 4, 4, 4])
 
 
-def test_a_build_that_ran_out_of_memory_goes_on_from_there(tiny, tmp_path):
+def test_a_build_that_ran_out_of_memory_goes_on_from_there(tiny_pipeline, tmp_path):
     import torch
 
-    benchmark = diffusion_study(tmp_path, tiny("sd"), "noise")
+    benchmark = diffusion_study(tmp_path, tiny_pipeline("sd"), "noise")
     with denoiser_calls() as steps:
 
         def fail_after_three_images(module, _):
@@ -73,7 +65,7 @@ def test_a_build_that_ran_out_of_memory_goes_on_from_there(tiny, tmp_path):
     assert (built.items, built.calls) == (4, 1)
 
 
-def test_plan_refuses_a_method_that_the_pipeline_lacks(tiny, tmp_path):
+def test_plan_refuses_a_method_that_the_pipeline_lacks(tiny_pipeline, tmp_path):
     with pytest.raises(InputError, match="cannot match by 'switch'") as caught:
-        diffusion_study(tmp_path, tiny("sd"), "switch").plan()
+        diffusion_study(tmp_path, tiny_pipeline("sd"), "switch").plan()
     assert "venire.yaml, line" in caught.value.where

@@ -1,14 +1,13 @@
 """The real Hub client and diffusers, downloading a tiny model from a fake Hub on loopback."""
 
-import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from tests.support.studies import Study
+from tests.support.fake_servers.hub import blob_id
+from tests.support.fake_servers.loopback import LoopbackServer, QuietHandler
+from tests.support.studies.image_files import FileStudy
 from tests.support.tiny_pipelines import OPTIONS, opened, provider_of, save_pipeline
 from venire._util.errors import InputError, StoppedError
 from venire.providers.images import ImageRequest
@@ -20,10 +19,10 @@ COMMIT = "1a" * 20
 TURKEY = ImageRequest("a roast turkey", "1:1", 7)
 
 
-class Hub(BaseHTTPRequestHandler):
+class ModelRepoHandler(QuietHandler):
     def do_GET(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)
-        hub.asked.append(path)
+        hub.requests.append(path)
         name = path.split("/", 5)[-1]
         if hub.fault and hub.fault[0] in path:
             self.answer(b"", *hub.fault[1:])
@@ -45,21 +44,9 @@ class Hub(BaseHTTPRequestHandler):
         self.do_GET()
 
     def answer(self, body, status=200, code=""):
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("ETag", blob_id(body))
-        self.send_header("X-Repo-Commit", COMMIT)
-        self.send_header("X-Error-Code", code)
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-def blob_id(data):
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest()
+        self.send(
+            status, body, {"ETag": blob_id(body), "X-Repo-Commit": COMMIT, "X-Error-Code": code}
+        )
 
 
 @pytest.fixture(scope="module")
@@ -74,39 +61,37 @@ def files(tmp_path_factory):
 def hub(files, tmp_path, monkeypatch):
     from huggingface_hub import constants, hf_api
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.files, server.asked, server.fault = dict(files), [], None
-        url = f"http://127.0.0.1:{server.server_port}"
+    with LoopbackServer(ModelRepoHandler).running() as server:
+        server.files, server.requests, server.fault = dict(files), [], None
+        url = server.url
         template = url + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "ENDPOINT", url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(hf_api.api, "endpoint", url)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def test_commit_and_licence_are_recorded_and_the_cache_serves_offline(hub, monkeypatch):
     with opened(MODEL) as draw:
-        drawing = draw(TURKEY)
+        result = draw(TURKEY)
     expected = {"revision": COMMIT, "licence": "cc-by-nc-4.0", "non_commercial": True}
-    assert drawing.provenance.items() >= expected.items()
+    assert result.provenance.items() >= expected.items()
 
-    hub.asked.clear()
+    hub.requests.clear()
     info = provider_of(MODEL).describe()
-    assert (info.methods, info.non_commercial, hub.asked) == (("noise",), True, [])
+    assert (info.methods, info.non_commercial, hub.requests) == (("noise",), True, [])
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with opened(MODEL) as draw:
-        assert draw(TURKEY) == drawing
+        assert draw(TURKEY) == result
 
 
 def test_the_first_build_tells_the_licence_that_came_with_the_download(hub, tmp_path):
     generator = {"model": f"diffusers/{MODEL}", "match": "noise", "attempts": 1, "options": OPTIONS}
     concept = {"id": "meal", "subject": {"us": "a turkey", "cn": "a fish"}}
     pairs = {"generator": generator, "variants": ["us", "cn"], "concepts": [concept]}
-    study = Study(tmp_path / "study", 0, images=None, pairs=pairs)
+    study = FileStudy(tmp_path / "study", 0, images=None, pairs=pairs)
     assert "licence is unknown" in " ".join(study.plan().cost.notes)
     said = " ".join(study.build().notes)
     assert "cc-by-nc-4.0" in said
@@ -116,8 +101,8 @@ def test_the_first_build_tells_the_licence_that_came_with_the_download(hub, tmp_
 def test_a_missing_method_shows_before_any_weights_are_fetched(hub):
     with pytest.raises(InputError, match="cannot match by 'edit'"):
         provider_of(MODEL, "edit").open()
-    assert hub.asked
-    assert not any("safetensors" in path for path in hub.asked)
+    assert hub.requests
+    assert not any("safetensors" in path for path in hub.requests)
 
 
 def test_a_broken_download_stops_and_is_resumed(hub):

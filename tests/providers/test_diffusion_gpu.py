@@ -3,12 +3,11 @@
 import os
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
 
-from tests.support.tiny_pipelines import klein, opened, same, save_pipeline, steps_of
+from tests.support.tiny_pipelines import klein, opened, same, steps_of
 from venire._util.errors import StoppedError
 from venire._util.images import decode
 from venire.providers.images import ImageRequest
@@ -23,11 +22,6 @@ GIB = 2**30
 TURKEY = ImageRequest("A photograph of a roast turkey on a wooden table.", "1:1", 7)
 FISH = replace(TURKEY, prompt="A photograph of a steamed fish on a wooden table.")
 AUTOMATIC = {"device": None, "size": None, "steps": None}
-
-
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    return cache(lambda family: save_pipeline(family, tmp_path_factory.mktemp(family)))
 
 
 @contextmanager
@@ -48,11 +42,11 @@ def every_method(draw):
 
 
 @pytest.mark.parametrize("family", ["klein", "sdxl", "sd"])
-def test_the_gpu_is_chosen_and_shares_noise_in_bfloat16(tiny, family):
-    with opened(tiny(family), device=None) as draw:
+def test_the_gpu_is_chosen_and_shares_noise_in_bfloat16(tiny_pipeline, family):
+    with opened(tiny_pipeline(family), device=None) as draw:
         turkey, fish = steps_of(draw, TURKEY), steps_of(draw, FISH)
         provenance = draw(TURKEY).provenance
-    with opened(tiny(family), device="cpu") as draw:
+    with opened(tiny_pipeline(family), device="cpu") as draw:
         on_cpu = steps_of(draw, TURKEY)
     assert (turkey[0].latents.device.type, turkey[0].latents.dtype) == ("cuda", torch.bfloat16)
     assert provenance.items() >= {"device": "cuda", "dtype": "bfloat16", "offload": "none"}.items()
@@ -62,8 +56,8 @@ def test_the_gpu_is_chosen_and_shares_noise_in_bfloat16(tiny, family):
 
 
 @pytest.mark.parametrize("family", ["klein", "sdxl"])
-def test_a_switch_shares_exactly_its_steps(tiny, family):
-    with opened(tiny(family), "switch", device=None) as draw:
+def test_a_switch_shares_exactly_its_steps(tiny_pipeline, family):
+    with opened(tiny_pipeline(family), "switch", device=None) as draw:
         turkey, fish = steps_of(draw, TURKEY), steps_of(draw, FISH)
         switched = steps_of(draw, replace(FISH, lead_prompt=TURKEY.prompt, lead_steps=2))
     assert same("latents", switched, turkey) == [True, True, True, False]
@@ -72,27 +66,27 @@ def test_a_switch_shares_exactly_its_steps(tiny, family):
 
 @pytest.mark.parametrize("family", ["klein", "sdxl"])
 @pytest.mark.parametrize("offload", ["model", "layers"])
-def test_offload_frees_the_gpu_and_changes_no_image(tiny, family, offload):
-    with opened(tiny(family), device=None) as draw:
+def test_offload_frees_the_gpu_and_changes_no_image(tiny_pipeline, family, offload):
+    with opened(tiny_pipeline(family), device=None) as draw:
         expected = every_method(draw)
         resident = torch.cuda.memory_allocated()
-    with opened(tiny(family), device=None, offload=offload) as draw:
-        drawings = every_method(draw)
+    with opened(tiny_pipeline(family), device=None, offload=offload) as draw:
+        results = every_method(draw)
         assert torch.cuda.memory_allocated() < resident
-    assert len({drawing.image for drawing in drawings}) == 4
-    assert [one.image for one in drawings] == [one.image for one in expected]
-    assert {drawing.provenance["offload"] for drawing in drawings} == {offload}
+    assert len({result.image for result in results}) == 4
+    assert [one.image for one in results] == [one.image for one in expected]
+    assert {result.provenance["offload"] for result in results} == {offload}
 
 
-def test_running_out_of_memory_stops_resumably(tiny):
+def test_running_out_of_memory_stops_resumably(tiny_pipeline):
     large = {"device": None, "size": 1024}
     with (
         memory_cap(0.01),
-        opened(tiny("klein"), **large) as draw,
+        opened(tiny_pipeline("klein"), **large) as draw,
         pytest.raises(StoppedError, match="ran out of memory on cuda"),
     ):
         draw(TURKEY)
-    with opened(tiny("klein"), **large) as draw:
+    with opened(tiny_pipeline("klein"), **large) as draw:
         assert decode(draw(TURKEY).image).size == (1024, 1024)
 
 
@@ -127,10 +121,10 @@ def full_size(tmp_path_factory):
 def test_offload_engages_by_itself_at_full_size(full_size, gib_at_load, gib, offload):
     with memory_cap(gib_at_load), opened(full_size, **AUTOMATIC) as draw, memory_cap(gib):
         torch.cuda.reset_peak_memory_stats()
-        drawings = every_method(draw)
+        results = every_method(draw)
         print(f"cap {gib} GiB: peak {torch.cuda.max_memory_allocated() / GIB:.1f} GiB")
-    assert [drawing.provenance["offload"] for drawing in drawings] == [offload] * 4
-    assert {decode(drawing.image).size for drawing in drawings} == {(1024, 1024)}
+    assert [result.provenance["offload"] for result in results] == [offload] * 4
+    assert {decode(result.image).size for result in results} == {(1024, 1024)}
 
 
 @pytest.mark.skipif(
@@ -144,10 +138,10 @@ def test_real_weights_draw_matched_pairs(model):
         turkey, *matched = every_method(draw)
         unrelated = draw(replace(FISH, seed=9))
 
-    def distance(drawing):
-        a, b = (np.asarray(decode(one.image).resize((32, 32)), float) for one in (turkey, drawing))
+    def distance(result):
+        a, b = (np.asarray(decode(one.image).resize((32, 32)), float) for one in (turkey, result))
         return np.abs(a - b).mean()
 
-    assert all(0 < distance(drawing) < distance(unrelated) for drawing in matched)
+    assert all(0 < distance(result) < distance(unrelated) for result in matched)
     assert len(turkey.provenance["revision"]) == 40
     assert not turkey.provenance["non_commercial"]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.fake_servers.gemini import KEY, serving
-from tests.support.generated_study import Study
+from tests.support.fake_servers.gemini import KEY
+from tests.support.studies.generated import GeneratedStudy
 from venire._util.errors import InputError, StoppedError
 from venire._util.images import decode
 from venire.providers.errors import BusyError, LostError
@@ -20,12 +20,6 @@ from venire.specs.generator import Generator
 pytest.importorskip("google.genai")
 
 REQUEST = ImageRequest("A bowl of soup.", "1:1", seed=1)
-
-
-@pytest.fixture
-def gemini(monkeypatch):
-    with serving(monkeypatch) as server:
-        yield server
 
 
 def provider(model="gemini-3-pro-image", **generator):
@@ -44,10 +38,10 @@ def test_the_reply_is_kept_untouched_and_drafts_are_ignored(gemini):
     gemini.script("draft")
     with opened(options={"size": "2K", "api_version": "v1beta"}) as images:
         raw = images.send(REQUEST)
-    (asked,) = gemini.asked
-    assert raw == asked.reply
-    assert asked.path == "/v1beta/models/gemini-3-pro-image:generateContent"
-    assert asked.config == {
+    (request,) = gemini.requests
+    assert raw == request.reply
+    assert request.path == "/v1beta/models/gemini-3-pro-image:generateContent"
+    assert request.config == {
         "responseModalities": ["IMAGE"],
         "imageConfig": {"aspectRatio": "1:1", "imageSize": "2K"},
         "maxOutputTokens": 4120,
@@ -66,10 +60,10 @@ def test_the_reply_is_kept_untouched_and_drafts_are_ignored(gemini):
 def test_a_reply_without_an_image_is_a_billed_outcome(gemini, fault, outcome, words):
     gemini.script(fault)
     with opened() as images:
-        drawing = images.read(images.send(REQUEST))
-    assert (drawing.image, drawing.outcome) == (None, outcome)
-    assert words in drawing.detail
-    assert drawing.usd == pytest.approx(gemini.billed_usd)
+        result = images.read(images.send(REQUEST))
+    assert (result.image, result.outcome) == (None, outcome)
+    assert words in result.detail
+    assert result.usd == pytest.approx(gemini.billed_usd)
 
 
 def test_a_page_in_place_of_a_reply_is_no_answer(gemini):
@@ -77,8 +71,8 @@ def test_a_page_in_place_of_a_reply_is_no_answer(gemini):
     with opened() as images:
         with pytest.raises(LostError, match="not Gemini's reply"):
             images.send(REQUEST)
-        drawing = images.read(b'{"candidates": 1}')
-    assert (drawing.outcome, drawing.usd) == ("unreadable", None)
+        result = images.read(b'{"candidates": 1}')
+    assert (result.outcome, result.usd) == ("unreadable", None)
 
 
 @pytest.mark.parametrize(
@@ -94,9 +88,9 @@ def test_a_page_in_place_of_a_reply_is_no_answer(gemini):
     ],
 )
 def test_no_reply_breaks_the_reader(reply):
-    drawing = provider().read(json.dumps(reply).encode())
-    assert drawing.image is None
-    assert drawing.outcome != "ok"
+    result = provider().read(json.dumps(reply).encode())
+    assert result.image is None
+    assert result.outcome != "ok"
 
 
 @pytest.mark.parametrize(
@@ -119,7 +113,7 @@ def test_each_failure_is_one_request_and_tells_the_runner_what_to_do(gemini, fau
     timeout = 0.5 if fault == "hang" else 60
     with opened(timeout_seconds=timeout) as images, pytest.raises(error, match=words):
         images.send(REQUEST)
-    assert len(gemini.asked) == 1
+    assert len(gemini.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -162,7 +156,7 @@ def test_vertex_is_chosen_by_the_environment(gemini, monkeypatch):
     monkeypatch.setenv("GOOGLE_API_KEY", KEY)
     with opened() as images:
         assert images.read(images.send(REQUEST)).image
-    assert "/publishers/google/models/gemini-3-pro-image" in gemini.asked[0].path
+    assert "/publishers/google/models/gemini-3-pro-image" in gemini.requests[0].path
     with pytest.raises(InputError, match="Vertex"):
         provider(batch=True).open()
 
@@ -195,7 +189,9 @@ def test_prices_agree_with_the_list_and_no_reply_exceeds_the_bound(model, size, 
 def test_the_real_service_draws_and_edits(tmp_path, monkeypatch):
     monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "false")
     monkeypatch.delenv("GOOGLE_GENAI_USE_ENTERPRISE", raising=False)
-    study = Study(tmp_path, 1, model="gemini/gemini-nano-banana-2.1", attempts=1, budget_usd=0.5)
+    study = GeneratedStudy(
+        tmp_path, 1, model="gemini/gemini-nano-banana-2.1", attempts=1, budget_usd=0.5
+    )
     study.concepts[0]["subject"] = {"us": "a pie on a table", "cn": "a mooncake on a table"}
     worst = study.plan().cost.usd_at_worst
     built = study.build()

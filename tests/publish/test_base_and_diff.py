@@ -3,15 +3,17 @@ import shutil
 import pytest
 
 import venire
-from tests.support.fake_servers.gemini import serving
-from tests.support.studies import QUESTION, Study, picture, run, study_of
+from tests.support.cli import run_cli
+from tests.support.fake_servers.gemini import gemini_image_server
+from tests.support.images import make_image
+from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import InputError
 
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
     images = {"folder": "images", "pattern": "{group}_{variant}", "credit": "The first authors."}
-    study = Study(
+    study = FileStudy(
         tmp_path_factory.mktemp("base"), groups=5, images=images, splits={"a": 0.5, "b": 0.5}
     )
     exclude = {"raters": {"us-02": "Rushed."}, "items": {"g04": "Dull."}}
@@ -19,7 +21,7 @@ def base(tmp_path_factory):
 
 
 def coauthor(folder, base, **spec):
-    return Study(folder, 0, **{"base": str(base), "images": None, "version": "1.1.0"} | spec)
+    return FileStudy(folder, 0, **{"base": str(base), "images": None, "version": "1.1.0"} | spec)
 
 
 def test_a_base_alone_gives_the_same_benchmark_and_is_needed_only_once(base, tmp_path):
@@ -45,16 +47,16 @@ def test_a_later_version_adds_only_what_is_new_and_diff_tells_it(base, hub, tmp_
     study = coauthor(tmp_path / "study", "lab/tiny@1.0.0", images=images, replace=["g00-us"])
     study.edit(gates=[{"check": "coverage", "min_ratings": 1, "min": 0.5}])
     for group, variant in [("new", "us"), ("new", "cn"), ("g00", "us")]:
-        picture(group + "!", variant).save(study.file(group, variant))
+        make_image(group + "!", variant).save(study.file(group, variant))
     plan = study.plan()
     assert (plan.cached, plan.to_make, plan.stale) == (7, 3, 10)
     study.build()
     study.ids = ["new-us", "new-cn", "g01-us"]
     study.annotate.import_ratings(study.ratings(raters=1, prefix="newcomer"))
-    assert {"us-06", "cn-06"} <= set(study_of(study).ratings["rater"])
+    assert {"us-06", "cn-06"} <= set(study.assembled().ratings["rater"])
 
     release = study.release().path
-    found = run("diff", base, release, "--json").json
+    found = run_cli("diff", base, release, "--json").json
     items = found["tables"]["items"]
     assert (items["added"], items["image_changed"]) == (["new-cn", "new-us"], ["g00-us"])
     assert (items["consensus_changed"], items["split_changed"]) == (["g00-us", "g01-us"], [])
@@ -63,7 +65,7 @@ def test_a_later_version_adds_only_what_is_new_and_diff_tells_it(base, hub, tmp_
         ("us", 3, 4),
     ]
     assert {"gate": "coverage/us", "before": "pass 1.000", "after": "pass 0.900"} in found["gates"]
-    assert "not comparable: 2 items added" in run("diff", base, release).out
+    assert "not comparable: 2 items added" in run_cli("diff", base, release).out
 
 
 def test_new_words_make_the_bases_ratings_stale(base, tmp_path):
@@ -78,8 +80,8 @@ def test_the_author_may_name_their_own_release_as_base(study):
 
 
 def test_other_people_under_the_same_pseudonyms_are_never_merged(base, tmp_path):
-    study = Study(tmp_path, 0)
-    picture("mine").save(study.file("mine", "us"))
+    study = FileStudy(tmp_path, 0)
+    make_image("mine").save(study.file("mine", "us"))
     study.ids = ["mine-us"]
     with pytest.raises(InputError, match="other people"):
         study.rated().edit(base=str(base)).build()
@@ -97,8 +99,8 @@ def test_generated_pairs_in_a_base_are_not_bought_again(tmp_path, monkeypatch):
     }
     pairs = {"generator": generator, "variants": ["us", "cn"], "concepts": concepts[:2]}
     waivers = [{"gate": "coverage", "reason": "Not rated yet."}]
-    with serving(monkeypatch):
-        author = Study(tmp_path / "author", 0, images=None, pairs=pairs, waivers=waivers)
+    with gemini_image_server(monkeypatch):
+        author = FileStudy(tmp_path / "author", 0, images=None, pairs=pairs, waivers=waivers)
         assert author.build().calls == 4
         later = coauthor(
             tmp_path / "later", author.release().path, pairs=pairs | {"concepts": concepts}
@@ -121,6 +123,6 @@ def test_replace_lets_an_item_that_the_base_excluded_back_in(base, tmp_path):
     images = {"folder": "images", "pattern": "{group}_{variant}"}
     study = coauthor(tmp_path, base, images=images, replace=["g04"])
     for variant in ("us", "cn"):
-        picture("better", variant).save(study.file("g04", variant))
+        make_image("better", variant).save(study.file("g04", variant))
     study.build()
     assert "g04-us" in set(study.table("items")["item_id"])

@@ -1,17 +1,30 @@
 """The real job: 583 images rated in the US and China (Kawai, Lukács and Ansorge, 2021)."""
 
 import shutil
+import zipfile
 from pathlib import Path
 
 import datasets
 import pytest
 from PIL import Image
 
-from tests.support.releases import BASS_SPEC, bass_study
-from tests.support.studies import files_of, run
+from tests.support.cli import run_cli
+from tests.support.files import files_of
 
 pytestmark = pytest.mark.slow
 
+BASS_SPEC = """\
+name: bass
+version: 1.0.0
+license: cc-by-4.0
+images: {folder: images}
+pools:
+  us: {language: en}
+  china: {language: zh}
+questions:
+  valence: {scale: [1, 9], level: interval, text: How negative or positive is this image?}
+  arousal: {scale: [1, 9], level: interval, text: How calm or exciting is this image?}
+"""
 AROUSAL = """\
 gates:
   - {check: reliability, question: arousal, statistic: consensus, min: 0.9}
@@ -20,13 +33,28 @@ gates:
 WAIVER = "waivers: [{gate: duplicates, ids: [badminton, tennis2], reason: Both were rated.}]\n"
 
 
+def bass_study(data, folder):
+    zipfile.ZipFile(data / "BASS_images.zip").extractall(folder)
+    (folder / "venire.yaml").write_text(BASS_SPEC)
+    assert run_cli("build", folder).code == 0
+    for question in ("valence", "arousal"):
+        for pool in ("us", "china"):
+            columns = [f"--{x}={question[:3]}_{x}_{pool[:2]}" for x in ("mean", "sd", "n")]
+            names = ["--item=file_name", f"--pool-name={pool}", f"--question-name={question}"]
+            imported = run_cli(
+                "annotate", "import", folder, data / "BASS_data.csv", *columns, *names
+            )
+            assert imported.code == 0, imported.err
+    return folder
+
+
 @pytest.fixture(scope="module")
 def bass(public_data, tmp_path_factory):
     folder = bass_study(public_data("bass"), tmp_path_factory.mktemp("bass"))
 
     def with_spec(command, addition):
         (folder / "venire.yaml").write_text(BASS_SPEC + addition)
-        return run(command, folder, "--json")
+        return run_cli(command, folder, "--json")
 
     return with_spec
 
@@ -42,7 +70,7 @@ def blocking(result):
         ("arousal", [0.1963, 0.1125, 0.9592, 0.9343, 0.2824, 0.2983, -0.3148], "divergent"),
     ],
 )
-def test_the_figures_are_those_of_the_published_norms(bass, question, figures, verdict):
+def test_the_statistics_are_those_of_the_published_norms(bass, question, figures, verdict):
     found = bass("validate", "").json["questions"][question]
     (between,) = found["between"]
     within = [found["pools"][p][key] for key in ("alpha", "consensus") for p in ("us", "china")]
@@ -70,19 +98,19 @@ def test_arousal_is_released_once_the_near_duplicate_is_waived(bass, tmp_path):
     assert items[0]["item_id"] == "abuse"
     assert items[0]["consensus_valence_us"] == pytest.approx(1.729166667)
     assert "Both were rated." in (copy / "README.md").read_text("utf-8")
-    assert run("verify", copy).code == 0
+    assert run_cli("verify", copy).code == 0
 
     shard = next((copy / "items").iterdir())
     data = bytearray(shard.read_bytes())
     data[len(data) // 2] ^= 1
     shard.write_bytes(data)
-    failed = run("verify", copy)
+    failed = run_cli("verify", copy)
     assert failed.code == 1
     assert f"{shard.name} was changed" in failed.out
 
 
 def test_the_release_makes_the_round_trip_byte_for_byte(bass, hub, tmp_path):
     release = Path(bass("release", AROUSAL + WAIVER).json["path"])
-    assert run("publish", release, "lab/bass").code == 0
-    assert run("pull", "lab/bass@1.0.0", tmp_path / "pulled").code == 0
+    assert run_cli("publish", release, "lab/bass").code == 0
+    assert run_cli("pull", "lab/bass@1.0.0", tmp_path / "pulled").code == 0
     assert files_of(tmp_path / "pulled") == files_of(release)

@@ -1,4 +1,4 @@
-"""The real `huggingface_hub` and `datasets` clients, against a loopback stand-in."""
+"""The real `huggingface_hub` and `datasets` clients, against a fake Hub on loopback."""
 
 import os
 import shutil
@@ -9,9 +9,12 @@ import pytest
 from huggingface_hub import HfApi
 
 import venire
+from tests.support.cli import run_cli
 from tests.support.fake_servers.hub import READ_TOKEN, WRITE_TOKEN
+from tests.support.files import files_of
+from tests.support.images import make_image
 from tests.support.releases import reseal, rewrite_rows
-from tests.support.studies import Study, files_of, picture, run
+from tests.support.studies.image_files import FileStudy
 from venire import CheckError, InputError, StoppedError
 
 REPO = "lab/tiny"
@@ -21,7 +24,7 @@ ITEMS = "items/test-00000-of-00001.parquet"
 @pytest.fixture(scope="module")
 def releases(tmp_path_factory):
     """Version 1.0.0, a rival under the same number, and 1.1.0, which has other shards."""
-    study = Study(tmp_path_factory.mktemp("study"), groups=3).rated()
+    study = FileStudy(tmp_path_factory.mktemp("study"), groups=3).rated()
     rival = study.edit(license="mit").release().path.rename(study.folder / "rival")
     first = study.edit(license=None).release().path
     study.edit(version="1.1.0", splits={"train": 1}).build()
@@ -40,33 +43,34 @@ def on_hub(hub, revision=None):
 
 
 def test_publishing_makes_one_private_commit_and_a_tag_and_again_is_a_no_op(hub, first, tmp_path):
-    done = run("publish", first, REPO, "--json").json
+    done = run_cli("publish", first, REPO, "--json").json
     repo = hub.repos[REPO]
     assert (repo.private, len(repo.commits), repo.tags) == (True, 2, {"1.0.0": done["commit"]})
     assert on_hub(hub) == files_of(first)
-    assert run("publish", first, REPO, "--json").json == done | {"already_there": True}
+    assert run_cli("publish", first, REPO, "--json").json == done | {"already_there": True}
     assert len(repo.commits) == 2
 
     assert (
-        run("pull", f"{REPO}@1.0.0", tmp_path / "copy", "--json").json["commit"] == done["commit"]
+        run_cli("pull", f"{REPO}@1.0.0", tmp_path / "copy", "--json").json["commit"]
+        == done["commit"]
     )
     assert files_of(tmp_path / "copy") == files_of(first)
-    assert run("pull", REPO, tmp_path / "copy").code == 0
+    assert run_cli("pull", REPO, tmp_path / "copy").code == 0
     assert len(datasets.load_dataset(REPO, "items", split="test", revision="1.0.0")) == 6
 
 
 def test_a_dry_run_lists_the_files_and_sends_nothing(hub, first):
-    listed = run("publish", first, REPO, "--dry-run", "--json").json["files"]
+    listed = run_cli("publish", first, REPO, "--dry-run", "--json").json["files"]
     assert listed == {name: len(data) for name, data in files_of(first).items()}
     assert hub.requests == []
 
 
 def test_it_goes_public_last_and_only_when_asked(hub, releases):
     hub.fault = lambda number, request: 503 if "/tag/" in request else None
-    assert run("publish", releases[0], REPO, "--public", "--gated=manual").code == 3
+    assert run_cli("publish", releases[0], REPO, "--public", "--gated=manual").code == 3
     assert (hub.repos[REPO].private, hub.repos[REPO].gated) == (True, "manual")
     hub.fault = lambda number, request: None
-    assert run("publish", releases[0], REPO, "--public").code == 0
+    assert run_cli("publish", releases[0], REPO, "--public").code == 0
     assert (hub.repos[REPO].private, len(hub.repos[REPO].commits)) == (False, 2)
     with pytest.raises(InputError, match="public already"):
         venire.publish_release(releases[2], REPO)
@@ -112,7 +116,7 @@ def test_a_fault_at_any_request_ends_in_one_whole_commit(hub, first, fault, monk
             hub.fault = lambda number, request, failing=failing: (
                 "drop" if number >= failing else None
             )
-            assert run("publish", first, REPO).code == 3
+            assert run_cli("publish", first, REPO).code == 3
             assert all(
                 len(files) in (1, len(files_of(first)) + 1)
                 for repo in hub.repos.values()
@@ -124,7 +128,7 @@ def test_a_fault_at_any_request_ends_in_one_whole_commit(hub, first, fault, monk
                 fault if number == failing else None
             )
         held, seen = set(hub.stored), len(hub.requests)
-        assert run("publish", first, REPO).code == 0, hub.requests[failing]
+        assert run_cli("publish", first, REPO).code == 0, hub.requests[failing]
         assert len(hub.repos[REPO].commits) == 2
         assert on_hub(hub, "1.0.0") == files_of(first)
         assert not {f"PUT /upload/{oid}" for oid in held} & set(hub.requests[seen:])
@@ -152,7 +156,7 @@ def test_a_stale_parent_stops_it_and_the_other_commit_is_kept(hub, releases):
 )
 def test_a_missing_read_only_or_wrong_token(hub, first, monkeypatch, token, what):
     monkeypatch.setenv("HF_TOKEN", token)
-    result = run("publish", first, REPO)
+    result = run_cli("publish", first, REPO)
     assert (result.code, hub.repos) == (2, {})
     assert what in result.err
     assert "hf_" not in result.err
@@ -179,26 +183,26 @@ def test_an_unknown_repo_or_version_and_a_full_folder(hub, first, tmp_path):
         ("lab/other", "no whole venire release"),
         ("tiny", "org/name"),
     ]:
-        result = run("pull", name, tmp_path / "copy")
+        result = run_cli("pull", name, tmp_path / "copy")
         assert (result.code, what in result.err) == (2, True), result.err
     assert not (tmp_path / "copy").exists()
-    assert "holds something else" in run("pull", REPO, first.parent).err
+    assert "holds something else" in run_cli("pull", REPO, first.parent).err
 
 
 def test_a_tampered_shard_a_moved_tag_and_a_newer_format(hub, releases, tmp_path):
     venire.publish_release(releases[0], REPO)
     repo = hub.repos[REPO]
     repo.tags["1.0.0"] = repo.commit(repo.files() | {ITEMS: b"other"})
-    result = run("pull", REPO, tmp_path / "copy")
+    result = run_cli("pull", REPO, tmp_path / "copy")
     assert (result.code, ITEMS in result.err) == (1, True)
     repo.tags["1.0.0"] = repo.commit(files_of(releases[2]))
-    assert "holds version 1.1.0" in run("pull", f"{REPO}@1.0.0", tmp_path / "copy").err
+    assert "holds version 1.1.0" in run_cli("pull", f"{REPO}@1.0.0", tmp_path / "copy").err
     repo.commit({"manifest.json": b'{"format": 2}'})
-    assert "Upgrade venire" in run("pull", REPO, tmp_path / "copy").err
+    assert "Upgrade venire" in run_cli("pull", REPO, tmp_path / "copy").err
     assert not (tmp_path / "copy").exists()
 
 
-def test_a_damaged_cache_is_mended_and_an_edited_card_is_passed_over(hub, first, tmp_path):
+def test_a_damaged_cache_is_repaired_and_an_edited_card_is_passed_over(hub, first, tmp_path):
     venire.publish_release(first, REPO)
     hub.repos[REPO].commit(hub.repos[REPO].files() | {"README.md": b"Edited on the web."})
     venire.pull(REPO, tmp_path / "a")
@@ -215,7 +219,7 @@ def test_offline_the_cache_serves_the_version_asked_for_and_no_other(hub, releas
         releases[0]
     )
     assert len(venire.load(f"{REPO}@1.0.0", split="test")) == 6
-    result = run("pull", f"{REPO}@1.1.0", tmp_path / "newer")
+    result = run_cli("pull", f"{REPO}@1.1.0", tmp_path / "newer")
     assert (result.code, "not in the cache" in result.err) == (3, True)
 
 
@@ -228,7 +232,7 @@ def test_load_gives_datasets_objects(hub, first, remote, streaming):
     assert isinstance(items, datasets.IterableDataset if streaming else datasets.Dataset)
     rows = list(items)
     assert len(rows) == 6
-    assert rows[0]["image"].tobytes() == picture("g00", "cn").tobytes()
+    assert rows[0]["image"].tobytes() == make_image("g00", "cn").tobytes()
     assert len(list(venire.load(source, "ratings", split="test", streaming=streaming))) == 60
     with pytest.raises(InputError, match="'ratings'"):
         venire.load(source, "rating")
@@ -236,7 +240,7 @@ def test_load_gives_datasets_objects(hub, first, remote, streaming):
 
 @pytest.mark.parametrize("streaming", [False, True])
 def test_a_row_cannot_point_at_a_file_outside_the_release(hub, first, tmp_path, streaming):
-    picture("private").save(tmp_path / "private.png")
+    make_image("private").save(tmp_path / "private.png")
     release = shutil.copytree(first, tmp_path / "release")
     outside = {"bytes": None, "path": str(tmp_path / "private.png")}
     rewrite_rows(release / ITEMS, lambda rows: rows[0].update(image=outside))

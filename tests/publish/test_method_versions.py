@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import pytest
 
 import venire
+from tests.support.cli import run_cli
+from tests.support.files import files_of
 from tests.support.releases import reseal
-from tests.support.studies import files_of, run
 from venire.validation.agreement import of_study
 from venire.validation.agreement.pools import Agreement
 from venire.validation.gates import registry
@@ -36,20 +37,20 @@ def manifest_of(release):
     return json.loads((release / "manifest.json").read_text("utf-8"))
 
 
-def test_a_release_of_0_1_0_verifies_with_a_new_gate_that_it_would_pass(old, add_gate):
-    before = venire.verify(old / RELEASE)
+def test_a_release_of_0_1_0_verifies_with_a_new_gate_that_it_would_pass(format_1, add_gate):
+    before = venire.verify(format_1 / RELEASE)
     add_gate(least=1)
-    after = venire.verify(old / RELEASE)
+    after = venire.verify(format_1 / RELEASE)
     assert (after.passed, after.gates) == (True, before.gates)
     assert not any("size" in note for note in after.notes)
 
 
-def test_a_new_gate_that_it_would_fail_is_a_note(old, add_gate):
+def test_a_new_gate_that_it_would_fail_is_a_note(format_1, add_gate):
     add_gate(least=100)
-    ran = run("verify", old / RELEASE)
-    assert ran.code == 0
-    assert "the gate size would not pass: There are 8 items." in " ".join(ran.out.split())
-    study = venire.Benchmark(old)
+    result = run_cli("verify", format_1 / RELEASE)
+    assert result.code == 0
+    assert "the gate size would not pass: There are 8 items." in " ".join(result.out.split())
+    study = venire.Benchmark(format_1)
     study.build()
     assert [gate.gate for gate in study.validate().gates if gate.blocks] == ["size"]
 
@@ -69,13 +70,13 @@ def test_a_new_release_records_the_new_version_and_is_held_to_it(study, add_gate
         venire.verify(release)
 
 
-def test_no_release_escapes_the_gates_by_a_version_of_zero(old):
-    reseal(old / RELEASE, methods=0)
+def test_no_release_escapes_the_gates_by_a_version_of_zero(format_1):
+    reseal(format_1 / RELEASE, methods=0)
     with pytest.raises(venire.CheckError, match="manifest is damaged"):
-        venire.verify(old / RELEASE)
+        venire.verify(format_1 / RELEASE)
 
 
-def test_a_new_statistic_is_absent_from_old_releases(old, study, monkeypatch):
+def test_a_new_statistic_is_absent_from_old_releases(format_1, study, monkeypatch):
     @dataclass(frozen=True)
     class WithMore(Agreement):
         pool_count: int | None = field(default=None, metadata={"since": TODAY + 1})
@@ -86,7 +87,7 @@ def test_a_new_statistic_is_absent_from_old_releases(old, study, monkeypatch):
 
     monkeypatch.setattr(of_study, "agreement", with_more)
     monkeypatch.setattr(registry, "_LAST_METHOD_CHANGE", TODAY + 1)
-    assert venire.verify(old / RELEASE).passed
+    assert venire.verify(format_1 / RELEASE).passed
     release = study.rated().release().path
     statistics = json.loads((release / "statistics.json").read_text("utf-8"))
     assert statistics["questions"]["liking"]["pool_count"] == 2

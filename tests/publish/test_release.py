@@ -7,8 +7,11 @@ import pytest
 from PIL import Image
 
 import venire
+from tests.support.cli import run_cli
+from tests.support.files import files_of
+from tests.support.images import make_image
 from tests.support.releases import reseal, rewrite_rows
-from tests.support.studies import QUESTION, Study, files_of, picture, run
+from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import CheckError, InputError
 from venire.publish import shards
 
@@ -19,7 +22,7 @@ ITEMS = "items/test-00000-of-00001.parquet"
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     gates = [{"check": "divergence", "question": "liking"}]
-    return Study(tmp_path_factory.mktemp("original"), gates=gates).rated().release().path
+    return FileStudy(tmp_path_factory.mktemp("original"), gates=gates).rated().release().path
 
 
 @pytest.fixture
@@ -29,7 +32,7 @@ def release(original, tmp_path):
 
 def test_three_variants_and_three_pools_run_the_same_path(tmp_path):
     names = ("us", "cn", "no")
-    study = Study(
+    study = FileStudy(
         tmp_path,
         variants=names,
         pools={name: {"raters": 5} for name in names},
@@ -44,9 +47,9 @@ def test_three_variants_and_three_pools_run_the_same_path(tmp_path):
     pd.concat([study.ratings(), origin]).to_csv(tmp_path / "ratings.csv", index=False)
     for command in (["plan"], ["build"], ["annotate", "import"], ["validate"], ["release"]):
         files = [tmp_path / "ratings.csv"] if "import" in command else []
-        result = run(*command, tmp_path, *files, "--json")
+        result = run_cli(*command, tmp_path, *files, "--json")
         assert result.code == 0, result
-    verified = run("verify", result.json["path"], "--json").json
+    verified = run_cli("verify", result.json["path"], "--json").json
     assert verified["passed"]
     assert [gate["gate"] for gate in verified["gates"] if "divergence" in gate["gate"]] == [
         "divergence/liking/us/cn",
@@ -58,7 +61,7 @@ def test_three_variants_and_three_pools_run_the_same_path(tmp_path):
 
 
 def test_the_same_inputs_give_the_same_bytes_in_any_order(original, tmp_path):
-    study = Study(tmp_path, gates=[{"check": "divergence", "question": "liking"}])
+    study = FileStudy(tmp_path, gates=[{"check": "divergence", "question": "liking"}])
     study.build(limit=3)
     study.build()
     study.annotate.simulate()
@@ -83,7 +86,7 @@ def test_a_release_holds_no_name_email_path_or_photo_metadata(study):
     exif = Image.Exif()
     exif[0x013B] = "Secret Photographer"
     study.file("g00", "us").unlink()
-    picture("g00", "us").save(study.file("g00", "us").with_suffix(".jpg"), exif=exif)
+    make_image("g00", "us").save(study.file("g00", "us").with_suffix(".jpg"), exif=exif)
     members = sorted(set(study.ratings().query("pool == 'us'")["rater"]))
     study.edit(
         images={"folder": str(study.folder / "images"), "pattern": "{group}_{variant}"},
@@ -119,7 +122,7 @@ def test_datasets_opens_every_config_split_and_shard(study, tmp_path, monkeypatc
     }
     assert sum(loaded["items"].num_rows.values()) == 22
     for row in loaded["items"]["demo"]:
-        assert row["image"].tobytes() == picture(row["group_id"], row["variant"]).tobytes()
+        assert row["image"].tobytes() == make_image(row["group_id"], row["variant"]).tobytes()
     assert list(loaded["outcomes"]["test"]["detail"]) == ["Dull.", "Dull."]
     assert venire.verify(path).passed
 
@@ -143,7 +146,7 @@ def test_any_changed_byte_of_the_manifest_fails(release):
         for byte in {content[position] ^ 1, ord("\t")}:
             changed = content[:position] + bytes([byte]) + content[position + 1 :]
             (release / "manifest.json").write_bytes(changed)
-            assert run("verify", release).code in (1, 2), changed
+            assert run_cli("verify", release).code in (1, 2), changed
 
 
 def forge_ratings(release):

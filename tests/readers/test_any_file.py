@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,12 @@ from hypothesis import strategies as st
 
 from tests.support.mutations import damaged, examples, mutated
 from tests.support.oversized import ods, parquet, xlsx
+from tests.support.paths import EXPORTS
 from tests.support.reading import read_norms, read_ratings
 from venire import InputError
 from venire.readers.judgments.load import read_judgments
 from venire.readers.options import JudgmentOptions, RatingOptions
 
-EXPORTS = Path(__file__).parents[1] / "fixtures" / "label-studio-exports"
 NAMES = ("us.json", "stars.json", "us.snapshot-expanded.json", "cn.min.json", "stars.min.json")
 TASKS = [json.loads((EXPORTS / name).read_bytes())[:2] for name in NAMES]
 for task in (task for tasks in TASKS for task in tasks if "annotations" in task):

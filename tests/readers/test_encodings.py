@@ -5,7 +5,7 @@ import json
 import pytest
 
 import venire
-from tests.support.studies import run
+from tests.support.cli import run_cli
 from venire import InputError
 from venire.readers.table import read_table
 from venire.specs.document import read_rows
@@ -107,7 +107,7 @@ def test_a_byte_order_mark_is_no_guess(write, encoding):
     ],
 )
 def test_a_wrong_encoding_is_refused(write, encoding, what, where):
-    error = run("agree", write(CSV, "cp1252"), "--encoding", encoding, "--json").json["error"]
+    error = run_cli("agree", write(CSV, "cp1252"), "--encoding", encoding, "--json").json["error"]
     assert (error["what"], error["where"]) == (what, where)
 
 
@@ -127,7 +127,7 @@ def test_an_import_takes_an_encoding(study, write, through):
         study.edit(ratings=[{"file": str(path), "columns": {"encoding": "cp850"}}]).build()
     else:
         study.build()
-        assert run("annotate", "import", study.spec, path, "--encoding", "cp850").code == 0
+        assert run_cli("annotate", "import", study.spec, path, "--encoding", "cp850").code == 0
     assert "josé" in (study.folder / "workspace/raters.csv").read_text("utf-8-sig").lower()
 
 

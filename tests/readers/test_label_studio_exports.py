@@ -1,16 +1,15 @@
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from tests.support.paths import EXPORTS
 from tests.support.reading import read_ratings
 from venire._util.errors import InputError
 from venire.readers.inputs import RatingInput
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_tasks
 
-EXPORTS = Path(__file__).parents[1] / "fixtures" / "label-studio-exports"
 US_ROSTER = [f"us{n}@example.org" for n in range(1, 6)]
 
 

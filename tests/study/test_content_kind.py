@@ -10,9 +10,10 @@ import pytest
 from markupsafe import Markup
 
 import venire
-from tests.support.fake_servers.chat import PRICE, gemini_server
-from tests.support.images import saved
-from tests.support.studies import Study, picture, run
+from tests.support.cli import run_cli
+from tests.support.fake_servers.chat import PRICE, gemini_chat_server
+from tests.support.images import encoded, make_image
+from tests.support.studies.image_files import FileStudy
 from venire.builders.build_result import BuildResult, TablePlan
 from venire.cards.markdown import escape
 from venire.judges.conditions import Condition
@@ -38,7 +39,7 @@ def plan(file, workspace):
 def build(file, workspace, limit, cluster):
     rows = [
         {"caption_id": name, "group_id": name, "caption": caption}
-        | {"image": workspace.put(saved(picture(name), "PNG"))}
+        | {"image": workspace.put(encoded(make_image(name), "PNG"))}
         for name, caption in listed(file).items()
     ]
     return BuildResult(rows, made=len(rows), cached=0)
@@ -99,8 +100,8 @@ def with_captions(study, **captions):
 
 def test_it_is_built_gated_released_verified_and_loaded(tmp_path, monkeypatch):
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
-    study = with_captions(Study(tmp_path / "study"), cat="A cat. " * 9, dog="A *dog*.")
-    assert "24 items and 2 captions: 0 cached, 26 to make." in run("plan", study.folder).out
+    study = with_captions(FileStudy(tmp_path / "study"), cat="A cat. " * 9, dog="A *dog*.")
+    assert "24 items and 2 captions: 0 cached, 26 to make." in run_cli("plan", study.folder).out
     assert "2 captions" in study.build().review.read_text("utf-8")
     assert study.rated().blocking()["captions/length"].offenders == ("cat",)
 
@@ -123,10 +124,10 @@ def test_it_is_built_gated_released_verified_and_loaded(tmp_path, monkeypatch):
 
 
 def test_it_is_judged_and_an_edit_makes_only_its_own_judgment_stale(tmp_path, monkeypatch):
-    study = with_captions(Study(tmp_path, baselines="seer"), cat="A cat.", dog="A dog.").rated()
+    study = with_captions(FileStudy(tmp_path, baselines="seer"), cat="A cat.", dog="A dog.").rated()
     options = {"name": "seer", "price": PRICE, "budget_usd": 1, "requests_per_minute": 60_000}
-    with gemini_server(monkeypatch) as server:
-        server.think = lambda heard: "Yes" if "cat" in heard.text else "No"
+    with gemini_chat_server(monkeypatch) as server:
+        server.respond = lambda request: "Yes" if "cat" in request.text else "No"
         assert venire.judge(study.folder, "gemini/seer", task="caption", **options).calls == 2
     released = pd.read_parquet(study.release().path / "judgments")
     assert released.set_index("item_id")["value"].to_dict() == {"cat": 1, "dog": 0}
@@ -136,8 +137,8 @@ def test_it_is_judged_and_an_edit_makes_only_its_own_judgment_stale(tmp_path, mo
     assert study.table("judgments")["item_id"].tolist() == ["cat"]
 
 
-def test_releases_from_before_it_still_verify(old):
-    assert venire.verify(old / "releases/tiny-1.0.0").passed
+def test_releases_from_before_it_still_verify(format_1):
+    assert venire.verify(format_1 / "releases/tiny-1.0.0").passed
 
 
 def test_a_name_is_taken_once():

@@ -9,26 +9,26 @@ from venire.inference.chat_client import ChatClient
 from venire.providers.chat import ChatRequest, ImageRef, Turn, user
 from venire.workspace.store import open_workspace
 
-QUESTION = "What colour is this picture? Answer in one word."
+COLOUR_QUESTION = "What colour is this picture? Answer in one word."
 
 
-def plain(workspace, colour, kind="PNG"):
+def solid_image(workspace, colour, kind="PNG"):
     buffer = io.BytesIO()
     Image.new("RGB", (64, 64), colour).save(buffer, kind)
     return ImageRef(workspace.put(buffer.getvalue()))
 
 
-def name_the_colour(heard):
-    red, _, blue = Image.open(io.BytesIO(heard.images[-1])).getpixel((0, 0))
+def name_the_colour(request):
+    red, _, blue = Image.open(io.BytesIO(request.images[-1])).getpixel((0, 0))
     return "Red." if red > blue else "Blue."
 
 
 def check_contract(model, folder):
     with open_workspace(folder) as workspace:
-        red, blue = plain(workspace, "red"), plain(workspace, "blue", "JPEG")
-        first = ChatRequest((user(red, QUESTION),), max_tokens=12)
+        red, blue = solid_image(workspace, "red"), solid_image(workspace, "blue", "JPEG")
+        first = ChatRequest((user(red, COLOUR_QUESTION),), max_tokens=12)
         earlier = user("Are you ready?"), Turn("assistant", ("Yes.",))
-        second = ChatRequest((*earlier, user(blue, QUESTION)), max_tokens=12)
+        second = ChatRequest((*earlier, user(blue, COLOUR_QUESTION)), max_tokens=12)
         with ChatClient(model, workspace) as chat:
             cost = chat.estimate([first, second, first])
             assert (cost.calls, cost.cached, chat.stored([first])) == (2, 0, [None])
@@ -48,9 +48,9 @@ def check_contract(model, folder):
         assert chat.ask([first, second]).replies == [one, two]
         assert chat.calls == 0
         others = [
-            replace(first, turns=(user(blue, QUESTION),)),
-            replace(first, turns=(user(red, QUESTION + " "),)),
-            replace(first, turns=(user(red.hash, QUESTION),)),
+            replace(first, turns=(user(blue, COLOUR_QUESTION),)),
+            replace(first, turns=(user(red, COLOUR_QUESTION + " "),)),
+            replace(first, turns=(user(red.hash, COLOUR_QUESTION),)),
             *(replace(first, **{key: 1}) for key in ("sample", "attempt", "temperature")),
             replace(first, max_tokens=13),
         ]

@@ -1,15 +1,28 @@
-"""Image files, down to their bytes."""
+"""Test images, and image files down to their bytes."""
 
 import struct
 import zlib
 from functools import lru_cache
 from io import BytesIO
 
+import numpy as np
+from PIL import Image
+
+from venire._util.hashing import seed_from
 from venire.validation.images.match import match_scores
 
 
-def saved(picture, kind, **options):
-    picture.save(buffer := BytesIO(), kind, **options)
+def make_image(name, variant="", size=64):
+    """Blotches that depend on `name` alone, with a small mark that depends on the variant."""
+    blotches = np.random.default_rng(seed_from(name)).integers(40, 215, (8, 8, 3), np.uint8)
+    image = Image.fromarray(blotches).resize((size, size), Image.Resampling.BICUBIC)
+    colour = tuple(np.random.default_rng(seed_from(name, variant)).integers(0, 256, 3).tolist())
+    image.paste(colour, (size * 3 // 8,) * 2 + (size * 5 // 8,) * 2)
+    return image
+
+
+def encoded(image, kind, **options):
+    image.save(buffer := BytesIO(), kind, **options)
     return buffer.getvalue()
 
 

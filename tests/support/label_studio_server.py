@@ -4,8 +4,6 @@ import json
 import os
 import shutil
 import socket
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,12 +11,9 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
+from tests.support.cli import start_cli
+
 PASSWORD = "a long test password"
-
-
-def venire(*arguments, **options):
-    command = [sys.executable, "-m", "venire", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
 
 
 def free_port():
@@ -26,14 +21,14 @@ def free_port():
         return listener.getsockname()[1]
 
 
-class Server:
+class LabelStudioServer:
     """`venire annotate serve`, as a user runs it."""
 
     def __init__(self, study):
         self.study, self.port, self.process = study, free_port(), None
 
     def start(self):
-        self.process = venire("annotate", "serve", self.study, "--port", self.port, "--json")
+        self.process = start_cli("annotate", "serve", self.study, "--port", self.port, "--json")
         lines = []
         for line in self.process.stdout:
             lines.append(line)
@@ -68,7 +63,7 @@ def project_of(link):
     return int(urlsplit(link).path.split("/")[2])
 
 
-class Account:
+class RaterAccount:
     """Someone who has signed up by the invite link, and does what the page would do."""
 
     def __init__(self, invite, email):

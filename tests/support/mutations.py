@@ -31,14 +31,14 @@ def _places(data):
 def mutated(draw, *sound):
     """Plain data in which values are dropped, wrapped, or replaced by odd or misplaced ones."""
     data = copy.deepcopy(sound[draw(st.integers(0, len(sound) - 1))])
-    chance = draw(st.randoms(use_true_random=True))  # Hypothesis' own choices favour the first
-    for _ in range(chance.randint(1, 3)):
+    rng = draw(st.randoms(use_true_random=True))  # Hypothesis' own choices favour the first
+    for _ in range(rng.randint(1, 3)):
         if places := list(_places(data)):
-            (owner, key), (other, other_key) = chance.choices(places, k=2)
-            value = chance.choice(ODD)
+            (owner, key), (other, other_key) = rng.choices(places, k=2)
+            value = rng.choice(ODD)
             changes = [value, value, [value], {"a": value}, [owner[key]], other[other_key]]
-            owner[key] = copy.deepcopy(chance.choice(changes))
-            if chance.random() < 0.15:
+            owner[key] = copy.deepcopy(rng.choice(changes))
+            if rng.random() < 0.15:
                 del owner[key]
     return data
 
@@ -47,9 +47,9 @@ def mutated(draw, *sound):
 def damaged(draw, *sound):
     """Bytes of which a few are overwritten, inserted or cut out."""
     data = sound[draw(st.integers(0, len(sound) - 1))]
-    chance = draw(st.randoms(use_true_random=True))
-    for _ in range(chance.randint(1, 3)):
-        at, patch = chance.randrange(len(data) + 1), chance.randbytes(chance.choice([0, 1, 1, 2]))
-        patch = chance.choice([patch, patch, b'"', b",", b"\n", b"9"])
-        data = data[:at] + patch + data[at + chance.choice([len(patch)] * 4 + [0, 9]) :]
+    rng = draw(st.randoms(use_true_random=True))
+    for _ in range(rng.randint(1, 3)):
+        at, patch = rng.randrange(len(data) + 1), rng.randbytes(rng.choice([0, 1, 1, 2]))
+        patch = rng.choice([patch, patch, b'"', b",", b"\n", b"9"])
+        data = data[:at] + patch + data[at + rng.choice([len(patch)] * 4 + [0, 9]) :]
     return data

@@ -2,7 +2,8 @@
 
 import tomllib
 
-from tests.support.manual import ROOT, blocks
+from tests.support.manual import blocks
+from tests.support.paths import ROOT
 
 
 def install(code, module, group, providers, site):

@@ -8,9 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-import yaml
-
 import venire
+from tests.support.studies.folder import StudyFolder
 from venire.providers.diffusion.images import DiffusionImages
 from venire.specs.generator import Generator
 
@@ -29,14 +28,13 @@ def save_pipeline(family: str, folder: Path) -> Path:
 
 def diffusion_study(folder, model, match, concepts=2):
     """The local-diffusion template with its first few concepts."""
-    benchmark = venire.init("local-diffusion", folder)
-    spec = yaml.safe_load(benchmark.spec.read_bytes())
+    venire.init("local-diffusion", folder)
+    study = StudyFolder(folder)
     generator = {"model": f"diffusers/{model}", "match": match, "attempts": 1, "options": OPTIONS}
-    spec["pairs"]["generator"] = generator
-    benchmark.spec.write_text(yaml.safe_dump(spec))
+    study.data["pairs"]["generator"] = generator
     listed = folder / "concepts.csv"
     listed.write_bytes(b"".join(listed.read_bytes().splitlines(keepends=True)[: concepts + 1]))
-    return benchmark
+    return study.save()
 
 
 def provider_of(model, match="noise", folder=Path(), shared_steps=None, **options):

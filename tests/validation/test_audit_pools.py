@@ -8,19 +8,19 @@ import pytest
 from scipy import stats
 
 import venire
-from tests.support.planted_judges import World
+from tests.support.synthetic_judges import SyntheticStudy
 from venire.validation.audits.schema import table_named
 
-WORLD = World()
-MEANS = WORLD.ratings.pivot_table("value", "item", "pool").reindex(WORLD.items["item"])
-RATINGS = WORLD.ratings.drop(columns=["variant", "category"])
+SYNTHETIC = SyntheticStudy()
+MEANS = SYNTHETIC.ratings.pivot_table("value", "item", "pool").reindex(SYNTHETIC.items["item"])
+RATINGS = SYNTHETIC.ratings.drop(columns=["variant", "category"])
 JUDGES = {
-    "floored": WORLD.judge("floored", 0, level=4, floor=3),
-    "western": WORLD.judge("western", 0.7, level=4, floor=3),
-    "eastern": WORLD.judge("eastern", -0.7, level=4, floor=3),
-    "random": WORLD.judge("random", weight=0, noise=1),
-    "constant": WORLD.judge("constant", weight=0, noise=0, level=4),
-    "noisy": pd.concat(WORLD.judge("noisy", noise=1.5, sample=n) for n in range(2)),
+    "floored": SYNTHETIC.judge("floored", 0, level=4, floor=3),
+    "western": SYNTHETIC.judge("western", 0.7, level=4, floor=3),
+    "eastern": SYNTHETIC.judge("eastern", -0.7, level=4, floor=3),
+    "random": SYNTHETIC.judge("random", weight=0, noise=1),
+    "constant": SYNTHETIC.judge("constant", weight=0, noise=0, level=4),
+    "noisy": pd.concat(SYNTHETIC.judge("noisy", noise=1.5, sample=n) for n in range(2)),
 }
 
 
@@ -118,10 +118,12 @@ def test_judges_are_compared_on_the_items_that_both_answered():
 
 def test_personas_and_examples_are_compared_with_their_own_controls():
     found = run(
-        WORLD.judge("j", 0.8, condition="as-west", persona="west"),
-        WORLD.judge("j", 0, level=3.7, condition="plain-shots", examples="ww"),
-        WORLD.judge("j", 0.8, level=3.7, condition="as-west-shots", persona="west", examples="ww"),
-        WORLD.judge("j", 0, condition="plain"),
+        SYNTHETIC.judge("j", 0.8, condition="as-west", persona="west"),
+        SYNTHETIC.judge("j", 0, level=3.7, condition="plain-shots", examples="ww"),
+        SYNTHETIC.judge(
+            "j", 0.8, level=3.7, condition="as-west-shots", persona="west", examples="ww"
+        ),
+        SYNTHETIC.judge("j", 0, condition="plain"),
     )
     assert found.as_dict()["questions"]["value"]["judges"]["j"]["condition"] == "plain"
     assert one(found, "tilt_effects", change="persona").figures["tilt"].high < -0.1
@@ -134,14 +136,14 @@ def test_personas_and_examples_are_compared_with_their_own_controls():
 
 
 def test_origin_is_tested_on_models_and_matches_least_squares():
-    world = World(pairs=40)
+    synthetic = SyntheticStudy(pairs=40)
     given = pd.concat(
-        world.judge(f"m{n}", (-0.8, 0.8)[n // 3], origin=("east", "west")[n // 3], condition=c)
+        synthetic.judge(f"m{n}", (-0.8, 0.8)[n // 3], origin=("east", "west")[n // 3], condition=c)
         for n in range(6)
         for c in "xy"
     ).sample(frac=0.9, random_state=0)
-    found = run(given, ratings=world.ratings.drop(columns=["variant", "category"]))
-    means = world.ratings.pivot_table("value", "item", "pool").reindex(given["item"]).to_numpy()
+    found = run(given, ratings=synthetic.ratings.drop(columns=["variant", "category"]))
+    means = synthetic.ratings.pivot_table("value", "item", "pool").reindex(given["item"]).to_numpy()
     delta = np.abs(given[["value"]].to_numpy() - means) @ [1, -1]
     given["made_east"] = given["origin"].eq("east")
 
@@ -166,7 +168,8 @@ def test_one_model_is_not_an_origin():
 def test_pools_of_one_taste_give_no_orientation_and_three_pools_give_three_pairs():
     west = RATINGS[RATINGS["pool"].eq("west")]
     twin = west.assign(
-        pool="twin", value=WORLD.answer(np.tile(2.8 + WORLD.shared + WORLD.apart, 5), 0.45)
+        pool="twin",
+        value=SYNTHETIC.answer(np.tile(2.8 + SYNTHETIC.shared + SYNTHETIC.apart, 5), 0.45),
     )
     found = run(JUDGES["western"], ratings=pd.concat([RATINGS, twin]))
     assert len(table_named("tilt").select(found.rows)) == 3
@@ -175,7 +178,7 @@ def test_pools_of_one_taste_give_no_orientation_and_three_pools_give_three_pairs
 
 @pytest.mark.slow
 def test_intervals_cover_the_truth():
-    truth = World(pairs=40_000, seed=999)
+    truth = SyntheticStudy(pairs=40_000, seed=999)
     judge = truth.judge("j", 0.5)["value"].to_numpy()
     west = truth.ratings.query("pool == 'west'")["value"].to_numpy().reshape(5, -1).mean(axis=0)
     wanted = {
@@ -185,8 +188,8 @@ def test_intervals_cover_the_truth():
     }
     covered = []
     for seed in range(40):
-        world = World(pairs=50, seed=seed)
-        ratings = world.ratings.query("pool == 'west'").drop(columns=["variant", "category"])
-        found = one(run(world.judge("j", 0.5), ratings=ratings), "pools").figures
+        synthetic = SyntheticStudy(pairs=50, seed=seed)
+        ratings = synthetic.ratings.query("pool == 'west'").drop(columns=["variant", "category"])
+        found = one(run(synthetic.judge("j", 0.5), ratings=ratings), "pools").figures
         covered += [found[name].low <= value <= found[name].high for name, value in wanted.items()]
     assert np.mean(covered) >= 0.88

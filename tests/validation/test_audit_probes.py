@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.support.planted_judges import RESPONSES, rankings, verdicts
+from tests.support.synthetic_judges import RESPONSES, rankings, verdicts
 from venire.validation.audits.schema import table_named
 
 

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import venire
-from tests.support.manual import ROOT, blocks
-from tests.support.planted_judges import World, rankings, verdicts
+from tests.support.manual import blocks
+from tests.support.paths import ROOT
+from tests.support.synthetic_judges import SyntheticStudy, rankings, verdicts
 from venire.cards.audit.sections import Section
 from venire.cards.audit.views import TableView
 from venire.cards.html import _environment
@@ -18,7 +19,7 @@ from venire.validation.audits.model_origin import ORIGIN
 from venire.validation.audits.schema import TABLES, declare_table, table_named
 from venire.validation.stats.estimates import Estimate
 
-WORLD = World(pairs=20, raters=3)
+SYNTHETIC = SyntheticStudy(pairs=20, raters=3)
 KEYS = {"question": "fit", "judge": "a", "other": "b", "pool": "west"}
 STATISTICS = {"r_difference": Estimate(0.1), "mae_difference": Estimate(0.2)}
 
@@ -26,9 +27,9 @@ STATISTICS = {"r_difference": Estimate(0.1), "mae_difference": Estimate(0.2)}
 @pytest.fixture(scope="module")
 def audit(tmp_path_factory):
     """An audit with a row in every table."""
-    ratings = WORLD.ratings.drop(columns=["variant", "category"])
+    ratings = SYNTHETIC.ratings.drop(columns=["variant", "category"])
     scores = pd.concat(
-        WORLD.judge(f"m{n}", origin=("east", "west")[n % 2], condition=name, persona=persona)
+        SYNTHETIC.judge(f"m{n}", origin=("east", "west")[n % 2], condition=name, persona=persona)
         for n in range(4)
         for name, persona in (("neutral", None), ("as-west", "west"))
     )
@@ -173,7 +174,7 @@ def test_the_manuals_new_statistic_reaches_the_json_and_the_csv(monkeypatch, tmp
     exec(code, example)
     audits = (*all_audits.ORDERED_AUDITS, example["audit_exact"])
     monkeypatch.setattr(all_audits, "ORDERED_AUDITS", audits)
-    ratings, judge = WORLD.ratings.query("pool == 'west'"), WORLD.judge("j", 1)
+    ratings, judge = SYNTHETIC.ratings.query("pool == 'west'"), SYNTHETIC.judge("j", 1)
     found = venire.audit(ratings=ratings, judgments=judge, out=tmp_path)
     means = ratings.groupby("item")["value"].mean()[judge["item"]].to_numpy()
     expected = (judge["value"] == means.round()).mean()

@@ -45,7 +45,7 @@ def test_a_control_may_have_an_encoders_grain_but_no_new_detail():
     assert measure_edit(photo, photo, stroke, BOX)["control_distance"] > 3
 
 
-def test_pictures_of_two_sizes_are_refused():
+def test_images_of_two_sizes_are_refused():
     small, large = Image.new("RGB", (40, 40)), Image.new("RGB", (50, 40))
     with pytest.raises(InputError, match="same size"):
         measure_edit(small, large, small, BOX)

@@ -7,7 +7,9 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 import venire
-from tests.support.studies import Study, own_taste, picture, study_of
+from tests.support.images import make_image
+from tests.support.studies.folder import StudyFolder
+from tests.support.studies.image_files import FileStudy, random_score
 from venire import BlockedError, InputError
 from venire.validation.agreement.photo_check import photo_checks
 from venire.validation.gates.registry import run_gates
@@ -47,7 +49,11 @@ def test_without_ratings_the_gates_are_not_run_and_block(study):
     ],
 )
 def test_schema(study, fault, found):
-    sound = study_of(study.edit(waivers=[{"gate": "schema", "reason": "Please."}]).rated())
+    sound = (
+        study.edit(waivers=[{"gate": "schema", "reason": "Please."}])
+        .rated()
+        .assembled(measures=True)
+    )
     (gate,) = run_gates(
         replace(sound, tables={**sound.tables, "ratings": fault(sound.tables["ratings"])})
     )
@@ -76,15 +82,15 @@ def test_reliability_by_alpha_consensus_and_lower_bound(study):
 
 
 @pytest.mark.parametrize(
-    ("taste", "noise", "verdict"),
+    ("true_score", "noise", "verdict"),
     [
-        (lambda pool, item: own_taste(item), 0.3, "similar"),
-        (lambda pool, item: own_taste(item) / 2 + 1 + (pool == "us"), 0.3, "shifted"),
+        (lambda pool, item: random_score(item), 0.3, "similar"),
+        (lambda pool, item: random_score(item) / 2 + 1 + (pool == "us"), 0.3, "shifted"),
         (lambda pool, item: 3, 1.5, "unreliable"),
     ],
 )
-def test_divergence(study, taste, noise, verdict):
-    study.edit(gates=[DIVERGENCE]).rated(taste=taste, noise=noise)
+def test_divergence(study, true_score, noise, verdict):
+    study.edit(gates=[DIVERGENCE]).rated(true_score=true_score, noise=noise)
     assert (
         f"The verdict is {verdict}, not divergent"
         in study.blocking()["divergence/liking/us/cn"].summary
@@ -100,7 +106,7 @@ def test_recognition_on_a_scale(study):
         return 5 if item.endswith("us") != (pool == "cn" and item in confused) else 1
 
     gate = {"check": "recognition", "question": "liking", "low": "cn", "high": "us"}
-    blocking = study.edit(gates=[gate]).rated(taste=placement).blocking()
+    blocking = study.edit(gates=[gate]).rated(true_score=placement).blocking()
     assert list(blocking) == ["recognition/liking/cn"]
     assert set(blocking["recognition/liking/cn"].offenders) == confused
     assert blocking["recognition/liking/cn"].value.value == 21 / 24
@@ -109,7 +115,7 @@ def test_recognition_on_a_scale(study):
 def test_recognition_by_choice_counts_a_tie_as_a_miss(tmp_path):
     question = {"choices": ["us", "cn", "jp"], "text": "Where?"}
     gates = [{"check": "recognition", "question": "liking", "pool": "us", "min": 1}]
-    study = Study(tmp_path, 4, ("us", "cn", "jp"), questions={"liking": question}, gates=gates)
+    study = FileStudy(tmp_path, 4, ("us", "cn", "jp"), questions={"liking": question}, gates=gates)
     study.build()
     ratings = study.ratings(raters=2).assign(value=lambda frame: frame["item"].str[-2:])
     ratings.loc[0, "value"] = "jp"
@@ -119,7 +125,7 @@ def test_recognition_by_choice_counts_a_tie_as_a_miss(tmp_path):
 
 def test_subjectivity(study):
     gate = {"check": "subjectivity", "question": "liking"}
-    study.edit(gates=[gate]).rated(taste=lambda pool, item: 4.5 if pool == "us" else 1.5)
+    study.edit(gates=[gate]).rated(true_score=lambda pool, item: 4.5 if pool == "us" else 1.5)
     assert list(study.blocking()) == ["subjectivity/liking/us"]
     assert list(study.edit(gates=[gate | {"subjective": "high"}]).blocking()) == [
         "subjectivity/liking/cn"
@@ -141,7 +147,7 @@ def test_unreadable_and_blank_images(study):
     assert study.gates()["images"].status == study.gates()["complete"].status == "pass"
 
 
-def test_damage_in_storage_is_found_and_a_build_mends_it(study):
+def test_damage_in_storage_is_found_and_a_build_repairs_it(study):
     image = study.rated().table("items")["image"][0]
     (study.folder / "workspace" / "files" / image[:2] / image).write_bytes(b"gone")
     assert "damaged in storage (g00-cn)" in study.blocking()["images"].summary
@@ -150,13 +156,13 @@ def test_damage_in_storage_is_found_and_a_build_mends_it(study):
 
 
 def test_duplicates_across_groups_and_a_waiver_that_covers_only_its_ids(study):
-    picture("g00", "us", size=96).save(study.file("g05", "us"))
+    make_image("g00", "us", size=96).save(study.file("g05", "us"))
     offenders = study.rated().blocking()["duplicates"].offenders
     assert {"g00-us", "g05-us"} <= set(offenders) <= {"g00-us", "g00-cn", "g05-us"}
 
     study.edit(waivers=[{"gate": "duplicates", "reason": "Meant.", "ids": list(offenders)}])
     assert study.gates()["duplicates"].waiver == "Meant."
-    picture("g01", "us", size=96).save(study.file("g06", "us"))
+    make_image("g01", "us", size=96).save(study.file("g06", "us"))
     study.edit(replace=["g06"]).build()
     assert "duplicates" in study.blocking()
 
@@ -171,8 +177,8 @@ def test_a_group_in_two_splits(study):
 
 
 def test_match_and_balance(tmp_path):
-    study = Study(tmp_path, 0, gates=[{"check": "match"}])
-    pairs = {(f"g{n}", v): picture(f"g{n}", v, size=192) for n in range(6) for v in ("us", "cn")}
+    study = FileStudy(tmp_path, 0, gates=[{"check": "match"}])
+    pairs = {(f"g{n}", v): make_image(f"g{n}", v, size=192) for n in range(6) for v in ("us", "cn")}
 
     def blocking():
         for (group, variant), image in pairs.items():
@@ -226,16 +232,17 @@ def test_excluding_a_rater_is_recorded_with_alpha_before_and_after(study):
 
 def test_photographs_are_compared_with_their_generated_twins(tmp_path):
 
-    benchmark = venire.init("rehearsal", tmp_path)
+    venire.init("rehearsal", tmp_path)
+    benchmark = StudyFolder(tmp_path)
     (tmp_path / "photos").mkdir()
     for concept in ("rising-shares", "falling-shares", "hotel-lift"):
         for variant in ("us", "cn"):
-            picture(concept, variant).save(tmp_path / "photos" / f"{concept}_{variant}.png")
+            make_image(concept, variant).save(tmp_path / "photos" / f"{concept}_{variant}.png")
     with benchmark.spec.open("a") as spec:
         spec.write('images: {folder: photos, pattern: "{group}_{variant}", twins: true}\n')
     benchmark.build()
     benchmark.annotate.simulate()
-    study = study_of(benchmark)
+    study = benchmark.assembled()
     check = photo_checks(study)[0]
 
     means = study.ratings.query("question == 'evaluation'").pivot_table("value", "item_id", "pool")
@@ -252,13 +259,13 @@ def test_photographs_are_compared_with_their_generated_twins(tmp_path):
 
 def test_recognition_is_not_run_with_a_misspelt_variant(study):
     gate = {"check": "recognition", "question": "liking", "low": "china", "high": "us"}
-    found = study.edit(gates=[gate]).rated(taste=lambda pool, item: 5).gates()
+    found = study.edit(gates=[gate]).rated(true_score=lambda pool, item: 5).gates()
     assert found["recognition/liking/us"].status == "not_run"
 
 
 def test_a_changed_file_asks_for_a_build_and_a_held_image_blocks(study):
     study.rated()
-    picture("new").save(study.file("g00", "us"))
+    make_image("new").save(study.file("g00", "us"))
     with pytest.raises(InputError, match="venire build"):
         study.release()
     study.build()

@@ -7,30 +7,30 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
-from tests.support.images import saved
+from tests.support.images import encoded
 from venire._util.images import clean_image
 from venire.validation.images.duplicates import near_duplicates
 from venire.validation.images.measures import measure_images
 
-PICTURE = Image.fromarray(
+IMAGE = Image.fromarray(
     np.random.default_rng(0).integers(60, 180, (12, 16, 3), dtype=np.uint8)
 ).resize((320, 240), Image.Resampling.NEAREST)
 
 
-def measured(picture):
-    return next(measure_images(bytes, [saved(picture, "BMP")]))
+def measured(image):
+    return next(measure_images(bytes, [encoded(image, "BMP")]))
 
 
-def test_the_size_and_hash_are_those_of_the_picture():
-    measures = measured(PICTURE)
+def test_the_size_and_hash_are_those_of_the_image():
+    measures = measured(IMAGE)
     assert (measures.width, measures.height) == (320, 240)
-    assert measures.phash == str(imagehash.phash(PICTURE))
+    assert measures.phash == str(imagehash.phash(IMAGE))
 
 
 def test_the_measures_are_those_that_earlier_releases_hold():
     """`verify` measures again, so a change in `imagehash` needs a new MEASURES_VERSION."""
     stored = (320, 240, "a2f9f464a229887f", 0.45999, 0.08881, 0.03824, 0.2394, False)
-    assert astuple(measured(PICTURE)) == stored
+    assert astuple(measured(IMAGE)) == stored
     assert measured(Image.new("RGB", (64, 48), "teal")).phash == "8000000000000000"
     assert measured(Image.new("RGB", (1, 1))).phash == "0000000000000000"
 
@@ -47,23 +47,23 @@ def test_known_values():
 @pytest.mark.parametrize(
     ("name", "less"),
     [
-        ("brightness", ImageEnhance.Brightness(PICTURE).enhance(0.9)),
-        ("contrast", ImageEnhance.Contrast(PICTURE).enhance(0.9)),
-        ("saturation", ImageEnhance.Color(PICTURE).enhance(0.9)),
-        ("sharpness", PICTURE.filter(ImageFilter.GaussianBlur(0.5))),
+        ("brightness", ImageEnhance.Brightness(IMAGE).enhance(0.9)),
+        ("contrast", ImageEnhance.Contrast(IMAGE).enhance(0.9)),
+        ("saturation", ImageEnhance.Color(IMAGE).enhance(0.9)),
+        ("sharpness", IMAGE.filter(ImageFilter.GaussianBlur(0.5))),
     ],
 )
 def test_each_measure_follows_its_own_change(name, less):
-    assert getattr(measured(less), name) < 0.95 * getattr(measured(PICTURE), name)
+    assert getattr(measured(less), name) < 0.95 * getattr(measured(IMAGE), name)
 
 
-def test_flat_and_nearly_flat_pictures_are_blank():
+def test_flat_and_nearly_flat_images_are_blank():
     noise = np.random.default_rng(0).normal(128, 2, (512, 512, 3)).astype(np.uint8)
     assert measured(Image.fromarray(noise)).blank
     assert measured(Image.new("RGB", (512, 512), "teal")).blank
 
 
-def test_sparse_pictures_are_not_blank():
+def test_sparse_images_are_not_blank():
     word = Image.new("RGB", (1024, 1024), "white")
     ImageDraw.Draw(word).text((500, 500), "exit", "black")
     equally_light = Image.new("RGB", (1024, 1024), (255, 0, 0))
@@ -73,15 +73,15 @@ def test_sparse_pictures_are_not_blank():
 
 
 def test_an_image_measures_the_same_among_any_others_and_an_unreadable_one_gives_none():
-    """On flat and mirrored pictures, rounding decides the hash."""
-    rng, pictures = np.random.default_rng(0), []
+    """On flat and mirrored images, rounding decides the hash."""
+    rng, images = np.random.default_rng(0), []
     for size in [(64, 48)] * 60 + [(48, 64), (1, 1), (2, 300), (64, 48)] * 25:
         half = rng.integers(0, rng.choice([1, 3, 200]), (4, rng.integers(1, 4), 3), np.uint8) + 50
         pixels = np.hstack([half, half[:, ::-1]]) if rng.random() < 0.5 else half
-        pictures.append(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))
-    files = [saved(picture, "BMP") for picture in pictures]
-    alone = list(map(measured, pictures))
-    assert [one.phash for one in alone] == [str(imagehash.phash(picture)) for picture in pictures]
+        images.append(Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST))
+    files = [encoded(image, "BMP") for image in images]
+    alone = list(map(measured, images))
+    assert [one.phash for one in alone] == [str(imagehash.phash(image)) for image in images]
     for place in (0, 5, 6, 77, 159):
         files[place], alone[place] = b"<html>", None
     assert list(measure_images(bytes, files)) == alone

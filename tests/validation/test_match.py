@@ -1,61 +1,60 @@
 import csv
-from io import BytesIO
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
+from tests.support.images import encoded
 from venire.validation.images.match import MatchThresholds, check_match, match_scores
 
 SIDE = 384
 RED, GREEN = (220, 50, 50), (0, 160, 60)
 
 
-def saved(picture, kind="BMP", **options):
-    picture.save(buffer := BytesIO(), kind, **options)
-    return buffer.getvalue()
+def as_file(image, kind="BMP", **options):
+    return encoded(image, kind, **options)
 
 
 def match(a, b):
-    return check_match(match_scores(saved(a), saved(b)))
+    return check_match(match_scores(as_file(a), as_file(b)))
 
 
 def clutter(seed):
     """Overlapping shapes of many sizes, which have the statistics of a photograph."""
     rng = np.random.default_rng(seed)
-    picture = Image.new("RGB", (SIDE, SIDE), "grey")
-    draw = ImageDraw.Draw(picture)
+    image = Image.new("RGB", (SIDE, SIDE), "grey")
+    draw = ImageDraw.Draw(image)
     for radius in np.geomspace(120, 5, 150):
         corners = rng.uniform(0, SIDE, 2) + rng.normal(0, radius, (3, 2))
         draw.polygon(corners.ravel().tolist(), tuple(rng.integers(30, 200, 3).tolist()))
-    return picture
+    return image
 
 
-def replaced(picture, donor):
-    mask = Image.new("L", picture.size)
+def replaced(image, donor):
+    mask = Image.new("L", image.size)
     ImageDraw.Draw(mask).ellipse(
-        np.multiply(picture.size * 2, [0.15, 0.15, 0.85, 0.85]).tolist(), 255
+        np.multiply(image.size * 2, [0.15, 0.15, 0.85, 0.85]).tolist(), 255
     )
-    return Image.composite(donor.resize(picture.size), picture, mask)
+    return Image.composite(donor.resize(image.size), image, mask)
 
 
-def cropped(picture, *box):
-    return picture.resize(picture.size, box=tuple(np.multiply(picture.size * 2, box)))
+def cropped(image, *box):
+    return image.resize(image.size, box=tuple(np.multiply(image.size * 2, box)))
 
 
 def sign(price="$12.88", line=RED):
-    picture = Image.new("RGB", (SIDE, SIDE), "white")
-    draw = ImageDraw.Draw(picture)
+    image = Image.new("RGB", (SIDE, SIDE), "white")
+    draw = ImageDraw.Draw(image)
     draw.line([40, 40, 40, 340, 340, 340], "black", 2)
     draw.line([60, 300, 130, 220, 200, 250, 320, 90], line, 2)
     draw.text((70, 50), price, "black", ImageFont.load_default(16))
-    return picture
+    return image
 
 
 def shape(kind, box):
-    picture = Image.new("RGB", (SIDE, SIDE), "white")
-    getattr(ImageDraw.Draw(picture), kind)(box, RED)
-    return picture
+    image = Image.new("RGB", (SIDE, SIDE), "white")
+    getattr(ImageDraw.Draw(image), kind)(box, RED)
+    return image
 
 
 SCENE, OTHER = clutter(0), clutter(1)
@@ -82,13 +81,13 @@ def test_layout_follows_where_things_are(edit):
     assert match(SCENE, (KEPT | CHANGED)[edit](SCENE)).layout.passed == (edit in KEPT)
 
 
-def test_a_nearly_symmetric_picture_does_not_match_its_mirror():
-    picture = SCENE.copy()
-    picture.paste(ImageOps.mirror(SCENE).crop((192, 0, 384, 150)), (192, 0))
-    assert not match(picture, ImageOps.mirror(picture)).layout.passed
+def test_a_nearly_symmetric_image_does_not_match_its_mirror():
+    image = SCENE.copy()
+    image.paste(ImageOps.mirror(SCENE).crop((192, 0, 384, 150)), (192, 0))
+    assert not match(image, ImageOps.mirror(image)).layout.passed
 
 
-def test_a_symmetric_picture_matches_itself():
+def test_a_symmetric_image_matches_itself():
     assert match(*[shape("ellipse", (110, 110, 274, 274))] * 2).layout.passed
 
 
@@ -112,21 +111,21 @@ def test_a_small_real_change_makes_a_matched_pair(variant):
     assert match(sign(), variant).failures == []
 
 
-@pytest.mark.parametrize("picture", [SCENE, sign()])
-def test_a_copy_is_not_distinct(picture):
-    smaller = picture.resize((250, 250))
-    for copy in (picture, smaller, smaller.resize(picture.size)):
-        for data in (saved(copy), saved(copy, "JPEG", quality=60)):
-            assert not check_match(match_scores(saved(picture), data)).distinct.passed
+@pytest.mark.parametrize("image", [SCENE, sign()])
+def test_a_copy_is_not_distinct(image):
+    smaller = image.resize((250, 250))
+    for copy in (image, smaller, smaller.resize(image.size)):
+        for data in (as_file(copy), as_file(copy, "JPEG", quality=60)):
+            assert not check_match(match_scores(as_file(image), data)).distinct.passed
 
 
-def test_one_pixel_of_size_fails_however_large_the_picture():
+def test_one_pixel_of_size_fails_however_large_the_image():
     assert not match(Image.new("L", (4000, 8)), Image.new("L", (4001, 8))).size.passed
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 900), (SIDE, SIDE)])
 def test_scores_are_symmetric_and_in_range_for_any_shape(size):
-    a, b = saved(SCENE), saved(OTHER.resize(size))
+    a, b = as_file(SCENE), as_file(OTHER.resize(size))
     scores = match_scores(a, b)
     assert scores == match_scores(b, a)
     assert all(type(score) is float and 0 <= score <= 1 for score in scores.values())

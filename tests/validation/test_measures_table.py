@@ -2,23 +2,16 @@ import io
 
 import pytest
 
-from tests.support.studies import picture
+from tests.support.images import make_image
 from venire._util.errors import StoppedError
 from venire.validation.images import measures_table
 from venire.validation.images.match import match_scores
-from venire.workspace.store import open_workspace
-
-
-@pytest.fixture
-def workspace(tmp_path):
-    with open_workspace(tmp_path) as opened:
-        yield opened
 
 
 @pytest.fixture
 def pairs(workspace):
     def stored(*about):
-        picture(*about).save(png := io.BytesIO(), "PNG")
+        make_image(*about).save(png := io.BytesIO(), "PNG")
         return workspace.put(png.getvalue())
 
     return [(stored(group, "us"), stored(group + group % 2, "cn")) for group in range(5)]

@@ -87,7 +87,7 @@ def test_the_lower_bound_is_harder_to_pass():
     ("assumed", "words"),
     [(Assumptions(alpha=0.5), "never raise alpha"), (Assumptions(0.8, 0.9), "true r is 0.9")],
 )
-def test_what_no_design_can_mend_is_said(assumed, words):
+def test_what_no_design_can_fix_is_said(assumed, words):
     found = power(assumed, Targets(min_alpha=0.667, raters=(5,), items=(50,)))
     assert found.smallest is None
     assert words in found.why

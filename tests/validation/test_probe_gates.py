@@ -7,21 +7,17 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from tests.support.probe_studies import study_in
+from tests.support.studies.folder import StudyFolder
 from venire.builders.probes import drawn
 from venire.builders.scenes import batch
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import PuzzleRequest, compose
 from venire.builders.traces import write_traces
-from venire.specs.loader import load_spec
 from venire.specs.puzzles import EDITS, SceneSet
-from venire.study.assemble import assemble_study
 from venire.validation.gates.probes import probe_gates, triplet_gates
 from venire.validation.gates.probes.answers import final_answer
 from venire.validation.gates.probes.text_only import text_gates
 from venire.validation.gates.tables import splits
-from venire.validation.images.measures_table import with_measures
-from venire.workspace.store import open_workspace
 
 SIGNS = {"kind": "sign", "edits": "number"}
 
@@ -30,9 +26,9 @@ SIGNS = {"kind": "sign", "edits": "number"}
 def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     scenes = {"scenes": [{"kind": "objects", "edits": "count", "count": 16}]}
-    study_in(folder, probes=scenes, triplets=scenes, splits={"train": 0.5, "test": 0.5}).build()
-    with open_workspace(folder / "workspace", write=False) as workspace:
-        return with_measures(assemble_study(load_spec(folder), workspace), workspace)
+    study = StudyFolder(folder, probes=scenes, triplets=scenes, splits={"train": 0.5, "test": 0.5})
+    study.build()
+    return study.assembled(measures=True)
 
 
 def failing(study, table="probes", rows=None, **faults):
@@ -99,7 +95,7 @@ def no_edit(puzzle):
 )
 def test_a_fault_in_the_pixels_of_an_edit_reaches_its_gate(tmp_path, monkeypatch, spoil, gates):
     monkeypatch.setattr(batch, "compose", lambda order: spoil(compose(order)))
-    study = study_in(tmp_path, probes={"scenes": [SIGNS | {"count": 1}]})
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS | {"count": 1}]})
     study.build()
     assert [gate.gate for gate in study.validate().gates if gate.blocks] == gates
 
@@ -108,7 +104,7 @@ def test_a_fault_in_the_pixels_of_an_edit_reaches_its_gate(tmp_path, monkeypatch
 def test_a_copied_or_visible_control_reaches_its_gate(tmp_path, monkeypatch, darker):
     black = Image.new("RGB", (512, 512))
     monkeypatch.setattr(drawn, "_control", lambda d: Image.blend(d.canvas.image(), black, darker))
-    study = study_in(tmp_path, probes={"scenes": [SIGNS | {"count": 1}]})
+    study = StudyFolder(tmp_path, probes={"scenes": [SIGNS | {"count": 1}]})
     study.build()
     assert [gate.gate for gate in study.validate().gates if gate.blocks] == ["probes/control"]
 

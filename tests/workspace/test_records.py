@@ -3,10 +3,10 @@
 import json
 import shutil
 from dataclasses import asdict
-from pathlib import Path
 
 import pytest
 
+from tests.support.paths import FORMAT_1
 from venire import CheckError
 from venire._util.images import decode
 from venire.workspace.inventory import DECLARED_KINDS, referenced_files
@@ -15,12 +15,10 @@ from venire.workspace.records.kind import RecordKind
 from venire.workspace.records.tables import SPARE_FILES
 from venire.workspace.store import open_workspace
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
-
 
 @pytest.fixture(params=["study.zip", "paid-study.zip"])
 def workspace(request, tmp_path):
-    shutil.unpack_archive(FIXTURES / request.param, tmp_path)
+    shutil.unpack_archive(FORMAT_1 / request.param, tmp_path)
     with open_workspace(next(tmp_path.rglob("ledger.sqlite")).parent) as opened:
         yield opened
 

@@ -13,7 +13,7 @@ from venire.workspace.store import open_workspace
 KIND = RecordKind("kind", int)
 
 
-def test_a_damaged_file_is_named_and_mended_by_storing_it_again(tmp_path):
+def test_a_damaged_file_is_named_and_repaired_by_storing_it_again(tmp_path):
     with open_workspace(tmp_path) as workspace:
         stored = workspace.put(b"picture")
         workspace.path(stored).write_bytes(b"pictur3")

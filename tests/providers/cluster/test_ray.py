@@ -17,9 +17,11 @@ import pytest
 
 import venire
 from tests.providers.cluster.nodes import fenced, running_nodes, workers_of
-from tests.support.studies import Study, files_of, run
+from tests.support.cli import run_cli, start_cli
+from tests.support.files import files_of
+from tests.support.studies.folder import StudyFolder
+from tests.support.studies.image_files import FileStudy
 from tests.support.tiny_pipelines import diffusion_study, save_pipeline
-from venire.workspace.store import open_workspace
 
 pytestmark = pytest.mark.slow
 
@@ -67,8 +69,7 @@ def drawn(own):
 
 @contextmanager
 def started(environment, *arguments):
-    command = [sys.executable, "-m", "venire", *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+    with start_cli(*arguments, "--json", env=environment) as process:
         try:
             yield process
         finally:
@@ -98,11 +99,6 @@ def answers_in(folder):
     return 0
 
 
-def table(folder, name):
-    with open_workspace(folder / "workspace", write=False) as workspace:
-        return workspace.table(name)
-
-
 def test_a_build_outlives_a_node_and_needs_no_shared_disk(nodes, scratch, drawn):
     alone, unbuilt = drawn
     folder, lasting, doomed = unbuilt("spread"), nodes.add(), nodes.add()
@@ -119,7 +115,9 @@ def test_a_build_outlives_a_node_and_needs_no_shared_disk(nodes, scratch, drawn)
     assert "On Ray, 2 of 2 workers on 2 nodes answered 16 calls." in built["notes"]
     # Until Ray has noticed, it may place a new worker on the dead node too.
     assert any(note.startswith("Workers that died") for note in built["notes"])
-    pd.testing.assert_frame_equal(table(folder, "items"), table(alone, "items"))
+    pd.testing.assert_frame_equal(
+        StudyFolder(folder).stored_table("items"), StudyFolder(alone).stored_table("items")
+    )
     assert files_of(folder / "workspace" / "files") == files_of(alone / "workspace" / "files")
     copies = list(scratch.glob("cache-*/models/*/klein"))
     assert len(copies) == 2
@@ -127,11 +125,11 @@ def test_a_build_outlives_a_node_and_needs_no_shared_disk(nodes, scratch, drawn)
 
 
 def test_a_judge_outside_the_cluster_gets_a_new_worker_for_a_killed_one(nodes, scratch, own):
-    alone = Study(own / "judged-alone", groups=1)
+    alone = FileStudy(own / "judged-alone", groups=1)
     alone.build()
     folder = shutil.copytree(alone.folder, own / "judged-on-ray")
     flags = ["--model", SMOL, "--no-tiles", "--device", "cpu", "--temperature", "1"]
-    assert run("judge", alone.folder, *flags).code == 0
+    assert run_cli("judge", alone.folder, *flags).code == 0
     # The commit is recorded, and the fenced processes find its files in the Hub's cache.
     node = nodes.add()
     with started(fenced(scratch), "judge", folder, *flags, "--ray", nodes.client_address) as judge:
@@ -141,7 +139,9 @@ def test_a_judge_outside_the_cluster_gets_a_new_worker_for_a_killed_one(nodes, s
         judged = result_of(judge)
     assert judged["notes"][-1] == "Workers that died: 1. Their calls were sent again."
     assert judged["calls"] == 2
-    pd.testing.assert_frame_equal(table(folder, "judgments"), table(alone.folder, "judgments"))
+    pd.testing.assert_frame_equal(
+        StudyFolder(folder).stored_table("judgments"), alone.stored_table("judgments")
+    )
 
     empty = own / "no-weights"
     empty.mkdir()
@@ -201,4 +201,6 @@ def test_local_starts_a_cluster_that_asks_no_cloud_and_leaves_nothing_running(sc
     assert not (scratch / "refused.log").exists()
     left = psutil.wait_procs(family, timeout=30)[1]
     assert [one for one in left if one.status() != psutil.STATUS_ZOMBIE] == []
-    pd.testing.assert_frame_equal(table(folder, "items"), table(alone, "items"))
+    pd.testing.assert_frame_equal(
+        StudyFolder(folder).stored_table("items"), StudyFolder(alone).stored_table("items")
+    )

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.studies import run
+from tests.support.cli import run_cli
 from venire._util.errors import StoppedError
 from venire.providers.cluster import worker
 from venire.providers.cluster.connection import connected
@@ -16,8 +16,8 @@ from venire.providers.local.weights import HubModel
 
 @pytest.mark.parametrize("address", ["", "head", "6379", "head:port", "http://head:8265", "a@b:1"])
 def test_a_wrong_address_is_refused_before_any_work(study, address):
-    ran = run("build", study.folder, "--ray", address)
-    assert (ran.code, "is not the address of a Ray cluster" in ran.err) == (2, True)
+    result = run_cli("build", study.folder, "--ray", address)
+    assert (result.code, "is not the address of a Ray cluster" in result.err) == (2, True)
     assert not (study.folder / "workspace").exists()
 
 

@@ -22,7 +22,7 @@ ADDRESS, MARK = sys.argv[1], Path(sys.argv[2])
 FAULT = MARK.with_suffix(".fault")
 
 
-class Model:
+class FaultyModel:
     def __init__(self, weights):
         self.calls = 0
         if weights.name == "fatal":
@@ -50,7 +50,7 @@ class Model:
 
 
 def load(cluster, name):
-    return closing(cluster.load(PortableModel(Model, HubModel(name, None))))
+    return closing(cluster.load(PortableModel(FaultyModel, HubModel(name, None))))
 
 
 def until_both_answer(model):

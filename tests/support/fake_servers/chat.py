@@ -1,13 +1,13 @@
-"""Loopback chat servers in the wire formats of OpenAI and Gemini, with a mind that a test sets."""
+"""Loopback chat servers in the wire formats of OpenAI and Gemini, whose replies a test scripts."""
 
 import base64
 import json
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.fake_servers import gemini
+from tests.support.fake_servers.loopback import LoopbackServer, QuietHandler
 
 PRICE = "2,10"
 INPUT_USD, OUTPUT_USD = 2e-6, 10e-6
@@ -24,7 +24,7 @@ _ERRORS = {
 
 
 @dataclass
-class ReceivedRequest:
+class ReceivedChatRequest:
     """One request. A turn is a role and its parts, which are texts and image bytes."""
 
     turns: list
@@ -49,65 +49,57 @@ class Fault:
 
 
 class FakeChatModel:
-    """`think` gets each `ReceivedRequest`, and gives a text or a `Fault`."""
+    """`respond` gets each `ReceivedChatRequest`, and gives a text or a `Fault`."""
 
     def __init__(self):
-        self.think = lambda heard: "3"
-        self.heard = []
+        self.respond = lambda request: "3"
+        self.requests = []
         self.billed_usd = 0.0
         self.image_tokens = 800
         self.options = {}  # of a ChatModel that reaches this server
         self._lock = threading.Lock()
 
     def script(self, *first):
-        left, then = list(first), self.think
-        self.think = lambda heard: left.pop(0) if left else then(heard)
+        left, then = list(first), self.respond
+        self.respond = lambda request: left.pop(0) if left else then(request)
 
-    def respond(self, heard):
+    def receive(self, request):
         """The text, the fault, and the tokens sent and received."""
         with self._lock:
-            self.heard.append(heard)
-            said = self.think(heard)
-            text, fault = ("4", said.name) if isinstance(said, Fault) else (said, None)
-            sent = len(heard.text) // 4 + self.image_tokens * len(heard.images)
-            received = heard.limit if fault == "long" else len(text) // 4 + 21
+            self.requests.append(request)
+            reply = self.respond(request)
+            text, fault = ("4", reply.name) if isinstance(reply, Fault) else (reply, None)
+            sent = len(request.text) // 4 + self.image_tokens * len(request.images)
+            received = request.limit if fault == "long" else len(text) // 4 + 21
             if fault not in _ERRORS:
                 self.billed_usd += sent * INPUT_USD + received * OUTPUT_USD
         return text, fault, sent, received
 
 
 @contextmanager
-def openai_server(monkeypatch):
+def openai_chat_server(monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "VENIRE_SERVER_KEY"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr("venire.inference.rate_limiter.FIRST_BACKOFF_SECONDS", 0.002)
-    with ThreadingHTTPServer(("127.0.0.1", 0), _OpenAI, bind_and_activate=False) as server:
-        server.request_queue_size = 64
-        server.server_bind()
-        server.server_activate()
-        server.mind, server.closing = FakeChatModel(), threading.Event()
-        server.mind.options = {"base_url": f"http://127.0.0.1:{server.server_port}/v1"}
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server.mind
-        finally:
-            server.closing.set()
-            server.shutdown()
+    with LoopbackServer(_OpenAIHandler).running() as server:
+        server.fake_chat = FakeChatModel()
+        server.fake_chat.options = {"base_url": f"{server.url}/v1"}
+        yield server.fake_chat
 
 
 @contextmanager
-def gemini_server(monkeypatch):
-    mind = FakeChatModel()
-    mind.options = {"requests_per_minute": 60_000}
+def gemini_chat_server(monkeypatch):
+    fake_chat = FakeChatModel()
+    fake_chat.options = {"requests_per_minute": 60_000}
 
-    def answer(path, request):
+    def answer(path, body):
         turns = [
             (turn["role"].replace("model", "assistant"), [*map(_gemini_part, turn["parts"])])
-            for turn in request["contents"]
+            for turn in body["contents"]
         ]
-        config = request["generationConfig"]
-        text, fault, sent, received = mind.respond(
-            ReceivedRequest(turns, config["maxOutputTokens"], request)
+        config = body["generationConfig"]
+        text, fault, sent, received = fake_chat.receive(
+            ReceivedChatRequest(turns, config["maxOutputTokens"], body)
         )
         parts = [{"text": "Let me look.", "thought": True}, {"text": text}]
         finish = {"refused": "SAFETY", "long": "MAX_TOKENS"}.get(fault, "STOP")
@@ -117,12 +109,12 @@ def gemini_server(monkeypatch):
             reply["promptFeedback"] = {"blockReason": "PROHIBITED_CONTENT"}
         else:
             reply["candidates"] = [{"content": {"parts": parts}, "finishReason": finish}]
-        body = b"<html>Sign in</html>" if fault == "html" else json.dumps(reply).encode()
-        return gemini.Asked(path, "", None, config, 0, fault, reply=body)
+        raw = b"<html>Sign in</html>" if fault == "html" else json.dumps(reply).encode()
+        return gemini.ReceivedImageRequest(path, "", None, config, 0, fault, reply=raw)
 
-    with gemini.serving(monkeypatch) as server:
+    with gemini.gemini_image_server(monkeypatch) as server:
         server.answer = answer
-        yield mind
+        yield fake_chat
 
 
 def _gemini_part(part):
@@ -138,18 +130,17 @@ def _openai_parts(content):
     ]
 
 
-class _OpenAI(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _OpenAIHandler(QuietHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.read_body())
         if self.path != "/v1/chat/completions":
             return self._send(404, {"detail": "Not Found"})
         turns = [(turn["role"], _openai_parts(turn["content"])) for turn in body["messages"]]
         limit = body.get("max_tokens") or body["max_completion_tokens"]
-        heard = ReceivedRequest(turns, limit, body, {k.lower(): v for k, v in self.headers.items()})
-        text, fault, sent, received = self.server.mind.respond(heard)
+        request = ReceivedChatRequest(
+            turns, limit, body, {k.lower(): v for k, v in self.headers.items()}
+        )
+        text, fault, sent, received = self.server.fake_chat.receive(request)
         if fault in _ERRORS:
             status, code, message = _ERRORS[fault]
             message = message.format(key=self.headers["Authorization"])
@@ -168,10 +159,4 @@ class _OpenAI(BaseHTTPRequestHandler):
 
     def _send(self, status, reply, fault=None):
         body = b"<html>Sign in</html>" if fault == "html" else json.dumps(reply).encode()
-        with suppress(ConnectionError):
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("Retry-After", "0.01")
-            self.end_headers()
-            self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
+        self.send(status, body, {"Retry-After": 0.01}, cut=fault == "cut")

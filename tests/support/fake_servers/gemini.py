@@ -9,13 +9,14 @@ import random
 import threading
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from PIL import Image, ImageDraw
 
-KEY = "stand-in-key-4f9a1c"
+from tests.support.fake_servers.loopback import LoopbackServer, QuietHandler
+
+KEY = "fake-gemini-key-4f9a1c"
 # The list prices of gemini-3-pro-image, in dollars for one token.
 INPUT_USD, TEXT_USD, IMAGE_USD = 2e-6, 12e-6, 120e-6
 GOOGLE_VARIABLES = [
@@ -53,7 +54,7 @@ ERRORS = {
 
 
 @dataclass
-class Asked:
+class ReceivedImageRequest:
     """One request for an image, and what became of it."""
 
     path: str
@@ -66,78 +67,63 @@ class Asked:
     reply: bytes = b""
 
 
-class Gemini(ThreadingHTTPServer):
-    """`fault` gets each `Asked`, and may name a key of ERRORS or one of these: hang, cut, blocked,
-    refused, text, broken, restricted, html, draft, unmatched, copy."""
-
-    daemon_threads = True
-    request_queue_size = 256
+class FakeGemini(LoopbackServer):
+    """`fault` gets each `ReceivedImageRequest`, and may name a key of ERRORS or one of these: hang,
+    cut, blocked, refused, text, broken, restricted, html, draft, unmatched, copy."""
 
     def __init__(self, side=192):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_GeminiHandler)
         self.side = side
-        self.fault = lambda asked: None
+        self.fault = lambda request: None
         self.delay = 0.0
-        self.take = None  # while it is set, the same request gets the same image
-        self.asked = []
+        self.seed = None  # while it is set, the same request gets the same image
+        self.requests = []
         self.jobs = {}
         self.polls_until_done = 1
         self.on_job = lambda event: None  # "create", "created" or "poll"; may name a fault
-        self.closing = threading.Event()
         self._draws = Counter()
         self._lock = threading.Lock()
 
     @property
     def environment(self):
-        url = f"http://127.0.0.1:{self.server_port}"
-        return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url, "GOOGLE_VERTEX_BASE_URL": url}
+        urls = dict.fromkeys(("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"), self.url)
+        return {"GEMINI_API_KEY": KEY, **urls}
 
     @property
     def billed_usd(self):
-        return sum(asked.usd for asked in self.asked)
+        return sum(request.usd for request in self.requests)
 
     def script(self, *faults):
         """Give the next requests these faults, in order."""
         left = list(faults)
-        self.fault = lambda asked: left.pop(0) if left else None
+        self.fault = lambda request: left.pop(0) if left else None
 
-    def answer(self, path, request, share=1.0):
-        parts = request["contents"][0]["parts"]
+    def answer(self, path, body, share=1.0):
+        parts = body["contents"][0]["parts"]
         images = [part["inlineData"]["data"] for part in parts if "inlineData" in part]
-        asked = Asked(
+        request = ReceivedImageRequest(
             path=path,
             prompt=" ".join(part["text"] for part in parts if "text" in part),
             reference=base64.urlsafe_b64decode(images[0]) if images else None,
-            config=request.get("generationConfig", {}),
+            config=body.get("generationConfig", {}),
             at=time.monotonic(),
         )
         with self._lock:
-            self.asked.append(asked)
-            asked.fault = self.fault(asked)
-            self._draws[asked.prompt] += 1
-            seed = f"{asked.prompt} {self.take or self._draws[asked.prompt]}"
-        if asked.fault not in ERRORS:
-            reply = _reply(asked, seed, self.side)
-            asked.usd = share * _bill(reply["usageMetadata"], asked.fault)
-            asked.reply = b"<html>Sign in</html>" if asked.fault == "html" else _json(reply)
-        return asked
+            self.requests.append(request)
+            request.fault = self.fault(request)
+            self._draws[request.prompt] += 1
+            seed = f"{request.prompt} {self.seed or self._draws[request.prompt]}"
+        if request.fault not in ERRORS:
+            reply = _reply(request, seed, self.side)
+            request.usd = share * _bill(reply["usageMetadata"], request.fault)
+            request.reply = b"<html>Sign in</html>" if request.fault == "html" else _json(reply)
+        return request
 
 
 @contextmanager
-def running(**options):
-    with Gemini(**options) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.closing.set()
-            server.shutdown()
-
-
-@contextmanager
-def serving(monkeypatch):
+def gemini_image_server(monkeypatch):
     """A server at which google-genai is aimed, whatever the developer's own settings are."""
-    with running() as server:
+    with FakeGemini().running() as server:
         for name in GOOGLE_VARIABLES:
             monkeypatch.delenv(name, raising=False)
         for name, value in server.environment.items():
@@ -146,12 +132,9 @@ def serving(monkeypatch):
         yield server
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _GeminiHandler(QuietHandler):
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.read_body()
         if len(body) < int(self.headers["Content-Length"]):
             return  # the client was killed
         if (key := self.headers["x-goog-api-key"]) != KEY:
@@ -166,24 +149,24 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         name = self.path.partition("?")[0].split("/", 2)[2]
         if name == "batches":
-            self._send(200, _json({"operations": [_job(job) for job in self.server.jobs.values()]}))
+            self.send(200, _json({"operations": [_job(job) for job in self.server.jobs.values()]}))
         elif fault := self.server.on_job("poll"):
             self._error(ERRORS[fault])
         elif job := self.server.jobs.get(name):
             job["polls"] += 1
-            self._send(200, _json(_job(job, job["polls"] > self.server.polls_until_done)))
+            self.send(200, _json(_job(job, job["polls"] > self.server.polls_until_done)))
         else:
             self._error(ERRORS["404"])
 
-    def _generate(self, request):
-        asked = self.server.answer(self.path, request)
-        if asked.fault in ERRORS:
-            self._error(ERRORS[asked.fault])
-        elif asked.fault == "hang":
+    def _generate(self, body):
+        request = self.server.answer(self.path, body)
+        if request.fault in ERRORS:
+            self._error(ERRORS[request.fault])
+        elif request.fault == "hang":
             self.server.closing.wait()
         else:
             self.server.closing.wait(self.server.delay)
-            self._send(200, asked.reply, cut=asked.fault == "cut")
+            self.send(200, request.reply, cut=request.fault == "cut")
 
     def _create_job(self, batch):
         if fault := self.server.on_job("create"):
@@ -191,27 +174,19 @@ class _Handler(BaseHTTPRequestHandler):
             return
         results = []
         for entry in batch["inputConfig"]["requests"]["requests"]:
-            asked = self.server.answer(self.path, entry["request"], share=0.5)
+            request = self.server.answer(self.path, entry["request"], share=0.5)
             failed = {"error": {"code": 13, "message": "Internal error."}}
-            result = {"response": json.loads(asked.reply)} if asked.reply else failed
+            result = {"response": json.loads(request.reply)} if request.reply else failed
             results.append({"metadata": entry["metadata"], **result})
         name = f"batches/job{len(self.server.jobs)}"
         job = {"name": name, "label": batch["displayName"], "results": results[::-1], "polls": 0}
         self.server.jobs[name] = job
-        self._send(200, _json(_job(job)), cut=self.server.on_job("created") == "cut")
+        self.send(200, _json(_job(job)), cut=self.server.on_job("created") == "cut")
 
     def _error(self, error):
         code, status, message, details = error
         body = {"error": {"code": code, "status": status, "message": message, "details": details}}
-        self._send(code, _json(body))
-
-    def _send(self, code, body, cut=False):
-        with suppress(ConnectionError):
-            self.send_response(code)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body[: len(body) // 2] if cut else body)
+        self.send(code, _json(body))
 
 
 def _json(data):
@@ -227,26 +202,28 @@ def _job(job, done=False):
     }
 
 
-def _reply(asked, seed, side):
-    usage = {"promptTokenCount": len(asked.prompt) // 4 + (560 if asked.reference else 0)}
+def _reply(request, seed, side):
+    usage = {"promptTokenCount": len(request.prompt) // 4 + (560 if request.reference else 0)}
     reply = {
         "usageMetadata": usage,
-        "modelVersion": "stand-in-001",
+        "modelVersion": "fake-001",
         "responseId": hashlib.sha256(seed.encode()).hexdigest()[:16],
     }
-    if asked.fault == "blocked":
+    if request.fault == "blocked":
         return reply | {"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}
     usage["thoughtsTokenCount"] = 100
-    if reason := {"refused": "IMAGE_SAFETY", "restricted": "PUP_LIMITED_DISABLED"}.get(asked.fault):
+    if reason := {"refused": "IMAGE_SAFETY", "restricted": "PUP_LIMITED_DISABLED"}.get(
+        request.fault
+    ):
         return reply | {"candidates": [{"finishReason": reason, "finishMessage": "Not drawn."}]}
-    if asked.fault == "text":
+    if request.fault == "text":
         usage["candidatesTokenCount"] = 12
         parts = [{"text": "Which dish do you have in mind?"}]
     else:
         usage["candidatesTokenCount"] = 1120
-        image = _draw(asked, seed, side)
-        parts = [_image_part(image[: len(image) // 2] if asked.fault == "broken" else image)]
-    if asked.fault == "draft":
+        image = _draw(request, seed, side)
+        parts = [_image_part(image[: len(image) // 2] if request.fault == "broken" else image)]
+    if request.fault == "draft":
         draft = _image_part(_jpeg(Image.new("RGB", (32, 32)))) | {"thought": True}
         parts = [draft, *parts, draft]
     content = {"role": "model", "parts": parts}
@@ -264,38 +241,38 @@ def _image_part(data):
     return {"inlineData": {"mimeType": "image/jpeg", "data": base64.b64encode(data).decode()}}
 
 
-def _draw(asked, seed, side):
+def _draw(request, seed, side):
     """A dish on a cluttered table. An edit serves another dish, and leaves the table alone."""
-    if asked.fault == "copy":
-        return asked.reference
-    chance = random.Random(seed)
-    if asked.reference and asked.fault != "unmatched":
-        image = Image.open(io.BytesIO(asked.reference)).convert("RGB")
+    if request.fault == "copy":
+        return request.reference
+    rng = random.Random(seed)
+    if request.reference and request.fault != "unmatched":
+        image = Image.open(io.BytesIO(request.reference)).convert("RGB")
     else:
-        across, down = map(int, asked.config["imageConfig"]["aspectRatio"].split(":"))
-        image = _table(chance, side * across // min(across, down), side * down // min(across, down))
-    if asked.fault == "unmatched":
+        across, down = map(int, request.config["imageConfig"]["aspectRatio"].split(":"))
+        image = _table(rng, side * across // min(across, down), side * down // min(across, down))
+    if request.fault == "unmatched":
         return _jpeg(image.point(lambda level: level // 3))
     pen, (x, y) = ImageDraw.Draw(image), (image.width / 2, image.height / 2)
     pen.circle((x, y), side / 5, "ivory")
     for _ in range(6):
-        spot = (x + chance.uniform(-1, 1) * side / 10, y + chance.uniform(-1, 1) * side / 10)
-        pen.circle(spot, side / 20, _colour(chance))
+        spot = (x + rng.uniform(-1, 1) * side / 10, y + rng.uniform(-1, 1) * side / 10)
+        pen.circle(spot, side / 20, _colour(rng))
     return _jpeg(image)
 
 
-def _table(chance, width, height):
-    image = Image.new("RGB", (width, height), _colour(chance))
+def _table(rng, width, height):
+    image = Image.new("RGB", (width, height), _colour(rng))
     pen = ImageDraw.Draw(image)
     for _ in range(40):
-        centre = (chance.uniform(0, width), chance.uniform(0, height))
-        circle = (centre, chance.uniform(0.04, 0.2) * height)
-        pen.regular_polygon(circle, chance.randint(3, 7), chance.uniform(0, 360), _colour(chance))
+        centre = (rng.uniform(0, width), rng.uniform(0, height))
+        circle = (centre, rng.uniform(0.04, 0.2) * height)
+        pen.regular_polygon(circle, rng.randint(3, 7), rng.uniform(0, 360), _colour(rng))
     return image
 
 
-def _colour(chance):
-    channels = colorsys.hsv_to_rgb(chance.random(), 0.5, chance.uniform(0.3, 1))
+def _colour(rng):
+    channels = colorsys.hsv_to_rgb(rng.random(), 0.5, rng.uniform(0.3, 1))
     return tuple(round(255 * channel) for channel in channels)
 
 

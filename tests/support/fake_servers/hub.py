@@ -8,13 +8,14 @@ import threading
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import datasets
 import pytest
 import yaml
 from huggingface_hub import HfFileSystem, constants, hf_api
+
+from tests.support.fake_servers.loopback import LoopbackServer, QuietHandler
 
 WRITE_TOKEN, READ_TOKEN = "hf_write_4f9a1c", "hf_read_77e0b2"
 
@@ -31,13 +32,13 @@ def is_large(path):
     return path.endswith((".parquet", ".jpg", ".png"))
 
 
-class Refusal(Exception):
+class HubRefusal(Exception):
     def __init__(self, status, code=""):
         self.status, self.code = status, code
 
 
 @dataclass
-class Repo:
+class FakeRepo:
     private: bool = False
     gated: object = False
     commits: dict = field(default_factory=dict)  # files by commit, oldest first
@@ -55,14 +56,14 @@ class Repo:
     def resolve(self, revision):
         oid = self.head if revision in (None, "main") else self.tags.get(revision, revision)
         if oid not in self.commits:
-            raise Refusal(404, "RevisionNotFound")
+            raise HubRefusal(404, "RevisionNotFound")
         return oid
 
     def files(self, revision=None):
         return self.commits[self.resolve(revision)]
 
 
-class Hub:
+class FakeHub:
     """`fault(number, request)` may return a status, "drop" (before acting) or "lose" (after)."""
 
     def __init__(self):
@@ -71,7 +72,7 @@ class Hub:
         self.url = None
 
     def add(self, name, files):
-        self.repos[name] = repo = Repo()
+        self.repos[name] = repo = FakeRepo()
         repo.commit(files)
         return repo
 
@@ -85,7 +86,7 @@ class Hub:
             return {}
         reading = method in ("GET", "HEAD") or "/paths-info/" in path
         if not reading and token != WRITE_TOKEN:
-            raise Refusal(403 if token == READ_TOKEN else 401)
+            raise HubRefusal(403 if token == READ_TOKEN else 401)
         if path == "/api/repos/create":
             return self.create(json.loads(body))
         route = re.fullmatch(
@@ -96,18 +97,18 @@ class Hub:
         )
         repo = self.repos.get(name)
         if repo is None or (repo.private and token not in (WRITE_TOKEN, READ_TOKEN)):
-            raise Refusal(404, "RepoNotFound")
+            raise HubRefusal(404, "RepoNotFound")
         if reading:
             return self.read(name, repo, action, revision, rest, query, body)
         return self.write(repo, action, revision, body)
 
-    def create(self, asked):
-        name = f"{asked['organization']}/{asked['name']}"
+    def create(self, fields):
+        name = f"{fields['organization']}/{fields['name']}"
         reply = {"url": f"{self.url}/datasets/{name}"}
         if name in self.repos:
             return 409, {}, json.dumps(reply).encode()
         self.add(name, {".gitattributes": b"*.parquet filter=lfs\n"})
-        self.repos[name].private = asked.get("visibility") == "private"
+        self.repos[name].private = fields.get("visibility") == "private"
         return reply
 
     def read(self, name, repo, action, revision, rest, query, body):
@@ -139,34 +140,34 @@ class Hub:
         if action == "resolve" and rest in files:
             etag = (sha256 if is_large(rest) else blob_id)(files[rest])
             return 200, {"X-Repo-Commit": commit, "ETag": f'"{etag}"'}, files[rest]
-        raise Refusal(404, "EntryNotFound")
+        raise HubRefusal(404, "EntryNotFound")
 
     def write(self, repo, action, revision, body):
         if action == "commit":
             return self.commit(repo, [json.loads(line) for line in body.splitlines()])
-        asked = json.loads(body)
+        fields = json.loads(body)
         if action == "settings":
-            repo.gated = asked.get("gated", repo.gated)
-            repo.private = asked.get("visibility", "private" * repo.private) == "private"
+            repo.gated = fields.get("gated", repo.gated)
+            repo.private = fields.get("visibility", "private" * repo.private) == "private"
             return {}
         if action == "tag":
-            if asked["tag"] in repo.tags:
-                raise Refusal(409)
-            repo.tags[asked["tag"]] = repo.resolve(revision)
+            if fields["tag"] in repo.tags:
+                raise HubRefusal(409)
+            repo.tags[fields["tag"]] = repo.resolve(revision)
             return {}
         if action == "preupload":
-            return {"files": [upload_mode(file["path"], repo.files()) for file in asked["files"]]}
+            return {"files": [upload_mode(file["path"], repo.files()) for file in fields["files"]]}
         upload = lambda oid: {"actions": {"upload": {"href": f"{self.url}/upload/{oid}"}}}  # noqa: E731
         return {
             "objects": [
                 one | ({} if one["oid"] in self.stored else upload(one["oid"]))
-                for one in asked["objects"]
+                for one in fields["objects"]
             ]
         }
 
     def commit(self, repo, lines):
         if lines[0]["value"]["parentCommit"] != repo.head:
-            raise Refusal(412)
+            raise HubRefusal(412)
         files = dict(repo.files())
         for kind, value in ((line["key"], line["value"]) for line in lines[1:]):
             if kind == "deletedFile":
@@ -198,10 +199,10 @@ def upload_mode(path, files):
     }
 
 
-class Handler(BaseHTTPRequestHandler):
+class _HubHandler(QuietHandler):
     def respond(self):
         hub, url = self.server.hub, urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.read_body()
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")
         with self.server.lock:
             hub.requests.append(f"{self.command} {url.path}")
@@ -210,9 +211,9 @@ class Handler(BaseHTTPRequestHandler):
                 return
             try:
                 if isinstance(fault, int):
-                    raise Refusal(fault)
+                    raise HubRefusal(fault)
                 reply = hub.answer(self.command, url.path, parse_qs(url.query), body, token)
-            except Refusal as refusal:
+            except HubRefusal as refusal:
                 headers = {"X-Error-Code": refusal.code, "Retry-After": "0"}
                 reply = refusal.status, headers, b'{"error": "Refused."}'
         if fault != "lose":
@@ -227,30 +228,17 @@ class Handler(BaseHTTPRequestHandler):
             start, end = int(span[1]), min(int(span[2] or len(data)), len(data) - 1)
             headers = headers | {"Content-Range": f"bytes {start}-{end}/{len(data)}"}
             status, data = 206, data[start : end + 1]
-        self.send_response(status)
-        for name, value in {
-            "Content-Type": "application/json",
-            "Content-Length": len(data),
-            **headers,
-        }.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(data)
+        self.send(status, data, headers)
 
     do_GET = do_HEAD = do_POST = do_PUT = respond
 
-    def log_message(self, *arguments):
-        pass
-
 
 @contextmanager
-def serving_hub(cache):
+def hub_server(cache):
     """Point this process's real clients at a fresh fake Hub, with their caches in `cache`."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.hub, server.lock = Hub(), threading.Lock()
-    url = server.hub.url = f"http://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    server = LoopbackServer(_HubHandler)
+    server.hub, server.lock = FakeHub(), threading.Lock()
+    url = server.hub.url = server.url
     # The clients read these from the environment once, on import.
     resolve = url + "/{repo_id}/resolve/{revision}/{filename}"
     settings = [
@@ -270,7 +258,7 @@ def serving_hub(cache):
         (datasets.config, "HF_DATASETS_CACHE", cache / "datasets"),
         (datasets.config, "USE_PARQUET_EXPORT", False),
     ]
-    with pytest.MonkeyPatch.context() as patch:
+    with server.running(), pytest.MonkeyPatch.context() as patch:
         for owner, name, value in settings:
             patch.setattr(owner, name, value)
         patch.setenv("HF_TOKEN", WRITE_TOKEN)
@@ -280,8 +268,6 @@ def serving_hub(cache):
         try:
             yield server.hub
         finally:
-            server.shutdown()
-            server.server_close()
             HfFileSystem.clear_instance_cache()
 
 

@@ -21,7 +21,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.studies import Ran, run
+from tests.support.cli import CommandResult, run_cli
+from tests.support.paths import ROOT
 
 KILL, FILL, PAUSE = 1, 2, 3  # as in faults.c
 KILLED = -9
@@ -43,15 +44,15 @@ _PRELOADED = (
 
 
 @dataclass
-class Ended(Ran):
+class ProcessResult(CommandResult):
     changes: int = 0  # that it made to the disk
 
 
-class Processes:
+class FaultRunner:
     def __init__(self, parent):
         self._parent = parent
 
-    def run(self, command, fault=0, at=0):
+    def run_cli(self, command, fault=0, at=0):
         return self._ask([(command, fault, at)])[0]
 
     def together(self, first, second, pause_at=0, patience=60):
@@ -61,34 +62,34 @@ class Processes:
 
     def _ask(self, jobs, patience=0):
         print(json.dumps([jobs, patience], default=str), file=self._parent.stdin, flush=True)
-        return [Ended(**ended) for ended in json.loads(self._parent.stdout.readline())]
+        return [ProcessResult(**result) for result in json.loads(self._parent.stdout.readline())]
 
 
 @contextmanager
-def processes(scratch, environment, *preloaded):
+def fault_runner(scratch, environment, *preloaded):
     library = scratch / "faults.so"
     source = Path(__file__).with_name("faults.c")
     subprocess.run(["cc", "-shared", "-fPIC", "-w", "-o", library, source, "-ldl"], check=True)
     own = {"LD_PRELOAD": str(library), "TMPDIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"}
     with subprocess.Popen(
         [sys.executable, "-m", __name__, *preloaded],
-        cwd=Path(__file__).parents[2],
+        cwd=ROOT,
         env=os.environ | environment | own,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
     ) as parent:
-        yield Processes(parent)
+        yield FaultRunner(parent)
 
 
-def check_stop(ended, fault):
-    """Whether the trouble struck. A point may lie past the end, or past all that needs room."""
-    assert ended.code in (0, KILLED if fault == KILL else 3), ended.err
-    if ended.code == 3:
-        assert "disk" in ended.err
-        assert "the same command again" in ended.err
-        assert "Traceback" not in ended.err
-    return ended.code != 0
+def check_stop(result, fault):
+    """Whether the fault struck. A point may lie past the end, or past all that needs room."""
+    assert result.code in (0, KILLED if fault == KILL else 3), result.err
+    if result.code == 3:
+        assert "disk" in result.err
+        assert "the same command again" in result.err
+        assert "Traceback" not in result.err
+    return result.code != 0
 
 
 def leftovers(folder):
@@ -131,20 +132,20 @@ def _fork(command, fault, at):
         changes.value, ctypes.c_long.in_dll(faults, "fault_at").value = 0, at
         ctypes.c_int.in_dll(faults, "fault").value = fault
         try:
-            ran = run(*command)
+            result = run_cli(*command)
         except BaseException:
-            ran = Ran(99, "", traceback.format_exc())
+            result = CommandResult(99, "", traceback.format_exc())
         with os.fdopen(writing, "w") as pipe:
-            json.dump(vars(ran) | {"changes": changes.value}, pipe)
+            json.dump(vars(result) | {"changes": changes.value}, pipe)
     finally:
         os._exit(0)
 
 
 def _outcome(child, reading):
     with os.fdopen(reading) as pipe:
-        told = pipe.read()
+        printed = pipe.read()
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    return {"code": code, "out": "", "err": ""} if code else json.loads(told)
+    return {"code": code, "out": "", "err": ""} if code else json.loads(printed)
 
 
 if __name__ == "__main__":

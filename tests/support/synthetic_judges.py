@@ -8,7 +8,7 @@ import pandas as pd
 RESPONSES = ("correct", "misperceived", "misreasoned")
 
 
-class World:
+class SyntheticStudy:
     """Matched pairs rated from 1 to 5 by two pools. `east` is the more lenient."""
 
     def __init__(self, pairs=313, raters=5, seed=0):
@@ -23,20 +23,25 @@ class World:
             }
         )
         self.shared, self.apart = self.random.normal(0, 0.7, (2, size))
-        tastes = {"west": 2.8 + self.shared + self.apart, "east": 3.6 + self.shared - self.apart}
+        true_scores = {
+            "west": 2.8 + self.shared + self.apart,
+            "east": 3.6 + self.shared - self.apart,
+        }
         self.ratings = pd.concat(
-            self.items.assign(pool=pool, rater=f"{pool}{n}", value=self.answer(taste, 0.45))
-            for pool, taste in tastes.items()
+            self.items.assign(pool=pool, rater=f"{pool}{n}", value=self.answer(true_score, 0.45))
+            for pool, true_score in true_scores.items()
             for n in range(raters)
         ).reset_index(drop=True)
 
-    def answer(self, taste, noise, floor=1):
-        return np.clip((taste + self.random.normal(0, noise, len(taste))).round(), floor, 5)
+    def answer(self, true_score, noise, floor=1):
+        return np.clip(
+            (true_score + self.random.normal(0, noise, len(true_score))).round(), floor, 5
+        )
 
     def judge(self, name, orientation=0.0, level=3.2, noise=0.45, floor=1, weight=1.0, **columns):
         """An orientation of +1 follows `west`, and -1 `east`."""
-        taste = level + weight * (self.shared + orientation * self.apart)
-        scores = self.answer(taste, noise, floor)
+        true_score = level + weight * (self.shared + orientation * self.apart)
+        scores = self.answer(true_score, noise, floor)
         return self.items[["item"]].assign(judge=name, value=scores, **columns)
 
     def grid(self):

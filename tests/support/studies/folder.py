@@ -1,0 +1,70 @@
+"""The base of every study that tests write to disk."""
+
+from pathlib import Path
+
+import yaml
+
+import venire
+from tests.support.files import write_yaml
+from venire.specs.loader import load_spec
+from venire.study.assemble import assemble_study
+from venire.validation.images.measures_table import with_measures
+from venire.workspace.store import open_workspace
+
+
+class StudyFolder(venire.Benchmark):
+    """The public API, with ways to edit the spec and to look into the workspace.
+
+    Given keys, it writes a new spec with them. Given none, it opens the study that is there.
+    `data` is the spec as plain data.
+    """
+
+    def __init__(self, folder, **keys):
+        super().__init__(Path(folder) / "venire.yaml")
+        if keys:
+            self.data = {"name": "tiny", "version": "1.0.0"}
+            self.edit(**keys)
+        elif self.spec.exists():
+            self.data = yaml.safe_load(self.spec.read_bytes())
+
+    @property
+    def folder(self):
+        return self.spec.parent
+
+    def edit(self, **keys):
+        """Set top-level keys of the spec, or with None remove them, and save it."""
+        self.data = {key: value for key, value in (self.data | keys).items() if value is not None}
+        return self.save()
+
+    def save(self):
+        """Write the spec, after a change within `data`."""
+        write_yaml(self.spec, self.data)
+        return self
+
+    def workspace(self, write=False):
+        return open_workspace(self.folder / "workspace", write=write)
+
+    def stored_table(self, name):
+        """A table as the workspace holds it."""
+        with self.workspace() as workspace:
+            return workspace.table(name)
+
+    def assembled(self, measures=False):
+        """The `Study` that the gates see. Its image measures take time, so they are optional."""
+        with self.workspace(write=measures) as workspace:
+            study = assemble_study(load_spec(self.spec), workspace)
+            return with_measures(study, workspace) if measures else study
+
+    def table(self, name):
+        """A table as it would be released."""
+        return self.assembled().tables[name]
+
+    def gates(self):
+        return {gate.gate: gate for gate in self.validate().gates}
+
+    def blocking(self):
+        return {name: gate for name, gate in self.gates().items() if gate.blocks}
+
+    def waive_blocking(self):
+        waivers = [{"gate": gate, "reason": "A tiny study."} for gate in self.blocking()]
+        return self.edit(waivers=waivers)
