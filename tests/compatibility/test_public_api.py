@@ -98,7 +98,7 @@ def test_what_is_written_is_compatible(outputs, section):
 @pytest.mark.slow
 def test_every_command_with_json_output_was_run(outputs):
     commands = {name for name, flags in SNAPSHOT["commands"].items() if "--json" in flags}
-    # `serve` needs the real Label Studio. tests/annotation/test_label_studio.py runs it.
+    # `serve` needs the real Label Studio. tests/annotation/label_studio runs it.
     assert commands - {f"venire {name}" for name in outputs.commands} == {"venire annotate serve"}
 
 

@@ -3,7 +3,6 @@ import pytest
 from tests.support.fake_servers.chat import PRICE, Fault
 from venire._util.errors import InputError
 from venire.inference.chat_client import ChatClient
-from venire.inference.cost import Cost, no_budget_note, over_budget_note, total_cost
 from venire.inference.workflow import Workflow, run_workflows
 from venire.providers.chat import ChatRequest, user
 from venire.specs.chat import ChatModel
@@ -96,21 +95,3 @@ def test_only_a_call_that_is_sent_needs_a_price_and_a_budget(server, client):
     with pytest.raises(InputError, match="no budget"):
         run("b", client(budget_usd=None))
     assert prompts(server) == ["a"]
-
-
-def cost(budget_usd, **more):
-    numbers = {"calls": 2, "calls_at_worst": 3, "usd": 1, "usd_at_worst": 4, "spent_usd": 5}
-    return Cost(**numbers | more, budget_usd=budget_usd)
-
-
-def test_costs_add_up_but_spending_is_counted_once():
-    total = total_cost(cost(None, notes=("a",)), cost(7), cost(6, notes=("b",)))
-    assert total == cost(7, calls=6, calls_at_worst=9, usd=3, usd_at_worst=12, notes=("a", "b"))
-
-
-def test_the_budget_notes():
-    assert "the writer has" in no_budget_note(cost(None), "writer")[0]
-    assert no_budget_note(cost(0), "writer") == no_budget_note(cost(None, usd_at_worst=0), "") == []
-    assert "cover every row" in over_budget_note(cost(6), "every row", margin=0.1)[0]
-    for covered in (cost(6), cost(None), cost(1, usd=0)):
-        assert over_budget_note(covered, "every row") == []

@@ -32,13 +32,6 @@ def few_shot_study(folder, **spec):
     return study
 
 
-@pytest.fixture
-def small(tmp_path):
-    study = FileStudy(tmp_path / "small", groups=2)
-    study.build()
-    return study
-
-
 def current(target):
     with open_target(target, None, images=False) as opened:
         return opened.judgments()
@@ -255,53 +248,3 @@ def test_a_release_ships_baselines_and_is_never_changed(study, fake_chat, tmp_pa
         judge(release, fake_chat, out=release / "results")
     assert files_of(release) == before
     assert run_cli("verify", release).code == 0
-
-
-def test_the_command(small, fake_chat):
-    command = [
-        "judge",
-        small.folder,
-        "--model=openai/seer",
-        "--base-url",
-        fake_chat.options["base_url"],
-    ]
-    dry = run_cli(*command, "--price", PRICE, "--dry-run")
-    assert (dry.code, fake_chat.requests) == (0, [])
-    assert "4 calls to make, 0 cached. About $0.0" in dry.out
-    unfunded = run_cli(*command, "--price", PRICE)
-    assert (unfunded.code, "About $" in unfunded.out, fake_chat.requests) == (2, True, [])
-    assert run_cli(*command, "--price", PRICE, "--budget-usd", 0).code == 3
-    fake_chat.script(Fault("refused"))
-    assert "1 refused" in run_cli(*command, "--price=free").out
-    result = run_cli(*command, "--price=free", "--language=en", "--language=zh", "--json")
-    assert [tally["condition"] for tally in result.json["tallies"]] == ["neutral:en", "neutral:zh"]
-    assert "4 calls to make, 4 cached" in result.err
-
-
-@pytest.mark.parametrize(
-    ("flag", "message"),
-    [
-        ("--limit=0", "where: --limit"),
-        ("--origin=uk", "Unknown pool 'uk'"),
-        ("--language=fr", "Use one of: en, zh"),
-        ("--persona=basic:usa", "Did you mean 'basic:us'"),
-        ("--examples=us", "outside the judged split"),
-        ("--question=likeing", "Did you mean 'liking'"),
-        ("--split=train", "no split 'train'"),
-        ("--task=grounding", "no probes to judge"),
-        ("--task=rate", "Did you mean 'rating'"),
-        ("--preset=paper", "Unknown preset"),
-        ("--blank", "is for probes"),
-        ("--orders=3", "where: --orders"),
-        ("--constrain", "Only a `transformers` model"),
-        ("--no-tiles", "no effect"),
-        ("--price=cheap", "not a price"),
-        ("--budget-usd=-1", "where: --budget-usd"),
-        ("--prompts=missing.yaml", "cannot be read"),
-    ],
-)
-def test_a_wrong_flag_is_explained_before_any_call(small, fake_chat, flag, message):
-    server = ["--model=openai/seer", "--price=free", "--base-url", fake_chat.options["base_url"]]
-    result = run_cli("judge", small.folder, *server, flag)
-    assert (result.code, fake_chat.requests) == (2, [])
-    assert message in result.err

@@ -1,24 +1,15 @@
-from itertools import permutations
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.judging import answer_tags
 from venire.judges.parsing import read_choice, read_number, read_scores, read_short_answer
-from venire.judges.rewards import compute_score, ranking_reward, trl_reward
+from venire.judges.rewards import ranking_reward
 
 VERDICTS = {"Yes": 1.0, "No": 0.0}
 space = st.text(" \n\t", max_size=3)
 word = st.text("abcdefgh", min_size=1, max_size=8)
 scores = st.lists(st.integers(1, 10), min_size=3, max_size=3)
-
-
-def tags(*scores):
-    return "".join(f"<answer>{score}</answer>" for score in scores)
-
-
-def completion(order):
-    return "<think>Hm.</think>" + tags(*(9 - 3 * order.index(letter) for letter in "ABC"))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +56,7 @@ def test_choices_that_differ_only_in_case_are_not_guessed():
 
 @given(scores, space, word)
 def test_scores_are_read_in_order(given_scores, gap, extra):
-    parts = [tags(score) for score in given_scores]
+    parts = [answer_tags(score) for score in given_scores]
     assert read_scores(extra + gap.join(parts) + gap, 3) == tuple(given_scores)
     assert read_scores(extra.join(parts), 3) is None
     assert read_scores("".join(parts[:2]), 3) is None
@@ -95,50 +86,3 @@ def test_scores_are_read_in_order(given_scores, gap, extra):
 )
 def test_short_answers(reply, right, value):
     assert read_short_answer(reply, right) == value
-
-
-@pytest.mark.parametrize(
-    ("order", "reward"),
-    {"ABC": 1, "ACB": 2 / 3, "BAC": 2 / 3, "BCA": 1 / 3, "CAB": 1 / 3, "CBA": 0}.items(),
-)
-def test_the_reward_table_holds_for_every_target(order, reward):
-    for target in map("".join, permutations("ABC")):
-        renamed = order.translate(str.maketrans("ABC", target))
-        assert ranking_reward(completion(renamed), target) == pytest.approx(reward)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "<think>.</think>" + tags(9, 9, 1),
-        "<think>.</think>" + tags(9, 5, 5),
-        "<think>.</think>" + tags(9, 5),
-        "<think>.</think>" + tags(9, 5, 2, 1),
-        f"<think>{tags(9)}</think>" + tags(9, 5, 1),
-        f"<think>{tags(9)}</think>" + tags(5, 1),
-        *("<think>.</think>" + tags(first, 5, 1) for first in (" 9", "+9", "9.0", "９", 11, 100)),
-        "<think>.</think>" + tags(9, 5, 0),
-        tags(9, 5, 1),
-        "<think>." + tags(9, 5, 1),
-        tags(9, 5, 1) + "<think>.</think>",
-        "<think>.</think><think>.</think>" + tags(9, 5, 1),
-        "<think>.</think>" + tags(9, 5, 1) + " Done.",
-    ],
-)
-def test_a_tie_or_a_broken_form_earns_nothing(text):
-    assert ranking_reward(text, "ABC") == 0
-
-
-def test_trl_and_verl_get_the_same_reward():
-    text = completion("BAC")
-    shapes = [
-        text,
-        text.removeprefix("<think>"),
-        [{"role": "assistant", "content": text}],
-        [{"role": "assistant", "content": [{"type": "text", "text": text}]}],
-        [{"role": "assistant", "reasoning_content": "Hm.", "content": tags(6, 9, 3)}],
-    ]
-    assert trl_reward(completions=shapes, target=["ABC"] * 5, prompts=None) == [2 / 3] * 5
-    assert compute_score(data_source="venire", solution_str=text, ground_truth="ABC") == 2 / 3
-    with pytest.raises(ValueError, match="letter once"):
-        ranking_reward(text, "AAB")

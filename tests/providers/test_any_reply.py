@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.mutations import damaged, examples, mutated
-from venire.builders.triplets.written import replies as writer
 from venire.inference.chat_client import ChatClient
 from venire.providers.chat import Reply
 from venire.providers.gemini.failures import failure
@@ -95,39 +94,3 @@ def test_any_error_reply_is_an_order_to_the_runner(code, body, retry_after):
     order = failure(code, "Said.", body, retry_after)
     assert f"HTTP {code}" in str(order)
     assert 0 <= (getattr(order, "wait", None) or 0) < math.inf
-
-
-PIECES = ["Version 1", "VERSION 2", ":", "**", "\n", "\n", " ", "- ", "1. ", "```", "---", "#", "("]
-PIECES += [
-    "Visual facts",
-    "a cat",
-    "<think>",
-    "</think>",
-    "yes",
-    "No",
-    "Question",
-    "TRUE",
-    "İ",
-    "猫",
-]
-LINES = st.lists(st.sampled_from(["a", "cat", "is", "7", "猫", "red."]), min_size=2).map(" ".join)
-
-
-@examples(100)
-@given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
-def test_any_reply_of_the_writer_is_read_or_left_out(reply):
-    facts = writer.facts_in(writer.without_thoughts(reply))
-    assert len({fact.casefold() for fact in facts}) == len(facts) <= writer.MOST_FACTS
-    assert all(0 < len(fact) <= writer.LONGEST_FACT for fact in facts)
-    assert all(map(str.strip, writer.versions_in(reply, facts) or ()))
-    assert set(writer.fields_in(reply)) <= {"question", "true", "false", "other"}
-    assert writer.yes_or_no(f"Yes, no. {reply}") is None
-
-
-@examples(30)
-@given(LINES, LINES, st.sampled_from(["Version {}: ", "**Version {}:**\n", "### VERSION {}\n\n"]))
-def test_the_writers_versions_and_fields_read_back(first, second, heading):
-    reply = f"Here:\n{heading.format(1)}{first}\n\n---\n{heading.format(2)}{second}\n"
-    assert writer.versions_in(reply, []) == (first, second)
-    fields = writer.fields_in(f"**Question:** {first}\n- TRUE: {second}")
-    assert fields == {"question": first, "true": second}

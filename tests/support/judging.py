@@ -54,3 +54,7 @@ def deterministic_judge(request):
     if "Response A:" in request.text:
         return "<answer>9</answer><answer>5</answer><answer>2</answer>"
     return ("Yes", "No")[seed % 2] if "Response:" in request.text else str(1 + seed % 5)
+
+
+def answer_tags(*scores):
+    return "".join(f"<answer>{score}</answer>" for score in scores)

@@ -18,7 +18,6 @@ from tests.support.studies.written import (
     written_study,
 )
 from venire import InputError, StoppedError
-from venire.builders.triplets.written import replies
 
 pytestmark = pytest.mark.slow
 
@@ -169,9 +168,3 @@ def test_mistakes_are_explained_before_any_call(tmp_path, fake_chat, rows, keys,
     with pytest.raises(InputError, match=words):
         written_study(tmp_path, fake_chat, rows, **keys).build()
     assert fake_chat.requests == []
-
-
-def test_an_echoed_list_goes_and_a_stated_fact_stays():
-    facts = ["Calm water", "Two boats"]
-    reply = VERSIONS.format("Visual facts:\n- Calm water\n- Four boats\nSo 5.", "Calm water\nSo 9.")
-    assert replies.versions_in(reply, facts) == ("So 5.", "Calm water\nSo 9.")

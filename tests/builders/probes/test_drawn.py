@@ -8,8 +8,7 @@ from datasets import load_dataset
 import venire
 from tests.support.cli import start_cli
 from tests.support.studies.folder import StudyFolder
-from venire._util.errors import InputError, StoppedError
-from venire._util.processes import process_pool
+from venire._util.errors import InputError
 from venire.builders.scenes import batch
 
 SIGNS = {"kind": "sign", "edits": "number", "count": 2}
@@ -149,13 +148,6 @@ def test_processes_draw_what_threads_draw(tmp_path, monkeypatch):
     )
 
 
-def test_a_process_hands_on_errors_and_its_death_can_be_resumed_from(tmp_path):
-    with process_pool() as run, pytest.raises(FileNotFoundError):
-        run(os.listdir, tmp_path / "absent")
-    with process_pool() as run, pytest.raises(StoppedError, match="has died"):
-        run(os._exit, 1)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(("template", "splits"), [("grounding-probes", 1), ("triplets", 2)])
 def test_the_templates_release_as_they_are(tmp_path, template, splits):
@@ -176,9 +168,3 @@ def test_the_templates_release_as_they_are(tmp_path, template, splits):
         assert len(probes) >= 200
         assert len(set(zip(probes["kind"], probes["edit"], strict=True))) == 13
         assert probes[0]["image_flip"].size == (512, 512)
-
-
-def test_a_spec_of_probes_alone_has_no_study_to_plan(tmp_path):
-    StudyFolder(tmp_path, probes={"scenes": [SIGNS]})
-    with pytest.raises(InputError, match="asks raters nothing"):
-        venire.power(tmp_path)

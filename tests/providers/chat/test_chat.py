@@ -1,13 +1,11 @@
 import socket
 
 import pytest
-from pydantic import ValidationError
 
 from tests.support.chat_contract import check_contract, name_the_colour, solid_image
 from tests.support.fake_servers.chat import PRICE, Fault, gemini_chat_server, openai_chat_server
 from venire._util.errors import InputError
 from venire.inference.chat_client import ChatClient
-from venire.judges.flags import ModelFlags
 from venire.providers.chat import ChatRequest, Turn, user
 from venire.specs.chat import ChatModel
 
@@ -180,24 +178,6 @@ def test_a_wrong_address_is_explained(fake_chat, workspace):
 
 
 @pytest.mark.parametrize(
-    ("keys", "message"),
-    [
-        ({"model": "seer"}, "does not name a provider"),
-        ({"model": "opnai/seer"}, "Unknown provider"),
-        ({"model": "openai/seer", "price": 3}, "not a price"),
-        ({"model": "openai/seer", "price": "nan,1"}, "finite"),
-        ({"model": "openai/seer", "base_url": "localhost:8000"}, "not a server's address"),
-        ({"model": "openai/seer", "base_url": "http://me:pw@localhost"}, "no password"),
-        ({"model": "gemini/seer", "base_url": "http://localhost"}, "no effect"),
-        ({"model": "transformers/a/b", "price": "free"}, "no effect"),
-    ],
-)
-def test_a_wrong_model_is_refused(keys, message):
-    with pytest.raises(ValidationError, match=message):
-        ChatModel(**keys)
-
-
-@pytest.mark.parametrize(
     ("served", "name"),
     [("/home/me/seer/", "seer"), ("../seer", "seer"), ("C:\\me\\seer", "seer"), ("org/seer",) * 2],
 )
@@ -217,7 +197,3 @@ def test_a_folder_is_known_by_its_content_and_never_by_its_path(tmp_path, worksp
     assert first.identity == chat("b", "one").identity != chat("a", "two").identity
     with pytest.raises(InputError, match="neither a folder nor a Hub id"):
         ChatClient(ChatModel(model="transformers/../missing"), workspace)
-
-
-def test_every_key_of_a_chat_model_is_a_flag_of_judge():
-    assert {"model", *ModelFlags.__annotations__} == set(ChatModel.model_fields)

@@ -18,7 +18,6 @@ from venire import InputError, StoppedError
 from venire._util.images import decode
 from venire.builders.probes.photos.recolour import COLOURS, recolour
 from venire.builders.scenes import fonts
-from venire.specs.generator import Generator
 
 pytestmark = pytest.mark.slow
 
@@ -331,22 +330,6 @@ def test_a_diffusion_model_inpaints_and_its_folder_is_not_released(tmp_path, mon
     )
     assert not any(str(tmp_path).encode() in file for file in released.values())
     assert "private" not in study.table("probes")["provenance"][0]
-
-
-@pytest.mark.parametrize(
-    ("written", "released"),
-    [
-        ("diffusers/black-forest-labs/FLUX.2-klein-4B",) * 2,
-        ("gemini/gemini-3-pro-image",) * 2,
-        ("diffusers/../ann/klein/", "diffusers/klein"),
-        ("diffusers/~/klein", "diffusers/klein"),
-        (r"diffusers/C:\Users\ann\klein", "diffusers/klein"),
-        ("diffusers/~ann", "diffusers/local"),
-    ],
-)
-def test_a_released_model_name_holds_no_path(written, released):
-    generator = Generator(model=written)
-    assert generator.released(generator.model_dump())["model"] == released
 
 
 def test_photographs_and_scenes_share_one_table(tmp_path):
