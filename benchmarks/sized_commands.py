@@ -18,7 +18,9 @@ from sized_study import RELEASE, write_study
 sys.path.insert(0, str(Path(__file__).parents[1]))
 import tests.conftest  # noqa: F401  It keeps the libraries to loopback.
 from tests.support import label_studio_server
-from tests.support.fake_servers import chat, gemini, hub
+from tests.support.fake_servers.chat import openai_chat_server
+from tests.support.fake_servers.gemini import gemini_image_server
+from tests.support.fake_servers.hub import hub_server
 from tests.support.studies.generated import GeneratedStudy
 from venire.workspace.records.building import review_id
 
@@ -53,7 +55,7 @@ class SizedSetup(ExitStack):
     def generated(self):
         """Every tenth edit fails to match, which leaves old attempts."""
         server, faults = (
-            self.enter_context(gemini.gemini_image_server(self.patch)),
+            self.enter_context(gemini_image_server(self.patch)),
             cycle([*[None] * 9, "unmatched"]),
         )
         server.side, server.fault = SIDE, lambda request: request.reference and next(faults)
@@ -71,11 +73,11 @@ class SizedSetup(ExitStack):
 
     @cached_property
     def chat(self):
-        return self.enter_context(chat.openai_chat_server(self.patch))
+        return self.enter_context(openai_chat_server(self.patch))
 
     @cached_property
     def repo(self):
-        url = self.enter_context(hub.hub_server(self.folder / "hub")).url
+        url = self.enter_context(hub_server(self.folder / "hub")).url
         own = {"HF_ENDPOINT": url, "HF_HOME": str(self.folder / "hub"), "HF_HUB_DISABLE_XET": "1"}
         for name, value in own.items():
             self.patch.setenv(name, value)

@@ -10,8 +10,10 @@ from huggingface_hub import constants
 
 import venire.cli
 from tests.support.cli import run_cli
-from tests.support.fake_servers import chat, gemini
+from tests.support.fake_servers import gemini
+from tests.support.fake_servers.chat import openai_chat_server
 from tests.support.fake_servers.echo import echo_server
+from tests.support.fake_servers.gemini import gemini_image_server
 from tests.support.fake_servers.hub import WRITE_TOKEN
 from tests.support.files import files_of
 from tests.support.studies.generated import GeneratedStudy
@@ -149,7 +151,7 @@ def test_a_password_in_an_address(hub, echo, traces, tmp_path, monkeypatch):
 def test_a_study_that_succeeds(hub, traces, tmp_path, monkeypatch):
     secrets = CANARY, gemini.KEY, WRITE_TOKEN
     folder = GeneratedStudy(tmp_path / "study", 2).edit(baselines=["openai/m"]).folder
-    with gemini.gemini_image_server(monkeypatch), chat.openai_chat_server(monkeypatch) as fake_chat:
+    with gemini_image_server(monkeypatch), openai_chat_server(monkeypatch) as fake_chat:
         monkeypatch.setenv("VENIRE_SERVER_KEY", KEY)
         (votes := tmp_path / "votes.csv").write_text(
             "item,rater,value\n"

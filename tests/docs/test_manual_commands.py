@@ -10,8 +10,8 @@ import pytest
 import typer
 
 from tests.support.cli import run_cli
-from tests.support.fake_servers import gemini
 from tests.support.fake_servers.chat import gemini_chat_server, openai_chat_server
+from tests.support.fake_servers.gemini import gemini_image_server
 from tests.support.images import make_image
 from tests.support.manual import PAGES, blocks, commands
 from tests.support.paths import EXPORTS, ROOT
@@ -152,7 +152,7 @@ def test_gates(ratings):
 
 def test_generation(monkeypatch):
     GeneratedStudy("study", concepts=6)
-    with gemini.gemini_image_server(monkeypatch) as server:
+    with gemini_image_server(monkeypatch) as server:
         follow("generation.md")
     assert len(server.requests) == 12
 

@@ -4,15 +4,13 @@ import json
 import datasets
 import pytest
 
-from tests.support.images import make_image
+from tests.support.images import encoded, make_image
 from tests.support.studies.image_files import FileStudy
 from venire import InputError
 
 
 def png(*about):
-    file = io.BytesIO()
-    make_image(*about).save(file, "PNG")
-    return file.getvalue()
+    return encoded(make_image(*about), "PNG")
 
 
 def parquet(rows, **features):

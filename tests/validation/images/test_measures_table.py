@@ -1,8 +1,6 @@
-import io
-
 import pytest
 
-from tests.support.images import make_image
+from tests.support.images import encoded, make_image
 from venire._util.errors import StoppedError
 from venire.validation.images import measures_table
 from venire.validation.images.match import match_scores
@@ -11,8 +9,7 @@ from venire.validation.images.match import match_scores
 @pytest.fixture
 def pairs(workspace):
     def stored(*about):
-        make_image(*about).save(png := io.BytesIO(), "PNG")
-        return workspace.put(png.getvalue())
+        return workspace.put(encoded(make_image(*about), "PNG"))
 
     return [(stored(group, "us"), stored(group + group % 2, "cn")) for group in range(5)]
 

@@ -9,6 +9,7 @@ from PIL import ExifTags, Image, ImageDraw
 import venire
 from tests.support.fake_servers import gemini
 from tests.support.fake_servers.chat import PRICE
+from tests.support.fake_servers.gemini import gemini_image_server
 from tests.support.files import files_of
 from tests.support.images import make_image
 from tests.support.studies.generated import GENERATOR
@@ -93,7 +94,7 @@ def editor(monkeypatch):
         )
         return file.getvalue()
 
-    with gemini.gemini_image_server(monkeypatch) as server:
+    with gemini_image_server(monkeypatch) as server:
         monkeypatch.setattr(gemini, "_draw", draw)
         yield server
 
