@@ -27,7 +27,7 @@ class Raters:
     leniency_sd: float = 0.0
     offset: float = 0.0
     per_item: int | None = None  # each item goes to this many of the raters
-    true_score: float = 0.0  # SD of each rater's liking for one trait of the items
+    taste: float = 0.0  # SD of each rater's liking for one trait of the items
     known: bool = True
 
     def rate(self, scores, trait, scale, rng):
@@ -101,8 +101,8 @@ ONE_POPULATION = {
     "5 against 30 raters": Scenario(Raters(leniency_sd=0.4), Raters(raters=30, leniency_sd=0.4)),
     "22 items": Scenario(Raters(leniency_sd=0.4), items=22),
     "nominal": Scenario(Raters(noise=0.5, leniency_sd=0.2), level="nominal"),
-    "strong personal tastes": Scenario(Raters(true_score=0.8)),
-    "strong personal tastes, 3 + 3 raters": Scenario(Raters(raters=3, true_score=0.8)),
+    "strong personal tastes": Scenario(Raters(taste=0.8)),
+    "strong personal tastes, 3 + 3 raters": Scenario(Raters(raters=3, taste=0.8)),
     "lenient raters, not identified": Scenario(Raters(leniency_sd=0.5, known=False)),
 }
 SAME_ORDER = {
