@@ -266,3 +266,15 @@ def test_late_ratings_of_a_pruned_image_are_no_damage(study):
     rate(study, versions)
     assert len(study.stored_table("ratings")) == 2
     assert prune(study) == (0, 0)
+
+
+def test_an_image_stays_if_the_table_of_an_unregistered_kind_names_it(study):
+    assert study.prune().kinds[IMAGES].files == 1
+
+    images = list(study.attempts("c0")[0].images.values())
+    with study.workspace(write=True) as workspace:
+        table = workspace.put(pd.DataFrame({"image": images}).to_parquet())
+        workspace.put_records(TABLES, {"posters": table})
+    assert study.prune(delete=True).kinds[IMAGES].files == 0
+    with study.workspace() as workspace:
+        assert all(map(workspace.holds, images))

@@ -131,7 +131,7 @@ def test_it_is_judged_and_an_edit_makes_only_its_own_judgment_stale(tmp_path, mo
         assert venire.judge(study.folder, "gemini/seer", task="caption", **options).calls == 2
     released = pd.read_parquet(study.release().path / "judgments")
     assert released.set_index("item_id")["value"].to_dict() == {"cat": 1, "dog": 0}
-    assert venire.audit(study.folder).table("replies")["task"].tolist() == ["caption"]
+    assert venire.audit(study.folder).table("replies")["question"].tolist() == ["caption"]
 
     with_captions(study, cat="A cat.", dog="A wolf.").build()
     assert study.table("judgments")["item_id"].tolist() == ["cat"]

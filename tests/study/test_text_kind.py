@@ -8,8 +8,9 @@ import pandera.pandas as pa
 import pytest
 
 import venire
-from tests.support.fake_servers.chat import PRICE, gemini_server
-from tests.support.studies import Study, run
+from tests.support.cli import run_cli
+from tests.support.fake_servers.chat import PRICE, gemini_chat_server
+from tests.support.studies.image_files import FileStudy
 from venire.builders.build_result import BuildResult, TablePlan
 from venire.judges.conditions import Condition
 from venire.judges.requests import JudgeRequest, single
@@ -61,7 +62,7 @@ def study(tmp_path, monkeypatch):
         for known in (content_kinds(), CONTENT, SCHEMAS, TASKS):
             restored.enter_context(patch.dict(known))
         register_kind(CLAIMS)
-        yield with_claims(Study(tmp_path / "study"), snow="Snow is white.", blank="").rated()
+        yield with_claims(FileStudy(tmp_path / "study"), snow="Snow is white.", blank="").rated()
 
 
 def with_claims(study, **claims):
@@ -80,7 +81,7 @@ def test_it_is_released_verified_loaded_compared_and_pruned(study):
     changes = venire.diff(first, study.release().path).tables["claims"]
     assert (changes.words_changed, changes.image_changed) == (["snow"], [])
 
-    assert "Deleted" in run("prune", study.folder, "--delete").out
+    assert "Deleted" in run_cli("prune", study.folder, "--delete").out
     assert study.verify().passed
 
 
@@ -93,12 +94,12 @@ def test_its_dropped_rows_are_counted_on_the_card_and_in_the_report(study):
 def test_its_release_is_judged_audited_and_built_on(study, tmp_path, monkeypatch):
     release = study.release().path
     options = {"price": PRICE, "budget_usd": 1, "requests_per_minute": 60_000}
-    with gemini_server(monkeypatch) as server:
-        server.think = lambda heard: "Yes"
+    with gemini_chat_server(monkeypatch) as server:
+        server.respond = lambda request: "Yes"
         assert venire.judge(release, "gemini/seer", task="claim", **options).calls == 1
     assert venire.audit(release).table("replies")["question"].tolist() == ["claim"]
 
-    later = Study(tmp_path / "later", base=str(release))
+    later = FileStudy(tmp_path / "later", base=str(release))
     later.build()
     assert later.table("claims")["claim_id"].tolist() == ["snow"]
 
