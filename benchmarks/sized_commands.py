@@ -86,7 +86,7 @@ class SizedSetup(ExitStack):
 
     @cached_property
     def label_studio(self):
-        server = label_studio_server.LabelStudioServer(self.study_of_files("served"))
+        server = label_studio_server.ServeProcess(self.study_of_files("served"))
         venire("build", server.study)
         self.callback(server.stop)
         server.start()

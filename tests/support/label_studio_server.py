@@ -21,7 +21,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-class LabelStudioServer:
+class ServeProcess:
     """`venire annotate serve`, as a user runs it."""
 
     def __init__(self, study):

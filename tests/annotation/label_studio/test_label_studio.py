@@ -25,8 +25,8 @@ from tests.support.faults.processes import (
     needs_faults,
 )
 from tests.support.label_studio_server import (
-    LabelStudioServer,
     RaterAccount,
+    ServeProcess,
     chromium,
     open_page,
     project_of,
@@ -57,7 +57,7 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(study):
-    server = LabelStudioServer(study.folder)
+    server = ServeProcess(study.folder)
     try:
         interrupt_a_first_start(server)
         server.start()
