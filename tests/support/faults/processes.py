@@ -52,7 +52,7 @@ class FaultRunner:
     def __init__(self, parent):
         self._parent = parent
 
-    def run_cli(self, command, fault=0, at=0):
+    def run(self, command, fault=0, at=0):
         return self._ask([(command, fault, at)])[0]
 
     def together(self, first, second, pause_at=0, patience=60):
