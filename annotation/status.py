@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.backend import RaterProgress, RoundAnswers
-from venire.annotation.importing.rating_files import import_answers
+from venire.annotation.importing.importer import import_answers
 from venire.specs.loader import SpecFile
 from venire.study.assemble import assemble_study
 from venire.validation.agreement.of_study import question_data

@@ -158,7 +158,9 @@ def _check_measures(release: Release) -> Iterator[str]:
 def _differences(stated: Any, actual: Any, at: str) -> Iterator[str]:
     """Where the stated values differ from the actual ones."""
     if isinstance(stated, dict) and isinstance(actual, dict):
-        for key in sorted((stated.keys() | actual.keys()) - _UNCHECKED):
+        # A question or a pool may have the name of an explanation.
+        prose = {key for key in _UNCHECKED if not isinstance(actual.get(key), dict)}
+        for key in sorted((stated.keys() | actual.keys()) - prose):
             yield from _differences(stated.get(key), actual.get(key), f"{at}.{key}")
     elif isinstance(stated, list) and isinstance(actual, list | tuple):
         if len(stated) != len(actual):

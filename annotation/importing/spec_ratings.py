@@ -8,7 +8,7 @@ from venire._util.errors import InputError
 from venire._util.files import atomic_write
 from venire._util.hashing import file_digest, fingerprint
 from venire._util.text import pluralize
-from venire.annotation.importing.rating_files import import_files
+from venire.annotation.importing.importer import import_files
 from venire.providers.hub.datasets import fetch_rows
 from venire.readers.inputs import RatingInput
 from venire.readers.options import RatingOptions

@@ -14,7 +14,7 @@ from venire._util.text import abbreviate_list
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment
 from venire.annotation.backend import Delivery, OnlineBackend, RaterLink, RoundAnswers
-from venire.annotation.importing.rating_files import with_spec_questions
+from venire.annotation.importing.importer import with_spec_questions
 from venire.annotation.label_studio.client import connect
 from venire.annotation.label_studio.form import LabelingForm
 from venire.annotation.label_studio.images import check_images, send_images

@@ -3,8 +3,8 @@
 from venire._util.errors import InputError, StoppedError
 from venire.builders.pairs.review_status import check_review
 from venire.inference.batch_jobs import BatchRunner
-from venire.inference.call import Call, FollowUp
 from venire.inference.image_client import ImageClient
+from venire.inference.runner import Call, FollowUp
 from venire.providers.cluster import Cluster
 from venire.providers.images import BatchProvider, ImageRequest
 from venire.specs.loader import SpecFile

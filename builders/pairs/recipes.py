@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from venire._util.hashing import fingerprint
-from venire.providers.registry import image_provider
+from venire.providers.images import image_provider
 from venire.specs.base import Mistake
 from venire.specs.generator import Composition, Review
 from venire.specs.pairs import Concept, Pairs

@@ -13,7 +13,7 @@ from venire.builders.scenes.geometry import SIZE, Box, Point
 
 Align = Literal["left", "centre", "right"]
 
-SMALLEST_TEXT = 11
+MIN_FONT_SIZE = 11
 
 _SCALE = 3
 _CAP_HEIGHT = 0.73  # of DejaVu, as a share of the font size
@@ -114,7 +114,7 @@ class Canvas:
         if length(text) <= width * _SCALE:
             return (text,)
         lines = min(line_breaks(text), key=lambda lines: max(map(length, lines)))
-        smallest = _font(face, SMALLEST_TEXT)
+        smallest = _font(face, MIN_FONT_SIZE)
         if all(smallest.getlength(line) <= (width - 2) * _SCALE for line in lines):
             return lines
         # Breaking a word is better than shrinking it until nobody can read it.
@@ -129,13 +129,13 @@ class Canvas:
             excess = max(ink.width / box.width, ink.height / box.height)
             if excess <= 1:
                 return size, ink
-            if size <= SMALLEST_TEXT:
+            if size <= MIN_FONT_SIZE:
                 raise InputError(
                     "A text is too long for its place in the scene, and would be unreadable.",
                     where=f"the scene text {text!r}",
                     fix="Shorten it.",
                 )
-            size = max(SMALLEST_TEXT, int(size / excess))
+            size = max(MIN_FONT_SIZE, int(size / excess))
 
 
 def line_breaks(text: str) -> list[tuple[str, ...]]:

@@ -1,7 +1,6 @@
 """The kinds of content that come with venire. See `ContentKind`."""
 
-from venire.builders.items.build import build_items
-from venire.builders.items.plan import plan_items
+from venire.builders.items.builder import build_items, plan_items
 from venire.builders.probes import build_probes, plan_probes
 from venire.builders.triplets import build_triplets, plan_triplets
 from venire.cards import probe_sections

@@ -18,8 +18,7 @@ from tests.support.studies.folder import StudyFolder
 from tests.support.studies.mixed import MixedStudy
 from venire import CheckError, StoppedError
 from venire._util.files import atomic_file, atomic_write
-from venire.inference.call import Call
-from venire.inference.runner import Service, run_calls
+from venire.inference.runner import Call, Service, run_calls
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.errors import storage_errors
 from venire.workspace.records.calls import CALLS, CallRecord

@@ -6,8 +6,7 @@ import pytest
 
 from venire._util.errors import StoppedError
 from venire.inference import runner
-from venire.inference.call import Call
-from venire.inference.runner import Service, run_calls
+from venire.inference.runner import Call, Service, run_calls
 from venire.providers.errors import BusyError, LostError
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.store import open_workspace
@@ -105,7 +104,7 @@ def test_a_named_delay_holds_back_every_call(workspace):
     [
         (BusyError("overloaded"), "overloaded", 0),
         (BusyError("later", 3600, too_fast=True), "60 minutes", 0),
-        (LostError("timeout"), "in a row", runner.MOST_SILENT),
+        (LostError("timeout"), "in a row", runner.MAX_SILENT),
         (StoppedError("quota"), "quota", 0),
     ],
 )
@@ -126,7 +125,7 @@ def test_one_call_that_always_hangs_does_not_hold_up_the_rest(workspace):
 
     stopped, ledger = run(workspace, send)
     assert "for a in" in stopped.what
-    assert sent == {"a": runner.MOST_LOST, "b": 1, "c": 1}
+    assert sent == {"a": runner.MAX_LOST, "b": 1, "c": 1}
     assert ledger.answered("c")
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.chat_calls import stored_replies
 from tests.support.fake_servers.chat import PRICE, Fault
 from venire._util.errors import InputError
 from venire.inference.chat_client import ChatClient
@@ -70,7 +71,7 @@ def test_a_step_of_several_calls_waits_for_all_of_them(client):
         yield [
             call for chat in (first, second) for one in requests for call in next(chat.reply(one))
         ]
-        return [reply.text for chat in (first, second) for reply in chat.stored(requests)]
+        return [reply.text for chat in (first, second) for reply in stored_replies(chat, requests)]
 
     workflow = Workflow.start(steps())
     with first, second:

@@ -5,6 +5,7 @@ import runpy
 import pytest
 
 import venire
+from tests.support.chat_calls import ask_all
 from tests.support.chat_contract import COLOUR_QUESTION, check_contract, solid_image
 from tests.support.judging import judgments
 from tests.support.paths import ROOT
@@ -35,7 +36,7 @@ def test_a_constrained_answer_follows_the_image(tmp_path):
             for n, image in enumerate((red, blue, red))
         ]
         numbers = ChatRequest((user(red, "<image> Rate it, 1 to 10."),), choices=("1", "10"))
-        first, second, again, number = chat.ask([*asked, numbers]).replies
+        first, second, again, number = ask_all(chat, [*asked, numbers]).replies
     assert (first.text, second.text) == ("Red", "Blue")
     assert 1 / 3 < first.probability <= 1
     assert again == first  # from the kept encoding of the image
@@ -51,7 +52,7 @@ def test_a_folder_cannot_bring_code_of_its_own(tmp_path):
     with open_workspace(tmp_path / "workspace") as workspace:
         chat = ChatClient(ChatModel(model=f"transformers/{folder}"), workspace)
         with pytest.raises(InputError, match="cannot be loaded"):
-            chat.ask([ChatRequest((user("Hello"),))])
+            ask_all(chat, [ChatRequest((user("Hello"),))])
     assert not mark.exists()
 
 

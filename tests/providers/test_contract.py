@@ -14,8 +14,7 @@ from tests.support.plugins import install, install_example
 from tests.support.studies.generated import GeneratedStudy
 from tests.support.tiny_pipelines import OPTIONS, save_pipeline
 from venire._util.images import clean_image, decode
-from venire.providers.images import ImageRequest
-from venire.providers.registry import image_provider
+from venire.providers.images import ImageRequest, image_provider
 from venire.specs.base import Mistake
 from venire.specs.generator import Generator
 

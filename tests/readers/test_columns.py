@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.support.reading import read_norms, read_ratings
-from venire.readers.judgments.load import read_judgments
+from venire.readers.judgment_file import read_judgments
 from venire.readers.options import JudgmentOptions, RatingOptions
 
 

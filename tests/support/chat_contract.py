@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from PIL import Image
 
+from tests.support.chat_calls import ask_all, stored_replies
 from venire.inference.chat_client import ChatClient
 from venire.providers.chat import ChatRequest, ImageRef, Turn, user
 from venire.workspace.store import open_workspace
@@ -31,8 +32,8 @@ def check_contract(model, folder):
         second = ChatRequest((*earlier, user(blue, COLOUR_QUESTION)), max_tokens=12)
         with ChatClient(model, workspace) as chat:
             cost = chat.estimate([first, second, first])
-            assert (cost.calls, cost.cached, chat.stored([first])) == (2, 0, [None])
-            answers = chat.ask([first, second, first])
+            assert (cost.calls, cost.cached, stored_replies(chat, [first])) == (2, 0, [None])
+            answers = ask_all(chat, [first, second, first])
             one, two, same = answers.replies
             assert answers.stopped is None
             assert (chat.calls, one) == (2, same)
@@ -45,7 +46,7 @@ def check_contract(model, folder):
             spent = chat.spent_usd
 
     with open_workspace(folder) as workspace, ChatClient(model, workspace) as chat:
-        assert chat.ask([first, second]).replies == [one, two]
+        assert ask_all(chat, [first, second]).replies == [one, two]
         assert chat.calls == 0
         others = [
             replace(first, turns=(user(blue, COLOUR_QUESTION),)),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire.readers.inputs import LoadedInput
-from venire.readers.judgments.load import JudgmentFile
+from venire.readers.judgment_file import JudgmentFile
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.norms import is_norms
 from venire.study.study import Study

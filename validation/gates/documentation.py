@@ -3,7 +3,7 @@
 from venire.specs.images import ImageSource
 from venire.specs.photo_probes import PhotoProbes
 from venire.specs.spec import Spec
-from venire.specs.written_triplets import WrittenTriplets
+from venire.specs.triplets import WrittenTriplets
 from venire.validation.gates.gate_result import GateResult, none_allowed
 
 _CARD_KEYS = (

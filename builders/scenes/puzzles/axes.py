@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from venire._util.errors import InputError
-from venire.builders.scenes.canvas import SMALLEST_TEXT, Canvas, line_breaks, text_width
+from venire.builders.scenes.canvas import MIN_FONT_SIZE, Canvas, line_breaks, text_width
 from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles.series import Series
@@ -53,7 +53,7 @@ def category_labels(canvas: Canvas, plot: Box, series: Series, style: Style) -> 
 
 def wrapped_label(canvas: Canvas, name: str, box: Box, size: int, style: Style) -> None:
     """Draw a label on one line or two. A question refers to it, so no word may be broken."""
-    width = partial(text_width, face=style.face, size=SMALLEST_TEXT)
+    width = partial(text_width, face=style.face, size=MIN_FONT_SIZE)
     if min(max(map(width, lines)) for lines in line_breaks(name)) > box.width - 2:
         raise InputError(
             "A label is too long for its place in the chart.",
@@ -66,7 +66,7 @@ def wrapped_label(canvas: Canvas, name: str, box: Box, size: int, style: Style) 
 def common_size(texts: Sequence[str], width: float, style: Style, largest: int) -> int:
     """One size at which all the texts fit, or else the smallest that can be read."""
     widest = max(text_width(text, style.face, largest) for text in texts)
-    return max(SMALLEST_TEXT, min(largest, int(largest * width / widest)))
+    return max(MIN_FONT_SIZE, min(largest, int(largest * width / widest)))
 
 
 def _grid_lines(series: Series, style: Style) -> list[tuple[float, str, str]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from venire.builders.scenes.canvas import SMALLEST_TEXT, Canvas, text_width
+from venire.builders.scenes.canvas import MIN_FONT_SIZE, Canvas, text_width
 from venire.builders.scenes.colours import mix
 from venire.builders.scenes.geometry import Box
 from venire.builders.scenes.puzzles import attributes, axes
@@ -59,7 +59,7 @@ def _series(request: PuzzleRequest, rng: Random, bars: int) -> Series:
 
 def _fits_vertical(series: Series, style: Style) -> bool:
     texts = [*series.labels, *series.values, *series.attribute.injected.values()]
-    widest = max(text_width(text, style.face, SMALLEST_TEXT + 1) for text in texts)
+    widest = max(text_width(text, style.face, MIN_FONT_SIZE + 1) for text in texts)
     return widest + 6 <= _VERTICAL_WIDTH / len(series.labels)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from venire.validation.gates.probes.answers import normalised
 
-MOST_FACTS, LONGEST_FACT = 6, 150
+MAX_FACTS, MAX_FACT_CHARS = 6, 150
 
 _THOUGHT = re.compile(r"<(think|thinking)>.*?</\1>", re.IGNORECASE | re.DOTALL)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
@@ -34,9 +34,9 @@ def yes_or_no(reply: str) -> bool | None:
 def facts_in(reply: str) -> list[str]:
     facts: dict[str, str] = {}
     for line in map(_bare, _RULE.sub("", reply).splitlines()):
-        if line and len(line) <= LONGEST_FACT and not line.rstrip("*").endswith(":"):
+        if line and len(line) <= MAX_FACT_CHARS and not line.rstrip("*").endswith(":"):
             facts.setdefault(line.casefold(), line)
-    return list(facts.values())[:MOST_FACTS]
+    return list(facts.values())[:MAX_FACTS]
 
 
 def versions_in(reply: str, facts: Sequence[str]) -> tuple[str, str] | None:

@@ -18,7 +18,7 @@ from venire.builders.splits import image_group_id
 from venire.providers.hub.datasets import fetch_rows
 from venire.readers.table import read_table
 from venire.specs.loader import SpecFile
-from venire.specs.written_triplets import WrittenTriplets
+from venire.specs.triplets import WrittenTriplets
 from venire.workspace.records.building import SOURCE_IMAGES, SourceImage
 from venire.workspace.store import Workspace
 

@@ -50,7 +50,7 @@ class TripletWriter:
             *([prompts.respond()] if row.response is None else []),
             prompts.check(text),
             prompts.facts(text),
-            prompts.rewrite(text, ["x" * replies.LONGEST_FACT] * replies.MOST_FACTS),
+            prompts.rewrite(text, ["x" * replies.MAX_FACT_CHARS] * replies.MAX_FACTS),
             prompts.compare(row.answers[:1]),
             prompts.direct_question(text, text),
         ]

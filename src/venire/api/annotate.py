@@ -11,7 +11,7 @@ from venire._util.errors import InputError, did_you_mean
 from venire.annotation.assignments.round_state import round_notes, round_state
 from venire.annotation.backend import Delivery, OnlineBackend, RaterLink
 from venire.annotation.export import CrowdSheets, LabelStudioFiles, export_folder
-from venire.annotation.importing.rating_files import ImportResult, import_answers, import_files
+from venire.annotation.importing.importer import ImportResult, import_answers, import_files
 from venire.annotation.label_studio.local_server import RunningServer, serve
 from venire.annotation.label_studio.server_backend import LabelStudioServer
 from venire.annotation.simulate import SimulationResult, simulate_pools

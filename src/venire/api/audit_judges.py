@@ -12,7 +12,7 @@ from venire._util.text import abbreviate_list
 from venire.api.audit import AuditOptions
 from venire.cards.audit.page import write_audit
 from venire.readers.inputs import as_list, load_inputs, parse_inputs
-from venire.readers.judgments.load import JudgmentFile, read_judgments
+from venire.readers.judgment_file import JudgmentFile, read_judgments
 from venire.readers.options import JudgmentOptions, RatingOptions
 from venire.study.eval_target import EvalTarget
 from venire.study.judgment_status import current_judgments

@@ -9,7 +9,8 @@ import typer
 
 from venire._util.errors import InputError, VenireError
 from venire.cli import annotate, audit, files, judges, power, releases, study
-from venire.cli.output import new_app, print_json
+from venire.cli.options import new_app
+from venire.cli.output import print_json
 from venire.workspace.errors import storage_errors
 
 app = new_app("Build multimodal benchmarks for model judges. Try: venire demo my-demo")

@@ -13,12 +13,9 @@ from typer import Option
 import venire
 from venire._util.text import pluralize
 from venire.cli.files import Files
-from venire.cli.options import with_flags
+from venire.cli.options import Json, SpecPath, new_app, with_flags
 from venire.cli.output import (
-    Json,
-    SpecPath,
     exit_if_json,
-    new_app,
     print_json,
     say,
     show_next,
@@ -29,7 +26,7 @@ from venire.cli.output import (
 from venire.readers.options import FileOptions, ImportOptions
 
 if TYPE_CHECKING:
-    from venire.annotation.importing.rating_files import ImportResult
+    from venire.annotation.importing.importer import ImportResult
 
 app = new_app("Ratings out and in.")
 Round = Annotated[str, Option(metavar="NAME", help="The round, such as `pilot`.")]

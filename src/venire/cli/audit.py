@@ -8,16 +8,8 @@ from typer import Argument, Option
 
 import venire
 from venire.api.audit import AuditOptions
-from venire.cli.options import with_flags
-from venire.cli.output import (
-    Json,
-    exit_if_json,
-    new_app,
-    say,
-    show_notes,
-    show_simulated,
-    show_table,
-)
+from venire.cli.options import Json, new_app, with_flags
+from venire.cli.output import exit_if_json, say, show_notes, show_simulated, show_table
 from venire.readers.options import AnalysisOptions, JudgmentOptions
 
 app = new_app()

@@ -7,17 +7,8 @@ import typer
 from typer import Argument, Option
 
 import venire
-from venire.cli.options import with_flags
-from venire.cli.output import (
-    Json,
-    exit_if_json,
-    new_app,
-    print_json,
-    say,
-    show_notes,
-    show_set_aside,
-    show_table,
-)
+from venire.cli.options import Json, new_app, with_flags
+from venire.cli.output import exit_if_json, print_json, say, show_notes, show_set_aside, show_table
 from venire.readers.options import AnalysisOptions, FileOptions
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import typer
 
 import venire
 from venire._util.text import join_words, pluralize
-from venire.cli.options import with_flags
-from venire.cli.output import Json, Ray, new_app, print_json, say, show_next, show_notes, show_table
+from venire.cli.options import Json, Ray, new_app, with_flags
+from venire.cli.output import exit_if_json, say, show_next, show_notes, show_table
 from venire.judges.flags import JudgeFlags, ModelFlags, TrainingFlags
 
 if TYPE_CHECKING:
@@ -44,9 +44,7 @@ def judge(
     """
     on_plan = (lambda plan: typer.echo(_cost(plan), err=True)) if json else _show_plan
     result = venire.judge(target, model, out=out, on_plan=on_plan, ray=ray, **options)
-    if json:
-        print_json(result)
-        return
+    exit_if_json(json, result)
     if options["dry_run"]:
         return
     say(f"{pluralize(result.calls, 'call')} made, {_dollars(result.spent_usd)}.")
@@ -72,9 +70,7 @@ def export_training(
 ) -> None:
     """Write the triplets as a training set for GRPO."""
     written = venire.export_training(target, folder, **options)
-    if json:
-        print_json(written)
-        return
+    exit_if_json(json, written)
     for split, path in written.files.items():
         typer.echo(f"Wrote {path}: {pluralize(written.rows[split], 'prompt')}.")
     show_notes(written.notes)

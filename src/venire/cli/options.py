@@ -1,9 +1,18 @@
-"""Turns declared options into a command's flags, so that no option is written twice."""
+"""The flags that commands share, and those that are made from declared options."""
 
 from collections.abc import Callable, Iterator, Sequence
 from inspect import Parameter, signature
+from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import typer
 
@@ -57,3 +66,30 @@ def _value_type(hint: Any) -> Any:
         return type(arguments[0])
     repeatable = origin is Sequence or (origin is tuple and ... in arguments)
     return list[str] if repeatable else hint
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+SpecPath = Annotated[Path, typer.Argument(metavar="SPEC", help="The spec, or its folder.")]
+
+
+Ray = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Run a local model on every GPU of a Ray cluster: "
+        "local, auto, HOST:PORT or ray://HOST:PORT.",
+    ),
+]
+
+
+def new_app(help: str | None = None) -> typer.Typer:
+    return typer.Typer(
+        help=help,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )

@@ -1,4 +1,4 @@
-"""What all commands share: the `--json` flag, and plain, readable text."""
+"""What commands print: JSON, or plain, readable text."""
 
 import json
 import shlex
@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -16,29 +16,8 @@ from venire._util.text import abbreviate_list
 if TYPE_CHECKING:
     from venire.validation.gates.gate_result import GateResult
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-SpecPath = Annotated[Path, typer.Argument(metavar="SPEC", help="The spec, or its folder.")]
-Ray = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ADDRESS",
-        help="Run a local model on every GPU of a Ray cluster: "
-        "local, auto, HOST:PORT or ray://HOST:PORT.",
-    ),
-]
 
 _COLOURS = {"pass": "green", "fail": "red", "not run": "red", "waived": "yellow"}
-
-
-def new_app(help: str | None = None) -> typer.Typer:
-    return typer.Typer(
-        help=help,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
 
 
 def print_json(result: object) -> None:

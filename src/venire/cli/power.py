@@ -9,8 +9,8 @@ import venire
 from venire._util.flags import Flag
 from venire._util.text import join_words
 from venire.cli.files import Seed
-from venire.cli.options import with_flags
-from venire.cli.output import Json, exit_if_json, new_app, say, show_notes, show_table
+from venire.cli.options import Json, new_app, with_flags
+from venire.cli.output import exit_if_json, say, show_notes, show_table
 from venire.readers.options import FileOptions, LevelOption
 
 app = new_app()

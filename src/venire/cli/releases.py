@@ -8,10 +8,9 @@ import typer
 
 import venire
 from venire._util.text import abbreviate_list, join_words, pluralize
+from venire.cli.options import Json, new_app
 from venire.cli.output import (
-    Json,
     exit_if_json,
-    new_app,
     say,
     show_gates,
     show_next,

@@ -8,12 +8,9 @@ from rich.filesize import decimal
 
 import venire
 from venire._util.text import abbreviate_list, join_words, pluralize
+from venire.cli.options import Json, Ray, SpecPath, new_app
 from venire.cli.output import (
-    Json,
-    Ray,
-    SpecPath,
     exit_if_json,
-    new_app,
     say,
     show_gates,
     show_next,

@@ -12,9 +12,8 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list
-from venire.inference.call import Call, FollowUp
 from venire.inference.rate_limiter import backoff
-from venire.inference.runner import MAX_BUSY, MAX_WAIT_SECONDS, MOST_LOST, TRY_LATER
+from venire.inference.runner import MAX_BUSY, MAX_LOST, MAX_WAIT_SECONDS, TRY_LATER, Call, FollowUp
 from venire.providers.errors import BusyError, GoneError, LostError
 from venire.providers.images import BatchProvider, ImageRequest
 from venire.workspace.call_ledger import CallLedger
@@ -22,7 +21,7 @@ from venire.workspace.records.calls import BATCH_JOBS, BatchJob
 from venire.workspace.store import Workspace
 
 # A job travels as one request of under 20 MB, in base64, and its images come back in one reply.
-MOST_BYTES = 14_000_000
+MAX_BYTES = 14_000_000
 MAX_CALLS = 50
 
 Result = TypeVar("Result")
@@ -81,14 +80,14 @@ class BatchRunner:
         while not self.refused:
             running = {key for job in self.jobs.values() for key in job.keys}
             left = [call for call in calls if call.key not in running]
-            fresh = [call for call in left if self.tries[call.key] < MOST_LOST]
+            fresh = [call for call in left if self.tries[call.key] < MAX_LOST]
             if chosen := self.next_job(fresh):
                 self.start(chosen)
             elif fresh:
                 return self.ledger.out_of_budget(fresh[0].at_most_usd)
             elif left:
                 names = abbreviate_list([call.name for call in left])
-                what = f"{MOST_LOST} batch jobs in a row gave no answer for {names}."
+                what = f"{MAX_LOST} batch jobs in a row gave no answer for {names}."
                 return StoppedError(what, fix=f"{TRY_LATER} `batch: false` shows the reason.")
             else:
                 break
@@ -100,7 +99,7 @@ class BatchRunner:
         for call in calls[:MAX_CALLS]:
             usd += call.at_most_usd
             size += len(call.request.reference or b"") + len(call.request.prompt.encode())
-            if not self.ledger.affords(usd) or (chosen and size > MOST_BYTES):
+            if not self.ledger.affords(usd) or (chosen and size > MAX_BYTES):
                 break
             chosen.append(call)
         return chosen
@@ -117,7 +116,7 @@ class BatchRunner:
         try:
             job = _with_retries(partial(self.provider.submit, label, requests), (BusyError,))
         except LostError:
-            sleep(backoff(MOST_LOST))
+            sleep(backoff(MAX_LOST))
             self.confirm()
         except VenireError as error:
             self.close(label)

@@ -10,9 +10,8 @@ from math import fsum
 from typing import Any, Generic, Self, TypeVar
 
 from venire._util.errors import InputError, StoppedError
-from venire.inference.call import Call, FollowUp, Request
 from venire.inference.cost import Cost
-from venire.inference.runner import Service, run_calls
+from venire.inference.runner import Call, FollowUp, Request, Service, run_calls
 from venire.providers.images import Price
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.store import Workspace

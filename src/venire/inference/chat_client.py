@@ -3,16 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from venire._util.errors import InputError, StoppedError
 from venire._util.hashing import fingerprint
 from venire.inference.cached_client import CachedClient, PendingCall, Steps
-from venire.inference.call import Call
 from venire.inference.cost import Cost
-from venire.inference.runner import Service
-from venire.inference.workflow import Workflow, run_workflows
+from venire.inference.runner import Call, Service
 from venire.providers.chat import ChatProvider, ChatRequest, ImageRef, Reply
 from venire.providers.chat.provider import WorkspaceContext
 from venire.providers.cluster import Cluster
@@ -30,12 +28,6 @@ _FRAME_TOKENS = 200  # that a server may put around each turn
 _USUAL_BYTES_PER_TOKEN = 4
 _USUAL_IMAGE_TOKENS = 1100
 _USUAL_THINKING_TOKENS = 300
-
-
-@dataclass(frozen=True)
-class ChatResults:
-    replies: list[Reply | None]  # in the order asked; None only if the run was stopped
-    stopped: StoppedError | None
 
 
 class ChatClient(CachedClient[ChatRequest]):
@@ -65,16 +57,6 @@ class ChatClient(CachedClient[ChatRequest]):
         key = self._key(request)
         yield [PendingCall(self, key, request)]
         return self._read(self.ledger.reply(key))
-
-    def stored(self, requests: Iterable[ChatRequest]) -> list[Reply | None]:
-        """The cached reply to each request, or None."""
-        return [Workflow.start(self.reply(request)).result for request in requests]
-
-    def ask(self, requests: Iterable[ChatRequest]) -> ChatResults:
-        """Get the replies to independent requests, each as a workflow of one step."""
-        workflows = [Workflow.start(self.reply(request)) for request in requests]
-        stopped = run_workflows(workflows, [self], "Asking the model")
-        return ChatResults([workflow.result for workflow in workflows], stopped)
 
     def estimate(
         self, requests: Iterable[ChatRequest], at_worst: Iterable[ChatRequest] | None = None

@@ -16,9 +16,9 @@ from venire.providers.images import (
     ImageResult,
     PortableProvider,
     Price,
+    image_provider,
 )
 from venire.providers.local.portable import LoadedModel
-from venire.providers.registry import image_provider
 from venire.specs.base import Mistake
 from venire.specs.generator import Generator
 from venire.specs.loader import SpecFile

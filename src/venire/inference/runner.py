@@ -8,22 +8,39 @@ from math import inf
 from queue import Empty, SimpleQueue
 from threading import Thread
 from time import monotonic
-from typing import Generic
+from typing import Generic, TypeVar
 
 from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list, pluralize
-from venire.inference.call import Call, FollowUp, Request
 from venire.inference.rate_limiter import RateLimiter, backoff
 from venire.providers.errors import BusyError, LostError
 from venire.workspace.call_ledger import CallLedger
 
 MAX_BUSY = 8  # times that a call is refused as busy while no other is answered
-MOST_LOST = 3  # times that one call goes unanswered
-MOST_SILENT = 6  # calls that go unanswered while no other is answered
+MAX_LOST = 3  # times that one call goes unanswered
+MAX_SILENT = 6  # calls that go unanswered while no other is answered
 MAX_WAIT_SECONDS = 600
 
 TRY_LATER = "Run the same command again later. Nothing that was answered is bought again."
 _WAKE_SECONDS = 0.5  # on Windows, Ctrl-C does not end a wait
+
+
+Request = TypeVar("Request")
+
+
+@dataclass(frozen=True)
+class Call(Generic[Request]):
+    """A priced model call, as the runner and batch jobs take it."""
+
+    key: str  # hash of all that shapes the answer
+    request: Request
+    at_most_usd: float
+    name: str  # for messages
+    load: Callable[[], Request] | None = None  # gives what is sent, if `request` lacks a part
+
+
+# Takes a call that has just been answered, and gives the calls that its answer leads to.
+FollowUp = Callable[[Call[Request]], Iterable[Call[Request]]]
 
 
 @dataclass(frozen=True)
@@ -179,9 +196,9 @@ class _CallRunner(Generic[Request]):
         call = sent.call
         self.lost_counts[call.key] += 1
         self.lost_in_a_row += sent.sent_at > self.last_answer
-        if self.lost_in_a_row >= MOST_SILENT:
-            self.stop(f"{MOST_SILENT} calls in a row got no answer, and count as spent: {lost}")
-        elif self.lost_counts[call.key] >= MOST_LOST:
+        if self.lost_in_a_row >= MAX_SILENT:
+            self.stop(f"{MAX_SILENT} calls in a row got no answer, and count as spent: {lost}")
+        elif self.lost_counts[call.key] >= MAX_LOST:
             self.given_up[call.name] = str(lost)
         else:
             self.retries.append((monotonic() + backoff(self.lost_counts[call.key]), call))
@@ -193,7 +210,7 @@ class _CallRunner(Generic[Request]):
         if not self.given_up:
             return None
         names, reason = abbreviate_list(list(self.given_up)), next(iter(self.given_up.values()))
-        what = f"No answer came for {names} in {MOST_LOST} tries, which count as spent: {reason}"
+        what = f"No answer came for {names} in {MAX_LOST} tries, which count as spent: {reason}"
         return StoppedError(what, fix=TRY_LATER)
 
     def drain(self, interrupted: bool) -> None:

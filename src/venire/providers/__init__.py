@@ -1,5 +1,5 @@
 """Adapters for models, Ray and the Hub.
 
-`images` and `chat` are the public contracts, `registry` makes the provider that a spec names, and
+`images` and `chat` are the public contracts, `specs.registry` lists the providers by name, and
 each built-in provider has a package.
 """

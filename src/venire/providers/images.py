@@ -11,6 +11,7 @@ from venire.providers.local.portable import PortableModel
 from venire.specs.base import Mistake, Model
 from venire.specs.generator import Generator, Method
 from venire.specs.mistakes import mistakes_in
+from venire.specs.registry import IMAGES, provider_class
 
 Options = TypeVar("Options", bound=Model)
 
@@ -216,3 +217,9 @@ def checked_options(kind: type[Options], generator: Generator) -> Options:
     except ValidationError as error:
         first = mistakes_in(error, generator.options)[0]
         raise Mistake(first.what, first.fix, "options", *first.at) from None
+
+
+def image_provider(generator: Generator, folder: Path) -> ImageProvider:
+    """The provider that the spec in `folder` names. A wrong name or option is a `Mistake`."""
+    kind: type[ImageProvider] = provider_class(IMAGES, generator.provider, "model")
+    return kind(generator, folder)

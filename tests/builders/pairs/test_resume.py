@@ -139,7 +139,7 @@ def test_batch_stops_when_an_entry_keeps_failing(tmp_path, gemini):
 
 
 def test_batch_keeps_to_the_budget_and_the_size_of_a_job(tmp_path, gemini, monkeypatch):
-    monkeypatch.setattr("venire.inference.batch_jobs.MOST_BYTES", 1000)
+    monkeypatch.setattr("venire.inference.batch_jobs.MAX_BYTES", 1000)
     study = GeneratedStudy(tmp_path, concepts=6, batch=True, budget_usd=0.7)
     built, stopped = study.build_until_stopped()
     assert "budget" in stopped.what

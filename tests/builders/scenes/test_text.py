@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from venire._util.errors import InputError
 from venire.builders.scenes import render
-from venire.builders.scenes.canvas import SMALLEST_TEXT, Canvas
+from venire.builders.scenes.canvas import MIN_FONT_SIZE, Canvas
 from venire.builders.scenes.geometry import SIZE, Box
 from venire.builders.scenes.renderer import draw
 from venire.specs import scenes
@@ -78,7 +78,7 @@ def assert_legible(scene):
     grey = np.asarray(canvas.image().convert("L"))
     for label in canvas.labels:
         left, top, right, bottom = map(round, label.box.inset(-1, -1))
-        assert label.size >= SMALLEST_TEXT
+        assert label.size >= MIN_FONT_SIZE
         assert 0 < left < right < SIZE
         assert 0 < top < bottom < SIZE
         assert np.ptp(grey[top:bottom, left:right]) > 80, label

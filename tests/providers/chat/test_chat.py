@@ -2,6 +2,7 @@ import socket
 
 import pytest
 
+from tests.support.chat_calls import ask_all
 from tests.support.chat_contract import check_contract, name_the_colour, solid_image
 from tests.support.fake_servers.chat import PRICE, Fault, gemini_chat_server, openai_chat_server
 from venire._util.errors import InputError
@@ -24,7 +25,7 @@ def ask(fake_chat, workspace, count=1, **options):
     image = solid_image(workspace, "red")
     requests = [ChatRequest((user(image, f"Question {n}"),), 16) for n in range(count)]
     with ChatClient(ChatModel(**fake_chat.options | options), workspace) as chat:
-        return chat.ask(requests), chat
+        return ask_all(chat, requests), chat
 
 
 def test_contract(fake_chat, tmp_path):
@@ -38,7 +39,7 @@ def test_turns_and_images_arrive_as_they_are(fake_chat, workspace):
     red, blue = solid_image(workspace, "red"), solid_image(workspace, "blue", "JPEG")
     turns = user(red, "多好？"), Turn("assistant", ("5",)), user("And this?", blue)
     with ChatClient(ChatModel(**fake_chat.options, thinking_tokens=100), workspace) as chat:
-        chat.ask([ChatRequest(turns, 7)])
+        ask_all(chat, [ChatRequest(turns, 7)])
     (request,) = fake_chat.requests
     assert request.turns == [
         ("user", [workspace.get(red.hash), "多好？"]),

@@ -108,7 +108,7 @@ def test_planning_needs_neither_torch_nor_the_network(tmp_path):
     script = """
 import sys
 from pathlib import Path
-from venire.builders.pairs.cost import estimate_cost
+from venire.builders.pairs.builder import estimate_cost
 from venire.workspace.store import open_workspace
 from venire.specs.loader import load_spec
 from venire.specs.copy_template import copy_template

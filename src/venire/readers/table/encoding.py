@@ -36,7 +36,7 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, tuple[
             raise InputError(
                 f"The file {what} or is not a table.",
                 _line(data, getattr(error, "start", 0), name),
-                f"{SAVE_AS} Or name its encoding with --encoding.",
+                f"{SAVE_AS} For ratings or judgments, --encoding can name its encoding.",
             ) from None
         if not encoding and used not in ("utf-16", "utf-32"):  # these have a byte-order mark
             guessed = f"{name} is not UTF-8 and was read as {used}, which is a guess."

@@ -15,7 +15,7 @@ from tests.support import scene_readers
 from venire._util.images import decode
 from venire.builders.probes.drawn import draw_probes
 from venire.builders.scenes.batch import SceneJob
-from venire.builders.scenes.canvas import SMALLEST_TEXT
+from venire.builders.scenes.canvas import MIN_FONT_SIZE
 from venire.builders.scenes.geometry import SIZE
 from venire.builders.scenes.puzzles import PuzzleRequest, compose
 from venire.builders.scenes.puzzles.problems import SLIPS
@@ -65,7 +65,7 @@ def own(kind, table, index=0):
 
 def assert_legible(labels):
     for label in labels:
-        assert label.size >= SMALLEST_TEXT
+        assert label.size >= MIN_FONT_SIZE
         assert 4 <= min(label.box) <= max(label.box) <= SIZE - 4, label
     for a, b in combinations((label.box for label in labels), 2):
         assert a.right <= b.left or b.right <= a.left or a.bottom <= b.top or b.bottom <= a.top

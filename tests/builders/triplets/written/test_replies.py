@@ -27,8 +27,8 @@ LINES = st.lists(st.sampled_from(["a", "cat", "is", "7", "猫", "red."]), min_si
 @given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
 def test_any_reply_of_the_writer_is_read_or_left_out(reply):
     facts = replies.facts_in(replies.without_thoughts(reply))
-    assert len({fact.casefold() for fact in facts}) == len(facts) <= replies.MOST_FACTS
-    assert all(0 < len(fact) <= replies.LONGEST_FACT for fact in facts)
+    assert len({fact.casefold() for fact in facts}) == len(facts) <= replies.MAX_FACTS
+    assert all(0 < len(fact) <= replies.MAX_FACT_CHARS for fact in facts)
     assert all(map(str.strip, replies.versions_in(reply, facts) or ()))
     assert set(replies.fields_in(reply)) <= {"question", "true", "false", "other"}
     assert replies.yes_or_no(f"Yes, no. {reply}") is None

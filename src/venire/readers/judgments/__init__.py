@@ -1,1 +1,0 @@
-"""Judgments from a user's own harness."""
