@@ -2,12 +2,15 @@
 
 import math
 
+from PIL import Image
+
 from venire._util.images import as_png
 from venire.builders.build_result import Row
 from venire.builders.probes.controls import tint
 from venire.builders.scenes.batch import SceneJob
 from venire.builders.scenes.geometry import SIZE, Box
 from venire.builders.scenes.puzzles import Puzzle
+from venire.builders.scenes.puzzles.puzzle import Rendering
 from venire.builders.traces import write_traces
 from venire.validation.images.edits import measure_edit
 from venire.workspace.store import Workspace
@@ -18,8 +21,7 @@ _MARGIN = 2  # pixels, for the smoothing at a shape's edge
 def draw_probes(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str, Row]:
     attribute, problem = puzzle.attribute, puzzle.problem
     original = puzzle.draw(attribute.value)
-    image, redrawn = original.canvas.image(), puzzle.draw(attribute.value)
-    null = tint(redrawn.canvas.image(), _whole_pixels(redrawn.region()))
+    image, null = original.canvas.image(), _control(puzzle.draw(attribute.value))
     shared = {
         "question": problem.question,
         "value": attribute.value,
@@ -44,6 +46,10 @@ def draw_probes(puzzle: Puzzle, job: SceneJob, workspace: Workspace) -> dict[str
             **measure_edit(image, flip, null, _whole_pixels(original.change_to(edited))),
         }
     return rows
+
+
+def _control(redrawn: Rendering) -> Image.Image:
+    return tint(redrawn.canvas.image(), _whole_pixels(redrawn.region()))
 
 
 def _whole_pixels(exact: Box) -> tuple[int, int, int, int]:
