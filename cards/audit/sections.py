@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from venire.cards.audit.views import TableView, by_judge
+from venire.validation.audits import all_audits  # noqa: F401  # declares the tables
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.schema import table_named
 from venire.validation.audits.unusable_replies import REPLIES

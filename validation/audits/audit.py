@@ -8,9 +8,9 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire.validation.audits.against_pools import POOLS
-from venire.validation.audits.diagnosis import Remark
 from venire.validation.audits.nominal_agreement import CHOICES
 from venire.validation.audits.panel import Panel
+from venire.validation.audits.remarks import Remark
 from venire.validation.audits.schema import Row, as_frame, table_named
 from venire.validation.audits.unusable_replies import REPLIES
 

@@ -12,7 +12,7 @@ from venire.validation.gates.gate_result import Gate, GateResult
 from venire.validation.gates.waivers import waived
 
 # Raise it when a statistic is added or a method changes. A new gate's `since` raises it by itself.
-_LAST_METHOD_CHANGE = 1
+_LAST_METHOD_CHANGE = 2
 _LAST_RELEASED = 1  # the method version of the latest published venire
 
 

@@ -1,10 +1,12 @@
 """What the statistics return. `dataclasses.asdict` of each is its JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Verdict = Literal["unreliable", "divergent", "shifted", "similar", "inconclusive"]
+OrderVerdict = Literal["divergent", "partly different", "alike", "inconclusive", "unreliable"]
+LevelVerdict = Literal["shifted", "equivalent", "inconclusive"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,34 @@ class Estimate:
         if self.low is None or self.high is None:
             return f"{self.value:.3f}"
         return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A 95% confidence interval, or the reason why there is none."""
+
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class RaterEstimate(Estimate):
+    """An estimate from known raters.
+
+    `low` and `high` hold for these raters on other items, and `new_raters` for other raters too.
+    """
+
+    new_raters: Interval = field(default=Interval(), metadata={"since": 2})
+
+
+def for_new_raters(estimate: Estimate) -> Estimate:
+    """The same value with the interval for new raters, or the reason why there is none."""
+    if estimate.value is None:
+        return estimate
+    if not isinstance(estimate, RaterEstimate):
+        return Estimate(estimate.value, reason="no interval for new raters: raters are unknown")
+    return Estimate(estimate.value, **vars(estimate.new_raters))
 
 
 def undefined(reason: str) -> Estimate:

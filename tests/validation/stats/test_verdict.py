@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from benchmarks import verdict_rates as simulations
+from benchmarks.error_rates import pools as simulations
 from tests.support.simulated_ratings import as_norms, rated, table, true_scores
 from venire.validation.agreement.pools import QuestionData, agreement, compare_pools
 from venire.validation.stats.estimates import Thresholds

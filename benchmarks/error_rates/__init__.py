@@ -1,0 +1,1 @@
+"""The simulations of `verdict_rates.py`. Each module has `run(runs)`."""
