@@ -1,10 +1,10 @@
 """The claims that a release must bear out, and the waivers of those that it does not."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from venire.specs.base import Model, Name, Share, Text, as_list
+from venire.specs.base import Mistake, Model, Name, Share, Text, as_list
 
 
 class PoolGate(Model):
@@ -22,6 +22,17 @@ class Reliability(PoolGate):
     min: Annotated[float, Field(ge=-1, le=1)] = 0.667
     lower_bound: bool = False
     """Hold the interval's lower end to `min`, in place of the value."""
+    new_raters: bool = False
+    """Hold the lower end of alpha's interval for new raters to `min`."""
+
+    @model_validator(mode="after")
+    def _only_alpha_has_new_raters(self) -> Self:
+        if self.new_raters and self.statistic != "alpha":
+            raise Mistake(
+                "Only alpha has an interval for new raters.",
+                "Write `statistic: alpha`, or use `lower_bound` in place of `new_raters`.",
+            )
+        return self
 
 
 class Divergence(Model):
@@ -32,17 +43,38 @@ class Divergence(Model):
     between: tuple[Name, Name] | None = None
     """Default: every two pools."""
     expect: Annotated[
-        tuple[Literal["divergent", "shifted", "similar"], ...],
-        BeforeValidator(as_list),
-        Field(min_length=1),
+        tuple[Literal["divergent", "shifted", "similar"], ...], BeforeValidator(as_list)
     ] = ("divergent",)
-    """The verdicts that pass."""
+    """The verdicts that pass. Where `order` or `level` is given, it has no default."""
+    order: Annotated[
+        tuple[Literal["divergent", "partly different", "alike"], ...], BeforeValidator(as_list)
+    ] = ()
+    """The verdicts on the order of the items that pass."""
+    level: Annotated[tuple[Literal["shifted", "equivalent"], ...], BeforeValidator(as_list)] = ()
+    """The verdicts on the level that pass."""
     max_r: Annotated[float, Field(ge=-1, le=1)] = 0.8
     """The corrected r's upper bound must be under this for `divergent`."""
     min_reliability: Share = 0.5
     """Under this reliability of a pool's mean, the verdict is `unreliable`."""
     min_shift: Share = 0.05
     """The least share of the scale's span that counts as `shifted`."""
+    new_raters: bool = False
+    """Hold the corrected r's interval for new raters to `max_r`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expect_only_what_is_asked(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (given.get("order") or given.get("level")):
+            return {"expect": (), **given}
+        return given
+
+    @model_validator(mode="after")
+    def _claims_something(self) -> Self:
+        if not (self.expect or self.order or self.level):
+            raise Mistake(
+                "This gate lets no verdict pass.", "List one under `expect`, `order` or `level`."
+            )
+        return self
 
 
 class Recognition(PoolGate):

@@ -63,14 +63,21 @@ class Scenario:
     def group(self):
         return np.arange(self.items) // self.group_size
 
-    def draw(self, rng):
+    def true_scores(self, rng):
+        """Each pool's true scores, and the trait of the items that raters have tastes for."""
         common, own, trait = rng.normal(size=(3, self.items))[:, self.group]
         other = self.r * common + np.sqrt(1 - self.r**2) * own
         middle = sum(self.scale) / 2
+        return (middle + common, middle + other), trait
+
+    def rate(self, scores, trait, rng):
         return (
-            self.first.rate(middle + common, trait, self.scale, rng),
-            (self.second or self.first).rate(middle + other, trait, self.scale, rng),
+            self.first.rate(scores[0], trait, self.scale, rng),
+            (self.second or self.first).rate(scores[1], trait, self.scale, rng),
         )
+
+    def draw(self, rng):
+        return self.rate(*self.true_scores(rng), rng)
 
     def compare(self, pools):
         return compare(("a", "b"), pools, self.group, self.level, self.scale, Thresholds(), 0)
@@ -139,7 +146,7 @@ def coverage(study, runs, population=POPULATION):
     # With leniency the population has new raters as well as new items, so it is drawn in batches.
     batch = replace(study, items=200, group_size=1)
     batches = [batch.draw(rng) for _ in range(population // batch.items)]
-    pools = [_joined([pair[side] for pair in batches], batch.items) for side in (0, 1)]
+    pools = [joined([pair[side] for pair in batches], batch.items) for side in (0, 1)]
     whole = replace(batch, items=len(batches) * batch.items).compare(pools)
     truths = [alpha_value(pools[0], study.level), whole.r.value, whole.r_corrected.value]
     resampler, hits = Resampler.over(study.group, 0), np.zeros(3)
@@ -154,7 +161,7 @@ def coverage(study, runs, population=POPULATION):
     return hits / runs
 
 
-def _joined(batches, items):
+def joined(batches, items):
     item = [ratings.item + index * items for index, ratings in enumerate(batches)]
     return Ratings(np.concatenate(item), np.concatenate([ratings.value for ratings in batches]))
 

@@ -26,7 +26,7 @@ def question_thresholds(study: Study, question: str) -> Thresholds:
 
 
 def thresholds_of(gate: Divergence) -> Thresholds:
-    return Thresholds(gate.min_reliability, gate.max_r, gate.min_shift)
+    return Thresholds(gate.min_reliability, gate.max_r, gate.min_shift, gate.new_raters)
 
 
 @once_per_study

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from venire.validation.audits.new_raters import over_new_raters, row_means
 from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix, mean_of_draws
 from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
@@ -63,7 +64,9 @@ def _correlations_and_errors(
     mae, bias, low, top = sample.means(*terms)
     ranks = (_midranks(column, sample.used) for column in (judge, mean))
     errors = {
-        "mae": sample.estimate(mae, 0),
+        "mae": over_new_raters(
+            sample.estimate(mae, 0), _mae, sample, at, run.values, [pool], (0, np.inf)
+        ),
         "bias": sample.estimate(bias),
         "low": sample.rate(low),
         "top": sample.rate(top),
@@ -72,6 +75,10 @@ def _correlations_and_errors(
         "r": sample.estimate(sample.correlation(judge, mean)),
         "spearman": sample.estimate(sample.correlation(*ranks)),
     } | run.on_scale(errors)
+
+
+def _mae(judge: Floats, means: Floats) -> Floats:
+    return row_means(np.abs(judge - means))
 
 
 def _midranks(values: Floats, used: Mask) -> Floats:

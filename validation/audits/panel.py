@@ -15,6 +15,7 @@ from venire.validation.audits.sample import Sample
 from venire.validation.audits.scales import AlignedScores, Scale
 from venire.validation.stats.bootstrap import RESAMPLES, quotient
 from venire.validation.stats.estimates import Estimate, undefined
+from venire.validation.stats.new_raters import RaterFolds
 from venire.validation.stats.pool_data import Floats, Ints, Mask, Norms, PoolData, Ratings, totals
 
 MAX_RATERS, MAX_PSEUDO_RATERS = 30, 12
@@ -31,6 +32,24 @@ class PoolMatrix:
     variance: Floats  # within each item
     ratings: Ratings | None
     seats: Floats  # raters by items; pseudo-raters where raters are many, sparse or unknown
+
+    @cached_property
+    def folds(self) -> RaterFolds | None:
+        """The raters as the jackknife leaves them out; None where they are unknown."""
+        if self.ratings is None or self.ratings.rater is None:
+            return None
+        return RaterFolds.of(self.ratings)
+
+    @cached_property
+    def means_without(self) -> Floats:
+        """Folds by items: the pool's mean without each fold of its raters."""
+        assert self.ratings is not None
+        assert self.folds is not None
+        shape = self.folds.count, len(self.mean)
+        cell, cells = self.folds.fold * shape[1] + self.ratings.item, shape[0] * shape[1]
+        sums = totals(cell, self.ratings.value, cells).reshape(shape)
+        counts = np.bincount(cell, minlength=cells).reshape(shape)
+        return quotient(sums.sum(axis=0) - sums, self.count - counts)
 
     def held_out(self, least: int) -> Iterator[tuple[Floats, Floats]]:
         """Each rater's ratings and the mean of the others, on items with `least` ratings."""

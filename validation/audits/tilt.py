@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.audits.against_pools import FOLDS, group_folds
+from venire.validation.audits.new_raters import over_new_raters, row_means
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
@@ -27,7 +28,8 @@ TILT = declare_table(
 def audit_tilt(panel: Panel) -> Iterator[Row]:
     folds = group_folds(panel.groups, panel.seed)
     for first, second in panel.pairs:
-        a, b = panel.pools[first].mean, panel.pools[second].mean
+        pools = panel.pools[first], panel.pools[second]
+        a, b = (pool.mean for pool in pools)
         calibrated = {run: quantile_calibrate(run.values, (a + b) / 2, folds) for run in panel.runs}
         for keys, at, sample in facet_samples(panel.groups, panel.facets, panel.seed):
             for run in panel.runs_by(keys["by"]):
@@ -35,6 +37,10 @@ def audit_tilt(panel: Panel) -> Iterator[Row]:
                 if not shared.size and keys != ALL_ITEMS:
                     continue
                 stats = _tilt(shared, run, run.values[at], calibrated[run][at], a[at], b[at])
+                for name, (statistic, limits) in _FOR_NEW_RATERS.items():
+                    stats[name] = over_new_raters(
+                        stats[name], statistic, shared, at, run.values, pools, limits
+                    )
                 stats |= _orientation(shared, run.values[at], a[at], b[at])
                 deltas = item_deltas(run.values, a, b)[at][shared.used]
                 by_group = totals(shared.resampler.block[shared.used], deltas)
@@ -74,6 +80,17 @@ def _tilt(
         stats[f"tilt{suffix}"] = known.estimate(quotient(-delta, apart), -1, 1, SAME_POOLS)
     stats["r_delta_gap"] = sample.estimate(sample.correlation(item_deltas(judge, a, b), a - b))
     return run.on_scale(stats)
+
+
+def _delta_by_row(judge: Floats, a: Floats, b: Floats) -> Floats:
+    return row_means(item_deltas(judge, a, b))
+
+
+def _tilt_by_row(judge: Floats, a: Floats, b: Floats) -> Floats:
+    return quotient(-_delta_by_row(judge, a, b), row_means(np.abs(a - b).round(12)))
+
+
+_FOR_NEW_RATERS = {"delta": (_delta_by_row, (-np.inf, np.inf)), "tilt": (_tilt_by_row, (-1, 1))}
 
 
 def _orientation(sample: Sample, judge: Floats, a: Floats, b: Floats) -> dict[str, Estimate]:

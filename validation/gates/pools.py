@@ -19,6 +19,7 @@ from venire.validation.agreement.pools import compare_pools, item_means
 from venire.validation.gates.gate_result import GateResult, decided, not_run
 from venire.validation.gates.tables import ADD_RATINGS
 from venire.validation.stats.analytic_intervals import proportion_interval
+from venire.validation.stats.estimates import Comparison, for_new_raters
 
 _RELIABILITY_FIXES = {
     "alpha": "Clarify the question, and look for careless raters in the report. More raters do "
@@ -37,14 +38,19 @@ def reliability(gate: Reliability, study: Study) -> Iterator[GateResult]:
         found = study_agreement(study)[gate.question].pools[pool]
         estimate = found.alpha if gate.statistic == "alpha" else found.consensus
         what = f"{found.level} alpha" if gate.statistic == "alpha" else "reliability of the mean"
-        tested = estimate.low if gate.lower_bound else estimate.value
+        if gate.new_raters:
+            estimate, what = for_new_raters(estimate), f"{what} for new raters"
+        by_bound = gate.lower_bound or gate.new_raters
+        tested = estimate.low if by_bound else estimate.value
         if tested is None:
             why = f"The {what} cannot be held to {gate.min:g}. {sentence(estimate.reason or '')}"
             yield not_run(name, why, ADD_RATINGS, gate.min)
             continue
-        needs = "its lower bound needs" if gate.lower_bound else "it needs"
+        needs = "its lower bound needs" if by_bound else "it needs"
         summary = f"The {what} is {estimate}; {needs} {gate.min:g}."
         fix = _RELIABILITY_FIXES[gate.statistic]
+        if gate.new_raters and (estimate.value or 0) >= gate.min:
+            fix = "Add raters, which narrows this interval; `venire power` says how many."
         yield decided(name, tested >= gate.min, summary, fix, estimate, gate.min)
 
 
@@ -62,14 +68,29 @@ def divergence(gate: Divergence, study: Study) -> Iterator[GateResult]:
             why = "No item has two ratings in each of these pools."
             yield not_run(name, why, ADD_RATINGS, gate.max_r)
             continue
-        passed = found.verdict in gate.expect
-        claim = "" if passed else f", not {join_words(gate.expect, 'or')}"
-        fix = _DIVERGENCE_FIXES.get(
-            found.verdict,
-            f"Claim what the data shows (`expect: {found.verdict}`), or drop the gate.",
-        )
-        summary = f"The verdict is {found.verdict}{claim}. {found.why}"
-        yield decided(name, passed, summary, fix, found.r_corrected, gate.max_r)
+        yield _claims_hold(name, gate, found)
+
+
+def _claims_hold(name: str, gate: Divergence, found: Comparison) -> GateResult:
+    claims = [
+        ("verdict", "expect", found.verdict, gate.expect),
+        ("order", "order", found.order, gate.order),
+        ("level", "level", found.level, gate.level),
+    ]
+    findings, fixes = [], []
+    for what, key, verdict, wanted in claims:
+        missed = bool(wanted) and verdict not in wanted
+        if wanted:
+            claim = f", not {join_words(wanted, 'or')}" * missed
+            findings.append(f"The {what} is {verdict}{claim}.")
+        if missed:
+            reclaim = f"Claim what the data shows (`{key}: {verdict}`), or drop the gate."
+            fixes.append(_DIVERGENCE_FIXES.get(verdict, reclaim))
+    if fixes and (found.verdict, found.order) == ("inconclusive", "partly different"):
+        fixes[0] += " What the data shows so far is `order: partly different`."
+    tested = for_new_raters(found.r_corrected) if gate.new_raters else found.r_corrected
+    summary = " ".join([*findings, found.why])
+    return decided(name, not fixes, summary, " ".join(dict.fromkeys(fixes)), tested, gate.max_r)
 
 
 def recognition(gate: Recognition, study: Study) -> Iterator[GateResult]:

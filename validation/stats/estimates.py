@@ -74,6 +74,7 @@ class Thresholds:
     min_reliability: float = 0.5
     max_r: float = 0.8
     min_shift: float = 0.05  # a share of the scale's span
+    new_raters: bool = False  # hold the corrected r's interval for new raters to `max_r`
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,8 @@ class Comparison:
     gap: Estimate  # mean absolute difference of the item means
     p: float | None  # of the permutation test; None where it cannot be run
     verdict: Verdict
-    why: str  # the verdict's reason, in a plain sentence or two
+    why: str  # the reasons for `order` and `level`, in plain sentences
     items: int  # rated at least twice in both pools
     notes: tuple[str, ...] = ()
+    order: OrderVerdict = field(default="inconclusive", metadata={"since": 2})
+    level: LevelVerdict = field(default="inconclusive", metadata={"since": 2})

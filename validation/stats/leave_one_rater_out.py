@@ -2,18 +2,48 @@
 
 import numpy as np
 
-from venire.validation.stats.alpha import Disagreement, alpha_value, rank_influence
-from venire.validation.stats.bootstrap import quotient
+from venire.validation.stats.alpha import Disagreement, alpha, alpha_value, rank_influence
+from venire.validation.stats.bootstrap import Resampler, quotient
 from venire.validation.stats.distances import distance_sums
-from venire.validation.stats.estimates import Level
+from venire.validation.stats.estimates import Estimate, Level
 from venire.validation.stats.mean_reliability import AnswerCoding
-from venire.validation.stats.pool_data import Floats, Ratings, totals
+from venire.validation.stats.new_raters import MAX_FOLDS, Jackknife, effective_df, with_new_raters
+from venire.validation.stats.pool_data import (
+    Floats,
+    Ints,
+    Norms,
+    PoolData,
+    Ratings,
+    renumber,
+    totals,
+)
 
 # Alpha is recomputed for every rater while raters times ratings stays under this,
 RECOMPUTE_BUDGET = 10_000_000
 # and otherwise for raters with this share of the ratings, who can move the ranks noticeably.
 BUSY_SHARE = 0.02
 MIN_SHARED = 3
+# The jackknife needs only the spread of the values, and runs on every pool, so it spends less.
+JACKKNIFE_BUDGET = 200_000
+
+
+def alpha_with_new_raters(pool: PoolData, level: Level, resampler: Resampler) -> Estimate:
+    """Alpha, with its interval for new raters too where the raters are known."""
+    estimate = alpha(pool, level, resampler)
+    if isinstance(pool, Norms) or pool.rater is None:
+        return estimate
+    if estimate.low is None:
+        return with_new_raters(estimate, resampler.groups, [])
+    found, rater = renumber(pool.rater)
+    if len(found) <= MAX_FOLDS and len(found) * len(rater) <= JACKKNIFE_BUDGET:
+        values = [alpha_value(pool.where(rater != one), level) for one in range(len(found))]
+        without = np.array(values, float)
+    else:
+        without = _by_subtraction(pool, rater, len(found), level)
+    jackknife = Jackknife(np.minimum(without, 1), effective_df(rater, pool))
+    # One disagreement's worth above 1, so that raters who never disagree have a logarithm.
+    limit = 1 + 1 / len(rater)
+    return with_new_raters(estimate, resampler.groups, [jackknife], -1, 1, log_from=limit)
 
 
 def alpha_without(ratings: Ratings, raters: int, level: Level) -> Floats:
@@ -23,7 +53,7 @@ def alpha_without(ratings: Ratings, raters: int, level: Level) -> Floats:
     if alpha_value(ratings, level) is None:
         return np.full(raters, np.nan)
     size = len(ratings.value)
-    without = _by_subtraction(ratings, raters, level)
+    without = _by_subtraction(ratings, ratings.rater, raters, level)
     busy = np.bincount(ratings.rater, minlength=raters) > BUSY_SHARE * size
     for rater in np.flatnonzero(busy | (raters * size <= RECOMPUTE_BUDGET)):
         value = alpha_value(ratings.where(ratings.rater != rater), level)
@@ -51,10 +81,9 @@ def r_with_others(ratings: Ratings, raters: int, level: Level) -> Floats:
     return np.clip(quotient(sums[0], np.sqrt(sums[1] * sums[2]) * usable), -1, 1)
 
 
-def _by_subtraction(ratings: Ratings, raters: int, level: Level) -> Floats:
+def _by_subtraction(ratings: Ratings, rater: Ints, raters: int, level: Level) -> Floats:
     """Take each rater's pairs out of the sums. Exact, but ordinal ranks move to first order."""
-    rater, code = ratings.rater, ratings.coded[1]
-    assert rater is not None
+    code = ratings.coded[1]
     apart, size = Disagreement.of(ratings, level), ratings.counts[ratings.row]
     own = distance_sums(ratings.row, code, apart.points, level)
     within = ratings.per_item(own)[ratings.row]

@@ -6,6 +6,7 @@ import numpy as np
 
 from venire.validation.stats.bootstrap import Resampler, quotient
 from venire.validation.stats.estimates import Estimate, Level, undefined
+from venire.validation.stats.new_raters import effective_df
 from venire.validation.stats.pool_data import (
     Floats,
     Norms,
@@ -92,11 +93,12 @@ class ItemMeans:
             mean, variance, leniency = _summarise(pool, coding)
         spread = ((mean - mean.mean(axis=0)) ** 2).sum(axis=1) * items / (items - 1)
         noise = variance / pool.counts
-        if leniency is None or isinstance(pool, Norms):
+        if leniency is None or isinstance(pool, Norms) or pool.rater is None:
             return cls(mean, spread, noise, float(noise.mean()) / items, items - 1)
         # Leniency that moves all items alike is no noise in their order.
         noise = (noise - leniency) * items / (items - 1)
-        return cls(mean, spread, noise, max(float(leniency.mean()), 0), _rater_df(pool))
+        level_variance = max(float(leniency.mean()), 0)
+        return cls(mean, spread, noise, level_variance, effective_df(pool.rater, pool))
 
 
 def mean_reliability(means: ItemMeans, resampler: Resampler) -> Estimate:
@@ -125,10 +127,3 @@ def _summarise(ratings: Ratings, coding: AnswerCoding) -> tuple[Floats, Floats, 
     # As in alpha, a square of a sum moves twice as fast as its terms.
     raters = rater.max() + 1
     return mean, variance, (2 * pull - pull.mean()) * (raters - 1) / raters
-
-
-def _rater_df(ratings: Ratings) -> float:
-    """Degrees of freedom of the leniency: a few busy raters count for more than many idle ones."""
-    assert ratings.rater is not None
-    load = totals(ratings.rater, 1 / ratings.counts[ratings.row]) ** 2
-    return max(float(load.sum() ** 2 / (load @ load)) - 1, 1)

@@ -1,4 +1,4 @@
-"""The verdict on two pools (divergent, shifted, similar, ...), and its reason in words."""
+"""The verdicts on two pools: on the order of the items, on the level, and on both at once."""
 
 from dataclasses import replace
 
@@ -9,6 +9,8 @@ from venire.validation.stats.estimates import (
     Comparison,
     Estimate,
     Level,
+    LevelVerdict,
+    OrderVerdict,
     Thresholds,
     Verdict,
     undefined,
@@ -17,6 +19,7 @@ from venire.validation.stats.mean_reliability import AnswerCoding
 from venire.validation.stats.pool_contrast import PoolContrast
 from venire.validation.stats.pool_data import Ints, Norms, PoolData, Ratings
 from venire.validation.stats.rater_permutation import SIGNIFICANCE
+from venire.validation.stats.verdict_sentences import both_pools, explain_level, explain_order
 
 MIN_ITEMS = 3  # any two points lie on a line
 
@@ -43,27 +46,31 @@ def compare(
     coding = AnswerCoding.of(level, seen, items)
     if reason := _why_incomparable(names, pools, items, level) or coding.why_unusable:
         nothing = undefined(reason)
-        why = f"The pools cannot be compared: {reason}."
+        why = f"{both_pools(names)} cannot be compared: {reason}."
         r, shift, gap = (level != "nominal" and _uncorrected(pools, group, seed)) or (nothing,) * 3
         return Comparison(names, r, nothing, shift, gap, None, "inconclusive", why, items)
 
     low, high = (0, 1) if level == "nominal" else scale or (seen.min(), seen.max())
     contrast = PoolContrast(first, second, group[first.items], coding, thresholds, seed)
-    verdict, why = _decide(contrast, names, float(high - low))
+    span = float(high - low)
+    on_order, on_level = order_verdict(contrast), level_verdict(contrast, span)
+    why = explain_order(on_order, contrast, names), explain_level(on_level, contrast, names, span)
     notes = _notes(contrast, len(np.union1d(pools[0].items, pools[1].items)) - items)
-    if scale is None and level != "nominal" and verdict in ("shifted", "similar", "inconclusive"):
+    if scale is None and level != "nominal":
         notes.append(f"The scale is taken to be the range seen, {low:g} to {high:g}.")
     return Comparison(
         pools=names,
         r=contrast.r,
-        r_corrected=contrast.r_corrected,
+        r_corrected=contrast.r_with_new_raters,
         shift=contrast.shift[0],
         gap=contrast.gap,
         p=contrast.permutation.p if contrast.permutation else None,
-        verdict=verdict,
-        why=why,
+        verdict=overall_verdict(contrast, span),
+        why=" ".join(filter(None, why)),
         items=items,
         notes=tuple(notes),
+        order=on_order,
+        level=on_level,
     )
 
 
@@ -95,77 +102,44 @@ def _why_incomparable(
     return None
 
 
-def _decide(contrast: PoolContrast, names: tuple[str, str], span: float) -> tuple[Verdict, str]:
-    limits, corrected = contrast.thresholds, contrast.r_corrected
+def order_verdict(contrast: PoolContrast) -> OrderVerdict:
+    """Whether the pools order the items alike."""
     if len(contrast.group) >= MIN_GROUPS and not all(contrast.reliable):
-        return "unreliable", _why_unreliable(contrast, names)
-    if corrected.low is None or corrected.high is None:
-        return "inconclusive", (
-            f"A verdict needs {MIN_GROUPS} independent items or groups of items that both pools "
-            f"rated at least twice, and these pools share {contrast.resampler.groups}."
-        )
-    r = f"corrected r is {corrected.value:.2f} [{corrected.low:.2f}, {corrected.high:.2f}]"
-    verb = "answer" if contrast.coding.width > 1 else "order"
+        return "unreliable"
+    if contrast.tested_r.low is None:
+        return "inconclusive"
     if contrast.divergent:
-        test = contrast.permutation
-        agrees = f", and other splits of the raters differ less (p = {test.p:.3f})" if test else ""
-        return "divergent", (
-            f"The pools {verb} the items differently: {r}, clearly under {limits.max_r:g}{agrees}."
-        )
-    alike = corrected.low >= limits.max_r
-    order = f"The pools {verb} the items alike: {r}." if alike else _why_unsure(contrast, r)
-    # With answer shares, this is the shift of the answer whose share differs most.
-    shift = float(max(contrast.gaps.mean(axis=0), key=abs))
-    if shift == 0 or abs(shift) < limits.min_shift * span * (1 - 1e-9):
-        if alike and contrast.coding.width == 1:
-            order += f" Their means are {abs(shift):.2f} apart, "
-            order += f"under {limits.min_shift:.0%} of the scale."
-        return ("similar" if alike else "inconclusive"), order
-    if contrast.coding.width > 1:
-        return "inconclusive", (
-            f"One answer's share differs by {abs(shift) * 100:.0f} percentage points between the "
-            f"pools, too much to call them similar. {order}"
-        )
-    higher, lower = names if shift > 0 else names[::-1]
-    level = (
-        f"Pool '{higher}' rates {abs(shift):.2f} higher than '{lower}', "
-        f"{abs(shift) / span:.0%} of the scale"
-    )
-    if (p := contrast.shift[1]) is not None and p < SIGNIFICANCE:
-        chance = "raters and items" if contrast.permutation else "items"
-        return "shifted", f"{level}, more than the choice of {chance} would explain. {order}"
-    return "inconclusive", f"{level}, but other raters or items might not. {order}"
+        return "divergent"
+    if contrast.tested_r.low >= contrast.thresholds.max_r:
+        return "alike"
+    return "partly different" if contrast.orders_differ else "inconclusive"
 
 
-def _why_unreliable(contrast: PoolContrast, names: tuple[str, str]) -> str:
-    faults = [
-        f"pool '{name}' gives every item the same mean"
-        if estimate.value is None
-        else f"the mean of pool '{name}' has reliability {np.floor(estimate.value * 100) / 100:.2f}"
-        for name, estimate, fine in zip(
-            names, contrast.reliabilities, contrast.reliable, strict=True
-        )
-        if not fine
-    ]
-    return (
-        f"Nothing can be said: {' and '.join(faults)}, and a comparison needs a reliability of "
-        f"{contrast.thresholds.min_reliability:g}. More raters per item, or items that differ "
-        "more, would help."
-    )
+def level_verdict(contrast: PoolContrast, span: float) -> LevelVerdict:
+    """Whether one pool rates higher, on a scale whose ends are `span` apart."""
+    shift, p = contrast.shift
+    if shift.value is None or shift.low is None or shift.high is None or p is None:
+        return "inconclusive"
+    if _is_small(max(-shift.low, shift.high), contrast, span):
+        return "equivalent"
+    large = not _is_small(shift.value, contrast, span)
+    return "shifted" if large and p < SIGNIFICANCE else "inconclusive"
 
 
-def _why_unsure(contrast: PoolContrast, r: str) -> str:
-    if contrast.orders_differ:
-        return f"Their {r}, but a ceiling, or another uneven use of the scale, could explain that."
-    if contrast.r_is_low and contrast.permutation:
-        return (
-            f"Their {r}, but other splits of the same raters often differ as much "
-            f"(p = {contrast.permutation.p:.3f})."
-        )
-    return (
-        f"Their {r}, on both sides of {contrast.thresholds.max_r:g}, so whether they see the "
-        "items alike is open."
-    )
+def overall_verdict(contrast: PoolContrast, span: float) -> Verdict:
+    """One word for both. Its `similar` asks only that the shift's value be small."""
+    order = order_verdict(contrast)
+    if order == "unreliable" or order == "divergent":
+        return order
+    if contrast.tested_r.low is None:
+        return "inconclusive"
+    if _is_small(contrast.largest_shift, contrast, span):
+        return "similar" if order == "alike" else "inconclusive"
+    return "shifted" if level_verdict(contrast, span) == "shifted" else "inconclusive"
+
+
+def _is_small(shift: float, contrast: PoolContrast, span: float) -> bool:
+    return shift == 0 or abs(shift) < contrast.thresholds.min_shift * span * (1 - 1e-9)
 
 
 def _notes(contrast: PoolContrast, left_out: int) -> list[str]:

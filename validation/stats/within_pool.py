@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from venire.validation.stats.alpha import alpha
 from venire.validation.stats.bootstrap import Resampler
 from venire.validation.stats.estimates import (
     Estimate,
@@ -12,6 +11,7 @@ from venire.validation.stats.estimates import (
     undefined,
 )
 from venire.validation.stats.gwet import MAX_STEPS, gwet_ac, raw_agreement
+from venire.validation.stats.leave_one_rater_out import alpha_with_new_raters
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
 from venire.validation.stats.pool_data import Ints, Norms, PoolData, Ratings, renumber
 
@@ -39,7 +39,7 @@ def within_pool(
             coding = AnswerCoding.of(level, pairable.value, len(pairable.items))
         else:
             equal = ac = undefined("it needs single ratings, and these are summaries")
-        single = alpha(pairable, used, resampler)
+        single = alpha_with_new_raters(pairable, used, resampler)
         if coding.why_unusable:
             mean = undefined(coding.why_unusable)
         else:

@@ -29,7 +29,11 @@ def compared(first, second, level="ordinal", scale=(1, 5), **options):
         (rated(SCORES + 2.8, 2, noise=0.4), "shifted", "a ceiling"),
         (rated(SCORES, 2, noise=9), "unreliable", "pool 'b' has reliability"),
         (np.full((5, 200), 5), "unreliable", "the same mean"),
-        (rated(3 + 0.8 * (SCORES - 3) + 0.6 * (OTHER - 3), 2), "inconclusive", "both sides"),
+        (
+            rated(3 + 0.8 * (SCORES - 3) + 0.6 * (OTHER - 3), 2),
+            "inconclusive",
+            "partly differently",
+        ),
         (rated(SCORES, 2, raters=1), "inconclusive", "rated no item twice"),
         (rated(SCORES[:2], 2), "inconclusive", "not 2"),
     ],
