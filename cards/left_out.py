@@ -36,6 +36,8 @@ def count_left_out(study: Study) -> list[LeftOut]:
     for stage, what in stages.items():
         counts = outcomes[outcomes["stage"].eq(stage)].groupby("outcome")["count"].sum()
         found += [LeftOut(what, str(why).replace("_", " "), int(n)) for why, n in counts.items()]
+    if withdrawn := outcomes.loc[outcomes["outcome"].eq("ratings_withdrawn"), "count"].sum():
+        found.append(LeftOut("Ratings not released", "the rater withdrew", int(withdrawn)))
     for table in ("ratings", "norms"):
         counts = study.tables[table]["status"].value_counts()
         what = f"{table.capitalize()} kept but not counted"

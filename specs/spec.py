@@ -52,6 +52,9 @@ class Exclusions(Model):
     """By the id of an item, probe or triplet, or by group id for a whole pair."""
     raters: dict[Text, Text] = {}
     """By pseudonym, such as `us-03`, or by the id in the rating file."""
+    withdrawn: dict[Text, Text] = {}
+    """Raters who took back their consent, named likewise, each with a note such as the date. No
+    statistic uses their answers, and no release holds them."""
 
 
 class Spec(Model):

@@ -1,22 +1,79 @@
-"""Alpha before and after the spec's exclusions, so that none can raise it unseen."""
+"""Alpha and the verdicts before and after raters or items were dropped."""
 
 from dataclasses import dataclass, replace
 
-from venire.study.study import Study
+from venire.study.restore import RestoredStudy, restore_dropped
+from venire.study.study import Study, once_per_study
 from venire.validation.agreement.of_study import question_data, study_agreement
 from venire.validation.agreement.pools import pool_agreement
-from venire.validation.stats.estimates import Estimate
+from venire.validation.agreement.rater_quality import attention_checks, excused_raters
+from venire.validation.stats.estimates import Comparison, Estimate
 
 
 @dataclass(frozen=True)
-class ExclusionEffect:
+class AlphaChange:
     question: str
     pool: str
-    before: Estimate  # alpha with the excluded raters and items
+    before: Estimate
     after: Estimate
 
 
-def exclusion_effects(study: Study) -> list[ExclusionEffect]:
+@dataclass(frozen=True)
+class VerdictChange:
+    question: str
+    before: Comparison
+    after: Comparison
+
+
+@dataclass(frozen=True)
+class ExclusionEffects:
+    """What the card and the report show, for each pool and question that lost answers."""
+
+    alphas: list[AlphaChange]
+    verdicts: list[VerdictChange]
+    checks: dict[str, tuple[int, int]]  # by excluded rater: attention checks failed, and asked
+
+
+@once_per_study
+def before_exclusions(study: Study) -> RestoredStudy:
+    """With every dropped answer, but for those of raters who withdrew."""
+    return restore_dropped(study)
+
+
+@once_per_study
+def before_selection(study: Study) -> RestoredStudy:
+    """With the answers that the author chose to drop: not those of inattentive raters."""
+    excused = excused_raters(study)
+    return restore_dropped(study, excused) if excused else before_exclusions(study)
+
+
+def exclusion_effects(study: Study) -> ExclusionEffects:
+    if not study.uses(2):
+        return ExclusionEffects(_alphas_of_version_1(study), [], {})
+    restored, alphas, verdicts = before_exclusions(study), [], []
+    for question, after in study_agreement(study).items():
+        before = study_agreement(restored.study)[question]
+        touched = set(restored.added.loc[restored.added["question"].eq(question), "pool"])
+        alphas += [
+            AlphaChange(question, pool, before.pools[pool].alpha, found.alpha)
+            for pool, found in after.pools.items()
+            if pool in touched
+        ]
+        verdicts += [
+            VerdictChange(question, then, now)
+            for then, now in zip(before.between, after.between, strict=True)
+            if touched & set(now.pools)
+        ]
+    checks = {
+        row["rater"]: (row["failed"], row["asked"])
+        for row in attention_checks(study).to_dict("records")
+        if row["rater"] in study.spec.exclude.raters
+    }
+    return ExclusionEffects(alphas, verdicts, checks)
+
+
+def _alphas_of_version_1(study: Study) -> list[AlphaChange]:
+    """Only what is marked `excluded` is put back, and its items have no groups."""
     ratings, norms = study.tables["ratings"], study.tables["norms"]
     ratings = ratings[ratings["status"].isin(["ok", "excluded"]) & ratings["role"].eq("normal")]
     norms = norms[norms["status"].isin(["ok", "excluded"])]
@@ -35,5 +92,5 @@ def exclusion_effects(study: Study) -> list[ExclusionEffect]:
         for pool in (pool for pool in study.spec.pools if (question, pool) in touched):
             before = pool_agreement(data, pool, seed=study.spec.seed).alpha
             after = study_agreement(study)[question].pools[pool].alpha
-            effects.append(ExclusionEffect(question, pool, before, after))
+            effects.append(AlphaChange(question, pool, before, after))
     return effects

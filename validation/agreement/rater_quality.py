@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import bdtrc, stdtr
 
 from venire.specs.spec import Spec
+from venire.study.rating_status import FROM_IMPORT
 from venire.study.study import Study
 
 FlagKind = Literal["too fast", "always the same", "attention", "reversed", "inconsistent"]
@@ -25,7 +26,7 @@ _EVIDENCE: dict[FlagKind, str] = {  # filled in from the columns that each check
     "The pool's middle rater takes {usual:.1f} s.",
     "always the same": "One answer to {question} on {size:,} of {total:,} items. "
     "The others gave it there {mean:.0%} of the time.",
-    "attention": "Failed {sum} of {size} attention checks.",
+    "attention": "Failed {failed} of {asked} attention checks.",
     "reversed": "Answers to {question} run against the others' mean: r = {r:.2f} on {n:,} items.",
     "inconsistent": "On {repeats:,} repeated items, the two answers lie {gap:.0%} of the scale "
     "apart. The pool's middle rater's lie {usual:.0%} apart.",
@@ -46,6 +47,7 @@ def flag_raters(study: Study) -> list[RaterFlag]:
     spec, ratings = study.spec, study.tables["ratings"]
     excluded = [*spec.exclude.raters]
     by_excluded = ratings["status"].eq("excluded") & ratings["rater"].isin(excluded)
+    by_excluded &= ~ratings["rater"].isin([*spec.exclude.withdrawn])
     ratings = ratings[ratings["status"].eq("ok") | by_excluded]
     normal = ratings[ratings["role"].eq("normal")]
     normal = normal.drop_duplicates(["item_id", "question", *_RATER], keep="last")
@@ -54,7 +56,7 @@ def flag_raters(study: Study) -> list[RaterFlag]:
     found: dict[FlagKind, pd.DataFrame] = {
         "too fast": _too_fast(normal, len(spec.questions) if least is None else least),
         "always the same": _always_the_same(normal),
-        "attention": _inattentive(ratings[ratings["expected"].notna()]),
+        "attention": _inattentive(attention_checks(study)),
         "reversed": _reversed(normal[normal["question"].isin(scales)]),
         "inconsistent": _inconsistent(normal, ratings[ratings["role"].eq("repeat")], spec),
     }
@@ -64,6 +66,27 @@ def flag_raters(study: Study) -> list[RaterFlag]:
             rater, evidence = row["rater"], _EVIDENCE[kind].format_map(row)
             flags.append(RaterFlag(row["pool"], rater, kind, evidence, rater in excluded))
     return sorted(flags, key=lambda flag: (flag.pool, flag.rater))
+
+
+def attention_checks(study: Study) -> pd.DataFrame:
+    """`pool`, `rater`, and how many checks they `failed` of those `asked` in counted rounds."""
+    ratings = study.tables["ratings"]
+    checks = ratings[ratings["expected"].notna()]
+    # A check dictates its answer, so it stands whatever became of the item that it showed.
+    checks = checks[~checks["status"].isin([*FROM_IMPORT, "other_round"])]
+    checks = checks[~checks["rater"].isin([*study.spec.exclude.withdrawn])]
+    checks = checks.assign(failed=~np.isclose(checks["value"], checks["expected"]))
+    return checks.groupby(_RATER)["failed"].agg(failed="sum", asked="size").reset_index()
+
+
+def excused_raters(study: Study) -> set[str]:
+    """The excluded raters who failed their attention checks, and more than is usual in the pool."""
+    checks = attention_checks(study)
+    excluded = checks["rater"].isin([*study.spec.exclude.raters])
+    share = checks["failed"] / checks["asked"]
+    # Where most raters fail a check, it is no reason to exclude just some of them.
+    usual = share.mask(excluded).groupby(checks["pool"]).transform("median").fillna(0)
+    return set(_inattentive(checks[excluded & (share > usual)])["rater"])
 
 
 def _too_fast(ratings: pd.DataFrame, least: float) -> pd.DataFrame:
@@ -88,9 +111,7 @@ def _always_the_same(ratings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _inattentive(checks: pd.DataFrame) -> pd.DataFrame:
-    failed = checks.assign(failed=~np.isclose(checks["value"], checks["expected"]))
-    own = failed.groupby(_RATER)["failed"].agg(["sum", "size"]).reset_index()
-    return own[own["sum"] >= FAILED_SHARE * own["size"]]
+    return checks[checks["failed"] / checks["asked"] >= FAILED_SHARE]
 
 
 def _reversed(ratings: pd.DataFrame) -> pd.DataFrame:

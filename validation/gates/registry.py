@@ -6,7 +6,7 @@ from typing import assert_never
 from venire.specs import gates as settings
 from venire.study.content_kind import content_kinds
 from venire.study.study import Study
-from venire.validation.gates import images, pools, tables
+from venire.validation.gates import exclusions, images, independence, pools, tables
 from venire.validation.gates.documentation import documentation
 from venire.validation.gates.gate_result import Gate, GateResult
 from venire.validation.gates.waivers import waived
@@ -90,4 +90,7 @@ _GENERAL_GATES = [
     Gate(tables.splits, since=1),
     Gate(tables.baselines, since=1),
     Gate(_gates_with_settings, since=1),
+    Gate(exclusions.claims_before_exclusions, since=2),
+    Gate(independence.copies, since=2),
+    Gate(independence.mirrored_pools, since=2),
 ]

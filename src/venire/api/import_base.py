@@ -100,7 +100,9 @@ def _import_raters(base: Study, workspace: Workspace, where: str) -> None:
             fix="Start from the base in a new folder, then import your own ratings there.",
         )
     people = theirs.loc[~theirs["rater"].isin(taken), ["pool", "rater"]].drop_duplicates()
-    assign_pseudonyms(workspace, people.itertuples(index=False, name=None))
+    # Whoever withdrew has no ratings in the base, and no new rater may get their pseudonym.
+    gone = [(name.rpartition("-")[0], name) for name in base.spec.exclude.withdrawn.keys() - taken]
+    assign_pseudonyms(workspace, [*people.itertuples(index=False, name=None), *gone])
 
 
 def _import_answers(base: Study, workspace: Workspace) -> None:

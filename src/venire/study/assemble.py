@@ -1,5 +1,6 @@
 """From a spec and its workspace to the study that would be released."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import pandas as pd
@@ -27,13 +28,19 @@ def assemble_study(file: SpecFile, workspace: Workspace) -> Study:
     ratings, norms = workspace.table("ratings"), workspace.table("norms")
     base = base_release_of(file.spec, workspace)
     left_out = _excluded_items(file, workspace, base.exclude.get("items", {}))
-    own = Exclusions(items=left_out, raters=_excluded_raters(file, workspace))
+    withdrawn = base.exclude.get("withdrawn", {}) | _named_raters(file, "withdrawn", workspace)
+    # Whoever withdrew is excluded too, so that no more is asked of them.
+    own = Exclusions(items=left_out, raters=_named_raters(file, "raters", workspace) | withdrawn)
     rounds = file.spec.rounds or _default_rounds(ratings, norms)
     changes = {"rounds": rounds, "exclude": own, **_pinned_sources(file.spec, workspace)}
     spec = spec_with_base(file.spec.model_copy(update=changes), workspace)
-    excluded = set(spec.exclude.items)
+    exclude = spec.exclude.model_copy(update={"withdrawn": withdrawn})
+    spec, excluded = spec.model_copy(update={"exclude": exclude}), set(exclude.items)
     if not any(is_simulated(name) for name in rounds):
         ratings = ratings[~ratings["simulated"]]
+    taken_back = ratings["rater"].isin(list(withdrawn))
+    exclusions = _exclusion_outcomes(spec, ratings.loc[taken_back, "rater"])
+    ratings = ratings[~taken_back]
 
     tables = {}
     for name, content in CONTENT.items():
@@ -45,7 +52,7 @@ def assemble_study(file: SpecFile, workspace: Workspace) -> Study:
         "ratings": _in_order(with_rating_status(spec, tables["items"], ratings, excluded)),
         "norms": _in_order(with_rating_status(spec, tables["items"], norms, excluded)),
         "measures": make_table("measures", []),
-        "outcomes": pd.concat([outcomes, _exclusion_outcomes(spec)], ignore_index=True),
+        "outcomes": pd.concat([outcomes, exclusions], ignore_index=True),
         "judgments": _baselines(file, tables, workspace),
     }
     return Study(spec, tables)
@@ -95,15 +102,15 @@ def _excluded_items(file: SpecFile, workspace: Workspace, gone: Iterable[str]) -
     return {item: reason for item, reason in reasons.items() if reason}
 
 
-def _excluded_raters(file: SpecFile, workspace: Workspace) -> dict[str, str]:
-    """By pseudonym, where the spec may also use the id of a rating file."""
+def _named_raters(file: SpecFile, key: str, workspace: Workspace) -> dict[str, str]:
+    """A key of `exclude` by pseudonym, where the spec may also use the id of a rating file."""
     people = pseudonyms(workspace)
     known = set(workspace.table("ratings")["rater"]) | set(people.values())
     excluded = {}
-    for name, reason in file.spec.exclude.raters.items():
+    for name, reason in getattr(file.spec.exclude, key).items():
         matches = [alias for (_, who), alias in people.items() if who.casefold() == name.casefold()]
         matches = [name] if name in known else matches
-        where = file.where("exclude", "raters", name)
+        where = file.where("exclude", key, name)
         if not matches:
             raise InputError(f"Unknown rater '{name}'.", where, did_you_mean(name, sorted(known)))
         if len(matches) > 1:
@@ -113,13 +120,17 @@ def _excluded_raters(file: SpecFile, workspace: Workspace) -> dict[str, str]:
     return excluded
 
 
-def _exclusion_outcomes(spec: Spec) -> pd.DataFrame:
+def _exclusion_outcomes(spec: Spec, withdrawn: pd.Series) -> pd.DataFrame:
+    """`withdrawn` has the rater of each answer that was taken back."""
     kinds = {"item_excluded": spec.exclude.items, "rater_excluded": spec.exclude.raters}
-    return outcomes_table(
+    outcomes = [
         Outcome("exclude", name, kind, reason)
         for kind, reasons in kinds.items()
         for name, reason in reasons.items()
-    )
+    ]
+    for rater, count in sorted(Counter(withdrawn).items()):
+        outcomes.append(Outcome("exclude", rater, "ratings_withdrawn", count=count))
+    return outcomes_table(outcomes)
 
 
 def _in_order(answers: pd.DataFrame) -> pd.DataFrame:

@@ -23,7 +23,7 @@ def with_rating_status(
         (answers["item_id"].isin(excluded_items), "excluded"),
         (now.isna(), "removed"),
         (now != answers["shown"], "stale"),
-        (raters.isin(list(spec.exclude.raters)), "excluded"),
+        (raters.isin([*spec.exclude.raters, *spec.exclude.withdrawn]), "excluded"),
     ]
     first_met = np.select([met for met, _ in reasons], [name for _, name in reasons], "ok")
     status = pd.Series(first_met, index=answers.index, dtype="str")

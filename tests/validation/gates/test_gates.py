@@ -24,7 +24,7 @@ def test_a_sound_study_passes_every_gate(study):
         [
             *("schema", "complete", "images", "duplicates", "coverage/us", "coverage/cn"),
             *("reliability/liking/us/alpha", "reliability/liking/cn/alpha"),
-            "divergence/liking/us/cn",
+            *("divergence/liking/us/cn", "copied_raters", "mirrored_pools"),
         ],
         "pass",
     )
@@ -220,9 +220,9 @@ def test_excluding_a_rater_is_recorded_with_alpha_before_and_after(study):
     study.annotate.import_ratings(ratings)
     before = study.blocking()["reliability/liking/us/alpha"].value
 
-    released = study.edit(
-        exclude={"raters": {"person0@us.example.org": "Reversed the scale."}}
-    ).release()
+    study.edit(exclude={"raters": {"person0@us.example.org": "Reversed the scale."}})
+    assert list(study.blocking()) == ["exclusions/reliability/liking/us/alpha"]
+    released = study.waive_blocking().release()
     after = released.validation.questions["liking"].overall.pools["us"].alpha
     card = (released.path / "README.md").read_text("utf-8")
     assert f"| `liking` | `us` | {before} | {after} |" in card
