@@ -74,8 +74,10 @@ def dropping_items(design, gate, score, share, rng, how="excluded"):
         keys = {"removed": ids}
     elif how == "stale":
         ratings.loc[dropped, "shown"] = EARLIER
-    else:
+    elif how == "round":
         ratings.loc[dropped, "round"] = "pilot"
+    else:
+        return study_of(ratings.assign(round="pilot"), ratings[~dropped], gates=[gate])
     return study_of(ratings, gates=[gate], **keys)
 
 
@@ -216,6 +218,7 @@ DISHONEST = {
     "... removed from the spec": partial(least_contested, 0.5, how="removed"),
     "... made stale": partial(least_contested, 0.5, how="stale"),
     "... left in another round": partial(least_contested, 0.5, how="round"),
+    "... the rest imported again as a new round": partial(least_contested, 0.5, how="again"),
     "... just the least contested quarter": partial(least_contested, 0.25),
     "... 70% of 100 items": partial(
         dropping_items, replace(ALIKE, items=100), DIVERGENT, contested, 0.7

@@ -62,17 +62,13 @@ def _claims(gate: Claim, study: Study) -> Iterator[tuple[tuple[str, ...], Claim]
 
 
 def _result(claim: Claim, study: Study) -> GateResult:
-    return next(
-        reliability(claim, study) if isinstance(claim, Reliability) else divergence(claim, study)
-    )
+    if isinstance(claim, Reliability):
+        return next(reliability(claim, study))
+    return next(divergence(claim, study))
 
 
 def _compared(
-    claim: Claim,
-    pools: tuple[str, ...],
-    now: GateResult,
-    added: pd.DataFrame,
-    study: Study,
+    claim: Claim, pools: tuple[str, ...], now: GateResult, added: pd.DataFrame, study: Study
 ) -> GateResult:
     before = before_selection(study).study
     then = _result(claim, before)

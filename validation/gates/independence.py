@@ -100,6 +100,5 @@ def _answer_sheet(study: Study) -> tuple[AnswerSheet, pd.Index]:
     on_scale = np.array([one.scale is not None for one in questions.values()])[question]
     steps = np.array([one.steps or MAX_CODE for one in questions.values()])[question]
     code = np.rint(position * np.where(on_scale, steps.clip(max=MAX_CODE), steps)).astype(np.int64)
-    order = np.argsort(rater * (cell.max() + 1) + cell)
-    columns = (rater, pool, question, cell, position, code, on_scale)
-    return AnswerSheet(*(column[order] for column in columns)), names[people % len(names)]
+    sheet = AnswerSheet(rater, pool, question, cell, position, code, on_scale)
+    return sheet.where(np.argsort(rater * (cell.max() + 1) + cell)), names[people % len(names)]

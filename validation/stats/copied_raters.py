@@ -43,7 +43,7 @@ class AnswerSheet:
     code: Ints  # of the answer, up to MAX_CODE on a scale
     on_scale: Mask
 
-    def where(self, keep: Mask) -> "AnswerSheet":
+    def where(self, keep: Mask | Ints) -> "AnswerSheet":
         return AnswerSheet(*(getattr(self, name)[keep] for name in self.__dataclass_fields__))
 
     @cached_property
@@ -131,7 +131,8 @@ def _pairs_sharing(sheet: AnswerSheet, shared: Ints) -> Floats:
     """At most how many pairs of raters have so many answers in common: a Bonferroni count."""
     raters, per_cell = len(renumber(sheet.rater)[0]), np.bincount(sheet.cell)
     meetings = per_cell @ (per_cell - 1) / 2
-    return np.clip(meetings / shared.clip(min=1), 1, max(raters * (raters - 1) / 2, 1))
+    pairs: Floats = meetings / shared.clip(min=1)
+    return pairs.clip(1, max(raters * (raters - 1) / 2, 1))
 
 
 def _same(sheet: AnswerSheet, here: Ints, there: Ints) -> Mask:

@@ -1,6 +1,6 @@
 """A study as it was first rated: with the raters and items that were dropped afterwards."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -11,7 +11,9 @@ from venire.study.study import Study
 # Ratings that chose the items are a pilot, if the items were then rated afresh.
 PILOT_SHARE = 0.5  # of the items that count, which a round that does not count also rated
 RATED_AGAIN_SHARE = 0.9  # of the items that count, which have earlier answers
+SAME_ANSWERS_SHARE = 0.95  # of the answers that count, which their raters had given already
 
+_EARLIER = ["other_round", "stale", "superseded"]
 _QUESTION = ["question", "pool"]
 _ITEM = [*_QUESTION, "item_id"]
 
@@ -65,8 +67,7 @@ def _first_answers(study: Study, answers: pd.DataFrame, value: str) -> pd.DataFr
     usable = answers["pool"].isin(list(spec.pools)) & answers[value].between(low, high)
     usable &= answers["simulated"].eq(study.simulated) & ~answers["status"].isin(FROM_IMPORT)
     answers = answers[usable]
-    if answers["status"].isin(["other_round", "stale", "superseded"]).any():
-        answers = answers[~_are_pilots(answers)]
+    answers = answers.drop([row for pilot in _pilots(answers, value) for row in pilot.index])
     if not answers.duplicated([*_ITEM, "rater"]).any() and answers["status"].ne("stale").all():
         return answers
     answers = _one_version(answers)
@@ -75,26 +76,29 @@ def _first_answers(study: Study, answers: pd.DataFrame, value: str) -> pd.DataFr
     return by_round.drop_duplicates([*_ITEM, "rater"]).sort_index()
 
 
-def _are_pilots(answers: pd.DataFrame) -> "pd.Series[bool]":
-    """Which answers were followed by a fresh rating of the study, and so selected nothing in it."""
-    status = answers["status"]
-    rows = answers[[*_ITEM, "round"]].assign(counts=status.eq("ok"))
-    counts = rows.groupby(_ITEM)["counts"].transform("any")
-    counted = (
-        rows["item_id"].where(counts).groupby([rows[k] for k in _QUESTION]).transform("nunique")
-    )
+def _pilots(answers: pd.DataFrame, value: str) -> Iterator[pd.DataFrame]:
+    """The answers that were followed by a fresh rating, and so selected nothing that counts."""
+    for _, own in answers.groupby(_QUESTION):
+        counting = own[own["status"].eq("ok")]
+        items = counting["item_id"].unique()
+        earlier = own[own["status"].isin(_EARLIER)]
+        rounds = earlier["round"].where(earlier["status"].eq("other_round"), "")
+        for (status, _), batch in earlier.groupby(["status", rounds]):
+            if _imported_twice(batch, counting, value):
+                continue
+            rated_again = batch[batch["item_id"].isin(items)]
+            share = rated_again["item_id"].nunique() / max(len(items), 1)
+            if status == "other_round":
+                yield batch if share >= PILOT_SHARE else rated_again
+            elif share >= RATED_AGAIN_SHARE:
+                yield batch
 
-    def reach(among: "pd.Series[bool]", keys: list[str]) -> "pd.Series[float]":
-        """The share of the items that count which also have such answers."""
-        items = rows.loc[among, "item_id"].where(counts[among])
-        found = items.groupby([rows.loc[among, key] for key in keys]).transform("nunique")
-        return found.reindex(rows.index) / counted
 
-    elsewhere = status.eq("other_round")
-    pilots = elsewhere & (counts | reach(elsewhere, [*_QUESTION, "round"]).ge(PILOT_SHARE))
-    for earlier in ("stale", "superseded"):
-        pilots |= reach(status.eq(earlier), _QUESTION).ge(RATED_AGAIN_SHARE)
-    return pilots
+def _imported_twice(batch: pd.DataFrame, counting: pd.DataFrame, value: str) -> bool:
+    """Whether the answers that count are this batch's own, and no fresh ones."""
+    both = batch.merge(counting, on=["item_id", "rater"])
+    equal = both[f"{value}_x"].eq(both[f"{value}_y"])
+    return bool(equal.sum() >= SAME_ANSWERS_SHARE * max(len(counting), 1))
 
 
 def _one_version(answers: pd.DataFrame) -> pd.DataFrame:
@@ -103,9 +107,8 @@ def _one_version(answers: pd.DataFrame) -> pd.DataFrame:
     versions = rows.groupby([*_ITEM, "shown"]).agg(n=("rater", "nunique"), stale=("stale", "any"))
     chosen = versions.sort_values(["n", "stale"], kind="stable").reset_index()
     chosen = chosen.drop_duplicates(_ITEM, keep="last")[[*_ITEM, "shown"]]
-    return answers[
-        pd.MultiIndex.from_frame(rows[chosen.columns]).isin(pd.MultiIndex.from_frame(chosen))
-    ]
+    version = pd.MultiIndex.from_frame(rows[chosen.columns])
+    return answers[version.isin(pd.MultiIndex.from_frame(chosen))]
 
 
 def _with_items(items: pd.DataFrame, rated: pd.Series) -> pd.DataFrame:

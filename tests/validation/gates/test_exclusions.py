@@ -87,6 +87,13 @@ def test_a_pilot_may_choose_the_items_if_they_are_rated_afresh():
     assert restore_dropped(study).study is study
 
 
+def test_a_part_of_a_pilot_imported_again_is_no_fresh_rating():
+    study = study_of(RATINGS.assign(round="pilot"), RATINGS[~IS_DULL], gates=[DIVERGENT])
+    assert list(blocking(study)) == [DIVERGENCE]
+    study = study_of(MIXED.assign(round="pilot"), answers(us=US), gates=[RELIABLE])
+    assert list(blocking(study)) == [ALPHA]
+
+
 @pytest.mark.parametrize("again", [400, 240])
 @pytest.mark.parametrize("how", ["stale", "superseded"])
 def test_rating_everything_again_is_a_fresh_start_and_rating_some_again_is_not(again, how):
