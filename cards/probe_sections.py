@@ -9,6 +9,7 @@ from venire.cards.markdown import render_markdown
 from venire.cards.phrases import label_counts
 from venire.cards.thumbnails import ImageUrls
 from venire.tables import CONTENT
+from venire.validation.gates.probes.stated_values import sharing_a_fact
 
 TEXT_GATES_NOTE = """\
 The `text` gates below give how often a rule that sees no image picks the true one of two texts.
@@ -60,6 +61,7 @@ def _triplet_values(triplets: pd.DataFrame, shown: pd.DataFrame, urls: ImageUrls
         "triplets": triplets,
         "makeup": label_counts(triplets, _COUNTED_BY),
         "ranked": _rows(shown),
+        "shared": len(sharing_a_fact(triplets)),
         "urls": urls(set(shown["image"])),
     }
 

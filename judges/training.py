@@ -17,9 +17,12 @@ from venire.judges.options import TrainingSettings, read_training_options
 from venire.judges.prompts import load_prompts
 from venire.judges.ranking import LETTERS, ORDERS, Triplet, ranking_prompt
 from venire.judges.selection import TEST, shuffle_groups
+from venire.specs.triplets import Triplets
 from venire.study.eval_target import EvalTarget
 from venire.tables import CONTENT
 from venire.tables.judgments import RESPONSES
+from venire.validation.gates.probes.blind_ranking import text_only_accuracy
+from venire.validation.gates.probes.stated_values import sharing_a_fact
 
 _GROUP_ROWS = 50
 
@@ -60,8 +63,21 @@ def write_training_set(target: EvalTarget, folder: Path, options: Mapping[str, A
             "There is only a test split, and a judge that is trained on it cannot be tested on it. "
             "Add, say, `splits: {train: 0.8, test: 0.2}` to the spec."
         )
+    notes += _blind_reward_note(target, kept)
     reward = Path(__file__).with_name("rewards.py")
     return TrainingSet(settings.trainer, files, rows, left_out, reward, tuple(notes))
+
+
+def _blind_reward_note(target: EvalTarget, triplets: pd.DataFrame) -> Iterator[str]:
+    spec = target.study.spec
+    accuracy = text_only_accuracy(triplets, spec.seed).mean()
+    if accuracy > (spec.triplets or Triplets()).max_text_accuracy or sharing_a_fact(triplets):
+        # A policy that swaps only the two sound responses has one inversion, and still earns 2/3.
+        yield (
+            f"Text alone ranks {accuracy:.0%} of these triplets right, so a policy that never "
+            f"looks at the image earns a mean reward of {(2 + accuracy) / 3:.2f}. See the gates "
+            "triplets/blind in `venire validate` before you train on them."
+        )
 
 
 def _leaking(target: EvalTarget, triplets: pd.DataFrame) -> "pd.Series[bool]":

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -69,7 +69,7 @@ def verify_release(folder: Path) -> VerifyResult:
         if not problems and manifest.measures not in range(1, MEASURES_VERSION):
             problems += _check_measures(release)
         if not problems and manifest.methods < method_version():
-            notes += _under_latest_methods(study)
+            notes += _under_latest_methods(study, gates)
     return VerifyResult(
         manifest.name,
         manifest.version,
@@ -82,11 +82,13 @@ def verify_release(folder: Path) -> VerifyResult:
     )
 
 
-def _under_latest_methods(released: Study) -> Iterator[str]:
+def _under_latest_methods(released: Study, gates: Sequence[GateResult]) -> Iterator[str]:
     latest = replace(released, method_version=None)
     made = f"This release has method version {released.method_version}. Under {method_version()},"
+    # A waiver speaks only of what its author was shown, even if it names a later gate too.
+    waived = {gate.gate for gate in gates if gate.waiver}
     for gate in run_gates(latest):
-        if gate.blocks:
+        if gate.blocks or (gate.waiver and gate.gate not in waived):
             yield f"{made} the gate {gate.gate} would not pass: {gate.summary}"
     before, now = (as_stated(study_agreement(study), released) for study in (released, latest))
     if changed := list(_differences(before, now, "questions")):

@@ -54,6 +54,8 @@ class Triplets(Model):
     sizes: Sizes = SIZES
     """How far the wrong fact lies from the true one. Scenes take these in turn."""
     written: WrittenTriplets | None = None
+    replace_shared_facts: bool = False
+    """Make again the triplets of venire 0.1.0, whose two worse responses share their wrong fact."""
 
     max_text_accuracy: Accuracy = 0.55
     """How often text alone may tell the correct response from the misperceived one."""

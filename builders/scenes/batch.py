@@ -31,12 +31,14 @@ class SceneJob:
     request: PuzzleRequest
     sizes: Mapping[str, Size]  # by the row's id
     where: str
+    version: int = 1  # of the way in which its rows are made from the scene
 
     def cache_key(self, row_id: str) -> str:
         request, entry = self.request, self.request.entry
         data = [(row.label, row.value) for row in entry.data]
         scene = (request.seed, request.id, entry.kind, entry.title, entry.unit, data)
-        return fingerprint(RENDERER_VERSION, PUZZLES_VERSION, scene, self.sizes[row_id])
+        later = (self.version,) if self.version > 1 else ()  # stored keys of the first have none
+        return fingerprint(RENDERER_VERSION, PUZZLES_VERSION, scene, self.sizes[row_id], *later)
 
 
 MakeRows = Callable[[Puzzle, SceneJob, Workspace], dict[str, Row]]  # returns rows by id

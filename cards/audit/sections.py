@@ -178,10 +178,13 @@ _BY_HEADING = {
         Section(
             "Ranking",
             "perception",
-            "accuracy* reward* correct_over_misperceived ties prefers_first prefers_last orders",
-            "Each order of the responses weighs the same. Chance gets 1 in 6 exactly right, "
-            "and a judge that ignores position prefers the first or the last 1 time in 3.",
-            "accuracy* error* ties",
+            "accuracy* text_only* over_text_only reward correct_over_misperceived ties "
+            "prefers_first prefers_last orders",
+            "A rule that sees no image gets the text-only accuracy: 50% from spotting the broken "
+            "reasoning, and more if the texts give their order away. Only a lead over it shows "
+            "that a judge looks. Each order of the responses weighs the same, and a judge that "
+            "ignores position prefers the first or the last 1 time in 3.",
+            "accuracy* text_only* error* ties",
         ),
         Section(
             "Why it errs",

@@ -107,7 +107,7 @@ def brief_views(audit: Audit, by: Sequence[str]) -> list[TableView]:
     views += [
         view("versions", "versions", "stretch rotation r_change"),
         view("grounding", "grounding", "vgs gedr miss verdict", by=""),
-        view("perception", "perception", "accuracy misperception anchoring", by=""),
+        view("perception", "perception", "accuracy text_only misperception anchoring", by=""),
         TableView(title, REPLIES, lossy[:8], ("unusable", "why")),
     ]
     return [one for one in views if one.rows]

@@ -15,6 +15,7 @@ from venire.tables.probes import PROBES_TABLE, TRIPLETS_TABLE
 from venire.validation.gates.gate_result import Gate
 from venire.validation.gates.images import item_gates
 from venire.validation.gates.probes import probe_gates, triplet_gates
+from venire.validation.gates.probes.blind_ranking import blind_ranking_gates
 
 ITEMS = ContentKind(
     table=ITEMS_TABLE,
@@ -46,7 +47,7 @@ TRIPLETS = ContentKind(
     shown=("image", "question", *RESPONSES, "fact_question", "fact_answer"),
     plan=plan_triplets,
     build=build_triplets,
-    gates=(Gate(triplet_gates, since=1),),
+    gates=(Gate(triplet_gates, since=1), Gate(blind_ranking_gates, since=2)),
     judge_tasks=(RANKING_TASK,),
     card_section=probe_sections.triplets_card,
     card_footnote=probe_sections.TEXT_GATES_NOTE,

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.compatibility import paid_study
+from tests.compatibility.waivers import waive_shared_facts
 from tests.support.cli import run_cli
 from tests.support.fake_servers.hub import hub_server
 from tests.support.files import files_of
@@ -60,6 +61,7 @@ class OutputSurface:
         rating = {"item": "g00-cn", "rater": "new", "pool": "cn", "question": "liking", "value": 3}
         pd.DataFrame([rating]).to_csv(scratch / "rating.csv", index=False)
         self._run("annotate import", folder, scratch / "rating.csv")
+        waive_shared_facts(folder)
         self._run("validate", folder)
         release = folder / paid_study.RELEASE
         self._run("release", folder)

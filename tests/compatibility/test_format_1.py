@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import venire
+from tests.compatibility.waivers import waive_shared_facts
 from tests.support.files import files_of
 from tests.support.studies.folder import StudyFolder
 from venire.builders.pairs.client import PairsClient
@@ -86,6 +87,7 @@ def test_a_new_release_from_it_has_the_same_content(format_1, source):
     (format_1 / "venire.yaml").write_text(
         spec.replace("budget_usd: 100", "budget_usd: 0.01"), "utf-8"
     )
+    waive_shared_facts(format_1)
     study = venire.Benchmark(format_1)
     assert study.build().calls == 0
     study.prune(delete=True)
@@ -98,6 +100,7 @@ def test_a_new_release_from_it_has_the_same_content(format_1, source):
 @pytest.mark.slow
 def test_a_study_moves_to_a_path_with_spaces_and_chinese(format_1, tmp_path, gemini):
     shutil.rmtree(format_1 / "releases")
+    waive_shared_facts(format_1)
     venire.Benchmark(format_1).build()
     before = files_of(venire.Benchmark(format_1).release().path)
     shutil.rmtree(format_1 / "releases")

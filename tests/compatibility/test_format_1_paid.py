@@ -10,6 +10,7 @@ import pytest
 import venire
 from tests.compatibility import paid_study
 from tests.compatibility.paid_study import JUDGE, JUDGE_MODEL, RELEASE
+from tests.compatibility.waivers import waive_shared_facts
 
 
 @pytest.fixture
@@ -77,6 +78,7 @@ def test_the_workspace_and_the_release_verify(folder):
 @pytest.mark.parametrize("prune", [False, True])
 def test_releasing_again_gives_the_same_tables(folder, tmp_path, servers, prune):
     old = tables_of(shutil.move(folder / RELEASE, tmp_path / "old"))
+    waive_shared_facts(folder)
     study = venire.Benchmark(folder)
     study.build()  # unpacking changed the image files' times
     if prune:

@@ -52,7 +52,7 @@ def test_a_new_gate_that_it_would_fail_is_a_note(format_1, add_gate):
     assert "the gate size would not pass: There are 8 items." in " ".join(result.out.split())
     study = venire.Benchmark(format_1)
     study.build()
-    assert [gate.gate for gate in study.validate().gates if gate.blocks] == ["size"]
+    assert "size" in [gate.gate for gate in study.validate().gates if gate.blocks]
 
 
 def test_a_new_release_records_the_new_version_and_is_held_to_it(study, add_gate):

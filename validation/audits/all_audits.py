@@ -46,7 +46,7 @@ class AuditInputs:
 
     Attributes:
         probes: by id, `group_id` and the columns that split the results.
-        triplets: by id, `group_id` and `fact_choices`.
+        triplets: by id, `group_id` and `fact_choices`; from a study, every column.
         groups: by judge task, each id's group.
     """
 

@@ -12,6 +12,7 @@ from venire.tables.judgments import RESPONSES
 from venire.validation.agreement.pools import group_codes
 from venire.validation.audits.sample import Sample, facet_samples
 from venire.validation.audits.schema import Extras, Row, declare_table
+from venire.validation.gates.probes.blind_ranking import text_only_accuracy
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats, Mask
@@ -21,16 +22,19 @@ PERCEPTION = declare_table(
     keys="judge condition by label",
     statistics="accuracy reward ties correct_over_misperceived correct_over_misreasoned "
     "misperceived_over_misreasoned prefers_first prefers_last error misperception anchoring "
-    "right_and_seen right_but_unseen sees_fact error_when_seen guessing",
+    "right_and_seen right_but_unseen sees_fact error_when_seen guessing text_only over_text_only",
     extras="incomplete orders",
 )
 
 
 def audit_perception(judgments: pd.DataFrame, triplets: pd.DataFrame, seed: int) -> Iterator[Row]:
-    """`triplets` is indexed by id, and has `group_id` and `fact_choices`."""
+    """`triplets` is indexed by id, and has `group_id`, `fact_choices` and maybe the texts."""
     facts = judgments[judgments["task"].eq("fact")]
     rankings = judgments[judgments["task"].eq("ranking")].fillna({"order": ""})
     guesses = triplets["fact_choices"].dropna().map(lambda listed: 1 / len(json.loads(listed)))
+    blind = pd.Series(dtype=float)
+    if len(rankings) and "correct" in triplets:
+        blind = text_only_accuracy(triplets.reset_index(), seed)
     for (judge, condition), rows in rankings.groupby(["judge", "condition"], sort=False):
         scores = rows.pivot(index=["item_id", "order", "sample"], columns="text", values="value")
         ids, orders = (scores.index.get_level_values(level) for level in ("item_id", "order"))
@@ -45,6 +49,7 @@ def audit_perception(judgments: pd.DataFrame, triplets: pd.DataFrame, seed: int)
         for keys, at, subset in facet_samples(groups, facets, seed):
             sample = subset.having(*columns[at].T[:2])
             stats = _ranking(sample, columns[at], orders[at])
+            stats |= _baseline(sample, columns[at], orders[at], blind.reindex(ids[at]).to_numpy())
             stats |= _errors(sample, columns[at], orders[at])
             complete = ids[at][sample.used].nunique()
             balance = _order_balance(orders[at][sample.used])
@@ -82,6 +87,19 @@ def _ranking(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Est
         chosen = best == [shown[place] for shown in places]
         stats[name] = known.rate(_order_balanced_means(known, orders, chosen)[0])
     return stats
+
+
+def _baseline(
+    sample: Sample, columns: Floats, orders: pd.Index, blind: Floats
+) -> dict[str, Estimate]:
+    """The accuracy of text alone on the rankings that the judge gave, and the judge's lead."""
+    correct, misperceived, misreasoned = columns.T[:3]
+    no_texts = "the triplets' texts are not at hand" if np.isnan(blind).all() else ""
+    sample = sample.having(correct, misperceived, misreasoned, blind, why_empty=no_texts)
+    right = (correct > misperceived) & (misperceived > misreasoned)
+    accuracy, baseline = _order_balanced_means(sample, orders, right, blind)
+    lead = sample.rate(accuracy - baseline, least=-1)
+    return {"text_only": sample.estimate(baseline, 0, 1), "over_text_only": lead}
 
 
 def _errors(sample: Sample, columns: Floats, orders: pd.Index) -> dict[str, Estimate]:

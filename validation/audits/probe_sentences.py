@@ -4,6 +4,7 @@ from venire._util.text import pluralize
 from venire.validation.audits.grounding import GUESSING, MAX_NOISE
 from venire.validation.audits.remarks import Sentences, decimal, percent
 from venire.validation.audits.schema import Row
+from venire.validation.gates.probes.blind_ranking import BLIND_ACCURACY
 from venire.validation.stats.estimates import above, below
 
 NOTABLE = 0.1  # the least share of misses or errors that is called a trait
@@ -53,7 +54,7 @@ def perception_sentences(row: Row) -> Sentences:
         yield "No triplet has readable scores.", None
         return
     if stats["accuracy"].value is not None:
-        yield f"It ranks {percent(stats['accuracy'])} of triplets exactly right.", None
+        yield _against_text_only(row), None
     fooled = f"In {percent(stats['error'])} it scores a misread image at least as high as the truth"
     misread, anchored = stats["misperception"], stats["anchoring"]
     if anchored.value is None or not stats["error"].value:
@@ -77,3 +78,20 @@ def perception_sentences(row: Row) -> Sentences:
         yield "It trusts the response's text over what it can see.", "anchored"
     if orders != "balanced":
         yield f"The orders of the responses are {orders}, so position may count.", None
+
+
+def _against_text_only(row: Row) -> str:
+    """The judge's accuracy, which means nothing without that of a rule that sees no image."""
+    accuracy, baseline, lead = (row.figures[n] for n in ("accuracy", "text_only", "over_text_only"))
+    ranks = f"It ranks {percent(accuracy)} of triplets exactly right"
+    if baseline.value is None:
+        return (
+            f"{ranks}. Text alone gets {BLIND_ACCURACY:.0%}, or up to 100% if the responses give "
+            "their order away: audit with the spec or the release to see which."
+        )
+    blind = f"the {percent(baseline)} that text alone gets"
+    if above(lead, 0):
+        return f"{ranks}, which beats {blind}."
+    if below(lead, 0):
+        return f"{ranks}, which is below {blind}."
+    return f"{ranks}. Beside {blind}, that does not show that it looks at the image."

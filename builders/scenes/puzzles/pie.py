@@ -101,6 +101,7 @@ def _user_shares(request: PuzzleRequest, rng: Random) -> Series:
         rng, Decimal(share), [*map(Decimal, steps)], Decimal(LEAST_SLICE), Decimal(most)
     )
     injected = dict(zip(SIZES, map(str, moved), strict=True))
-    attribute = Attribute(str(share), injected, most - LEAST_SLICE + 1)
+    alike = [str(other) for other in range(LEAST_SLICE, most + 1)]
+    attribute = Attribute(str(share), injected, len(alike), dict.fromkeys(SIZES, alike))
     labels = [row.label for row in data]
     return Series(request.entry.title or "", "%", labels, [*map(str, shares)], target, attribute)

@@ -18,7 +18,8 @@ class Attribute:
     value: str
     injected: Mapping[Size, str]
     possible: int  # how many values it could have had
-    choices: Sequence[str] = ()  # those values, where they are few enough to list
+    alternatives: Mapping[Size, Sequence[str]]  # the values that would pass for either of the two
+    choices: Sequence[str] = ()  # all possible values, where they are few enough to list
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,9 @@ def user_series(request: PuzzleRequest, rng: Random) -> Series:
 
     moved = shifted_values(rng, exact[target], [step * n for n in steps], Decimal(0), ticks[-1])
     injected = dict(zip(SIZES, map(text, moved), strict=True))
-    attribute = Attribute(text(exact[target]), injected, int(ticks[-1] / coarsest) + 1)
+    lowest, possible = exact[target] % step, int(ticks[-1] / coarsest) + 1
+    alike = [text(lowest + step * n) for n in range(int((ticks[-1] - lowest) / step) + 1)]
+    attribute = Attribute(text(exact[target]), injected, possible, dict.fromkeys(SIZES, alike))
     labels, values = [row.label for row in entry.data], [text(value) for value in exact]
     return Series(entry.title or "", entry.unit or "", labels, values, target, attribute, ticks)
 

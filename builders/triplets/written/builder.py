@@ -20,6 +20,7 @@ from venire.readers.table import write_csv
 from venire.specs.loader import SpecFile
 from venire.specs.model_names import without_folder
 from venire.tables import Outcome
+from venire.validation.gates.probes.stated_values import OWN_VALUES_KEY
 from venire.workspace.store import Workspace
 
 DROPS_FILE = "dropped-triplets.csv"
@@ -37,8 +38,9 @@ class _WrittenRows:
         self.excluded = file.spec.exclude.items.keys()
         self.chat = ChatClient(settings.writer, workspace, file.folder, cluster)
         self.dataset = read_dataset(file, settings, workspace, store_images=store_images)
+        keep_shared = not file.spec.triplets.replace_shared_facts
         self.writers = {
-            name: TripletWriter(row, self.chat, settings.max_tokens)
+            name: TripletWriter(row, self.chat, settings.max_tokens, keep_shared=keep_shared)
             for name, row in {row.id: row for row in self.dataset.rows}.items()
         }
 
@@ -134,6 +136,7 @@ def _table_row(source: _WrittenRows, writer: TripletWriter) -> Row:
         "revision": reply.revision,
         "dataset": source.dataset.origin,
         "correct_by": "model" if row.response is None else "dataset",
+        OWN_VALUES_KEY: not writer.shares_fact,
     }
     return written | {
         "triplet_id": row.id,

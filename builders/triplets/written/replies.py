@@ -14,7 +14,7 @@ _VERSION = re.compile(
 )
 _FACTS_HEADING = re.compile(r"[#*\s]*visual facts[:*\s]*", re.IGNORECASE)
 _FIELD = re.compile(
-    r"^[-*`\d. ]*(question|true|false|other)\**:[*` ]*(.*\S)", re.IGNORECASE | re.MULTILINE
+    r"^[-*`\d. ]*(question|true|false|second|other)\**:[*` ]*(.*\S)", re.IGNORECASE | re.MULTILINE
 )
 _RULE = re.compile(r"^(?:```\w*|---+)[ \t]*$", re.MULTILINE)
 _NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from venire._util.hashing import fingerprint
 from venire.builders.triplets.written import replies
-from venire.builders.triplets.written.prompts import WriterPrompts
+from venire.builders.triplets.written.leaks import text_leak
+from venire.builders.triplets.written.prompts import SharedFactPrompts, WriterPrompts
 from venire.builders.triplets.written.rows import SourceRow
 from venire.inference.cached_client import Steps
 from venire.inference.chat_client import ChatClient
@@ -17,6 +19,7 @@ from venire.validation.gates.probes.answers import final_answer
 MAX_RESPONSE_CHARS, MIN_FACTS, MAX_CHOICES = 1600, 3, 4
 
 _THINK_TAG = re.compile(r"</?think(ing)?>", re.IGNORECASE)
+_YES_OR_NO = ("yes", "no", "true", "false")
 
 
 @dataclass
@@ -28,10 +31,18 @@ class DroppedError(Exception):
 
 
 class TripletWriter:
-    """One row's workflow, replayed from the cache: it asks the model and checks each reply."""
+    """One row's workflow, replayed from the cache: it asks the model and checks each reply.
 
-    def __init__(self, row: SourceRow, chat: ChatClient, max_tokens: int) -> None:
+    Attributes:
+        shares_fact: Whether venire 0.1.0 bought the row's worse responses, with one wrong fact in
+            both. With `keep_shared`, such a row goes on by that version's prompts and checks.
+    """
+
+    def __init__(
+        self, row: SourceRow, chat: ChatClient, max_tokens: int, *, keep_shared: bool
+    ) -> None:
         self.row, self._chat, self._prompts = row, chat, WriterPrompts(row, max_tokens)
+        self._keep_shared, self.shares_fact = keep_shared, False
         self.last_reply: Reply | None = None
         self.workflow = Workflow.start(self._steps())
 
@@ -52,7 +63,7 @@ class TripletWriter:
             prompts.facts(text),
             prompts.rewrite(text, ["x" * replies.MAX_FACT_CHARS] * replies.MAX_FACTS),
             prompts.compare(row.answers[:1]),
-            prompts.direct_question(text, text),
+            prompts.direct_question(text, text, text),
         ]
 
     def _triplet(self) -> Steps[dict[str, str]]:
@@ -63,6 +74,9 @@ class TripletWriter:
             detail = f"{len(facts)} usable, and {MIN_FACTS} are needed."
             raise DroppedError("too_few_facts", detail)
 
+        earlier = SharedFactPrompts(row, prompts.max_tokens)
+        if self._keep_shared and self._chat.has_reply(earlier.rewrite(correct, facts)):
+            self.shares_fact, self._prompts, prompts = True, earlier, earlier
         written = yield from self._ask(prompts.rewrite(correct, facts), "the worse responses")
         if not (versions := replies.versions_in(written, facts)):
             raise DroppedError("no_versions", "The reply does not hold the two worse responses.")
@@ -75,15 +89,20 @@ class TripletWriter:
             raise DroppedError("no_final_answer", "A worse response has no final answer.")
         if right.intersection(map(replies.plain, answers)):
             raise DroppedError("right_answer", "A worse response ends in the right answer.")
+        if len(set(map(replies.plain, answers))) == 1 and not self.shares_fact:
+            raise DroppedError("same_answer", "The two worse responses end in the same answer.")
         compared = yield from self._ask(prompts.compare(answers), "a comparison of the answers")
         if replies.yes_or_no(compared) is not False:
             detail = "A worse answer may mean the same as the right one."
             raise DroppedError("not_clearly_wrong", detail)
 
-        request = prompts.direct_question(correct, misperceived)
-        asked = yield from self._ask(request, "the direct question")
+        request = prompts.direct_question(correct, misperceived, misreasoned)
+        fields = replies.fields_in((yield from self._ask(request, "the direct question")))
         responses = {"correct": correct, "misperceived": misperceived, "misreasoned": misreasoned}
-        return responses | _direct_question(row, asked)
+        triplet = responses | _direct_question(row, fields)
+        if not self.shares_fact and (leak := text_leak(triplet, fields)):
+            raise DroppedError(*leak)
+        return triplet
 
     def _correct_response(self) -> Steps[str]:
         row, prompts = self.row, self._prompts
@@ -106,6 +125,10 @@ class TripletWriter:
         return correct if final_answer(correct) else f"{correct}\nFinal answer: {row.answers[0]}"
 
     def _ask(self, request: ChatRequest, what: str) -> Steps[str]:
+        two_answers = replies.plain(self.row.answers[0]) in _YES_OR_NO
+        # Checked here, and not when the row is read, so that one that is paid for is not lost.
+        if two_answers and not (self.shares_fact or self._chat.has_reply(request)):
+            raise DroppedError("yes_or_no", "Both worse responses would end in the same answer.")
         reply = yield from self._chat.reply(request)
         self.last_reply = reply
         text = replies.without_thoughts(reply.text)
@@ -116,8 +139,7 @@ class TripletWriter:
         return text
 
 
-def _direct_question(row: SourceRow, reply: str) -> dict[str, str]:
-    fields = replies.fields_in(reply)
+def _direct_question(row: SourceRow, fields: Mapping[str, str]) -> dict[str, str]:
     question, true, false = (fields.get(name, "") for name in ("question", "true", "false"))
     plain_true, plain_false = replies.plain(true), replies.plain(false)
     if not (question and plain_true and plain_false) or plain_true == plain_false:
@@ -125,7 +147,7 @@ def _direct_question(row: SourceRow, reply: str) -> dict[str, str]:
     if replies.mentions(question, plain_true) and not replies.mentions(question, plain_false):
         raise DroppedError("telling_question", "The direct question holds its own answer.")
     choices: dict[str, str] = {}
-    for choice in (true, false, *fields.get("other", "").split("|")):
+    for choice in (true, false, fields.get("second", ""), *fields.get("other", "").split("|")):
         if replies.plain(choice) and len(choices) < MAX_CHOICES:
             choices.setdefault(replies.plain(choice), choice.strip().rstrip("."))
     shuffled = sorted(choices.values(), key=lambda choice: fingerprint(row.id, choice))

@@ -38,7 +38,8 @@ card:
   description: >
     Each image has a question and three responses, from best to worst: a correct one, one that
     reasons soundly from a wrong visual fact, and one whose fact and reasoning are both wrong.
-    The first two read alike, so a judge can rank them only by looking at the image.
+    Each states its own value of the fact. Text alone shows which reasoning is broken, so a judge
+    that never looks at the image can rank half of the triplets right.
   authors: [The venire project]
   uses: >
     To test whether a judge prefers a response that matches the image, and to train it to. Train

@@ -58,6 +58,9 @@ class ChatClient(CachedClient[ChatRequest]):
         yield [PendingCall(self, key, request)]
         return self._read(self.ledger.reply(key))
 
+    def has_reply(self, request: ChatRequest) -> bool:
+        return self.ledger.answered(self._key(request))
+
     def estimate(
         self, requests: Iterable[ChatRequest], at_worst: Iterable[ChatRequest] | None = None
     ) -> Cost:

@@ -9,7 +9,7 @@ from tests.support.studies.image_files import FileStudy
 RESPONSE = "I see two boats and one more. That makes three.\nFinal answer: 3"
 VERSIONS = "**Version 1:**\n{}\n\n**Version 2:**\n{}"
 MISPERCEIVED = "I see four boats and one more. That makes five.\nFinal answer: 5"
-MISREASONED = "I see four boats and one more. That makes nine.\nFinal answer: 9"
+MISREASONED = "I see six boats and one more. That makes nine.\nFinal answer: 9"
 STEPS = {
     "respond": ("Answer the question.", RESPONSE),
     "check": ("arrive at the reference", "Yes."),

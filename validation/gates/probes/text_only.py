@@ -19,19 +19,28 @@ from venire.validation.stats.analytic_intervals import proportion_interval
 from venire.validation.stats.pool_data import Floats, Ints
 
 SIGNIFICANCE = 0.01
+NOISE = 1.5  # for a classifier with many features
 _FOLDS, _SHUFFLES, _AT_ONCE = 5, 1000, 50
-_WORD_NOISE = 1.5
 _TOKEN = re.compile(r"\d+(?:[.:]\d+)*|\w+|[^\w\s]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 @dataclass(frozen=True)
-class _Classifier:
+class PairClassifier:
     """A linear classifier on the true trace's features minus the false one's."""
 
     differences: sparse.csr_array
     groups: Ints
     noise: float = 0  # standard deviations by which a feature must lean before it counts
+
+    @property
+    def images(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @cached_property
+    def hits(self) -> Floats:
+        """Each pair's cross-validated credit."""
+        return self.credit(np.ones((self.images, 1)))[:, 0]
 
     @cached_property
     def by_group(self) -> sparse.csr_array:
@@ -51,7 +60,7 @@ class _Classifier:
 
     def permutation_p(self, accuracy: float, seed: int) -> float:
         """The p-value of this accuracy, from swapping each group's labels at random."""
-        rng, shape = np.random.default_rng(seed), (self.groups.max() + 1, _AT_ONCE)
+        rng, shape = np.random.default_rng(seed), (self.images, _AT_ONCE)
         as_good = sum(
             int((self.credit(rng.choice([-1.0, 1.0], shape)).mean(axis=0) >= accuracy - 1e-9).sum())
             for _ in range(_SHUFFLES // _AT_ONCE)
@@ -74,37 +83,46 @@ def text_gates(
     table: str, rows: pd.DataFrame, true: str, false: str, most: float, seed: int
 ) -> Iterator[GateResult]:
     """Test each source by itself, so that many sound pairs cannot hide a few that leak."""
+    fix = "A judge could score without the image. Make the true and the false values alike in "
+    fix += "length and in how common they are, and use each in both roles."
+    labels = {"classifier": "A classifier on the words", "length": "Length"}
     for source, own in rows.groupby("source"):
-        own = own.reset_index(drop=True)
-        # Numbered in an order that no name decides, since the number picks the fold.
-        groups = pd.factorize(own["group_id"].map(lambda g: fingerprint(seed, g)), sort=True)[0]
-        longer = np.sign((own[true].str.len() - own[false].str.len()).to_numpy(float))
-        words = _word_differences(own[true], own[false])
-        models = {
-            "classifier": ("A classifier on the words", _Classifier(words, groups, _WORD_NOISE)),
-            "length": ("Length", _Classifier(sparse.csr_array(longer[:, None]), groups)),
-        }
-        for name, (label, model) in models.items():
-            claim = f"{label} tells {true} from {false}"
-            yield _leak_test(f"{table}/text/{source}/{name}", claim, model, most, seed)
+        for name, model in pair_classifiers(own, true, false, seed).items():
+            claim = f"{labels[name]} tells {true} from {false}"
+            yield leak_test(f"{table}/text/{source}/{name}", claim, fix, model, most, seed)
 
 
-def _leak_test(gate: str, claim: str, model: _Classifier, most: float, seed: int) -> GateResult:
+def pair_classifiers(
+    rows: pd.DataFrame, true: str, false: str, seed: int
+) -> dict[str, PairClassifier]:
+    """The rules that see two texts, by their names in a gate's id."""
+    groups = fold_groups(rows, seed)
+    longer = np.sign((rows[true].str.len() - rows[false].str.len()).to_numpy(float))
+    return {
+        "classifier": PairClassifier(_word_differences(rows[true], rows[false]), groups, NOISE),
+        "length": PairClassifier(sparse.csr_array(longer[:, None]), groups),
+    }
+
+
+def fold_groups(rows: pd.DataFrame, seed: int) -> Ints:
+    """The groups, numbered in an order that no name decides, since the number picks the fold."""
+    return pd.factorize(rows["group_id"].map(lambda g: fingerprint(seed, g)), sort=True)[0]
+
+
+def leak_test(
+    gate: str, claim: str, fix: str, model: PairClassifier, most: float, seed: int
+) -> GateResult:
     """Fails above `most`, unless honest traces would do as well more than once in a hundred."""
-    images = int(model.groups.max()) + 1
-    if images == 1:
+    if model.images == 1:
         why = "One source image is too few to test whether text gives the answer away."
         return GateResult(gate, "pass", why, threshold=most)
-    credit = model.credit(np.ones((images, 1)))[:, 0]
-    accuracy = float(credit.mean())
+    accuracy = float(model.hits.mean())
     summary, passed = f"{claim} {accuracy:.1%} of the time; the limit is {most:.0%}.", True
     if accuracy > most:
         p = model.permutation_p(accuracy, seed)
         if passed := p > SIGNIFICANCE:
-            summary += f" With {images:,} source images, that may be chance (p = {p:.2f})."
-    fix = "A judge could score without the image. Make the true and the false values alike in "
-    fix += "length and in how common they are, and use each in both roles."
-    estimate = proportion_interval(pd.Series(credit), pd.Series(model.groups))
+            summary += f" With {model.images:,} source images, that may be chance (p = {p:.2f})."
+    estimate = proportion_interval(pd.Series(model.hits), pd.Series(model.groups))
     return decided(gate, passed, summary, fix, estimate, most)
 
 

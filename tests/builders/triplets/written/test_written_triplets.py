@@ -21,11 +21,18 @@ from venire import InputError, StoppedError
 
 pytestmark = pytest.mark.slow
 
+HEDGE, WORSE = "As far as can be told, ", (MISPERCEIVED, MISREASONED)
+
 
 @pytest.fixture
 def fake_chat(fake_chat):
     fake_chat.respond = scripted_writer()
     return fake_chat
+
+
+def second(reasoning, answer):
+    """The step and the reply of a writer whose second version is this."""
+    return "rewrite", VERSIONS.format(MISPERCEIVED, f"{reasoning}\nFinal answer: {answer}")
 
 
 def dropped(study):
@@ -72,6 +79,12 @@ def test_every_drop_is_counted_by_its_reason(tmp_path, fake_chat):
         # The paper's filter would keep these two.
         "no_final_answer": ("rewrite", VERSIONS.format(MISPERCEIVED, "It is nine.")),
         "right_answer": ("rewrite", VERSIONS.format(MISPERCEIVED, r"So \boxed{Three}.")),
+        "same_answer": second("I see six boats and one more. That makes five.", 5),
+        "same_wrong_fact": second("With four boats ahead and one behind, it is nine.", 9),
+        "true_fact_kept": second("I see two boats and six more. That makes nine.", 9),
+        "fact_not_stated": second("The water is full of boats.", "many"),
+        "mentions_other_value": second("I see six boats, not two, and one more: nine.", 9),
+        "uneven_wording": ("rewrite", VERSIONS.format(*(HEDGE + text for text in WORSE))),
         "not_clearly_wrong": ("compare", "Yes"),
         "no_direct_question": ("direct", "Question: How many?\nTrue: 2\nFalse: two"),
         "telling_question": ("direct", "Question: Are there 2?\nTrue: 2\nFalse: 4"),
@@ -86,6 +99,7 @@ def test_every_drop_is_counted_by_its_reason(tmp_path, fake_chat):
         "no_response": {"response": ""},
         "think_tags": {"response": "<think>Hm.</think> 3"},
         "too_long": {"response": "x" * 1601},
+        "yes_or_no": {"answer": "Yes."},
         "duplicate": {},
     }
     fake_chat.respond = scripted_writer(slips)
@@ -95,7 +109,7 @@ def test_every_drop_is_counted_by_its_reason(tmp_path, fake_chat):
     built = study.build()
     assert dropped(study) == dict.fromkeys([*slips, *unasked], 1)
     assert (built.triplets, built.missing, study.build().calls) == (1, (), 0)
-    assert any("1 kept of 20 rows" in note for note in built.notes)
+    assert any("1 kept of 27 rows" in note for note in built.notes)
     listing = pd.read_csv(tmp_path / "reports" / "dropped-triplets.csv").set_index("reason")
     assert listing.loc["not_confirmed", "last_reply"] == "Yes and no."
     assert not study.blocking()
@@ -130,9 +144,9 @@ def test_copies_of_an_image_share_a_split(tmp_path, fake_chat):
 
 
 def test_a_correct_response_gets_the_line_that_the_worse_ones_have(tmp_path, fake_chat):
-    study = written_study(tmp_path, fake_chat, [{"response": "There are three."}])
+    study = written_study(tmp_path, fake_chat, [{"response": RESPONSE.partition("\n")[0]}])
     study.build()
-    assert study.table("triplets")["correct"][0] == "There are three.\nFinal answer: 3"
+    assert study.table("triplets")["correct"][0] == RESPONSE
 
 
 def test_a_hub_dataset_without_responses(tmp_path, fake_chat, hub):
