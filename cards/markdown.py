@@ -10,7 +10,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list, join_words, pluralize
-from venire.cards.phrases import remarks
+from venire.cards.phrases import TWO_INTERVALS, new_raters_interval, remarks
 
 TEMPLATES = Path(__file__).parent / "templates"
 TEXT_FILTERS = {"counted": pluralize, "joined": join_words, "some": abbreviate_list}
@@ -77,4 +77,6 @@ def _environment() -> SandboxedEnvironment:
     )
     environment.filters |= {"paragraphs": paragraphs, "code": code, "fenced": fenced}
     environment.filters |= {"remarks": remarks, "verbatim": Verbatim, **TEXT_FILTERS}
+    environment.filters["new_raters"] = new_raters_interval
+    environment.globals["two_intervals"] = TWO_INTERVALS
     return environment

@@ -1,13 +1,19 @@
 """Statistics put into words, the same way on the terminal, in the report and on the card."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from venire._util.text import abbreviate_list, join_words, pluralize, sentence
 from venire.validation.agreement.pools import Agreement
-from venire.validation.stats.estimates import Comparison, Estimate, PoolAgreement
+from venire.validation.stats.estimates import (
+    Comparison,
+    Estimate,
+    PoolAgreement,
+    RaterEstimate,
+    for_new_raters,
+)
 from venire.validation.stats.within_pool import FIRM_ALPHA, TENTATIVE_ALPHA
 
 STANDINGS = {
@@ -18,6 +24,17 @@ STANDINGS = {
     "middling": "neither",
     "unrated": "rated too little to tell",
 }
+TWO_INTERVALS = (
+    "Brackets are 95% confidence intervals. The plain one says how the statistic would vary with "
+    "other items and these same raters. The one for new raters lets the raters change too: quote "
+    "it to speak of the people that they were drawn from."
+)
+
+
+def new_raters_interval(estimate: Estimate) -> str:
+    """Its brackets, or nothing where there is none."""
+    found = for_new_raters(estimate)
+    return "" if found.low is None else f"[{found.low:.3f}, {found.high:.3f}]"
 
 
 def pool_statistics(pool: PoolAgreement) -> dict[str, Estimate]:
@@ -33,8 +50,9 @@ def _why_undefined(of: PoolAgreement | Comparison) -> list[str]:
     own = comparison_statistics(of) if isinstance(of, Comparison) else pool_statistics(of)
     reasons: dict[str, list[str]] = {}
     for name, estimate in own.items():
-        if estimate.reason:
-            reasons.setdefault(estimate.reason, []).append(name)
+        why = estimate.new_raters.reason if isinstance(estimate, RaterEstimate) else None
+        if reason := estimate.reason or why:
+            reasons.setdefault(reason, []).append(name)
     return [f"{join_words(names)}: {reason}" for reason, names in reasons.items()]
 
 
@@ -51,19 +69,27 @@ def remarks(found: Agreement) -> list[str]:
 
 def verdict_in_words(found: Agreement) -> str:
     if len(found.between) == 1:
-        return f"{found.between[0].verdict.capitalize()}. {found.between[0].why}"
+        two = found.between[0]
+        return f"Order: {two.order}. Level: {two.level}. {two.why}"
     if found.between:
-        tally = Counter(two.verdict for two in found.between).most_common()
-        verdicts = join_words([f"{number} {verdict}" for verdict, number in tally])
-        return f"Of {pluralize(len(found.between), 'pair')} of pools: {verdicts}."
+        orders = _tally(two.order for two in found.between)
+        levels = _tally(two.level for two in found.between)
+        pairs = pluralize(len(found.between), "pair")
+        return f"{pairs} of pools, each tested on its own. Order: {orders}. Level: {levels}."
     alpha = next(iter(found.pools.values())).alpha
     if alpha.value is None:
         return f"Agreement is undefined. {sentence(alpha.reason or '')}"
+    others = new_raters_interval(alpha)
+    quoted = f"alpha is {alpha}" + f", and {others} for new raters" * bool(others)
     if alpha.value >= FIRM_ALPHA:
-        return f"Single raters agree well: alpha is {alpha}."
+        return f"These raters agree well: {quoted}."
     if alpha.value >= TENTATIVE_ALPHA:
-        return f"Single raters agree enough for tentative conclusions: alpha is {alpha}."
-    return f"Single raters agree less than the customary {TENTATIVE_ALPHA}: alpha is {alpha}."
+        return f"These raters agree enough for tentative conclusions: {quoted}."
+    return f"These raters agree less than the customary {TENTATIVE_ALPHA}: {quoted}."
+
+
+def _tally(verdicts: Iterable[str]) -> str:
+    return join_words([f"{n} {verdict}" for verdict, n in Counter(verdicts).most_common()])
 
 
 def label_counts(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, list[str]]:

@@ -87,9 +87,7 @@ def coverage(study, runs, panels=2000):
         hits.append(
             [
                 np.nan if one.low is None else one.low <= wanted <= one.high
-                for one, wanted in zip(
-                    [*found, *map(for_new_raters, found)], 2 * truth, strict=True
-                )
+                for one, wanted in zip(found, 2 * truth, strict=True)
             ]
         )
     return np.nanmean(np.array(hits, float), axis=0).reshape(2, -1)

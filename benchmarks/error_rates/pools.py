@@ -14,7 +14,9 @@ from venire.validation.stats.verdict import compare
 
 from .tables import print_table
 
-VERDICTS = ("divergent", "shifted", "similar", "inconclusive", "unreliable")
+ORDERS = ("divergent", "partly different", "alike", "unreliable")
+LEVELS = ("shifted", "equivalent")
+VERDICTS = (*ORDERS, *LEVELS, "similar")
 POPULATION = 300_000
 
 
@@ -93,7 +95,6 @@ COVERAGE = {
     "ordinal, 3 of 30 raters per item": Scenario(Raters(raters=30, per_item=3), r=0.5),
     "ordinal, items in groups of 4": Scenario(r=0.5, group_size=4),
     "ordinal, 22 items": Scenario(r=0.5, items=22),
-    "ordinal, leniency SD 0.4": Scenario(Raters(leniency_sd=0.4), r=0.5),
 }
 ONE_POPULATION = {
     "clean": Scenario(),
@@ -111,6 +112,7 @@ ONE_POPULATION = {
     "lenient raters, not identified": Scenario(Raters(leniency_sd=0.5, known=False)),
 }
 SAME_ORDER = {
+    "harsher by 0.3": Scenario(Raters(leniency_sd=0.4), Raters(leniency_sd=0.4, offset=-0.3)),
     "harsher by 0.8": Scenario(Raters(leniency_sd=0.2), Raters(leniency_sd=0.2, offset=-0.8)),
     "7 answers in 10 at the ceiling": Scenario(second=Raters(offset=2.15)),
     "9 answers in 10 at the ceiling": Scenario(second=Raters(offset=3.05)),
@@ -131,12 +133,17 @@ OTHER_ORDER = {
     "r 0.5, yes or no": Scenario(r=0.5, scale=(0, 1), level="nominal"),
     "r 0.5, reliability 0.55": Scenario(Raters(noise=1.86), r=0.5),
     "r 0.5, 22 items": Scenario(r=0.5, items=22),
+    "r 0.8, on the threshold": Scenario(r=0.8),
+    "r 0.8, yes or no": Scenario(r=0.8, scale=(0, 1), level="nominal"),
+    "r 0.9": Scenario(r=0.9),
 }
 
 
 def verdict_rates(study, runs):
     rng = np.random.default_rng(1)
-    counts = Counter(study.compare(study.draw(rng)).verdict for _ in range(runs))
+    found = [study.compare(study.draw(rng)) for _ in range(runs)]
+    counts = Counter(word for two in found for word in (two.order, two.level))
+    counts["similar"] = sum(two.verdict == "similar" for two in found)
     return {verdict: counts[verdict] / runs for verdict in VERDICTS}
 
 

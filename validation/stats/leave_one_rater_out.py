@@ -1,12 +1,15 @@
 """Leave-one-rater-out statistics: each rater's effect on alpha, and their r with the others."""
 
+from dataclasses import replace
+from math import hypot
+
 import numpy as np
 
 from venire.validation.stats.alpha import Disagreement, alpha, alpha_value, rank_influence
 from venire.validation.stats.bootstrap import Resampler, quotient
 from venire.validation.stats.distances import distance_sums
 from venire.validation.stats.estimates import Estimate, Level
-from venire.validation.stats.mean_reliability import AnswerCoding
+from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans
 from venire.validation.stats.new_raters import MAX_FOLDS, Jackknife, effective_df, with_new_raters
 from venire.validation.stats.pool_data import (
     Floats,
@@ -27,23 +30,29 @@ MIN_SHARED = 3
 JACKKNIFE_BUDGET = 200_000
 
 
-def alpha_with_new_raters(pool: PoolData, level: Level, resampler: Resampler) -> Estimate:
-    """Alpha, with its interval for new raters too where the raters are known."""
+def alpha_with_new_raters(
+    pool: PoolData, level: Level, resampler: Resampler, means: ItemMeans | None = None
+) -> Estimate:
+    """Alpha, with its interval for new raters too where the raters are known.
+
+    `means` are the pool's, if they are at hand.
+    """
     estimate = alpha(pool, level, resampler)
     if isinstance(pool, Norms) or pool.rater is None:
         return estimate
-    if estimate.low is None:
+    if estimate.value is None or estimate.low is None:
         return with_new_raters(estimate, resampler.groups, [])
-    found, rater = renumber(pool.rater)
-    if len(found) <= MAX_FOLDS and len(found) * len(rater) <= JACKKNIFE_BUDGET:
-        values = [alpha_value(pool.where(rater != one), level) for one in range(len(found))]
-        without = np.array(values, float)
-    else:
-        without = _by_subtraction(pool, rater, len(found), level)
-    jackknife = Jackknife(np.minimum(without, 1), effective_df(rater, pool))
     # One disagreement's worth above 1, so that raters who never disagree have a logarithm.
-    limit = 1 + 1 / len(rater)
-    return with_new_raters(estimate, resampler.groups, [jackknife], -1, 1, log_from=limit)
+    limit = 1 + 1 / len(pool.value)
+    jackknife = _alpha_jackknife(pool, pool.rater, level)
+    # Raters drawn from one population cannot agree less than chance.
+    found = with_new_raters(estimate, resampler.groups, [jackknife], 0, 1, log_from=limit)
+    if found.new_raters.low is None:
+        return found
+    loss = estimate.value * _loss_to_leniency(pool, level, means)
+    low = max(estimate.value - hypot(estimate.value - estimate.low, loss), 0)
+    low = min(found.new_raters.low, round(low, 12))
+    return replace(found, new_raters=replace(found.new_raters, low=low))
 
 
 def alpha_without(ratings: Ratings, raters: int, level: Level) -> Floats:
@@ -79,6 +88,31 @@ def r_with_others(ratings: Ratings, raters: int, level: Level) -> Floats:
         sums += [totals(rater, term, raters) for term in (own * rest, own**2, rest**2)]
     usable = (count >= MIN_SHARED) & (sums[1:] > epsilon).all(axis=0)
     return np.clip(quotient(sums[0], np.sqrt(sums[1] * sums[2]) * usable), -1, 1)
+
+
+def _alpha_jackknife(ratings: Ratings, rater: Ints, level: Level) -> Jackknife:
+    found, rater = renumber(rater)
+    if len(found) <= MAX_FOLDS and len(found) * len(rater) <= JACKKNIFE_BUDGET:
+        values = [alpha_value(ratings.where(rater != one), level) for one in range(len(found))]
+        without = np.array(values, float)
+    else:
+        without = _by_subtraction(ratings, rater, len(found), level)
+    return Jackknife(np.minimum(without, 1), effective_df(rater, ratings))
+
+
+def _loss_to_leniency(ratings: Ratings, level: Level, means: ItemMeans | None) -> float:
+    """The share of alpha that is lost if the variance of leniency is at its upper 97.5% bound.
+
+    A few raters who happen to be alike leave the jackknife nothing to see.
+    """
+    from scipy.special import chdtri
+
+    coding = AnswerCoding.of(level, ratings.value, len(ratings.items))
+    means = means or ItemMeans.of(ratings, coding)
+    df = means.level_df
+    unseen = means.level_variance * (df + 1) * (df / float(chdtri(df, 0.975)) - 1)
+    total = sum(float(coding.column(ratings.value, index).var()) for index in range(coding.width))
+    return unseen / (total + unseen)
 
 
 def _by_subtraction(ratings: Ratings, rater: Ints, raters: int, level: Level) -> Floats:

@@ -52,7 +52,7 @@ def with_new_raters(
     least: float = -np.inf,
     most: float = np.inf,
     log_from: float | None = None,
-) -> Estimate:
+) -> RaterEstimate:
     """Add the interval for new raters to an estimate from the item bootstrap.
 
     Args:

@@ -39,11 +39,9 @@ def within_pool(
             coding = AnswerCoding.of(level, pairable.value, len(pairable.items))
         else:
             equal = ac = undefined("it needs single ratings, and these are summaries")
-        single = alpha_with_new_raters(pairable, used, resampler)
-        if coding.why_unusable:
-            mean = undefined(coding.why_unusable)
-        else:
-            mean = mean_reliability(ItemMeans.of(pairable, coding), resampler)
+        means = None if coding.why_unusable else ItemMeans.of(pairable, coding)
+        single = alpha_with_new_raters(pairable, used, resampler, means)
+        mean = mean_reliability(means, resampler) if means else undefined(coding.why_unusable or "")
         notes = _explanations(pairable, single, mean, equal) + coding.notes
     return PoolAgreement(
         alpha=single,
@@ -119,6 +117,6 @@ def _caveats(pool: PoolData, pairable: PoolData, level: Level) -> list[str]:
     if len(pairable.items) and (isinstance(pool, Norms) or pool.rater is None):
         notes.append(
             "It is not known who gave each rating, so the reliability of the mean counts "
-            "differences in leniency as noise."
+            "differences in leniency as noise, and there is no interval for new raters."
         )
     return notes

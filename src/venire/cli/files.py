@@ -14,6 +14,7 @@ from venire.readers.options import AnalysisOptions, FileOptions
 if TYPE_CHECKING:
     from venire.validation.agreement.pools import Agreement
     from venire.validation.agreement.question_agreement import QuestionAgreement
+    from venire.validation.stats.estimates import Comparison
 
 app = new_app()
 Seed = Annotated[int, Option(metavar="N", min=0, help="For resampling and simulation.")]
@@ -46,6 +47,8 @@ def agree(
     **options: Any,
 ) -> None:
     """Do the raters in a file agree, and do its pools differ?"""
+    from venire.cards.phrases import TWO_INTERVALS
+
     found = venire.agree(files, scale=scale, report=report, seed=seed, **options)
     if json:
         print_json(found.as_dict(details))
@@ -59,10 +62,7 @@ def agree(
         say()
     show_set_aside(found.set_aside)
     show_notes(found.notes)
-    say(
-        "Alpha is for single raters, consensus for the pool's mean. Brackets are 95% "
-        "intervals over items: they say nothing about other raters."
-    )
+    say(f"Alpha is for single raters, consensus for the pool's mean. {TWO_INTERVALS}")
     typer.echo(
         f"Report: {found.report}"
         if found.report
@@ -77,30 +77,35 @@ def _show_agreement(found: "Agreement") -> None:
     for name, own in found.pools.items():
         shares = (_number(estimate.value, ".3f") for estimate in (own.agreement, own.ac))
         counts = (_number(count, ",") for count in (own.items, own.raters, own.ratings))
-        rows.append([name, own.alpha, own.consensus, *shares, *counts])
-    header = ["pool", "alpha", "consensus", "raw", "Gwet's AC", "items", "raters", "ratings"]
-    show_table(header, rows)
+        others = phrases.new_raters_interval(own.alpha) or "-"
+        rows.append([name, own.alpha, others, own.consensus, *shares, *counts])
+    header = ["pool", "alpha", "for new raters", "consensus", "raw", "Gwet's AC"]
+    show_table([*header, "items", "raters", "ratings"], rows)
     say()
     if found.between:
-        rows = [
-            [" vs ".join(t.pools), t.verdict, t.r, t.r_corrected, t.shift, _number(t.p, ".2g")]
-            for t in found.between
-        ]
-        show_table(["pools", "verdict", "r", "corrected r", "shift", "p"], rows)
+        header = ["pools", "order", "r", "corrected r", "for new raters", "p", "level", "shift"]
+        show_table(header, map(_comparison_row, found.between))
         say()
     say(phrases.verdict_in_words(found), indent=2, bold=True)
     for remark in phrases.remarks(found):
         say(f"- {remark}", indent=2)
 
 
+def _comparison_row(two: "Comparison") -> list[object]:
+    from venire.cards.phrases import new_raters_interval
+
+    r = _number(two.r.value, ".3f"), two.r_corrected, new_raters_interval(two.r_corrected) or "-"
+    return [" vs ".join(two.pools), two.order, *r, _number(two.p, ".2g"), two.level, two.shift]
+
+
 def _show_facets(question: "QuestionAgreement") -> None:
     header = [f"alpha, {pool}" for pool in question.overall.pools]
-    header += [" vs ".join(two.pools) for two in question.overall.between]
+    header += [f"{' vs '.join(two.pools)} (order, level)" for two in question.overall.between]
     for facet, parts in question.by.items():
         rows, reasons = [], dict[str, str]()
         for label, part in parts.items():
             alphas = [own.alpha for own in part.pools.values()]
-            rows.append([label, *alphas, *(two.verdict for two in part.between)])
+            rows.append([label, *alphas, *(f"{t.order}, {t.level}" for t in part.between)])
             reasons |= {alpha.reason: label for alpha in alphas if alpha.reason}
         say()
         show_table([facet, *header], rows)
