@@ -8,7 +8,7 @@ import numpy as np
 from venire.validation.stats.alpha import Disagreement, alpha, alpha_value, rank_influence
 from venire.validation.stats.bootstrap import Resampler, quotient
 from venire.validation.stats.distances import distance_sums
-from venire.validation.stats.estimates import Estimate, Level
+from venire.validation.stats.estimates import Estimate, Interval, Level
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans
 from venire.validation.stats.new_raters import MAX_FOLDS, Jackknife, effective_df, with_new_raters
 from venire.validation.stats.pool_data import (
@@ -42,11 +42,14 @@ def alpha_with_new_raters(
         return estimate
     if estimate.value is None or estimate.low is None:
         return with_new_raters(estimate, resampler.groups, [])
-    # One disagreement's worth above 1, so that raters who never disagree have a logarithm.
+    # One disagreement's worth above 1, so that an alpha of 1 has a logarithm.
     limit = 1 + 1 / len(pool.value)
     jackknife = _alpha_jackknife(pool, pool.rater, level)
     # Raters drawn from one population cannot agree less than chance.
     found = with_new_raters(estimate, resampler.groups, [jackknife], 0, 1, log_from=limit)
+    if estimate.value == 1:
+        reason = "no interval for new raters: these never disagree, which says little of others"
+        return replace(found, new_raters=Interval(reason=reason))
     if found.new_raters.low is None:
         return found
     loss = estimate.value * _loss_to_leniency(pool, level, means)
