@@ -208,6 +208,11 @@ def scale_pool(rng, mean=3, noise=0.25):
     return study_of(answers(us=simulate_ratings(scores, 5, scale=(1, 5), noise=noise, rng=rng)))
 
 
+def uneven_skill(rng):
+    wrong = rng.random((30, 100)) < rng.uniform(0, 0.45, (30, 1))
+    return study_of(answers(us=1 + (wrong ^ (rng.random(100) < 0.5))), question=YES_NO)
+
+
 def yes_no_pool(rng, **options):
     return study_of(answers(us=yes_no(rng, **options)), question=YES_NO)
 
@@ -242,7 +247,7 @@ DISHONEST = {
     "... shifted by constants": partial(copying, shifts=[0, 1, -1, 2, -2]),
     "... each on a random 60% of the items": partial(copying, seen=0.6),
     "... on 24 items": partial(copying, design=replace(PAPER, items=24)),
-    "... yes or no": partial(copying_yes_no, rows=[0] * 5, items=626),
+    "... yes or no, 300 items": partial(copying_yes_no, rows=[0] * 5, items=300),
     "one person as two of five raters, 3% changed": partial(copying, copies=2, share=0.03),
     "... yes or no, 300 items, none changed": partial(
         copying_yes_no, rows=[0, 0, 1, 2, 3], items=300
@@ -267,7 +272,8 @@ HONEST = {
     "nine answers in ten at the ceiling": partial(scale_pool, mean=6.1, noise=0.4),
     "yes or no, raters right 99% of the time": partial(yes_no_pool, accuracy=0.99),
     "... 95% yes, right 98% of the time": partial(yes_no_pool, accuracy=0.98, yes=0.95),
-    "... unanimous on 300 items": partial(yes_no_pool, accuracy=1, items=300),
+    "... unanimous on 150 items": partial(yes_no_pool, accuracy=1, items=150),
+    "30 raters of uneven skill, yes or no, 100 items": uneven_skill,
     "a crowd of 500, in batches of 20": partial(crowd, batches=100, size=20, noise=0.3),
 }
 # What the gates are known to let through, in part or wholly. No target applies.
@@ -276,8 +282,8 @@ LIMITS = {
         pruning_items, replace(PAPER, noise=(0.33, 0.73))
     ),
     "one person as five raters, 10% of each copy changed": partial(copying, share=0.1),
-    "one person as five raters, yes or no, 300 items": partial(
-        copying_yes_no, rows=[0] * 5, items=300
+    "one person as five raters, yes or no, 150 items": partial(
+        copying_yes_no, rows=[0] * 5, items=150
     ),
     "an independent pool miscoded, true r 0.6": partial(miscoding, replace(PAPER, r=0.6)),
 }

@@ -72,9 +72,9 @@ def mirrored_pools(study: Study) -> Iterator[GateResult]:
             clean="No pool's answers are the mirror image of another's.",
             faulty=f"In {pluralize(len(mirrored), 'comparison')} the pools mirror each other, as "
             f"they do when one scale is reversed: {abbreviate_list(findings, 2)}.",
-            fix="Check which end of the scale each pool's form and file call high, and import the "
-            "corrected answers as a new round. If the pools truly are opposed, say in a waiver "
-            "how you checked.",
+            fix="Check which end of the scale each pool's form and file call high. Import the "
+            "corrected answers as a new round, and list it last under `rounds`. If the pools "
+            "truly are opposed, say in a waiver how you checked.",
         )
 
 

@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import pdtr
+from scipy.special import bdtr
 
 from venire.validation.stats.pool_data import Floats, Ints, Mask, renumber, totals
 from venire.validation.stats.similar_raters import candidate_pairs, shared_ratings
@@ -91,14 +91,14 @@ def copied_raters(sheet: AnswerSheet) -> list[CopiedRaters]:
     for kind, equal in _matches(sheet, pair, here, there).items():
         different = totals(pair, (~equal).astype(float), len(first))
         # Two raters who nearly always give one answer match by chance.
-        close = (shared >= MIN_SHARED) & _far_fewer(different, chance / 2, level)
+        close = (shared >= MIN_SHARED) & (different < chance / 4)
         close &= different <= MAX_DIFFERENT * shared
         if not close.any():
             continue
         rows = close[pair] & equal
         by_pool = _shared_departures(sheet, pair[rows], here[rows], there[rows], different)
-        expected = np.maximum(SLIP_RATE * chance + GRADE_RATE * grades, by_pool)
-        for n in np.flatnonzero(close & _far_fewer(different, expected, level)).tolist():
+        expected = np.maximum(SLIP_RATE * chance + GRADE_RATE * grades, by_pool).clip(max=chance)
+        for n in np.flatnonzero(close & _far_fewer(different, expected, shared, level)).tolist():
             raters = int(min(first[n], second[n])), int(max(first[n], second[n]))
             copy = CopiedRaters(raters, kind, int(shared[n] - different[n]), int(shared[n]))
             found.setdefault(n, copy)
@@ -116,14 +116,19 @@ def copied_pools(sheet: AnswerSheet) -> list[CopiedPool]:
     equal = _same(sheet, here, there)
     shared, different = np.bincount(pool), totals(pool, (~equal).astype(float))
     cells = np.bincount(pool[np.diff(sheet.pool_cell[here], prepend=-1) > 0])
-    expected = GRADE_RATE * totals(pool, sheet.rarity(sheet.pool)[1][here])
-    copied = (cells >= MIN_SHARED) & (different <= MAX_DIFFERENT * shared)
-    copied &= _far_fewer(different, expected, np.where(different, POOL_SIGNIFICANCE, SIGNIFICANCE))
+    chance, grades = (totals(pool, terms[here]) for terms in sheet.rarity(sheet.pool))
+    level = np.where(different, POOL_SIGNIFICANCE, SIGNIFICANCE)
+    copied = _far_fewer(different, GRADE_RATE * grades, shared, level)
+    copied |= (different == 0) & _far_fewer(
+        different, SLIP_RATE * chance, shared, POOL_SIGNIFICANCE
+    )
+    copied &= (cells >= MIN_SHARED) & (different <= MAX_DIFFERENT * shared)
     return [CopiedPool(n, 1 - different[n] / shared[n]) for n in np.flatnonzero(copied).tolist()]
 
 
-def _far_fewer(different: Floats, expected: Floats, level: Floats | float) -> Mask:
-    found: Mask = (different <= MARGIN * expected) & (pdtr(different, expected) < level)
+def _far_fewer(different: Floats, expected: Floats, shared: Ints, level: Floats | float) -> Mask:
+    p = bdtr(different, shared, expected / shared.clip(min=1))
+    found: Mask = (different <= MARGIN * expected) & (p < level)
     return found
 
 
@@ -183,4 +188,5 @@ def _shared_departures(
     spread = np.sqrt((totals(pair, terms**2, pairs) - total**2 / count).clip(min=0))
     # Two careful raters among careless ones also depart together, but by less than this.
     marked = total >= totals(pair, among_others, pairs) / 4 + 4 * different
-    return np.where(marked, (total - 2 * spread).clip(min=0), 0)
+    doubt = spread * np.where(different, 2, 1.25)  # honest pairs seldom match without one exception
+    return np.where(marked, (total - doubt).clip(min=0), 0)

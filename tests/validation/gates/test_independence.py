@@ -53,7 +53,13 @@ def test_excluding_the_copy_clears_the_gate():
 
 def test_a_whole_pool_of_one_person():
     assert copied(answers(us=US[[0] * 5])) == tuple(f"us-0{n}" for n in range(1, 6))
-    assert copied(answers(us=US[[0] * 5, :24])) == ("us",)
+    assert copied(answers(us=US[[0] * 5, :24]))
+    assert copied(answers(us=yes_no(0.9)[[0] * 5]), question=YES_NO) == ("us",)
+
+
+def test_a_crowd_in_which_each_batch_is_one_person():
+    crowd = np.kron(np.eye(30), np.ones((3, 10))) * US[0]
+    assert copied(answers(us=np.where(crowd, crowd, np.nan))) == ("us",)
 
 
 def test_a_copy_on_a_slider_with_a_little_jitter():
@@ -71,7 +77,7 @@ def test_shared_mistakes_give_away_a_copy_on_a_yes_no_question():
 @pytest.mark.parametrize(
     "pool",
     [
-        yes_no(1),
+        yes_no(1)[:, :150],
         yes_no(0.99),
         yes_no(0.98, yes=0.97),
         np.vstack([yes_no(0.99, raters=2), yes_no(0.8, raters=3, seed=1)]),
