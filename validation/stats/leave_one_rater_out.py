@@ -10,7 +10,13 @@ from venire.validation.stats.bootstrap import Resampler, quotient
 from venire.validation.stats.distances import distance_sums
 from venire.validation.stats.estimates import Estimate, Interval, Level
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans
-from venire.validation.stats.new_raters import MAX_FOLDS, Jackknife, effective_df, with_new_raters
+from venire.validation.stats.new_raters import (
+    MAX_FOLDS,
+    Jackknife,
+    effective_df,
+    sampled_ratings,
+    with_new_raters,
+)
 from venire.validation.stats.pool_data import (
     Floats,
     Ints,
@@ -28,6 +34,7 @@ BUSY_SHARE = 0.02
 MIN_SHARED = 3
 # The jackknife needs only the spread of the values, and runs on every pool, so it spends less.
 JACKKNIFE_BUDGET = 200_000
+JACKKNIFE_SAMPLE = 100_000  # ratings
 
 
 def alpha_with_new_raters(
@@ -44,7 +51,9 @@ def alpha_with_new_raters(
         return with_new_raters(estimate, resampler.groups, [])
     # One disagreement's worth above 1, so that an alpha of 1 has a logarithm.
     limit = 1 + 1 / len(pool.value)
-    jackknife = _alpha_jackknife(pool, pool.rater, level)
+    jackknife = _alpha_jackknife(
+        pool.where(sampled_ratings(pool, JACKKNIFE_SAMPLE, resampler.seed)), level
+    )
     # Raters drawn from one population cannot agree less than chance.
     found = with_new_raters(estimate, resampler.groups, [jackknife], 0, 1, log_from=limit)
     if estimate.value == 1:
@@ -93,8 +102,9 @@ def r_with_others(ratings: Ratings, raters: int, level: Level) -> Floats:
     return np.clip(quotient(sums[0], np.sqrt(sums[1] * sums[2]) * usable), -1, 1)
 
 
-def _alpha_jackknife(ratings: Ratings, rater: Ints, level: Level) -> Jackknife:
-    found, rater = renumber(rater)
+def _alpha_jackknife(ratings: Ratings, level: Level) -> Jackknife:
+    assert ratings.rater is not None
+    found, rater = renumber(ratings.rater)
     if len(found) <= MAX_FOLDS and len(found) * len(rater) <= JACKKNIFE_BUDGET:
         values = [alpha_value(ratings.where(rater != one), level) for one in range(len(found))]
         without = np.array(values, float)

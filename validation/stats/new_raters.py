@@ -8,7 +8,7 @@ import numpy as np
 
 from venire.validation.stats.bootstrap import Z95
 from venire.validation.stats.estimates import Estimate, Interval, RaterEstimate
-from venire.validation.stats.pool_data import Floats, Ints, Ratings, renumber, totals
+from venire.validation.stats.pool_data import Floats, Ints, Mask, Ratings, renumber, totals
 
 MIN_RATERS = 3
 MAX_FOLDS = 20
@@ -82,6 +82,15 @@ def with_new_raters(
         low, high = (round(min(max(end, least), most), 12) + 0.0 for end in ends)
         interval = Interval(min(low, estimate.low), max(high, estimate.high))
     return RaterEstimate(estimate.value, estimate.low, estimate.high, estimate.reason, interval)
+
+
+def sampled_ratings(ratings: Ratings, most: int, seed: int) -> Mask:
+    """The ratings of a random sample of the items, about `most` of them.
+
+    A jackknife on a sample errs on the wide side, since it sees more of the single answers' noise.
+    """
+    chosen = np.random.default_rng(seed).random(len(ratings.items)) < most / len(ratings.item)
+    return chosen[ratings.row]
 
 
 def effective_df(owner: Ints, ratings: Ratings) -> float:

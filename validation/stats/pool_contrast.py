@@ -10,7 +10,13 @@ import numpy as np
 from venire.validation.stats.bootstrap import MIN_GROUPS, Resampler, quotient, too_few_groups
 from venire.validation.stats.estimates import Estimate, Thresholds, below, for_new_raters, undefined
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans, mean_reliability
-from venire.validation.stats.new_raters import Jackknife, RaterFolds, satterthwaite, with_new_raters
+from venire.validation.stats.new_raters import (
+    Jackknife,
+    RaterFolds,
+    sampled_ratings,
+    satterthwaite,
+    with_new_raters,
+)
 from venire.validation.stats.pool_data import (
     Floats,
     Ints,
@@ -166,8 +172,7 @@ class PoolContrast:
     def _jackknife(self, pool: Ratings, other: ItemMeans) -> Jackknife:
         """The corrected r without each fold of one pool's raters."""
         folds = RaterFolds.of(pool)
-        share = JACKKNIFE_SAMPLE / (folds.count * len(pool.item))
-        sampled = (np.random.default_rng(self.seed).random(len(pool.items)) < share)[pool.row]
+        sampled = sampled_ratings(pool, JACKKNIFE_SAMPLE // folds.count, self.seed)
         # Items are numbered by their row, to find them among the other pool's means.
         sample, fold = replace(pool, item=pool.row).where(sampled), folds.fold[sampled]
         rests = (sample.where(fold != one).pairable() for one in range(folds.count))

@@ -41,8 +41,6 @@ def test_order_and_level_are_claimed_apart(study):
     both = DIVERGENCE | {"order": "alike", "expect": "similar"}
     result = study.edit(gates=[both]).blocking()
     assert "The verdict is shifted, not similar." in result[NAME].summary
-        "The verdict is shifted, not similar." in study.edit(gates=[both]).blocking()[NAME].summary
-    )
 
 
 @pytest.mark.parametrize(
