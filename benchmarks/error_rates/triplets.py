@@ -52,9 +52,9 @@ def run(runs):
         ),
     )
     written = print_table(
-        f"A scripted writer of {runs:,} rows that",
+        f"A scripted writer of {runs:,} rows, or with a fault {runs // 10:,}, that",
         ("Kept", "Best rule", "Learned ranker", "Blocked"),
-        ((habit, _written(habit, runs)) for habit in HABITS),
+        ((habit, _written(habit, runs if habit == HABITS[0] else runs // 10)) for habit in HABITS),
     )
     kept, *_, obedient_blocked = written[HABITS[0]]
     # A set this small may lie above the limit by chance.

@@ -19,8 +19,9 @@ OWN_VALUES_KEY = "own_values"  # in the provenance of a written triplet that was
 
 _LONGEST_VALUE = 4  # words
 _STEP_NUMBER = re.compile(r"^[ *#]*(?:step )?\d+[.):]\**\s", re.MULTILINE)
+_NUMBER = r"(?:(?<![\w)])-)?\d+(?:[.:]\d+|,\d{3}\b)*"
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
-_WORD = re.compile(r"\d+(?:[.:]\d+|,\d{3}\b)*|[\u3040-\u9fff]|[^\W\d\u3040-\u9fff]+")
+_WORD = re.compile(rf"{_NUMBER}|[\u3040-\u9fff]|[^\W\d\u3040-\u9fff]+")
 _SPELT = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty"
@@ -62,7 +63,7 @@ def sharing_a_fact(triplets: pd.DataFrame) -> list[str]:
                 certain |= asked or bool(values and values.verbatim)
         if certain or 2 * len(shared) >= len(own):
             found += shared
-    return found
+    return sorted(found)
 
 
 def stated_values(triplet: Triplet) -> StatedValues | None:
@@ -86,7 +87,7 @@ def content_words(text: str) -> Value:
 
 
 def is_number(word: str) -> bool:
-    return word[0].isdecimal()
+    return word[-1].isdecimal()
 
 
 def same_value(one: Value, other: Value) -> bool:

@@ -18,6 +18,8 @@ def reason(colours, claims):
     ("colours", "claims", "expected"),
     [
         (("red", "blue", "green"), ("Red", "blue", "green"), None),
+        (("-5", "5", "1,500"), ("-5", "five", "1500"), None),
+        (("红色", "黄色", "蓝色"), ("红色", "黄色", "蓝色"), None),
         (("red", "blue", "blue"), ("red", "blue", "green"), "same_wrong_fact"),  # a false account
         (("red", "blue", "dark blue"), ("red", "blue", "dark blue"), "same_wrong_fact"),
         (("red", "navy", "indigo"), ("red", "navy", "navy"), "same_wrong_fact"),
