@@ -1,30 +1,139 @@
-"""The assumptions of a power analysis, estimated from a pilot's ratings."""
+"""The raters and items of a power analysis, estimated from a pilot's ratings."""
 
+from dataclasses import dataclass, replace
 from math import sqrt
+from typing import Self
 
 import numpy as np
 
 from venire._util.errors import InputError, did_you_mean
-from venire.validation.agreement.pools import DEFAULT_THRESHOLDS, QuestionData, encode
-from venire.validation.power.population import Assumptions
-from venire.validation.stats.estimates import Comparison
+from venire.validation.agreement.pools import DEFAULT_THRESHOLDS, Agreement, QuestionData, encode
+from venire.validation.power.answer_scale import AnswerScale
+from venire.validation.power.assumptions import Assumptions
+from venire.validation.power.pilot_pool import PilotPool, draw_within
+from venire.validation.power.study_model import PoolPair, StudyModel
+from venire.validation.stats.estimates import Comparison, Estimate, Level, for_new_raters
 from venire.validation.stats.gwet import MAX_STEPS
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans
-from venire.validation.stats.pool_data import Floats, Norms, PoolData, Ratings, totals
+from venire.validation.stats.pool_data import Floats, Ints, Norms, PoolData, Ratings, totals
+
+UNKNOWN_R_SD = 0.4  # where a pilot is too small for an interval
 
 
-def assumptions_from_pilot(pilot: QuestionData, *, seed: int = 0) -> Assumptions:
-    """Assume the hardest case: the least reliable pool, and the two pools that are most alike.
+@dataclass(frozen=True)
+class Pilot:
+    """A pilot's estimates, with their uncertainty."""
 
-    Set `pilot.pools` to plan for only some of them. A small pilot gives rough estimates.
-    """
-    encoded = encode(pilot)
+    pools: dict[str, PilotPool]
+    between: tuple[Comparison, ...]
+    choices: tuple[float, ...]  # the shares of three or more unordered answers
+    group_size: int
+    group_r: float
+    step: float  # the size of one simulated step, on the scale that was asked for
+
+    @property
+    def weakest(self) -> str:
+        return min(sorted(self.pools), key=lambda name: self.pools[name].estimated.alpha)
+
+    @property
+    def assumptions(self) -> Assumptions:
+        model = self.estimated
+        pool, means = model.pools[self.weakest], [each.mean for each in model.pools.values()]
+        true_r, scale = max(model.true_r.values(), default=None), pool.scale
+        if self.choices:
+            return Assumptions(pool.alpha, true_r, scale.scale, scale.level)
+        return Assumptions(
+            pool.alpha,
+            true_r,
+            scale.scale,
+            scale.level,
+            pool.leniency_sd,
+            scale.centre,
+            scale.spread,
+            max(means) - min(means),
+        )
+
+    @property
+    def estimated(self) -> StudyModel:
+        """The raters and items, if the pilot's estimates were exact."""
+        pools = {name: pool.estimated for name, pool in self.pools.items()}
+        true_r = {two: r.value for two, r in self._true_r.items() if r.value is not None}
+        return StudyModel(pools, true_r, self.choices, self.group_size, self.group_r)
+
+    def draw(self, rng: np.random.Generator) -> StudyModel:
+        """Raters and items that could have given this pilot."""
+        true_r = {
+            two: min(max(draw_within(r, UNKNOWN_R_SD, rng), -1), 1)
+            for two, r in self._true_r.items()
+        }
+        usual_r = float(np.mean(list(true_r.values()) or 0))
+        pools = {name: pool.draw(usual_r, rng) for name, pool in self.pools.items()}
+        return StudyModel(pools, true_r, self.choices, self.group_size, self.group_r)
+
+    def require_r(self, pairs: list[PoolPair]) -> None:
+        """Refuse if the pilot cannot give the r of one of these pairs of pools."""
+        all_named = set(pairs) <= {frozenset(two.pools) for two in self.between}
+        for two in self.between:
+            if two.r_corrected.value is None and (frozenset(two.pools) in pairs or not all_named):
+                raise InputError(
+                    f"The pilot cannot tell how alike two pools are. {two.why}",
+                    where="pools '{}' and '{}'".format(*two.pools),
+                    fix="Pilot with more raters and items, or assume a true r with --r.",
+                )
+
+    def on_scale(self, scale: tuple[int, int]) -> Self:
+        """The same raters, asked on another scale."""
+        pools = {}
+        for name, pool in self.pools.items():
+            (low, high), own = pool.scale.scale, pool.scale
+            stretch = (scale[1] - scale[0]) / (high - low)
+            centre = scale[0] + (own.centre - low) * stretch
+            pools[name] = replace(
+                pool, scale=AnswerScale(scale, own.level, centre, own.spread * stretch)
+            )
+        count = scale[1] - scale[0] + 1
+        even = (1 / count,) * count if own.level == "nominal" and count > 2 else ()
+        return replace(
+            self, pools=pools, choices=self.choices if len(self.choices) == count else even, step=1
+        )
+
+    @property
+    def _true_r(self) -> dict[PoolPair, Estimate]:
+        found = {}
+        for two in self.between:
+            wide = for_new_raters(two.r_corrected)
+            if wide.value is not None:
+                found[frozenset(two.pools)] = two.r_corrected if wide.low is None else wide
+        return found
+
+
+def estimate_pilot(data: QuestionData, *, seed: int = 0) -> Pilot:
+    """Estimate each pool, and every two. Set `data.pools` to plan for only some of them."""
+    encoded = encode(data)
     found = encoded.agreement(DEFAULT_THRESHOLDS, seed)
+    _require_agreement(found)
+    rated = {name: pool.pairable() for name, pool in encoded.pools.items()}
+    summarised = any(isinstance(pool, Norms) for pool in rated.values())
+    level: Level = "interval" if summarised else data.level
+    rated, scale, step = _on_whole_steps(rated, level, data.scale)
+    values = np.concatenate([_answers(pool) for pool in rated.values()])
+    coding = AnswerCoding.of(level, values, len(encoded.item_ids))
+    pools = {}
+    for name, pool in rated.items():
+        answers = AnswerScale(scale, level, *_latent_normal(pool))
+        pools[name] = PilotPool.of(pool, found.pools[name].alpha, answers, coding)
+    choices = np.unique(values, return_counts=True)[1] / len(values) if coding.width > 1 else ()
+    sizes = np.bincount(encoded.group)
+    group_r = np.mean([_group_r(pool, encoded.group, coding) for pool in rated.values()])
+    group_size = round(float(sizes @ sizes / sizes.sum()))
+    return Pilot(pools, found.between, tuple(choices), group_size, float(group_r), step)
+
+
+def _require_agreement(found: Agreement) -> None:
     if not found.pools:
         raise InputError("The pilot has no ratings.", fix="Give assumptions instead.")
-    alphas = {}
     for name, pool in found.pools.items():
-        if not len(encoded.pools[name].items):
+        if not pool.ratings:
             rated = [other for other, agreement in found.pools.items() if agreement.ratings]
             raise InputError(
                 f"The pilot has no ratings of pool '{name}'.", fix=did_you_mean(name, rated)
@@ -36,52 +145,65 @@ def assumptions_from_pilot(pilot: QuestionData, *, seed: int = 0) -> Assumptions
                 where=f"pool '{name}'",
                 fix="Pilot with more raters or a clearer question, or give assumptions instead.",
             )
-        alphas[name] = pool.alpha.value
-    weakest = min(sorted(alphas), key=lambda name: alphas[name])
-    alpha, level = alphas[weakest], found.pools[weakest].level
-    true_r = max(map(_true_r, found.between), default=None)
-    ratings = encoded.pools[weakest].pairable()
-    if isinstance(ratings, Ratings) and level == "nominal" and len(ratings.coded[0]) > 2:
-        return Assumptions(alpha, true_r, (1, len(ratings.coded[0])), level)
-    ratings, scale = _on_whole_steps(ratings, None if level == "nominal" else pilot.scale)
-    if isinstance(ratings, Norms):
-        spread = sqrt(ratings.mean.var() + ratings.variance.mean())
-        return Assumptions(alpha, true_r, scale, level, 0, float(ratings.mean.mean()), spread)
-    centre, spread = _latent_normal(ratings)
-    leniency = _leniency_sd(ratings) * spread / float(ratings.value.std())
-    return Assumptions(alpha, true_r, scale, level, leniency, centre, spread)
 
 
-def _true_r(comparison: Comparison) -> float:
-    if comparison.r_corrected.value is None:
-        raise InputError(
-            f"The pilot cannot tell how alike two pools are. {comparison.why}",
-            where="pools '{}' and '{}'".format(*comparison.pools),
-            fix="Give assumptions instead, or plan for one pool.",
-        )
-    return comparison.r_corrected.value
+def _answers(pool: PoolData) -> Floats:
+    return pool.mean if isinstance(pool, Norms) else pool.value
 
 
 def _on_whole_steps(
-    pool: PoolData, scale: tuple[float, float] | None
-) -> tuple[PoolData, tuple[int, int]]:
-    """Simulated raters give whole numbers, so other scales are stretched to fit."""
-    answers = pool.mean if isinstance(pool, Norms) else pool.coded[0]
-    low, high = scale or (answers.min(), answers.max())
-    if isinstance(pool, Norms):
-        return pool, (int(np.floor(low)), int(np.floor(max(np.ceil(high), low + 1))))
-    step = np.diff(np.union1d(answers, (low, high))).min()
-    if step == 1 and low % 1 == high % 1 == 0 and high - low < MAX_STEPS:
-        return Ratings(pool.item, np.rint(pool.value), pool.rater), (int(low), int(high))
-    top = int(min(np.rint((high - low) / step), MAX_STEPS - 1))
-    stretched = np.rint((pool.value - low) / (high - low) * top)
-    return Ratings(pool.item, stretched, pool.rater), (0, top)
+    pools: dict[str, PoolData], level: Level, scale: tuple[float, float] | None
+) -> tuple[dict[str, PoolData], tuple[int, int], float]:
+    """Simulated raters give whole numbers, so other scales are stretched. Also the step's size."""
+    answers = np.unique(np.concatenate([_answers(pool) for pool in pools.values()]))
+    low, high = scale or (float(answers[0]), float(answers[-1]))
+    singles = {name: pool for name, pool in pools.items() if isinstance(pool, Ratings)}
+    if len(singles) < len(pools):
+        return pools, (int(np.floor(low)), int(np.floor(max(np.ceil(high), low + 1)))), 1
+    if level == "nominal":
+        first = int(answers[0]) if answers[0] % 1 == 0 else 0
+        return (
+            {
+                name: replace(
+                    pool, value=(np.searchsorted(answers, pool.value) + first).astype(float)
+                )
+                for name, pool in singles.items()
+            },
+            (first, first + len(answers) - 1),
+            1,
+        )
+    marks = np.union1d(answers, (low, high))
+    if not (marks % 1).any() and high - low < MAX_STEPS and np.diff(marks).min() == 1:
+        return pools, (int(low), int(high)), 1
+    top = int(min(np.rint((high - low) / np.diff(marks).min()), MAX_STEPS - 1))
+    step = (high - low) / top
+    return (
+        {
+            name: replace(pool, value=np.rint((pool.value - low) / step))
+            for name, pool in singles.items()
+        },
+        (0, top),
+        step,
+    )
 
 
-def _latent_normal(ratings: Ratings) -> tuple[float, float]:
+def _group_r(pool: PoolData, group: Ints, coding: AnswerCoding) -> float:
+    """The size of the correlation between the true scores of two items of one group."""
+    means, owner = ItemMeans.of(pool, coding), group[pool.items]
+    sizes, centred = np.bincount(owner), means.mean - means.mean.mean(axis=0)
+    pairs, signal = sizes @ (sizes - 1), float(means.spread.mean() - means.noise.mean())
+    if not pairs or signal <= 0:
+        return 0
+    products = sum((totals(owner, x) ** 2).sum() - x @ x for x in centred.T)
+    return min(abs(float(products / pairs)) / signal, 1)
+
+
+def _latent_normal(ratings: PoolData) -> tuple[float, float]:
     """The mean and SD of the normal that, rounded onto the scale, gives about these answers."""
     from scipy.special import ndtri
 
+    if isinstance(ratings, Norms):
+        return float(ratings.mean.mean()), sqrt(ratings.mean.var() + ratings.variance.mean())
     answers, code = ratings.coded
     below: Floats = np.cumsum(np.bincount(code))[:-1] / len(code)
     edges, depth = (answers[:-1] + answers[1:]) / 2, ndtri(below)
@@ -90,12 +212,3 @@ def _latent_normal(ratings: Ratings) -> tuple[float, float]:
         return float(edges[0] - spread * depth[0]), spread
     spread, centre = np.polyfit(depth, edges, 1, w=np.sqrt(below * (1 - below))).tolist()
     return centre, spread
-
-
-def _leniency_sd(ratings: Ratings) -> float:
-    """The SD of the rater effect: the variance of the pool's level, minus residual noise."""
-    if ratings.rater is None:
-        return 0
-    means, items = ItemMeans.of(ratings, AnswerCoding()), len(ratings.items)
-    weight = totals(ratings.rater, 1 / ratings.counts[ratings.row]) / items
-    return sqrt(max(means.level_variance - means.noise.mean() / items, 0) / (weight @ weight))

@@ -17,9 +17,14 @@ def proportion_interval(flags: pd.Series, groups: pd.Series) -> Estimate:
     by_group = (flags - share).groupby(groups.reindex(flags.index))
     spread = float((by_group.sum() ** 2).sum()) / len(flags) ** 2
     size = min(len(flags), share * (1 - share) / spread) if spread > 1e-12 else by_group.ngroups
+    return Estimate(share, *wilson_interval(share, size))
+
+
+def wilson_interval(share: float, size: float) -> tuple[float, float]:
+    """Wilson's 95% interval for a share of this many independent trials."""
     centre = (share + Z95**2 / (2 * size)) / (1 + Z95**2 / size)
     half = Z95 * np.sqrt(share * (1 - share) / size + Z95**2 / (4 * size**2)) / (1 + Z95**2 / size)
-    return Estimate(share, float(max(0, centre - half)), float(min(1, centre + half)))
+    return float(max(0, centre - half)), float(min(1, centre + half))
 
 
 def mean_interval(values: pd.Series) -> Estimate:

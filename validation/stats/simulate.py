@@ -1,4 +1,4 @@
-"""Simulated raters, for rehearsals, for planning a study and for testing the statistics."""
+"""Simulated raters, for rehearsals and for testing the statistics."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

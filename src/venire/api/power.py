@@ -11,9 +11,10 @@ from venire._util.errors import InputError
 from venire.api.locations import Location
 
 if TYPE_CHECKING:
+    from venire.validation.agreement.pools import QuestionData
     from venire.validation.agreement.rating_files import AgreementResult
-    from venire.validation.power.population import Assumptions
-    from venire.validation.power.search import PowerResult, Targets
+    from venire.validation.power.plan import PowerPlan
+    from venire.validation.power.search import PowerResult
 
 
 def power(
@@ -30,6 +31,8 @@ def power(
     raters: Sequence[int] | None = None,
     items: Sequence[int] | None = None,
     seed: int = 0,
+    leniency: float | None = None,
+    shift: float | None = None,
 ) -> PowerResult:
     """Find how many raters and items the gates need, by simulating studies. Nothing is written.
 
@@ -38,8 +41,8 @@ def power(
     Args:
         spec: A spec or its folder, which gives the scale, the pools and the gates. Without one,
             the plan is for two pools and a spec's default gates.
-        pilot: Ratings from which to estimate `alpha`, `r` and the scale: the result of `agree`,
-            or the name of one of the spec's rounds.
+        pilot: Ratings from which to estimate the raters and the scale: the result of `agree`, or
+            the name of one of the spec's rounds. The chances count its uncertainty.
         question: The question to plan for. By default the first that has a gate, or the only one.
         alpha: The assumed Krippendorff's alpha of single raters. By default 0.7.
         r: The assumed correlation of two pools' true item scores. By default 0.5.
@@ -47,61 +50,58 @@ def power(
         min_alpha: A gate on alpha. It or `min_consensus` replaces all other reliability gates.
         min_consensus: A gate on the reliability of the pool's mean, ICC(k).
         chance: The wanted power: the probability that all gates pass. By default 0.8.
-        raters: The pool sizes to try. By default 3, 5, 8, 12 and 20.
+        raters: The pool sizes to try. By default 3, 5, 8, 12, 20 and 40.
         items: The numbers of items to try with each. By default 25, 50, 100, 200 and 400.
         seed: Seeds the simulation.
+        leniency: The assumed SD of the raters' own mean answers, in scale points. By default it
+            follows from `alpha`: on a scale of 1 to 5, 0.3 at alpha 0.7 and 0.5 at alpha 0.3.
+        shift: How far apart two pools' mean answers are assumed to be. By default 0.
 
     Returns:
-        The chance of passing for each design in `grid`; the `smallest` design that reaches
-        `chance`, or None; and `why`, the answer in words.
+        The chance of passing for each design in `grid`, with its Monte Carlo interval; the
+        `smallest` design that reaches `chance` on fresh runs, or None; and `why`, the answer in
+        words.
 
     Raises:
         InputError: The spec is invalid, a value is out of range, the question or round is unknown
             or ambiguous, the pilot shows no agreement, or there is no gate to plan for.
     """
-    from venire.validation.power.search import power
-
-    assumed, targets = _defaults(spec, pilot, question)
+    plan, answers = _plan_and_pilot(spec, pilot, question)
+    if answers is not None:
+        plan = plan.with_pilot(answers, scale, seed)
+    plan = plan.assuming(scale, **_given(alpha=alpha, true_r=r, leniency_sd=leniency, shift=shift))
     if min_alpha is not None or min_consensus is not None:
-        targets = replace(targets, min_alpha=min_alpha, min_consensus=min_consensus)
+        plan = plan.with_reliability(min_alpha, min_consensus)
     sizes = _given(raters=tuple(raters or ()) or None, items=tuple(items or ()) or None)
-    assumed = replace(assumed, **_given(alpha=alpha, true_r=r, scale=scale))
-    return power(assumed, replace(targets, **_given(chance=chance), **sizes), seed)
+    return replace(plan, targets=replace(plan.targets, **_given(chance=chance), **sizes)).run(seed)
 
 
-def _defaults(
+def _plan_and_pilot(
     spec: Location | None, pilot: AgreementResult | str | None, question: str | None
-) -> tuple[Assumptions, Targets]:
-    """The assumptions and targets that the spec and the pilot give."""
+) -> tuple[PowerPlan, QuestionData | None]:
+    """What the spec gives, and the pilot's answers to the question."""
     from venire.specs.loader import load_spec
     from venire.study.assemble import assemble_study
     from venire.validation.agreement.of_study import question_data
-    from venire.validation.power import from_spec
-    from venire.validation.power.from_pilot import assumptions_from_pilot
-    from venire.validation.power.population import Assumptions
+    from venire.validation.power.from_spec import choose_question
+    from venire.validation.power.plan import PowerPlan
     from venire.workspace.store import open_workspace
 
     rated = {} if pilot is None or isinstance(pilot, str) else pilot.questions
     if spec is None:
         if pilot and isinstance(pilot, str):
             raise InputError("A round belongs to a spec.", fix="Name the spec too.")
-        if not rated:
-            return Assumptions(), from_spec.DEFAULT_TARGETS
-        data = rated[from_spec.choose_question(question, list(rated))].answers
-        return assumptions_from_pilot(data), from_spec.DEFAULT_TARGETS
+        return PowerPlan(), rated[choose_question(question, list(rated))].answers if rated else None
     file = load_spec(Path(spec))
-    name = from_spec.choose_question(question, list(file.spec.questions), file.spec)
+    name = choose_question(question, list(file.spec.questions), file.spec)
+    plan = PowerPlan.of_spec(file.spec, name)
     if rated:  # a pilot's only question may have any name
-        own = from_spec.choose_question(name if len(rated) > 1 else None, list(rated))
-        assumed = assumptions_from_pilot(rated[own].answers)
-    elif pilot and isinstance(pilot, str):
+        return plan, rated[choose_question(name if len(rated) > 1 else None, list(rated))].answers
+    if pilot and isinstance(pilot, str):
         file = file.counting(pilot)
         with open_workspace(file.workspace, write=False) as workspace:
-            data = question_data(assemble_study(file, workspace), name)
-        assumed = assumptions_from_pilot(data)
-    else:
-        assumed = from_spec.assumptions_from_spec(file.spec, name)
-    return assumed, from_spec.targets_from_spec(file.spec, name)
+            return plan, question_data(assemble_study(file, workspace), name)
+    return plan, None
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -21,6 +21,11 @@ class _PowerFlags:
 
     alpha: Annotated[float, Flag("Assumed alpha of single raters. Default: 0.7.", "X")]
     r: Annotated[float, Flag("Assumed true r of two pools. Default: 0.5.", "X")]
+    leniency: Annotated[
+        float,
+        Flag("Assumed SD of the raters' own means. Default: 0.3 at alpha 0.7 on 1 to 5.", "X"),
+    ]
+    shift: Annotated[float, Flag("Assumed gap between two pools' means. Default: 0.", "X")]
     scale: Annotated[tuple[int, int], Flag("Default: 1 5.", "LOW HIGH")]
     min_alpha: Annotated[float, Flag("A gate on alpha.", "X")]
     min_consensus: Annotated[float, Flag("A gate on the reliability of the pool's mean.", "X")]
@@ -36,10 +41,10 @@ def power(
         Path | None, Argument(metavar="[SPEC]", help="Gives the scale, pools and gates.")
     ] = None,
     round: Annotated[
-        str | None, Option(metavar="NAME", help="Take alpha and r from this round of the spec.")
+        str | None, Option(metavar="NAME", help="Estimate the raters from this round of the spec.")
     ] = None,
     pilot: Annotated[
-        list[str] | None, Option(metavar="FILE", help="Take alpha and r from this rating file.")
+        list[str] | None, Option(metavar="FILE", help="Estimate the raters from this rating file.")
     ] = None,
     planned: Annotated[
         str | None, Option("--for", metavar="QUESTION", help="The question to plan for.")
@@ -55,24 +60,25 @@ def power(
     found = venire.power(spec, pilot=piloted or round, question=planned, seed=seed, **given)
     exit_if_json(json, found)
     assumed, targets = found.assumptions, found.targets
-    pools = (
-        "one pool" if assumed.true_r is None else f"a true r of {assumed.true_r:.2f} between pools"
-    )
-    source = "From the pilot" if piloted or round else "Assumed"
-    low, high = assumed.scale
-    say(f"{source}: alpha {assumed.alpha:.2f}, {pools}, answers from {low} to {high}.")
-    least = {"alpha": targets.min_alpha, "consensus": targets.min_consensus}
-    gates = [
-        f"{g} of at least {least[g]:g}" if g in least else "a divergent verdict"
-        for g in found.grid[0].gates
+    parts = [f"alpha {assumed.alpha:.2f}"]
+    if assumed.true_r is not None:
+        parts.append(f"a true r of {assumed.true_r:.2f} between pools")
+    if assumed.shift:
+        parts.append(f"a shift of {assumed.shift:.2f}")
+    parts += [
+        f"leniency SD {assumed.leniency_sd:.2f}",
+        "answers from {} to {}".format(*assumed.scale),
     ]
-    say(f"The chance of {join_words(gates)}:")
-    chances = {(design.raters, design.items): design.chance for design in found.grid}
+    say(f"{'From the pilot' if piloted or round else 'Assumed'}: {', '.join(parts)}.")
+    say(f"The chance of {join_words(found.gates)}, as a 95% interval:")
+    chances = {(design.raters, design.items): design.interval for design in found.grid}
     sizes = sorted(set(targets.items))
     show_table(
         ["raters per pool", *(f"{size:,} items" for size in sizes)],
-        ([n, *(f"{chances[n, size]:.0%}" for size in sizes)] for n in sorted(set(targets.raters))),
+        ([n, *(chances[n, size] for size in sizes)] for n in sorted(set(targets.raters))),
     )
     say(found.why, bold=True)
-    runs = [design.runs for design in found.grid]
-    show_notes([f"Each chance rests on at least {min(runs)} simulated studies.", *found.notes])
+    fewest = min(design.runs for design in found.grid)
+    narrower = "For narrower intervals, try fewer designs with --raters and --items."
+    runs = f"Each chance rests on at least {fewest} simulated studies."
+    show_notes([f"{runs} {narrower}" if len(chances) > 1 else runs, *found.notes])

@@ -20,7 +20,7 @@ from venire.validation.agreement.pools import (
     item_means,
     pool_agreement,
 )
-from venire.validation.power.from_pilot import assumptions_from_pilot
+from venire.validation.power.from_pilot import estimate_pilot
 from venire.validation.stats.estimates import Estimate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -194,7 +194,7 @@ def test_no_small_table_gives_nan_a_warning_or_an_estimate_without_reason(
     undefined = effects[["effect", "r_with_others"]].isna().any(axis=1)
     assert undefined.tolist() == effects["reason"].notna().tolist()
     with suppress(InputError):
-        assumptions_from_pilot(answers)
+        estimate_pilot(answers).draw(np.random.default_rng(0))
 
 
 def test_agree_loads_neither_scipy_stats_nor_a_studys_schemas(tmp_path):

@@ -1,86 +1,78 @@
-from dataclasses import replace
+"""The search for a design, and what it says."""
 
-import numpy as np
 import pytest
 
-from tests.support.simulated_ratings import as_norms, rated, table, true_scores
+import venire
 from venire._util.errors import InputError
-from venire.validation.agreement.pools import QuestionData, agreement
-from venire.validation.power.from_pilot import assumptions_from_pilot
-from venire.validation.power.population import Assumptions, Population
-from venire.validation.power.search import Targets, power
+from venire.validation.power import search
+from venire.validation.power.assumptions import Assumptions, Targets
+from venire.validation.power.population import Population
+from venire.validation.power.simulated_gates import gates_of
 
 pytestmark = pytest.mark.filterwarnings("error")
+ONE_POOL = Assumptions(alpha=0.72, true_r=None)
 
 
-def simulated(assumed, raters, items):
-    pools = Population(assumed).study(raters, items, np.random.default_rng(1))
-    matrices = [pool.value.reshape(items, raters).T for pool in pools]
-    ratings = table(**dict(zip("ab", matrices, strict=False)))
-    return QuestionData(ratings, assumed.level, scale=assumed.scale)
-
-
-@pytest.mark.parametrize(
-    "assumed",
-    [
-        Assumptions(alpha=0.4, true_r=0.6),
-        Assumptions(alpha=0.9, true_r=-0.3, scale=(1, 9), level="interval"),
-        Assumptions(alpha=0.5, true_r=0.4, scale=(1, 4), level="nominal"),
-        Assumptions(alpha=0.5, true_r=0.5, scale=(0, 1), level="nominal", centre=0.7),
-    ],
-)
-def test_simulated_studies_match_their_assumptions(assumed):
-    found = agreement(simulated(assumed, 12, 2000))
-    assert found.pools["a"].alpha.value == pytest.approx(assumed.alpha, abs=0.03)
-    assert found.between[0].r_corrected.value == pytest.approx(assumed.true_r, abs=0.05)
-
-
-def test_a_large_pilot_gives_back_the_assumptions_behind_it():
-    assumed = Assumptions(0.5, 0.4, leniency_sd=0.4, centre=3.8, spread=1.4)
-    found = assumptions_from_pilot(simulated(assumed, 150, 1000))
-    for name in ("alpha", "true_r", "leniency_sd", "centre", "spread"):
-        assert getattr(found, name) == pytest.approx(getattr(assumed, name), abs=0.1), name
-    assert found.scale == (1, 5)
-
-
-def test_pilots_with_half_steps_norms_or_one_pool():
-    ratings = table(a=(rated(true_scores(), 1) - 1) / 2)
-    halves = assumptions_from_pilot(QuestionData(ratings, "ordinal"))
-    assert (halves.scale, halves.true_r) == ((0, 4), None)
-    summed = assumptions_from_pilot(
-        QuestionData(ratings[:0], "ordinal", as_norms(ratings), scale=(0, 2))
-    )
-    assert (summed.scale, summed.level) == ((0, 2), "interval")
-
-
-def test_a_pilot_without_agreement_is_refused():
-    with pytest.raises(InputError, match="one rater"):
-        assumptions_from_pilot(QuestionData(table(a=[[1, 2, 3]]), "ordinal"))
+def power(assumed, **targets):
+    wanted = Targets(divergent=assumed.true_r is not None, **targets)
+    return search.search(Population(assumed), wanted, gates_of(wanted))
 
 
 def test_the_raters_needed_follow_spearman_and_brown():
     # At alpha 0.3 the mean of 5 raters has reliability 0.68, and that of 14 has 0.86.
     assumed = Assumptions(alpha=0.3, true_r=None, level="interval", leniency_sd=0)
-    targets = Targets(min_consensus=0.8, raters=(5, 14, 20), items=(200,))
-    found = power(assumed, targets)
+    targets = {"min_consensus": 0.8, "raters": (5, 14, 20), "items": (200,)}
+    found = power(assumed, **targets)
     assert [round(design.chance) for design in found.grid] == [0, 1, 1]
     assert found.smallest.raters == 14
-    assert found == power(assumed, targets)
+    assert found == power(assumed, **targets)
 
 
 def test_divergence_needs_items():
-    found = power(Assumptions(), Targets(raters=(5,), items=(10, 200)))
+    found = power(Assumptions(), raters=(5,), items=(10, 200))
     assert found.grid[0].gates["divergent"] < 0.5
     assert "5 raters in each pool and 200 items" in found.why
 
 
+def test_a_design_that_was_lucky_in_the_search_is_not_promised(monkeypatch):
+    """Every design passes all its screening runs; afresh, 3 raters pass 70% and 5 pass 90%."""
+    started = set()
+
+    def outcomes(population, gates, size, rng, seed):
+        passes = 10 if size not in started else {3: 7, 5: 9}[size[0]]
+        started.add(size)
+        return ({"alpha": run % 10 < passes} for run in range(10**6))
+
+    monkeypatch.setattr(search, "simulate_outcomes", outcomes)
+    chosen = power(ONE_POOL, min_alpha=0.667, raters=(3, 5), items=(50,)).smallest
+    assert (chosen.raters, chosen.chance, chosen.runs) == (5, 0.9, 600)
+
+
+def test_the_promise_comes_with_its_monte_carlo_interval():
+    found = power(ONE_POOL, min_alpha=0.667, raters=(8,), items=(200,))
+    chosen = found.smallest
+    assert chosen.low < chosen.chance < chosen.high <= chosen.low + 0.05
+    assert f"{chosen.runs} fresh simulated studies (95% interval {chosen.interval})" in found.why
+
+
 def test_the_lower_bound_is_harder_to_pass():
-    assumed = Assumptions(alpha=0.75, true_r=None)
-    targets = Targets(min_alpha=0.667, raters=(5,), items=(50,))
-    point, bound = (power(assumed, replace(targets, lower_bound=each)) for each in (False, True))
+    targets = {"min_alpha": 0.667, "raters": (5,), "items": (50,)}
+    point, bound = (power(ONE_POOL, lower_bound=each, **targets) for each in (False, True))
     assert bound.grid[0].chance < point.grid[0].chance - 0.3
     assert bound.smallest is None
-    assert "the alpha gate passed in" in bound.why
+    assert "the alpha gate failed most often" in bound.why
+
+
+def test_a_leniency_that_the_alpha_rules_out_is_capped_with_a_note():
+    def with_leniency(sd):
+        return venire.power(leniency=sd, r=0, min_alpha=0.667, raters=[5], items=[30], chance=0.99)
+
+    none, much = with_leniency(0), with_leniency(0.8)
+    assert none.assumptions.leniency_sd == 0
+    assert "lowered" not in " ".join(none.notes)
+    used = much.assumptions.leniency_sd
+    assert 0.45 < used < 0.6
+    assert f"lowered from 0.8 to {used:.2f}" in much.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +80,7 @@ def test_the_lower_bound_is_harder_to_pass():
     [(Assumptions(alpha=0.5), "never raise alpha"), (Assumptions(0.8, 0.9), "true r is 0.9")],
 )
 def test_what_no_design_can_fix_is_said(assumed, words):
-    found = power(assumed, Targets(min_alpha=0.667, raters=(5,), items=(50,)))
+    found = power(assumed, min_alpha=0.667, raters=(5,), items=(20,))
     assert found.smallest is None
     assert words in found.why
 
@@ -99,10 +91,12 @@ def test_what_no_design_can_fix_is_said(assumed, words):
         lambda: Assumptions(alpha=1.2),
         lambda: Assumptions(true_r=float("nan")),
         lambda: Assumptions(scale=(5, 1)),
-        lambda: Assumptions(leniency_sd=-1),
+        lambda: venire.power(leniency=-1),
+        lambda: venire.power(shift=4),
+        lambda: venire.power(min_alpha=2),
         lambda: Targets(chance=80),
         lambda: Targets(raters=(1,)),
-        lambda: power(Assumptions(true_r=None), Targets()),
+        lambda: power(ONE_POOL),
     ],
 )
 def test_impossible_settings_are_refused(make):
