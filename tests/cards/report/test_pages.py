@@ -21,7 +21,7 @@ def test_the_report_opens_with_the_verdict_and_stays_small(study, page, monkeypa
     page.goto(validation.report.as_uri())
 
     opening = page.inner_text(".verdict")
-    assert opening.startswith("Not ready: 1 of 7 gates blocks")
+    assert opening.startswith("Not ready: 1 of 9 gates blocks")
     assert "order the items differently" in opening
     assert all(url.startswith("data:") for url in asked[1:])
     assert page.locator(".picture").count() == 2 * 2 + 3
