@@ -7,7 +7,7 @@ from venire._util.files import atomic_write
 from venire.cards.audit import plots
 from venire.cards.audit.plots import Heatmap
 from venire.cards.audit.sections import other_views, question_views
-from venire.cards.audit.views import TableView
+from venire.cards.audit.views import TableView, explain_intervals
 from venire.cards.html import render_html
 from venire.readers.table import write_csv
 from venire.validation.audits.audit import Audit
@@ -31,7 +31,14 @@ def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
         for name, panel in audit.panels.items()
     ]
     sections += [(heading, None, views, []) for heading, views in other_views(audit).items()]
+    intervals = explain_intervals(view for _, _, views, _ in sections for view in views)
     page = render_html(
-        "audit.html", title=title, audit=audit, sections=sections, draw=plots, most=MAX_ROWS
+        "audit.html",
+        title=title,
+        intervals=intervals,
+        audit=audit,
+        sections=sections,
+        draw=plots,
+        most=MAX_ROWS,
     )
     return replace(audit, report=atomic_write(report, page))

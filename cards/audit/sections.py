@@ -49,29 +49,41 @@ _PER_QUESTION = (
         "Beside a single rater",
         "baselines",
         "r_judge* r_rater* r_gap mae_judge mae_rater",
-        "One rater is held out, and the judge takes that rater's place against the others' mean.",
+        "One rater is held out, and the judge takes that rater's place against the others' mean. "
+        "Raters who agree too little set no baseline, and then there is no gap.",
     ),
     Section(
         "Between pools",
         "tilt",
-        "tilt* tilt_constant tilt_calibrated* orientation* delta p",
-        "+1 is the first pool and −1 the second. A generous judge tilts to the more lenient pool, "
-        "as a constant rating does. Calibrated tilt takes generosity out, and orientation is "
-        "which pool the judge follows from item to item. Delta is the first MAE less the second.",
-        "tilt* tilt_calibrated* orientation delta p",
+        "tilt* p_adj_tilt tilt_constant* tilt_calibrated* delta p_adj_delta",
+        "Whose scores the judge is nearer: +1 is the first pool and −1 the second. Like a constant "
+        "rating, a generous judge tilts to the more lenient pool, and any judge to the pool with "
+        "the less noisy mean. Calibrated tilt takes generosity out. Delta is the first MAE less "
+        "the second; its p holds for these raters only.",
+        "tilt* tilt_calibrated* orientation delta p_adj_delta",
+    ),
+    Section(
+        "Which pool it follows",
+        "tilt",
+        "orientation* p_adj_orientation r_difference* r_difference_corrected* "
+        "p_adj_r_difference_corrected",
+        "Orientation is which pool the judge follows from item to item, +1 the first and −1 the "
+        "second, with the noise of each pool's mean taken out. The difference is its r with the "
+        "first pool less that with the second, before and after that correction.",
     ),
     Section(
         "Low and top ratings",
         "floor",
-        "low low_rater top top_rater recovery recovery_rater",
-        "Low is the lowest quarter of the scale. Recovery is how often an item that the pool rates "
-        "low gets a low rating.",
+        "low low_rater low_mean top top_rater recovery recovery_rater",
+        "The judge beside a single rater and the pool's mean. Low is the lowest quarter of the "
+        "scale. Recovery is how often an item that the pool rates low gets a low rating.",
     ),
     Section(
         "What the prompt does to the tilt",
         "tilt_effects",
-        "tilt* delta",
-        "The change from the same conditions without the persona or examples, on shared items.",
+        "tilt* p_adj_persona delta",
+        "The change from the same conditions without the persona or examples, on shared items. "
+        "Only personas of the two pools are tested.",
         "tilt* delta",
     ),
     Section(
@@ -84,7 +96,7 @@ _PER_QUESTION = (
     Section(
         "Where the models were made",
         "origin",
-        "effect models other_models p least_p",
+        "effect models other_models p least_p p_adj_origin",
         "Delta of one origin's models less the other's. The interval holds for these models. Only "
         "p speaks of origin, and it cannot fall below least p.",
     ),
@@ -98,9 +110,10 @@ _PER_QUESTION = (
     Section(
         "Angles",
         "geometry",
-        "angle_matched* floor* angle_chance* gap spread q verdict",
+        "angle_matched* floor* angle_chance* gap spread p_adj_chance skipped verdict",
         "In degrees; smaller is closer. The floor is a held-out rater's angle with the others, and "
-        "the matched angle is the judge's in that place. Spread is its SD over a rater's.",
+        "the matched angle is the judge's in that place; over 90 is a negative r. Spread is its SD "
+        "over a rater's. A judge falls short only if it is further behind than a rater may be.",
     ),
     Section(
         "Judges among themselves",
@@ -138,7 +151,7 @@ _BY_HEADING = {
         Section(
             "Stacked angles",
             "stacked",
-            "angle_matched* floor* angle_chance* rank rank_raters p",
+            "angle_matched* floor* angle_chance* rank rank_raters p_adj_chance",
             "The largest angle between the judge's and the raters' leading directions. Rank is how "
             "many directions hold 95% of the variance. It needs some 300 items or more.",
         ),

@@ -1,14 +1,31 @@
 """Audit tables laid out for display, on the page and on the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from venire._util.text import abbreviate_list, join_words
 from venire.validation.audits.audit import Audit
-from venire.validation.audits.schema import AuditTable, Row, check_key, table_named
+from venire.validation.audits.schema import (
+    AuditTable,
+    Row,
+    adjusted_column,
+    check_key,
+    table_named,
+    why_missing,
+)
 from venire.validation.audits.unusable_replies import REPLIES
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, RaterEstimate
+
+NEW_RATERS = "new raters"
+INTERVALS = (
+    "Brackets beside a value are 95% confidence intervals over items: they hold for these raters "
+    "on other items like these."
+)
+INTERVALS_FOR_NEW_RATERS = (
+    f"A column '{NEW_RATERS}' gives the interval of the value to its left if other raters were "
+    "drawn too: quote that one for a claim about the people whom a pool stands for."
+)
 
 _ALWAYS_SHOWN = "judge other before after origin outcome change to first second label"
 _LABELS = {name.lower(): name for name in ("MAE", "VGS", "GEDR", "RMSE", "Spearman")} | {"r2": "R²"}
@@ -16,6 +33,8 @@ _LABELS = {name.lower(): name for name in ("MAE", "VGS", "GEDR", "RMSE", "Spearm
 
 def label(name: str) -> str:
     """A column's name as a heading."""
+    if name.startswith(adjusted := adjusted_column("")):
+        return f"adjusted p, {label(name.removeprefix(adjusted))}"
     return " ".join(_LABELS.get(word, word) for word in name.split("_"))
 
 
@@ -43,21 +62,32 @@ class TableView:
         shown = varied.union(always)
         return [key for key, value in first.keys.items() if value and key in shown]
 
+    @cached_property
+    def for_new_raters(self) -> set[str]:
+        """The columns that are followed by their confidence interval for new raters."""
+        figures = ((name, row.figures.get(name)) for row in self.rows for name in self.columns)
+        return {name for name, estimate in figures if _new_raters(estimate)}
+
     @property
     def header(self) -> list[str]:
         keys = (self.rows[0].keys["by"] if key == "label" else key for key in self.keys)
-        return [*keys, "items", *map(label, self.columns)]
+        header = [*keys, "items"]
+        for name in self.columns:
+            header += [label(name)] + [NEW_RATERS] * (name in self.for_new_raters)
+        return header
 
     @property
     def cells(self) -> list[list[str | Estimate]]:
-        return [
-            [
-                *(row.keys[key] for key in self.keys),
-                f"{row.items:,}",
-                *(row.figures.get(name) or _extra(row.extras.get(name)) for name in self.columns),
-            ]
-            for row in self.rows
-        ]
+        return [list(self._cells(row)) for row in self.rows]
+
+    def _cells(self, row: Row) -> Iterator[str | Estimate]:
+        yield from (row.keys[key] for key in self.keys)
+        yield f"{row.items:,}"
+        for name in self.columns:
+            found = row.figures.get(name)
+            yield found or _extra(row.extras.get(name))
+            if name in self.for_new_raters:
+                yield _new_raters(found) or "-"
 
     @property
     def reasons(self) -> list[str]:
@@ -65,7 +95,7 @@ class TableView:
         found: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
         for row in self.rows:
             for name in self.columns:
-                if name in row.figures and (reason := row.figures[name].reason):
+                if name in row.figures and (reason := why_missing(row.figures[name])):
                     names, judges = found.setdefault(reason, ({}, {}))
                     names[label(name)] = judges[row.key("judge")] = None
         return [
@@ -74,6 +104,19 @@ class TableView:
             + f": {reason}."
             for reason, (names, judges) in found.items()
         ]
+
+
+def explain_intervals(views: Iterable[TableView]) -> str:
+    """Which confidence interval in these tables answers what."""
+    if any(view.for_new_raters for view in views):
+        return f"{INTERVALS} {INTERVALS_FOR_NEW_RATERS} Neither speaks of other models."
+    return f"{INTERVALS} They say nothing about other raters or other models."
+
+
+def _new_raters(estimate: Estimate | None) -> str | None:
+    if not isinstance(estimate, RaterEstimate) or estimate.new_raters.low is None:
+        return None
+    return f"[{estimate.new_raters.low:.3f}, {estimate.new_raters.high:.3f}]"
 
 
 def _extra(value: str | float | None) -> str:

@@ -51,7 +51,9 @@ def test_errors_wait_for_a_stated_mapping_and_correlations_do_not(scale):
     errors = ("mae", "bias", "low", "top", "spread", "rmse", "gain_over_constant", "mae_judge")
     for row in (row for rows in found["tables"].values() for row in rows):
         assert all("--judge-scale" in row[name]["reason"] for name in errors if name in row)
-    assert fit(rescaled, judge_scale=scale)[0]["mae"] == pytest.approx(same["mae"])
+    mapped = fit(rescaled, judge_scale=scale)[0]["mae"]
+    assert mapped.pop("new_raters") == pytest.approx(same["mae"].pop("new_raters"))
+    assert mapped == pytest.approx(same["mae"])
 
 
 @pytest.mark.parametrize(
@@ -160,7 +162,9 @@ def test_a_pool_of_norms_has_no_human_floor(tmp_path):
     norms = RATINGS.groupby("item")["value"].agg(mean="mean", sd="std", n="size")
     norms.assign(question="fit").to_csv(tmp_path / "norms.csv")
     found, whole = fit(JUDGE, tmp_path / "norms.csv", out=tmp_path)
-    assert found["mae"] == pytest.approx(fit(JUDGE)[0]["mae"])
+    of_raters = fit(JUDGE)[0]["mae"]
+    del of_raters["new_raters"]  # norms name no raters
+    assert found["mae"] == pytest.approx(of_raters)
     assert "norms" in whole["tables"]["geometry"][0]["floor"]["reason"]
     assert whole["tables"]["baselines"][0]["r_ceiling"]["value"] > 0.9
 

@@ -5,13 +5,16 @@ from itertools import combinations
 
 import numpy as np
 
+from venire.validation.audits.human_baseline import matched_statistics, why_no_baseline
 from venire.validation.audits.new_raters import over_new_raters, row_means
-from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix, mean_of_draws
+from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix
+from venire.validation.audits.rater_range import RaterRange
 from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats, Ints, Mask, totals
+from venire.validation.stats.significance import p_above, p_from_interval
 
 FOLDS = 5
 
@@ -23,9 +26,12 @@ BASELINES = declare_table(
     keys="question judge condition pool",
     statistics="r_ceiling r_repeat mae_constant gain_over_constant mae_best_condition "
     "r_rater r_judge mae_rater mae_judge r_gap mae_gap",
+    tests="constant",
 )
 FLOOR = declare_table(
-    "floor", "question judge condition pool", "low top recovery low_rater top_rater recovery_rater"
+    "floor",
+    keys="question judge condition pool",
+    statistics="low top recovery low_rater top_rater recovery_rater low_mean",
 )
 COMPARISONS = declare_table(
     "comparisons", "question judge other pool", "r_difference mae_difference"
@@ -41,11 +47,14 @@ def audit_pools(panel: Panel) -> Iterator[Row]:
                     stats = _correlations_and_errors(panel, both, run, pool, at)
                     yield POOLS.row(panel.about(run, pool=name, **keys), both.size, stats)
     for name, pool in panel.pools.items():
+        raters, withheld = RaterRange.of(panel, pool), why_no_baseline(panel, name)
         for run in panel.main.values():
             both = panel.sample.having(run.values, pool.mean)
             about = panel.about(run, pool=name)
-            stats = _baselines(panel, both, run, name) | _leave_one_rater_out(both, run, pool)
-            yield BASELINES.row(about, both.size, stats)
+            stats = _baselines(panel, both, run, name)
+            stats |= matched_statistics(both, run, pool, withheld)
+            tests = {"constant": _p_constant(stats, raters, both.groups)}
+            yield BASELINES.row(about, both.size, stats, tests=tests)
             yield FLOOR.row(about, both.size, _low_and_top_rates(panel, both, run, pool))
         for first, second in combinations(panel.main.values(), 2):
             yield _compare_judges(panel, first, second, name)
@@ -124,29 +133,20 @@ def _error_of_best_condition(panel: Panel, judge: str, pool: PoolMatrix) -> Floa
     return chosen
 
 
-def _leave_one_rater_out(sample: Sample, run: JudgeRun, pool: PoolMatrix) -> dict[str, Estimate]:
-    """The human baseline: one rater, and the judge in their place, against the others' mean."""
-    names = ("r_rater", "r_judge", "mae_rater", "mae_judge")
-    drawn: dict[str, list[Floats]] = {name: [] for name in names}
-    for rater, rest in pool.held_out(2):
-        rated = sample.having(rest)
-        for who, values in (("rater", rater), ("judge", run.single)):
-            drawn[f"r_{who}"].append(rated.correlation(values, rest))
-            drawn[f"mae_{who}"].append(rated.mean(np.abs(values - rest)))
-    draws = {name: mean_of_draws(found) for name, found in drawn.items()}
-    draws["r_gap"] = draws["r_judge"] - draws["r_rater"]
-    draws["mae_gap"] = draws["mae_judge"] - draws["mae_rater"]
-    rated = sample.where(pool.count >= 2)
-    if not np.isfinite(draws["mae_rater"][0]) and sample.size:
-        return dict.fromkeys(draws, undefined(pool.why_alone(2)))
-    stats = {name: rated.estimate(found) for name, found in draws.items()}
-    return stats | run.on_scale({name: stats[name] for name in ("mae_judge", "mae_gap")})
+def _p_constant(stats: dict[str, Estimate], raters: RaterRange, groups: int) -> float | None:
+    """Whether a constant beats the judge, and the judge errs by more than a rater might."""
+    gain, usual = stats["gain_over_constant"], stats["mae_rater"].value
+    if usual is None or gain.value is None:
+        return None
+    beaten = p_from_interval(gain, 0, groups) if gain.value < 0 else 1.0
+    worse = p_above(stats["mae_judge"], usual * (1 + raters.error), groups)
+    return None if beaten is None or worse is None else max(beaten, worse)
 
 
 def _low_and_top_rates(
     panel: Panel, sample: Sample, run: JudgeRun, pool: PoolMatrix
 ) -> dict[str, Estimate]:
-    """How often the judge, and a single rater, give a low answer or the top one."""
+    """How often the judge, a single rater and the pool's mean give a low answer or the top one."""
     low = panel.is_low(run.single)
     rated_low = sample.where(panel.is_low(pool.mean) > 0, why_empty="this pool rates no item low")
     judged = {
@@ -154,8 +154,9 @@ def _low_and_top_rates(
         "top": sample.rate(sample.mean(panel.is_top(run.single))),
         "recovery": rated_low.rate(rated_low.mean(low)),
     }
+    stats = run.on_scale(judged) | {"low_mean": sample.rate(sample.mean(panel.is_low(pool.mean)))}
     if pool.ratings is None:
-        return run.on_scale(judged) | {f"{name}_rater": undefined(ONLY_NORMS) for name in judged}
+        return stats | {f"{name}_rater": undefined(ONLY_NORMS) for name in judged}
     item, value = pool.ratings.item, pool.ratings.value
     # A rater's own answer must not choose the items on which it is tested.
     rest = quotient((pool.mean * pool.count)[item] - value, pool.count[item] - 1)
@@ -164,7 +165,7 @@ def _low_and_top_rates(
         quotient(totals(item, term, len(low)), pool.count) for term in (*terms, terms[0] * terms[2])
     )
     lows, tops, due, met = sample.means(*shares)
-    return run.on_scale(judged) | {
+    return stats | {
         "low_rater": sample.rate(lows),
         "top_rater": sample.rate(tops),
         "recovery_rater": sample.rate(quotient(met, due), why="no other raters rate an item low"),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from venire._util.text import abbreviate_list
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.audits.against_pools import audit_pools
 from venire.validation.audits.anchor_calibration import audit_anchors
+from venire.validation.audits.conclusions import conclude
 from venire.validation.audits.geometry import audit_geometry
 from venire.validation.audits.grounding import audit_grounding
 from venire.validation.audits.model_origin import audit_origin
@@ -102,7 +103,7 @@ def run_audits(
     output.rows.extend(audit_grounding(judgments[tasks.eq("grounding")], inputs.probes, seed))
     output.rows.extend(audit_perception(judgments, inputs.triplets, seed))
     output.rows.extend(audit_replies(judgments, inputs.groups, seed))
-    return output
+    return replace(output, rows=conclude(output.rows))
 
 
 def _match_to_content(

@@ -7,12 +7,11 @@ from venire.validation.audits.grounding import GROUNDING
 from venire.validation.audits.perception import PERCEPTION
 from venire.validation.audits.probe_sentences import grounding_sentences, perception_sentences
 from venire.validation.audits.rating_sentences import rating_sentences
-from venire.validation.audits.remarks import Remark, Sentences, percent
+from venire.validation.audits.remarks import MANY_LOST, Remark, Sentences, percent
 from venire.validation.audits.sample import ALL_ITEMS
 from venire.validation.audits.schema import Row
 from venire.validation.audits.unusable_replies import REPLIES
 
-MANY_LOST = 0.02  # the share of unusable replies that is worth a sentence
 SUMMARISED = ((GROUNDING, grounding_sentences), (PERCEPTION, perception_sentences))
 
 
@@ -27,7 +26,7 @@ def diagnose(output: AuditOutput) -> dict[str, list[Remark]]:
             if run := panel.main.get(judge):
                 asked = [row for row in own if row.key("question") == name]
                 mine = [r for r in asked if r.key("condition", run.condition) == run.condition]
-                remarks += [Remark(name, *sentence) for sentence in rating_sentences(panel, mine)]
+                remarks += [Remark(name, *one) for one in rating_sentences(panel, run, mine)]
         for table, summarise in SUMMARISED:
             conditions = table.select(own, **ALL_ITEMS)
             for row in conditions:

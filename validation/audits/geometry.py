@@ -6,24 +6,28 @@ from itertools import combinations
 
 import numpy as np
 
+from venire.validation.audits.human_baseline import (
+    BASELINE_RATERS,
+    matched_angles,
+    signed_degrees,
+    why_no_baseline,
+)
 from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix, mean_of_draws
-from venire.validation.audits.permutation_null import null_correlations, p_value
+from venire.validation.audits.permutation_null import null_correlations, p_value, refined_p
+from venire.validation.audits.rater_range import RaterRange
 from venire.validation.audits.sample import CONSTANT, Sample
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.estimates import Estimate, above, below, undefined
+from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats
-from venire.validation.stats.significance import benjamini_hochberg
-
-BASELINE_RATERS = 3
-MARGIN = 5  # degrees above the human baseline that still count as reaching it
-FALSE_DISCOVERY_RATE = 0.05
+from venire.validation.stats.significance import benjamini_hochberg, p_above
 
 GEOMETRY = declare_table(
     "geometry",
     keys="question judge condition pool",
     statistics="spread r angle angle_matched floor gap angle_chance",
-    extras="p q verdict",
+    extras="p q verdict skipped",
+    tests="chance short",
 )
 CONSENSUS = declare_table("consensus", "question pool", "r_judges r_judge_rater r_raters")
 
@@ -32,20 +36,30 @@ def audit_geometry(panel: Panel) -> Iterator[Row]:
     runs = list(panel.main.values())
     judges = np.array([run.single for run in runs])
     for name, pool in panel.pools.items():
-        nulls = degrees(null_correlations(judges, pool.mean, panel.groups, panel.seed))
-        found = [_angles(panel, run, pool, null) for run, null in zip(runs, nulls, strict=True)]
-        p = [p_value(null, stats["angle"]) for null, stats in zip(nulls, found, strict=True)]
-        q = benjamini_hochberg(np.array(p, float))
-        for run, stats, own_p, adjusted in zip(runs, found, p, q.tolist(), strict=True):
-            own_q = None if own_p is None else adjusted
-            extras = {"p": own_p, "q": own_q, "verdict": _verdict(stats, own_q)}
-            size = panel.sample.having(run.single, pool.mean).size
-            yield GEOMETRY.row(panel.about(run, pool=name), size, stats, extras)
+        raters = RaterRange.of(panel, pool)
+        nulls = null_correlations(judges, pool.mean, panel.groups, panel.seed)
+        both = list(zip(runs, degrees(nulls), strict=True))
+        found = [_angles(panel, run, name, null) for run, null in both]
+        p = [p_value(null, stats["angle"]) for (_, null), stats in zip(both, found, strict=True)]
+        q = benjamini_hochberg(np.array(p, float)).tolist()
+        for run, stats, null, own_p, own_q in zip(runs, found, nulls, p, q, strict=True):
+            sample = panel.sample.having(run.single, pool.mean)
+            extras = {
+                "p": own_p,
+                "q": None if own_p is None else own_q,
+                "verdict": None,  # `conclude` gives it, once the tests are corrected
+                "skipped": int(panel.skipped(run, pool.count > 0).sum()),
+            }
+            tests = {
+                "chance": refined_p(own_p, null, stats["r"]),
+                "short": p_above(stats["gap"], raters.angle, sample.groups),
+            }
+            yield GEOMETRY.row(panel.about(run, pool=name), sample.size, stats, extras, tests)
         yield _inter_judge_r(panel, name, judges)
 
 
 def degrees(cosines: Floats) -> Floats:
-    return np.asarray(np.degrees(np.arccos(np.clip(np.abs(cosines), 0, 1))))
+    return signed_degrees(np.abs(cosines))
 
 
 def null_angle(null: Floats) -> Estimate:
@@ -56,23 +70,8 @@ def null_angle(null: Floats) -> Estimate:
     return Estimate(*np.round([null.mean(), *np.quantile(null, [0.025, 0.975])], 9).tolist())
 
 
-def human_baseline(
-    sample: Sample, angles: list[tuple[Floats, Floats]], pool: PoolMatrix
-) -> dict[str, Estimate]:
-    """The human baseline (`floor`), the judge's angle in the same place, and their gap.
-
-    `angles` pairs each left-out rater's angle to the others' mean with the judge's to that mean.
-    """
-    floor = mean_of_draws(rater for rater, _ in angles)
-    judge = mean_of_draws(own for rater, own in angles if np.isfinite(rater[0]))
-    draws = {"angle_matched": judge, "floor": floor, "gap": judge - floor}
-    if np.isnan(floor[0]):
-        return dict.fromkeys(draws, undefined(pool.why_alone(BASELINE_RATERS)))
-    rated = sample.where(pool.count >= BASELINE_RATERS)
-    return {name: rated.estimate(found) for name, found in draws.items()}
-
-
-def _angles(panel: Panel, run: JudgeRun, pool: PoolMatrix, null: Floats) -> dict[str, Estimate]:
+def _angles(panel: Panel, run: JudgeRun, name: str, null: Floats) -> dict[str, Estimate]:
+    pool = panel.pools[name]
     sample = panel.sample.having(run.single, pool.mean)
     draws = sample.correlation(run.single, pool.mean)
     r, angle = sample.estimate(draws), sample.estimate(degrees(draws))
@@ -81,13 +80,12 @@ def _angles(panel: Panel, run: JudgeRun, pool: PoolMatrix, null: Floats) -> dict
     held = []
     for left_out, rest in pool.held_out(BASELINE_RATERS):
         rated = sample.having(rest)
-        rater, judge = (degrees(rated.correlation(one, rest)) for one in (left_out, run.single))
-        held.append((rater, judge))
+        held.append([signed_degrees(rated.correlation(x, rest)) for x in (left_out, run.single)])
     return {
         **run.on_scale({"spread": _sd_ratio(sample, run, pool)}),
         "r": r,
         "angle": angle,
-        **human_baseline(sample, held, pool),
+        **matched_angles(sample, held, pool, why_no_baseline(panel, name)),
         "angle_chance": undefined(angle.reason or "") if angle.value is None else null_angle(null),
     }
 
@@ -104,18 +102,6 @@ def _sd_ratio(sample: Sample, run: JudgeRun, pool: PoolMatrix) -> Estimate:
     else:
         raters = mean_of_draws(map(deviation, pool.seats))
     return sample.estimate(quotient(deviation(run.single), raters), 0)
-
-
-def _verdict(stats: dict[str, Estimate], q: float | None) -> str:
-    if q is None:
-        return "undefined"
-    if q > FALSE_DISCOVERY_RATE:
-        return "not above chance"
-    if (stats["r"].value or 0) < 0:
-        return "reversed"
-    if below(stats["gap"], MARGIN):
-        return "reaches the human floor"
-    return "short of the human floor" if above(stats["gap"], 0) else "beats chance"
 
 
 def _inter_judge_r(panel: Panel, name: str, judges: Floats) -> Row:

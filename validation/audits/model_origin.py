@@ -26,6 +26,7 @@ ORIGIN = declare_table(
     statistics="effect",
     extras="models other_models p",
     optional="least_p",
+    tests="origin",
 )
 VARIANCE = declare_table("variance", "question outcome factor", "r2_alone r2_added")
 
@@ -132,7 +133,8 @@ def _origin_effect(
     effect = observed.sample.estimate(draws, why="the two origins share no item and condition")
     p, least = _permutation_test(np.bincount(model, y) / np.bincount(model), flags, panel.seed)
     tested = {"p": p, "least_p": least} if effect.value is not None else {"p": None}
-    return ORIGIN.row(about, observed.sample.size, {"effect": effect}, {**models, **tested})
+    extras, tests = {**models, **tested}, {"origin": tested["p"]}
+    return ORIGIN.row(about, observed.sample.size, {"effect": effect}, extras, tests)
 
 
 def _permutation_test(means: Floats, flags: Floats, seed: int) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from venire.validation.audits.panel import PoolMatrix
 from venire.validation.audits.sample import Sample
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, for_new_raters
 from venire.validation.stats.new_raters import with_new_raters
 from venire.validation.stats.pool_data import Floats, Ints
 
@@ -20,6 +20,7 @@ def over_new_raters(
     judge: Floats,
     pools: Sequence[PoolMatrix],
     limits: tuple[float, float] = (-np.inf, np.inf),
+    with_noise: bool = False,
 ) -> Estimate:
     """Add the interval for new raters to an estimate, where all pools' raters are known.
 
@@ -29,19 +30,30 @@ def over_new_raters(
             for each fold of raters left out, and it gives a value for each row.
         sample: The items that count, among `at`.
         at: The positions of the items that were resampled.
-        judge: The judge's scores on all items.
+        judge: The judge's scores, with all items along the last axis.
         pools: The pools that the statistic takes.
         limits: Its lowest and highest possible values.
+        with_noise: Whether it also takes each pool's noise terms, after the means.
     """
     used, jackknives = at[sample.used], []
     for pool in pools:
         if pool.folds is None:
             return estimate
-        means = (one.means_without[:, used] if one is pool else one.mean[used] for one in pools)
-        jackknives.append(pool.folds.jackknife(statistic(judge[used], *means)))
+        if estimate.low is not None:
+            columns = [one.means_without if one is pool else one.mean for one in pools]
+            if with_noise:
+                columns += [one.noise_without if one is pool else one.noise for one in pools]
+            left_out = statistic(*(column[..., used] for column in (judge, *columns)))
+            jackknives.append(pool.folds.jackknife(left_out))
     return with_new_raters(estimate, sample.groups, jackknives, *limits)
+
+
+def widest(estimate: Estimate) -> Estimate:
+    """The estimate with its interval for new raters if it has one, or else that over items."""
+    wider = for_new_raters(estimate)
+    return estimate if wider.low is None else wider
 
 
 def row_means(terms: Floats) -> Floats:
     """The mean of each row, without the items that lost all their ratings."""
-    return quotient(np.nansum(terms, axis=1), np.isfinite(terms).sum(axis=1))
+    return quotient(np.nansum(terms, axis=-1), np.isfinite(terms).sum(axis=-1))

@@ -11,11 +11,12 @@ import pandas as pd
 
 from venire.validation.agreement.pools import encode
 from venire.validation.agreement.question_agreement import QuestionAgreement
+from venire.validation.audits.pool_noise import noise_terms
 from venire.validation.audits.sample import Sample
 from venire.validation.audits.scales import AlignedScores, Scale
 from venire.validation.stats.bootstrap import RESAMPLES, quotient
 from venire.validation.stats.estimates import Estimate, undefined
-from venire.validation.stats.new_raters import RaterFolds
+from venire.validation.stats.new_raters import MIN_RATERS, RaterFolds
 from venire.validation.stats.pool_data import Floats, Ints, Mask, Norms, PoolData, Ratings, totals
 
 MAX_RATERS, MAX_PSEUDO_RATERS = 30, 12
@@ -30,6 +31,7 @@ class PoolMatrix:
     mean: Floats
     count: Floats
     variance: Floats  # within each item
+    noise: Floats  # per item; its mean is the part of the means' variance that is noise
     ratings: Ratings | None
     seats: Floats  # raters by items; pseudo-raters where raters are many, sparse or unknown
 
@@ -50,6 +52,26 @@ class PoolMatrix:
         sums = totals(cell, self.ratings.value, cells).reshape(shape)
         counts = np.bincount(cell, minlength=cells).reshape(shape)
         return quotient(sums.sum(axis=0) - sums, self.count - counts)
+
+    @cached_property
+    def noise_without(self) -> Floats:
+        """Folds by items: `noise` without each fold of the raters."""
+        assert self.ratings is not None
+        assert self.folds is not None
+        rests = (self.ratings.where(self.folds.fold != one) for one in range(self.folds.count))
+        return np.array([noise_terms(rest, len(self.mean)) for rest in rests])
+
+    @property
+    def has_jackknife(self) -> bool:
+        """Whether the noise can still be told without one of the raters."""
+        if self.folds is None or self.folds.count < MIN_RATERS:
+            return False
+        return bool(np.isfinite(self.noise_without).any(axis=1).all())
+
+    @property
+    def repeats_ratings(self) -> bool:
+        """Whether some single rating has another to be compared with."""
+        return self.ratings is not None and bool((self.count >= 2).any())
 
     def held_out(self, least: int) -> Iterator[tuple[Floats, Floats]]:
         """Each rater's ratings and the mean of the others, on items with `least` ratings."""
@@ -134,6 +156,17 @@ class Panel:
         """The keys of a row on this question and run."""
         return {"question": self.question, **run.keys, **keys}
 
+    def is_headline(self, run: JudgeRun, by: str) -> bool:
+        """Whether the summary speaks of this run's row: a main condition, on all items."""
+        return not by and run is self.main[run.judge]
+
+    def skipped(self, run: JudgeRun, rated: Mask) -> Mask:
+        """The rated items that have no score, except in splits that the judge was never given."""
+        answered = np.isfinite(run.values)
+        if (split := self.facets.get("split")) is not None and answered.any():
+            rated = rated & split.isin(split[answered]).to_numpy()
+        return np.asarray(rated & ~answered)
+
     def runs_by(self, facet: str) -> list[JudgeRun]:
         """The runs to split by this facet. The crossed one, being slow, gets only the main runs."""
         return list(self.main.values()) if facet == CROSSED else self.runs
@@ -175,8 +208,9 @@ def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
     mean, variance, count = np.full(size, np.nan), np.full(size, np.nan), np.zeros(size)
     mean[norms.items], variance[norms.items] = norms.mean, norms.variance
     count[norms.items] = norms.counts
+    noise = noise_terms(data, size)
     if isinstance(data, Norms) or not len(data.item):
-        return PoolMatrix(mean, count, variance, None, np.zeros((0, size)))
+        return PoolMatrix(mean, count, variance, noise, None, np.zeros((0, size)))
     raters, row = np.unique(data.item if data.rater is None else data.rater, return_inverse=True)
     crossed = len(raters) <= MAX_RATERS and 2 * len(row) >= len(raters) * len(norms.items)
     kept: Mask = np.ones(len(row), bool)
@@ -188,7 +222,7 @@ def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
         kept = row < min(MAX_PSEUDO_RATERS, max(3, int(np.median(norms.counts))))
     matrix = np.full((row[kept].max() + 1, size), np.nan)
     matrix[row[kept], data.item[kept]] = data.value[kept]
-    return PoolMatrix(mean, count, variance, data, matrix)
+    return PoolMatrix(mean, count, variance, noise, data, matrix)
 
 
 def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> JudgeRun:

@@ -49,3 +49,17 @@ def p_value(null: Floats, angle: Estimate) -> float | None:
     if angle.value is None:
         return None
     return float((1 + np.sum(null <= angle.value + 1e-9)) / (1 + len(null)))
+
+
+def refined_p(p: float | None, null: Floats, r: Estimate) -> float | None:
+    """`p`, or where no permutation reached `r`, the tail of a t-test with the spread of `null`.
+
+    The least p that permutations can give may be too large to survive a correction.
+    """
+    from scipy.special import stdtr
+
+    if p is None or r.value is None or p > 1.5 / (1 + len(null)) or not np.nanvar(null) > 0:
+        return p
+    df = max(1 / float(np.nanmean(null**2)) - 1, 1)
+    t = abs(r.value) * np.sqrt(df / max(1 - r.value**2, 1e-12))
+    return min(p, float(2 * stdtr(df, -t)))

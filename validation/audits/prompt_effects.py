@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
+from venire.validation.audits.new_raters import over_new_raters, row_means, widest
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.sample import Sample, facet_samples
 from venire.validation.audits.schema import AuditTable, Row, declare_table
@@ -12,6 +13,7 @@ from venire.validation.audits.tilt import SAME_POOLS, item_deltas
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats, Ints
+from venire.validation.stats.significance import p_from_interval
 
 _Pairs = list[tuple[JudgeRun, JudgeRun]]  # each a changed condition and its control
 _FACTORS = ("persona", "examples", "language")
@@ -21,25 +23,48 @@ EFFECTS = declare_table(
     "effects", "question judge change to pool by label", "mae bias low top recovery"
 )
 TILT_EFFECTS = declare_table(
-    "tilt_effects", "question judge change to first second by label", "delta tilt"
+    "tilt_effects", "question judge change to first second by label", "delta tilt", tests="persona"
 )
 
 
 def audit_effects(panel: Panel) -> Iterator[Row]:
     """Each statistic under the changed conditions, minus that under their controls."""
     changes = [
-        (main, change, _differences(panel, pairs))
+        (main, change, _scores(pairs), _differences(panel, pairs))
         for main in panel.main.values()
         for change, pairs in _matched_controls(panel, main).items()
     ]
     for keys, at, sample in facet_samples(panel.groups, panel.facets, panel.seed):
-        for main, (change, to), differences in changes:
+        for main, (change, to), scores, differences in changes:
             about = {"question": panel.question, "judge": main.judge, "change": change, "to": to}
             for table, pools, terms in differences:
                 shared = sample.having(*(term[at] for two in terms.values() for term in two))
-                if shared.size:
-                    stats = {name: _ratio(shared, name, *two, at) for name, two in terms.items()}
-                    yield table.row(about | pools | keys, shared.size, main.on_scale(stats))
+                if not shared.size:
+                    continue
+                stats = {name: _ratio(shared, name, *two, at) for name, two in terms.items()}
+                stats, tests = main.on_scale(stats), {}
+                if table is TILT_EFFECTS:
+                    both = [panel.pools[name] for name in pools.values()]
+                    stats["tilt"] = over_new_raters(
+                        stats["tilt"], _tilt_change, shared, at, scores, both, (-2, 2)
+                    )
+                    if change == "persona" and to in pools.values() and not keys["by"]:
+                        tests["persona"] = p_from_interval(widest(stats["tilt"]), 0, shared.groups)
+                yield table.row(about | pools | keys, shared.size, stats, tests=tests)
+
+
+def _scores(pairs: _Pairs) -> Floats:
+    """By pair, the changed condition's score on each item, and then its control's."""
+    return np.array([[run.values for run in two] for two in pairs])
+
+
+def _tilt_change(scores: Floats, first: Floats, second: Floats) -> Floats:
+    """The change in tilt for each row of one pool's item means."""
+    changes = []
+    for a, b in zip(*np.broadcast_arrays(first, second), strict=True):
+        deltas = item_deltas(scores, a, b)
+        changes.append(row_means((deltas[:, 1] - deltas[:, 0]).T))
+    return quotient(row_means(np.array(changes)), row_means(np.abs(first - second).round(12)))
 
 
 def _ratio(sample: Sample, name: str, top: Floats, bottom: Floats, at: Ints) -> Estimate:
@@ -74,7 +99,7 @@ def _differences(
     panel: Panel, pairs: _Pairs
 ) -> list[tuple[AuditTable, dict[str, str], dict[str, tuple[Floats, Floats]]]]:
     """By pool or pair of pools, each statistic's numerator and denominator on each item."""
-    values = np.array([[run.values for run in two] for two in pairs])
+    values = _scores(pairs)
     single = np.array([[run.single for run in two] for two in pairs])
     shared, ones = ~np.isnan(values).any(axis=1), np.ones(len(panel.ids))
 

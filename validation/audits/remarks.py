@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from venire.validation.stats.estimates import Estimate
 
+MANY_LOST = 0.02  # the share of unusable replies or skipped items that is worth a sentence
+
 Sentences = Iterator[tuple[str, str | None]]  # sentences, each with the trait that it claims
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from venire._util.errors import did_you_mean
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, RaterEstimate
 
 T = TypeVar("T")
 Extras = Mapping[str, str | float | None]
@@ -28,6 +28,7 @@ class Row:
     items: int
     figures: Mapping[str, Estimate]  # the statistics
     extras: Extras = field(default_factory=dict)
+    tests: Mapping[str, float] = field(default_factory=dict)  # p-values before their correction
 
     def as_dict(self) -> dict[str, Any]:
         stats = {name: asdict(estimate) for name, estimate in self.figures.items()}
@@ -49,6 +50,7 @@ class AuditTable:
     statistics: list[str]
     extras: list[str]
     optional: list[str]
+    tests: list[str]
 
     def row(
         self,
@@ -56,6 +58,7 @@ class AuditTable:
         items: int,
         statistics: Mapping[str, Estimate],
         extras: Extras | None = None,
+        tests: Mapping[str, float | None] | None = None,
     ) -> Row:
         """Make a row of this table.
 
@@ -64,6 +67,7 @@ class AuditTable:
             items: How many items the row rests on.
             statistics: An estimate for each statistic; `undefined(reason)` where there is none.
             extras: A value for each extra, and for any of the optional ones.
+            tests: The p-value of each test that this row takes part in.
 
         Returns:
             The row, with its columns in the declared order.
@@ -71,7 +75,8 @@ class AuditTable:
         Raises:
             KeyError: A column is not declared, or a declared one has no value.
         """
-        extras = extras or {}
+        self._check("test", tests or {}, self.tests)
+        extras = {**dict.fromkeys(map(adjusted_column, self.tests)), **(extras or {})}
         present = self.extras + [name for name in self.optional if name in extras]
         return Row(
             self.name,
@@ -79,6 +84,7 @@ class AuditTable:
             items,
             self._ordered("statistic", statistics, self.statistics),
             self._ordered("extra", extras, present),
+            {name: p for name, p in (tests or {}).items() if p is not None},
         )
 
     def select(self, rows: Iterable[Row], **keys: str) -> list[Row]:
@@ -117,7 +123,7 @@ class AuditTable:
 
 
 def declare_table(
-    name: str, keys: str, statistics: str, extras: str = "", optional: str = ""
+    name: str, keys: str, statistics: str, extras: str = "", optional: str = "", tests: str = ""
 ) -> AuditTable:
     """Declare a table of the audit. Column names are separated by spaces, in the order of export.
 
@@ -128,6 +134,8 @@ def declare_table(
         statistics: The columns that hold an `Estimate`.
         extras: The columns that hold a plain value, such as a count, a p-value or a verdict.
         optional: Further extras, which a row may lack.
+        tests: The tests that are corrected for multiplicity, each over all rows that take it. The
+            adjusted p-value is the column `p_adj_TEST`.
 
     Returns:
         The table, whose `row` writes to it and whose `select` reads from it.
@@ -135,7 +143,8 @@ def declare_table(
     Raises:
         ValueError: The name is taken, or two columns would have one name in the CSV file.
     """
-    table = AuditTable(name, keys.split(), statistics.split(), extras.split(), optional.split())
+    optional = " ".join([optional, *map(adjusted_column, tests.split())])
+    table = AuditTable(name, *map(str.split, (keys, statistics, extras, optional, tests)))
     bounds = [f"{one}_{end}" for one in table.statistics for end in ("low", "high")]
     header = [*f"{keys} {statistics} {extras} {optional} items reasons simulated".split(), *bounds]
     if repeated := {column for column in header if header.count(column) > 1}:
@@ -143,6 +152,10 @@ def declare_table(
     if TABLES.setdefault(name, table) is not table:
         raise ValueError(f"The audit table '{name}' is declared twice.")
     return table
+
+
+def adjusted_column(test: str) -> str:
+    return f"p_adj_{test}"
 
 
 def table_named(name: str) -> AuditTable:
@@ -160,12 +173,25 @@ def check_key(name: str) -> str:
 
 
 def as_frame(rows: Iterable[Row]) -> pd.DataFrame:
-    """Three columns for each statistic, and a last one with the reasons for what is missing."""
-    records, reasons = [], []
+    """Three columns for each statistic, the extras, the intervals for new raters, and reasons."""
+    records, intervals, reasons = [], [], []
     for row in rows:
         record: dict[str, Any] = {**row.keys, "items": row.items}
+        wider: dict[str, float | None] = {}
         for name, e in row.figures.items():
             record |= {name: e.value, f"{name}_low": e.low, f"{name}_high": e.high}
+            if isinstance(e, RaterEstimate):
+                wider[f"{name}_new_raters_low"] = e.new_raters.low
+                wider[f"{name}_new_raters_high"] = e.new_raters.high
         records.append(record | dict(row.extras))
-        reasons.append("; ".join(f"{n}: {e.reason}" for n, e in row.figures.items() if e.reason))
-    return pd.DataFrame(records).assign(reasons=reasons)
+        intervals.append(wider)
+        missing = ((name, why_missing(e)) for name, e in row.figures.items())
+        reasons.append("; ".join(f"{name}: {why}" for name, why in missing if why))
+    return pd.DataFrame(records).join(pd.DataFrame(intervals, dtype=float)).assign(reasons=reasons)
+
+
+def why_missing(estimate: Estimate) -> str | None:
+    """Why the value or one of its intervals is missing."""
+    if isinstance(estimate, RaterEstimate):
+        return estimate.reason or estimate.new_raters.reason
+    return estimate.reason

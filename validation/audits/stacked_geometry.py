@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from venire.validation.audits.geometry import BASELINE_RATERS, degrees, human_baseline, null_angle
+from venire.validation.audits.geometry import degrees, null_angle
+from venire.validation.audits.human_baseline import BASELINE_RATERS, matched_angles, why_no_baseline
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.permutation_null import group_permutations, p_value
 from venire.validation.audits.sample import Sample
@@ -21,6 +22,7 @@ STACKED = declare_table(
     keys="judge pool",
     statistics="rank rank_raters r angle angle_matched floor gap angle_chance",
     extras="p questions",
+    tests="chance",
 )
 VERSIONS = declare_table(
     "versions",
@@ -47,15 +49,16 @@ def audit_stacked(panels: Sequence[Panel]) -> Iterator[Row]:
             rated = sample.having(*rest)
             if rated.size > 2 * len(own):
                 blocks = (_covariance_blocks(rated, one, rest) for one in (rater, scores))
-                rater_angle, judge_angle = (_largest_angle(*three) for three in blocks)
-                held.append((rater_angle, judge_angle))
-        stats = _stacked_statistics(sample, scores, means) | human_baseline(sample, held, pools[0])
+                held.append([_signed_angle(*three) for three in blocks])
+        withheld = next(filter(None, (why_no_baseline(panel, name) for panel in own)), None)
+        stats = _stacked_statistics(sample, scores, means)
+        stats |= matched_angles(sample, held, pools[0], withheld)
         null: Floats = np.zeros(0)
         if stats["angle"].value is not None:
             null = _null_angles(own[0], sample, scores, means)
         stats["angle_chance"], p = null_angle(null), p_value(null, stats["angle"])
         extras = {"p": p, "questions": ", ".join(panel.question for panel in own)}
-        yield STACKED.row({"judge": judge, "pool": name}, sample.size, stats, extras)
+        yield STACKED.row({"judge": judge, "pool": name}, sample.size, stats, extras, {"chance": p})
 
 
 def audit_versions(panels: Sequence[Panel], before: str, after: str) -> Iterator[Row]:
@@ -135,6 +138,16 @@ def _rank(covariances: Floats) -> Floats:
     variance = np.linalg.eigvalsh(np.nan_to_num(covariances))[:, ::-1].cumsum(axis=1)
     needed = 1 + (variance < VARIANCE_KEPT * variance[:, -1:] * (1 - 1e-12)).sum(axis=1)
     return np.where(variance[:, -1] > 0, needed, np.nan)
+
+
+def _signed_angle(first: Floats, second: Floats, cross: Floats) -> Floats:
+    """The largest angle, or 180 less that if `first` reverses a leading direction of `second`."""
+    angle, rank = _largest_angle(first, second, cross), _rank(second[:1])[0]
+    if np.isnan(rank):
+        return angle
+    axes = np.linalg.eigh(np.nan_to_num(second[0]))[1][:, -int(rank) :]
+    along = np.einsum("qk,dqr,rk->dk", axes, cross, axes)
+    return np.where((along < 0).any(axis=1), 180 - angle, angle)
 
 
 def _largest_angle(first: Floats, second: Floats, cross: Floats) -> Floats:

@@ -5,23 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.audits.against_pools import FOLDS, group_folds
-from venire.validation.audits.new_raters import over_new_raters, row_means
+from venire.validation.audits.new_raters import over_new_raters, row_means, widest
+from venire.validation.audits.orientation import orientation_statistics
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import MIN_GROUPS, quotient
-from venire.validation.stats.estimates import Estimate, above, undefined
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats, Ints, totals
-from venire.validation.stats.significance import wilcoxon_p
+from venire.validation.stats.significance import p_from_interval, wilcoxon_p
 
 SAME_POOLS = "the two pools never differ on these items"
+_IN_SUMMARY = ("tilt", "orientation", "r_difference", "r_difference_corrected")
 
 TILT = declare_table(
     "tilt",
     keys="question judge condition first second by label",
     statistics="delta tilt delta_constant tilt_constant delta_calibrated tilt_calibrated "
-    "r_delta_gap slope orientation",
+    "r_delta_gap slope orientation orientation_uncorrected r_difference r_difference_corrected",
     extras="p",
+    tests=" ".join(["delta", *_IN_SUMMARY]),
 )
 
 
@@ -41,12 +44,15 @@ def audit_tilt(panel: Panel) -> Iterator[Row]:
                     stats[name] = over_new_raters(
                         stats[name], statistic, shared, at, run.values, pools, limits
                     )
-                stats |= _orientation(shared, run.values[at], a[at], b[at])
+                stats |= orientation_statistics(shared, at, run.values, pools)
                 deltas = item_deltas(run.values, a, b)[at][shared.used]
                 by_group = totals(shared.resampler.block[shared.used], deltas)
                 p = None if run.unmapped else wilcoxon_p(by_group, MIN_GROUPS, "approx")
+                tests = {"delta": p}
+                for name in _IN_SUMMARY if panel.is_headline(run, keys["by"]) else ():
+                    tests[name] = p_from_interval(widest(stats[name]), 0, shared.groups)
                 about = panel.about(run, first=first, second=second, **keys)
-                yield TILT.row(about, shared.size, stats, {"p": p})
+                yield TILT.row(about, shared.size, stats, {"p": p}, tests)
 
 
 def item_deltas(judge: Floats, first: Floats, second: Floats) -> Floats:
@@ -91,17 +97,3 @@ def _tilt_by_row(judge: Floats, a: Floats, b: Floats) -> Floats:
 
 
 _FOR_NEW_RATERS = {"delta": (_delta_by_row, (-np.inf, np.inf)), "tilt": (_tilt_by_row, (-1, 1))}
-
-
-def _orientation(sample: Sample, judge: Floats, a: Floats, b: Floats) -> dict[str, Estimate]:
-    """From judge = constant + slope * middle + g * half the gap. The orientation is g / slope."""
-    matrix = sample.covariances((a + b) / 2, (a - b) / 2, judge)
-    (mm, md, mj), (_, dd, dj) = matrix[:, 0].T, matrix[:, 1].T
-    determinant = np.where(mm * dd - md**2 > 1e-9 * mm * dd, mm * dd - md**2, np.nan)
-    slope, g = (dd * mj - md * dj) / determinant, (mm * dj - md * mj) / determinant
-    why = "the pools' gap and their common rating cannot be told apart on these items"
-    found = sample.estimate(slope, why=why)
-    if above(found, 0):
-        return {"slope": found, "orientation": sample.estimate(quotient(g, slope))}
-    unrelated = "the judge is not shown to follow what the pools share, so it has no orientation"
-    return {"slope": found, "orientation": undefined(found.reason or unrelated)}

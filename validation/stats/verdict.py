@@ -54,7 +54,10 @@ def compare(
     contrast = PoolContrast(first, second, group[first.items], coding, thresholds, seed)
     span = float(high - low)
     on_order, on_level = order_verdict(contrast), level_verdict(contrast, span)
-    why = explain_order(on_order, contrast, names), explain_level(on_level, contrast, names, span)
+    reasons = (
+        explain_order(on_order, contrast, names),
+        explain_level(on_level, contrast, names, span),
+    )
     notes = _notes(contrast, len(np.union1d(pools[0].items, pools[1].items)) - items)
     if scale is None and level != "nominal":
         notes.append(f"The scale is taken to be the range seen, {low:g} to {high:g}.")
@@ -66,7 +69,7 @@ def compare(
         gap=contrast.gap,
         p=contrast.permutation.p if contrast.permutation else None,
         verdict=overall_verdict(contrast, span),
-        why=" ".join(filter(None, why)),
+        why=" ".join(filter(None, reasons)),
         items=items,
         notes=tuple(notes),
         order=on_order,

@@ -30,11 +30,12 @@ def audit(
     **options: Any,
 ) -> None:
     """Whose judgement does a model share, and does it look?"""
-    from venire.cards.audit.views import brief_views
+    from venire.cards.audit.views import brief_views, explain_intervals
 
     found = venire.audit(target, out=out, seed=seed, **options)
     exit_if_json(json, found)
-    for view in brief_views(found, options["by"] or []):
+    views = brief_views(found, options["by"] or [])
+    for view in views:
         say(view.title, bold=True)
         show_table(view.header, view.cells)
         for reason in view.reasons:
@@ -48,7 +49,7 @@ def audit(
     show_notes(f"Set aside: {n:,} judgments {reason}." for reason, n in found.set_aside.items())
     show_notes(found.notes)
     show_simulated(found.simulated)
-    say("Brackets are 95% intervals over items: they say nothing about other raters or models.")
+    say(explain_intervals(views))
     typer.echo(
         f"Report: {found.report}"
         if found.report

@@ -77,7 +77,7 @@ def test_statistics_match_plain_computations(audit):
     assert fit.figures["mae"].value == pytest.approx(np.abs(judge - west).mean())
     assert tilt.figures["delta"].value == pytest.approx(delta.mean())
     assert tilt.figures["tilt"].value == pytest.approx(-delta.sum() / np.abs(east - west).sum())
-    assert tilt.figures["orientation"].value == pytest.approx(g / slope)
+    assert tilt.figures["orientation_uncorrected"].value == pytest.approx(g / slope)
     totals = delta.reshape(-1, 2).sum(axis=1).round(9)
     assert tilt.extras["p"] == pytest.approx(stats.wilcoxon(totals, method="approx").pvalue)
     floor = one(audit, "floor", judge="random", pool="west").figures

@@ -68,7 +68,8 @@ def test_every_declared_table_is_exported_with_its_columns_in_order(audit):
         assert list(exported[name][0]) == [*table.keys, "items", *table.statistics, *extras]
         bounds = [one + end for one in table.statistics for end in ("", "_low", "_high")]
         written = pd.read_csv(audit.report.parent / "audit-tables" / f"{name}.csv")
-        assert list(written) == [*table.keys, "items", *bounds, *extras, "reasons"]
+        wider = [column for column in written if "_new_raters_" in column]
+        assert list(written) == [*table.keys, "items", *bounds, *extras, *wider, "reasons"]
 
 
 def test_a_row_takes_the_declared_order():

@@ -1,0 +1,45 @@
+"""What can be decided only once every row is in: adjusted p-values, and the verdicts on them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from venire.validation.audits.against_pools import BASELINES
+from venire.validation.audits.geometry import GEOMETRY
+from venire.validation.audits.human_baseline import signed_degrees
+from venire.validation.audits.multiplicity import SIGNIFICANCE, adjust_p_values, significant
+from venire.validation.audits.schema import Row
+from venire.validation.stats.estimates import below
+
+MARGIN = 5  # degrees above the human baseline that still count as reaching it
+
+REACHES, SHORT = "reaches the human floor", "short of the human floor"
+REACHES_WHERE_ANSWERED = "matches a rater where it answered"
+
+
+def conclude(rows: Sequence[Row]) -> list[Row]:
+    """The rows with their adjusted p-values, and those of `geometry` with their verdict."""
+    rows = adjust_p_values(rows)
+    baselines = {tuple(row.keys.values()): row for row in BASELINES.select(rows)}
+    for place, row in enumerate(rows):
+        if row.table == GEOMETRY.name:
+            verdict = _verdict(row, baselines[tuple(row.keys.values())])
+            rows[place] = replace(row, extras={**row.extras, "verdict": verdict})
+    return rows
+
+
+def _verdict(row: Row, baseline: Row) -> str:
+    q = row.extras["q"]
+    if not isinstance(q, float):
+        return "undefined"
+    if q > SIGNIFICANCE or not significant(row, "chance"):
+        return "not above chance"
+    if (row.figures["r"].value or 0) < 0:
+        return "reversed"
+    # The matched r, which the sentence quotes, also uses items with two ratings. It must agree.
+    judge, rater = baseline.figures["r_judge"].value, baseline.figures["r_rater"].value
+    if judge is None or rater is None:
+        return "beats chance"
+    behind = float(signed_degrees(judge) - signed_degrees(rater))
+    if below(row.figures["gap"], MARGIN) and behind < MARGIN:
+        return REACHES_WHERE_ANSWERED if row.extras["skipped"] else REACHES
+    return SHORT if significant(row, "short") and behind > 0 else "beats chance"
