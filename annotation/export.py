@@ -17,12 +17,13 @@ from venire._util.progress import progress
 from venire.annotation.assignments.batches import plan_batches
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.task_text import answer_options
-from venire.annotation.assignments.tasks import Assignment, OpaqueIds, record_tasks
+from venire.annotation.assignments.tasks import Assignment, record_tasks
 from venire.annotation.backend import Delivery, RatingBackend
 from venire.annotation.label_studio.form import LabelingForm
 from venire.annotation.label_studio.images import copy_images
 from venire.readers.table import write_csv
 from venire.specs.spec import Spec
+from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import EXPORTED_TASKS, RatingTask
 from venire.workspace.store import Workspace
 

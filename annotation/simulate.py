@@ -9,7 +9,7 @@ import pandas as pd
 
 from venire._util.hashing import seed_from
 from venire._util.progress import progress
-from venire.annotation.importing.merging import choice_names
+from venire.annotation.importing.append import choice_names
 from venire.specs.gates import Recognition, Subjectivity
 from venire.specs.loader import SpecFile
 from venire.specs.questions import FROM_ITEM, Question

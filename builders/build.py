@@ -1,7 +1,7 @@
 """Builds the missing content of every kind, and stores its tables."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from venire._util.errors import StoppedError
 from venire.builders.build_result import BuildResult, RowCounts
 from venire.builders.from_base import with_base_rows
+from venire.builders.pairs.renames import apply_renames, pending_renames
 from venire.builders.splits import assign_splits
 from venire.providers.cluster import Cluster
 from venire.readers.table import write_csv
@@ -34,6 +35,7 @@ class BuildReport(RowCounts):
     spent_usd: float  # by this build
     notes: tuple[str, ...]
     review: Path | None = None  # the page that shows the images
+    renamed: dict[str, str] = field(default_factory=dict)  # concepts' new ids, by the old
 
 
 def build_all(
@@ -41,6 +43,7 @@ def build_all(
 ) -> tuple[BuildReport, StoppedError | None]:
     """Build at most `limit` new groups of each kind. Work that is stopped early is recorded too."""
     spec, stamp = file.spec, files_stamp(file)
+    apply_renames(spec, renamed := pending_renames(file, workspace), workspace)
     kinds = content_kinds().items()
     results = {name: kind.build(file, workspace, limit, cluster) for name, kind in kinds}
     to_rate = [row for result in results.values() for row in result.to_rate]
@@ -68,6 +71,7 @@ def build_all(
         calls=sum(result.calls for result in results.values()),
         spent_usd=sum(result.spent_usd for result in results.values()),
         notes=(*notes, *(cluster.notes() if cluster else ())),
+        renamed=renamed,
     )
     return built, next((result.stopped for result in results.values() if result.stopped), None)
 

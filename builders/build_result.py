@@ -25,6 +25,7 @@ class TablePlan:
     stale: int = 0  # ratings that count now, and will not after the build
     held: tuple[str, ...] = ()  # rated rows whose new image waits for `replace`
     stale_if_replaced: int = 0  # further ratings that replacing those would make stale
+    changing: tuple[str, ...] = ()  # rows whose image the build may replace
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """What a build would do, cost and make stale, without doing any of it."""
 
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 
 from venire.builders.build_result import RowCounts
+from venire.builders.pairs.renames import apply_renames, pending_renames
 from venire.inference.cost import Cost, total_cost
 from venire.specs.loader import SpecFile
 from venire.study.content_kind import content_kinds
+from venire.workspace.dry_run import dry_run_of
 from venire.workspace.store import Workspace
 
 
@@ -20,10 +23,15 @@ class Plan(RowCounts):
     stale_if_replaced: int  # further ratings that replacing those would make stale
     cost: Cost | None  # None where no model is called
     notes: tuple[str, ...]
+    changing: tuple[str, ...] = ()  # items whose image the build may replace
+    renamed: dict[str, str] = field(default_factory=dict)  # concepts' new ids, by the old
 
 
 def plan_build(file: SpecFile, workspace: Workspace) -> Plan:
-    tables = {name: kind.plan(file, workspace) for name, kind in content_kinds().items()}
+    renamed = pending_renames(file, workspace)
+    with dry_run_of(workspace) if renamed else nullcontext(workspace) as planned:
+        apply_renames(file.spec, renamed, planned)
+        tables = {name: kind.plan(file, planned) for name, kind in content_kinds().items()}
     plans = tables.values()
     costs = [plan.cost for plan in plans if plan.cost]
     return Plan(
@@ -35,4 +43,6 @@ def plan_build(file: SpecFile, workspace: Workspace) -> Plan:
         stale_if_replaced=sum(plan.stale_if_replaced for plan in plans),
         cost=total_cost(*costs) if costs else None,
         notes=tuple(note for plan in plans for note in plan.notes),
+        changing=tuple(row_id for plan in plans for row_id in plan.changing),
+        renamed=renamed,
     )

@@ -23,7 +23,8 @@ from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import Spec
 from venire.study.build_state import check_built
 from venire.workspace.call_ledger import CallLedger
-from venire.workspace.integrity import check_files, referenced_files, required_files
+from venire.workspace.file_refs import referenced_files, required_files
+from venire.workspace.integrity import check_files
 from venire.workspace.records.building import (
     ATTEMPTS,
     ITEM_IMAGES,

@@ -61,6 +61,14 @@ def render_markdown(name: str, values: Mapping[str, object], own: Path | None = 
         raise InputError(f"The template cannot be used: {error}.", f"{own}{line}", fix) from None
 
 
+def render_blocks(name: str, values: Mapping[str, object]) -> dict[str, str]:
+    """By name, the text of each block of one of our templates."""
+    template = _environment().get_template(name)
+    context = template.new_context(dict(values))
+    list(template.root_render_func(context))  # which sets the variables that blocks share
+    return {key: _tidy("".join(block(context))).strip() for key, block in template.blocks.items()}
+
+
 def _tidy(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
 

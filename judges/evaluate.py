@@ -1,6 +1,7 @@
 """Runs a judge: estimates the cost, sends the uncached requests, and records the judgments."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from venire._util.errors import InputError, StoppedError, did_you_mean
@@ -9,6 +10,7 @@ from venire._util.text import pluralize
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import over_budget_note
 from venire.inference.workflow import Workflow, run_workflows
+from venire.judges.from_base import resume_from_base
 from venire.judges.judge_result import JudgePlan, JudgeResult
 from venire.judges.options import JudgeSettings, read_options
 from venire.judges.prompts import load_prompts
@@ -33,6 +35,9 @@ def run_judge(target: EvalTarget, model: str, options: Mapping[str, Any]) -> Jud
         ray_cluster(settings.ray) as cluster,
         ChatClient(chat_model, target.workspace, cluster=cluster) as chat,
     ):
+        terms = settings.temperature, settings.constrain, chat_model.output_tokens(0)
+        setup = fingerprint(chat.identity, terms, prompts.model_dump())[:16]
+        resume_from_base(target, states, chat, setup)
         workflows = [Workflow.start(state.steps(chat, settings.attempts)) for state in states]
         plan = _plan(chat, selection, states, settings)
         if on_plan := options.get("on_plan"):
@@ -42,9 +47,7 @@ def run_judge(target: EvalTarget, model: str, options: Mapping[str, Any]) -> Jud
         stopped = run_workflows(workflows, [chat], "Judging")
 
     answered = [one for one in states if one.reply]
-    terms = settings.temperature, settings.constrain, chat_model.output_tokens(0)
-    setup = fingerprint(chat.identity, terms, prompts.model_dump())[:16]
-    notes = record_judgments(target, answered, plan.judge, settings.origin, setup)
+    notes = record_judgments(target, answered, chat, plan.judge, settings.origin, setup)
     if stopped:
         done = sum(not one.is_open(settings.attempts) for one in states)
         kept = f"{done:,} of {pluralize(len(states), 'question')} are answered and kept."
@@ -58,7 +61,7 @@ def _plan(
     chat: ChatClient, selection: Selection, states: Sequence[AttemptState], settings: JudgeSettings
 ) -> JudgePlan:
     left = [one for one in states if one.is_open(settings.attempts)]
-    cached = (one.request.attempt(n) for one in states for n in range(one.attempts))
+    cached = (one.request.attempt(n) for one in states for n in range(one.inherited, one.attempts))
     upcoming = (one.request.attempt(one.attempts) for one in left)
     at_worst = (
         one.request.attempt(number)
@@ -67,6 +70,7 @@ def _plan(
         for number in range(one.attempts, 1 if one.request.prompt.choices else settings.attempts)
     )
     cost = chat.estimate([*cached, *upcoming], at_worst)
+    cost = replace(cost, cached=(cost.cached or 0) + sum(one.inherited for one in states))
     then = "The run stops there, and can go on later."
     notes = [*selection.notes, *over_budget_note(cost, "it all", then)]
     if any(request.prompt.choices for request in selection.requests):

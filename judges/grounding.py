@@ -9,8 +9,9 @@ from PIL import Image
 from venire.judges.conditions import Condition
 from venire.judges.parsing import read_choice
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
-from venire.judges.task import JudgeTask, TaskInputs
+from venire.judges.task import JudgeTask, StoredRow, TaskInputs
 from venire.providers.chat import ChatRequest, ImageRef, user
+from venire.specs.spec import Spec
 from venire.tables.judgments import GROUNDING_CALLS
 
 _BLANK_CALLS = (("blank", "clean"), ("blank", "corrupted"))
@@ -42,4 +43,10 @@ def _blank_image() -> bytes:
     return buffer.getvalue()
 
 
-GROUNDING_TASK = JudgeTask("grounding", "probes", ("blank", "clean_edits"), _requests)
+def _reread(_spec: Spec, _probe: StoredRow, judgment: StoredRow) -> float | None:
+    return read_choice(judgment["reply"], _VERDICTS)
+
+
+GROUNDING_TASK = JudgeTask(
+    "grounding", "probes", ("blank", "clean_edits"), _requests, {"grounding": _reread}
+)

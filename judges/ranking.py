@@ -11,8 +11,9 @@ from venire.judges.conditions import Condition
 from venire.judges.parsing import read_choice, read_scores, read_short_answer
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
-from venire.judges.task import JudgeTask, TaskInputs
+from venire.judges.task import JudgeTask, StoredRow, TaskInputs
 from venire.providers.chat import ChatRequest, ImageRef, user
+from venire.specs.spec import Spec
 from venire.tables.judgments import RESPONSES
 
 ORDERS = tuple(permutations(RESPONSES))
@@ -73,14 +74,28 @@ def _read_ranking(reply: str) -> list[float] | None:
     return [len(order) - order.index(letter) for letter in LETTERS] if order else None
 
 
-def _fact_request(triplet: Triplet, prompts: JudgePrompts) -> JudgeRequest:
-    right, listed = triplet["fact_answer"], triplet["fact_choices"]
+def _fact_choices(triplet: Triplet) -> tuple[str, ...]:
+    """Empty, unless the right answer is among them."""
+    listed = triplet["fact_choices"]
     choices = tuple(map(str, json.loads(listed))) if isinstance(listed, str) else ()
-    if right in choices:
+    return choices if triplet["fact_answer"] in choices else ()
+
+
+def _read_fact(triplet: Triplet, reply: str) -> float | None:
+    right, choices = triplet["fact_answer"], _fact_choices(triplet)
+    if not choices:
+        return read_short_answer(reply, right)
+    return read_choice(reply, {choice: float(choice == right) for choice in choices})
+
+
+def _fact_request(triplet: Triplet, prompts: JudgePrompts) -> JudgeRequest:
+    choices, instruction, parse = (
+        _fact_choices(triplet),
+        _SHORT_ANSWER,
+        partial(_read_fact, triplet),
+    )
+    if choices:
         instruction = prompts.rating_text("choice", "en", choices=" | ".join(choices))
-        parse = partial(read_choice, values={choice: float(choice == right) for choice in choices})
-    else:
-        choices, instruction, parse = (), _SHORT_ANSWER, partial(read_short_answer, right=right)
     words = f"{prompts.task_text('fact', question=triplet['fact_question'])}\n{instruction}"
     request = ChatRequest((user(ImageRef(triplet["image"]), words),), SHORT_TOKENS, choices=choices)
     stricter = prompts.rating_text("stricter", "en")
@@ -92,4 +107,21 @@ def _columns(triplet: Triplet, task: str) -> dict[str, str | None]:
     return Condition().columns() | row
 
 
-RANKING_TASK = JudgeTask("ranking", "triplets", ("orders",), _requests)
+def _reread_ranking(_spec: Spec, _triplet: Triplet, judgment: StoredRow) -> float | None:
+    reply, order = judgment["reply"], (judgment["order"] or "").split(",")
+    constrained = judgment["decoding"] == "constrained"
+    scores = _read_ranking(reply) if constrained else read_scores(reply, len(order))
+    return dict(zip(order, scores or (), strict=False)).get(judgment["text"])
+
+
+def _reread_fact(_spec: Spec, triplet: Triplet, judgment: StoredRow) -> float | None:
+    return _read_fact(triplet, judgment["reply"])
+
+
+RANKING_TASK = JudgeTask(
+    "ranking",
+    "triplets",
+    ("orders",),
+    _requests,
+    {"ranking": _reread_ranking, "fact": _reread_fact},
+)

@@ -12,9 +12,10 @@ from venire.judges.options import JudgeSettings, expand_names
 from venire.judges.parsing import read_choice, read_number
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
-from venire.judges.task import JudgeTask, TaskInputs
+from venire.judges.task import JudgeTask, StoredRow, TaskInputs
 from venire.providers.chat import ChatRequest, ImageRef, Turn, user
 from venire.specs.questions import FROM_ITEM, Question
+from venire.specs.spec import Spec
 from venire.study.item_versions import prompt_of
 from venire.study.study import Study
 
@@ -116,6 +117,18 @@ def _value(question: Question, values: dict[str, float], reply: str) -> float | 
     return number if (question.allows(number) if told_of_steps else low <= number <= high) else None
 
 
+def _reread(spec: Spec, _item: StoredRow, judgment: StoredRow) -> float | None:
+    question, language = spec.questions.get(judgment["question"]), judgment["language"]
+    if question is None or language not in spec.languages:
+        return None
+    values = {answer: value for value, answer in _answers(question, language).items()}
+    return _value(question, values, judgment["reply"])
+
+
 RATING_TASK = JudgeTask(
-    "rating", "items", ("question", "language", "persona", "examples"), _requests
+    "rating",
+    "items",
+    ("question", "language", "persona", "examples"),
+    _requests,
+    {"rating": _reread},
 )

@@ -6,31 +6,35 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from venire._util.text import abbreviate_list, pluralize
+from venire.inference.chat_client import ChatClient
 from venire.judges.judge_result import Tally
 from venire.judges.requests import AttemptState, Row
 from venire.study.eval_target import EvalTarget
 from venire.study.judgment_status import content_hashes, current_judgments
 from venire.tables import make_table
-from venire.tables.judgments import REQUEST_KEY, TASKS
-
-_KEY = [*REQUEST_KEY, "sample"]
+from venire.tables.judgments import JUDGMENT_KEY, TASKS
 
 
 def record_judgments(
-    target: EvalTarget, answered: Sequence[AttemptState], judge: str, origin: str | None, setup: str
+    target: EvalTarget,
+    answered: Sequence[AttemptState],
+    chat: ChatClient,
+    judge: str,
+    origin: str | None,
+    setup: str,
 ) -> list[str]:
     """Replace this judge's rows for the same requests, and keep all others. Returns notes."""
     if not answered:
         return []
     study = target.study
     stored = make_table("judgments", target.workspace.table("judgments"))
-    new = make_table("judgments", _rows(target, answered, {"judge": judge, "setup": setup}))
-    rows = pd.concat([stored, new], ignore_index=True).drop_duplicates(_KEY, keep="last")
+    new = make_table("judgments", _rows(target, answered, chat, {"judge": judge, "setup": setup}))
+    rows = pd.concat([stored, new], ignore_index=True).drop_duplicates(JUDGMENT_KEY, keep="last")
     origins = stored.loc[stored["judge"].eq(judge), "origin"].dropna()
     own = rows["judge"].eq(judge)
     if origin := origin or next(iter(origins), None):
         rows.loc[own, "origin"] = origin
-    target.workspace.save_table("judgments", rows.sort_values(_KEY, ignore_index=True))
+    target.workspace.save_table("judgments", rows.sort_values(JUDGMENT_KEY, ignore_index=True))
 
     current = current_judgments(study.spec, study.tables, rows[own])
     if other := int(current["setup"].ne(setup).sum()):
@@ -55,7 +59,9 @@ def count_outcomes(answered: Sequence[AttemptState]) -> tuple[Tally, ...]:
     return tuple(tallies)
 
 
-def _rows(target: EvalTarget, answered: Sequence[AttemptState], about: Row) -> Iterator[Row]:
+def _rows(
+    target: EvalTarget, answered: Sequence[AttemptState], chat: ChatClient, about: Row
+) -> Iterator[Row]:
     hashes = content_hashes(target.study.spec, target.study.tables)
     for one in answered:
         assert one.reply
@@ -72,6 +78,7 @@ def _rows(target: EvalTarget, answered: Sequence[AttemptState], about: Row) -> I
             "decoding": "constrained" if prompt.choices else "free",
             "probability": one.reply.probability,
             "revision": one.reply.revision,
+            "request": chat.key(prompt),
         }
         values = one.values or (None,) * len(rows)
         for row, value in zip(rows, values, strict=True):

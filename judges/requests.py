@@ -45,6 +45,7 @@ class AttemptState:
 
     request: JudgeRequest
     attempts: int = 0
+    inherited: int = 0  # of those, how many were made for a base release
     reply: Reply | None = None
     values: Sequence[float] | None = None
 

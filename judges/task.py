@@ -1,15 +1,20 @@
 """The extension point for what a judge can be asked: one `JudgeTask` for each `--task`."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from venire.judges.options import JudgeSettings
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import JudgeRequest
+from venire.specs.spec import Spec
 from venire.study.eval_target import EvalTarget
 from venire.tables import TableName
+
+StoredRow = Mapping[Any, Any]
+Reread = Callable[[Spec, StoredRow, StoredRow], float | None]
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,13 @@ class JudgeTask:
         requests: Takes the `TaskInputs`, and yields each `JudgeRequest`, and as a string each note
             to show with the plan. It should go row by row, so that a run that stops has whole
             rows. It calls no model, and raises `InputError` if the options do not fit the study.
+        rereads: By the `task` of its rows, how `verify` gets a value from a stored reply again: a
+            function of the spec, the content's row and the judgment's. Without one, `verify` says
+            that it left those judgments unchecked.
     """
 
     name: str
     table: TableName
     options: tuple[str, ...]
     requests: Callable[[TaskInputs], Iterable[JudgeRequest | str]]
+    rereads: Mapping[str, Reread] = field(default_factory=dict, hash=False)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
@@ -19,6 +19,9 @@ MANIFEST = "manifest.json"
 SPEC = "spec.json"
 GATES = "gates.json"
 STATISTICS = "statistics.json"
+# It stops git from changing line ends. The Hub keeps rules of its own there, so it has no hash.
+GIT_ATTRIBUTES, NO_TEXT_FILES = ".gitattributes", "* -text\n"
+CRLF = "has Windows line ends, which git writes when core.autocrlf is on"
 
 # A release may come from a stranger: no path in it can leave its folder, on any system.
 InnerPath = Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")]
@@ -35,16 +38,23 @@ class Manifest(BaseModel, frozen=True):
     venire: str  # the version that wrote it
     measures: int  # the version of the image measures
     methods: Annotated[int, Field(ge=1)] = 1  # the method version; 0.1.0 wrote none
+    template: list[str] | None = None  # the card's blocks that the authors' own template replaced
     simulated: bool
     tables: dict[TableName, dict[str, list[InnerPath]]]  # by table and split
     files: dict[InnerPath, str]  # SHA-256
 
     @field_validator("tables")
     @classmethod
-    def _known_tables(cls, tables: dict[TableName, object]) -> dict[TableName, object]:
+    def _known_tables(cls, tables: dict[TableName, Any]) -> dict[TableName, Any]:
         if unknown := sorted(tables.keys() - SCHEMAS.keys()):
             raise ValueError(f"there is no table '{unknown[0]}'")
+        if not all(splits and all(splits.values()) for splits in tables.values()):
+            raise ValueError("it lists a table without files")
         return tables
+
+    @property
+    def shards(self) -> set[str]:
+        return {path for splits in self.tables.values() for ps in splits.values() for path in ps}
 
     def paths(self, table: TableName, folder: Path) -> list[Path]:
         return [folder / path for paths in self.tables.get(table, {}).values() for path in paths]
@@ -83,6 +93,9 @@ def read_manifest(folder: Path) -> Manifest:
             what = f"This release has format {stated}, and this venire reads up to {FORMAT}."
             raise InputError(what, str(folder), "Upgrade venire.")
         manifest = Manifest.model_validate(data)
+        if sealed(data).encode() == path.read_bytes().replace(b"\r\n", b"\n") != path.read_bytes():
+            fix = "Use `venire pull`, or clone with `git clone -c core.autocrlf=false`."
+            raise CheckError(f"The release {CRLF}.", str(folder), fix)
         if sealed(data).encode() != path.read_bytes():
             raise ValueError("it was changed after it was written")
         return manifest

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from venire._util.errors import InputError
-from venire._util.files import discard_temporary_folder, temporary_folder
+from venire._util.files import atomic_write, discard_temporary_folder, temporary_folder
 from venire._util.hashing import digest
-from venire.publish.manifest import MANIFEST, files_in, hash_files
+from venire.publish.manifest import GIT_ATTRIBUTES, MANIFEST, NO_TEXT_FILES, files_in, hash_files
 from venire.publish.remote import RemoteRelease, find_remote
 from venire.workspace.store import locked
 
@@ -59,6 +59,9 @@ def _copy(remote: RemoteRelease, names: list[str], folder: Path) -> None:
         for name in names:
             (temporary / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(remote.folder / name, temporary / name)
+        if not (folder / GIT_ATTRIBUTES).exists():
+            atomic_write(temporary / GIT_ATTRIBUTES, NO_TEXT_FILES)
+            names = [GIT_ATTRIBUTES, *names]
         if not folder.exists():
             temporary.rename(folder)
             return

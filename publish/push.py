@@ -12,14 +12,21 @@ from huggingface_hub.errors import HfHubHTTPError
 from venire._util.errors import CheckError, InputError, StoppedError
 from venire._util.text import abbreviate_list
 from venire.providers.hub.failures import LOG_IN, on_hub, status_of
-from venire.publish.manifest import MANIFEST, Manifest, hash_files, read_manifest
+from venire.publish.manifest import (
+    GIT_ATTRIBUTES,
+    MANIFEST,
+    NO_TEXT_FILES,
+    Manifest,
+    hash_files,
+    read_manifest,
+)
 from venire.publish.remote import find_remote
 from venire.publish.verify import verify_release
 from venire.specs.hub import REPO_PATTERN
 
 Gating = Literal["auto", "manual"]
 
-_NEW_REPO = {".gitattributes", "README.md"}  # all that the Hub's own form puts in one
+_NEW_REPO = {GIT_ATTRIBUTES, "README.md"}  # all that the Hub's own form puts in one
 _STALE_PARENT, _TAG_EXISTS = 412, 409
 
 
@@ -111,6 +118,7 @@ class _Upload:
         changes: list[CommitOperationAdd | CommitOperationDelete] = [
             *(CommitOperationAdd(name, self.folder / name) for name in ours),
             *(CommitOperationDelete(name) for name in sorted(self.earlier_files(head) - set(ours))),
+            *self.git_attributes(head),
         ]
         self.wrote = True
         try:
@@ -132,6 +140,19 @@ class _Upload:
                 fix="Look at its history, then run the same command: no shard is uploaded twice.",
             )
         return made
+
+    def git_attributes(self, head: str) -> list[CommitOperationAdd]:
+        """Our rule after the Hub's own, which say what git-lfs stores."""
+        rules = b""
+        if GIT_ATTRIBUTES in self.tree(head):
+            path = self.api.hf_hub_download(
+                self.repo, GIT_ATTRIBUTES, repo_type="dataset", revision=head
+            )
+            rules = Path(path).read_bytes()
+        lines = rules.splitlines()
+        if NO_TEXT_FILES.strip().encode() in lines:
+            return []
+        return [CommitOperationAdd(GIT_ATTRIBUTES, b"\n".join([*lines, NO_TEXT_FILES.encode()]))]
 
     def earlier_files(self, head: str) -> set[str]:
         """The files of the release before this one. Anyone else's repository is left alone."""

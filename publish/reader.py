@@ -8,9 +8,11 @@ import pyarrow as pa
 from pydantic import TypeAdapter, ValidationError
 
 from venire._util.errors import CheckError
+from venire._util.hashing import digest
 from venire._util.progress import progress
 from venire._util.text import abbreviate_list
 from venire.publish.manifest import (
+    CRLF,
     FRESH_COPY,
     GATES,
     MANIFEST,
@@ -26,7 +28,10 @@ from venire.study.study import Study
 from venire.tables import CONTENT, TableName, checked, make_table
 from venire.tables.schemas import table_names
 from venire.validation.gates.gate_result import GateResult
+from venire.validation.gates.registry import method_version
 from venire.workspace.store import Workspace
+
+_LARGEST_TEXT = 50_000_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,11 @@ class Release:
     manifest: Manifest
     study: Study
 
+    @property
+    def has_latest_methods(self) -> bool:
+        """Only then are its words those that this venire writes."""
+        return self.manifest.methods == method_version()
+
     def images(self, table: TableName) -> Iterator[tuple[str, str, bytes]]:
         """Each image of a table, with its row's id and its stated hash."""
         return read_images(table, self.manifest.paths(table, self.folder))
@@ -45,13 +55,24 @@ class Release:
 def file_faults(folder: Path, manifest: Manifest) -> list[str]:
     """Each file that is missing, changed, or no part of the release."""
     present = set(files_in(folder)) - {MANIFEST}
-    shards = {path for splits in manifest.tables.values() for ps in splits.values() for path in ps}
     own = [name for name in manifest.files if _is_own_file(folder, name)]
     hashes = hash_files(folder, own)
     faults = [f"{name} is missing" for name in manifest.files if name not in hashes]
-    faults += [f"{name} was changed" for name in hashes if hashes[name] != manifest.files[name]]
-    unlisted = (present | shards | {SPEC}) - set(manifest.files)
+    changed = (name for name in hashes if hashes[name] != manifest.files[name])
+    faults += [f"{name} {_change(folder / name, manifest.files[name])}" for name in changed]
+    unlisted = (present | manifest.shards | {SPEC}) - set(manifest.files)
     return faults + [f"{name} is not in the manifest" for name in sorted(unlisted)]
+
+
+def _change(path: Path, stated: str) -> str:
+    """What happened to a file, where git's usual doings can be told."""
+    with path.open("rb") as file:
+        start = file.read(_LARGEST_TEXT)
+    if start.startswith(b"version https://git-lfs"):
+        return "is only a pointer: run `git lfs pull`"
+    if digest(start.replace(b"\r\n", b"\n")) == stated:
+        return CRLF
+    return "was changed"
 
 
 def _is_own_file(folder: Path, name: str) -> bool:

@@ -1,20 +1,21 @@
 """Write a release: a folder that stands alone and never changes."""
 
-import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from venire._util.errors import InputError, VenireError
 from venire._util.files import atomic_write, temporary_folder
 from venire._util.hashing import file_digest
-from venire.cards.dataset.card import card_files
+from venire._util.images import thumbnail
+from venire.cards.dataset.card import CARD, render_card
 from venire.cards.dataset.croissant import CROISSANT, croissant
+from venire.publish.anonymity import check_anonymity
 from venire.publish.manifest import (
     FORMAT,
+    GIT_ATTRIBUTES,
     MANIFEST,
+    NO_TEXT_FILES,
     SPEC,
     Manifest,
     as_json,
@@ -23,18 +24,17 @@ from venire.publish.manifest import (
     read_manifest,
     sealed,
 )
-from venire.publish.shards import write_table
-from venire.publish.statistics import consensus_columns, stated_statistics
+from venire.publish.shards import read_schemas, write_table
+from venire.publish.statistics import stated_statistics, with_consensus
 from venire.specs.loader import SpecFile
 from venire.study.study import Study
 from venire.tables.schemas import table_names
 from venire.validation.gates.gate_result import GateResult
 from venire.validation.gates.registry import method_version
 from venire.validation.images import MEASURES_VERSION
-from venire.workspace.pseudonyms import pseudonyms
 from venire.workspace.store import Workspace
 
-_WRITER = {"venire", "methods"}  # the keys of a manifest that describe no content
+_WRITER = {"venire", "methods", "template"}  # the keys of a manifest that describe no content
 
 
 def write_release(
@@ -42,7 +42,7 @@ def write_release(
 ) -> Path:
     """Write the release beside the spec. If its version exists, it must be the very same."""
     spec = study.spec
-    _check_anonymity(file, workspace, study)
+    check_anonymity(file, workspace, study)
     target = file.folder / "releases" / f"{spec.name}-{spec.version}"
     with temporary_folder(target) as temporary:
         _write_files(temporary, file, workspace, study, gates)
@@ -70,7 +70,7 @@ def _same_release(old: Path, new: Path) -> bool:
 def _write_files(
     folder: Path, file: SpecFile, workspace: Workspace, study: Study, gates: Sequence[GateResult]
 ) -> None:
-    frames = {**study.tables, "items": study.items.join(consensus_columns(study), on="item_id")}
+    frames = {**study.tables, "items": with_consensus(study)}
     tables = {
         name: write_table(name, frames[name], workspace, folder)
         for name in table_names()
@@ -79,10 +79,12 @@ def _write_files(
     for path, data in ({SPEC: study.spec.public()} | stated_statistics(study, gates)).items():
         atomic_write(folder / path, as_json(data))
     template = file.folder / file.spec.card.template if file.spec.card.template else None
-    for path, content in card_files(study, gates, tables, workspace.get, template).items():
-        atomic_write(folder / path, content)
-    hashes = hash_files(folder, files_in(folder))
-    schemas = {name: pq.read_schema(min((folder / name).iterdir())) for name in tables}
+    card = render_card(study, gates, tables, template)
+    atomic_write(folder / CARD, card.text)
+    for path, (image, pixels) in card.examples.items():
+        atomic_write(folder / path, thumbnail(workspace.get(image), pixels))
+    atomic_write(folder / GIT_ATTRIBUTES, NO_TEXT_FILES)
+    hashes, schemas = hash_files(folder, files_in(folder)), read_schemas(folder, tables)
     metadata = atomic_write(folder / CROISSANT, as_json(croissant(study, tables, schemas, hashes)))
     manifest = Manifest(
         format=FORMAT,
@@ -91,31 +93,9 @@ def _write_files(
         venire=version("venire"),
         measures=MEASURES_VERSION,
         methods=method_version(),
+        template=card.absent_blocks(card.text) if template else None,
         simulated=study.simulated,
         tables=tables,
         files=hashes | {CROISSANT: file_digest(metadata)},
     )
     atomic_write(folder / MANIFEST, sealed(manifest.model_dump()))
-
-
-def _check_anonymity(file: SpecFile, workspace: Workspace, study: Study) -> None:
-    """No text may hold a rater's email, and none that is about raters their name or id."""
-    spec = study.spec
-    texts = [
-        *spec.exclude.raters.values(),
-        *spec.exclude.items.values(),
-        *(waiver.reason for waiver in spec.waivers),
-        *(pool.description or "" for pool in spec.pools.values()),
-    ]
-    people = {who for (_, who), alias in pseudonyms(workspace).items() if who != alias}
-    people |= {member for pool in spec.pools.values() for member in pool.members}
-    reasons, whole = " ".join(texts).casefold(), as_json(spec.public()).casefold()
-    # Ids like `A`, `12` or `r3` name nobody, and would be found in any text.
-    for who in sorted(who for who in people if sum(map(str.isalpha, who)) > 2):
-        name, written = who.casefold(), whole if "@" in who else reasons
-        if name in written and re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", written):
-            raise InputError(
-                f"A text in the spec names the rater '{who}', and would be released.",
-                where=str(file.path),
-                fix="Use their pseudonym, from workspace/raters.csv, or reword it.",
-            )

@@ -1,6 +1,6 @@
 """A release's tables as Parquet files that `datasets` opens, with the images inside."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -40,6 +40,11 @@ def read_table(name: TableName, paths: Sequence[Path]) -> pd.DataFrame:
             columns = [column for column in file.schema_arrow.names if column not in images]
             frames.append(file.read(columns).to_pandas(ignore_metadata=True))
     return pd.concat(frames, ignore_index=True).rename(columns={c + HASH: c for c in images})
+
+
+def read_schemas(folder: Path, tables: Mapping[TableName, Shards]) -> dict[str, pa.Schema]:
+    paths = {name: [p for own in splits.values() for p in own] for name, splits in tables.items()}
+    return {name: pq.read_schema(folder / min(own)) for name, own in paths.items()}
 
 
 def read_images(name: TableName, paths: Sequence[Path]) -> Iterator[tuple[str, str, bytes]]:

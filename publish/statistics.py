@@ -7,7 +7,9 @@ from typing import Any
 import pandas as pd
 
 from venire.publish.manifest import GATES, STATISTICS
+from venire.specs.spec import Spec
 from venire.study.study import Study
+from venire.tables import CONTENT
 from venire.validation.agreement.of_study import question_data, study_agreement
 from venire.validation.agreement.pools import item_means
 from venire.validation.gates.gate_result import GateResult
@@ -30,6 +32,20 @@ def as_stated(value: Any, study: Study) -> Any:
     if isinstance(value, dict):
         return {key: as_stated(one, study) for key, one in value.items()}
     return [as_stated(one, study) for one in value] if isinstance(value, list | tuple) else value
+
+
+def as_released(study: Study) -> Study:
+    """With the spec and the order of rows that its release gives back, for the same sentences."""
+    content = {
+        name: study.tables[name].sort_values("split", kind="stable", ignore_index=True)
+        for name in CONTENT
+    }
+    return Study(Spec.model_validate(study.spec.public()), {**study.tables, **content})
+
+
+def with_consensus(study: Study) -> pd.DataFrame:
+    """The items table as a release holds it."""
+    return study.items.join(consensus_columns(study), on="item_id")
 
 
 def consensus_columns(study: Study) -> pd.DataFrame:

@@ -51,7 +51,7 @@ class Exclusions(Model):
     items: dict[Text, Text] = {}
     """By the id of an item, probe or triplet, or by group id for a whole pair."""
     raters: dict[Text, Text] = {}
-    """By pseudonym, such as `us-03`, or by the id in the rating file."""
+    """By pseudonym, such as `us-4f09c2e17b`, or by the id in the rating file."""
     withdrawn: dict[Text, Text] = {}
     """Raters who took back their consent, named likewise, each with a note such as the date. No
     statistic uses their answers, and no release holds them."""

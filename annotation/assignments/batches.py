@@ -9,7 +9,8 @@ from venire._util.errors import InputError
 from venire._util.hashing import fingerprint, seed_from
 from venire.annotation.assignments.ordering import order_trials
 from venire.annotation.assignments.round_state import RoundState
-from venire.annotation.assignments.tasks import Assignment, OpaqueIds
+from venire.annotation.assignments.tasks import Assignment
+from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import RaterSlot, RatingTask
 
 

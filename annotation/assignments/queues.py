@@ -8,7 +8,8 @@ from venire._util.hashing import seed_from
 from venire.annotation.assignments.ordering import order_trials
 from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.assignments.round_state import RoundState
-from venire.annotation.assignments.tasks import Assignment, OpaqueIds, record_tasks
+from venire.annotation.assignments.tasks import Assignment, record_tasks
+from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import ANSWERED_TASKS, TASKS, RaterSlot, RatingTask
 from venire.workspace.store import Workspace
 

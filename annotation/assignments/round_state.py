@@ -17,7 +17,7 @@ from venire.specs.spec import MAIN_ROUND, Spec, is_simulated
 from venire.study.assemble import assemble_study
 from venire.study.build_state import record_versions
 from venire.study.item_versions import ItemVersion, shown_now
-from venire.workspace.pseudonyms import Person, pseudonyms
+from venire.workspace.pseudonyms import Person, people_by_pseudonym, pseudonyms
 from venire.workspace.records.annotation import ROUND_SAMPLES, TASKS, RatingTask
 from venire.workspace.store import Workspace
 
@@ -102,7 +102,7 @@ def round_state(
         raise InputError(f"No item can go out to raters{held and f' ({held})'}.", fix=fix)
 
     aliases = pseudonyms(workspace)
-    people = {alias: who for (_, who), alias in aliases.items()}
+    people = {alias: who for alias, (_, who) in people_by_pseudonym(workspace).items()}
     ratings = study.tables["ratings"]
     ratings = ratings[
         ratings["round"].eq(round_name)

@@ -1,14 +1,10 @@
-"""Assignments of tasks, and the opaque ids and file names that keep raters blind."""
+"""Assignments of tasks, and the record of which are answered."""
 
-import hmac
-import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from venire._util.hashing import fingerprint
 from venire.workspace.records.annotation import (
     ANSWERED_TASKS,
-    OPAQUE_ID_KEY,
     TASKS,
     RaterSlot,
     RatingTask,
@@ -24,19 +20,6 @@ class Assignment:
     tasks: list[RatingTask]
     owner: str | None = None  # the account that has the slot
     raters: int = 1  # how many people are to answer these tasks
-
-
-class OpaqueIds:
-    """Keyed hashes (HMAC): the same workspace gives the same id again, and nobody else can."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        if not (key := workspace.single(OPAQUE_ID_KEY)):
-            workspace.put_single(OPAQUE_ID_KEY, key := secrets.token_hex(32))
-        self._key = bytes.fromhex(key)
-
-    def __call__(self, *about: object) -> str:
-        # The letter keeps a spreadsheet from reading it as a number.
-        return "t" + hmac.new(self._key, fingerprint(*about).encode(), "sha256").hexdigest()[:15]
 
 
 def record_tasks(workspace: Workspace, tasks: Iterable[RatingTask]) -> None:

@@ -26,7 +26,7 @@ _REFUSALS = {
     "wrong project": "'{who}' rated in another rater's project.",
     "changed form": "The project's form had been changed.",
 }
-_BARE = "#"  # joins a slot and a user id that has no email
+BARE = "#"  # joins a slot and a user id that has no email
 
 Slots = list[RaterSlot | None]
 
@@ -90,7 +90,7 @@ def _accounts_by_slot(
     A bare user id means nothing outside its project: on each rater's own server it is 1.
     """
     accounts = [
-        f"{slot}{_BARE}{who}" if slot and "@" not in who and who not in members else who
+        f"{slot}{BARE}{who}" if slot and "@" not in who and who not in members else who
         for slot, who in zip(slots, raters, strict=True)
     ]
     top_raters: dict[RaterSlot, str] = {}
@@ -102,18 +102,18 @@ def _accounts_by_slot(
         for slot, top in top_raters.items()
         if (owner := owners.get(slot))
         and top not in owners.values()
-        and _is_bare(top) != _is_bare(owner)
+        and is_bare(top) != is_bare(owner)
     }
     note = (
         "The export names no emails, so whoever rated most of a project is taken for its rater. "
         "A users.json beside it would name them."
     )
     named = [same.get(pair, pair[1]) for pair in zip(slots, accounts, strict=True)]
-    return named, [note] if any(map(_is_bare, top_raters.values())) else []
+    return named, [note] if any(map(is_bare, top_raters.values())) else []
 
 
-def _is_bare(account: str) -> bool:
-    return _BARE in account and "@" not in account
+def is_bare(account: str) -> bool:
+    return BARE in account and "@" not in account
 
 
 def _record_rated(

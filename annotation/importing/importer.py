@@ -10,11 +10,11 @@ from venire._util.errors import InputError
 from venire.annotation.assignments.round_state import check_round, round_notes
 from venire.annotation.assignments.tasks import record_answered
 from venire.annotation.backend import RoundAnswers
+from venire.annotation.importing.append import append_norms, append_ratings
 from venire.annotation.importing.authorization import authorize_rows
-from venire.annotation.importing.duplicate_raters import notes_on_shared_raters
+from venire.annotation.importing.duplicate_raters import notes_on_public_ids, notes_on_shared_raters
 from venire.annotation.importing.import_counts import record_export_counts, record_table_counts
 from venire.annotation.importing.matching import Problems, from_export, match_rows
-from venire.annotation.importing.merging import merge_norms, merge_ratings
 from venire.readers.inputs import LoadedInput, RatingInput, load_inputs
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.label_studio_json import is_task
@@ -26,7 +26,7 @@ from venire.readers.table.records import Records
 from venire.specs.loader import SpecFile
 from venire.study.build_state import built_items, known_versions, record_versions
 from venire.study.item_versions import shown_now
-from venire.workspace.pseudonyms import pseudonyms
+from venire.workspace.pseudonyms import RATER_KEY, people_by_pseudonym
 from venire.workspace.records.annotation import TASKS
 from venire.workspace.store import Workspace
 
@@ -80,7 +80,7 @@ def import_files(
         imported = _import_rows(file, workspace, parsed, round_name, originals)
         if from_export(parsed.rows).any():
             _record_answered_tasks(workspace, loaded)
-    _write_rater_key(workspace)
+    write_rater_key(workspace)
     return imported
 
 
@@ -99,7 +99,7 @@ def import_answers(
             )
             record_answered(workspace, {key: () for key in answers.closed if key in tasks})
     if workspace.writing:
-        _write_rater_key(workspace)
+        write_rater_key(workspace)
     notes = [note for result in results for note in result.notes]
     notes += [note for answers in fetched for note in answers.notes]
     return ImportResult(
@@ -133,32 +133,32 @@ def _import_rows(
             kept, more = authorize_rows(spec, workspace, tasks, rows[exported], problems)
             kept = kept.assign(status=kept["flag"].astype("str").replace("", "ok"))
             rows, notes = pd.concat([rows[~exported], kept]), notes + more
-        merge = merge_norms if "mean" in rows else merge_ratings
-        merged = merge(spec, workspace, rows, problems)
+        append = append_norms if "mean" in rows else append_ratings
+        appended = append(spec, workspace, rows, problems)
         set_aside = dict(Counter(parsed.set_aside) + problems.set_aside)
-        if not (pulled or len(merged.added) or merged.already_there):
+        if not (pulled or len(appended.added) or appended.already_there):
             raise _nothing_counts(problems)
         if pulled or from_export(parsed.rows).any():
             whole = round_name if pulled else None
             record_export_counts(workspace, parsed.rows, rows, originals, set_aside, whole)
         else:
-            record_table_counts(workspace, rows, originals, set_aside, not merged.added.empty)
+            record_table_counts(workspace, rows, originals, set_aside, not appended.added.empty)
 
     rounds = sorted(set(rows["round"])) or [round_name]
     notes += [f"The first {why} is {example}" for why, example in problems.examples.items()]
     notes += [note for name in rounds for note in round_notes(spec, name)]
-    notes += notes_on_shared_raters(workspace)
-    stale = shown_now(spec, items, merged.added) != merged.added["shown"]
+    notes += notes_on_public_ids(rows, workspace) + notes_on_shared_raters(workspace)
+    stale = shown_now(spec, items, appended.added) != appended.added["shown"]
     return ImportResult(
-        merged.table,
+        appended.table,
         ", ".join(rounds),
-        len(merged.added),
-        merged.already_there,
+        len(appended.added),
+        appended.already_there,
         int(stale.sum()),
         set_aside,
         tuple(notes),
-        int(merged.added["status"].eq("overwritten").sum()),
-        merged.replaced,
+        int(appended.added["status"].eq("overwritten").sum()),
+        appended.replaced,
         _count_partial(rows[from_export(rows)]),
     )
 
@@ -172,11 +172,11 @@ def _record_answered_tasks(workspace: Workspace, loaded: Sequence[LoadedInput]) 
         record_answered(workspace, {key: () for key in keys if key in known})
 
 
-def _write_rater_key(workspace: Workspace) -> None:
-    people = sorted((alias, *person) for person, alias in pseudonyms(workspace).items())
+def write_rater_key(workspace: Workspace) -> None:
+    people = sorted((alias, *one) for alias, one in people_by_pseudonym(workspace).items())
     if people:
         key = pd.DataFrame(people, columns=["pseudonym", "pool", "rater"])
-        write_csv(key, workspace.root / "raters.csv")
+        write_csv(key, workspace.root / RATER_KEY)
 
 
 def _count_partial(rows: pd.DataFrame) -> int:

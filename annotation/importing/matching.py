@@ -18,6 +18,7 @@ from venire.readers.table.table import header_key
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
 from venire.study.item_versions import ItemVersion
+from venire.workspace.opaque_ids import OPAQUE_ID
 from venire.workspace.records.annotation import RatingTask
 
 # Advice on an unknown id compares it with every known one, so only the first few get any.
@@ -87,6 +88,7 @@ def match_rows(
     A row that names one of venire's own tasks has its `task`, and that task's `round` and `role`.
     """
     rows = problems.parsed.rows
+    _refuse_other_copy(versions, tasks, problems)
     keys = problems.resolve(rows[["item"]], partial(_task_of, tasks))
     question_of = partial(_spec_name, "question", spec.questions)
     questions = problems.resolve(rows[["question"]], question_of, "unknown question")
@@ -95,7 +97,7 @@ def match_rows(
     # A task that someone added to one of venire's projects says nothing about its pool.
     strays = from_export(plain) & bool(from_export(own).any()) & ~plain["pool"].isin([*spec.pools])
     if strays.any():
-        what = "This task did not come from this workspace."
+        what = "This task did not come from this workspace. If a copy of it sent it, merge that."
         problems.count("unknown item", int(strays.sum()), plain.index[strays][0], what)
     plain = _match_items(spec, versions, plain[~strays], problems)
     own = _match_tasks(spec, tasks, own[own["question"].notna()], problems)
@@ -103,6 +105,27 @@ def match_rows(
     matched = pd.concat([part for part in parts if len(part)] or [own]).sort_index()
     texts = ("pool", "question", "item_id", "shown", "round", "role")
     return matched.astype(dict.fromkeys(texts, "str"))
+
+
+def _refuse_other_copy(
+    versions: Mapping[str, ItemVersion], tasks: Mapping[str, RatingTask], problems: Problems
+) -> None:
+    """Refuse answers to tasks that another copy of the study sent out: it alone knows them."""
+    rows, items = problems.parsed.rows, {version.item_id for version in versions.values()}
+    stems = {name: PurePosixPath(name).stem.lower() for name in rows["item"].unique()}
+    unknown = [
+        name
+        for name, stem in stems.items()
+        if OPAQUE_ID.fullmatch(stem) and stem not in tasks and stem not in items
+    ]
+    # Anyone can add a task to a Label Studio project, so in an export a few are only set aside.
+    if unknown and (len(unknown) == len(stems) or not from_export(rows).all()):
+        raise InputError(
+            f"Nothing was imported. {len(unknown):,} of these tasks were sent out by another copy "
+            "of the study, so this one needs a merge first.",
+            where=problems.parsed.where(rows.index[rows["item"].isin(unknown)][0]),
+            fix="Run `venire merge` with this study and that copy, and import the file again.",
+        )
 
 
 def _task_of(tasks: Mapping[str, RatingTask], name: str) -> str:
@@ -188,6 +211,9 @@ class _VersionIndex:
         self.unknown = 0
         for version in versions.values():
             self.history.setdefault(version.item_id, []).append(version)
+        # A renamed item keeps the ids that its versions went out under.
+        self.items = {key.rpartition("@")[0]: version.item_id for key, version in versions.items()}
+        self.items |= {item: item for item in self.history}
 
     def item_of(self, name: str) -> str:
         if name in self.versions:
@@ -195,8 +221,8 @@ class _VersionIndex:
         path = PurePosixPath(name)
         stem = name.removesuffix(path.suffix) if path.suffix.lower() in IMAGE_SUFFIXES else name
         for candidate in (name, stem):
-            if candidate in self.history:
-                return candidate
+            if candidate in self.items:
+                return self.items[candidate]
         self.unknown += 1
         advice = did_you_mean(stem, self.history) if self.unknown <= _ADVISED else ""
         raise InputError(f"Unknown item '{name}'.", fix=advice)

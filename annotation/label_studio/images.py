@@ -9,8 +9,8 @@ from venire._util.hashing import file_digest
 from venire._util.images import suffix_of
 from venire._util.parallel import parallel_map
 from venire._util.progress import progress
-from venire.annotation.assignments.tasks import OpaqueIds
 from venire.annotation.label_studio.client import LabelStudioClient
+from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.store import Workspace
 
 _LOCAL_FILES = "/data/local-files/?d=pictures/"

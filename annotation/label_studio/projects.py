@@ -12,12 +12,13 @@ import pandas as pd
 
 from venire._util.progress import progress
 from venire.annotation.assignments.round_state import RoundState
-from venire.annotation.assignments.tasks import Assignment, OpaqueIds
+from venire.annotation.assignments.tasks import Assignment
 from venire.annotation.backend import RaterProgress
 from venire.annotation.label_studio.client import LabelStudioClient
 from venire.annotation.label_studio.form import LabelingForm, config_hash
 from venire.annotation.label_studio.images import allow_local_files
 from venire.readers.ratings.label_studio_ratings import as_times
+from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import (
     CHANGED_FORM_TIMES,
     PROJECTS,

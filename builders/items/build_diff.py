@@ -1,14 +1,17 @@
 """What a build has to do: the spec's items compared with the workspace."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.images import same_pixels
 from venire._util.parallel import parallel_map
+from venire._util.text import join_words
 from venire.builders.build_result import Row
 from venire.builders.items.rated import rated_images
 from venire.builders.items.requests import ItemRequest
 from venire.builders.items.sources import requested_items
+from venire.builders.pairs.replacing import surviving_variants
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept
 from venire.study.base_release import base_release_of, spec_with_base
@@ -41,12 +44,7 @@ def diff_build(file: SpecFile, workspace: Workspace) -> BuildDiff:
     excluded = spec_with_base(spec, workspace).exclude.items
     images = _intact_images(requests, workspace)
     rated = rated_images(spec, workspace)
-    # The images of a concept are made to match, so they are held or replaced together.
-    protected = {
-        _unit(item)
-        for item in requests
-        if item.item_id in images and (item.item_id, images[item.item_id].image) in rated
-    } - {_unit(item) for item in requests if item.is_named_in(spec.replace)}
+    protected, refusals = _protected(file, requests, images, rated, workspace)
 
     kept, held, rejected, to_make = {}, [], [], []
     for item in requests:
@@ -54,14 +52,55 @@ def diff_build(file: SpecFile, workspace: Workspace) -> BuildDiff:
         if stored and stored.recipe != item.recipe and _looks_the_same(item, stored, workspace):
             stored = replace(stored, recipe=item.recipe)
         current = stored is not None and stored.recipe == item.recipe
-        if stored and (_unit(item) in protected or (current and stored.settled)):
+        if stored and (item.item_id in protected or (current and stored.settled)):
             kept[item.item_id] = stored
             held += [] if current else [item.item_id]
         elif base.rejected.get(item.item_id) == item.recipe:
             rejected.append(item.item_id)
         elif item.make or not item.is_named_in(excluded):  # nothing excluded is paid for
             to_make.append(item)
-    return BuildDiff(requests, kept, held, rejected, to_make, notes)
+    return BuildDiff(requests, kept, held, rejected, to_make, [*notes, *refusals])
+
+
+def _protected(
+    file: SpecFile,
+    requests: list[ItemRequest],
+    images: Mapping[str, StoredImage],
+    rated: set[tuple[str, str]],
+    workspace: Workspace,
+) -> tuple[set[str], list[str]]:
+    """The items whose images stay whatever the spec asks, and why `replace` fails for some."""
+    units: dict[tuple[str, str], list[ItemRequest]] = {}
+    for item in requests:
+        if item.item_id in images:
+            units.setdefault(_unit(item), []).append(item)
+    protected, notes = set[str](), []
+    for unit in units.values():
+        named = [item for item in unit if item.is_named_in(file.spec.replace)]
+        kept = [item for item in unit if (item.item_id, images[item.item_id].image) in rated]
+        if not (kept := [item for item in kept if item not in named]):
+            continue
+        # The images of a concept are made to match, so a rated one holds the others too.
+        if not named or unit[0].make:
+            protected |= {item.item_id for item in unit if item not in named}
+            continue
+        assert unit[0].concept
+        needed = {str(item.variant): images[item.item_id].image for item in kept}
+        outdated = any(images[item.item_id].recipe != item.recipe for item in unit)
+        if not outdated or needed.keys() - surviving_variants(
+            file, unit[0].concept, needed, workspace
+        ):
+            protected |= {item.item_id for item in unit}
+            notes += [_not_alone(named, kept)] * outdated
+    return protected, notes
+
+
+def _not_alone(named: list[ItemRequest], kept: list[ItemRequest]) -> str:
+    first, second = (join_words([item.item_id for item in items]) for items in (named, kept))
+    return (
+        f"{first} cannot be replaced without also replacing the rated {second}, so nothing is. "
+        f"To replace them all, list {named[0].group_id} under `replace`."
+    )
 
 
 def shown_row(item: ItemRequest, image: str) -> Row:

@@ -1,7 +1,7 @@
 """Plans and builds the items: their images, their cost, and the ratings that would go stale."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -13,7 +13,7 @@ from venire.builders.from_base import rows_from_base
 from venire.builders.items.build_diff import BuildDiff, diff_build, shown_row
 from venire.builders.items.rated import stored_answers
 from venire.builders.items.requests import ItemRequest
-from venire.builders.pairs.builder import estimate_cost, generate_pairs
+from venire.builders.pairs.builder import coming_images, estimate_cost, generate_pairs
 from venire.builders.pairs.review_status import failed_attempts, review_status_of
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
@@ -106,9 +106,13 @@ def plan_items(file: SpecFile, workspace: Workspace) -> TablePlan:
     from_base = rows_from_base(spec, "items", {item.item_id for item in diff.requests}, workspace)
     checks = workspace.table("items").query("source == 'probe-check'").to_dict("records")
     others = list({row["item_id"]: row for row in (*from_base, *checks)}.values())
+    before = {item: stored.image for item, stored in workspace.records(ITEM_IMAGES).items()}
+    coming = {item: stored.image for item, stored in diff.kept.items()}
+    coming |= coming_images(file, diff.concepts_to_generate(), workspace)
+    changing = {item.item_id for item in diff.to_make if item.make} | coming.keys()
     stale, if_replaced = (
-        _going_stale(spec, [*_future(diff, redrawn), *others], answers)
-        for redrawn in ([], diff.held)
+        _going_stale(spec, [*_future(diff, coming | redrawn), *others], answers)
+        for redrawn in ({}, dict.fromkeys(diff.held, ""))
     )
     return TablePlan(
         total=len(diff.requests) + len(from_base),
@@ -119,6 +123,7 @@ def plan_items(file: SpecFile, workspace: Workspace) -> TablePlan:
         stale=stale,
         held=tuple(diff.held),
         stale_if_replaced=if_replaced - stale,
+        changing=tuple(i for i in sorted(changing & before.keys()) if coming.get(i) != before[i]),
     )
 
 
@@ -141,8 +146,6 @@ def _going_stale(spec: Spec, future: list[Row], answers: pd.DataFrame) -> int:
     return int(answers.loc[now != answers["shown"], "n"].sum())
 
 
-def _future(diff: BuildDiff, redrawn: Iterable[str]) -> list[Row]:
+def _future(diff: BuildDiff, images: Mapping[str, str]) -> list[Row]:
     """What raters would see after the build. An image that is yet to be made has no hash."""
-    images = {item: stored.image for item, stored in diff.kept.items()}
-    images |= dict.fromkeys(redrawn, "")
     return [shown_row(item, images.get(item.item_id, "")) for item in diff.requests]

@@ -20,7 +20,7 @@ from venire.workspace.store import Workspace
 
 def requested_items(file: SpecFile, workspace: Workspace) -> tuple[list[ItemRequest], list[str]]:
     """The items in the spec's order, and notes on files that were passed over."""
-    requests = list(_concept_items(file, file.spec.pairs)) if file.spec.pairs else []
+    requests = list(concept_items(file, file.spec.pairs)) if file.spec.pairs else []
     notes = []
     for index, source in enumerate(file.spec.images):
         if source.hub:
@@ -35,7 +35,7 @@ def requested_items(file: SpecFile, workspace: Workspace) -> tuple[list[ItemRequ
     return requests, notes
 
 
-def _concept_items(file: SpecFile, pairs: Pairs) -> Iterator[ItemRequest]:
+def concept_items(file: SpecFile, pairs: Pairs) -> Iterator[ItemRequest]:
     for index, concept in enumerate(pairs.concepts):
         for variant in pairs.variants:
             item = ItemRequest(

@@ -99,6 +99,20 @@ def _chosen_images(
     return images
 
 
+def coming_images(
+    file: SpecFile, concepts: Sequence[Concept], workspace: Workspace
+) -> dict[str, str]:
+    """By item id, the hash of each image that a build would choose, or "" if it may draw one."""
+    if not (pairs := file.spec.pairs) or pairs.generator.draws_scenes:
+        return {}
+    coming: dict[str, str] = {}
+    for history in select_pairs(file, concepts, workspace)[0]:
+        choice = history.choice()
+        known = choice.images if choice and not history.attempts_left() else history.protected
+        coming |= {history.concept.item_id(one): known.get(one, "") for one in pairs.variants}
+    return coming
+
+
 def estimate_cost(file: SpecFile, concepts: Sequence[Concept], workspace: Workspace) -> Cost | None:
     """Expected: each pair's next attempt matches. At worst: all are used, at the top price."""
     if not file.spec.pairs or file.spec.pairs.generator.draws_scenes:

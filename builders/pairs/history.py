@@ -31,6 +31,7 @@ class History:
         redone = [record for record in records if self.decided(record, "redo")]
         self.banned = {image for record in redone for image in record.pixels}
         redos = {record.shown for record in redone if record.recipe == self.wording}
+        self.protected: dict[str, str] = {}  # by variant, images that every attempt must keep
         self.max_attempts = spec.pairs.generator.attempts * (1 + len(redos))
 
     @property

@@ -24,7 +24,8 @@ def check_review(pairs: Pairs, where: Callable[[int], str]) -> None:
     for index, row in enumerate(pairs.review or ()):
         if row.concept not in known:
             what = f"Unknown concept '{row.concept}' in the review."
-            fix = f"{did_you_mean(row.concept, known)} If the concept is gone, delete its rows."
+            fix = did_you_mean(row.concept, known)
+            fix += " If you renamed it, rename its rows too. If it is gone, delete them."
             problems.append(InputError(what, where(index), fix))
     if problems:
         raise combine_errors(problems, "The review names concepts that the spec lacks")

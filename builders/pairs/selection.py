@@ -6,6 +6,7 @@ from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.builders.items.rated import rated_images
 from venire.builders.pairs.history import History, histories_of
+from venire.builders.pairs.replacing import protected_images, surviving_variants
 from venire.specs.loader import SpecFile
 from venire.specs.pairs import Concept
 from venire.workspace.records.building import ATTEMPTS, ITEM_IMAGES, review_id
@@ -32,8 +33,13 @@ def select_pairs(
         stays = choice and choice.shown == review_id(now.values())
         if concept.id not in asked and (stays or not history.accepted()):
             continue
-        named = not {concept.id, *history.item_ids}.isdisjoint(spec.replace)
-        if named or rated.isdisjoint(now.items()) or (stays and not history.attempts_left()):
+        protected = protected_images(spec, concept, images, rated)
+        if not protected or (stays and not history.attempts_left()):
+            histories.append(history)
+        elif not set(history.item_ids).isdisjoint(spec.replace) and protected.keys() == (
+            surviving_variants(file, concept, protected, workspace)
+        ):
+            history.protected = protected
             histories.append(history)
         else:
             held.append(concept.id)

@@ -19,7 +19,7 @@ from venire.inference.image_client import ImageCall
 from venire.providers.images import ImageRequest, ImageResult
 from venire.validation.images.match import match_scores
 from venire.validation.images.measures_table import cache_pair_scores
-from venire.workspace.records.building import ATTEMPTS, MATCHED, UNMATCHED, AttemptRecord
+from venire.workspace.records.building import ATTEMPTS, FIRST_IDS, MATCHED, UNMATCHED, AttemptRecord
 
 # A second try only repeats the edits. If that fails too, the fault may lie in the first image.
 TRIES_PER_DRAWING = 2
@@ -38,6 +38,11 @@ class AttemptStep:
     def missing(self) -> list[ImageCall]:
         return [call for variant, call in self.calls.items() if variant not in self.drawings]
 
+    @property
+    def images(self) -> dict[str, str]:
+        """By variant, the hashes of the images that are there already."""
+        return {variant: digest(one.image) for variant, one in self.drawings.items() if one.image}
+
 
 class Pair:
     """One concept's workflow. It depends only on history and cache, so any run can resume it."""
@@ -47,6 +52,7 @@ class Pair:
         self.composition = composition_of(client.pairs, self.concept)
         self.method = client.generator.match
         self.first = first
+        self.first_id = client.workspace.record(FIRST_IDS, self.concept.id) or self.concept.id
         self.base = {"edit": first, "neutral": NEUTRAL}.get(self.method)  # the image to edit
         variants = client.pairs.variants
         self.drawn = [self.base] if self.base else list(variants)
@@ -56,6 +62,8 @@ class Pair:
         """The workflow: make and record attempts until none is needed or left."""
         while self.history.attempts_left():
             step = self.next_step()
+            if not self.history.protected.items() <= step.images.items():
+                return
             if step.missing:
                 yield step.missing
             else:
@@ -126,8 +134,7 @@ class Pair:
             step, seed = AttemptStep(draw, tries if draw == last else 0), self._seed(draw)
             for variant in self.drawn:
                 self._add_call(step, variant, self.drawing_request(variant, seed), draw)
-            images = (digest(one.image) for one in step.drawings.values() if one.image)
-            if self.history.banned.isdisjoint(images):
+            if self.history.banned.isdisjoint(step.images.values()):
                 yield step
 
     def _with_edits(self, drawn: AttemptStep, tries: int) -> AttemptStep:
@@ -142,7 +149,7 @@ class Pair:
         self, step: AttemptStep, variant: str, request: ImageRequest, *attempt: int
     ) -> None:
         name = self.concept.item_id(variant)
-        call = step.calls[variant] = self.client.call(request, name, self.concept.id, *attempt)
+        call = step.calls[variant] = self.client.call(request, name, self.first_id, *attempt)
         if call.answered:
             step.drawings[variant] = self.client.result(call.key)
 
@@ -150,7 +157,7 @@ class Pair:
         return drawing_prompt(self.concept.subject[variant], self.composition)
 
     def _seed(self, *parts: object) -> int:
-        return seed_from(self.concept.id, *parts) % 2**31
+        return seed_from(self.first_id, *parts) % 2**31
 
     def _provenance(self, step: AttemptStep, variant: str, number: int) -> dict[str, Any]:
         info, request = self.client.info, step.calls[variant].request

@@ -5,17 +5,18 @@ import re
 import uuid
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from venire._util.images import thumbnail, thumbnail_name
+from venire._util.images import thumbnail_name
 from venire.cards.dataset.metadata import Tables, front_matter
 from venire.cards.left_out import count_left_out
-from venire.cards.markdown import Verbatim, escape, render_markdown
+from venire.cards.markdown import Verbatim, render_blocks, render_markdown
 from venire.cards.phrases import label_counts
-from venire.cards.thumbnails import ImageUrls, ReadImage
+from venire.cards.thumbnails import ImageUrls
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
 from venire.study.content_kind import content_kinds
@@ -25,34 +26,44 @@ from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.of_study import study_agreement
 from venire.validation.gates.gate_result import GateResult
 
-CARD = "README.md"
+CARD, EXAMPLES_FOLDER = "README.md", "examples"
 EXAMPLES, EXAMPLE_PIXELS, SECTION_PIXELS = 3, 256, 320
 
-# Released cards are verified by these rows, so their cells hold ids and numbers but no prose.
-_STATISTICS_ROW = re.compile(r"^\| `[^`]+` \|.*\|$", re.MULTILINE)
-_STATISTICS = re.compile(r"<!-- figures -->.*?<!-- end of figures -->", re.DOTALL)
+
+@dataclass(frozen=True)
+class RenderedCard:
+    """A dataset card, and the parts of it that `verify` compares.
+
+    Attributes:
+        head: The YAML with which `text` starts.
+        figures: The gates, waivers, statistics and exclusions.
+        blocks: By name, each block that a template may replace, in venire's words.
+        examples: By its path in the release, each thumbnail's image and size.
+    """
+
+    text: str
+    head: str
+    figures: str
+    blocks: dict[str, str]
+    examples: dict[str, tuple[str, int]]
+
+    def absent_blocks(self, text: str) -> list[str]:
+        return [name for name, block in self.blocks.items() if block not in text]
 
 
-def card_files(
-    study: Study,
-    gates: Sequence[GateResult],
-    tables: Tables,
-    read_image: ReadImage,
-    template: Path | None = None,
-) -> dict[str, bytes | str]:
-    """The card and its example images, by their paths in the release."""
+def render_card(
+    study: Study, gates: Sequence[GateResult], tables: Tables, template: Path | None = None
+) -> RenderedCard:
+    """Releases are verified against it, so any change to its words needs a new method version."""
     examples = _examples(study.items)
     statistics = _statistics_section(study, gates)
     thumbnails = {
-        item["path"]: thumbnail(read_image(item["image"]), EXAMPLE_PIXELS)
-        for group in examples
-        for item in group
+        one["path"]: (one["image"], EXAMPLE_PIXELS) for group in examples for one in group
     }
 
     def urls(images: Collection[str]) -> dict[str, str]:
-        paths = {image: f"examples/{thumbnail_name(image)}" for image in images}
-        for image, path in paths.items():
-            thumbnails[path] = thumbnail(read_image(image), SECTION_PIXELS)
+        paths = {image: _example_path(image) for image in images}
+        thumbnails.update({path: (image, SECTION_PIXELS) for image, path in paths.items()})
         return paths
 
     values = {
@@ -74,16 +85,12 @@ def card_files(
     body = render_markdown("card.md", values, template)
     # No template can leave out the gates, the waivers or the mark on simulated ratings.
     body = body if statistics in body else f"{body}\n{statistics}"
-    return {CARD: f"{front_matter(study, tables)}\n{body}", **thumbnails}
+    head, blocks = front_matter(study, tables), render_blocks("card.md", values)
+    return RenderedCard(f"{head}\n{body}", head, statistics.strip(), blocks, thumbnails)
 
 
-def misstated_statistics(card: str, study: Study, gates: Sequence[GateResult]) -> list[str]:
-    """The rows of statistics on which the card and the tables disagree."""
-    stated = set(_STATISTICS_ROW.findall("\n".join(_STATISTICS.findall(card))))
-    actual = set(_STATISTICS_ROW.findall(_statistics_section(study, gates)))
-    reasons = {escape(gate.waiver) for gate in gates if gate.waiver}
-    missing = (actual - stated) | {reason for reason in reasons if reason not in card}
-    return sorted(stated - actual) or [f"missing {text}" for text in sorted(missing)]
+def _example_path(image: str) -> str:
+    return f"{EXAMPLES_FOLDER}/{thumbnail_name(image)}"
 
 
 def _statistics_section(study: Study, gates: Sequence[GateResult]) -> Verbatim:
@@ -121,6 +128,9 @@ def _template_data(study: Study) -> dict[str, Any]:
         ],
         "accepted": int(items["review"].eq("accepted").sum()),
         "raters": raters,
+        "judgments": study.tables["judgments"].groupby("judge").size().to_dict()
+        if study.uses(2)
+        else {},
         "sources": [
             {**public, "name": source.name}
             for source, public in zip(spec.images, spec.public()["images"], strict=True)
@@ -161,7 +171,7 @@ def _examples(items: pd.DataFrame) -> list[list[dict[str, Any]]]:
     return [
         [
             {str(key): value for key, value in item.items() if pd.notna(value)}
-            | {"path": f"examples/{thumbnail_name(item['image'])}"}
+            | {"path": _example_path(item["image"])}
             for item in items[items["group_id"].eq(group) & items["source"].eq(source)]
             .head(4)
             .to_dict("records")

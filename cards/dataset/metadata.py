@@ -37,16 +37,6 @@ def front_matter(study: Study, tables: Tables) -> str:
     return f"---\n{text}---\n"
 
 
-def lists_only(card: str, tables: Tables) -> bool:
-    """Whether `datasets`, going by this card, would load these files and no others."""
-    head = re.match(r"---\n(.*?\n)---\n", card, re.DOTALL)
-    try:
-        metadata = yaml.safe_load(head[1]) if head else None
-    except (yaml.YAMLError, RecursionError):
-        return False
-    return isinstance(metadata, dict) and metadata.get("configs") == _configs(tables)
-
-
 def _configs(tables: Tables) -> list[dict[str, Any]]:
     return [
         {

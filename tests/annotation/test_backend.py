@@ -103,7 +103,7 @@ def test_answers_become_ratings_with_their_item_round_pseudonym_and_role(tmp_pat
 
     assert annotate.pull().added == 24
     people = pd.read_csv(tmp_path / "workspace" / "raters.csv", index_col="pseudonym")["rater"]
-    assert sorted(people.index) == ["us-01", "us-02"]
+    assert sorted(people) == [ANN, BOB]
     assert {one.pseudonym: one.rater for one in status.raters} == people.to_dict()
     rows = study.table("ratings").query("question == 'worth'").itertuples()
     stored = [(people[row.rater], row.item_id, row.round, row.role, row.value) for row in rows]

@@ -161,6 +161,7 @@ def test_what_may_still_be_wanted_stays(study, why):
         study.review()
     elif why == "removed":
         study.concepts[0]["id"] = "c9"
+        study.concepts[0]["subject"]["us"] = "another thing"
     elif why == "another spec":
         shutil.copy(study.folder / "venire.yaml", study.folder / "other.yaml")
         reword(study)

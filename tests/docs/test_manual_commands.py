@@ -170,6 +170,19 @@ def test_pages_that_start_from_a_template(page):
     follow(page)
 
 
+@pytest.mark.slow
+def test_power():
+    follow("power.md")
+
+
+def test_co_authors(ratings):
+    def rate_apart():
+        theirs = Benchmark(shutil.copytree("my-study", "from-berlin"))
+        theirs.annotate.import_ratings(ratings.head(5).assign(rater=[f"r{n}" for n in range(5)]))
+
+    follow("co-authors.md", {"--dry-run": rate_apart})
+
+
 def test_rating_files(ratings):
     for number, pool in enumerate(("us", "us", "cn"), 1):
         shutil.copy(EXPORTS / f"{pool}.json", f"project-{number}.json")

@@ -37,7 +37,10 @@ def steps_of(study, sandbox, repo):
     study.fail_first_attempt(sandbox.gemini)
     yield "build", ["build", folder]
     study.allow_second_attempt(sandbox.gemini)
-    yield "second attempt", ["build", folder]
+    coauthor = study.copy(folder.parent / "coauthor")
+    yield "second attempt", ["build", coauthor.folder]
+    yield "import apart", ["annotate", "import", coauthor.folder, coauthor.rating_file("guest")]
+    yield "merge", ["merge", folder, coauthor.folder]
     yield "simulate", ["annotate", "simulate", folder]
     yield "export", ["annotate", "export", folder]
     yield "batches", ["annotate", "export", folder, "--format=csv", "--round=pilot"]
@@ -64,12 +67,16 @@ class Walk:
 
 
 def walk(folder, sandbox, inject_fault=lambda step, command: None):
-    study, done, repo = MixedStudy(folder / "study"), Walk(), f"lab/{folder.name}"
+    study, done, repo = (
+        MixedStudy(folder / "study").with_fixed_secret(),
+        Walk(),
+        f"lab/{folder.name}",
+    )
     billed = sandbox.gemini.billed_usd + sandbox.fake_chat.billed_usd
     for step, command in steps_of(study, sandbox, repo):
         drawn, chats = len(sandbox.gemini.requests), len(sandbox.fake_chat.requests)
         inject_fault(step, command)
-        stored = {path.name for path in study.folder.glob("workspace/files/*/*")}
+        stored = {path.name for path in folder.glob("*/workspace/files/*/*")}
         again = len(sandbox.gemini.requests)
         result = sandbox.runner.run(command)
         assert result.code == 0, (step, result.err)
@@ -82,7 +89,7 @@ def walk(folder, sandbox, inject_fault=lambda step, command: None):
             len(sandbox.gemini.requests) - drawn + len(sandbox.fake_chat.requests) - chats
         )
 
-    workspaces = list(folder.rglob("workspace"))
+    workspaces = list(study.folder.rglob("workspace"))
     assert [check_workspace(root).passed for root in workspaces] == [True, True]
     assert all((root / ".gitignore").read_text() == "*\n" for root in workspaces)
     billed = sandbox.gemini.billed_usd + sandbox.fake_chat.billed_usd - billed
@@ -90,7 +97,7 @@ def walk(folder, sandbox, inject_fault=lambda step, command: None):
     done.results = {name: files_of(study.folder / name) for name in RESULTS}
     done.results["on the Hub"] = sandbox.hub.repos[repo].files("1.0.0")
     done.results["reports"] = sorted(files_of(study.folder / "reports"))
-    # Their names come from each workspace's secret. A kill at the very end leaves an extra copy.
+    # A kill at the very end leaves an extra copy.
     exports = (study.folder / "to-rate").iterdir()
     done.results["exports"] = {len(list(export.rglob("*.png"))) for export in exports}
     return done

@@ -6,8 +6,12 @@ import venire
 from tests.support.cli import run_cli
 from tests.support.fake_servers.gemini import gemini_image_server
 from tests.support.images import make_image
+from tests.support.judging import deterministic_judge, judge
+from tests.support.studies.generated import GENERATOR
 from tests.support.studies.image_files import QUESTION, FileStudy
+from tests.support.studies.written import one_each, scripted_writer, written_study
 from venire import InputError
+from venire.workspace.pseudonyms import save_pseudonyms
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +20,7 @@ def base(tmp_path_factory):
     study = FileStudy(
         tmp_path_factory.mktemp("base"), groups=5, images=images, splits={"a": 0.5, "b": 0.5}
     )
-    exclude = {"raters": {"us-02": "Rushed."}, "items": {"g04": "Dull."}}
+    exclude = {"raters": {"person1@us.example.org": "Rushed."}, "items": {"g04": "Dull."}}
     return study.rated().edit(exclude=exclude).release().path
 
 
@@ -53,7 +57,7 @@ def test_a_later_version_adds_only_what_is_new_and_diff_tells_it(base, hub, tmp_
     study.build()
     study.ids = ["new-us", "new-cn", "g01-us"]
     study.annotate.import_ratings(study.ratings(raters=1, prefix="newcomer"))
-    assert {"us-06", "cn-06"} <= set(study.assembled().ratings["rater"])
+    assert study.table("ratings")["rater"].nunique() == 12
 
     release = study.release().path
     found = run_cli("diff", base, release, "--json").json
@@ -77,14 +81,6 @@ def test_the_author_may_name_their_own_release_as_base(study):
     first = study.rated().release().path
     study.edit(base="releases/tiny-1.0.0", version="1.1.0").build()
     assert venire.diff(first, study.release().path).comparable
-
-
-def test_other_people_under_the_same_pseudonyms_are_never_merged(base, tmp_path):
-    study = FileStudy(tmp_path, 0)
-    make_image("mine").save(study.file("mine", "us"))
-    study.ids = ["mine-us"]
-    with pytest.raises(InputError, match="other people"):
-        study.rated().edit(base=str(base)).build()
 
 
 def test_generated_pairs_in_a_base_are_not_bought_again(tmp_path, monkeypatch):
@@ -126,3 +122,80 @@ def test_replace_lets_an_item_that_the_base_excluded_back_in(base, tmp_path):
         make_image("better", variant).save(study.file("g04", variant))
     study.build()
     assert "g04-us" in set(study.table("items")["item_id"])
+
+
+def add_rater(study, who, items=None):
+    rows = study.ratings(raters=1, noise=1.5, prefix=who).query("pool == 'us'").assign(rater=who)
+    study.annotate.import_ratings(rows[rows["item"].isin(items or study.ids)])
+
+
+def test_the_release_of_a_copy_brings_its_new_rater_as_another_person(study, tmp_path):
+    theirs = study.rated(raters=3).copy(tmp_path / "theirs")
+    add_rater(study, "ann@a.org")
+    add_rater(theirs, "bo@b.org")
+    study.edit(base=str(theirs.release().path), version="1.1.0").build()
+    ratings = study.assembled().ratings
+    assert (len(ratings), ratings["rater"].nunique()) == (8 * 24, 8)
+
+
+@pytest.mark.parametrize(
+    "shared", [slice(None), slice(0, 1), slice(0, 0)], ids=["all", "one", "no"]
+)
+def test_a_counter_from_0_1_0_is_no_proof_of_identity(study, tmp_path, shared):
+    theirs = study.rated(raters=3).copy(tmp_path / "theirs")
+    for copy, who in [(study, "ann@a.org"), (theirs, "bo@b.org")]:
+        with copy.workspace(write=True) as workspace:
+            save_pseudonyms(workspace, {("us", who): "us-04"})
+    add_rater(study, "ann@a.org", study.ids[:12])
+    rows = study.ratings(raters=1, noise=1.5, prefix="ann@a.org").query("pool == 'us'")
+    # The first of the shared answers is the same, and the others differ.
+    rows["value"] = [rows["value"].iloc[0], *(rows["value"].iloc[1:] % 5 + 1)]
+    rows = rows[rows["item"].isin([*study.ids[:12][shared], *study.ids[12:]])]
+    theirs.annotate.import_ratings(rows.assign(rater="bo@b.org"))
+    before = study.counted_ratings()
+    with pytest.raises(InputError, match="us-04 may be other people"):
+        study.edit(base=str(theirs.release().path), version="1.1.0").build()
+    assert study.edit(base=None).counted_ratings() == before
+
+
+@pytest.mark.parametrize("trial", [None, {}, {"temperature": 0.9}], ids=["fresh", "same", "other"])
+def test_the_judgments_of_a_base_are_all_released_and_not_bought_again(tmp_path, fake_chat, trial):
+    fake_chat.respond = deterministic_judge
+    author = FileStudy(tmp_path / "author", groups=6, baselines=["seer"]).rated()
+    judge(author, fake_chat, name="seer")
+    study = FileStudy(tmp_path / "study", groups=6, baselines=["seer"], version="1.1.0")
+    if trial is not None:
+        study.build()
+        judge(study, fake_chat, name="seer", limit=1, **trial)
+    study.edit(base=str(author.release().path)).build()
+    sent = len(fake_chat.requests)
+    assert len(venire.Benchmark(study.release().path).table("judgments")) == 12
+    judge(study, fake_chat, name="seer")
+    assert len(fake_chat.requests) == sent
+
+
+def test_written_triplets_in_a_base_are_not_bought_again(tmp_path, fake_chat):
+    fake_chat.respond = scripted_writer()
+    author = written_study(tmp_path / "author", fake_chat, one_each("ab"))
+    author.build()
+    base, sent = author.waive_blocking().release().path, len(fake_chat.requests)
+    study = written_study(tmp_path / "study", fake_chat, one_each("abc"))
+    study.edit(base=str(base), version="1.1.0").build()
+    assert len(study.table("triplets")) == 3
+    assert len(fake_chat.requests) - sent == sent / 2
+
+
+def test_a_models_edits_of_photographs_in_a_base_are_not_bought_again(tmp_path, gemini):
+    edit = {"id": "swap", "edit": "instruction", "file": "wall.png", "box": [20, 20, 60, 60]}
+    edit |= {"subject": "the wall", "value": "red", "injected": "blue", "question": "Which colour?"}
+    probes = {"photos": {"folder": "images", "edits": [edit], "editor": GENERATOR}}
+    spec = {"images": None, "pools": None, "questions": None, "probes": probes}
+    author, study = (FileStudy(tmp_path / name, 0, **spec) for name in ("author", "study"))
+    for one in (author, study):
+        make_image("wall").resize((160, 120)).save(one.folder / "images" / "wall.png")
+    assert author.build().calls > 0
+    base = author.waive_blocking().release().path
+    assert study.edit(base=str(base), version="1.1.0").build().calls == 0
+    release = study.waive_blocking().release().path
+    assert venire.diff(base, release).comparable
+    assert venire.verify(release).passed

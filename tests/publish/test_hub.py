@@ -37,9 +37,11 @@ def first(releases):
 
 
 def on_hub(hub, revision=None):
+    """Its files, with our line alone of the rules for git, which must follow the Hub's own."""
     files = dict(hub.repos[REPO].files(revision))
-    del files[".gitattributes"]
-    return files
+    *theirs, ours = files[".gitattributes"].splitlines(keepends=True)
+    assert theirs
+    return files | {".gitattributes": ours}
 
 
 def test_publishing_makes_one_private_commit_and_a_tag_and_again_is_a_no_op(hub, first, tmp_path):
@@ -61,7 +63,7 @@ def test_publishing_makes_one_private_commit_and_a_tag_and_again_is_a_no_op(hub,
 
 def test_a_dry_run_lists_the_files_and_sends_nothing(hub, first):
     listed = run_cli("publish", first, REPO, "--dry-run", "--json").json["files"]
-    assert listed == {name: len(data) for name, data in files_of(first).items()}
+    assert listed == {name: len(data) for name, data in files_of(first).items() if name[0] != "."}
     assert hub.requests == []
 
 
@@ -118,7 +120,7 @@ def test_a_fault_at_any_request_ends_in_one_whole_commit(hub, first, fault, monk
             )
             assert run_cli("publish", first, REPO).code == 3
             assert all(
-                len(files) in (1, len(files_of(first)) + 1)
+                len(files) in (1, len(files_of(first)))
                 for repo in hub.repos.values()
                 for files in repo.commits.values()
             )

@@ -99,7 +99,7 @@ def test_a_changed_statistic_is_a_note(study, monkeypatch):
 
     def fewer_raters(study, question, data=of_study.question_data):
         found = data(study, question)
-        kept = found.ratings[found.ratings["rater"].ne("us-01")]
+        kept = found.ratings[found.ratings["rater"].ne(found.ratings["rater"].max())]
         return replace(found, ratings=kept) if study.uses(TODAY + 1) else found
 
     monkeypatch.setattr(of_study, "question_data", fewer_raters)

@@ -22,7 +22,13 @@ ITEMS = "items/test-00000-of-00001.parquet"
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     gates = [{"check": "divergence", "question": "liking"}]
-    return FileStudy(tmp_path_factory.mktemp("original"), gates=gates).rated().release().path
+    return (
+        FileStudy(tmp_path_factory.mktemp("original"), gates=gates)
+        .with_fixed_secret()
+        .rated()
+        .release()
+        .path
+    )
 
 
 @pytest.fixture
@@ -62,7 +68,7 @@ def test_three_variants_and_three_pools_run_the_same_path(tmp_path):
 
 def test_the_same_inputs_give_the_same_bytes_in_any_order(original, tmp_path):
     study = FileStudy(tmp_path, gates=[{"check": "divergence", "question": "liking"}])
-    study.build(limit=3)
+    study.with_fixed_secret().build(limit=3)
     study.build()
     study.annotate.simulate()
     shuffled = study.ratings().sample(frac=1, random_state=0)
@@ -98,12 +104,14 @@ def test_a_release_holds_no_name_email_path_or_photo_metadata(study):
     for secret in ("person0", "example.org", "Secret Photographer", str(study.folder)):
         assert secret.encode() not in everything
     assert set(pd.read_parquet(path / RATINGS)["rater"]) == {
-        f"{pool}-0{n}" for pool in ("us", "cn") for n in range(1, 6)
+        study.pseudonym(who) for who in study.ratings()["rater"].unique()
     }
 
 
 def test_a_reason_that_names_a_rater_is_refused(study):
-    study.rated().edit(exclude={"raters": {"us-01": "Person3@us.example.org rushed."}})
+    study.rated().edit(
+        exclude={"raters": {"person0@us.example.org": "Person3@us.example.org rushed."}}
+    )
     with pytest.raises(InputError, match="names the rater"):
         study.release()
     with pytest.raises(InputError, match="names the rater"):
@@ -129,7 +137,7 @@ def test_datasets_opens_every_config_split_and_shard(study, tmp_path, monkeypatc
 
 def test_any_changed_missing_or_added_file_fails(release):
     for name, content in files_of(release).items():
-        if name != "manifest.json":
+        if name not in ("manifest.json", ".gitattributes"):
             (release / name).write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
             assert venire.verify(release).problems == (f"{name} was changed",)
             (release / name).write_bytes(content)

@@ -9,7 +9,7 @@ import pytest
 from tests.support.paths import FORMAT_1
 from venire import CheckError
 from venire._util.images import decode
-from venire.workspace.integrity import DECLARED_KINDS, referenced_files
+from venire.workspace.file_refs import DECLARED_KINDS, referenced_files
 from venire.workspace.records.calls import CALLS
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.records.tables import SPARE_FILES

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from venire._util.errors import InputError
+from venire._util.hashing import KEYED_PSEUDONYM
 from venire.validation.stats.estimates import Comparison, Level, PoolAgreement, Thresholds
 from venire.validation.stats.pool_data import Floats, Ints, Norms, PoolData, Ratings
 from venire.validation.stats.verdict import compare
@@ -120,6 +121,7 @@ def encode(data: QuestionData, pools: tuple[str, ...] | None = None) -> EncodedQ
     (pool, pool_ids), (norm_pool, norm_pool_ids) = _codes(ratings, "pool"), _codes(norms, "pool")
     rater, rater_ids = _codes(ratings, "rater")
     value = _numbers(ratings, "value")
+    rater, rater_ids = _ordered_by_answers(rater, rater_ids, item, value)
     mean, sd, count = (_numbers(norms, column) for column in ("mean", "sd", "n"))
 
     names = pools or data.pools
@@ -144,6 +146,20 @@ def encode(data: QuestionData, pools: tuple[str, ...] | None = None) -> EncodedQ
             found[name] = Ratings.ordered(item[rows], value[rows], known)
         _refuse_repeats(name, found[name], item_ids)
     return EncodedQuestion(data, item_ids, rater_ids, group_codes(data.groups, item_ids), found)
+
+
+def _ordered_by_answers(
+    rater: Ints, ids: pd.Index, item: Ints, value: Floats
+) -> tuple[Ints, pd.Index]:
+    """Keyed pseudonyms differ between workspaces, so their order must not steer a seeded draw."""
+    keyed = np.array([bool(KEYED_PSEUDONYM.fullmatch(name)) for name in ids], bool)
+    if not keyed.any() or rater.min() < 0:
+        return rater, ids
+    answers = pd.util.hash_pandas_object(pd.DataFrame({"item": item, "value": value}), index=False)
+    sums = np.zeros(len(ids), np.uint64)
+    np.add.at(sums, rater, answers.to_numpy())
+    order = np.argsort(sums * keyed, kind="stable")
+    return np.argsort(order)[rater], ids[order]
 
 
 def item_labels(labels: pd.Series, item_ids: pd.Index) -> tuple[Ints, pd.Index]:

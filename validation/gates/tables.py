@@ -33,7 +33,8 @@ def _contradictions(study: Study) -> Iterator[str]:
     spec = study.spec
     for name, column in _ANSWER_COLUMNS.items():
         answers = study.tables[name]
-        rightful = with_rating_status(spec, study.items, answers, set(spec.exclude.items))
+        excluded = set(spec.exclude.items)
+        rightful = with_rating_status(spec, study.items, answers, excluded, study.uses(2))
         if wrong := int((rightful["status"] != answers["status"]).sum()):
             rows = pluralize(wrong, "row")
             yield f"{name}.status: {rows} with another status than the spec gives"

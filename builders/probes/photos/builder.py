@@ -108,12 +108,12 @@ def build(
         save_probes(diff.requests, model_edits.results(), workspace)
         new |= model_edits.results()
 
-    built, to_rate, outcomes = [], [], []
+    built, to_rate, outcomes, stored = [], [], [], workspace.records(PHOTO_PROBES)
     for edit in photos.edits:
         result = new.get(edit.id) or diff.cached.get(edit.id)
         outcomes += result.outcomes if result else [Outcome("build", edit.id, "not_built")]
         if result and result.row:
-            built.append(result.row)
+            built.append({**result.row, "recipe": stored[edit.id].recipe})
             if result.row.get("verified") == SEE_RATINGS:
                 to_rate += items_of(edit, result.row, file.spec.languages)
     made = sum(bool(one.row) and one.row != before.get(name) for name, one in new.items())

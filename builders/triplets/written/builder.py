@@ -19,8 +19,10 @@ from venire.providers.cluster import Cluster
 from venire.readers.table import write_csv
 from venire.specs.loader import SpecFile
 from venire.specs.model_names import without_folder
+from venire.specs.spec import Spec
+from venire.study.base_release import base_release_of, base_table
 from venire.tables import Outcome
-from venire.validation.gates.probes.stated_values import OWN_VALUES_KEY
+from venire.validation.gates.probes.stated_values import OWN_VALUES_KEY, sharing_a_fact
 from venire.workspace.store import Workspace
 
 DROPS_FILE = "dropped-triplets.csv"
@@ -43,6 +45,10 @@ class _WrittenRows:
             name: TripletWriter(row, self.chat, settings.max_tokens, keep_shared=keep_shared)
             for name, row in {row.id: row for row in self.dataset.rows}.items()
         }
+        # The base's rows come along by themselves, as long as this build does not make them.
+        for name in _decided_in_base(file.spec, workspace) & self.writers.keys():
+            if self.writers[name].workflow.waiting:
+                del self.writers[name]
 
     def kept(self) -> list[TripletWriter]:
         return [one for one in self.writers.values() if isinstance(one.workflow.result, dict)]
@@ -65,7 +71,7 @@ class _WrittenRows:
         ] + [
             Outcome("triplets", name, "duplicate", "The row stands more than once.", count - 1)
             for name, count in copies.items()
-            if count > 1
+            if count > 1 and name in self.writers
         ]
 
     def summary(self) -> list[str]:
@@ -78,6 +84,20 @@ class _WrittenRows:
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
         line = f"Written triplets: {kept:,} kept of {pluralize(decided, 'row')} decided so far."
         return [f"{line} Dropped: {counts}." if reasons else line]
+
+
+def _decided_in_base(spec: Spec, workspace: Workspace) -> set[str]:
+    """The rows that the base kept or dropped, if it had the same writer."""
+    assert spec.triplets
+    assert spec.triplets.written
+    ours, theirs = spec.triplets.written, base_release_of(spec, workspace).written
+    writer = (without_folder(ours.writer.model), ours.max_tokens)
+    if not theirs or (theirs["writer"]["model"], theirs["max_tokens"]) != writer:
+        return set()
+    triplets, outcomes = (base_table(spec, name, workspace) for name in ("triplets", "outcomes"))
+    replaced = sharing_a_fact(triplets) if spec.triplets.replace_shared_facts else ()
+    dropped = outcomes.loc[outcomes["stage"].eq("triplets"), "id"]
+    return {*triplets["triplet_id"], *dropped} - set(replaced)
 
 
 def plan(file: SpecFile, workspace: Workspace) -> TablePlan:

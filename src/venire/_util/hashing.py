@@ -6,6 +6,10 @@ import re
 from pathlib import Path
 
 HASH = re.compile(r"[0-9a-f]{64}")
+# A keyed hash ends a pseudonym, so that it names one person in every copy of a study. Those of
+# venire 0.1.0 end in a counter.
+PSEUDONYM_DIGITS = 10
+KEYED_PSEUDONYM = re.compile(rf".+-[0-9a-f]{{{PSEUDONYM_DIGITS}}}")
 
 
 def digest(data: bytes) -> str:

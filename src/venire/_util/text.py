@@ -1,6 +1,19 @@
 """Formatting of counts and lists for messages."""
 
 from collections.abc import Sequence
+from itertools import takewhile
+from operator import eq
+
+
+def contrast(one: str, other: str, width: int = 60) -> tuple[str, str]:
+    """Two texts, each cut to `width` characters around the place where they first differ."""
+    same = sum(1 for _ in takewhile(bool, map(eq, one, other)))
+    start = max(0, same - width // 2)
+    first, second = (
+        "..." * bool(start) + text[start : start + width] + "..." * (len(text) > start + width)
+        for text in (one, other)
+    )
+    return first, second
 
 
 def pluralize(number: float, noun: str, plural: str | None = None) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,11 +14,14 @@ from venire.api.locations import Location
 from venire.workspace.errors import storage_errors
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from venire.api.annotate import AnnotationAPI
     from venire.api.validate_study import ValidationResult
     from venire.builders.build import BuildReport
     from venire.builders.plan import Plan
     from venire.builders.prune import PruneResult
+    from venire.merge.state import MergeResult
     from venire.specs.loader import SpecFile
     from venire.workspace.integrity import IntegrityReport
     from venire.workspace.store import Workspace
@@ -114,19 +117,68 @@ class Benchmark:
 
         return AnnotationAPI(self.spec)
 
-    def validate(self) -> ValidationResult:
+    def merge(
+        self,
+        other: Location,
+        *,
+        dry_run: bool = False,
+        prefer: str | None = None,
+        raters: Mapping[str, str] | None = None,
+    ) -> MergeResult:
+        """Bring in the images, paid replies, assignments, ratings and judgments of another copy.
+
+        Args:
+            other: That copy's spec, or its folder. It is only read.
+            dry_run: Only say what would come in, and list the conflicts.
+            prefer: `ours` or `theirs`: whose version counts in a conflict.
+            raters: By their id of a rater, the id that this person has here, or a new one.
+
+        Returns:
+            What came in, and what it had cost.
+
+        Raises:
+            CheckError: There are conflicts, so nothing was merged. Its `result` lists them.
+            InputError: `other` is no copy of this study.
+        """
+        from venire.api.merge import merge_study
+
+        return merge_study(self.spec, Path(other), dry_run, prefer, raters or {})
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One table, whether or not the gates pass. This `Benchmark` may also name a release.
+
+        Args:
+            name: `items`, `probes`, `triplets`, `ratings`, `norms`, `judgments`, `measures` or
+                `outcomes`.
+
+        Returns:
+            Its rows as a release would hold them, with hashes in place of images. A study's
+            `judgments` are those of every judge.
+
+        Raises:
+            InputError: There is no such table.
+        """
+        from venire.api.tables import read_study_table
+
+        return read_study_table(self.spec, name)
+
+    def validate(self, *, round: str | None = None) -> ValidationResult:
         """Run the gates, and write the report.
+
+        Args:
+            round: Count this round alone, such as a pilot. Its report has a folder of its own.
 
         Returns:
             Each gate's result, and the agreement on each question. A failed gate is no error.
 
         Raises:
-            InputError: The spec has changed since the last build, or waives an unknown gate.
+            InputError: The spec has changed since the last build, or waives an unknown gate;
+                or the round has no ratings.
         """
         from venire.api.validate_study import validate_study
 
         with self._open() as (file, workspace):
-            return validate_study(file, workspace)[1]
+            return validate_study(file, workspace, round)[1]
 
     def release(self) -> ReleaseResult:
         """Run the gates, then write the release folder.
@@ -188,12 +240,15 @@ class Benchmark:
 
     @contextmanager
     def _open(self, planning: bool = False) -> Iterator[tuple[SpecFile, Workspace]]:
+        from venire.merge.recovery import recover_answers
         from venire.specs.loader import load_spec
         from venire.workspace.store import open_workspace
 
         file = load_spec(self.spec)
         # A plan writes nothing, unless it must first download what the spec starts from.
         with open_workspace(file.workspace, write=not planning or file.spec.downloads) as workspace:
+            if workspace.writing:
+                recover_answers(workspace)
             if file.spec.base:
                 from venire.api.import_base import import_base
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from venire._util.errors import InputError
+from venire.merge.recovery import recover_answers
 from venire.publish.manifest import MANIFEST
 from venire.publish.reader import copy_images, open_release
 from venire.specs.loader import load_spec
@@ -19,6 +20,7 @@ def open_target(location: Path, out: Path | None, *, images: bool) -> Iterator[E
     if not (location / MANIFEST).is_file():
         file = load_spec(location)
         with open_workspace(file.workspace) as workspace:
+            recover_answers(workspace)
             study = assemble_study(file, workspace)
             yield EvalTarget(study, workspace, out or file.reports, released=False)
         return

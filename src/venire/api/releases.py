@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @storage_errors()
 def verify(release: Location) -> VerifyResult:
-    """Check a release's hashes, and recompute its gates and statistics from its own rows.
+    """Check a release's hashes, and derive its card, gates and statistics from its rows again.
 
     It is held to the method version that made it. Where a later one would judge it differently,
     the result has a note.
@@ -26,7 +26,8 @@ def verify(release: Location) -> VerifyResult:
         release: Its folder.
 
     Returns:
-        Whether it passed, and each problem. A changed file or a false statistic is no error.
+        Whether it passed, each problem, and what it left unchecked. A changed file or a false
+        statistic is no error.
 
     Raises:
         InputError: The folder holds no release, or one that needs a later venire.

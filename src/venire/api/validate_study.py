@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from venire._util.errors import InputError
+from venire._util.errors import InputError, did_you_mean
 from venire.annotation.importing.spec_ratings import spec_ratings_changed
 from venire.cards.report.page import write_study_report
+from venire.publish.statistics import as_released
 from venire.specs.loader import SpecFile
 from venire.study.assemble import assemble_study
 from venire.study.build_state import files_changed
@@ -30,16 +31,30 @@ class ValidationResult:
     summary: Path  # Markdown
 
 
-def validate_study(file: SpecFile, workspace: Workspace) -> tuple[Study, ValidationResult]:
-    study = with_measures(assemble_study(file, workspace), workspace)
+def validate_study(
+    file: SpecFile, workspace: Workspace, round_name: str | None = None
+) -> tuple[Study, ValidationResult]:
+    folder = file.reports
+    if round_name is not None:
+        _check_round(round_name, workspace)
+        file, folder = file.counting(round_name), folder / f"round-{round_name}"
+    study = with_measures(as_released(assemble_study(file, workspace)), workspace)
     # Listed ratings wait for a whole build, and the `complete` gate speaks for a partial one.
     whole = "not_built" not in set(study.tables["outcomes"]["outcome"])
     if files_changed(file, workspace) or (whole and spec_ratings_changed(file, workspace)):
         what = "The spec's images or listed ratings have changed since the last build."
         raise InputError(what, str(file.path), f"Run: venire build {file.path}")
     gates = run_gates(study)
-    check_waivers(file, gates)
+    if round_name is None:  # one round may lack a gate that the whole study has
+        check_waivers(file, gates)
     questions = question_agreements(study)
-    report, summary = write_study_report(file.reports, study, gates, questions, workspace.get)
+    report, summary = write_study_report(folder, study, gates, questions, workspace.get)
     passed = not any(gate.blocks for gate in gates)
     return study, ValidationResult(passed, study.simulated, gates, questions, report, summary)
+
+
+def _check_round(name: str, workspace: Workspace) -> None:
+    rounds = sorted({*workspace.table("ratings")["round"], *workspace.table("norms")["round"]})
+    if name not in rounds:
+        fix = did_you_mean(name, rounds) if rounds else "Import or pull some first."
+        raise InputError(f"The round '{name}' has no ratings.", "--round", fix)

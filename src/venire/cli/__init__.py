@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from venire._util.errors import InputError, VenireError
-from venire.cli import annotate, audit, files, judges, power, releases, study
+from venire.cli import annotate, audit, files, judges, power, releases, sharing, study
 from venire.cli.options import new_app
 from venire.cli.output import print_json
 from venire.workspace.errors import storage_errors
@@ -16,6 +16,7 @@ from venire.workspace.errors import storage_errors
 app = new_app("Build multimodal benchmarks for model judges. Try: venire demo my-demo")
 app.add_typer(study.app)
 app.add_typer(annotate.app, name="annotate")
+app.add_typer(sharing.app)
 app.add_typer(releases.app)
 app.add_typer(judges.app)
 app.add_typer(audit.app)

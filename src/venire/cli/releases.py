@@ -32,7 +32,7 @@ def verify(
 ) -> None:
     """Check a release, or look for damage in a workspace.
 
-    A release's hashes are checked, and its gates are recomputed from its rows.
+    A release's hashes are checked, and all that venire derived is made again from its rows.
     """
     is_study = target.is_file() or any((target / name).exists() for name in _IN_A_STUDY)
     if is_study and not (target / "manifest.json").is_file():
@@ -54,10 +54,13 @@ def _verify_release(folder: Path, json: bool) -> None:
     say()
     say(
         f"{found.name} {found.version} is whole: {pluralize(found.files, 'file')} match their "
-        "hashes, and its gates and statistics follow from the rows.",
+        "hashes, and its card, gates and statistics follow from the spec and the rows.",
         colour="green",
         bold=True,
     )
+    say("Not checked:")
+    for part in found.unchecked:
+        say(f"- {part}.")
     show_simulated(found.simulated)
     show_notes(found.notes)
 
@@ -66,8 +69,8 @@ def _verify_workspace(spec: Path, json: bool) -> None:
     found = venire.Benchmark(spec).verify()
     exit_if_json(json, found, 0 if found.passed else 1)
     if not found.passed:
-        damaged = len(found.problems)
-        say(f"{damaged:,} of {found.files:,} files are not whole:", colour="red", bold=True)
+        problems = pluralize(len(found.problems), "problem")
+        say(f"The workspace is not whole: {problems}.", colour="red", bold=True)
         for problem in found.problems:
             say(f"- {problem.fault.capitalize()}: {problem.what}")
             typer.echo(f"  where: {problem.path}")

@@ -64,6 +64,11 @@ def plan(spec: SpecPath, json: Json = False) -> None:
     exit_if_json(json, found)
     say(f"{_contents(found)}: {found.cached:,} cached, {found.to_make:,} to make.")
     _show_cost(found.cost)
+    _show_renamed(found.renamed)
+    if found.changing:
+        say(
+            f"Images that the build replaces, or may: {', '.join(found.changing)}.", colour="yellow"
+        )
     if found.stale:
         say(f"This edit makes {pluralize(found.stale, 'rating')} stale.", colour="yellow")
     if found.held:
@@ -89,6 +94,7 @@ def build(
     say(f"{_contents(built)}: {built.made:,} made, {built.cached:,} cached.")
     if built.calls:
         say(f"{pluralize(built.calls, 'call')}, ${built.spent_usd:,.2f}.")
+    _show_renamed(built.renamed)
     if built.held:
         _show_held(built.held)
     reasons: dict[str, list[str]] = {}
@@ -109,14 +115,21 @@ def build(
 
 
 @app.command()
-def validate(spec: SpecPath, json: Json = False) -> None:
+def validate(
+    spec: SpecPath,
+    round: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Count this round alone, such as a pilot.")
+    ] = None,
+    json: Json = False,
+) -> None:
     """Run the gates, and write the report."""
-    validation = venire.Benchmark(spec).validate()
+    validation = venire.Benchmark(spec).validate(round=round)
     exit_if_json(json, validation, 0 if validation.passed else 1)
     _show_validation(validation)
     if not validation.passed:
         raise typer.Exit(1)
-    show_next("release", spec)
+    if round is None:
+        show_next("release", spec)
 
 
 @app.command()
@@ -174,6 +187,12 @@ def _show_cost(cost: "Cost | None") -> None:
     if cost.budget_usd is not None:
         say(f"Spent so far: ${cost.spent_usd:,.2f} of a budget of ${cost.budget_usd:,.2f}.")
     show_notes(cost.notes)
+
+
+def _show_renamed(renamed: dict[str, str]) -> None:
+    if renamed:
+        pairs = ", ".join(f"{old} to {new}" for old, new in renamed.items())
+        say(f"Renamed, with their images and ratings: {pairs}.")
 
 
 def _show_held(held: tuple[str, ...]) -> None:

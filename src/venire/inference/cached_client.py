@@ -15,6 +15,7 @@ from venire.inference.runner import Call, FollowUp, Request, Service, run_calls
 from venire.providers.images import Price
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.store import Workspace
+from venire.workspace.unrecorded import refuse_unrecorded_replies
 
 Result = TypeVar("Result")
 
@@ -104,7 +105,10 @@ class CachedClient(ABC, Generic[Request]):
 
     def open(self, calls: Iterable[PendingCall[Request]]) -> None:
         """Check that these calls may be sent, and open the model if it is not open yet."""
-        self.require_budget(call.request for call in calls)
+        requests = [call.request for call in calls]
+        self.require_budget(requests)
+        if not self._service and any(self.price(request).at_most for request in requests):
+            refuse_unrecorded_replies(self.workspace)
         self._service = self._service or self._exit_stack.enter_context(self._connect())
         # Read afresh, because other models spend from the same workspace.
         self.ledger = CallLedger(self.workspace, self.budget_usd)

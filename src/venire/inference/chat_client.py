@@ -54,12 +54,12 @@ class ChatClient(CachedClient[ChatRequest]):
 
     def reply(self, request: ChatRequest) -> Steps[Reply]:
         """One step of a workflow: `reply = yield from chat.reply(request)`."""
-        key = self._key(request)
+        key = self.key(request)
         yield [PendingCall(self, key, request)]
         return self._read(self.ledger.reply(key))
 
     def has_reply(self, request: ChatRequest) -> bool:
-        return self.ledger.answered(self._key(request))
+        return self.ledger.answered(self.key(request))
 
     def estimate(
         self, requests: Iterable[ChatRequest], at_worst: Iterable[ChatRequest] | None = None
@@ -119,7 +119,7 @@ class ChatClient(CachedClient[ChatRequest]):
                 fix="Raise `image_tokens` (--image-tokens), and run the command again.",
             )
 
-    def _key(self, request: ChatRequest) -> str:
+    def key(self, request: ChatRequest) -> str:
         # Stored answers are found by this, so what goes into it can never change.
         turns = [
             [turn.role, [part if isinstance(part, str) else [part.hash] for part in turn.parts]]
@@ -131,7 +131,7 @@ class ChatClient(CachedClient[ChatRequest]):
 
     def _uncached(self, requests: Iterable[ChatRequest]) -> tuple[list[ChatRequest], int]:
         """The distinct requests without a stored reply, and the number of those with one."""
-        distinct = {self._key(request): request for request in requests}
+        distinct = {self.key(request): request for request in requests}
         needed = [request for key, request in distinct.items() if not self.ledger.answered(key)]
         return needed, len(distinct) - len(needed)
 

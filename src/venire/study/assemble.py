@@ -11,51 +11,83 @@ from venire.specs.spec import MAIN_ROUND, SIMULATED_ROUND, Exclusions, Spec, is_
 from venire.study.base_release import base_release_of, spec_with_base
 from venire.study.build_state import check_built
 from venire.study.judgment_status import current_judgments
-from venire.study.rating_status import with_rating_status
+from venire.study.rating_status import mark_stale, with_rating_status
 from venire.study.study import Study
 from venire.tables import CONTENT, SCHEMAS, Outcome, TableName, make_table, outcomes_table
+from venire.workspace.opaque_ids import OPAQUE_ID, OpaqueIds
 from venire.workspace.pseudonyms import pseudonyms
+from venire.workspace.records.annotation import OPAQUE_ID_KEY, OTHER_PSEUDONYMS, WITHDRAWALS
 from venire.workspace.records.building import BUILT_GROUPS, HUB_COMMITS
 from venire.workspace.store import Workspace
 
 
-def assemble_study(file: SpecFile, workspace: Workspace) -> Study:
+def assemble_study(file: SpecFile, workspace: Workspace, *, as_last_built: bool = False) -> Study:
     """Resolve the spec, apply its exclusions, and give each rating its status.
 
     Its `measures` table is empty: `with_measures` fills it.
+
+    Args:
+        as_last_built: Take the stored content, even if the spec now asks for other.
     """
-    check_built(file, workspace)
+    if not as_last_built:
+        check_built(file, workspace)
     ratings, norms = workspace.table("ratings"), workspace.table("norms")
     base = base_release_of(file.spec, workspace)
     left_out = _excluded_items(file, workspace, base.exclude.get("items", {}))
-    withdrawn = base.exclude.get("withdrawn", {}) | _named_raters(file, "withdrawn", workspace)
+    withdrawn = base.exclude.get("withdrawn", {}) | withdrawals(file, workspace)
     # Whoever withdrew is excluded too, so that no more is asked of them.
-    own = Exclusions(items=left_out, raters=_named_raters(file, "raters", workspace) | withdrawn)
+    own = Exclusions(items=left_out, raters=named_raters(file, "raters", workspace) | withdrawn)
     rounds = file.spec.rounds or _default_rounds(ratings, norms)
     changes = {"rounds": rounds, "exclude": own, **_pinned_sources(file.spec, workspace)}
     spec = spec_with_base(file.spec.model_copy(update=changes), workspace)
-    exclude = spec.exclude.model_copy(update={"withdrawn": withdrawn})
+    # Sorted, because the order in which an author lists people could tell who they are.
+    by_rater = {"raters": spec.exclude.raters, "withdrawn": withdrawn}
+    exclude = spec.exclude.model_copy(
+        update={key: dict(sorted(named.items())) for key, named in by_rater.items()}
+    )
     spec, excluded = spec.model_copy(update={"exclude": exclude}), set(exclude.items)
     if not any(is_simulated(name) for name in rounds):
         ratings = ratings[~ratings["simulated"]]
     taken_back = ratings["rater"].isin(list(withdrawn))
-    exclusions = _exclusion_outcomes(spec, ratings.loc[taken_back, "rater"])
+    exclusions = exclusion_outcomes(spec, ratings.loc[taken_back, "rater"])
     ratings = ratings[~taken_back]
 
     tables = {}
     for name, content in CONTENT.items():
         rows = workspace.table(name)
         tables[name] = rows[~rows[content.id].isin(excluded)].reset_index(drop=True)
-    outcomes = workspace.table("outcomes")
+    outcomes = with_opaque_sources(workspace.table("outcomes"), workspace)
     outcomes = outcomes[outcomes["stage"].ne("build") | ~outcomes["id"].isin(excluded)]
+    for name, answers in (("ratings", ratings), ("norms", norms)):
+        if excluded or not answers["item_id"].isin(tables["items"]["item_id"]).all():
+            answers = mark_stale(spec, workspace.table("items"), answers)
+        tables[name] = _in_order(with_rating_status(spec, tables["items"], answers, excluded))
     tables |= {
-        "ratings": _in_order(with_rating_status(spec, tables["items"], ratings, excluded)),
-        "norms": _in_order(with_rating_status(spec, tables["items"], norms, excluded)),
         "measures": make_table("measures", []),
         "outcomes": pd.concat([outcomes, exclusions], ignore_index=True),
         "judgments": _baselines(file, tables, workspace),
     }
     return Study(spec, tables)
+
+
+def withdrawals(file: SpecFile, workspace: Workspace) -> dict[str, str]:
+    """By pseudonym, the note on each rater who withdrew here or in a copy that was merged."""
+    return workspace.records(WITHDRAWALS) | named_raters(file, "withdrawn", workspace)
+
+
+def with_opaque_sources(outcomes: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
+    """An import's id is a hash of its files' names, which may be raters', so it is keyed."""
+    imported = outcomes["stage"].eq("annotate")
+    if workspace.single(OPAQUE_ID_KEY) is None or not imported.any():
+        return outcomes
+    opaque_id, own = OpaqueIds(workspace), outcomes[imported]
+    ids = [opaque_source(one, opaque_id) for one in own["id"]]
+    own = own.assign(id=pd.Series(ids, own.index, "str")).sort_values(["id", "outcome"])
+    return pd.concat([outcomes[~imported], own], ignore_index=True)
+
+
+def opaque_source(source: str, opaque_id: OpaqueIds) -> str:
+    return source if OPAQUE_ID.fullmatch(source) else opaque_id("import", source)
 
 
 def _baselines(
@@ -66,7 +98,9 @@ def _baselines(
         return make_table("judgments", [])
     stored = workspace.table("judgments")
     rows = current_judgments(file.spec, tables, stored[stored["judge"].isin(file.spec.baselines)])
-    return rows.sort_values(list(SCHEMAS["judgments"].columns), ignore_index=True)
+    return rows.sort_values(
+        [c for c in SCHEMAS["judgments"].columns if c in rows], ignore_index=True
+    )
 
 
 def _pinned_sources(spec: Spec, workspace: Workspace) -> dict[str, object]:
@@ -102,17 +136,18 @@ def _excluded_items(file: SpecFile, workspace: Workspace, gone: Iterable[str]) -
     return {item: reason for item, reason in reasons.items() if reason}
 
 
-def _named_raters(file: SpecFile, key: str, workspace: Workspace) -> dict[str, str]:
+def named_raters(file: SpecFile, key: str, workspace: Workspace) -> dict[str, str]:
     """A key of `exclude` by pseudonym, where the spec may also use the id of a rating file."""
     people = pseudonyms(workspace)
     known = set(workspace.table("ratings")["rater"]) | set(people.values())
-    excluded = {}
+    others, excluded = workspace.records(OTHER_PSEUDONYMS), {}
     for name, reason in getattr(file.spec.exclude, key).items():
         matches = [alias for (_, who), alias in people.items() if who.casefold() == name.casefold()]
-        matches = [name] if name in known else matches
+        matches = [name] if name in known else [others[name]] if name in others else matches
         where = file.where("exclude", key, name)
         if not matches:
-            raise InputError(f"Unknown rater '{name}'.", where, did_you_mean(name, sorted(known)))
+            fix = did_you_mean(name, sorted(known | {who for _, who in people}))
+            raise InputError(f"Unknown rater '{name}'.", where, fix)
         if len(matches) > 1:
             fix = f"Use the pseudonym: {' or '.join(sorted(matches))}."
             raise InputError(f"Several pools have a rater '{name}'.", where, fix)
@@ -120,7 +155,7 @@ def _named_raters(file: SpecFile, key: str, workspace: Workspace) -> dict[str, s
     return excluded
 
 
-def _exclusion_outcomes(spec: Spec, withdrawn: pd.Series) -> pd.DataFrame:
+def exclusion_outcomes(spec: Spec, withdrawn: Iterable[str] = ()) -> pd.DataFrame:
     """`withdrawn` has the rater of each answer that was taken back."""
     kinds = {"item_excluded": spec.exclude.items, "rater_excluded": spec.exclude.raters}
     outcomes = [

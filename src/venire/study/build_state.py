@@ -11,6 +11,7 @@ from venire._util.images import IMAGE_SUFFIXES
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
 from venire.study.item_versions import ItemVersion, current_versions
+from venire.workspace.opaque_ids import ensure_secret
 from venire.workspace.records.building import BUILT_FILES, BUILT_SPEC, BUILT_VERSIONS
 from venire.workspace.records.versions import VERSIONS, VersionRecord
 from venire.workspace.store import Workspace
@@ -22,6 +23,7 @@ def mark_built(spec: Spec, files: str | None, workspace: Workspace) -> None:
     with workspace.transaction():
         workspace.put_single(BUILT_SPEC, _content_hash(spec))
         workspace.put_single(BUILT_FILES, files)
+        ensure_secret(workspace)  # now, so that copies of the study share it
 
 
 def mark_versions_built(spec: Spec, items: pd.DataFrame, workspace: Workspace) -> None:

@@ -67,6 +67,9 @@ def _first_answers(study: Study, answers: pd.DataFrame, value: str) -> pd.DataFr
     usable = answers["pool"].isin(list(spec.pools)) & answers[value].between(low, high)
     usable &= answers["simulated"].eq(study.simulated) & ~answers["status"].isin(FROM_IMPORT)
     answers = answers[usable]
+    # A pilot is one whether or not its items have changed since.
+    elsewhere = ~answers["round"].isin(spec.rounds)
+    answers = answers.assign(status=answers["status"].mask(elsewhere, "other_round"))
     answers = answers.drop([row for pilot in _pilots(answers, value) for row in pilot.index])
     if not answers.duplicated([*_ITEM, "rater"]).any() and answers["status"].ne("stale").all():
         return answers

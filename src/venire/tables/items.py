@@ -65,6 +65,7 @@ RATINGS = pa.DataFrameSchema(
 )
 RATING_KEY = ["item_id", "question", "pool", "round", "shown", "rater", "role"]
 
+NORM_KEY = ["item_id", "question", "pool", "round", "shown"]
 NORMS = pa.DataFrameSchema(
     {
         **_ANSWER_COLUMNS,
@@ -72,7 +73,7 @@ NORMS = pa.DataFrameSchema(
         "sd": number(pa.Check.ge(0), nullable=True),
         "n": pa.Column("int64", pa.Check.ge(1)),
     },
-    unique=["item_id", "question", "pool", "round", "shown"],
+    unique=NORM_KEY,
 )
 
 # A row measures one image, or with `other_id` two images of a pair.

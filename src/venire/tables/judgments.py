@@ -19,6 +19,7 @@ GROUNDING_CALLS = (
 
 # One thing that a judge is asked, perhaps in several samples.
 REQUEST_KEY = ["judge", "condition", "task", "item_id", "question", "view", "text", "order"]
+JUDGMENT_KEY = [*REQUEST_KEY, "sample", "shown"]
 
 _OPTIONAL = {"nullable": True, "required": False}
 
@@ -47,5 +48,6 @@ JUDGMENTS = pa.DataFrameSchema(
         "probability": number(pa.Check.in_range(0, 1), **_OPTIONAL),  # of a constrained reply
         "revision": text(**_OPTIONAL),  # the model's version, commit or hash
         "setup": text(**_OPTIONAL),  # a hash of the model, its settings and the wording
+        "request": text(**_OPTIONAL),  # a hash of the first attempt's prompt, images and settings
     }
 )

@@ -1,31 +1,49 @@
 """A workspace for commands that must work out a change without making it."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from venire._util.hashing import digest
-from venire.workspace.store import Workspace
+from venire.workspace.store import Workspace, in_memory
 
 
 @contextmanager
-def dry_run_of(workspace: Workspace) -> Iterator[Workspace]:
-    """A snapshot of a workspace, in which new records, tables and files stay in memory."""
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as ledger:
-        ledger.text_factory = bytes
-        workspace._ledger.backup(ledger)
-        yield _DryRunWorkspace(workspace.root, ledger)
+def dry_run_of(workspace: Workspace, *others: Workspace) -> Iterator["DryRun"]:
+    """A snapshot of a workspace, in which new records, tables and files stay in memory.
+
+    A file that it lacks is read from the `others`.
+    """
+    snapshot = DryRun(workspace, others)
+    with closing(snapshot._ledger):
+        yield snapshot
 
 
-class _DryRunWorkspace(Workspace):
-    def __init__(self, root: Path, ledger: sqlite3.Connection) -> None:
-        super().__init__(root, ledger)
+class DryRun(Workspace):
+    """See `dry_run_of`."""
+
+    def __init__(self, original: Workspace, others: tuple[Workspace, ...]) -> None:
+        super().__init__(original.root, in_memory(original._ledger))
+        self._original, self._others = original, others
         self._new_files: dict[str, bytes] = {}
+
+    def path(self, file_hash: str) -> Path:
+        own = super().path(file_hash)
+        paths = (own, *(other.path(file_hash) for other in self._others))
+        return next((path for path in paths if path.is_file()), own)
 
     def put(self, data: bytes) -> str:
         self._new_files[file_hash := digest(data)] = data
         return file_hash
 
+    def size(self, file_hash: str) -> int:
+        if file_hash in self._new_files:
+            return len(self._new_files[file_hash])
+        return max(one.size(file_hash) for one in (self._original, *self._others))
+
     def get(self, file_hash: str) -> bytes:
-        return self._new_files.get(file_hash) or super().get(file_hash)
+        if file_hash in self._new_files:
+            return self._new_files[file_hash]
+        homes = (self._original, *self._others)
+        # A file that none has is missing where the ledger that named it last belongs.
+        return next((one for one in homes if one.size(file_hash)), homes[-1]).get(file_hash)

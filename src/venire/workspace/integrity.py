@@ -1,28 +1,27 @@
-"""Which stored files the ledger refers to, and whether each of them is intact."""
+"""Whether every stored file is intact, and the ledger knows all that was paid for or rated."""
 
-import json
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from venire._util.errors import InputError
 from venire._util.hashing import HASH
 from venire._util.parallel import parallel_map
-from venire.workspace.errors import WRONG_SHAPE, damaged_ledger
-from venire.workspace.records import annotation, building, calls, tables, versions
-from venire.workspace.records.kind import FileRef, RecordKind, SingleRecord
+from venire._util.text import pluralize
+from venire.workspace.file_refs import required_files
+from venire.workspace.records.kind import FileRef, RecordKind
 from venire.workspace.store import LEDGER, Workspace, open_workspace
+from venire.workspace.unrecorded import PAY_AGAIN, unrecorded_files
 
 _UNUSED = FileRef("", "a file that no table or paid call needs", "Delete it.")
 
 
 @dataclass(frozen=True)
 class Damage:
-    """A stored file that is damaged or missing, and how to get it back."""
+    """What is wrong with a stored file or the ledger, and how to fix it."""
 
     path: Path
-    fault: str  # "damaged", "missing" or "unreadable"
+    fault: str  # "damaged", "missing", "unreadable", "outdated" or "unrecorded"
     what: str
     fix: str
 
@@ -61,7 +60,23 @@ def check_files(workspace: Workspace) -> IntegrityReport:
         if fault and (name in named or fault != "missing")
         for use in [named.get(name, _UNUSED)]
     )
+    problems += tuple(_unknown_to_ledger(workspace))
     return IntegrityReport(workspace.root, not problems, len(hashes), problems)
+
+
+def _unknown_to_ledger(workspace: Workspace) -> Iterator[Damage]:
+    build = "Run `venire build`, which brings them back."
+    if workspace.recovered and not workspace.writing:
+        what = f"the ledger, which lacks {pluralize(workspace.recovered, 'change')} of the journal"
+        yield Damage(workspace.root / LEDGER, "outdated", what, build)
+    found = unrecorded_files(workspace)
+    for table in found.tables:
+        what = f"a table with {table.lacking:,} {table.name} that the current one lacks"
+        fix = f"{build} If it does not, they contradict others: import them again, or move it away."
+        yield Damage(workspace.path(table.hash), "unrecorded", what, fix)
+    for reply in found.replies:
+        what = "a paid reply that the ledger does not know"
+        yield Damage(workspace.path(reply), "unrecorded", what, PAY_AGAIN)
 
 
 def _fault(workspace: Workspace, file_hash: str) -> str | None:
@@ -71,45 +86,3 @@ def _fault(workspace: Workspace, file_hash: str) -> str | None:
         return "damaged" if workspace.path(file_hash).exists() else "missing"
     except OSError:  # a failing disk, or the file's permissions
         return "unreadable"
-
-
-# A file with several uses is described by its first, so the most telling kinds lead.
-DECLARED_KINDS: tuple[RecordKind[Any], ...] = tuple(
-    declared.kind if isinstance(declared, SingleRecord) else declared
-    for module in (tables, annotation, building, calls, versions)
-    for declared in vars(module).values()
-    if isinstance(declared, RecordKind | SingleRecord)
-)
-
-
-def required_files(workspace: Workspace) -> dict[str, FileRef]:
-    """By hash, every file that must be there."""
-    found: dict[str, FileRef] = {}
-    for ref in _file_refs(workspace, ()):
-        if ref.required:
-            found.setdefault(ref.hash, ref)
-    return found
-
-
-def referenced_files(workspace: Workspace, ignoring: Container[RecordKind[Any]]) -> set[str]:
-    """The hashes that any record refers to, but for those of the ignored kinds.
-
-    In a kind that this venire does not declare, whatever looks like a hash counts.
-    """
-    found = {ref.hash for ref in _file_refs(workspace, ignoring)}
-    for name in workspace.kind_names():
-        if not any(kind.covers(name) for kind in DECLARED_KINDS):
-            found.update(HASH.findall(json.dumps(workspace.records(RecordKind(name, object)))))
-    return found
-
-
-def _file_refs(workspace: Workspace, ignoring: Container[RecordKind[Any]]) -> Iterator[FileRef]:
-    names = workspace.kind_names()
-    for kind in DECLARED_KINDS:
-        if not kind.files or kind in ignoring:
-            continue
-        for name in filter(kind.covers, names):
-            for ref in kind.files(workspace.records(RecordKind(name, kind.type)), workspace):
-                if not HASH.fullmatch(ref.hash):
-                    raise damaged_ledger(WRONG_SHAPE, workspace.root / LEDGER)
-                yield ref

@@ -1,15 +1,18 @@
-"""Raters' pseudonyms, such as `us-01`. Only the ledger knows who is behind one."""
+"""Raters' pseudonyms, such as `us-4f09c2e17b`. Only the workspace knows who is behind one."""
 
 import json
-import re
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Mapping
 
-from venire._util.hashing import fingerprint
+from venire._util.hashing import PSEUDONYM_DIGITS
+from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import PSEUDONYMS
 from venire.workspace.store import Workspace
 
-Person = tuple[str, str]  # a pool, and the id or email by which a rating file knows them
+RATER_KEY = "raters.csv"  # in the workspace: who is who
+
+# A pool, and the id or email by which a rating file knows them. For a rater who is known only from
+# a release, that id is their pseudonym.
+Person = tuple[str, str]
 
 
 def normalize_rater_id(name: str) -> str:
@@ -22,22 +25,25 @@ def pseudonyms(workspace: Workspace) -> dict[Person, str]:
     return {(pool, who): alias for key, alias in records for pool, who in [json.loads(key)]}
 
 
+def people_by_pseudonym(workspace: Workspace) -> dict[str, Person]:
+    """Each under their own id, if that is known."""
+    known = sorted(pseudonyms(workspace).items(), key=lambda entry: entry[0][1] != entry[1])
+    return {alias: person for person, alias in known}
+
+
 def assign_pseudonyms(workspace: Workspace, people: Iterable[Person]) -> dict[Person, str]:
-    """Everyone's pseudonym, such as `us-01`, with new ones for these people where needed."""
+    """Everyone's pseudonym, with new ones for these people where needed."""
     known = pseudonyms(workspace)
-    taken = set(known.values())
-    # Not in alphabetical order, which would give away who is who.
-    unnamed = sorted(set(people) - set(known), key=fingerprint)
-    new = {
-        (pool, who): who
-        for pool, who in unnamed
-        if re.fullmatch(rf"{re.escape(pool)}-\d{{2,4}}", who) and who not in taken
-    }
-    taken |= set(new.values())
-    numbers = {pool: count(1) for pool, _ in unnamed}
-    for pool, who in unnamed:
-        while (pool, who) not in new:
-            if (alias := f"{pool}-{next(numbers[pool]):02d}") not in taken:
-                new[pool, who] = alias
-    workspace.put_records(PSEUDONYMS, {json.dumps(person): alias for person, alias in new.items()})
+    new = keyed_pseudonyms(workspace, sorted(set(people) - set(known)))
+    save_pseudonyms(workspace, new)
     return known | new
+
+
+def keyed_pseudonyms(workspace: Workspace, people: Iterable[Person]) -> dict[Person, str]:
+    """A counter would tell who came first, and give one number to two people in two copies."""
+    opaque_id = OpaqueIds(workspace)
+    return {one: f"{one[0]}-{opaque_id('rater', one)[-PSEUDONYM_DIGITS:]}" for one in people}
+
+
+def save_pseudonyms(workspace: Workspace, aliases: Mapping[Person, str]) -> None:
+    workspace.put_records(PSEUDONYMS, {json.dumps(one): alias for one, alias in aliases.items()})

@@ -6,13 +6,16 @@ and says which stored file is the current copy of each table.
 
 import io
 import json
+import logging
+import shutil
 import sqlite3
 import uuid
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 from filelock import FileLock, Timeout
@@ -20,16 +23,18 @@ from filelock import FileLock, Timeout
 from venire._util.errors import CheckError, InputError, StoppedError
 from venire._util.files import atomic_write
 from venire._util.hashing import digest, file_digest
+from venire._util.text import pluralize
 from venire.tables import TableName, checked, make_table
 from venire.workspace.errors import FROM_BACKUP, WRONG_SHAPE, damaged_ledger, storage_errors
+from venire.workspace.journal import Change, Journal
 from venire.workspace.records.kind import RecordKind, SingleRecord, Value
-from venire.workspace.records.tables import OLD_TABLES, SPARE_FILES, TABLES
+from venire.workspace.records.tables import JOURNAL, OLD_TABLES, SPARE_FILES, TABLES
 
 FORMAT = 1
 LOCK_WAIT_SECONDS = 2
 LEDGER = "ledger.sqlite"
 # Every copy of these tables is kept for good. The others can be built again.
-_ANSWER_TABLES = ("ratings", "norms", "judgments")
+ANSWER_TABLES = ("ratings", "norms", "judgments")
 
 _SCHEMA = f"""
 BEGIN;
@@ -39,6 +44,12 @@ CREATE TABLE records (
 ) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
 COMMIT;
+"""
+_DELETE = "DELETE FROM records WHERE kind = ? AND key = ?"
+_UPSERT = """
+INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT (kind, key) DO UPDATE
+SET value = excluded.value, checksum = excluded.checksum
+WHERE value != excluded.value OR checksum != excluded.checksum
 """
 
 
@@ -52,7 +63,10 @@ class Workspace:
         self.root = root
         self.writing = writing  # whether this holds the lock
         self.leftover_sizes: list[int] = []  # of the temporary files that it held when opened
+        self.journal = Journal(root)
+        self.recovered = 0  # transactions that the ledger lacked when opened, and the journal had
         self._ledger = ledger
+        self._changes: list[Change] = []  # of the open transaction
 
     def path(self, file_hash: str) -> Path:
         return self.root / "files" / file_hash[:2] / file_hash
@@ -118,14 +132,20 @@ class Workspace:
 
     def put_records(self, kind: RecordKind[Value], records: Mapping[str, Value]) -> None:
         """Add these records, or replace those with the same keys."""
-        rows = [
-            (kind.name, key, json.dumps(value, default=asdict)) for key, value in records.items()
-        ]
+        texts = ((key, json.dumps(value, default=asdict)) for key, value in records.items())
+        self._change(_change_of(kind.name, key, text) for key, text in texts)
+
+    def delete_records(self, kind: RecordKind[Value], keys: Iterable[str]) -> None:
+        self._change(_change_of(kind.name, key, None) for key in keys)
+
+    def copy_ledger(self, source: "Workspace") -> None:
+        """Make every record what it is in `source`, a dry run of this workspace."""
         with self.transaction():
-            self._ledger.executemany(
-                "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)",
-                [(*row, _checksum(*row)) for row in rows],
-            )
+            for name in {*self.kind_names(), *source.kind_names()}:
+                kind = RecordKind[object](name, object)
+                wanted = source.records(kind)
+                self.delete_records(kind, self.records(kind).keys() - wanted.keys())
+                self.put_records(kind, wanted)
 
     def table(self, name: TableName) -> pd.DataFrame:
         file_hash = self.record(TABLES, name)
@@ -138,10 +158,13 @@ class Workspace:
         return pd.read_parquet(io.BytesIO(self.get(file_hash)))
 
     def save_table(self, name: TableName, frame: pd.DataFrame) -> None:
-        file_hash = self.put(checked(name, frame).to_parquet(index=False))
+        data = checked(name, frame).to_parquet(index=False)
+        if self.writing and name in ANSWER_TABLES and not self.size(digest(data)):
+            self.journal.announce([digest(data)])
+        file_hash = self.put(data)
         with self.transaction():
             old = self.record(TABLES, name)
-            if old and old != file_hash and name not in _ANSWER_TABLES:
+            if old and old != file_hash and name not in ANSWER_TABLES:
                 self.put_records(SPARE_FILES, {old: OLD_TABLES})
             self.put_records(TABLES, {name: file_hash})
 
@@ -152,8 +175,37 @@ class Workspace:
             yield
             return
         self._ledger.execute("BEGIN IMMEDIATE")
+        self._changes, entry = [], None
         with self._ledger:
             yield
+            if self._changes and self.writing:
+                entry = self.journal.entry(self._changes)
+                self._apply(_change_of(JOURNAL.name, entry[0], str(entry[1])))
+        if entry:
+            self.journal.append(*entry)
+
+    def replay_journal(self) -> None:
+        """Redo what the journal has and the ledger lacks. A reader does that in memory."""
+        missed = list(self.journal.missed(self.records(JOURNAL)))
+        if missed and not self.writing:
+            self._ledger = in_memory(self._ledger)
+        for name, size, changes in missed:
+            with self.transaction():
+                if all(change == _change_of(*change[:3]) for change in changes):
+                    for change in changes:
+                        self._apply(change)
+                self._apply(_change_of(JOURNAL.name, name, str(size)))
+        self.recovered = len(missed)
+
+    def _change(self, changes: Iterable[Change]) -> None:
+        with self.transaction():
+            self._changes += filter(self._apply, changes)
+
+    def _apply(self, change: Change) -> bool:
+        """Returns whether the record was otherwise before."""
+        if change[2] is None:
+            return bool(self._ledger.execute(_DELETE, change[:2]).rowcount)
+        return bool(self._ledger.execute(_UPSERT, change).rowcount)
 
     def _text(self, data: bytes) -> str:
         try:
@@ -180,12 +232,47 @@ def open_workspace(root: Path, *, write: bool = True) -> Iterator[Workspace]:
             stack.enter_context(locked(root / "lock", "using this workspace", root))
         ledger = stack.enter_context(closing(_open_ledger(root, write)))
         workspace = Workspace(root, ledger, write)
+        workspace.replay_journal()
+        stack.callback(workspace._ledger.close)
+        if write and workspace.recovered:
+            logging.getLogger("venire").warning(
+                "The ledger was older than the rest of the workspace, and got %s back from the "
+                "journal.",
+                pluralize(workspace.recovered, "change"),
+            )
         for leftover in (root / "drafts").glob("*"):
             with suppress(FileNotFoundError):
                 workspace.leftover_sizes.append(leftover.stat().st_size)
                 if write:  # so it was left by a command that was killed
                     leftover.unlink()
         yield workspace
+
+
+@contextmanager
+def open_untouched(root: Path) -> Iterator[Workspace]:
+    """Read a workspace from a copy of its ledger.
+
+    Even a reader lets SQLite undo the last transaction of a killed command, which is a write.
+    """
+    with storage_errors(root / LEDGER), TemporaryDirectory() as scratch, ExitStack() as stack:
+        hot = root / f"{LEDGER}-journal"
+        if hot.exists():
+            with suppress(FileNotFoundError):  # of a writer that has just finished
+                shutil.copyfile(hot, Path(scratch, hot.name))
+                shutil.copyfile(root / LEDGER, Path(scratch, LEDGER))
+        if not Path(scratch, LEDGER).exists():
+            yield stack.enter_context(open_workspace(root, write=False))
+            return
+        workspace = Workspace(
+            root, stack.enter_context(closing(_open_ledger(Path(scratch), False)))
+        )
+        workspace.replay_journal()
+        yield workspace
+
+
+def in_memory(ledger: sqlite3.Connection) -> sqlite3.Connection:
+    ledger.backup(copy := _connect(":memory:"))
+    return copy
 
 
 @contextmanager
@@ -198,6 +285,10 @@ def locked(lock: Path, doing: str, where: Path) -> Iterator[None]:
         raise StoppedError(f"Another venire command is {doing}.", str(where), fix) from None
     with held:
         yield
+
+
+def _change_of(kind: str, key: str, value: str | None) -> Change:
+    return kind, key, value, _checksum(kind, key, value or "")
 
 
 def _checksum(kind: str, key: str, value: str) -> int:

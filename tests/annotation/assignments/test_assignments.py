@@ -180,7 +180,10 @@ def test_a_wrong_turn_does_not_cost_anyone_their_project(tmp_path):
     hand_in(study, ("cho@x.org", us[:1]))
     done = hand_in(study, ("cho@x.org", [us[0], *cn]), ("ann@x.org", us[1:]))
     assert done.added == (4 + 3) * 2
-    assert any("exclude the rater us-01" in note for note in done.notes)
+    (stray,) = set(study.table("ratings").query("pool == 'us'")["rater"]) - {
+        study.pseudonym("ann@x.org")
+    }
+    assert any(f"exclude the rater {stray}" in note for note in done.notes)
 
 
 def test_swapped_links_lose_nothing(tmp_path):

@@ -167,13 +167,15 @@ def test_nothing_is_imported_before_a_build(study):
 
 def test_an_id_that_is_someone_elses_pseudonym_is_refused(built):
     built.annotate.import_ratings(built.ratings())
-    with pytest.raises(InputError, match="other raters' pseudonyms: us-02"):
-        built.annotate.import_ratings(built.ratings().head(1).assign(rater="us-02"))
+    taken = built.pseudonym("person1@us.example.org")
+    with pytest.raises(InputError, match=f"other raters' pseudonyms: {taken}"):
+        built.annotate.import_ratings(built.ratings().head(1).assign(rater=taken))
 
 
 def test_one_email_in_two_pools_is_pointed_out(built):
     imported = built.annotate.import_ratings(built.ratings(raters=1).assign(rater="a@example.org"))
-    assert "cn-01 and us-01 are one person" in imported.notes[-1]
+    cn, us = sorted(set(built.table("ratings")["rater"]))
+    assert f"{cn} and {us} are one person" in imported.notes[-1]
 
 
 def test_a_crowd_worker_in_a_second_batch_keeps_their_first_answers(built, tmp_path):

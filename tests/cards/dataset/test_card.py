@@ -135,7 +135,7 @@ def test_users_text_stays_text_in_the_card_its_yaml_the_report_and_csv(tmp_path,
         waivers=[{"gate": "documentation", "reason": HOSTILE}],
     )
     study.ids = [f"{file['group']}-{file['variant']}" for file in files]
-    released = study.rated().edit(exclude={"raters": {"us-01": HOSTILE}}).release()
+    released = study.rated().edit(exclude={"raters": {"person0@us.example.org": HOSTILE}}).release()
     assert venire.verify(released.path).passed
 
     card = DatasetCard.load(released.path / "README.md")

@@ -1,5 +1,7 @@
 """The base of every study that tests write to disk."""
 
+import shutil
+from copy import deepcopy
 from pathlib import Path
 
 import yaml
@@ -9,6 +11,9 @@ from tests.support.files import write_yaml
 from venire.specs.loader import load_spec
 from venire.study.assemble import assemble_study
 from venire.validation.images.measures_table import with_measures
+from venire.workspace.call_ledger import CallLedger
+from venire.workspace.pseudonyms import people_by_pseudonym, pseudonyms
+from venire.workspace.records.annotation import OPAQUE_ID_KEY
 from venire.workspace.store import open_workspace
 
 
@@ -55,9 +60,35 @@ class StudyFolder(venire.Benchmark):
             study = assemble_study(load_spec(self.spec), workspace)
             return with_measures(study, workspace) if measures else study
 
-    def table(self, name):
-        """A table as it would be released."""
-        return self.assembled().tables[name]
+    def pseudonym(self, rater):
+        """Of the one rater with this id."""
+        with self.workspace() as workspace:
+            (found,) = (alias for (_, who), alias in pseudonyms(workspace).items() if who == rater)
+        return found
+
+    def counted_ratings(self):
+        """The ratings that count, by who gave them, the item and the question."""
+        with self.workspace() as workspace:
+            people = people_by_pseudonym(workspace)
+        rows = self.assembled().ratings.itertuples()
+        return {(people[row.rater][1], row.item_id, row.question): row.value for row in rows}
+
+    def spent(self):
+        with self.workspace() as workspace:
+            return CallLedger(workspace, None).spent_usd
+
+    def with_fixed_secret(self):
+        """Two studies give their raters the same pseudonyms only if they share the secret."""
+        with self.workspace(write=True) as workspace:
+            workspace.put_single(OPAQUE_ID_KEY, "ab" * 32)
+        return self
+
+    def copy(self, folder):
+        """As a co-author would get it."""
+        shutil.copytree(self.folder, folder)
+        twin = deepcopy(self)
+        twin.spec = Path(folder) / self.spec.name
+        return twin
 
     def gates(self):
         return {gate.gate: gate for gate in self.validate().gates}

@@ -8,7 +8,6 @@ from tests.support.studies.folder import StudyFolder
 from venire.builders.build import build_all
 from venire.builders.pairs.review_status import attempts_of
 from venire.specs.loader import load_spec
-from venire.workspace.call_ledger import CallLedger
 
 GENERATOR = {"model": "gemini/gemini-3-pro-image", "budget_usd": 100, "requests_per_minute": 60_000}
 
@@ -74,7 +73,3 @@ class GeneratedStudy(StudyFolder):
     def attempts(self, concept):
         with self.save().workspace() as workspace:
             return attempts_of(load_spec(self.spec).spec, workspace)[concept]
-
-    def spent(self):
-        with self.workspace() as workspace:
-            return CallLedger(workspace, None).spent_usd

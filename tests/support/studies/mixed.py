@@ -40,9 +40,11 @@ class MixedStudy(FileStudy):
         self.generator["attempts"] = 2
         self.save()
 
-    def rating_file(self):
+    def rating_file(self, prefix="person"):
         """Two raters in each pool answer on the items as they are now."""
         versions = pd.read_csv(self.folder / "reports" / "versions.csv")
         self.ids = list(versions.loc[versions["current"].eq("yes"), "version"])
-        self.ratings(raters=2).to_csv(path := self.folder / "ratings.csv", index=False)
+        self.ratings(raters=2, prefix=prefix).to_csv(
+            path := self.folder / "ratings.csv", index=False
+        )
         return path

@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image
 
 from tests.support.studies.folder import StudyFolder
-from venire.workspace.pseudonyms import pseudonyms
 from venire.workspace.records.annotation import TASKS
 
 VARIANTS = ("north", "south")
@@ -49,13 +48,6 @@ class RatingStudy(StudyFolder):
     def tasks(self):
         with self.workspace() as workspace:
             return workspace.records(TASKS)
-
-    def counted_ratings(self):
-        """The ratings that count, by who gave them, the item and the question."""
-        with self.workspace() as workspace:
-            people = {alias: who for (_, who), alias in pseudonyms(workspace).items()}
-        rows = self.assembled().ratings.itertuples()
-        return {(people[row.rater], row.item_id, row.question): row.value for row in rows}
 
     def set_aside(self):
         """The answers that were left out, by reason, as the report counts them."""

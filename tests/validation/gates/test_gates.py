@@ -205,7 +205,7 @@ def test_a_waiver_or_exclusion_that_names_nothing_is_an_error(study):
     for wrong, fix in [
         ({"waivers": [{"gate": "duplicate", "reason": "x"}]}, "'duplicates'"),
         ({"waivers": None, "exclude": {"items": {"g4": "x"}}}, "'g04'"),
-        ({"exclude": {"raters": {"us-1": "x"}}}, "'us-01'"),
+        ({"exclude": {"raters": {"person1@us.example": "x"}}}, "'person1@us.example.org'"),
     ]:
         with pytest.raises(InputError, match=r"venire\.yaml, line") as raised:
             study.edit(**wrong).validate()

@@ -16,11 +16,15 @@ _NEGATIVE = re.compile(r"-[0-9]*\.?[0-9]+(e[+-]?[0-9]+)?")
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write UTF-8 with a byte-order mark, which Excel needs, and without the index."""
+    atomic_write(path, csv_text(frame).encode("utf-8-sig"))
+
+
+def csv_text(frame: pd.DataFrame) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_escaped, frame.columns))
     writer.writerows(map(_escaped, row) for row in frame.itertuples(index=False, name=None))
-    atomic_write(path, text.getvalue().encode("utf-8-sig"))
+    return text.getvalue()
 
 
 def _escaped(value: object) -> str:

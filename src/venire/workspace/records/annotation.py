@@ -111,9 +111,15 @@ def _import_files(imports: Mapping[str, ImportRecord], _: Workspace) -> Iterator
 
 # By a pool and a rater's own id, as a JSON list.
 PSEUDONYMS = RecordKind("rater", str)
+# By a pseudonym that a merged copy gave to a rater, the one that they have here.
+OTHER_PSEUDONYMS = RecordKind("other pseudonym", str)
+# By an id that stood for different people in two copies, the other ids that they were given.
+AMBIGUOUS_IDS = RecordKind("ambiguous id", list[str])
+# By pseudonym, the note on a withdrawal that the spec of a merged copy lists.
+WITHDRAWALS = RecordKind("withdrawal", str)
 # By rater slot, as a JSON list: the account that has it.
 SLOT_OWNERS = RecordKind("seat", str | None)
-# The HMAC key behind the ids and file names that raters see.
+# The HMAC key behind pseudonyms, and the ids and file names that raters see.
 OPAQUE_ID_KEY = SingleRecord(RecordKind("secret", str), "names")
 # By round, the groups of items that it is limited to.
 ROUND_SAMPLES = RecordKind("sample", list[str])

@@ -161,6 +161,8 @@ def _source_files(images: Mapping[str, SourceImage], _: Workspace) -> Iterator[F
 ATTEMPTS = RecordKind("attempts", list[AttemptRecord], _attempt_files)
 # By concept, the variant that is generated from text. The others are edits of it.
 FIRST_VARIANTS = RecordKind("drawn first", str)
+# By a renamed concept, the id that it first had. Its seeds and call keys go on from that.
+FIRST_IDS = RecordKind("first id", str)
 # By a hash of the dataset and the columns that were asked for.
 HUB_DOWNLOADS = RecordKind("hub dataset", HubDownload, _download_files)
 # By `<repo>@<revision>`, the commit that it stood for when it was first fetched.

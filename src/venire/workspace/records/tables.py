@@ -29,6 +29,8 @@ class BaseRelease:
     sources: list[dict[str, Any]] = field(default_factory=list)  # for their credits
     ratings: list[dict[str, Any]] = field(default_factory=list)  # likewise
     rejected: dict[str, str] = field(default_factory=dict)  # by item, the recipe that was rejected
+    described: dict[str, str | None] = field(default_factory=dict)  # each pool's description
+    written: dict[str, Any] | None = None  # its `triplets.written`
 
 
 def readable_table(workspace: Workspace, file_hash: str | None) -> pd.DataFrame | None:
@@ -64,5 +66,7 @@ def _images_in(workspace: Workspace, name: str, file_hash: str, fix: str) -> Ite
 TABLES = RecordKind("table", str, _table_files)
 # By the spec's `base`.
 BASES = RecordKind("base", BaseRelease, _base_files)
+# By the name of a file of the journal, how many of its bytes the ledger holds.
+JOURNAL = RecordKind("journal", int)
 # By hash, what a file is that may be deleted once nothing refers to it.
 SPARE_FILES = RecordKind("spare", str)

@@ -1,4 +1,4 @@
-"""Matched rows joined to the stored tables, without counting any answer twice."""
+"""Matched rows appended to the stored tables, without counting any answer twice."""
 
 from dataclasses import dataclass
 
@@ -10,25 +10,24 @@ from venire.annotation.importing.duplicate_raters import check_new_raters
 from venire.annotation.importing.matching import Problems, from_export, value_of
 from venire.specs.spec import Spec
 from venire.tables import SCHEMAS, TableName, make_table
-from venire.tables.items import RATING_KEY
+from venire.tables.items import NORM_KEY, RATING_KEY
 from venire.workspace.pseudonyms import assign_pseudonyms, normalize_rater_id
 from venire.workspace.store import Workspace
 
-_NORM_KEY = ["item_id", "question", "pool", "round", "shown"]
 _TIME = "datetime64[us, UTC]"
 
 
 @dataclass(frozen=True)
-class MergeResult:
+class Appended:
     table: TableName
     added: pd.DataFrame
     already_there: int
     replaced: int = 0  # answers that their rater has now changed
 
 
-def merge_ratings(
+def append_ratings(
     spec: Spec, workspace: Workspace, rows: pd.DataFrame, problems: Problems
-) -> MergeResult:
+) -> Appended:
     values = problems.resolve(
         rows[["question", "answer", "value"]],
         lambda name, answer, number: value_of(spec.questions[name], name, answer, number),
@@ -49,18 +48,18 @@ def merge_ratings(
     if "seconds" in rows:
         rows = rows.assign(seconds=rows["seconds"].mask(from_export(rows) & rows["seconds"].lt(0)))
     revisable = from_export(rows) | rows["task"].ne("")
-    plain = _merge("ratings", workspace, rows[~revisable], problems)
+    plain = _append("ratings", workspace, rows[~revisable], problems)
     if not revisable.any():
         return plain
     rows = rows.assign(sheet_task=rows["task"].astype("str").mask(from_export(rows)))
-    added, replaced = _merge_revisable(workspace, rows[revisable])
+    added, replaced = _append_revisable(workspace, rows[revisable])
     added = pd.concat([plain.added, added], ignore_index=True)
-    return MergeResult("ratings", added, len(rows) - len(added), replaced)
+    return Appended("ratings", added, len(rows) - len(added), replaced)
 
 
-def merge_norms(
+def append_norms(
     spec: Spec, workspace: Workspace, rows: pd.DataFrame, problems: Problems
-) -> MergeResult:
+) -> Appended:
     for name, norms in rows.groupby("question"):
         question = spec.questions[str(name)]
         low, high = question.span
@@ -79,7 +78,7 @@ def merge_norms(
                 problems.add(norms.index[wrong], what, "Check the columns, and the spec's scale.")
     _refuse_both_kinds(rows, workspace.table("ratings"), problems)
     problems.raise_any()
-    return _merge("norms", workspace, rows, problems)
+    return _append("norms", workspace, rows, problems)
 
 
 def choice_names(spec: Spec, ratings: pd.DataFrame) -> pd.Series:
@@ -114,11 +113,11 @@ def _refuse_both_kinds(rows: pd.DataFrame, others: pd.DataFrame, problems: Probl
             )
 
 
-def _merge(
+def _append(
     table: TableName, workspace: Workspace, rows: pd.DataFrame, problems: Problems
-) -> MergeResult:
+) -> Appended:
     """Append the rows that are new. One that contradicts a stored row is an error."""
-    key, answer = (_NORM_KEY, ["mean", "sd", "n"]) if table == "norms" else (RATING_KEY, ["value"])
+    key, answer = (NORM_KEY, ["mean", "sd", "n"]) if table == "norms" else (RATING_KEY, ["value"])
     stored = workspace.table(table)
     new = rows[[column for column in SCHEMAS[table].columns if column in rows]]
     both = pd.concat([stored.set_axis(np.full(len(stored), -1)), new])
@@ -136,10 +135,10 @@ def _merge(
     added = make_table(table, new[~repeated[len(stored) :]])
     if len(added):
         workspace.save_table(table, pd.concat([stored, added], ignore_index=True))
-    return MergeResult(table, added, len(new) - len(added))
+    return Appended(table, added, len(new) - len(added))
 
 
-def _merge_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+def _append_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     """Store answers that can change later. Returns the new rows, and how many they replace.
 
     Every state is kept, and the last counts, in whatever order and form the exports come.
