@@ -41,5 +41,5 @@ bench: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.base
-	$(PIP) --no-compile --editable ".[dev,diffusion,gemini,judges,label-studio,ray,train]"
+	$(PIP) --no-compile --editable ".[dev,diffusion,gemini,heic,inspect,judges,label-studio,ray,train]"
 	touch $@

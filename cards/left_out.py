@@ -30,7 +30,7 @@ def count_left_out(study: Study) -> list[LeftOut]:
         "attempt": "Attempts at a pair",
         "build": "Asked for, but not built",
         **{name: f"{name.capitalize()} dropped" for name in CONTENT},
-        "annotate": "Answers set aside on import",
+        "annotate": "Set aside on import" if study.uses(2) else "Answers set aside on import",
     }
     found, outcomes = [], study.tables["outcomes"]
     for stage, what in stages.items():

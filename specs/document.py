@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -74,8 +74,12 @@ def _syntax_fix(data: bytes, line: int) -> str:
     )
 
 
-def read_rows(path: Path) -> Document:
-    """Read a table as a list of mappings. A column `prompt.en` nests; empty cells are left out."""
+def read_rows(path: Path, keys_of: Callable[[str], list[str] | None]) -> Document:
+    """Read a table as a list of mappings, without empty cells.
+
+    Args:
+        keys_of: The nested keys that a header stands for, or None for a column that is not read.
+    """
     from venire.readers.table import read_table
     from venire.readers.table.encoding import SAVE_AS
 
@@ -83,8 +87,12 @@ def read_rows(path: Path) -> Document:
     for note in table.notes:
         if note.endswith(SAVE_AS):  # a guessed encoding, and loading a spec has no result to say so
             logging.getLogger(__name__).warning(note)
-    keys = [[part.strip() for part in str(column).split(".")] for column in table.cells.columns]
-    depth = max(map(len, keys))
+    found = {header: keys_of(header) for header in table.cells.columns}
+    if extra := [header for header, keys in found.items() if not keys]:
+        logging.getLogger(__name__).warning("%s: did not read %s.", table.name, ", ".join(extra))
+        table = replace(table, cells=table.cells.drop(columns=extra))
+    keys = list(filter(None, found.values()))
+    depth = max(map(len, keys), default=0)
     check_limit(MAX_DEPTH, depth, "levels of nesting", table.name, "Check its headers.")
     values = len(table.cells) + int(table.cells.ne("").sum().sum())
     check_values(values, table.name, SPLIT_SPEC)
@@ -93,9 +101,9 @@ def read_rows(path: Path) -> Document:
     for label, *cells in table.cells.itertuples(name=None):
         places[(len(rows),)] = table.where(label)
         rows.append({})
-        for (first, *rest), cell in zip(keys, cells, strict=True):
+        for own, cell in zip(keys, cells, strict=True):
             if cell != "":
-                _nest(rows[-1], [first.lower(), *rest], cell, table.where(label))
+                _nest(rows[-1], own, cell, table.where(label))
     return Document(rows, places, values)
 
 

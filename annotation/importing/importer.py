@@ -15,7 +15,7 @@ from venire.annotation.importing.authorization import authorize_rows
 from venire.annotation.importing.duplicate_raters import notes_on_public_ids, notes_on_shared_raters
 from venire.annotation.importing.import_counts import record_export_counts, record_table_counts
 from venire.annotation.importing.matching import Problems, from_export, match_rows
-from venire.readers.inputs import LoadedInput, RatingInput, load_inputs
+from venire.readers.inputs import LoadedInput, RatingInput, check_selection, load_inputs
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.label_studio_json import is_task
 from venire.readers.ratings.load import read_ratings
@@ -47,6 +47,7 @@ class ImportResult:
     overwritten: int = 0  # of those added: kept, but edited by someone else
     replaced: int = 0  # earlier answers that their rater has changed
     partial: int = 0  # annotations that leave a question out; their other answers count
+    read: str = ""  # one line on how many ratings the files hold, and in which columns
 
 
 def with_spec_questions(options: RatingOptions, file: SpecFile) -> RatingOptions:
@@ -63,6 +64,7 @@ def import_files(
 ) -> ImportResult:
     options = with_spec_questions(options, file)
     loaded = load_inputs(inputs, options)
+    check_selection(loaded, options)
     kinds = {is_norms(one, options) for one in loaded}
     if len(kinds) > 1:
         fix = "Import the norms and the ratings one after the other."
@@ -79,9 +81,9 @@ def import_files(
     with workspace.transaction():
         imported = _import_rows(file, workspace, parsed, round_name, originals)
         if from_export(parsed.rows).any():
-            _record_answered_tasks(workspace, loaded)
+            _record_answered_tasks(workspace, [one.selection(options)[0] for one in loaded])
     write_rater_key(workspace)
-    return imported
+    return replace(imported, read=parsed.summary.line)
 
 
 def import_answers(

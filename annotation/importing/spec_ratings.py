@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from venire._util.errors import InputError
 from venire._util.files import atomic_write
 from venire._util.hashing import file_digest, fingerprint
-from venire._util.text import pluralize
+from venire._util.text import count_reason, pluralize
 from venire.annotation.importing.importer import import_files
 from venire.providers.hub.datasets import fetch_rows
 from venire.readers.inputs import RatingInput
@@ -85,8 +85,10 @@ def _import_source(
         rows.loc[rows.index[-done.added :], _FROM_SPEC] = 1.0  # an import appends
         workspace.save_table(name, rows)
     added = pluralize(done.added, done.table.removesuffix("s"))
-    aside = "".join(f"; set aside {n:,} {reason}" for reason, n in done.set_aside.items())
-    return [f"Imported {added} from {path.name}{aside}.", *done.notes]
+    aside = "".join(
+        f"; set aside {count_reason(n, reason)}" for reason, n in done.set_aside.items()
+    )
+    return [f"Imported {added} from {path.name}{aside}.", done.read, *done.notes]
 
 
 def _file_of(file: SpecFile, index: int, workspace: Workspace, scratch: Path) -> Path:

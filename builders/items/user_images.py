@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from venire._util.errors import InputError, combine_errors, did_you_mean
+from venire._util.extras import require_extra
 from venire._util.hashing import HASH, file_digest, fingerprint
-from venire._util.images import IMAGE_SUFFIXES, clean_image
+from venire._util.images import HEIC_SUFFIXES, IMAGE_SUFFIXES, clean_image
 from venire._util.limits import read_within
 from venire._util.parallel import parallel_map
+from venire._util.text import abbreviate_list
 from venire.builders.items.requests import ItemRequest
 from venire.providers.hub.datasets import fetch_rows
 from venire.specs.base import Mistake, check_split
@@ -19,6 +21,8 @@ from venire.specs.images import PLACEHOLDER, ImageEntry, ImageSource
 from venire.specs.loader import SpecFile
 from venire.specs.mistakes import KeyPath
 from venire.workspace.store import Workspace
+
+_RAW_SUFFIXES = {".arw", ".cr2", ".cr3", ".dng", ".jxl", ".nef", ".orf", ".raf", ".rw2"}
 
 
 def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[str]]:
@@ -29,7 +33,7 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[st
         raise InputError("Where are these images?", file.where(*at), "Add `folder: images`.")
     folder = file.folder / Path(source.folder).expanduser()
     paths = _files_in(folder)
-    images = [name for name in paths if PurePosixPath(name).suffix.lower() in IMAGE_SUFFIXES]
+    images = _images_among(paths, {_normalised(entry.file) for entry in source.items})
     if not images:
         raise InputError(
             f"There are no images in {folder}.",
@@ -88,6 +92,27 @@ def hub_items(file: SpecFile, index: int, workspace: Workspace) -> list[ItemRequ
         make = partial(_hub_image, row[image], where, workspace)
         requests.append(_item(file, source, entry, str(row[image]), make, where))
     return requests
+
+
+def _images_among(paths: Mapping[str, Path], listed: set[str]) -> list[str]:
+    """A photograph that cannot be read is refused, unless a copy in a usual format is beside it."""
+    suffixes = {name: PurePosixPath(name).suffix.lower() for name in paths}
+    usual = {
+        PurePosixPath(name).with_suffix("") for name in paths if suffixes[name] in IMAGE_SUFFIXES
+    }
+    alone = (
+        listed & paths.keys()
+        if listed
+        else {n for n in paths if PurePosixPath(n).with_suffix("") not in usual}
+    )
+    if raw := sorted(name for name in alone if suffixes[name] in _RAW_SUFFIXES):
+        fix = "Export them as JPEG or PNG, or move them out of the folder."
+        raise InputError(
+            "These photographs are in a format that cannot be read.", abbreviate_list(raw, 20), fix
+        )
+    if heic := sorted(name for name in alone if suffixes[name] in HEIC_SUFFIXES):
+        require_extra("heic", "pi_heif", where=abbreviate_list(heic, 20))
+    return sorted([*heic, *(name for name in paths if suffixes[name] in IMAGE_SUFFIXES)])
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

@@ -36,8 +36,9 @@ def write_agreement_report(path: Path, title: str, found: AgreementResult) -> Pa
         agreements=found.questions,
         leading=list(found.questions),
         contested={name: _contested(agreement) for name, agreement in found.questions.items()},
-        left_out=[LeftOut("Answers set aside", why, n) for why, n in found.set_aside.items()],
+        left_out=[LeftOut("Set aside", why, n) for why, n in found.set_aside.items()],
         notes=found.notes,
+        read=found.read,
         study=None,
     )
     return atomic_write(path, page)

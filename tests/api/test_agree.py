@@ -33,7 +33,7 @@ def test_agree_takes_words_as_nominal_but_never_a_stray_word_among_numbers():
     words = venire.agree(frame.assign(value=["cat", "cat", "dog", "dog", "cat", "dog"]))
     numbers = venire.agree(frame.assign(value=[1, 1, 2, 2, 1, 2]), level="nominal")
     assert words.questions["value"].overall == numbers.questions["value"].overall
-    with pytest.raises(venire.InputError, match="--missing 'skip'"):
+    with pytest.raises(venire.InputError, match="--missing skip"):
         venire.agree(frame.assign(value=[1, 1, 2, 2, 1, "skip"]))
 
 

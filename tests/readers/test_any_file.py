@@ -13,9 +13,8 @@ from hypothesis import strategies as st
 from tests.support.mutations import damaged, examples, mutated
 from tests.support.oversized import ods, parquet, xlsx
 from tests.support.paths import EXPORTS
-from tests.support.reading import read_norms, read_ratings
+from tests.support.reading import read_judgments, read_norms, read_ratings
 from venire import InputError
-from venire.readers.judgment_file import read_judgments
 from venire.readers.options import JudgmentOptions, RatingOptions
 
 NAMES = ("us.json", "stars.json", "us.snapshot-expanded.json", "cn.min.json", "stars.min.json")

@@ -3,8 +3,7 @@
 import pandas as pd
 import pytest
 
-from tests.support.reading import read_norms, read_ratings
-from venire.readers.judgment_file import read_judgments
+from tests.support.reading import read_judgments, read_norms, read_ratings
 from venire.readers.options import JudgmentOptions, RatingOptions
 
 

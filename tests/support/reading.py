@@ -1,5 +1,6 @@
 """The readers of ratings and norms, for tests that hold paths or DataFrames."""
 
+from venire.readers import judgment_file
 from venire.readers.inputs import RatingInput, load_inputs
 from venire.readers.ratings import load, norms
 
@@ -15,6 +16,12 @@ def read_ratings(sources, options):
 
 def read_norms(source, options):
     return norms.read_norms(*_loaded([source], options), options)
+
+
+def read_judgments(source, options, questions):
+    return judgment_file.read_judgments(
+        *judgment_file.load_judgments([source], options), options, questions
+    )
 
 
 def is_norms(source, options):

@@ -9,6 +9,7 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
 from venire.readers.ratings.rating_file import RatingFile
+from venire.readers.suggestions import AmbiguityError
 from venire.validation.stats.estimates import Level
 
 
@@ -49,11 +50,17 @@ def code_answers(
     codes, words = pd.factorize(texts, sort=True)
     # Between two answers, every level gives the same alpha.
     if level != "nominal" and not (wordy.all() and (level is None or len(words) <= 2)):
-        raise InputError(
-            f"The answer '{texts[wordy].iloc[0]}' to {name} is not a number.",
-            where=file.where(rows.index[wordy][0]),
-            fix=f"Correct it, or pass --missing '{texts[wordy].iloc[0]}' if it means no answer. "
-            "List ordered words with --order, or pass --level nominal.",
+        # The rarer kind of answer is the likelier slip.
+        stray_number = 0.5 < wordy.mean() < 1
+        strays = texts[wordy != stray_number]
+        fault = "is a number among words" if stray_number else "is not a number"
+        raise AmbiguityError(
+            f"The answer '{strays.iloc[0]}' to {name} {fault}.",
+            file.where(strays.index[0]),
+            "Correct it, or name it with --missing if it means no answer. List ordered words with "
+            "--order, or take the answers as categories with --level nominal.",
+            *[{"missing": (*strays.unique()[:5],)}] * (not wordy.all()),
+            {"level": "nominal"},
         )
     note = (
         f"The answers to {name} are words, so they are taken as nominal. If they have an order, "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,6 +16,8 @@ from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_ratings
 from venire.readers.ratings.norms import read_norms
 from venire.readers.ratings.rating_file import RatingFile
+from venire.readers.suggestions import with_suggestions
+from venire.readers.summary import Summary
 from venire.readers.table.cells import coded, in_use, renamed
 from venire.validation.agreement.answer_coding import CodedAnswers, code_answers
 from venire.validation.agreement.pools import QuestionData, agreement
@@ -30,19 +33,22 @@ class AgreementResult:
 
     Attributes:
         questions: The agreement within and between pools, by question.
-        set_aside: How many answers were left out, by reason.
+        set_aside: How many answers, rows or columns were left out, by reason.
         notes: What was assumed about the files.
         report: The HTML report, if one was written.
+        read: One line on how many ratings were read, and from which columns.
     """
 
     questions: dict[str, QuestionAgreement]
     set_aside: dict[str, int]
     notes: tuple[str, ...]
     report: Path | None = None
+    read: str = ""
 
     def as_dict(self, details: bool = False) -> dict[str, Any]:
         """The JSON of `venire agree`. With `details`, every item and rater too."""
         return {
+            "read": self.read,
             "questions": {name: found.as_dict(details) for name, found in self.questions.items()},
             "set_aside": self.set_aside,
             "notes": list(self.notes),
@@ -56,22 +62,38 @@ def agreement_in_files(
     scale: tuple[float, float] | None,
     seed: int,
 ) -> AgreementResult:
-    file = read_ratings(inputs, options)
-    if "flag" in file.rows:
-        file = file.without(file.rows["flag"].eq("overwritten").to_numpy(), "overwritten")
-    facets = _facets(file, options.by)
-    level = _checked_level(options.level)
+    read = with_suggestions(partial(_read_and_code, inputs, scale), options)
+    file, facets = read.file, _facets(read.file, options.by)
     questions, notes = {}, list(file.notes)
-    with progress("Computing agreement", len(in_use(coded(file.rows, "question")))) as advance:
-        for name, rows in _by_question(file):
-            numbers = code_answers(file, name, rows, level, scale, options.order)
+    with progress("Computing agreement", len(read.questions)) as advance:
+        for name, (rows, numbers) in read.questions.items():
             answers = _question_data(rows, numbers)
             notes += numbers.notes
             labels = {facet: _by_item(rows, facet) for facet in facets}
             overall = agreement(answers, seed=seed)
             questions[name] = QuestionAgreement(answers, overall, labels, numbers.names, seed=seed)
             advance()
-    return AgreementResult(questions, file.set_aside, tuple(notes))
+    return AgreementResult(questions, file.set_aside, tuple(notes), read=read.summary.line)
+
+
+@dataclass(frozen=True)
+class _CodedFile:
+    file: RatingFile
+    questions: dict[str, tuple[pd.DataFrame, CodedAnswers]]
+    summary: Summary
+
+
+def _read_and_code(
+    inputs: Sequence[LoadedInput], scale: tuple[float, float] | None, options: RatingOptions
+) -> _CodedFile:
+    file, level = read_ratings(inputs, options), _checked_level(options.level)
+    if "flag" in file.rows:
+        file = file.without(file.rows["flag"].eq("overwritten").to_numpy(), "overwritten")
+    questions = {
+        name: (rows, code_answers(file, name, rows, level, scale, options.order))
+        for name, rows in _by_question(file)
+    }
+    return _CodedFile(file, questions, file.summary)
 
 
 def agreement_in_norms(
@@ -88,7 +110,7 @@ def agreement_in_norms(
         answers = QuestionData(no_ratings, "interval", norms, labels.get("cluster"), scale)
         overall = agreement(answers, seed=seed)
         questions[str(name)] = QuestionAgreement(answers, overall, facets, seed=seed)
-    return AgreementResult(questions, file.set_aside, file.notes)
+    return AgreementResult(questions, file.set_aside, file.notes, read=file.summary.line)
 
 
 def _checked_level(level: str | None) -> Level | None:

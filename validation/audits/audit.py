@@ -23,10 +23,12 @@ class Audit:
         judges: The sentences on each judge.
         rows: The rows of all tables.
         panels: The ratings and scores behind them, by question.
-        set_aside: How many judgments were left out, by reason.
+        set_aside: How many judgments, or rows or columns of their files, were left out, by reason.
         notes: What was assumed, and caveats.
         simulated: Whether the ratings are simulated.
         report: The HTML page, if one was written.
+        read: One line on what was read from files, and from which columns.
+        ratings_set_aside: What was left out of rating files, by reason.
     """
 
     judges: dict[str, list[Remark]]
@@ -36,6 +38,8 @@ class Audit:
     notes: tuple[str, ...]
     simulated: bool = False
     report: Path | None = None
+    read: str = ""
+    ratings_set_aside: dict[str, int] = field(default_factory=dict)
 
     @property
     def tables(self) -> list[str]:
@@ -92,6 +96,7 @@ class Audit:
         for row in self.rows:
             tables.setdefault(row.table, []).append(row.as_dict())
         return {
+            "read": self.read,
             "questions": {name: {"judges": self._question(name)} for name in self.panels},
             "judges": {
                 judge: {"summary": self.summary(judge), "traits": sorted(self.traits(judge))}
@@ -99,6 +104,7 @@ class Audit:
             },
             "tables": tables,
             "set_aside": self.set_aside,
+            "ratings_set_aside": self.ratings_set_aside,
             "notes": list(self.notes),
             "simulated": self.simulated,
             "report": self.report and str(self.report),

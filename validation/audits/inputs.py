@@ -9,7 +9,9 @@ from venire._util.errors import InputError, did_you_mean
 from venire.readers.inputs import LoadedInput
 from venire.readers.judgment_file import JudgmentFile
 from venire.readers.options import RatingOptions
+from venire.readers.ratings.answers import usual_spellings
 from venire.readers.ratings.norms import is_norms
+from venire.readers.table.cells import series_column
 from venire.study.study import Study
 from venire.tables import CONTENT
 from venire.tables.judgments import TASKS
@@ -63,7 +65,7 @@ def rated_questions(
     if not inputs:
         return AgreementResult({}, {}, ())
     try:
-        norms = len(inputs) == 1 and inputs[0].path is not None and is_norms(inputs[0], options)
+        norms = len(inputs) == 1 and is_norms(inputs[0], options)
     except InputError:  # no plain table: the reader of ratings knows more forms, or says why not
         norms = False
     if norms:
@@ -80,10 +82,16 @@ def file_audit_inputs(rated: AgreementResult, files: Sequence[JudgmentFile]) -> 
     return AuditInputs(rated.questions, content, triplets, groups)
 
 
-def join_judgments(stored: pd.DataFrame, files: Sequence[JudgmentFile]) -> pd.DataFrame:
-    """One table, in which the files' rows are `foreign`. No two sources may overlap."""
+def join_judgments(
+    stored: pd.DataFrame, files: Sequence[JudgmentFile]
+) -> tuple[pd.DataFrame, list[str]]:
+    """One table, in which the files' rows are `foreign`, and notes. No two sources may overlap."""
     tables = [stored, *(file.judgments for file in files)]
     rows = pd.concat([table.assign(file=n) for n, table in enumerate(tables)], ignore_index=True)
+    notes: list[str] = []
+    if files:
+        judges, notes = usual_spellings(series_column(rows["judge"]), "judge")
+        rows["judge"] = pd.Series(judges, dtype="str")
     key = ["judge", "condition", "question", "item_id"]
     distinct = rows.drop_duplicates([*key, "file"]) if rows["file"].nunique() > 1 else rows[:0]
     if (twice := distinct.duplicated(key)).any():
@@ -93,4 +101,4 @@ def join_judgments(stored: pd.DataFrame, files: Sequence[JudgmentFile]) -> pd.Da
             f"item '{first['item_id']}'",
             "Give each file once, and give each run its own judge or condition.",
         )
-    return rows.assign(foreign=rows["file"] > 0)
+    return rows.assign(foreign=rows["file"] > 0), notes

@@ -12,6 +12,7 @@ from venire.validation.stats.pool_data import Floats, Mask
 Scale = tuple[float, float]
 
 _CUSTOMARY: tuple[Scale, ...] = ((0, 1), (1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
+_NINE_POINTS: Scale = (1, 9)  # which nothing in the answers tells from 1 to 10
 _SHORT_TOPS = (1, 5, 10)  # where a shorter scale that hides inside the raters' would end
 _MAX_OUTSIDE = 0.02  # the share of scores that may lie outside a scale that is still the same
 
@@ -70,7 +71,8 @@ def _infer_scale(data: QuestionData) -> Scale:
     if most > least and most.is_integer() and most <= 10 and least in (0, 1, -most):
         return least, most
     fitting = (scale for scale in _CUSTOMARY if scale[0] <= least and most <= scale[1])
-    return next(fitting, (least, most))
+    scale = next(fitting, (least, most))
+    return _NINE_POINTS if scale == (1, 10) and most <= _NINE_POINTS[1] else scale
 
 
 def _count_outside(scores: Floats, scale: Scale) -> int:
@@ -107,9 +109,9 @@ def _why_unmappable(
     if stated == scale:
         return None
     nearly_stated = 0 <= stated[1] - scale[1] <= 2 and stated[0] <= scale[0]
-    if guessed and scale not in _CUSTOMARY and nearly_stated:
+    if guessed and (scale == _NINE_POINTS or (scale not in _CUSTOMARY and nearly_stated)):
         return (
-            f"the raters used {scale[0]:g} to {scale[1]:g}, which may be only part of their "
+            f"the raters kept within {scale[0]:g} to {scale[1]:g}, which may be only part of their "
             "scale: state it with --scale LOW HIGH"
         )
     if not alone and _mismatch(scores, stated) and not _mismatch(scores, scale):

@@ -1,5 +1,6 @@
 """Image decoding and encoding. Stored images are upright, sRGB, opaque and free of metadata."""
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,16 +12,28 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, JpegImagePlugin, UnidentifiedImageError
 
 from venire._util.errors import InputError
+from venire._util.extras import require_extra
 from venire._util.image_metadata import JPEG_SIGNATURE, PNG_SIGNATURE, strip_jpeg, strip_png
 from venire._util.limits import MAX_FILE_BYTES, MAX_PIXELS, MAX_SIDE, check_limit
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 )
+HEIC_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
 REVIEW_PIXELS = 640  # of a thumbnail on the review page
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
-_DECODE_ERRORS = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
+_HEIC = re.compile(rb"....ftyp(....){0,6}he[iv][cxms]", re.DOTALL)
+_DECODE_ERRORS = (
+    OSError,
+    RuntimeError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    IndexError,
+    TypeError,
+    struct.error,
+)
 _ROTATED = range(2, 9)  # the EXIF orientations that rotate or mirror
 _PNG_BIT_DEPTH = 24
 # The many profiles that call themselves sRGB differ by rounding.
@@ -30,13 +43,15 @@ _SRGB_TOLERANCE = 2
 def clean_image(data: bytes, name: str) -> bytes:
     """The PNG or JPEG that is stored and shown. Cleaning it again changes nothing.
 
-    An ordinary JPEG or PNG only loses its metadata. Any other image is converted: a JPEG to a
-    JPEG of quality 95, the rest to PNG.
+    An ordinary JPEG or PNG only loses its metadata. Any other image is converted: a JPEG or HEIC
+    to a JPEG of quality 95, the rest to PNG.
 
     Raises:
         InputError: The file is damaged, animated, too large or no image. It names `name`.
     """
     check_limit(MAX_FILE_BYTES, len(data), "bytes", name, "Save it as a PNG or a JPEG.")
+    if _HEIC.match(data):
+        return _heic_as_jpeg(data, name)
     with _opened(data, name) as image:
         image.load()
         ordinary = _is_ordinary(image, data)
@@ -45,6 +60,15 @@ def clean_image(data: bytes, name: str) -> bytes:
                 data if ordinary else _encode(_as_shown(image), "JPEG", quality=95, subsampling=0)
             )
         return strip_png(data if ordinary else _encode(_as_shown(image), "PNG"))
+
+
+def _heic_as_jpeg(data: bytes, name: str) -> bytes:
+    require_extra("heic", "pi_heif", where=name)
+    from pi_heif import register_heif_opener
+
+    register_heif_opener()
+    with _opened(data, name, ("HEIF",)) as image:
+        return strip_jpeg(_encode(_as_shown(image), "JPEG", quality=95, subsampling=0))
 
 
 def suffix_of(data: bytes) -> str:
@@ -89,17 +113,19 @@ def thumbnail_name(image: str) -> str:
 
 
 @contextmanager
-def _opened(data: bytes, name: str | None = None) -> Iterator[Image.Image]:
+def _opened(
+    data: bytes, name: str | None = None, formats: tuple[str, ...] = _FORMATS
+) -> Iterator[Image.Image]:
     """Open a still image within the size limits. Pillow's errors become InputErrors."""
     try:
-        image = Image.open(BytesIO(data), formats=_FORMATS)
+        image = Image.open(BytesIO(data), formats=formats)
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         if max(image.size) > MAX_SIDE:
             what = f"The image has more than {MAX_SIDE:,} pixels on one side."
             raise InputError(what, name, "Crop it, or scale it down.")
-        # A phone's JPEG carries depth maps and previews as further frames.
-        if image.format != "MPO" and getattr(image, "is_animated", False):
+        # A phone's photograph carries depth maps and previews as further frames.
+        if image.format not in ("MPO", "HEIF") and getattr(image, "is_animated", False):
             what = "The image is animated or has several pages."
             raise InputError(what, name, "Save one frame as a PNG.")
         if image.mode in ("I", "F"):

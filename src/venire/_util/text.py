@@ -1,5 +1,6 @@
 """Formatting of counts and lists for messages."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 from operator import eq
@@ -14,6 +15,11 @@ def contrast(one: str, other: str, width: int = 60) -> tuple[str, str]:
         for text in (one, other)
     )
     return first, second
+
+
+def count_reason(count: int, reason: str) -> str:
+    """Like "2 rejected" or "2 footer rows", for what was set aside."""
+    return f"{count:,} " + re.sub(r"\b(row|column)\b", r"\1" + "s" * (count != 1), reason)
 
 
 def pluralize(number: float, noun: str, plural: str | None = None) -> str:

@@ -1,18 +1,20 @@
 """The steps of `audit`, for a spec or release and for plain files."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire._util.text import abbreviate_list
+from venire._util.text import abbreviate_list, count_reason
 from venire.api.audit import AuditOptions
 from venire.cards.audit.page import write_audit
-from venire.readers.inputs import as_list, load_inputs, parse_inputs
-from venire.readers.judgment_file import JudgmentFile, read_judgments
+from venire.readers.inputs import LoadedInput, as_list, check_selection, load_inputs, parse_inputs
+from venire.readers.judgment_file import JudgmentFile, load_judgments, read_judgments
 from venire.readers.options import JudgmentOptions, RatingOptions
 from venire.study.eval_target import EvalTarget
 from venire.study.judgment_status import current_judgments
@@ -38,9 +40,20 @@ class _Keywords:
         self.ratings = RatingOptions.from_keywords(given, *groups)
         self.judgments = JudgmentOptions.from_keywords(given, *groups)
 
+    @cached_property
+    def rating_files(self) -> list[LoadedInput]:
+        return load_inputs(parse_inputs(self.audit.ratings), self.ratings)
+
+    @cached_property
+    def judgment_files(self) -> list[LoadedInput]:
+        return load_judgments(as_list(self.audit.judgments), self.judgments)
+
+    def check_selection(self) -> None:
+        check_selection([*self.rating_files, *self.judgment_files], self.ratings)
+
     def read_judgments(self, questions: Mapping[str, QuestionAgreement]) -> list[JudgmentFile]:
         words = {name: question.answer_names for name, question in questions.items()}
-        return [read_judgments(one, self.judgments, words) for one in as_list(self.audit.judgments)]
+        return [read_judgments(one, self.judgments, words) for one in self.judgment_files]
 
 
 def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | None) -> Audit:
@@ -52,6 +65,7 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
                 f"--{name} is for rating files, and a spec or release has its own ratings.",
                 fix=f"Leave out --{name}, or the spec or release.",
             )
+    options.check_selection()
     study = target.study
     seed = study.spec.seed if seed is None else seed
     inputs = study_audit_inputs(study, options.ratings.by, seed)
@@ -78,15 +92,19 @@ def audit_files(out: Path | None, keywords: Mapping[str, Any], seed: int) -> Aud
             "There is nothing to audit.",
             fix="Name a spec or a release, or give --ratings FILE and --judgments FILE.",
         )
-    ratings = load_inputs(parse_inputs(options.audit.ratings), options.ratings)
+    options.check_selection()
+    ratings = options.rating_files
     rated = rated_questions(ratings, options.ratings, options.audit.scale, seed)
     files = options.read_judgments(rated.questions)
     if not ratings and all(file.judgments["task"].eq("rating").all() for file in files):
         raise InputError("There are no ratings to audit against.", fix="Give --ratings FILE.")
     inputs, stored = file_audit_inputs(rated, files), make_table("judgments", [])
     audit = _audit(inputs, stored, files, options, seed)
-    unused = (f"Ratings set aside: {n:,} {reason}." for reason, n in rated.set_aside.items())
-    audit = replace(audit, notes=(*rated.notes, *unused, *audit.notes))
+    unused = (
+        f"Ratings set aside: {count_reason(n, reason)}." for reason, n in rated.set_aside.items()
+    )
+    notes, read = (*rated.notes, *unused, *audit.notes), f"{rated.read} {audit.read}".strip()
+    audit = replace(audit, notes=notes, read=read, ratings_set_aside=rated.set_aside)
     names = [Path(one).name for one in judgments if not isinstance(one, pd.DataFrame)]
     title = f"Judges in {abbreviate_list(names, 3)}" if names else "Judges"
     return audit if out is None else write_audit(audit, title, out)
@@ -101,6 +119,9 @@ def _audit(
 ) -> Audit:
     ends = options.judgments.judge_scale
     scale = ends and (ends[0], ends[1])  # it may have come as a list
-    found = run_audits(inputs, join_judgments(stored, files), scale, options.audit.versions, seed)
-    notes = (*(note for file in files for note in file.notes), *found.notes)
-    return Audit(diagnose(found), found.rows, found.panels, dict(found.set_aside), notes)
+    judgments, respelled = join_judgments(stored, files)
+    found = run_audits(inputs, judgments, scale, options.audit.versions, seed)
+    notes = (*(note for file in files for note in file.notes), *respelled, *found.notes)
+    set_aside = sum((Counter(file.set_aside) for file in files), Counter(found.set_aside))
+    read = " ".join(file.summary.line for file in files)
+    return Audit(diagnose(found), found.rows, found.panels, dict(set_aside), notes, read=read)

@@ -50,11 +50,12 @@ def agree(
             without ratings. It says where, and how to fix it.
         StoppedError: If the disk is too full for the report.
     """
-    from venire.readers.inputs import load_inputs, parse_inputs
+    from venire.readers.inputs import check_selection, load_inputs, parse_inputs
     from venire.validation.agreement.rating_files import agreement_in_files
 
     options = RatingOptions.from_keywords(columns | {"level": level})
     inputs = load_inputs(parse_inputs(data), options)
+    check_selection(inputs, options)
     found = agreement_in_files(inputs, options, scale, seed)
     if report is None:
         return found

@@ -229,6 +229,8 @@ def _show_held_back(held_back: Mapping[str, int]) -> None:
 
 
 def _show_imported(imported: "ImportResult", spec: Path) -> None:
+    if imported.read:
+        typer.echo(imported.read)
     added = pluralize(imported.added, imported.table.removesuffix("s"))
     known = f"; {imported.already_there:,} were there already" if imported.already_there else ""
     say(f"Added {added} to the round '{imported.round}'{known}.")

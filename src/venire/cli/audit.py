@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 import venire
+from venire._util.text import count_reason
 from venire.api.audit import AuditOptions
 from venire.cli.options import Json, new_app, with_flags
 from venire.cli.output import exit_if_json, say, show_notes, show_simulated, show_table
@@ -34,6 +35,8 @@ def audit(
 
     found = venire.audit(target, out=out, seed=seed, **options)
     exit_if_json(json, found)
+    if found.read:
+        typer.echo(f"{found.read}\n")
     views = brief_views(found, options["by"] or [])
     for view in views:
         say(view.title, bold=True)
@@ -46,7 +49,9 @@ def audit(
         for topic, text in found.summary(name).items():
             say(f"- {topic}: {text}", indent=2)
     say()
-    show_notes(f"Set aside: {n:,} judgments {reason}." for reason, n in found.set_aside.items())
+    show_notes(
+        f"Judgments set aside: {count_reason(n, reason)}." for reason, n in found.set_aside.items()
+    )
     show_notes(found.notes)
     show_simulated(found.simulated)
     say(explain_intervals(views))

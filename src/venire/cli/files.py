@@ -53,6 +53,7 @@ def agree(
     if json:
         print_json(found.as_dict(details))
         return
+    typer.echo(f"{found.read}\n")
     for name, question in found.questions.items():
         say(f"{name} ({question.overall.level})", bold=True)
         _show_agreement(question.overall)

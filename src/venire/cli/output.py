@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from venire._util.text import abbreviate_list
+from venire._util.text import abbreviate_list, count_reason
 
 if TYPE_CHECKING:
     from venire.validation.gates.gate_result import GateResult
@@ -62,7 +62,7 @@ def show_notes(notes: Iterable[str]) -> None:
 
 
 def show_set_aside(set_aside: Mapping[str, int]) -> None:
-    show_notes(f"Set aside: {number:,} {reason}" for reason, number in set_aside.items())
+    show_notes(f"Set aside: {count_reason(number, reason)}" for reason, number in set_aside.items())
 
 
 def show_next(*words: object) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
 from typer import Argument, Option
 
 import venire
@@ -10,7 +11,7 @@ from venire._util.flags import Flag
 from venire._util.text import join_words
 from venire.cli.files import Seed
 from venire.cli.options import Json, new_app, with_flags
-from venire.cli.output import exit_if_json, say, show_notes, show_table
+from venire.cli.output import exit_if_json, say, show_notes, show_set_aside, show_table
 from venire.readers.options import FileOptions, LevelOption
 
 app = new_app()
@@ -59,6 +60,9 @@ def power(
     piloted = pilot and venire.agree(pilot, scale=given["scale"], **options)
     found = venire.power(spec, pilot=piloted or round, question=planned, seed=seed, **given)
     exit_if_json(json, found)
+    if piloted:
+        typer.echo(piloted.read)
+        show_set_aside(piloted.set_aside)
     assumed, targets = found.assumptions, found.targets
     parts = [f"alpha {assumed.alpha:.2f}"]
     if assumed.true_r is not None:

@@ -1,8 +1,6 @@
 """The column mapper: which column of a table of ratings, norms or judgments has which role."""
 
-import re
-import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -10,15 +8,25 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
 from venire.readers.options import RatingOptions
+from venire.readers.summary import quoted
 from venire.readers.table.cells import coded, joined
-from venire.readers.table.table import Table, header_key
+from venire.readers.table.table import Table, is_named
 
 CARRIED = ("category", "variant")  # kept without being asked for
 
 _RATER_WORDS = ("rater", "annotator", "coder", "worker", "participant", "respondent")
 # Besides the role's own name, and the likeliest first.
 _ALIASES = {
-    "item": ("item_id", "probe_id", "probe", "triplet_id", "triplet", "stimulus", "stimulus_id"),
+    "item": (
+        "item_id",
+        "probe_id",
+        "probe",
+        "triplet_id",
+        "triplet",
+        "stimulus",
+        "stimulus_id",
+        "HITId",
+    ),
     "rater": (*_RATER_WORDS[1:], *(f"{word}_id" for word in _RATER_WORDS)),
     "judge": ("judge_id", "judge_name", "judge_model", "model"),
     "value": ("score", "rating", "verdict", "answer", "label", "response"),
@@ -27,7 +35,7 @@ _ALIASES = {
     "n": ("count",),
 }
 # In a rating file these often mean something else, so they count only where nothing else does.
-_WEAK_ALIASES = ("probe_id", "probe", "triplet_id", "triplet", "verdict")
+_WEAK_ALIASES = ("probe_id", "probe", "triplet_id", "triplet", "verdict", "HITId")
 
 
 @dataclass
@@ -73,8 +81,7 @@ class ColumnMap:
         """The headers that one --value names, where `*` stands for any text."""
         if header := self.table.column(name):
             return [header]
-        pattern = re.compile(".*".join(map(re.escape, header_key(name).split("*"))), re.DOTALL)
-        return [header for header in self.free if pattern.fullmatch(header_key(header))]
+        return [header for header in self.free if is_named(header, [name])]
 
     def likeliest(self, role: str) -> str | None:
         """The free column with the likeliest name for this role."""
@@ -101,6 +108,9 @@ class ColumnMap:
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.table.name}: {text}")
+
+    def sources(self) -> dict[str, tuple[str, ...]]:
+        return {role: quoted(*headers) for role, headers in self.headers.items()}
 
     def texts(self) -> dict[str, pd.Categorical]:
         """Each role's column. Where a role has several, their texts are joined."""
@@ -134,9 +144,3 @@ def map_rating_columns(table: Table, options: RatingOptions) -> ColumnMap:
         elif header := columns.only(role, named):
             columns.assume(role, header)
     return columns
-
-
-def value_flags(names: Sequence[str]) -> str:
-    """`--value` flags that can be pasted into a shell."""
-    shown = " ".join(f"--value {shlex.quote(name)}" for name in names[:4])
-    return shown + (" ..." if len(names) > 4 else "")

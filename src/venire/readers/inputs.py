@@ -2,17 +2,25 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
-from venire.readers.options import JudgmentOptions, RatingOptions
+from venire._util.errors import InputError, did_you_mean
+from venire._util.text import abbreviate_list
+from venire.readers.inspect_log import as_scores, is_eval_file, read_eval_file
+from venire.readers.options import FileOptions, JudgmentOptions, RatingOptions, parse_condition
+from venire.readers.ratings.label_studio_json import is_export
+from venire.readers.ratings.survey_exports import responses_only
+from venire.readers.selection import Used, select
+from venire.readers.suggestions import AmbiguityError
 from venire.readers.table.load import parse_file, read_file
-from venire.readers.table.records import Records, as_table, frame_table
+from venire.readers.table.records import Records, as_table, frame_table, record_paths
 from venire.readers.table.table import Table
 
 Data = str | PathLike[str] | pd.DataFrame
@@ -46,10 +54,51 @@ class LoadedInput:
     pool: str | None
     path: Path | None = None
     raw: bytes = b""
+    _selections: dict[object, tuple[Self, Used]] = field(default_factory=dict, init=False)
 
     @cached_property
     def table(self) -> Table:
-        return as_table(self.content)
+        return responses_only(as_table(self.content))
+
+    @property
+    def stem(self) -> str:
+        return self.name.rpartition(".")[0] or self.name
+
+    def selection(self, options: FileOptions) -> tuple[Self, Used]:
+        """The part that is to be read, and the flags that picked it."""
+        key = (options.records, options.where, options.ignore)
+        if any(key) and key not in self._selections:
+            content, used = select(self.content, options)
+            self._selections[key] = replace(self, content=content), used
+        return self._selections.get(key, (self, set()))
+
+    def check_unwrapped(self, options: FileOptions) -> None:
+        """Refuse JSON that would be read as one row, while its rows lie somewhere inside."""
+        whole = isinstance(self.content, Records) and self.content.objects == [
+            self.content.document
+        ]
+        if whole and not options.records and not is_export(self.content):
+            assert isinstance(self.content, Records)
+            if paths := list(islice(record_paths(self.content.document), 10)):
+                what = f"This JSON is one object, with rows under {abbreviate_list(paths, 10)}."
+                candidates = ({"records": path} for path in paths)
+                raise AmbiguityError(what, self.name, "Pick them with --records.", *candidates)
+
+
+def check_selection(loaded: Sequence[LoadedInput], options: FileOptions) -> None:
+    """Each --records, --where and --ignore must name something in at least one of these."""
+    used = set().union(*(one.selection(options)[1] for one in loaded))
+    given = {"records": [options.records], "where": options.where, "ignore": options.ignore}
+    for flag, value in ((f, v) for f, values in given.items() for v in values if v):
+        if (flag, value) not in used:
+            known = [
+                h
+                for one in loaded
+                for h in one.selection(replace(options, where=(), ignore=()))[0].table.cells
+            ]
+            name = parse_condition(value)[0] if flag == "where" else value
+            files = abbreviate_list([one.name for one in loaded])
+            raise InputError(f"There is no '{name}' (--{flag}).", files, did_you_mean(name, known))
 
 
 def as_list(data: Data | Sequence[Data] | None) -> list[Data]:
@@ -71,7 +120,12 @@ def load_inputs(
             loaded.append(LoadedInput(name, frame_table(one.data, name), one.pool))
             continue
         path, raw = one.data, read_file(one.data)
-        content = parse_file(raw, path, options.expected_headers, options.sheet, options.encoding)
+        if is_eval_file(raw):
+            content: Table | Records = read_eval_file(raw, path.name)
+        else:
+            expected = options.expected_headers
+            content = parse_file(raw, path, expected, options.sheet, options.encoding)
+            content = as_scores(content) if isinstance(content, Records) else content
         content = replace(content, name=name + content.name.removeprefix(path.name))
         loaded.append(LoadedInput(name, content, one.pool, path, raw))
     return loaded

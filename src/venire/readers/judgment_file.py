@@ -10,20 +10,19 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list, pluralize
-from venire.readers.columns import ColumnMap
-from venire.readers.inputs import Data, RatingInput, load_inputs
+from venire.readers.inputs import Data, LoadedInput, RatingInput, load_inputs
+from venire.readers.judgment_columns import OPTIONAL, score_rows
 from venire.readers.options import JudgmentOptions
-from venire.readers.ratings.answers import MISSING_WORDS
+from venire.readers.ratings.answers import MISSING_WORDS, usual_spellings
+from venire.readers.suggestions import AmbiguityError, with_suggestions
+from venire.readers.summary import Summary, summarize
+from venire.readers.table.cells import constant, series_column
 from venire.readers.table.numbers import parse_numbers
-from venire.readers.table.table import Table, header_key
+from venire.readers.table.table import header_key
 from venire.tables import make_table
 from venire.tables.judgments import JUDGMENTS, REQUEST_KEY, TASKS, TEXTS, VIEWS
 
 DEFAULT_CONDITION = "default"
-_OPTIONAL = (
-    *("origin", "condition", "language", "persona", "examples", "sample", "outcome"),
-    *("task", "view", "text", "order", "group_id", "edit", "size"),
-)
 _VERDICTS = {"accept": 1, "yes": 1, "true": 1, "reject": 0, "no": 0, "false": 0}
 _TEXTS_OF = {"grounding": TEXTS[:2], "ranking": TEXTS[2:]}
 
@@ -37,21 +36,35 @@ class JudgmentFile:
     judgments: pd.DataFrame
     content: pd.DataFrame  # by id, what the file says of probes and triplets
     notes: tuple[str, ...]
+    set_aside: dict[str, int]
+    summary: Summary
+
+
+def load_judgments(data: Sequence[Data], options: JudgmentOptions) -> list[LoadedInput]:
+    sources = [one if isinstance(one, pd.DataFrame) else Path(one).expanduser() for one in data]
+    options = replace(options, sheet=None)  # which is the ratings'
+    return [load_inputs([RatingInput(one)], options)[0] for one in sources]
 
 
 def read_judgments(
-    data: Data, options: JudgmentOptions, questions: Mapping[str, Mapping[float, str]]
+    loaded: LoadedInput, options: JudgmentOptions, questions: Mapping[str, Mapping[float, str]]
 ) -> JudgmentFile:
     """Read one file. `questions` are those that were rated, each with its words if it has any."""
-    source = RatingInput(data if isinstance(data, pd.DataFrame) else Path(data).expanduser())
-    table = load_inputs([source], replace(options, sheet=None))[0].table  # --sheet is the ratings'
-    rows, notes = _long_form(table, options)
-    if rows.empty:
-        raise InputError("There are no judgments.", table.name, "Check that it is the right file.")
-    rows = rows.assign(**{name: "" for name in ("question", *_OPTIONAL) if name not in rows})
+    return with_suggestions(
+        lambda tried: _read(loaded.selection(tried)[0], tried, questions), options
+    )
 
-    def where(position: int) -> str:
-        return table.where(rows["line"].iloc[position])
+
+def _read(
+    loaded: LoadedInput, options: JudgmentOptions, questions: Mapping[str, Mapping[float, str]]
+) -> JudgmentFile:
+    file = score_rows(loaded, options, list(questions))
+    rows, where = file.rows.rename(columns={"item": "item_id"}), file.where
+    if rows.empty:
+        raise InputError("There are no judgments.", loaded.name, "Check that it is the right file.")
+    rows = rows.assign(**{name: "" for name in ("question", *OPTIONAL) if name not in rows})
+    judges, notes = usual_spellings(series_column(rows["judge"]), "judge")
+    rows["judge"] = pd.Series(judges, dtype="str")
 
     def refuse(bad: pd.Series, what: str, fix: str) -> None:
         if bad.any():
@@ -61,83 +74,34 @@ def read_judgments(
         refuse(rows[column].eq(""), f"A score has no {name}.", "Fill it in, or remove the row.")
     rows["condition"] = rows["condition"].replace("", DEFAULT_CONDITION)
     _set_tasks(rows, refuse)
-    notes += _set_questions(rows, list(questions), refuse)
+    notes += _set_questions(rows, list(questions))
+    if questions and (unsaid := rows["question"].eq("")).any():
+        raise AmbiguityError(
+            "A score does not say which question it answers.",
+            where(int(unsaid.argmax())),
+            "Add a column 'question', or name one with --judgment-question, that holds one of: "
+            f"{abbreviate_list(list(questions), 10)}.",
+            *(
+                {"judgment_question": h}
+                for h, own in loaded.table.cells.items()
+                if own.isin(list(questions)).any()
+            ),
+        )
     _set_values(rows, options, questions, where, refuse)
     notes += _set_samples(rows, refuse)
     unread = rows.loc[rows["outcome"].eq("unreadable") & rows["answer"].ne(""), "answer"]
     if len(unread):
         examples = abbreviate_list([f"'{answer[:30]}'" for answer in unread.unique()], 3)
         scores = pluralize(len(unread), "score")
-        notes.append(f"{scores} in {table.name} cannot be read: {examples}.")
+        notes.append(f"{scores} in {loaded.name} cannot be read: {examples}.")
     optional = [name for name, column in JUDGMENTS.columns.items() if column.nullable]
     texts = rows.columns.intersection([*optional, "group_id", "edit", "size"]).drop("value")
     rows[texts] = rows[texts].replace("", None)
     content = rows[rows["task"].ne("rating")].groupby("item_id")[["group_id", "edit", "size"]]
     judgments = make_table("judgments", rows[rows.columns.intersection(list(JUDGMENTS.columns))])
-    return JudgmentFile(judgments, content.first(), (*table.notes, *notes))
-
-
-def _long_form(table: Table, options: JudgmentOptions) -> tuple[pd.DataFrame, list[str]]:
-    """The rows, each with its `line` in the file, and notes on what was assumed."""
-    columns, cells = _map_columns(table, options), table.cells.astype("str")
-    scores, (first, *others) = columns.headers.pop("value"), columns.headers.pop("item")
-    rows = pd.DataFrame({role: cells[header] for role, (header,) in columns.headers.items()})
-    rows = rows.assign(item_id=cells[first], line=cells.index)
-    for header in others:
-        rows["item_id"] += " / " + cells[header]
-    # These are common headers for other things, such as a data set or a caption.
-    for name, known in (("task", list(TASKS)), ("text", list(TEXTS))):
-        if name in rows and rows[name].ne("").any() and not rows[name].isin(known).any():
-            columns.note(f"ignored '{name}', which holds none of {abbreviate_list(known)}.")
-            del rows[name]
-    # Several columns of scores are a judge each, or a question each if a column names the judge.
-    stands_for = "judge" if options.score and "judge" not in rows else "question"
-    if len(scores) > 1 and stands_for in rows:
-        raise InputError(
-            "There are several columns of scores, beside one that names the question.",
-            table.name,
-            "Name one of them with --score.",
-        )
-    if "judge" not in rows and stands_for != "judge":
-        rows["judge"] = Path(table.name).stem
-        note = f"{table.name} has no column 'judge', so the judge is named after the file."
-        columns.notes.append(note)
-    named = len(scores) > 1 or stands_for == "judge"
-    named |= "question" not in rows and scores[0] in options.value
-    pieces = [rows.assign(answer=cells[h], **({stands_for: h} if named else {})) for h in scores]
-    return pd.concat(pieces, ignore_index=True), columns.notes
-
-
-def _map_columns(table: Table, options: JudgmentOptions) -> ColumnMap:
-    columns = ColumnMap(table)
-
-    def find(role: str, flag: str, names: Sequence[str]) -> bool:
-        """The names may be the ratings' alone, so the usual headers count where one is absent."""
-        found = tuple(filter(None, map(table.column, names)))
-        if found and len(found) == len(names):
-            columns.headers[role] = found
-        elif header := columns.likeliest(role):
-            if role == "item" or header.casefold().startswith(role):
-                columns.headers[role] = (header,)
-            else:
-                columns.assume(role, header, flag)
-        return role in columns
-
-    judge = [columns.required(options.judge, "judge")] if options.judge else []
-    scores = [columns.required(name, "score") for name in options.score]
-    for role, flag, names, what in (
-        ("item", "item", columns.split(options.item or "item"), "names the items"),
-        ("value", "score", scores or options.value, "holds scores"),
-    ):
-        if not find(role, flag, names):
-            fix = f"Name it with --{flag}."
-            raise InputError(f"No column {what}. {columns.listing}", table.name, fix)
-    find("judge", "judge", judge)
-    find("question", "question", [options.question] if options.question else [])
-    for role in _OPTIONAL:
-        if header := columns.likeliest(role):
-            columns.headers[role] = (header,)
-    return columns
+    ids = {"item": series_column(rows["item_id"]), "rater": judges, "pool": constant("", len(rows))}
+    summary = summarize(pd.DataFrame(ids), file.sources, file.set_aside, "judgment", "judge")
+    return JudgmentFile(judgments, content.first(), (*file.notes, *notes), file.set_aside, summary)
 
 
 def _set_tasks(rows: pd.DataFrame, refuse: Refuse) -> None:
@@ -156,7 +120,7 @@ def _set_tasks(rows: pd.DataFrame, refuse: Refuse) -> None:
             refuse(bad, f"The {column} cannot be '{word}' here.", did_you_mean(word, known))
 
 
-def _set_questions(rows: pd.DataFrame, known: Sequence[str], refuse: Refuse) -> list[str]:
+def _set_questions(rows: pd.DataFrame, known: Sequence[str]) -> list[str]:
     rated = rows["task"].eq("rating")
     given, notes = rows["question"][rated].unique(), []
     spelled = {_question_key(name): name for name in known}
@@ -167,9 +131,6 @@ def _set_questions(rows: pd.DataFrame, known: Sequence[str], refuse: Refuse) -> 
         names[given[0]] = known[0]
         notes.append(f"Took the judges' question '{given[0]}' for the raters' '{known[0]}'.")
     rows["question"] = rows["question"].map(names).where(rated, rows["task"])
-    if known:
-        fix = f"Add a column 'question' that holds one of: {abbreviate_list(known, 10)}."
-        refuse(rows["question"].eq(""), "A score does not say which question it answers.", fix)
     return notes
 
 

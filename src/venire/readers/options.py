@@ -5,13 +5,17 @@ Each field with a `Flag` is at once a command-line flag, a keyword of the Python
 so it imports no heavy library.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from math import isfinite
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.flags import Flag
+
+if TYPE_CHECKING:
+    from venire.readers.table.table import Table
 
 Shape = Literal["long", "raters", "items", "counts"]
 Repeats = Literal["first", "last"]
@@ -69,11 +73,29 @@ class FileOptions(OptionGroup):
     encoding: Annotated[
         str | None, Flag("Of files that are not UTF-8, like gbk. Default: a guess.", "NAME")
     ] = None
+    ignore: Annotated[Texts, Flag("Leave out this column. Repeat it, or use *.", "COL")] = ()
+    where: Annotated[
+        Texts,
+        Flag("Keep the rows that match, or with != the others. Repeat it, or use *.", "COL=VALUE"),
+    ] = ()
+    rater_per_file: Annotated[bool, Flag("Each file is one rater, named after it.")] = False
+    records: Annotated[
+        str | None, Flag("Where a JSON file's rows lie, like data.rows.", "PATH")
+    ] = None
+    list_separator: Annotated[str | None, Flag("Splits cells such as 2;1;3.", "CHAR")] = None
+
+    def filtered_by(self, table: "Table") -> set[str]:
+        """The headers that --where names."""
+        return set(filter(None, (table.column(parse_condition(one)[0]) for one in self.where)))
 
     def __post_init__(self) -> None:
-        for name, choices in {"shape": get_args(Shape), "repeats": get_args(Repeats)}.items():
-            if (given := getattr(self, name)) not in (None, *choices):
-                raise InputError(f"Unknown {name} '{given}'.", fix=did_you_mean(given, choices))
+        for name, kind in {"shape": Shape, "judgment_shape": Shape, "repeats": Repeats}.items():
+            if (given := getattr(self, name, None)) not in (None, *get_args(kind)):
+                fix = did_you_mean(str(given), get_args(kind))
+                raise InputError(f"Unknown {name.replace('_', ' ')} '{given}'.", fix=fix)
+        if self.rater and self.rater_per_file:
+            raise InputError("--rater and --rater-per-file both name the raters.", fix="Keep one.")
+        list(map(parse_condition, self.where))
         try:
             "".encode("utf-8" if self.encoding is None else self.encoding)
         except (LookupError, ValueError):
@@ -144,6 +166,13 @@ class JudgmentOptions(FileOptions):
         tuple[float, float] | None,
         Flag("The scale of --judgments, mapped onto the raters'.", "LOW HIGH"),
     ] = None
+    judgment_item: Annotated[str | None, Flag("--item, for the judgments alone.", "COL")] = None
+    judgment_question: Annotated[
+        str | None, Flag("--question, for the judgments alone.", "COL")
+    ] = None
+    judgment_shape: Annotated[
+        Shape | None, Flag("As --shape, with judges for raters.", "long|raters|items|counts")
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -152,7 +181,20 @@ class JudgmentOptions(FileOptions):
     @property
     def expected_headers(self) -> list[str]:
         given = (self.item, self.question, self.judge, *self.value, *self.score)
+        given += (self.judgment_item, self.judgment_question)
         return [*filter(None, given), "item", "judge", "question", "value"]
+
+
+def parse_condition(text: str) -> tuple[str, str, str]:
+    """`a!=b` as ("a", "!=", "b")."""
+    if not (found := re.fullmatch(r"\s*([^=]+?)\s*(!=|==?)\s*(.*?)\s*", text, re.DOTALL)):
+        raise InputError(f"'{text}' is no condition.", "--where", "Write COL=VALUE or COL!=VALUE.")
+    return found[1], found[2].replace("==", "="), found[3]
+
+
+def wildcard(text: str) -> re.Pattern[str]:
+    """A pattern in which `*` stands for any text, and no other character is special."""
+    return re.compile(".*".join(map(re.escape, text.split("*"))), re.DOTALL)
 
 
 def check_scale(ends: tuple[float, float] | None, flag: str) -> None:
@@ -161,6 +203,8 @@ def check_scale(ends: tuple[float, float] | None, flag: str) -> None:
 
 
 def _texts(given: object) -> Texts:
+    if isinstance(given, Mapping):  # where={"split": "test"}
+        return tuple(f"{name}={one}" for name, values in given.items() for one in _texts(values))
     if isinstance(given, Iterable) and not isinstance(given, str):
         return tuple(map(str, given))
     return (str(given),)

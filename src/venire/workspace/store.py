@@ -4,7 +4,6 @@ Stored files never change. The ledger, one SQLite file, holds decisions as JSON 
 and says which stored file is the current copy of each table.
 """
 
-import io
 import json
 import logging
 import shutil
@@ -20,6 +19,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from filelock import FileLock, Timeout
 
+from venire._util.arrow import arrow_reader
 from venire._util.errors import CheckError, InputError, StoppedError
 from venire._util.files import atomic_write
 from venire._util.hashing import digest, file_digest
@@ -155,7 +155,7 @@ class Workspace:
 
     def frame(self, file_hash: str) -> pd.DataFrame:
         """A stored Parquet file, unchecked."""
-        return pd.read_parquet(io.BytesIO(self.get(file_hash)))
+        return pd.read_parquet(arrow_reader(self.get(file_hash)))
 
     def save_table(self, name: TableName, frame: pd.DataFrame) -> None:
         data = checked(name, frame).to_parquet(index=False)

@@ -186,7 +186,7 @@ def test_projects_are_matched_by_image_not_by_task_id(tmp_path):
             task(
                 first_id + n,
                 {"image": f"/data/upload/{prefix}-{image}"},
-                annotation(3, q={"rating": n}),
+                annotation(int(prefix[0]), q={"rating": n}),
             )
             for n, image in enumerate(images)
         ]

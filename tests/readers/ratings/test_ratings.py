@@ -94,7 +94,7 @@ def test_every_shape_gives_the_same_ratings(read, shape):
 def test_a_column_for_each_rater_leaves_out_text_and_says_so(read):
     file = read("pic,prompt,Ann,Bo,Notes\na,a cat,1,2,ok\nb,a dog,3,,\n", shape="raters")
     assert listed(file) == [("a", "Ann", 1), ("a", "Bo", 2), ("b", "Ann", 3)]
-    assert file.set_aside == {"empty": 1}
+    assert file.set_aside == {"empty": 1, "unread column": 2}
     assert file.where(2) == "r.csv, row 2, column Bo"
     assert any("did not read prompt, Notes" in note for note in file.notes)
 
@@ -130,7 +130,7 @@ Start Date,Response Type,Progress,Duration (in seconds),Response ID,Channel,Age?
 def test_qualtrics_needs_no_flags(read):
     file = read(QUALTRICS)
     assert listed(file) == [("img1", "R_1", 4), ("img1", "R_2", 5), ("img2", "R_1", 2)]
-    assert file.set_aside == {"empty": 1, "preview": 1}
+    assert file.set_aside == {"empty": 1, "preview": 1, "unread column": 1}
 
 
 def test_anonymous_respondents_of_two_forms_stay_apart(write):
@@ -262,19 +262,19 @@ def test_a_rater_with_no_pool_is_set_aside(read):
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [
-        ("pic,Ann,Bo\na,1,2\n", {}, r"(?s)pic, Ann, Bo.*--shape raters --item pic"),
+        ("pic,Ann,Bo\na,1,2\n", {}, r"(?s)pic, Ann, Bo.*--shape raters\s+reads 2 ratings of 1 item"),
         ("item,rater,fit,joy\na,x,1,2\n", {}, "--value fit --value joy"),
         ("item,rater,value\na,x,1\n", {"pool": "pools"}, "no column 'pools'"),
         ("item,rater,value\na,x,1\n,y,2\n", {}, r"no item\.\n  where: r.csv, row 3"),
         ("item,rater,label,harm\na,x,1,2\n", {}, "--value label --value harm"),
-        ("timestamp,image,user,fit,joy\n1,a,x,1,2\n2,b,x,1,2\n", {}, "--item COLUMN"),
+        ("timestamp,image,user,fit,joy\n1,a,x,1,2\n2,b,x,1,2\n", {}, "--item image --rater user --value fit --value joy"),
         ("item,rater,value\n", {}, "no row below"),
         ("item,rater,value\na,x,N/A\n", {}, "no ratings, only: 1 missing"),
         (answers("2", "1,234"), {}, r"(?s)could mean 1\.234 or 1234.*row 3"),
         ("item,rater,value\na,x,1\n", {"questions": ("fit", "joy")}, "--question-name"),
         ("item,rater,pool,value\na,x,cn,1\n", {"pool_name": "us"}, "names its own pools: cn"),
         ("item,rater,c,value\na,x,1,1\na,y,2,1\n", {"cluster": "c"}, "more than one cluster"),
-        ("rater,years,a,b\nx,34,1,2\ny,51,2,5\n", {"shape": "items"}, "years lie far"),
+        ("rater,years,a,b\nx,34,1,2\ny,51,2,5\n", {"shape": "items"}, "lie far from the others': years"),
         ("item,r1,r2,difficulty\na,1,2,3\n", {}, "raters too: difficulty"),
         ("rater,a_x,a_y,b_x,b_y\nr,1,2,3,4\n", {"shape": "items"}, "--value x --value y"),
         ("1,1,2\n2,2,2\n3,1,1\n", {"shape": "raters"}, "no header"),

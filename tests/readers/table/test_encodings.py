@@ -53,11 +53,11 @@ def test_a_guess_rests_on_words_late_in_the_file(write, encoding, name):
 )
 def test_concepts_from_excel_on_windows_keep_the_words_that_were_paid_for(write, subjects):
     text = "id,subject\n" + "".join(f"c{n},{subject}\n" for n, subject in enumerate(subjects))
-    assert [row["subject"] for row in read_rows(write(text, "cp1252")).data] == subjects
+    assert [row["subject"] for row in read_rows(write(text, "cp1252"), str.split).data] == subjects
 
 
 def test_a_guess_at_a_list_beside_a_spec_is_logged(write, caplog):
-    read_rows(write(CSV, "cp1252"))
+    read_rows(write(CSV, "cp1252"), str.split)
     assert "r.csv is not UTF-8 and was read as " in caplog.text
     assert "Save it again" in caplog.text
 

@@ -190,20 +190,24 @@ def unify_answers(file: RatingFile) -> RatingFile:
 
 
 def unify_spelling(file: RatingFile, name: str) -> RatingFile:
+    column, notes = usual_spellings(coded(file.rows, name), name)
+    return file.assign(**{name: column}).with_notes(*notes)
+
+
+def usual_spellings(column: pd.Categorical, name: str) -> tuple[pd.Categorical, list[str]]:
     """Give texts that differ only in case, width, spacing or a full stop their usual spelling."""
-    column = pruned(coded(file.rows, name))
+    column = pruned(column)
     texts: list[str] = column.categories.tolist()
     keys = [" ".join(plain_digits(text).casefold().split()) for text in texts]
     keys = [re.sub(r"(?<=\w)[.。]$", "", key) for key in keys]
     if len(set(keys)) == len(keys):
-        return file.assign(**{name: column})
+        return column, []
     usual: dict[str, str] = {}
     for code in np.argsort(-np.bincount(column.codes), kind="stable"):
         usual.setdefault(keys[code], texts[code])
     spelled = [usual[key] for key in keys]
     changes = [f"'{old}' as '{new}'" for old, new in zip(texts, spelled, strict=True) if old != new]
-    note = f"Read the {name} {abbreviate_list(changes)}."
-    return file.assign(**{name: renamed(column, spelled)}).with_notes(note)
+    return renamed(column, spelled), [f"Read the {name} {abbreviate_list(changes)}."]
 
 
 def spec_spelling(questions: pd.Categorical, options: RatingOptions) -> pd.Categorical:

@@ -1,5 +1,7 @@
 """Checks for faults that would change a statistic: missing ids, and duplicate ratings."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -8,11 +10,12 @@ from venire._util.errors import LISTED_PROBLEMS, InputError, combine_errors
 from venire._util.text import abbreviate_list
 from venire.readers.columns import CARRIED, ColumnMap
 from venire.readers.ratings.rating_file import RatingFile
-from venire.readers.table.cells import as_text, coded, holds, row_keys
+from venire.readers.suggestions import AmbiguityError, Flags
+from venire.readers.table.cells import as_text, coded, holds, in_use, row_keys
 
 _REPEAT_FIX = (
-    "Keep one, or pass --repeats first or last. If they differ in item, question or pool, say "
-    "where that is written: --item A+B, --question COLUMN, --pool COLUMN or POOL=FILE."
+    "If they differ in rater, item, question or pool, say where that is written. If they are "
+    "true repeats, keep one, or say with --repeats which counts."
 )
 
 
@@ -39,7 +42,11 @@ def _blank_error(file: RatingFile, blank: NDArray[np.bool_], role: str) -> Input
 
 
 def deduplicate(
-    file: RatingFile, key: list[str], content: list[str], among: NDArray[np.bool_] | None = None
+    file: RatingFile,
+    key: list[str],
+    content: list[str],
+    among: NDArray[np.bool_] | None = None,
+    candidates: Iterable[Flags] = (),
 ) -> RatingFile:
     """Count identical repeats once, and refuse repeats that differ in their content."""
     keys = row_keys([coded(file.rows, name) for name in key])
@@ -59,7 +66,9 @@ def deduplicate(
         # `combine_errors` shows only the first few, but counts them all.
         unlisted = listed[:1] * (len(conflicts) - len(listed))
         error = combine_errors(listed + unlisted, "The same thing is rated twice, differently")
-        raise InputError(error.what, error.where, _REPEAT_FIX)
+        rater, *others = in_use(coded(file.rows, "rater"))
+        cause = f"Every answer has the same rater, '{rater}'. " * bool(rater and not others)
+        raise AmbiguityError(cause + error.what, error.where, _REPEAT_FIX, *candidates)
     note = f"Identical repeats count once, such as {file.where(repeats[0])}."
     return file.without(first != np.arange(len(keys)), "identical repeat").with_notes(note)
 

@@ -8,23 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from venire._util.errors import InputError
 from venire._util.limits import check_shape
-from venire._util.text import abbreviate_list
-from venire.readers.columns import CARRIED, value_flags
+from venire.readers.columns import CARRIED
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import rough_numbers
 from venire.readers.ratings.label_studio_json import MEDIA, Export, ExportedAnnotation, answer_of
+from venire.readers.suggestions import AmbiguityError
 from venire.readers.table.cells import as_text, clean
 from venire.readers.table.records import Records
-from venire.readers.table.table import Table, header_key
+from venire.readers.table.table import Table, header_key, is_named
 
 Row = Mapping[str, Any]
 
 _MARKS = ("annotation_id", "annotator", "created_at", "lead_time", "id")
 _OWN = {header_key(name): name for name in (*_MARKS, "updated_at", "agreement")}
 _JSON_MIN_END = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
-_TYPED = re.compile(r'\[?\{"(rating|number|choices)"')
+_TYPED = re.compile(r'\[?\{"(rating|number|choices|taxonomy|selected)"')
 _MOST_CHOICES = 11
 _ENOUGH_TASKS = 5  # if so many tasks have several raters who never differ, it is no answer
 
@@ -41,7 +40,7 @@ def from_flat(loaded: Table | Records, options: RatingOptions) -> Export | None:
     if not set(own.values()).issuperset(_MARKS):
         return None
     own = {key: name for key, name in own.items() if key == name or name not in keys}
-    export = Export(loaded.name, notes=list(loaded.notes))
+    export = Export(loaded.name)
     records: list[Any]
     if isinstance(loaded, Records):
         records = loaded.objects
@@ -98,8 +97,9 @@ def _answer(cell: object) -> str | None:
 
 def _questions(rows: Sequence[Row], export: Export, options: RatingOptions) -> list[str]:
     keys = [k for k in dict.fromkeys(k for row in rows for k in row) if k not in _OWN.values()]
-    wanted = set(map(header_key, options.value or options.questions))
-    if (named := [key for key in keys if header_key(key) in wanted]) or options.value:
+    if (
+        named := [k for k in keys if is_named(k, options.value or options.questions)]
+    ) or options.value:
         return named
     given = (options.item, options.pool, options.cluster, *options.by, "item", "item_id", *CARRIED)
     data = {header_key(part) for name in given if name for part in name.split("+")}
@@ -113,15 +113,16 @@ def _questions(rows: Sequence[Row], export: Export, options: RatingOptions) -> l
         return [key for key in possible if key in ordered]
     questions = _guess_questions(rows, possible)
     if possible and not questions:
-        raise InputError(
+        raise AmbiguityError(
             "This export does not show which columns are answers and which are the tasks' data.",
             export.name,
-            f"Export as JSON, or name the questions, as in {value_flags(list(possible)[-1:])}",
+            "Export as JSON, or name the questions with --value.",
+            *({"value": (key,)} for key in possible),
         )
     left = [key for key in possible if key not in questions]
     export.notes.append(
-        f"{export.name}: took {abbreviate_list(questions, 12)} for the questions"
-        + (f", and not {abbreviate_list(left, 12)}" if left else "")
+        f"{export.name}: took {', '.join(questions)} for the questions"
+        + (f", and not {', '.join(left)}" if left else "")
         + ". --value picks others."
     )
     return questions

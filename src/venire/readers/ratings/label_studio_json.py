@@ -8,16 +8,18 @@ from typing import Any
 
 from venire._util.errors import InputError
 from venire.readers.table.cells import as_text, clean
+from venire.readers.table.records import Records
+from venire.readers.table.table import Table
 
 MEDIA = re.compile(r"(https?|s3|gs|azure-blob)://|/data/|data:\w+/|.*\.(png|jpe?g|webp|gif)$", re.I)
 
-_ANSWER_KEYS = ("choices", "rating", "number")
+_ANSWER_KEYS = ("choices", "rating", "number", "taxonomy", "selected")  # the last is Pairwise
 _REGION_KEYS = {"x", "start", "points", "rle"}
 
 
 @dataclass(frozen=True)
 class ExportedAnnotation:
-    """One submission. `answers` has None where a control is no Choices, Rating or Number."""
+    """One submission. `answers` has None where a control gives no rating."""
 
     place: str
     id: str
@@ -39,11 +41,17 @@ class Export:
     set_aside: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     pool: str = ""
+    stem: str = ""  # of the file's name
     emails: Mapping[str, str] = field(default_factory=dict)
 
 
 def is_task(record: Mapping[str, Any]) -> bool:
     return isinstance(record.get("data"), dict) and ("annotations" in record or "drafts" in record)
+
+
+def is_export(content: Table | Records) -> bool:
+    tasks = content.objects if isinstance(content, Records) else []
+    return bool(tasks) and all(map(is_task, tasks))
 
 
 def from_tasks(tasks: Sequence[Mapping[str, Any]], name: str) -> Export:
@@ -107,11 +115,12 @@ def _user_id(user: object) -> str:
 
 
 def answer_of(value: object) -> str | None:
-    """Several ticked choices are one answer, whatever their order."""
+    """Several ticked choices are one answer, whatever their order. So is a taxonomy's path."""
     if not isinstance(value, dict) or _REGION_KEYS.intersection(value):
         return None
     for key in _ANSWER_KEYS:
         if key in value:
             parts = value[key] if isinstance(value[key], list) else [value[key]]
-            return " | ".join(sorted(clean(as_text(part)) for part in parts))
+            paths = (part if isinstance(part, list) else [part] for part in parts)
+            return " | ".join(sorted(" > ".join(clean(as_text(s)) for s in path) for path in paths))
     return None

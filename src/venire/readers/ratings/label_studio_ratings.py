@@ -18,10 +18,12 @@ from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import parse_answers, rough_numbers
 from venire.readers.ratings.label_studio_json import MEDIA, Export, ExportedAnnotation
 from venire.readers.ratings.rating_file import RatingFile, combine
+from venire.readers.suggestions import AmbiguityError
+from venire.readers.summary import quoted
 from venire.readers.table.cells import as_text, clean, coded, holds, row_keys, text_column
 from venire.readers.table.load import parse_file, read_file
 from venire.readers.table.records import Records
-from venire.readers.table.table import header_key
+from venire.readers.table.table import header_key, is_named
 
 _SERVER_PREFIX = re.compile(
     r"^(https?://[^/]+)?/data/(upload/\d+/([0-9a-f]{8}-)?|local-files/\?d=)"
@@ -40,13 +42,19 @@ def users_beside(path: Path) -> dict[str, str]:
 
 
 def export_ratings(exports: Sequence[Export], options: RatingOptions) -> RatingFile:
-    item, notes = _item_getter(exports, options)
-    file = combine([_ratings(export, options, item) for export in exports]).with_notes(*notes)
+    # Each of several exports is a pool of its own, unless the user says what they are.
+    by_name = len(exports) > 1 and not options.rater_per_file
+    grouped = any(export.pool for export in exports) or bool(options.pool or options.questions)
+    exports = [replace(one, pool=one.pool or one.stem * by_name) for one in exports]
+    key = _item_key(exports, options)
+    file = combine([_ratings(export, options, key) for export in exports])
     asked = {name for export in exports for one in export.annotations for name in one.answers}
+    where = abbreviate_list([export.name for export in exports])
     for name in options.value:
-        if header_key(name) not in map(header_key, asked):
-            where = abbreviate_list([export.name for export in exports])
+        if not any(is_named(question, [name]) for question in asked):
             raise InputError(f"Nobody answered '{name}'.", where, did_you_mean(name, sorted(asked)))
+    if not (options.repeats or options.rater_per_file):
+        _check_shared_account(file, exports, grouped, where)
 
     # The same rater can meet an item again in another task or another export.
     keys = row_keys([coded(file.rows, name) for name in ("pool", "rater", "item", "question")])
@@ -61,15 +69,42 @@ def export_ratings(exports: Sequence[Export], options: RatingOptions) -> RatingF
     return replace(file, rows=file.rows.drop(columns="edited").assign(submitted=submitted))
 
 
-def _ratings(export: Export, options: RatingOptions, item: Getter) -> RatingFile:
+def _check_shared_account(
+    file: RatingFile, exports: Sequence[Export], grouped: bool, where: str
+) -> None:
+    """On installations of their own, or with one login, everyone is user 1."""
+    accounts = [{annotation.rater for annotation in export.annotations} for export in exports]
+    alone = Counter(one.pop() for one in accounts if len(one) == 1)
+    for account, files in alone.items():
+        rows = file.rows[file.rows["rater"].eq(account)]
+        key = ["item", "question", *["pool"] * grouped]
+        # Two exports of one project repeat its annotations to the second.
+        again, copied = (
+            rows.duplicated([*key, *more]).sum() for more in ([], ["answer", "submitted"])
+        )
+        overwritten = file.set_aside.get("superseded", 0) * (len(exports) == 1 and not grouped)
+        if (files > 1 and copied < 0.8 * again) or 2 * overwritten > len(rows):
+            raise AmbiguityError(
+                f"All raters have one id, '{account}', and would replace each other's answers.",
+                where,
+                "If each file is one person's, pass --rater-per-file, and POOL=FILE for their pools. "
+                "If one person answered again, --repeats last lets the later answer count.",
+                {"rater_per_file": True} if files > 1 else {"repeats": "last"},
+            )
+
+
+def _ratings(export: Export, options: RatingOptions, key: str | None) -> RatingFile:
     set_aside = Counter(export.set_aside)
     annotations = _latest(export.annotations, set_aside)
     spelled = {header_key(name): name for name in (*options.value, *options.questions)}
-    wanted = set(map(header_key, options.value))
+    asked = {question for annotation in annotations for question in annotation.answers}
+    ignored = {question for question in asked if is_named(question, options.ignore)}
+    wanted = {q for q in asked - ignored if is_named(q, options.value or ["*"])}
+    set_aside["ignored column"] += len(ignored)
     owners, questions, answers = [], [], []
     for position, annotation in enumerate(annotations):
         for question, answer in annotation.answers.items():
-            if wanted and header_key(question) not in wanted:
+            if question not in wanted:
                 continue
             if answer is None:
                 set_aside["not a rating"] += 1
@@ -77,6 +112,14 @@ def _ratings(export: Export, options: RatingOptions, item: Getter) -> RatingFile
                 owners.append(position)
                 questions.append(spelled.get(header_key(question), question))
                 answers.append(answer)
+    sources = {
+        "item": quoted(key) if key else ("the tasks' ids",),
+        "rater": ("the files' names" if options.rater_per_file else "the annotators' accounts",),
+        "answer": quoted(*dict.fromkeys(questions)),
+    }
+    if options.rater_per_file and len(ids := {a.rater for a in annotations}) > 1:
+        what = f"The export has several raters: {abbreviate_list(sorted(ids))}."
+        raise InputError(what, export.name, "Leave out --rater-per-file.")
     if options.question_name and len(set(questions)) == 1:
         questions = [options.question_name] * len(questions)
     owner = np.array(owners, dtype=int)
@@ -85,12 +128,14 @@ def _ratings(export: Export, options: RatingOptions, item: Getter) -> RatingFile
         return text_column(map(getter, annotations)).take(owner)
 
     columns = {
-        "item": column(item),
+        "item": column(_data_getter(key, "item") if key else lambda annotation: annotation.task),
         "question": text_column(questions),
         "pool": column(
             _data_getter(options.pool, "pool") if options.pool else lambda _: export.pool
         ),
-        "rater": column(lambda a: export.emails.get(a.rater, a.rater)),
+        "rater": column(
+            lambda a: export.stem if options.rater_per_file else export.emails.get(a.rater, a.rater)
+        ),
         "answer": text_column(answers),
         "flag": column(lambda a: "overwritten" if a.overwritten else ""),
     }
@@ -105,7 +150,9 @@ def _ratings(export: Export, options: RatingOptions, item: Getter) -> RatingFile
         label_studio=True,
     )
     places = [annotation.place for annotation in annotations]
-    file = RatingFile(rows, dict(+set_aside), tuple(export.notes), lambda n: places[owner[n]])
+    file = RatingFile(
+        rows, dict(+set_aside), tuple(export.notes), lambda n: places[owner[n]], sources
+    )
     return parse_answers(file, options)
 
 
@@ -127,17 +174,16 @@ def _latest(
     return list(latest.values())
 
 
-def _item_getter(exports: Sequence[Export], options: RatingOptions) -> tuple[Getter, list[str]]:
+def _item_key(exports: Sequence[Export], options: RatingOptions) -> str | None:
+    """The key of the tasks' data that names the item, or None for the task's own id."""
     everything = [annotation for export in exports for annotation in export.annotations]
     if options.item:
-        if options.item == "id" and not _all_have(everything, "id"):
-            return lambda annotation: annotation.task, []
-        return _data_getter(options.item, "item"), []
+        return None if options.item == "id" and not _all_have(everything, "id") else options.item
     for key in ("item", "item_id"):
         if not everything or any(_lookup(annotation, key) for annotation in everything):
-            return _data_getter(key, "item"), []
+            return key
     if len(exports) == 1:
-        return lambda annotation: annotation.task, []
+        return None
 
     # Task ids differ between projects, so find the data that is the same in all of them.
     tasks = [list({a.task: a for a in export.annotations}.values()) for export in exports]
@@ -148,8 +194,10 @@ def _item_getter(exports: Sequence[Export], options: RatingOptions) -> tuple[Get
         ids = [set(map(_data_getter(name, "item"), found)) for found in tasks]
         distinct = list(map(len, ids)) == list(map(len, tasks))
         if distinct and len(set().union(*ids)) < sum(map(len, ids)):
-            note = f"Matched the exports' tasks by their data '{name}'. --item picks another."
-            return _data_getter(name, "item"), [note]
+            exports[0].notes.append(
+                f"Matched the exports' tasks by their data '{name}'. --item picks another."
+            )
+            return name
     raise InputError(
         "Nothing in the tasks' data shows which tasks of these exports are the same item.",
         abbreviate_list([export.name for export in exports]),

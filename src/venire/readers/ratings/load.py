@@ -1,8 +1,10 @@
 """Ratings from any mix of tables and Label Studio exports."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from venire._util.errors import InputError
@@ -12,10 +14,12 @@ from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import note_non_numeric, unify_answers, unify_spelling
 from venire.readers.ratings.checks import check_item_columns, deduplicate, note_lookalikes
 from venire.readers.ratings.label_studio_flat import from_flat
-from venire.readers.ratings.label_studio_json import Export, from_tasks, is_task
+from venire.readers.ratings.label_studio_json import Export, from_tasks, is_export
 from venire.readers.ratings.label_studio_ratings import export_ratings, users_beside
 from venire.readers.ratings.rating_file import RatingFile, combine
 from venire.readers.ratings.table_ratings import table_ratings
+from venire.readers.suggestions import Flags, with_suggestions
+from venire.readers.summary import quoted
 from venire.readers.table.cells import coded, holds
 from venire.readers.table.records import Records
 from venire.readers.table.table import Table
@@ -37,19 +41,22 @@ def read_ratings(inputs: Sequence[LoadedInput], options: RatingOptions) -> Ratin
     for path, count in Counter(one.path.resolve() for one in inputs if one.path).items():
         if count > 1:
             raise InputError("The same file is given twice.", str(path), "Name it once.")
-    parts, exports, stems = [], [], []
-    for one in inputs:
+    return with_suggestions(partial(_read, inputs), options)
+
+
+def _read(inputs: Sequence[LoadedInput], options: RatingOptions) -> RatingFile:
+    parts, exports, selected = [], [], [one.selection(options)[0] for one in inputs]
+    for one in selected:
         if export := _as_export(one.content, options):
             emails = users_beside(one.path) if one.path else {}
-            exports.append(replace(export, pool=one.pool or options.pool_name or "", emails=emails))
-            stems.append(one.name.rpartition(".")[0] or one.name)
+            pool = one.pool or options.pool_name or ""
+            exports.append(replace(export, pool=pool, stem=one.stem, emails=emails))
         else:
-            parts.append(table_ratings(one.table, options, one.pool))
-    if len(exports) > 1:
-        exports = [replace(e, pool=e.pool or stem) for e, stem in zip(exports, stems, strict=True)]
+            parts.append(table_ratings(one, options))
     if exports:
         parts.append(export_ratings(exports, options))
-    file = _normalize(combine(parts), options)
+    file = combine(parts)
+    file = _normalize(file, options, _ways_to_tell_apart(selected, file))
     if file.rows.empty:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in file.set_aside.items())
         raise InputError(
@@ -72,18 +79,35 @@ def read_tasks(
 
 
 def _as_export(content: Table | Records, options: RatingOptions) -> Export | None:
-    if isinstance(content, Records) and content.objects and all(map(is_task, content.objects)):
-        export = from_tasks(content.objects, content.name)
-        return replace(export, notes=[*content.notes, *export.notes])
-    return from_flat(content, options)
+    if isinstance(content, Records) and is_export(content):
+        export: Export | None = from_tasks(content.objects, content.name)
+    else:
+        export = from_flat(content, options)
+    if export is None:
+        return None
+    notes, set_aside = [*content.notes, *export.notes], export.set_aside + content.set_aside
+    return replace(export, notes=notes, set_aside=set_aside)
 
 
-def _normalize(file: RatingFile, options: RatingOptions) -> RatingFile:
+def _ways_to_tell_apart(inputs: Sequence[LoadedInput], file: RatingFile) -> Iterator[Flags]:
+    """Flags under which two answers of one rater to one item might be no repeat."""
+    yield from [{"rater_per_file": True}] * (len(inputs) > 1)
+    used, cells = {name for names in file.sources.values() for name in names}, inputs[0].table.cells
+    item = "+".join(name[1:-1] for name in file.sources.get("item", ()))
+    unused = (header for header in cells.columns if quoted(header)[0] not in used)
+    for header in islice((h for h in unused if 1 < cells[h].nunique() <= len(cells) / 2), 3):
+        yield from ({"question": header}, {"item": f"{item}+{header}"})
+    yield from ({"repeats": "first"}, {"repeats": "last"})
+
+
+def _normalize(
+    file: RatingFile, options: RatingOptions, candidates: Iterable[Flags] = ()
+) -> RatingFile:
     file = unify_answers(unify_spelling(unify_spelling(file, "pool"), "question"))
     known = ~holds(coded(file.rows, "rater"), "") & ~file.rows["label_studio"].to_numpy()
     key = ["item", "rater", "question", "pool"]
     if options.repeats:
         file = file.without(known & file.rows.duplicated(key, options.repeats).to_numpy(), "repeat")
     else:
-        file = deduplicate(file, key, ["answer"], known)
+        file = deduplicate(file, key, ["answer"], known, candidates)
     return note_non_numeric(note_lookalikes(check_item_columns(file.tidy(_FIRST))))

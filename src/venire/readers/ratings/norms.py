@@ -16,6 +16,8 @@ from venire.readers.ratings.checks import check_ids, deduplicate
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of
 from venire.readers.ratings.table_ratings import with_pool
+from venire.readers.suggestions import AmbiguityError, with_suggestions
+from venire.readers.summary import quoted
 from venire.readers.table.cells import coded, constant, pruned
 from venire.readers.table.numbers import parse_numbers
 
@@ -30,30 +32,40 @@ def is_norms(loaded: LoadedInput, options: RatingOptions) -> bool:
     """Whether the flags, or else the columns `mean`, `sd` and `n`, say that a file holds norms."""
     if options.mean or options.sd or options.n:
         return True
-    if options.value or options.rater or options.shape:
+    if options.value or options.rater or options.shape or options.rater_per_file:
         return False
-    table = loaded.table
+    table = loaded.selection(options)[0].table
     summaries = all(map(ColumnMap(table).likeliest, _RULES))
     return summaries and not table.column("rater") and not table.column("value")
 
 
 def read_norms(loaded: LoadedInput, options: RatingOptions) -> RatingFile:
     """Read norms into rows of `item`, `question`, `pool`, `mean`, `sd` and `n`."""
-    table, options = loaded.table, replace(options, pool_name=loaded.pool or options.pool_name)
+    options = replace(options, pool_name=loaded.pool or options.pool_name)
+    return with_suggestions(partial(_read, loaded), options)
+
+
+def _read(loaded: LoadedInput, options: RatingOptions) -> RatingFile:
+    loaded = loaded.selection(options)[0]
+    loaded.check_unwrapped(options)
+    table = loaded.table
     columns = map_rating_columns(table, options)
     if "item" not in columns:
         if not (header := columns.only("item", columns.taken, weak=True)):
             what = f"No column names the items. {columns.listing}"
-            raise InputError(what, table.name, "Add --item.")
+            raise AmbiguityError(
+                what, table.name, "Name it with --item.", *({"item": h} for h in columns.free[:1])
+            )
         columns.assume("item", header)
     size, lines = len(table.cells), table.cells.index
     ids = {role: column for role, column in columns.texts().items() if role != "seconds"}
     if "question" not in ids:
         ids["question"] = constant(question_of(columns, options), size)
     ids |= {"question": spec_spelling(ids["question"], options), "rater": constant("", size)}
-    notes = (*table.notes, *columns.notes)
-    file = RatingFile(pd.DataFrame(ids), {}, notes, lambda label: table.where(lines[label]))
     headers = {role: _header(ColumnMap(table), role, getattr(options, role)) for role in _RULES}
+    sources = columns.sources() | {role: quoted(header) for role, header in headers.items()}
+    notes, set_aside = (*table.notes, *columns.notes), dict(table.set_aside)
+    file = RatingFile(pd.DataFrame(ids), set_aside, notes, lambda n: table.where(lines[n]), sources)
     cells = {role: pruned(coded(table.cells, header)) for role, header in headers.items()}
     mean, no_mean = _numbers(file, cells["mean"], options)
     sd, no_sd = _numbers(file, cells["sd"], options)

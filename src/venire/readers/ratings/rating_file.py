@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
+from venire.readers.summary import Sources, Summary, summarize
 from venire.readers.table.cells import coded, constant, pruned
 
 
@@ -26,14 +27,23 @@ class RatingFile:
     categories are exactly the texts in use, unsorted.
 
     Attributes:
-        set_aside: How many answers or annotations are not in `rows`, by reason.
+        set_aside: How many answers, annotations, rows or columns are not in `rows`, by reason.
         notes: What was assumed or skipped, in words for the user.
+        sources: Where each role came from.
     """
 
     rows: pd.DataFrame
     set_aside: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     locate: Callable[[int], str] = field(default="row {}".format, repr=False, compare=False)
+    sources: Sources = field(default_factory=dict)
+
+    @property
+    def summary(self) -> Summary:
+        if "mean" not in self.rows:
+            return summarize(self.rows, self.sources, self.set_aside, "rating", "rater")
+        rows = self.rows.assign(rater=constant("", len(self.rows)))
+        return summarize(rows, self.sources, self.set_aside, "norm", "rater")
 
     def where(self, row_label: SupportsInt) -> str:
         """The file and the place in it that a row of `rows` came from."""
@@ -90,9 +100,13 @@ def combine(parts: Sequence[RatingFile]) -> RatingFile:
         part = bisect_right(starts, label) - 1
         return locators[part](label - starts[part])
 
+    sources: dict[str, Sequence[str]] = {}
+    for role, names in (entry for part in parts for entry in part.sources.items()):
+        sources[role] = list(dict.fromkeys([*sources.get(role, ()), *names]))
     return RatingFile(
         rows[list(dict.fromkeys(name for one in frames for name in one.columns))],
         dict(sum((Counter(part.set_aside) for part in parts), Counter[str]())),
         tuple(dict.fromkeys(note for part in parts for note in part.notes)),
         locate,
+        sources,
     )

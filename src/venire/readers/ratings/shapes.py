@@ -1,15 +1,17 @@
 """Infers whether a table of ratings is long or wide, and asks for flags where that is unclear."""
 
 import re
-import shlex
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
-from venire.readers.columns import ColumnMap, value_flags
+from venire.readers.columns import ColumnMap
 from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import rough_numbers
+from venire.readers.ratings.doubts import number_matrix
 from venire.readers.ratings.survey_exports import is_metadata, is_survey, respondent_column
 from venire.readers.ratings.wide_columns import (
     RATER_HEADER,
@@ -17,12 +19,16 @@ from venire.readers.ratings.wide_columns import (
     split_header,
     wide_columns,
 )
+from venire.readers.suggestions import AmbiguityError, Flags
 from venire.readers.table.cells import coded, in_use
 from venire.readers.table.table import Table, header_key
 
 _ID_HEADER = re.compile(
     r"(subject|unit|case|user|person|judge|observer)?(id|nr|name)?|no\.|column1|unnamed:0"
 )
+_ID_END = re.compile(r"(^|[\W_])(id|ID|key)$|Id$")
+_LIST = r"\[|\d+([,;|] ?\d+){2}"
+_MOST_COLUMNS = 200  # that a suggestion considers
 
 
 def resolve_shape(columns: ColumnMap, options: RatingOptions) -> tuple[Shape, list[ValueColumn]]:
@@ -109,7 +115,7 @@ def _long_columns(columns: ColumnMap, options: RatingOptions) -> list[ValueColum
         columns.note("did not split by the column 'question'. --question does that.")
     if "rater" not in columns:
         more = " If each --value is a rater, add --shape raters." if len(values) > 1 else ""
-        columns.note(f"no column names the raters, so they are unknown. --rater names it.{more}")
+        columns.notes.append(f"No column names the raters: see --rater and --rater-per-file.{more}")
     return values
 
 
@@ -131,10 +137,14 @@ def _usual_values(columns: ColumnMap, options: RatingOptions) -> list[ValueColum
             return values
     if header := table.column("value"):
         return [ValueColumn(header)]
+    answers = [header for header in columns.free if header.startswith("Answer.")]
+    if len(answers) == 1 and table.column("HITId"):  # Mechanical Turk
+        return [ValueColumn(answers[0], question=None if options.questions else answers[0])]
     # Beside other columns, a `label` may be the gold one, and a `response` a model's.
     alone = len(columns.free) == 1
     header = columns.only("value", taken, weak=alone)
-    if header and "rater" in columns and (alone or header_key(header) in ("rating", "score")):
+    usual = header and header_key(header) in ("rating", "score")
+    if header and ((alone and usual) or ("rater" in columns and (alone or usual))):
         columns.note(f"took the column '{header}' for the value. --value picks another.")
         return [ValueColumn(header, question=None if options.questions else header)]
     return []
@@ -191,17 +201,32 @@ def _like_the_rest(table: Table, header: str, free: list[str]) -> bool:
     return bool(table.cells[header].isin(rest).mean() > 0.5)
 
 
-def _unclear_shape(columns: ColumnMap, what: str) -> InputError:
-    free = columns.free
-    first = shlex.quote(free[0]) if free else "COLUMN"
-    item = "" if "item" in columns else f" --item {first}"
-    ids = "".join(f"--{role} COLUMN " for role in ("item", "rater") if role not in columns)
-    values = value_flags(free) if free and not ids else "--value COLUMN"
-    shapes = [f"a row for each rating, or a column for each question: {ids}{values}"]
-    if "rater" not in columns:
-        shapes.append(f"a column for each rater: --shape raters{item}")
-        shapes.append(f"a column for each answer, holding counts: --shape counts{item}")
-    if "item" not in columns:
-        shapes.append("a row for each rater and a column for each item: --shape items")
-    fix = "\n    ".join(["Say what the file has:", *shapes])
-    return InputError(f"{what} {columns.listing}", columns.table.name, fix)
+def _unclear_shape(columns: ColumnMap, what: str) -> AmbiguityError:
+    table, free = columns.table, [h for h in columns.free if not is_metadata(h)][:_MOST_COLUMNS]
+    lacking = [role for role in ("item", "rater") if role not in columns]
+    lists = [h for h in free if table.cells[h].iloc[:20].str.match(_LIST).any()]
+    ids = [h for h in free if h not in lists and (_in_words(table, h) or _ID_END.search(h))]
+    numeric = [header for header in free if header not in (*ids, *lists)]
+    candidates: list[Flags] = [{"shape": one} for one in _wide_shapes(table, numeric, lacking)]
+    usual = [*filter(None, [columns.only("value", columns.taken, weak=True)])]
+    ids = sorted((h for h in ids if h not in usual), key=lambda h: -table.cells[h].nunique())
+    for count in range(len(lacking), -("item" in columns), -1):
+        for chosen in combinations(ids[:3], count):
+            rest = [header for header in free if header not in chosen]
+            values = lists or (usual if "rater" in lacking else []) or numeric or rest
+            if count == len(lacking) or len(values) == 1:
+                candidates.append(dict(zip(lacking, chosen, strict=False)) | {"value": (*values,)})
+    fix = "Name the columns with --item, --rater and --value, or give the table's --shape."
+    return AmbiguityError(f"{what} {columns.listing}", table.name, fix, *candidates)
+
+
+def _wide_shapes(table: Table, numeric: list[str], lacking: list[str]) -> list[Shape]:
+    """Those that are worth a try. Columns of ratings share a range, and counts a sum."""
+    shapes: list[Shape] = [*["items"] * ("item" in lacking), *["raters"] * ("rater" in lacking)]
+    if len(numeric) < 2:
+        return shapes
+    numbers = pd.DataFrame(number_matrix(table, numeric))
+    if "rater" in lacking and len(numbers) > 2 and numbers.sum(axis=1).nunique() == 1:
+        return ["counts", *shapes]
+    apart = numbers.min().gt(numbers.max().median()) | numbers.max().lt(numbers.min().median())
+    return shapes if len(numbers) < 5 or apart.mean() < 0.2 else []

@@ -1,4 +1,4 @@
-"""What survey tools put around the answers: metadata, extra header rows and previews."""
+"""What survey and crowd tools put around the answers: metadata, previews and rejected work."""
 
 import re
 from dataclasses import replace
@@ -31,6 +31,16 @@ _MARKS = (
     {"starttime", "completiontime"},
 )
 _QUALTRICS_EXTRA = re.compile(r".*_(First Click|Last Click|Page Submit|Click Count|DO(_.+)?)")
+# A reason, the column that gives it with any that identify the tool, and what that column holds.
+_NO_RESPONSES = (
+    ("preview", ["distributionchannel"], "preview"),  # Qualtrics
+    ("preview", ["status"], "Survey Preview"),
+    ("rejected", ["assignmentstatus"], "rejected"),  # Mechanical Turk
+    ("rejected", ["reject", "approve", "assignmentid"], r"\S.*"),  # ... as marked for upload
+    ("rejected", ["assignment:status"], "rejected"),  # Toloka
+    ("rejected", ["status", "submissionid"], "rejected|returned|timed.out"),  # Prolific
+    ("rejected", ["tainted", "unitid"], "true"),  # Appen
+)
 
 
 def is_survey(table: Table) -> bool:
@@ -47,20 +57,22 @@ def respondent_column(table: Table) -> str | None:
     return next((header for header in headers if (table.cells[header] != "").all()), None)
 
 
-def responses_only(table: Table) -> tuple[Table, dict[str, int]]:
-    """The table without Qualtrics' further header rows and its authors' previews."""
-    cells, notes = table.cells, table.notes
+def responses_only(table: Table) -> Table:
+    """The table without Qualtrics' further header rows, its previews, and rejected crowd work."""
     extra = 0
-    for position, row in enumerate(cells.iloc[:2, :20].itertuples(index=False), 1):
+    for position, row in enumerate(table.cells.iloc[:2, :20].itertuples(index=False), 1):
         if any(re.match(r"\{.ImportId.:", cell) for cell in row) or (
             position == 1 and {"Start Date", "Response ID", "ResponseID"}.intersection(row)
         ):
             extra = position
     if extra:
-        rows = " and ".join(map(str, cells.index[:extra]))
-        cells, notes = cells.iloc[extra:], (*notes, f"{table.name}: skipped row {rows} (headers).")
-    previews = 0
-    for header, text in (("DistributionChannel", "preview"), ("Status", "Survey Preview")):
-        if header in cells and (found := cells[header] == text).any():
-            cells, previews = cells[~found], previews + int(found.sum())
-    return replace(table, cells=cells, notes=notes), {"preview": previews} if previews else {}
+        rows, first = " and ".join(map(str, table.cells.index[:extra])), table.cells.iloc[0]
+        wording = {str(header): text for header, text in first.items() if "ImportId" not in text}
+        table = replace(table, cells=table.cells.iloc[extra:], wording=wording)
+        table = table.with_note(f"skipped row {rows} (headers).")
+    headers = {header_key(header): header for header in table.cells.columns}
+    for reason, marks, pattern in _NO_RESPONSES:
+        if set(marks) <= headers.keys():
+            found = table.cells[headers[marks[0]]].str.fullmatch(pattern, case=False).to_numpy(bool)
+            table = table.keeping(table.cells[~found], reason, int(found.sum()))
+    return table

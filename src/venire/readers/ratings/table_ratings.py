@@ -1,7 +1,6 @@
 """An ordinary table of any shape, as one row for each answer."""
 
-import ast
-import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,37 +10,63 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from venire._util.errors import InputError
-from venire._util.limits import MAX_ROWS, check_limit, check_shape
+from venire._util.limits import MAX_ROWS, check_limit
 from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap, map_rating_columns
+from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import parse_answers, rough_numbers, spec_spelling
 from venire.readers.ratings.checks import check_ids, deduplicate
+from venire.readers.ratings.doubts import check_joined_lists, check_rows
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of, resolve_shape
-from venire.readers.ratings.survey_exports import responses_only
 from venire.readers.ratings.wide_columns import ValueColumn
+from venire.readers.summary import quoted
 from venire.readers.table.cells import coded, constant, holds, in_use, joined, text_column
+from venire.readers.table.lists import explode_lists
 from venire.readers.table.table import Table, header_key
 
+_FILE = "(file name)"  # the header of the column that --rater-per-file adds
 
-def table_ratings(table: Table, options: RatingOptions, pool: str | None) -> RatingFile:
-    table, previews = responses_only(table)
-    if table.cells.empty:
-        raise InputError("There is a header, but no row below it.", table.name, "Check the export.")
-    columns = map_rating_columns(table, options)
-    shape, values = resolve_shape(columns, options)
-    if shape == "long":
-        columns.table = _explode_lists(columns, values)
-    file = _melt(columns, shape, values, options)
-    file = with_pool(replace(file, set_aside=file.set_aside | previews), table, pool, options)
-    if shape == "counts":
-        file = _expand_counts(file)
+
+def table_ratings(loaded: LoadedInput, options: RatingOptions) -> RatingFile:
+    file, columns = table_answers(loaded, options)
     file = check_ids(parse_answers(file, options), columns)
     if "seconds" in file.rows:
         seconds = coded(file.rows, "seconds")
         file = file.assign(seconds=rough_numbers(seconds.categories.tolist())[seconds.codes])
     return file.assign(label_studio=False)
+
+
+def table_answers(loaded: LoadedInput, options: RatingOptions) -> tuple[RatingFile, ColumnMap]:
+    """A row for each answer, which is still text."""
+    loaded.check_unwrapped(options)
+    table = loaded.table
+    if table.cells.empty:
+        raise InputError("There is a header, but no row below it.", table.name, "Check the export.")
+    if options.rater_per_file:
+        table = _with_rater(table, loaded.stem)
+        options = replace(options, rater=_FILE, rater_per_file=False)
+    columns = map_rating_columns(table, options)
+    shape, values = resolve_shape(columns, options)
+    answers = [column.header for column in values]
+    check_rows(columns, answers, options)
+    if shape == "long":
+        raters = [] if options.rater == _FILE else columns.headers.get("rater", ())
+        columns.table = explode_lists(columns.table, raters, answers, options.list_separator)
+        if columns.table is table:
+            check_joined_lists(columns, answers)
+    file = with_pool(_melt(columns, shape, values, options), table, loaded.pool, options)
+    return _expand_counts(file) if shape == "counts" else file, columns
+
+
+def _with_rater(table: Table, name: str) -> Table:
+    own = ColumnMap(table).only("rater", ())
+    if own and len(ids := [one for one in in_use(coded(table.cells, own)) if one]) > 1:
+        what = f"The file has several raters under '{own}': {abbreviate_list(ids)}."
+        raise InputError(what, table.name, "Leave out --rater-per-file, or --ignore that column.")
+    cells = table.cells.drop(columns=own or [])
+    return replace(table, cells=cells.assign(**{_FILE: constant(name, len(cells))}))
 
 
 def with_pool(
@@ -111,9 +136,12 @@ def _melt(
         place = where(numbers[positions[label]])
         return f"{place}, column {values[which[label]].header}" if len(values) > 1 else place
 
-    set_aside = {"empty": empty} if empty and shape != "counts" else {}
-    notes = (*table.notes, *columns.notes)
-    return RatingFile(pd.DataFrame(rows, copy=False), set_aside, notes, locate)
+    set_aside = dict(table.set_aside + Counter(empty=empty * (shape != "counts")))
+    notes, read = (*table.notes, *columns.notes), quoted(*(column.header for column in values))
+    in_headers = {"raters": "rater and answer", "items": "item and answer", "counts": "count"}
+    sources = columns.sources() | {in_headers.get(shape, "answer"): read}
+    sources |= {"rater": ("the files' names",)} if options.rater == _FILE else {}
+    return RatingFile(pd.DataFrame(rows, copy=False), set_aside, notes, locate, sources)
 
 
 def _expand_counts(file: RatingFile) -> RatingFile:
@@ -135,45 +163,3 @@ def _expand_counts(file: RatingFile) -> RatingFile:
     file = deduplicate(file, ["item", "question", "pool", "answer"], ["count"])
     repeated = np.repeat(np.arange(len(file.rows)), file.rows["count"])
     return replace(file, rows=file.rows.drop(columns="count")).take(repeated)
-
-
-def _explode_lists(columns: ColumnMap, values: Sequence[ValueColumn]) -> Table:
-    """Give a row to each answer in cells like `[4, 5, 4]`, as published data sets have them."""
-    table, raters = columns.table, columns.headers.get("rater", ())
-    headers = [*raters, *(column.header for column in values)]
-    lists = {}
-    for header in headers:
-        column = coded(table.cells, header)
-        if not column.categories.str.startswith("[").any():
-            return table
-        parsed = {text: _json_list(text) for text in in_use(column)}
-        if None in parsed.values():
-            return table
-        lists[header] = [parsed[text] or [] for text in map(str, column.tolist())]
-    lengths = np.array([[len(cell) for cell in cells] for cells in lists.values()])
-    longest = lengths.max(axis=0)
-    if raters and (uneven := ((lengths != lengths[0]) & (lengths > 0)).any(axis=0)).any():
-        raise InputError(
-            "The list of raters and the list of answers differ in length.",
-            table.where(table.cells.index[int(np.argmax(uneven))]),
-            "Give one answer for each rater, with null where there is none.",
-        )
-    sizes = np.maximum(longest, 1)
-    check_shape(int(sizes.sum()), len(table.cells.columns), table.name)
-    cells = table.cells.take(np.repeat(np.arange(len(sizes)), sizes))
-    for header, found in lists.items():
-        padded = (c + [None] * (size - len(c)) for c, size in zip(found, sizes, strict=True))
-        cells[header] = text_column(value for cell in padded for value in cell)
-    return replace(table, cells=cells)
-
-
-def _json_list(text: str) -> list[Any] | None:
-    try:
-        value = json.loads(text or "[]")
-    except (ValueError, RecursionError):
-        try:
-            value = ast.literal_eval(text)  # as pandas writes a list of words
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return None
-    flat = isinstance(value, list) and not any(isinstance(part, list | dict) for part in value)
-    return value if flat else None

@@ -9,10 +9,12 @@ import numpy as np
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
-from venire.readers.columns import ColumnMap, value_flags
+from venire.readers.columns import ColumnMap
 from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import is_missing, rough_numbers
+from venire.readers.ratings.doubts import computed_columns, oddly_worded, refuse_columns
 from venire.readers.ratings.survey_exports import is_metadata, is_survey
+from venire.readers.suggestions import AmbiguityError
 from venire.readers.table.cells import coded, in_use
 from venire.readers.table.table import Table, header_key
 
@@ -21,10 +23,13 @@ RATER_HEADER = re.compile(
 )
 _SUMMARY = re.compile(
     r"(total|sum|mean|average|avg|median|sd|std|stdev|variance|majority|consensus|gold|truth"
-    r"|groundtruth|agreement)(label|vote|score|rating)?|comments?|notes?|remarks?|id|index"
-    r"|column1|unnamed:0|合计|总计|平均[值分]?|备注"
+    r"|groundtruth|agreement)(label|vote|score|rating)?|合计|总计|平均[值分]?"
 )
-_SUMMARY_WORDS = {"total", "sum", "mean", "median", "sd", "std", "mos", "dmos", "ci"}
+_REMARK = re.compile(r"comments?|notes?|remarks?|id|index|column1|unnamed:0|备注")
+_SUMMARY_WORDS = {
+    *("total", "sum", "mean", "avg", "median", "sd", "std", "mos", "dmos", "ci"),
+    *("majority", "consensus", "gold"),
+}
 _ABOUT_THE_RATER = {"age", "gender", "sex", "consent", "country", "language", "年龄", "性别"}
 _BETWEEN = r"[\s_.:|/\-–—]+"
 
@@ -39,12 +44,51 @@ class ValueColumn:
 
 
 def wide_columns(columns: ColumnMap, options: RatingOptions, shape: Shape) -> list[ValueColumn]:
-    """The columns of answers. Unless --value names them, notes say how they were chosen."""
+    """The columns of answers. Those that a guess or a wildcard chose must not be doubtful."""
+    table, survey, filtered = (
+        columns.table,
+        is_survey(columns.table),
+        options.filtered_by(columns.table),
+    )
+    free = [h for h in columns.free if not (survey and is_metadata(h)) and h not in filtered]
+    named = set(map(table.column, options.value))
     if options.value:
-        chosen = [c for name in options.value for c in _named_values(columns, name, options)]
-        return list(dict.fromkeys(chosen))
-    table, survey = columns.table, is_survey(columns.table)
-    free = [header for header in columns.free if not (survey and is_metadata(header))]
+        chosen = (c for name in options.value for c in _named_values(columns, name, options))
+        values = [c for c in dict.fromkeys(chosen) if c.header in named or c.header in free]
+    else:
+        values = _likely_values(columns, free, options, shape)
+    if not (used := [column.header for column in values]):
+        raise InputError("No column holds answers.", table.name, "Name them with --value.")
+    if shape != "counts" and not named.issuperset(used):
+        check_summaries(table, used, options, shape)
+        if "*" not in options.value and not values[0].question:
+            odd = [header for header in oddly_worded(table, used) if header not in named]
+            refuse_columns(table, "These columns are worded unlike the rest", odd)
+    if left := sorted(set(free).difference(used), key=free.index):
+        columns.table = table.keeping(table.cells, "unread column", len(left))
+        columns.note(f"did not read {', '.join(left)}. --value picks the columns.")
+    return values
+
+
+def check_summaries(
+    table: Table, headers: Sequence[str], options: RatingOptions, shape: Shape
+) -> None:
+    """Refuse a mean or a total among these columns, unless --value gives its very name."""
+    named = set(map(table.column, options.value))
+    if unnamed := [header for header in headers if header not in named]:
+        computed = computed_columns(table, headers)
+        odd = [
+            header
+            for header in unnamed
+            if header in computed or _is_summary(header, shape, options)
+        ]
+        refuse_columns(table, "These columns seem to sum up the others", odd)
+
+
+def _likely_values(
+    columns: ColumnMap, free: Sequence[str], options: RatingOptions, shape: Shape
+) -> list[ValueColumn]:
+    table = columns.table
     headers = [header for header in free if not _holds_no_answers(table, header, shape, options)]
     values = [
         ValueColumn(h, *parts) for h in headers if (parts := split_header(h, options.questions))
@@ -54,21 +98,14 @@ def wide_columns(columns: ColumnMap, options: RatingOptions, shape: Shape) -> li
         ValueColumn(header, header) for header in _answer_headers(table, headers, shape)
     ]
     used = [column.header for column in values]
-    kind = "answers" if shape == "counts" else shape
-    columns.note(f"the {kind} are the columns {abbreviate_list(used, 12)}.")
     if one_question and shape != "counts" and not (options.question_name or options.question):
         _check_one_question(columns, used, shape)
-    if not used:
-        raise InputError("No column holds answers.", table.name, "Name them with --value.")
     numeric = table.repeated and not np.isnan(rough_numbers([h.split(" (")[0] for h in used])).any()
     if numeric and shape != "counts":
         what = "The first row holds numbers that repeat, so it seems to be no header."
         raise InputError(what, table.name, "Add a first row with a different name for each column.")
     if twice := table.repeated.intersection(used):
         table.column(min(twice))  # raises
-    unread = set(free).difference(used)
-    if left := [header for header in free if header in unread]:
-        columns.note(f"did not read {abbreviate_list(left, 12)}. --value picks the columns.")
     return values
 
 
@@ -78,10 +115,14 @@ def _holds_no_answers(table: Table, header: str, shape: Shape, options: RatingOp
         return True
     if shape == "counts" and header_key(header) == "average":  # as in poor, average, good
         return not all(text.isdigit() for text in in_use(coded(table.cells, header)) if text)
+    return bool(_REMARK.fullmatch(header_key(header))) or _is_summary(header, shape, options)
+
+
+def _is_summary(header: str, shape: Shape, options: RatingOptions) -> bool:
     # An item may be called anything, but `c_total` or `MOS_z` is no rater and no answer.
-    about = (split_header(header, options.questions) or (header,))[0]
-    words = set() if shape == "items" else set(re.findall("[a-z]+", about.casefold()))
-    return bool(_SUMMARY.fullmatch(header_key(header)) or words & _SUMMARY_WORDS)
+    about = (split_header(header, options.questions or options.value) or (header,))[0]
+    words = re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", about) if shape != "items" else []
+    return bool(_SUMMARY.fullmatch(header_key(header)) or _SUMMARY_WORDS & {*map(str.lower, words)})
 
 
 def _named_values(columns: ColumnMap, name: str, options: RatingOptions) -> list[ValueColumn]:
@@ -119,12 +160,9 @@ def _answer_headers(table: Table, headers: Sequence[str], shape: Shape) -> list[
         chosen = set(verbal or headers)
     named = {header for header in headers if RATER_HEADER.fullmatch(header_key(header))}
     if shape == "raters" and len(named) > 1:
-        if others := [header for header in headers if header in chosen - named]:
-            raise InputError(
-                f"It is not clear whether these columns are raters too: {abbreviate_list(others)}.",
-                table.name,
-                f"Name the raters' columns: {value_flags(sorted(named))}",
-            )
+        others = [header for header in headers if header in chosen - named]
+        what = "It is not clear whether these columns are raters too"
+        refuse_columns(table, what, others)
         chosen = named
     return [header for header in headers if header in chosen or not texts[header]]
 
@@ -138,24 +176,20 @@ def _check_one_scale(table: Table, numbers: dict[str, list[float]]) -> None:
     high = sorted(map(max, numbers.values()))[-1 - outliers]
     reach = max(high - low, 4) * 1.5
     far = [h for h, found in numbers.items() if not low - reach <= np.median(found) <= high + reach]
-    if far:
-        near = [header for header in numbers if header not in far]
-        raise InputError(
-            f"The numbers under {abbreviate_list(far)} lie far from those in the other columns.",
-            table.name,
-            f"Name the columns that hold ratings ({value_flags(near)}), or all: --value '*'",
-        )
+    refuse_columns(table, "These columns' numbers lie far from the others'", far)
 
 
 def _check_one_question(columns: ColumnMap, headers: Sequence[str], shape: Shape) -> None:
     if not (parts := _crossed_parts(headers)):
         return
-    advice = f"If {abbreviate_list(parts)} are questions, add {value_flags(parts)}"
+    advice = f"If {abbreviate_list(parts)} are questions, name each with --value."
     if not any(re.split(r"[_.\- ]", header)[-1].isdigit() for header in headers):
-        raise InputError(
+        raise AmbiguityError(
             f"Headers such as '{headers[0]}' may join {shape} and questions.",
             columns.table.name,
-            f"{advice}. If the file holds one question, add --value '*'",
+            advice,
+            {"value": (*parts,)},
+            {"value": ("*",)},
         )
     columns.note(f"read every column as an answer to the same question. {advice}")
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from venire._util.arrow import arrow_reader
 from venire._util.errors import InputError
 from venire._util.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 from venire.readers.table.cells import arrow_column
@@ -95,7 +96,7 @@ def _read_with_arrow(data: bytes, delimiter: str, sample: str, lines: int) -> Gr
     names = [str(position) for position in range(len(first[0]))]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+            arrow_reader(data),
             pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 22),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=quoted, ignore_empty_lines=False

@@ -1,6 +1,7 @@
 """Finds the table in a sheet of cells: below titles, above footers, between empty rows."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -69,7 +70,9 @@ def find_table(grid: Grid, name: str, expect: Sequence[str]) -> Table:
     headers, repeated = distinct_headers(header)
     columns = {headers[n]: grid.columns[n][take] for n in kept}
     cells = pd.DataFrame(columns, index=body + 1, copy=False)
-    return Table(name, cells, tuple(f"{name}: {note}" for note in notes), repeated)
+    reasons = ("title row", "repeated header row", "footer row")
+    counts = Counter(dict(zip(reasons, map(len, skipped.values()), strict=True)))
+    return Table(name, cells, tuple(f"{name}: {note}" for note in notes), repeated, "row", +counts)
 
 
 def _name_rows(positions: NDArray[np.integer]) -> str:
@@ -119,10 +122,21 @@ def _footer_length(grid: Grid, body: NDArray[np.integer], header: list[str]) -> 
         caption = introduces and count == 2 < len(named)
         numeric = not any(re.search(r"[^\W\d]", cell) for cell in rows[n][column + 1 :])
         total = _SUMMARY.fullmatch(label) and holds(grid.columns[column], label).sum() == 1
-        if not (remark or caption or (total and numeric)):
+        if not (remark or caption or (total and numeric and not _is_item(rows[: n + 1], column))):
             break
         length += 1
     return length
+
+
+def _is_item(rows: list[list[str]], label: int) -> bool:
+    """Whether a last row called `mean` holds answers like those above, and not their middle."""
+    cells = pd.DataFrame(rows).iloc[:, label + 1 :].apply(pd.to_numeric, errors="coerce")
+    above, last = cells[:-1], cells.iloc[-1]
+    middle = ((last - above.mean()).abs() <= 0.5) | last.eq(above.median()) | last.eq(above.sum())
+    usual = bool(last.isin(above.to_numpy().ravel()).all())
+    return (
+        usual and not middle[last.notna()].all() and rows[-1][label].casefold() not in ("sd", "std")
+    )
 
 
 def _header_repeats(

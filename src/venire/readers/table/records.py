@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ class Records:
     numbers: Sequence[int]
     unit: str = "record"
     notes: tuple[str, ...] = ()
+    set_aside: Counter[str] = field(default_factory=Counter)
+    document: Any = None  # all of the file; of JSON Lines, the list of its lines
 
 
 def as_table(content: Table | Records) -> Table:
@@ -41,22 +44,61 @@ def as_table(content: Table | Records) -> Table:
     check_shape(len(flat), len(names), content.name)
     columns = [text_column(record.get(key) for record in flat) for key in names]
     table = _table(content.name, names, columns, content.numbers, content.unit)
-    return replace(table, notes=content.notes)
+    return replace(table, notes=content.notes, set_aside=content.set_aside)
 
 
 def read_json(text: str, name: str) -> Records:
     documents = list(_documents(text, name))
     if len(documents) > 1:
         lines, objects = zip(*documents, strict=True)
-        records = Records(name, list(objects), lines, "line")
+        records = Records(name, list(objects), lines, "line", document=list(objects))
     else:
         listed = _rows_of(documents[0][1], name)
-        records = Records(name, listed, range(1, len(listed) + 1))
+        records = Records(name, listed, range(1, len(listed) + 1), document=documents[0][1])
+    return _checked(records)
+
+
+def records_at(content: Records, path: str) -> Records | None:
+    """The rows under a path like `a.b`. Inside a list, they inherit each entry's plain values."""
+
+    def walk(node: Any, keys: list[str], inherited: dict[str, Any]) -> Iterator[Any]:
+        if not keys and isinstance(node, list | dict):
+            for row in _rows_of(node, content.name):
+                outer = (
+                    {f"parent.{k}" if k in row else k: v for k, v in inherited.items()}
+                    if isinstance(row, dict)
+                    else None
+                )
+                yield row if outer is None else outer | row
+        elif isinstance(node, list):
+            for entry in (entry for entry in node if isinstance(entry, dict)):
+                plain = {k: v for k, v in entry.items() if not isinstance(v, list | dict)}
+                yield from walk(entry, keys, inherited | plain)
+        elif isinstance(node, dict) and keys[0] in node:
+            yield from walk(node[keys[0]], keys[1:], inherited)
+
+    rows = list(walk(content.document, re.sub(r"^\$?\.|\[\*?\]", "", path).split("."), {}))
+    numbers = range(1, len(rows) + 1)
+    return (
+        _checked(replace(content, objects=rows, numbers=numbers, unit="record")) if rows else None
+    )
+
+
+def record_paths(node: Any, depth: int = 3) -> Iterator[str]:
+    """The paths at which a JSON object holds a list, or an object, of several objects."""
+    for key, value in node.items() if isinstance(node, dict) and depth else ():
+        entries = list(value.values()) if isinstance(value, dict) else value
+        if isinstance(entries, list) and len(entries) > 1 and isinstance(entries[0], dict):
+            yield key
+        yield from (f"{key}.{inner}" for inner in record_paths(value, depth - 1))
+
+
+def _checked(records: Records) -> Records:
     for number, record in zip(records.numbers, records.objects, strict=True):
         if not isinstance(record, dict):
             raise InputError(
                 "This JSON is not a list of objects.",
-                f"{name}, {records.unit} {number}",
+                f"{records.name}, {records.unit} {number}",
                 'Give each row as an object, such as {"item": "a", "rater": "b", "value": 4}.',
             )
     return records

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pandas as pd
 
 from venire._util.errors import InputError
+from venire.readers.options import wildcard
 
 _SEPARATORS = re.compile(r"[\s_\-]+")
 
@@ -16,6 +18,11 @@ _SEPARATORS = re.compile(r"[\s_\-]+")
 def header_key(name: str) -> str:
     """What is left of a header when case, width, spaces, _ and - are ignored."""
     return _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_named(header: str, names: Sequence[str]) -> bool:
+    """Whether one of the names, in which `*` stands for any text, is this header."""
+    return any(wildcard(header_key(name)).fullmatch(header_key(header)) for name in names)
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Table:
         notes: What was skipped or assumed, in words for the user.
         repeated: Headers that stood over several columns, which are now `x`, `x (2)` and so on.
         unit: What the index counts.
+        set_aside: How many rows or columns of the file are not in `cells`, by reason.
+        wording: By header, the question's text, where a survey tool wrote it in a second row.
     """
 
     name: str
@@ -33,6 +42,14 @@ class Table:
     notes: tuple[str, ...] = ()
     repeated: frozenset[str] = frozenset()
     unit: str = "row"
+    set_aside: Counter[str] = field(default_factory=Counter)
+    wording: Mapping[str, str] = field(default_factory=dict)
+
+    def keeping(self, cells: pd.DataFrame, reason: str, left_out: int) -> Self:
+        return replace(self, cells=cells, set_aside=self.set_aside + Counter({reason: left_out}))
+
+    def with_note(self, text: str) -> Self:
+        return replace(self, notes=(*self.notes, f"{self.name}: {text}"))
 
     def column(self, name: str) -> str | None:
         """The header that matches, ignoring case, spaces, _ and -."""

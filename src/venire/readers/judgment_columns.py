@@ -1,0 +1,169 @@
+"""A table of judges' scores in any shape, as one row of text for each score."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from venire._util.errors import InputError
+from venire._util.text import abbreviate_list
+from venire.readers.columns import ColumnMap
+from venire.readers.inputs import LoadedInput
+from venire.readers.options import JudgmentOptions, RatingOptions
+from venire.readers.ratings.rating_file import RatingFile
+from venire.readers.ratings.table_ratings import table_answers
+from venire.readers.ratings.wide_columns import check_summaries
+from venire.readers.suggestions import AmbiguityError, Flags
+from venire.readers.table.lists import explode_lists
+from venire.readers.table.table import Table
+from venire.tables.judgments import TASKS, TEXTS
+
+OPTIONAL = (
+    *("origin", "condition", "language", "persona", "examples", "sample", "outcome"),
+    *("task", "view", "text", "order", "group_id", "edit", "size"),
+)
+
+
+def score_rows(
+    loaded: LoadedInput, options: JudgmentOptions, questions: Sequence[str]
+) -> RatingFile:
+    """With the columns `item`, `judge` and `answer`, and perhaps `question` and the optional."""
+    loaded.check_unwrapped(options)
+    table, wide = loaded.table, options.judgment_shape not in (None, "long")
+    file = _wide_rows(loaded, options, questions) if wide else _long_rows(table, options)
+    # These are common headers for other things, such as a data set or a caption.
+    for name, known in (("task", list(TASKS)), ("text", list(TEXTS))):
+        given = file.rows.get(name)
+        if given is not None and given.ne("").any() and not given.isin(known).any():
+            note = f"{table.name}: ignored '{name}', which holds none of {abbreviate_list(known)}."
+            sources = {role: names for role, names in file.sources.items() if role != name}
+            file = replace(file, rows=file.rows.drop(columns=name), sources=sources).with_notes(
+                note
+            )
+    if "judge" in file.rows:
+        return file
+    note = f"{table.name} has no column 'judge', so the judge is named after the file."
+    return file.assign(judge=Path(table.name).stem).with_notes(note)
+
+
+def _wide_rows(
+    loaded: LoadedInput, options: JudgmentOptions, questions: Sequence[str]
+) -> RatingFile:
+    """Read like ratings, with judges for raters."""
+    columns, shape = ColumnMap(loaded.table), options.judgment_shape
+    shared = (options.item if shape != "items" else None, options.question)
+    item, question = (
+        name if name and all(map(loaded.table.column, columns.split(name))) else None
+        for name in shared
+    )
+    judge = (options.judge or columns.likeliest("judge")) if shape == "items" else None
+    as_ratings = RatingOptions(
+        item=options.judgment_item or item,
+        rater=judge,
+        question=options.judgment_question or question,
+        value=options.score,
+        shape=shape,
+        by=tuple(name for name in OPTIONAL if loaded.table.column(name)),
+        questions=tuple(questions),
+        question_name=None if len(questions) == 1 else "",
+        where=options.where,
+    )
+    file, columns = table_answers(loaded, as_ratings)
+    rows = file.rows.astype("str").rename(columns={"rater": "judge"})
+    nameless = shape == "counts" or ("rater" not in columns and len(loaded.table.cells) == 1)
+    rows = rows.drop(columns=["judge"] * (nameless and shape != "raters"))
+    rows["question"] = rows["question"].where(
+        rows["question"].ne("value") | ("value" in questions), ""
+    )
+    sources = {role.replace("rater", "judge"): names for role, names in file.sources.items()}
+    return replace(file, rows=rows, sources=sources)
+
+
+def _long_rows(table: Table, options: JudgmentOptions) -> RatingFile:
+    columns = _map_columns(table, options)
+    sources, scores = columns.sources(), columns.headers.pop("value")
+    # A list of scores is one for each judge in a list beside it, or else a judge's samples.
+    exploded = explode_lists(table, columns.headers.get("judge", ()), scores, None)
+    listed = any(
+        options.list_separator
+        and table.cells[h].str.contains(options.list_separator, regex=False).any()
+        for h in columns.headers.get("judge", ())
+    )
+    if exploded is table:
+        exploded = explode_lists(
+            table, columns.headers["judge"] if listed else (), scores, options.list_separator
+        )
+    columns.table = exploded
+    rows = pd.DataFrame(columns.texts()).astype("str")
+    # Several columns of scores are a judge each, or a question each if a column names the judge.
+    stands_for = "judge" if options.score and "judge" not in rows else "question"
+    if len(scores) > 1 and stands_for in rows:
+        what = "There are several columns of scores, beside one that names the question."
+        raise InputError(what, table.name, "Name one of them with --score.")
+    named = len(scores) > 1 or stands_for == "judge"
+    named |= "question" not in rows and scores[0] in options.value
+    cells, lines = exploded.cells, exploded.cells.index
+    pieces = [
+        rows.assign(answer=cells[h].astype("str").array, **({stands_for: h} if named else {}))
+        for h in scores
+    ]
+    sources["score"] = sources.pop("value")
+    return RatingFile(
+        pd.concat(pieces, ignore_index=True),
+        dict(table.set_aside),
+        (*table.notes, *columns.notes),
+        lambda position: table.where(lines[position % len(lines)]),
+        sources,
+    )
+
+
+def _map_columns(table: Table, options: JudgmentOptions) -> ColumnMap:
+    columns = ColumnMap(table)
+
+    def find(role: str, flag: str, names: Sequence[str]) -> bool:
+        """The names may be the ratings' alone, so the usual headers count where one is absent."""
+        found = tuple(filter(None, map(table.column, names)))
+        if found and len(found) == len(names):
+            columns.headers[role] = found
+        elif header := columns.likeliest(role):
+            if role == "item" or header.casefold().startswith(role):
+                columns.headers[role] = (header,)
+            else:
+                columns.assume(role, header, flag)
+        return role in columns
+
+    judge = [columns.required(options.judge, "judge")] if options.judge else []
+    scores = [
+        h for n in options.score for h in columns.matching(n) or [columns.required(n, "score")]
+    ]
+    items, questions = columns.split(options.item or "item"), [*filter(None, [options.question])]
+    if options.judgment_item:
+        items = [columns.required(n, "judgment-item") for n in columns.split(options.judgment_item)]
+    if options.judgment_question:
+        questions = [columns.required(options.judgment_question, "judgment-question")]
+    found = find("item", "judgment-item", items), find("value", "score", scores or options.value)
+    find("judge", "judge", judge)
+    find("question", "judgment-question", questions)
+    for role in OPTIONAL:
+        if header := columns.likeliest(role):
+            columns.headers[role] = (header,)
+    if not all(found):
+        flag, what = ("score", "holds scores") if found[0] else ("judgment-item", "names the items")
+        numeric = [
+            h for h in columns.free if table.cells[h].iloc[:50].str.fullmatch(r"-?[\d.,]+").any()
+        ]
+        candidates: list[Flags] = [
+            {"judgment_shape": "raters"},
+            *[{"judgment_shape": "items"}] * (not found[0]),
+        ]
+        candidates += (
+            [{"score": (h,)} for h in numeric[:3]]
+            if found[0]
+            else [{"judgment_item": h} for h in columns.free[:1]]
+        )
+        fix = f"Name it with --{flag}, or give the table's --judgment-shape."
+        raise AmbiguityError(f"No column {what}. {columns.listing}", table.name, fix, *candidates)
+    if "judge" not in columns:
+        check_summaries(table, scores, RatingOptions(value=options.score), "raters")
+    return columns
