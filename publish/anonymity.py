@@ -1,8 +1,9 @@
 """Refuses a release whose texts would tell who a rater is."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -20,7 +21,9 @@ _PROSE = {"card", "exclude", "waivers", "description", "annotation", "credit", "
 _AUTHORS = {"authors", "citation"}
 _WORD = re.compile(r"[a-z0-9]+")
 
-Text = tuple[str, str, bool]  # where it stands, the text, and whether it is prose
+_ROLES = {"rater", "worker", "annotator", "expert", "participant", "coder"}
+
+Text = tuple[str, str, Literal["data", "prose", "reason"]]  # where it stands, the text, its kind
 
 
 def check_anonymity(file: SpecFile, workspace: Workspace, study: Study) -> None:
@@ -29,27 +32,39 @@ def check_anonymity(file: SpecFile, workspace: Workspace, study: Study) -> None:
     people |= {member for pool in file.spec.pools.values() for member in pool.members}
     people |= {who for who in workspace.records(SLOT_OWNERS).values() if who and "@" in who}
     people -= set(pseudonyms(workspace).values())
-    emails = {who.casefold(): who for who in people if "@" in who}
+    emails = {_plain(who): who for who in people if "@" in who}
     names = {name: who for who in people for name in _names_of(who)}
-    for where, text, is_prose in _released_texts(file, study):
-        sought = (emails if "@" in text else {}) | (names if is_prose else {})
-        if sought and (found := _first_in(" ".join(text.casefold().split()), sorted(sought))):
+    parts = {part: who for name, who in names.items() if " " in name for part in name.split()}
+    for where, text, kind in _released_texts(file, study):
+        sought = (emails if "@" in text else {}) | (names if kind != "data" else {})
+        if kind == "reason":  # which is about a person, so that `Maria` alone is one
+            capitalized = set(map(_plain, re.findall(r"\b[A-Z][^\W\d_]{2,}", text))) - _ROLES
+            sought |= {part: parts[part] for part in capitalized & parts.keys()}
+        if sought and (found := _first_in(_plain(text), sorted(sought))):
             raise InputError(
                 f"A text names the rater '{sought[found]}', and would be released.",
                 where=where,
-                fix="Use their pseudonym, from workspace/raters.csv, or reword it.",
+                fix="Use their pseudonym, from workspace/raters.csv, or reword it. A note that a "
+                "merge brought gives way to your own, under `exclude.withdrawn`.",
             )
+
+
+def _plain(text: str) -> str:
+    """In lower case, and without the accents that an email leaves out."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+    return " ".join(unicodedata.normalize("NFC", bare).casefold().split())
 
 
 def _names_of(who: str) -> Iterator[str]:
     """The ways to write a rater. Ids like `A`, `12` or `r3` name nobody, and are in any text."""
-    local, at, _ = " ".join(who.casefold().split()).partition("@")
-    words = re.split(r"[._-]", local)
+    local, at, _ = _plain(who).partition("@")
+    words = re.split(r"[._-]|,? ", local)
     if len(words) > 1 and all(len(word) > 1 and word.isalpha() for word in words):
-        yield from (local, " ".join(words))
+        last, first = words[-1], " ".join(words[:-1])
+        yield from (local, f"{first} {last}", f"{last} {first}", f"{last}, {first}")
     # Two characters are a whole name in Chinese.
     letters = sum(1 + (not sign.isascii()) for sign in local if sign.isalpha())
-    if not at and (letters > 2 or len(local) > 4):
+    if (not at and letters > 2) or (len(local) > 4 and not (at and local.isalpha())):
         yield local
 
 
@@ -66,21 +81,28 @@ def _first_in(text: str, names: list[str]) -> str | None:
 
 def _released_texts(file: SpecFile, study: Study) -> Iterator[Text]:
     for at, text in _strings(study.spec.public(), ()):
-        is_prose = not _PROSE.isdisjoint(at) and _AUTHORS.isdisjoint(at)
-        yield f"{file.path}: {'.'.join(at)}", text, is_prose
+        where, is_prose = f"{file.path}: {'.'.join(at)}", not _PROSE.isdisjoint(at)
+        if at[:2] in (("exclude", "raters"), ("exclude", "withdrawn")):
+            yield where, text, "reason"
+        elif _AUTHORS.isdisjoint(at):
+            yield where, text, "prose" if is_prose else "data"
     if template := file.spec.card.template:
         path = file.folder / template
         text = path.read_text("utf-8-sig", "replace") if path.is_file() else ""
         yield (
             str(path),
             re.sub(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", " ", text, flags=re.DOTALL),
-            True,
+            "prose",
         )
     for name, rows in study.tables.items():
         for column in rows.columns:
             if len(rows) and pd.api.types.is_string_dtype(rows[column]):
                 text = "\n".join(rows[column].dropna().unique())
-                yield f"the column {column} of the table {name}", text, column == "round"
+                yield (
+                    f"the column {column} of the table {name}",
+                    text,
+                    "prose" if column == "round" else "data",
+                )
 
 
 def _strings(value: Any, at: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:

@@ -30,7 +30,8 @@ from venire.workspace.store import open_workspace
 
 _NEVER_CHECKED = (
     "what the authors state in spec.json, such as descriptions, reasons, credits and the licence",
-    "where the rows came from: that people and models gave them, and that none was left out",
+    "where the rows came from: who or what gave them, under which prompt and with which recipe, "
+    "and that none was left out",
 )
 
 

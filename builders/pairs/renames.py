@@ -12,6 +12,7 @@ from venire.builders.pairs.recipes import wording_of
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
 from venire.study.item_versions import PROMPT
+from venire.study.study import Study
 from venire.workspace.records.annotation import ROUND_SAMPLES, TASKS
 from venire.workspace.records.building import (
     ATTEMPTS,
@@ -64,6 +65,19 @@ def pending_renames(file: SpecFile, workspace: Workspace) -> dict[str, str]:
         if fits:
             renames[max(fits, key=fits.__getitem__)] = concept.id
     return renames
+
+
+def with_current_ids(base: Study, workspace: Workspace) -> Study:
+    """A release, under the ids that its concepts have been given here since."""
+    versions = workspace.records(VERSIONS).items()
+    now = {(key.rpartition("@")[0], one.image): one.item_id for key, one in versions}
+    rows = base.items[["item_id", "image", "group_id", "variant"]].itertuples(index=False)
+    items, groups = {}, {}
+    for item, image, group, variant in rows:
+        if (new := now.get((item, image), item)) != item:
+            items[item], groups[group] = new, new.removesuffix(f"-{variant}")
+    tables = {name: _renamed(table, groups, items) for name, table in base.tables.items()}
+    return replace(base, tables=tables) if items else base
 
 
 def apply_renames(spec: Spec, renames: Mapping[str, str], workspace: Workspace) -> None:

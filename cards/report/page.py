@@ -50,6 +50,7 @@ def write_study_report(
     gates: Sequence[GateResult],
     agreements: Mapping[str, QuestionAgreement],
     read_image: ReadImage,
+    round_name: str | None = None,
 ) -> tuple[Path, Path]:
     """Write the HTML report and the Markdown summary, and every item and rater as CSV."""
     claimed = {g.question for g in study.spec.gates if isinstance(g, Divergence | Reliability)}
@@ -70,7 +71,7 @@ def write_study_report(
         left_out=count_left_out(study),
         notes=(),
         study=study,
-        headline=headline(gates),
+        headline=headline(gates, round_name),
         gates=gates,
         offenders=offenders,
         pairs=pairs[:PAIRS],
@@ -85,7 +86,7 @@ def write_study_report(
         parts = {name: getattr(agreement, table) for name, agreement in agreements.items()}
         rows = pd.concat(parts, names=["question"]).reset_index("question")
         write_csv(rows.round(4), folder / f"{table}.csv")
-    values = {"study": study, "gates": gates, "headline": headline(gates)}
+    values = {"study": study, "gates": gates, "headline": headline(gates, round_name)}
     summary = atomic_write(folder / "summary.md", render_markdown("summary.md", values))
     return atomic_write(folder / "report.html", page), summary
 

@@ -14,6 +14,7 @@ from venire.validation.gates.gate_result import GateResult
 _FIGURES = re.compile(r"<!-- figures -->.*?<!-- end of figures -->", re.DOTALL)
 # Every method version words these rows alike: their cells hold ids and numbers but no prose.
 _TABLE_ROW = re.compile(r"^\| `[^`]+` \|.*\|$", re.MULTILINE)
+_LICENCE = re.compile("^- Licence: .*", re.MULTILINE)
 _COUNT = re.compile(r"(?<![\w.-])\d[\d,]*(?![\w-])")
 _WITH_EXAMPLES = ("examples", "probes")  # an earlier card may have chosen others
 _SHOWN_CHARACTERS = 90
@@ -42,8 +43,15 @@ def check_card(release: Release, card: RenderedCard, gates: Sequence[GateResult]
     counts = "\n".join(text for name, text in card.blocks.items() if name not in _WITH_EXAMPLES)
     if miscounted := _miscounted(_text_of(stated), counts):
         yield f"the card does not follow from the rows: {abbreviate_list(miscounted, 3)}"
+    summary = re.escape(card.blocks["summary"].replace(_LICENCE.findall(card.text)[0], "\0", 1))
+    if "summary" in absent and (
+        found := re.search(summary.replace("\0", "(- Licence: .*)"), stated)
+    ):
+        yield f'the card does not follow from the spec: it says "{found[1]}"'
     if absent:
-        yield Unchecked(f"the card's blocks that this venire words otherwise: {join_words(absent)}")
+        yield Unchecked(
+            f"the card's blocks that differ from what this venire would write: {join_words(absent)}"
+        )
     elif _text_of(stated) != _text_of(card.text):
         yield Unchecked("the text that a template adds to the card")
 

@@ -11,18 +11,22 @@ from venire.publish.checks import Findings, Unchecked
 from venire.publish.reader import Release
 from venire.study.assemble import exclusion_outcomes
 from venire.study.content_kind import content_kinds
+from venire.study.item_versions import shown_now
 from venire.study.judgment_status import current_judgments
 from venire.study.study import Study
 from venire.tables import CONTENT, make_table
 from venire.tables.judgments import JUDGMENT_KEY
+
+_PARSED = ("ok", "unreadable")  # the text of a refusal, or of a reply that was cut short, never is
 
 
 def check_rows(release: Release) -> Findings:
     study = release.study
     if misplaced := list(_misplaced_shards(release)):
         yield f"these files hold rows of another split: {abbreviate_list(misplaced)}"
-    counting = study.tables["ratings"][study.tables["ratings"]["status"].eq("ok")]
-    if not counting["choice"].fillna("").equals(choice_names(study.spec, counting).fillna("")):
+    ratings = study.tables["ratings"]
+    current = ratings[shown_now(study.spec, study.items, ratings).eq(ratings["shown"])]
+    if not current["choice"].fillna("").equals(choice_names(study.spec, current).fillna("")):
         yield "the column choice of the ratings does not follow from their values"
     stated, actual = map(_exclusions, (study.tables["outcomes"], exclusion_outcomes(study.spec)))
     if wrong := sorted({name for name, _, _ in stated ^ actual}):
@@ -51,6 +55,12 @@ def _check_judgments(study: Study) -> Findings:
     if rows.duplicated(JUDGMENT_KEY).any():
         yield "a judgment stands twice"
     current = current_judgments(study.spec, study.tables, rows)
+    # Only a probe has other views than its image.
+    current = current[
+        current["shown"].notna() & (current["view"].eq("image") | current["task"].eq("grounding"))
+    ]
+    if not rows["outcome"].isin(_PARSED).all():
+        yield Unchecked("that the replies which are recorded as refused or cut short were so")
     if stale := len(rows) - len(current):
         yield f"the release does not hold the content of {pluralize(stale, 'judgment')}"
     records = current.astype(object).where(current.notna(), None).to_dict("records")
@@ -66,8 +76,7 @@ def _check_judgments(study: Study) -> Findings:
                     f"whether the judgments of '{row['task']}' follow from their replies"
                 )
                 continue
-            # The text of a refusal or a reply that was cut short is never parsed.
-            parsed = row["outcome"] in ("ok", "unreadable") and row["reply"]
+            parsed = row["outcome"] in _PARSED and row["reply"]
             value = read(study.spec, content[row["item_id"]], row) if parsed else None
             if value != row["value"] or (value is None) == (row["outcome"] == "ok"):
                 contradicted.append(f"{row['judge']} on {row['item_id']}")

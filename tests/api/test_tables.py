@@ -69,6 +69,7 @@ def test_a_round_is_validated_without_editing_the_spec(study):
     pilot = run_cli("validate", study.folder, "--round", "pilot", "--json").json
     assert pilot["questions"]["liking"]["pools"]["us"]["ratings"] == 48
     assert main.questions["liking"].overall.pools["us"].ratings == 120
+    assert "On the round 'pilot' alone" in run_cli("validate", study.folder, "--round=pilot").out
     assert "round-pilot" in pilot["report"]
     assert (study.spec.read_bytes(), main.report.read_bytes()) == (spec, report)
     with pytest.raises(InputError, match="Did you mean 'pilot'"):

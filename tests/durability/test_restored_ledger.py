@@ -46,6 +46,8 @@ def test_without_a_journal_nothing_is_bought_and_the_ratings_come_back(restored,
     with pytest.raises(CheckError, match="4 paid replies"):
         study.build()
     assert len(gemini.requests) == sent
+    with pytest.raises(CheckError, match="other copy holds 4 paid replies"):
+        GeneratedStudy(study.folder.parent / "other", 3).merge(study.folder)
     columns = ["item_id", "rater", "value", "shown"]
     rows = [sorted(one.stored_table("ratings")[columns].to_numpy().tolist()) for one in restored]
     assert rows[0] == rows[1]

@@ -68,9 +68,10 @@ def test_counters_from_0_1_0_are_not_taken_for_identities(format_1, tmp_path):
         rows = {"item": items, "rater": rater, "pool": "us", "question": "liking", "value": value}
         study.annotate.import_ratings(pd.DataFrame(rows))
         expected |= {(rater, item, "liking"): value for item in items}
-    ours.merge(theirs.folder)
+    notes = " ".join(ours.merge(theirs.folder).notes)
     assert ours.counted_ratings() == expected
-    assert ours.pseudonym("ann@a.org") == "us-44" != ours.pseudonym("bo@b.org")
+    assert ours.pseudonym("ann@a.org") == "us-44"
+    assert f"us-44 is {ours.pseudonym('bo@b.org')}" in notes
 
 
 def test_one_person_who_rated_for_both_is_one_rater(copies):
@@ -286,3 +287,66 @@ def test_only_another_copy_of_the_study_is_merged(copies, tmp_path):
     for message, other in refusals.items():
         with pytest.raises(InputError, match=message):
             ours.merge(other)
+
+
+def test_an_id_that_was_matched_in_error_is_put_right_by_merging_again(copies):
+    ours, theirs = copies
+    expected = ours.counted_ratings() | rate(ours, "r1", "here", slice(0, 4))
+    expected |= {("b-r1", *k[1:]): v for k, v in rate(theirs, "r1", "there", slice(4, 8)).items()}
+    assert any("by their ids alone: r1" in note for note in ours.merge(theirs.folder).notes)
+    ours.merge(theirs.folder, raters={"r1": "b-r1"})
+    assert ours.counted_ratings() == expected
+
+
+def test_an_id_that_was_joined_to_another_still_names_its_rater(copies):
+    ours, theirs = copies
+    rate(ours, "ann@a.org", items=slice(0, 4))
+    rate(theirs, "A3KX9WQ2", items=slice(4, 8))
+    ours.merge(theirs.folder, raters={"A3KX9WQ2": "ann@a.org"})
+    merged = ours.counted_ratings()
+    rate(ours, "A3KX9WQ2", items=slice(4, 8))
+    assert ours.counted_ratings() == merged
+    with pytest.raises(InputError, match="names the rater"):
+        ours.edit(card={"limitations": "A3KX9WQ2 was slow."}).waive_blocking().release()
+
+
+def test_two_of_their_ids_can_be_joined_unless_they_rated_the_same(copies):
+    ours, theirs = copies
+    rate(theirs, "bo@b.org", items=slice(0, 4))
+    rate(theirs, "W17", items=slice(4, 8))
+    rate(theirs, "W18", items=slice(3, 5))
+    with pytest.raises(CheckError, match="would count twice"):
+        ours.merge(theirs.folder, raters={"W18": "bo@b.org"})
+    ours.merge(theirs.folder, raters={"W17": "bo@b.org"})
+    assert ours.table("ratings")["rater"].eq(ours.pseudonym("bo@b.org")).sum() == 8
+
+
+def test_ratings_that_were_taken_off_our_list_do_not_come_back(study, tmp_path):
+    rows, listed = study.ratings(raters=3), study.folder / "listed.csv"
+    rows.to_csv(listed, index=False)
+    study.edit(ratings=[{"file": listed.name}]).build()
+    theirs = study.copy(tmp_path / "theirs")
+    rows[rows["rater"].ne("person0@us.example.org")].to_csv(listed, index=False)
+    study.build()
+    expected = study.counted_ratings()
+    with study.workspace(write=True) as workspace:  # as venire 0.1.0 left it
+        unmarked = theirs.stored_table("ratings").drop(columns="declared")
+        workspace.put(unmarked[::-1].to_parquet(index=False))
+    assert study.verify().passed
+    study.merge(theirs.folder)
+    assert study.counted_ratings() == expected
+
+
+def test_one_id_for_two_concepts_is_settled_by_a_rename(tmp_path, gemini):
+    ours = GeneratedStudy(tmp_path / "ours", 1)
+    theirs = ours.copy(tmp_path / "theirs")
+    theirs.concepts[0]["subject"] = {"us": "chowder", "cn": "congee"}
+    for study in (ours, theirs):
+        study.build()
+    with pytest.raises(CheckError, match="drawn c0 from other words"):
+        ours.merge(theirs.folder)
+    theirs.concepts[0]["id"] = "soup"
+    theirs.build()
+    ours.merge(theirs.folder)
+    ours.concepts.append(theirs.concepts[0])
+    assert (ours.build().calls, len(ours.column("image"))) == (0, 4)

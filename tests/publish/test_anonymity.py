@@ -53,6 +53,9 @@ def with_raters(study, *ids):
         ({"card": {"limitations": "Worker A3KX9WQ2 was slow."}}, "A3KX9WQ2"),
         ({"card": {"biases": "maria  LOPEZ is a chef."}}, "Maria Lopez"),
         ({"card": {"consent": "John Doe signed late."}}, "john.doe@lab.org"),
+        ({"card": {"biases": "See Lopez, María."}}, "Maria Lopez"),
+        ({"card": {"biases": "Worker 5f3c9a1be2 left."}}, "5f3c9a1be2@"),
+        ({"exclude": {"raters": {"Maria Lopez": "Maria rushed."}}}, "Maria Lopez"),
         ({"card": {"uses": "感谢王伟的帮助。"}}, "王伟"),
         (
             {"pools": {"us": {"description": "With Maria Lopez."}, "cn": {"language": "zh"}}},
@@ -62,7 +65,9 @@ def with_raters(study, *ids):
     ],
 )
 def test_no_prose_names_a_rater(study, keys, named):
-    with_raters(study, "A3KX9WQ2", "Maria Lopez", "john.doe@lab.org", "王伟")
+    with_raters(
+        study, "A3KX9WQ2", "Maria Lopez", "john.doe@lab.org", "王伟", "5f3c9a1be2@panel.org"
+    )
     with pytest.raises(InputError, match=f"names the rater '{named}"):
         study.edit(**keys).release()
     assert not (study.folder / "releases").exists()

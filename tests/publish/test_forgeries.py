@@ -45,13 +45,8 @@ def author(tmp_path_factory):
     study.edit(exclude={"raters": {"person5@us.example.org": "Rushed."}, "items": {"g11": "Dull."}})
     with pytest.MonkeyPatch.context() as patch, openai_chat_server(patch) as fake_chat:
         fake_chat.respond = deterministic_judge
-        judge(
-            study,
-            fake_chat,
-            name="seer",
-            question=["liking"],
-            task=["rating", "grounding", "ranking"],
-        )
+        for split in ("test", "demo"):
+            judge(study, fake_chat, name="seer", split=split)
     study.waive_blocking().release()
     return study
 
@@ -190,6 +185,8 @@ FORGERIES = {
     "a judgment without its reply": judgment("rating", reply=None),
     "a readable reply called unreadable": judgment("rating", value=None, outcome="unreadable"),
     "a judgment given to another judge": judgment("rating", judge="rival"),
+    "a judgment of unknown content": judgment("rating", shown=None),
+    "a judgment of another view": judgment("rating", view="blank"),
     "a deleted judgment": rows("judgments", list.pop),
     "a judgment counted twice": rows("judgments", lambda found: found.__setitem__(0, found[1])),
 }
@@ -230,6 +227,8 @@ def test_a_template_leaves_only_its_own_blocks_unchecked(author, tmp_path):
     FORGERIES["another licence in the card's text"](release)
     reseal(release)
     assert "the card's summary does not follow" in venire.verify(release).problems[0]
+    reseal(release, template=["summary", "citation"])
+    assert "Licence: mit" in venire.verify(release).problems[0]
 
 
 def test_a_claimed_template_hides_no_false_count(release):
@@ -242,11 +241,12 @@ def test_a_claimed_template_hides_no_false_count(release):
     "forge",
     [
         card("It holds 8 images", "It holds 80 images"),
+        card_line("- Licence: ", "- Licence: mit\n"),
         card("task_categories:", "license: mit\ntask_categories:"),
         data("croissant", lambda croissant: croissant.update(license="mit")),
         judgment("rating", value=lambda value: value % 5 + 1),
     ],
-    ids=["count", "YAML", "Croissant", "judgment"],
+    ids=["count", "licence", "YAML", "Croissant", "judgment"],
 )
 def test_a_release_of_0_1_0_is_held_to_all_but_its_wording(format_1, forge):
     release = format_1 / "releases" / "tiny-1.0.0"

@@ -55,9 +55,12 @@ class Gate:
     since: int
 
 
-def headline(gates: Sequence[GateResult]) -> str:
+def headline(gates: Sequence[GateResult], round_name: str | None = None) -> str:
     blocking = sum(gate.blocks for gate in gates)
     waived = sum(gate.waiver is not None for gate in gates)
+    if round_name:  # which says nothing of the release
+        passing = len(gates) - blocking - waived
+        return f"On the round '{round_name}' alone, {passing} of {len(gates)} gates pass."
     if blocking:
         verb = "blocks" if blocking == 1 else "block"
         return f"Not ready: {blocking} of {pluralize(len(gates), 'gate')} {verb} the release."

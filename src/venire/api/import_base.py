@@ -13,6 +13,7 @@ from venire._util.text import abbreviate_list
 from venire.annotation.importing.duplicate_raters import repeated_raters
 from venire.api.tables import as_records
 from venire.builders.pairs.recipes import recipe_of
+from venire.builders.pairs.renames import with_current_ids
 from venire.builders.splits import keep_splits
 from venire.merge.answers import JoinedTable, join_table
 from venire.merge.identity import same_people
@@ -50,6 +51,7 @@ def import_base(file: SpecFile, workspace: Workspace) -> None:
     if (gate := schema(base)).blocks:
         raise CheckError(gate.summary, name, FRESH_COPY)
     copy_images(release, workspace)
+    base = with_current_ids(base, workspace)
     title = f"{base.spec.name} {base.spec.version}"
     record = BaseRelease(
         title=title if (file.folder / name).exists() else f"{title} ({name.partition('@')[0]})",

@@ -56,6 +56,8 @@ def _other_study(other: Path, file: SpecFile) -> SpecFile:
         raise InputError(
             "This is a release, which does not know who its raters are.", str(other), fix
         )
+    if not other.exists():
+        raise InputError("There is no such study.", str(other), "Check the path.")
     theirs = load_spec(other)
     if not (theirs.workspace / LEDGER).is_file():
         fix = "Ask for the whole folder: git leaves `workspace` out, because it names the raters."
@@ -80,6 +82,7 @@ def _update_tables(file: SpecFile, workspace: Workspace) -> list[str]:
     if unused := int(ratings["status"].isin(["stale", "removed"]).sum()):
         return [
             f"Kept but not counted: {pluralize(unused, 'rating')} on images, questions or pools "
-            "that this spec does not have as their raters saw them."
+            "that this spec does not have as their raters saw them. If your co-author added image "
+            "files, copy those too."
         ]
     return []

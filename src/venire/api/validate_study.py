@@ -48,7 +48,7 @@ def validate_study(
     if round_name is None:  # one round may lack a gate that the whole study has
         check_waivers(file, gates)
     questions = question_agreements(study)
-    report, summary = write_study_report(folder, study, gates, questions, workspace.get)
+    report, summary = write_study_report(folder, study, gates, questions, workspace.get, round_name)
     passed = not any(gate.blocks for gate in gates)
     return study, ValidationResult(passed, study.simulated, gates, questions, report, summary)
 

@@ -125,7 +125,7 @@ def validate(
     """Run the gates, and write the report."""
     validation = venire.Benchmark(spec).validate(round=round)
     exit_if_json(json, validation, 0 if validation.passed else 1)
-    _show_validation(validation)
+    _show_validation(validation, round)
     if not validation.passed:
         raise typer.Exit(1)
     if round is None:
@@ -203,11 +203,15 @@ def _show_held(held: tuple[str, ...]) -> None:
     )
 
 
-def _show_validation(validation: "ValidationResult") -> None:
+def _show_validation(validation: "ValidationResult", round_name: str | None = None) -> None:
     from venire.validation.gates.gate_result import headline
 
     show_gates(validation.gates)
     say()
-    say(headline(validation.gates), colour="green" if validation.passed else "red", bold=True)
+    say(
+        headline(validation.gates, round_name),
+        colour="green" if validation.passed else "red",
+        bold=True,
+    )
     show_simulated(validation.simulated)
     typer.echo(f"Report:  {validation.report}")

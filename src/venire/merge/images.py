@@ -69,6 +69,7 @@ def choose_images(state: MergeState, our_uses: Counter[str]) -> set[str]:
             (disputed if in_use else chosen).add(key)
         elif not in_use and there.settled > here.settled:
             chosen.add(key)
+    _check_shared_ids(state)
     if disputed:
         names = abbreviate_list(sorted(name for _, name in disputed), 20)
         what = f"Each copy has its own images of {names}, and both have gone to raters."
@@ -87,6 +88,26 @@ def choose_images(state: MergeState, our_uses: Counter[str]) -> set[str]:
         FIRST_VARIANTS, {name: firsts[name] for name in concepts & firsts.keys()}
     )
     return concepts
+
+
+def _check_shared_ids(state: MergeState) -> None:
+    """Each copy may have given the next free id to a concept of its own."""
+    ours, theirs = (
+        {
+            name: {one.recipe for one in found}
+            for name, found in side.records(ATTEMPTS).items()
+            if found
+        }
+        for side in (state.ours, state.theirs)
+    )
+    if apart := sorted(
+        name for name in ours.keys() & theirs.keys() if ours[name].isdisjoint(theirs[name])
+    ):
+        state.dispute(
+            f"Each copy has drawn {abbreviate_list(apart, 20)} from other words.",
+            "For two concepts, give one another id in its spec and build, which costs nothing. "
+            "For two wordings of one, pass --prefer ours: your spec's wording counts.",
+        )
 
 
 def _items_by_concept(state: MergeState) -> dict[str, list[str]]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
+import pandas as pd
+
 from venire._util.errors import InputError, did_you_mean
-from venire._util.hashing import KEYED_PSEUDONYM
-from venire._util.text import abbreviate_list
+from venire._util.hashing import KEYED_PSEUDONYM, fingerprint
+from venire._util.text import abbreviate_list, pluralize
 from venire.annotation.importing.authorization import is_bare
 from venire.merge.identity import repeated_people, same_people
 from venire.merge.state import Conflict, MergeState
@@ -19,7 +21,12 @@ from venire.workspace.pseudonyms import (
     pseudonyms,
     save_pseudonyms,
 )
-from venire.workspace.records.annotation import AMBIGUOUS_IDS, OTHER_PSEUDONYMS, WITHDRAWALS
+from venire.workspace.records.annotation import (
+    AMBIGUOUS_IDS,
+    MATCHED_BY_ID,
+    OTHER_PSEUDONYMS,
+    WITHDRAWALS,
+)
 from venire.workspace.records.tables import BASES
 from venire.workspace.store import Workspace
 
@@ -47,7 +54,9 @@ def merge_people(state: MergeState, ids: Mapping[str, str]) -> dict[str, str]:
     matches = _matches_without_id(state, ids)
     others = state.ours.records(OTHER_PSEUDONYMS)
     aliases: dict[str, str] = {}
-    for alias, (pool, who) in theirs.items():
+    _undo_matches_by_id(state, ids)
+    # Whoever keeps their id goes first, so that others can be joined to them.
+    for alias, (pool, who) in sorted(theirs.items(), key=lambda one: one[1][1] in ids):
         person = (pool, ids.get(who, who))
         if alias in matches and (alias in nameless or person not in known):
             aliases[alias] = matches[alias]
@@ -58,7 +67,12 @@ def merge_people(state: MergeState, ids: Mapping[str, str]) -> dict[str, str]:
         else:
             aliases[alias] = alias  # which a release of theirs may have shown already
         if alias not in nameless or aliases[alias] not in ours:
-            save_pseudonyms(state.ours, {person: aliases[alias]})
+            # Files with the id that was given up must still find this rater.
+            people = {one: aliases[alias] for one in [(pool, who)] if one not in known}
+            save_pseudonyms(state.ours, people | {person: aliases[alias]})
+            known |= people | {person: aliases[alias]}
+    _check_joined(state, aliases, theirs)
+    _note_new_pseudonyms(state, aliases)
     _check_ambiguous_ids(state, ids, theirs)
     _check_repeats(state, ids, aliases, ours, theirs)
 
@@ -69,6 +83,43 @@ def merge_people(state: MergeState, ids: Mapping[str, str]) -> dict[str, str]:
     state.ours.put_records(OTHER_PSEUDONYMS, {a: b for a, b in keyed if a not in taken} | others)
     _merge_withdrawals(state, aliases)
     return aliases
+
+
+def _answer_keys(ratings: pd.DataFrame) -> list[str]:
+    return [fingerprint(row)[:16] for row in ratings[RATING_KEY].to_numpy().tolist()]
+
+
+def _undo_matches_by_id(state: MergeState, ids: Mapping[str, str]) -> None:
+    """Take out the answers that an earlier merge gave to our rater of the same id."""
+    matched = state.ours.records(MATCHED_BY_ID)
+    if undone := [who for who in matched if ids.get(who, who) != who]:
+        rows, keys = state.ours.table("ratings"), {key for who in undone for key in matched[who]}
+        theirs = pd.Index(_answer_keys(rows)).isin(keys)
+        state.ours.save_table("ratings", rows[~theirs].reset_index(drop=True))
+        state.ours.delete_records(MATCHED_BY_ID, undone)
+        moved = pluralize(int(theirs.sum()), "rating")
+        state.notes.append(f"{moved} from an earlier merge now belong to the rater that you named.")
+
+
+def _check_joined(
+    state: MergeState, aliases: Mapping[str, str], theirs: Mapping[str, Person]
+) -> None:
+    rows = state.theirs.table("ratings")
+    rows = rows[rows["status"].eq("ok") & rows["role"].eq("normal") & ~rows["simulated"]]
+    twice = rows.assign(rater=rows["rater"].map(aliases)).duplicated(RATING_KEY, keep=False)
+    if names := sorted(theirs[alias][1] for alias in set(rows.loc[twice, "rater"]) & theirs.keys()):
+        what = f"Their raters {abbreviate_list(names)} share items, and would count twice."
+        state.conflicts.append(Conflict(what, "Keep them apart, and exclude one in the spec."))
+
+
+def _note_new_pseudonyms(state: MergeState, aliases: Mapping[str, str]) -> None:
+    """A counter in their spec or reports names somebody else here."""
+    changed = (one for one in aliases.items() if one[0] != one[1])
+    if told := [f"{old} is {new}" for old, new in changed if not KEYED_PSEUDONYM.fullmatch(old)]:
+        state.notes.append(
+            f"Their raters have other pseudonyms here: {', '.join(told)}. Use these if you copy "
+            "their `exclude`."
+        )
 
 
 def _nameless(workspace: Workspace) -> set[str]:
@@ -145,10 +196,18 @@ def _check_repeats(
     in_both = set(our_rows.merge(their_rows, on=RATING_KEY)["rater"])
     apart = (set(our_rows["rater"]) & set(their_rows["rater"])) - in_both
     by_id_alone = [theirs[alias][1] for alias in sorted(unstated) if aliases[alias] in apart]
+    matched = state.ours.records(MATCHED_BY_ID)
+    for alias in (a for a in unstated if aliases[a] in apart or theirs[a][1] in matched):
+        if "@" not in (who := theirs[alias][1]):
+            own = (rows[rows["rater"].eq(aliases[alias])] for rows in (their_rows, our_rows))
+            new_keys = set(_answer_keys(next(own))) - set(_answer_keys(next(own)))
+            matched[who] = sorted({*matched.get(who, []), *new_keys})
+    state.ours.put_records(MATCHED_BY_ID, matched)
     if doubtful := [who for who in by_id_alone if "@" not in who]:
         state.notes.append(
             "Taken for the same people in both copies, by their ids alone: "
-            f"{abbreviate_list(doubtful)}. If an id stands for two people, pass --rater ID=NEW_ID."
+            f"{abbreviate_list(doubtful)}. If an id stands for two people, merge again with "
+            "--rater ID=NEW_ID."
         )
 
 
@@ -157,9 +216,9 @@ def _merge_withdrawals(state: MergeState, aliases: Mapping[str, str]) -> None:
     in_base = base_release_of(state.their_file.spec, state.theirs).exclude.get("withdrawn", {})
     theirs = in_base | withdrawals(state.their_file, state.theirs)
     known = state.ours.records(WITHDRAWALS)
-    new = {aliases.get(a, a): note for a, note in theirs.items() if aliases.get(a, a) not in known}
-    if new:
-        state.ours.put_records(WITHDRAWALS, new)
+    notes = {aliases.get(alias, alias): note for alias, note in theirs.items()}
+    state.ours.put_records(WITHDRAWALS, notes)
+    if new := notes.keys() - known.keys():
         state.notes.append(
             f"Withdrew in the other copy, and so here: {abbreviate_list(sorted(new))}."
         )

@@ -12,6 +12,7 @@ from venire.tables import TableName
 from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.pseudonyms import people_by_pseudonym
 from venire.workspace.store import ANSWER_TABLES
+from venire.workspace.unrecorded import once_listed
 
 _PREFER = "--prefer ours or --prefer theirs"
 
@@ -45,6 +46,8 @@ def _incoming(state: MergeState, name: TableName, aliases: Mapping[str, str]) ->
         return rows
     if name == "ratings":
         rows = rows.assign(rater=rows["rater"].map(aliases).fillna(rows["rater"]).astype("str"))
+    if "declared" in rows:  # what our own spec has listed follows that list, also out of the table
+        rows = rows[~(rows["declared"].notna() & once_listed(state.ours, name, rows))]
     # A rehearsal is replaced as a whole, so two are never mixed.
     rows = rows[~(rows["simulated"] & rows["round"].isin(state.ours.table(name)["round"]))]
     other = "norms" if name == "ratings" else "ratings"

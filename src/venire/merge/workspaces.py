@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from venire._util.progress import progress
-from venire._util.text import join_words
+from venire._util.text import join_words, pluralize
 from venire.builders.pairs.renames import apply_renames, pending_renames
 from venire.merge.answers import Side
 from venire.merge.assignments import merge_assignments
@@ -12,7 +12,7 @@ from venire.merge.calls import first_key, merge_calls
 from venire.merge.images import call_keys, choose_images, image_uses, merge_attempts
 from venire.merge.people import merge_people, stated_ids
 from venire.merge.recovery import recover_answers
-from venire.merge.state import MergeResult, MergeState
+from venire.merge.state import Conflict, MergeResult, MergeState
 from venire.merge.tables import merge_tables
 from venire.specs.loader import SpecFile
 from venire.workspace.call_ledger import CallLedger
@@ -23,6 +23,7 @@ from venire.workspace.records import annotation, building, calls, tables
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.records.versions import VERSIONS
 from venire.workspace.store import Workspace
+from venire.workspace.unrecorded import PAY_AGAIN, unrecorded_files
 
 # Of every other kind of record, a merge takes the keys that it lacks.
 _NOT_COPIED = {
@@ -38,6 +39,7 @@ _NOT_COPIED = {
     annotation.WITHDRAWALS.name,
     annotation.SLOT_OWNERS.name,
     annotation.PROJECTS.name,
+    annotation.MATCHED_BY_ID.name,
     calls.CALLS.name,
 }
 
@@ -66,6 +68,7 @@ def merge_workspaces(
 def _merge(state: MergeState, raters: Mapping[str, str]) -> MergeResult:
     ours, theirs = state.ours, state.theirs
     before, ledger, uses = _contents(ours), CallLedger(ours, None), image_uses(ours)
+    _check_unrecorded(state)
     state.add_missing(annotation.OPAQUE_ID_KEY.kind)
     state.add_missing(VERSIONS)
     ids = stated_ids(state, raters)
@@ -85,6 +88,15 @@ def _merge(state: MergeState, raters: Mapping[str, str]) -> MergeResult:
     )
 
 
+def _check_unrecorded(state: MergeState) -> None:
+    if replies := unrecorded_files(state.theirs).replies:
+        paid = pluralize(len(replies), "paid reply", "paid replies")
+        what = (
+            f"The other copy holds {paid} that its ledger does not know, so its spend is too low."
+        )
+        state.conflicts.append(Conflict(what, f"In that copy: {PAY_AGAIN}"))
+
+
 def _contents(workspace: Workspace) -> dict[str, set[str]]:
     attempts = (one for found in workspace.records(building.ATTEMPTS).values() for one in found)
     images = {stored.image for stored in workspace.records(building.ITEM_IMAGES).values()}
@@ -94,6 +106,7 @@ def _contents(workspace: Workspace) -> dict[str, set[str]]:
         "replies": {first_key(key) + reply for key, reply in replies.items()},
         "tasks": set(workspace.records(annotation.TASKS)),
         "raters": set(people_by_pseudonym(workspace)),
+        "withdrawals": set(workspace.records(annotation.WITHDRAWALS)),
     }
 
 
@@ -103,7 +116,8 @@ def _spec_differences(state: MergeState) -> list[str]:
         return []
     return [
         f"Their spec differs from yours in {join_words(keys)}, and a merge never edits a spec. "
-        "Copy over what you want: their work on it is here, and nothing is paid for again."
+        "Copy over what you want, with any file that it names, such as a review: their work on it "
+        "is here, and nothing is paid for again."
     ]
 
 

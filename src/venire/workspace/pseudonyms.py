@@ -26,8 +26,8 @@ def pseudonyms(workspace: Workspace) -> dict[Person, str]:
 
 
 def people_by_pseudonym(workspace: Workspace) -> dict[str, Person]:
-    """Each under their own id, if that is known."""
-    known = sorted(pseudonyms(workspace).items(), key=lambda entry: entry[0][1] != entry[1])
+    """Each under their own id, if that is known. Of several that a merge joined, an email."""
+    known = sorted(pseudonyms(workspace).items(), key=lambda e: (e[0][1] != e[1], "@" in e[0][1]))
     return {alias: person for person, alias in known}
 
 

@@ -4,15 +4,19 @@ They are what is left of work done after a backup whose ledger was then restored
 """
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from venire._util.errors import CheckError
 from venire._util.hashing import HASH
 from venire._util.text import abbreviate_list, pluralize
 from venire.tables import SCHEMAS, TableName
+from venire.tables.items import NORM_KEY, RATING_KEY
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.file_refs import referenced_files
 from venire.workspace.records.tables import SPARE_FILES, TABLES, readable_table
@@ -103,9 +107,32 @@ def _lost_table(workspace: Workspace, file_hash: str) -> UnrecordedTable | None:
             # A rehearsal and the spec's own list of files are replaced as a whole.
             kept = rows[~rows["simulated"]] if "simulated" in rows else rows
             kept = kept[kept["declared"].isna()] if "declared" in kept else kept
-            kept = kept.drop(columns="declared", errors="ignore")
-            *keys, counted = _NEVER_FEWER[name]
-            then, still = (one.groupby(keys)[counted].nunique() for one in (kept, now))
-            lacking = int((then - still.reindex(then.index, fill_value=0)).clip(lower=0).sum())
+            if _lacking(name, kept, now):
+                # venire 0.1.0 stored a listed file's rows once before it marked them.
+                kept = kept[~once_listed(workspace, name, kept)]
+            lacking, kept = (
+                _lacking(name, kept, now),
+                kept.drop(columns="declared", errors="ignore"),
+            )
             return UnrecordedTable(file_hash, name, kept, lacking) if lacking else None
     return None
+
+
+def _lacking(name: TableName, earlier: pd.DataFrame, now: pd.DataFrame) -> int:
+    *keys, counted = _NEVER_FEWER[name]
+    then, still = (one.groupby(keys)[counted].nunique() for one in (earlier, now))
+    return int((then - still.reindex(then.index, fill_value=0)).clip(lower=0).sum())
+
+
+def once_listed(workspace: Workspace, name: TableName, rows: pd.DataFrame) -> NDArray[np.bool_]:
+    """Which of these ratings or norms the spec's `ratings` gave, in any copy of the table."""
+    found = np.zeros(len(rows), bool)
+    key = {"ratings": RATING_KEY, "norms": NORM_KEY}.get(name)
+    for path in (workspace.root / "files").glob("*/*") if key else ():
+        if _start(workspace, path.name) == _PARQUET:
+            with suppress(CheckError, pa.ArrowException):
+                stored = workspace.frame(path.name)
+                if "declared" in stored and ("rater" in stored) == ("rater" in rows):
+                    listed = pd.MultiIndex.from_frame(stored.loc[stored["declared"].notna(), key])
+                    found |= pd.MultiIndex.from_frame(rows[key]).isin(listed)
+    return found

@@ -43,6 +43,14 @@ def test_a_renamed_concept_keeps_its_images_ratings_and_judgments(study, fake_ch
     assert len(study.counted_ratings()) == 6 + len(sheet) + 1
 
 
+def test_a_release_from_before_the_rename_is_a_base_of_the_same_items(study):
+    base, count = study.waive_blocking().release().path, len(study.counted_ratings())
+    study.concepts[0]["id"] = "soup"
+    study.edit(waivers=None).build()
+    assert study.edit(base=str(base), version="1.1.0").build().items == 6
+    assert len(study.counted_ratings()) == count
+
+
 def test_a_rename_can_be_undone(study):
     before = study.counted_ratings()
     for name in ("soup", "c0"):

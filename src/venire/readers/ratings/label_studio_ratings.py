@@ -87,7 +87,7 @@ def _check_shared_account(
             raise AmbiguityError(
                 f"All raters have one id, '{account}', and would replace each other's answers.",
                 where,
-                "If each file is one person's, pass --rater-per-file, and POOL=FILE for their pools. "
+                "If each file is one person's, pass --rater-per-file, with POOL=FILE for pools. "
                 "If one person answered again, --repeats last lets the later answer count.",
                 {"rater_per_file": True} if files > 1 else {"repeats": "last"},
             )

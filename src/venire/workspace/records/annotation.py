@@ -115,6 +115,8 @@ PSEUDONYMS = RecordKind("rater", str)
 OTHER_PSEUDONYMS = RecordKind("other pseudonym", str)
 # By an id that stood for different people in two copies, the other ids that they were given.
 AMBIGUOUS_IDS = RecordKind("ambiguous id", list[str])
+# By an id that a merge matched with nothing else to go by, the answers that came in under it.
+MATCHED_BY_ID = RecordKind("matched by id", list[str])
 # By pseudonym, the note on a withdrawal that the spec of a merged copy lists.
 WITHDRAWALS = RecordKind("withdrawal", str)
 # By rater slot, as a JSON list: the account that has it.
