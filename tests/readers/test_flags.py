@@ -300,3 +300,28 @@ def test_arrow_holds_no_python_bytes_that_it_could_free_at_exit():
     data = bytes(range(200))
     before, reader = sys.getrefcount(data), arrow_reader(data)
     assert (sys.getrefcount(data), reader.read()) == (before, data)
+
+
+PASSAGES = [
+    "the cat of a friend sat on the mat all day",
+    "a storm hit the coast of Spain in the night",
+    "the price of a loaf rose again this winter",
+    "most of a city slept through the long parade",
+    "birds sing early when summer comes to the hills",
+]
+SOUND = {
+    "file names": (
+        WIDE.T.rename(columns=lambda i: f"img_{i[1:]}.{'png' if i == 'i3' else 'jpg'}"),
+        {"shape": "items"},
+    ),
+    "passages": (WIDE[:5].T.set_axis(PASSAGES, axis=1), {"shape": "items"}),
+    "two teams": (WIDE.set_axis(["A1", "A2", "A3", "B1"], axis=1), {"shape": "raters"}),
+    "close shares": (WIDE / 100 + np.linspace(0, 0.9, 20)[:, None], {"shape": "raters"}),
+    "a model's tasks": (LONG.assign(task=["instruction following", "summary"] * 40), {}),
+}
+
+
+@pytest.mark.parametrize("name", SOUND)
+def test_a_sound_file_raises_no_doubt(name):
+    data, flags = SOUND[name]
+    assert "by 4 raters" in venire.agree(data, **flags).read

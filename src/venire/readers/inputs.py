@@ -74,28 +74,24 @@ class LoadedInput:
 
     def check_unwrapped(self, options: FileOptions) -> None:
         """Refuse JSON that would be read as one row, while its rows lie somewhere inside."""
-        whole = isinstance(self.content, Records) and self.content.objects == [
-            self.content.document
-        ]
-        if whole and not options.records and not is_export(self.content):
-            assert isinstance(self.content, Records)
-            if paths := list(islice(record_paths(self.content.document), 10)):
-                what = f"This JSON is one object, with rows under {abbreviate_list(paths, 10)}."
-                candidates = ({"records": path} for path in paths)
-                raise AmbiguityError(what, self.name, "Pick them with --records.", *candidates)
+        content = self.content
+        if isinstance(content, Table) or options.records or is_export(content):
+            return
+        paths = [*islice(record_paths(content.document), 10)]
+        if paths and content.objects == [content.document]:
+            what = f"This JSON is one object, with rows under {abbreviate_list(paths, 10)}."
+            candidates = ({"records": path} for path in paths)
+            raise AmbiguityError(what, self.name, "Pick them with --records.", *candidates)
 
 
 def check_selection(loaded: Sequence[LoadedInput], options: FileOptions) -> None:
     """Each --records, --where and --ignore must name something in at least one of these."""
-    used = set().union(*(one.selection(options)[1] for one in loaded))
+    used = set[tuple[str, str]]().union(*(one.selection(options)[1] for one in loaded))
     given = {"records": [options.records], "where": options.where, "ignore": options.ignore}
     for flag, value in ((f, v) for f, values in given.items() for v in values if v):
         if (flag, value) not in used:
-            known = [
-                h
-                for one in loaded
-                for h in one.selection(replace(options, where=(), ignore=()))[0].table.cells
-            ]
+            unfiltered = (one.selection(replace(options, where=(), ignore=()))[0] for one in loaded)
+            known = [header for one in unfiltered for header in one.table.cells.columns]
             name = parse_condition(value)[0] if flag == "where" else value
             files = abbreviate_list([one.name for one in loaded])
             raise InputError(f"There is no '{name}' (--{flag}).", files, did_you_mean(name, known))

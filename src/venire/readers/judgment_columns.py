@@ -15,7 +15,7 @@ from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.table_ratings import table_answers
 from venire.readers.ratings.wide_columns import check_summaries
 from venire.readers.suggestions import AmbiguityError, Flags
-from venire.readers.table.lists import explode_lists
+from venire.readers.table.lists import explode_lists, holds_lists
 from venire.readers.table.table import Table
 from venire.tables.judgments import TASKS, TEXTS
 
@@ -37,10 +37,7 @@ def score_rows(
         given = file.rows.get(name)
         if given is not None and given.ne("").any() and not given.isin(known).any():
             note = f"{table.name}: ignored '{name}', which holds none of {abbreviate_list(known)}."
-            sources = {role: names for role, names in file.sources.items() if role != name}
-            file = replace(file, rows=file.rows.drop(columns=name), sources=sources).with_notes(
-                note
-            )
+            file = file.without_column(name).with_notes(note)
     if "judge" in file.rows:
         return file
     note = f"{table.name} has no column 'judge', so the judge is named after the file."
@@ -70,31 +67,22 @@ def _wide_rows(
         where=options.where,
     )
     file, columns = table_answers(loaded, as_ratings)
-    rows = file.rows.astype("str").rename(columns={"rater": "judge"})
-    nameless = shape == "counts" or ("rater" not in columns and len(loaded.table.cells) == 1)
-    rows = rows.drop(columns=["judge"] * (nameless and shape != "raters"))
-    rows["question"] = rows["question"].where(
-        rows["question"].ne("value") | ("value" in questions), ""
-    )
     sources = {role.replace("rater", "judge"): names for role, names in file.sources.items()}
-    return replace(file, rows=rows, sources=sources)
+    rows = file.rows.astype("str").rename(columns={"rater": "judge"})
+    if "value" not in questions:  # which stands for a question without a name
+        rows["question"] = rows["question"].replace("value", "")
+    file = replace(file, rows=rows, sources=sources)
+    one_row = shape == "items" and "rater" not in columns and len(loaded.table.cells) == 1
+    return file.without_column("judge") if one_row or shape == "counts" else file
 
 
 def _long_rows(table: Table, options: JudgmentOptions) -> RatingFile:
     columns = _map_columns(table, options)
     sources, scores = columns.sources(), columns.headers.pop("value")
     # A list of scores is one for each judge in a list beside it, or else a judge's samples.
-    exploded = explode_lists(table, columns.headers.get("judge", ()), scores, None)
-    listed = any(
-        options.list_separator
-        and table.cells[h].str.contains(options.list_separator, regex=False).any()
-        for h in columns.headers.get("judge", ())
-    )
-    if exploded is table:
-        exploded = explode_lists(
-            table, columns.headers["judge"] if listed else (), scores, options.list_separator
-        )
-    columns.table = exploded
+    separator = options.list_separator
+    judges = [h for h in columns.headers.get("judge", ()) if holds_lists(table, h, separator)]
+    columns.table = exploded = explode_lists(table, judges, scores, separator)
     rows = pd.DataFrame(columns.texts()).astype("str")
     # Several columns of scores are a judge each, or a question each if a column names the judge.
     stands_for = "judge" if options.score and "judge" not in rows else "question"
@@ -121,7 +109,7 @@ def _long_rows(table: Table, options: JudgmentOptions) -> RatingFile:
 def _map_columns(table: Table, options: JudgmentOptions) -> ColumnMap:
     columns = ColumnMap(table)
 
-    def find(role: str, flag: str, names: Sequence[str]) -> bool:
+    def find(role: str, flag: str, names: Sequence[str]) -> None:
         """The names may be the ratings' alone, so the usual headers count where one is absent."""
         found = tuple(filter(None, map(table.column, names)))
         if found and len(found) == len(names):
@@ -131,7 +119,6 @@ def _map_columns(table: Table, options: JudgmentOptions) -> ColumnMap:
                 columns.headers[role] = (header,)
             else:
                 columns.assume(role, header, flag)
-        return role in columns
 
     judge = [columns.required(options.judge, "judge")] if options.judge else []
     scores = [
@@ -142,28 +129,33 @@ def _map_columns(table: Table, options: JudgmentOptions) -> ColumnMap:
         items = [columns.required(n, "judgment-item") for n in columns.split(options.judgment_item)]
     if options.judgment_question:
         questions = [columns.required(options.judgment_question, "judgment-question")]
-    found = find("item", "judgment-item", items), find("value", "score", scores or options.value)
+    find("item", "judgment-item", items)
+    find("value", "score", scores or options.value)
     find("judge", "judge", judge)
     find("question", "judgment-question", questions)
     for role in OPTIONAL:
         if header := columns.likeliest(role):
             columns.headers[role] = (header,)
-    if not all(found):
-        flag, what = ("score", "holds scores") if found[0] else ("judgment-item", "names the items")
-        numeric = [
-            h for h in columns.free if table.cells[h].iloc[:50].str.fullmatch(r"-?[\d.,]+").any()
-        ]
-        candidates: list[Flags] = [
-            {"judgment_shape": "raters"},
-            *[{"judgment_shape": "items"}] * (not found[0]),
-        ]
-        candidates += (
-            [{"score": (h,)} for h in numeric[:3]]
-            if found[0]
-            else [{"judgment_item": h} for h in columns.free[:1]]
-        )
-        fix = f"Name it with --{flag}, or give the table's --judgment-shape."
-        raise AmbiguityError(f"No column {what}. {columns.listing}", table.name, fix, *candidates)
+    if "item" not in columns or "value" not in columns:
+        raise _unclear_columns(columns)
     if "judge" not in columns:
         check_summaries(table, scores, RatingOptions(value=options.score), "raters")
     return columns
+
+
+def _unclear_columns(columns: ColumnMap) -> AmbiguityError:
+    candidates: list[Flags] = [{"judgment_shape": "raters"}]
+    if "item" in columns:
+        what, flag, cells = "holds scores", "score", columns.table.cells.iloc[:50]
+        numeric = [h for h in columns.free if cells[h].str.fullmatch(r"-?[\d.,]+").any()]
+        candidates += ({"score": (header,)} for header in numeric[:3])
+    else:
+        what, flag = "names the items", "judgment-item"
+        candidates += [
+            {"judgment_shape": "items"},
+            *({"judgment_item": h} for h in columns.free[:1]),
+        ]
+    fix = f"Name it with --{flag}, or give the table's --judgment-shape."
+    return AmbiguityError(
+        f"No column {what}. {columns.listing}", columns.table.name, fix, *candidates
+    )

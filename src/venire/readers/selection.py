@@ -11,6 +11,7 @@ from venire.readers.options import FileOptions, parse_condition, wildcard
 from venire.readers.ratings.label_studio_json import is_export
 from venire.readers.ratings.survey_exports import responses_only
 from venire.readers.table.cells import coded, in_use
+from venire.readers.table.lists import holds_lists
 from venire.readers.table.records import Records, as_table, records_at
 from venire.readers.table.table import Table, is_named
 
@@ -54,13 +55,10 @@ def _matching_rows(table: Table, options: FileOptions, used: Used) -> Table:
             table = table.with_note(f"it has no column '{name}', so --where keeps every row.")
     keep = np.ones(len(table.cells), bool)
     for (header, sign), values in conditions.items():
-        column, separator = coded(table.cells, header), options.list_separator
-        texts, patterns = in_use(column), [wildcard(_plain(value)) for value in values]
+        column, patterns = coded(table.cells, header), [wildcard(_plain(one)) for one in values]
+        texts = in_use(column)
         found = [text for text in texts if any(one.fullmatch(_plain(text)) for one in patterns)]
-        lists = (
-            text.startswith("[") or (separator and separator in text) for text in texts if text
-        )
-        if not found and any(lists):
+        if not found and holds_lists(table, header, options.list_separator):
             what = f"--where picks whole rows, and the column '{header}' holds lists."
             raise InputError(what, table.name, "In JSON, --records makes a row of each entry.")
         keep &= column.isin(found) == (sign == "=")

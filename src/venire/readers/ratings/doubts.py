@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from venire._util.text import abbreviate_list
@@ -12,20 +14,24 @@ from venire.readers.columns import ColumnMap
 from venire.readers.options import FileOptions
 from venire.readers.ratings.answers import is_missing, rough_numbers
 from venire.readers.suggestions import AmbiguityError
-from venire.readers.table.cells import coded, in_use, pruned
+from venire.readers.table.cells import coded, in_use
 from venire.readers.table.table import Table, header_key
 
-_SAMPLED_ROWS = 500
-_TRIAL_HEADER = re.compile(r"(trial|test|sender|zone|block)?(type|part|name)?|task|phase|sender")
-_NOT_RATED = re.compile(r"practi[cs]e|instruction|fixation|attention|catch|warm.?up|consent", re.I)
+_SAMPLED_ROWS, _SAMPLED_CELLS = 500, 200_000
+_TRIAL_HEADER = re.compile(r"(trial|test|sender|zone|block)(type|part|name)?|type|task|phase")
+_NOT_RATED = re.compile(
+    r"(practi[cs]e|instructions|fixation|attention|catch|warmup|consent)(trials?|checks?|block)?\d*"
+)
 _NO_PERSON = re.compile(r"mean|average|avg|median|majority(vote)?|consensus|gold|groundtruth")
 _WORD = re.compile(r"\d+|[\u2e80-\ud7af]|[^\W\d_]+")
 
 
 def number_matrix(table: Table, headers: Sequence[str]) -> NDArray[np.float64]:
     """The first rows of these columns, with NaN for what is no number."""
-    columns = (pruned(coded(table.cells, header)[:_SAMPLED_ROWS]) for header in headers)
-    return np.column_stack([rough_numbers(one.categories.tolist())[one.codes] for one in columns])
+    rows = min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(headers))
+    cells = table.cells.iloc[:rows][list(headers)].to_numpy(object)
+    codes, texts = pd.factorize(cells.ravel())
+    return rough_numbers(texts.tolist())[codes].reshape(cells.shape)
 
 
 def refuse_columns(table: Table, what: str, odd: list[str]) -> None:
@@ -37,15 +43,16 @@ def refuse_columns(table: Table, what: str, odd: list[str]) -> None:
 
 def oddly_worded(table: Table, headers: Sequence[str]) -> list[str]:
     """Where most columns share their words, like `dish 1` and `dish 2`: those that stand alone."""
-    texts = {header: table.wording.get(header, header).casefold() for header in headers}
-    words = {h: frozenset(_WORD.findall(re.sub(r"\d+", "0", text))) for h, text in texts.items()}
-    alike, counts = Counter(words.values()), Counter(w for own in words.values() for w in own)
+    texts = (re.sub(r"\.[a-z]{3,4}$", "", table.wording.get(h, h).casefold()) for h in headers)
+    words = [frozenset(_WORD.findall(re.sub(r"\d+", "0", text))) for text in texts]
+    alike, counts = Counter(words), Counter(word for own in words for word in own)
     usual = frozenset(word for word, count in counts.items() if count > 0.6 * len(headers))
     if len(headers) < 4 or (len(usual) < 3 and alike[usual] <= 0.6 * len(headers)):
         return []
-    return [
-        h for h, own in words.items() if alike[own] == 1 and len(own & usual) < 0.75 * len(usual)
-    ]
+    # Passages of text share a few small words by chance, and a question's wording far more.
+    least = len(usual) * (0.75 if 2 * len(usual) >= np.median([*map(len, words)]) else 0.2)
+    odd = (alike[own] == 1 and len(own & usual) < least for own in words)
+    return list(compress(headers, odd))
 
 
 def computed_columns(table: Table, headers: Sequence[str]) -> list[str]:
@@ -55,9 +62,10 @@ def computed_columns(table: Table, headers: Sequence[str]) -> list[str]:
     sums = np.nansum(numbers, axis=1, keepdims=True) - numbers
     means = sums / np.maximum(given.sum(axis=1, keepdims=True) - 1, 1)
     # Raters who agree also equal each other's mean, so only rows that vary are evidence.
-    spread = np.fmax.reduce(numbers, axis=1) > np.fmin.reduce(numbers, axis=1)
-    telling = (given & spread[:, None]).sum(axis=0) >= 5
-    fits = [(np.abs(numbers - one) < 0.051) | ~given for one in (means, sums)]
+    spread = np.fmax.reduce(numbers, axis=1) - np.fmin.reduce(numbers, axis=1)
+    telling = given[spread > 0].sum(axis=0) >= 5
+    rounding = min(0.051, 0.1 * np.median(spread[spread > 0])) if telling.any() else 0
+    fits = [(np.abs(numbers - one) <= rounding) | ~given for one in (means, sums)]
     found = telling & (fits[0].all(axis=0) | fits[1].all(axis=0)) & (len(headers) > 2)
     return [header for header, computed in zip(headers, found, strict=True) if computed]
 
@@ -72,16 +80,14 @@ def check_rows(columns: ColumnMap, answers: Sequence[str], options: FileOptions)
         cells = [coded(table.cells, one) for one in answers]
         blank = [c.isin([t for t in c.categories if not t or is_missing(t)]) for c in cells]
         kinds = in_use(coded(table.cells, header)[~np.logical_and.reduce(blank)])
-        odd = [kind for kind in kinds if _NOT_RATED.search(kind)]
+        odd = [kind for kind in kinds if _NOT_RATED.fullmatch(header_key(kind))]
         by_plugin = header == "trial_type" and "trial_index" in table.cells  # as jsPsych writes it
         if len(kinds) > 1 and (odd or by_plugin):
             wanted = [(f"{header}={kind}",) for kind in kinds if kind not in odd] * by_plugin
             raise _mixed_rows(table, header, "kinds of trial", kinds, odd, *wanted)
     for header in set(columns.headers.get("rater", ())) - decided:
-        names = coded(table.cells, header).categories
+        names = in_use(coded(table.cells, header))
         if odd := [name for name in names if _NO_PERSON.fullmatch(header_key(name))]:
-            odd = [name for name in odd if name in in_use(coded(table.cells, header))]
-        if odd:
             raise _mixed_rows(table, header, "people and a summary of them", odd, odd)
 
 
@@ -108,6 +114,7 @@ def check_joined_lists(columns: ColumnMap, answers: Sequence[str]) -> None:
             (parts[0] > 0) & (parts[0] == parts[-1]) if raters else texts[0].str.fullmatch(numbers)
         )
         plausible = separator != " " or texts[0].str.fullmatch(numbers).any()
+        plausible &= not (raters and texts[-1].str.fullmatch(r"\D+, \D+").all())  # Lee, Kim
         if joined.mean() > 0.5 and plausible and not table.cells.duplicated(ids).any():
             what = f"Cells like '{texts[0][joined].iloc[0][:40]}' seem to hold several answers."
             fix = "Name the character between them with --list-separator."

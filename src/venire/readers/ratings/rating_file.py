@@ -69,6 +69,10 @@ class RatingFile:
         counts = Counter(self.set_aside) + Counter({reason: int(unwanted.sum())})
         return replace(self.take(np.flatnonzero(~unwanted)), set_aside=dict(counts))
 
+    def without_column(self, role: str) -> Self:
+        sources = {name: found for name, found in self.sources.items() if name != role}
+        return replace(self, rows=self.rows.drop(columns=role), sources=sources)
+
     def tidy(self, first: Sequence[str]) -> Self:
         """With these columns first, and with no category that no row uses."""
         rows = self.rows[[*first, *(name for name in self.rows.columns if name not in first)]]

@@ -137,7 +137,7 @@ def _usual_values(columns: ColumnMap, options: RatingOptions) -> list[ValueColum
             return values
     if header := table.column("value"):
         return [ValueColumn(header)]
-    answers = [header for header in columns.free if header.startswith("Answer.")]
+    answers = [header for header in columns.free if header_key(header).startswith("answer.")]
     if len(answers) == 1 and table.column("HITId"):  # Mechanical Turk
         return [ValueColumn(answers[0], question=None if options.questions else answers[0])]
     # Beside other columns, a `label` may be the gold one, and a `response` a model's.

@@ -26,10 +26,8 @@ _SUMMARY = re.compile(
     r"|groundtruth|agreement)(label|vote|score|rating)?|合计|总计|平均[值分]?"
 )
 _REMARK = re.compile(r"comments?|notes?|remarks?|id|index|column1|unnamed:0|备注")
-_SUMMARY_WORDS = {
-    *("total", "sum", "mean", "avg", "median", "sd", "std", "mos", "dmos", "ci"),
-    *("majority", "consensus", "gold"),
-}
+_SUMMARY_WORDS = {"total", "sum", "mean", "median", "sd", "std", "mos", "dmos", "ci"}
+_DOUBTFUL_WORDS = {"avg", "average", "majority", "consensus", "gold"}  # a rater may be called Gold
 _ABOUT_THE_RATER = {"age", "gender", "sex", "consent", "country", "language", "年龄", "性别"}
 _BETWEEN = r"[\s_.:|/\-–—]+"
 
@@ -63,6 +61,7 @@ def wide_columns(columns: ColumnMap, options: RatingOptions, shape: Shape) -> li
         check_summaries(table, used, options, shape)
         if "*" not in options.value and not values[0].question:
             odd = [header for header in oddly_worded(table, used) if header not in named]
+            odd = [h for h in odd if shape == "items" or not re.search(r"\d", h)]  # B1 after A3
             refuse_columns(table, "These columns are worded unlike the rest", odd)
     if left := sorted(set(free).difference(used), key=free.index):
         columns.table = table.keeping(table.cells, "unread column", len(left))
@@ -76,11 +75,11 @@ def check_summaries(
     """Refuse a mean or a total among these columns, unless --value gives its very name."""
     named = set(map(table.column, options.value))
     if unnamed := [header for header in headers if header not in named]:
-        computed = computed_columns(table, headers)
+        computed, telling = computed_columns(table, headers), _SUMMARY_WORDS | _DOUBTFUL_WORDS
         odd = [
             header
             for header in unnamed
-            if header in computed or _is_summary(header, shape, options)
+            if header in computed or _is_summary(header, shape, options, telling)
         ]
         refuse_columns(table, "These columns seem to sum up the others", odd)
 
@@ -115,14 +114,15 @@ def _holds_no_answers(table: Table, header: str, shape: Shape, options: RatingOp
         return True
     if shape == "counts" and header_key(header) == "average":  # as in poor, average, good
         return not all(text.isdigit() for text in in_use(coded(table.cells, header)) if text)
-    return bool(_REMARK.fullmatch(header_key(header))) or _is_summary(header, shape, options)
+    remark = _REMARK.fullmatch(header_key(header))
+    return bool(remark) or _is_summary(header, shape, options, _SUMMARY_WORDS)
 
 
-def _is_summary(header: str, shape: Shape, options: RatingOptions) -> bool:
+def _is_summary(header: str, shape: Shape, options: RatingOptions, telling: set[str]) -> bool:
     # An item may be called anything, but `c_total` or `MOS_z` is no rater and no answer.
     about = (split_header(header, options.questions or options.value) or (header,))[0]
-    words = re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", about) if shape != "items" else []
-    return bool(_SUMMARY.fullmatch(header_key(header)) or _SUMMARY_WORDS & {*map(str.lower, words)})
+    words = re.findall("[a-z]+", about.casefold()) if shape != "items" else []
+    return bool(_SUMMARY.fullmatch(header_key(header)) or telling.intersection(words))
 
 
 def _named_values(columns: ColumnMap, name: str, options: RatingOptions) -> list[ValueColumn]:

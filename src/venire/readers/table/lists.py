@@ -14,6 +14,11 @@ from venire.readers.table.cells import coded, in_use, text_column
 from venire.readers.table.table import Table
 
 
+def holds_lists(table: Table, header: str, separator: str | None) -> bool:
+    texts = in_use(coded(table.cells, header))
+    return any(text.startswith("[") or (separator and separator in text) for text in texts)
+
+
 def explode_lists(
     table: Table, raters: Sequence[str], answers: Sequence[str], separator: str | None
 ) -> Table:

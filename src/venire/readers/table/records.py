@@ -63,13 +63,7 @@ def records_at(content: Records, path: str) -> Records | None:
 
     def walk(node: Any, keys: list[str], inherited: dict[str, Any]) -> Iterator[Any]:
         if not keys and isinstance(node, list | dict):
-            for row in _rows_of(node, content.name):
-                outer = (
-                    {f"parent.{k}" if k in row else k: v for k, v in inherited.items()}
-                    if isinstance(row, dict)
-                    else None
-                )
-                yield row if outer is None else outer | row
+            yield from (_with_inherited(row, inherited) for row in _rows_of(node, content.name))
         elif isinstance(node, list):
             for entry in (entry for entry in node if isinstance(entry, dict)):
                 plain = {k: v for k, v in entry.items() if not isinstance(v, list | dict)}
@@ -78,10 +72,14 @@ def records_at(content: Records, path: str) -> Records | None:
             yield from walk(node[keys[0]], keys[1:], inherited)
 
     rows = list(walk(content.document, re.sub(r"^\$?\.|\[\*?\]", "", path).split("."), {}))
-    numbers = range(1, len(rows) + 1)
-    return (
-        _checked(replace(content, objects=rows, numbers=numbers, unit="record")) if rows else None
-    )
+    found = replace(content, objects=rows, numbers=range(1, len(rows) + 1), unit="record")
+    return _checked(found) if rows else None
+
+
+def _with_inherited(row: Any, inherited: dict[str, Any]) -> Any:
+    if not isinstance(row, dict):
+        return row  # to be reported
+    return {f"parent.{key}" if key in row else key: one for key, one in inherited.items()} | row
 
 
 def record_paths(node: Any, depth: int = 3) -> Iterator[str]:
