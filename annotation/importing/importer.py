@@ -109,6 +109,7 @@ def import_answers(
         round=", ".join(result.round for result in results),
         set_aside=dict(sum((Counter(result.set_aside) for result in results), Counter[str]())),
         notes=tuple(dict.fromkeys(notes)),
+        read="",
         **{name: sum(getattr(result, name) for result in results) for name in _COUNTS},
     )
 

@@ -110,7 +110,10 @@ def test_another_dataset_is_never_overwritten(hub, first):
 def test_a_fault_at_any_request_ends_in_one_whole_commit(hub, first, fault, monkeypatch):
     verified = venire.verify(first)
     monkeypatch.setattr("venire.publish.push.verify_release", lambda folder: verified)
-    venire.publish_release(first, REPO)
+    for _ in range(2):  # the second time, as below, the Hub's .gitattributes is cached
+        for state in (hub.repos, hub.stored, hub.requests):
+            state.clear()
+        venire.publish_release(first, REPO)
     for failing in range(len(hub.requests)):
         for state in (hub.repos, hub.stored, hub.requests):
             state.clear()

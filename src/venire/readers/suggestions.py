@@ -52,7 +52,7 @@ def _trials(
     read: Callable[[Options], Result], options: Options, candidates: Iterable[Flags], steps: int
 ) -> Iterator[tuple[Flags, Summary]]:
     for flags in islice(candidates, _MOST_TRIED if steps else 0):
-        added = {
+        added: dict[str, Any] = {
             name: (*getattr(options, name), *value) if isinstance(value, tuple) else value
             for name, value in flags.items()
         }

@@ -127,7 +127,7 @@ def _lacking(name: TableName, earlier: pd.DataFrame, now: pd.DataFrame) -> int:
 def once_listed(workspace: Workspace, name: TableName, rows: pd.DataFrame) -> NDArray[np.bool_]:
     """Which of these ratings or norms the spec's `ratings` gave, in any copy of the table."""
     found = np.zeros(len(rows), bool)
-    key = {"ratings": RATING_KEY, "norms": NORM_KEY}.get(name)
+    key = {"ratings": RATING_KEY, "norms": NORM_KEY}.get(name, [])
     for path in (workspace.root / "files").glob("*/*") if key else ():
         if _start(workspace, path.name) == _PARQUET:
             with suppress(CheckError, pa.ArrowException):

@@ -113,7 +113,7 @@ def check_joined_lists(columns: ColumnMap, answers: Sequence[str]) -> None:
         joined = (
             (parts[0] > 0) & (parts[0] == parts[-1]) if raters else texts[0].str.fullmatch(numbers)
         )
-        plausible = separator != " " or texts[0].str.fullmatch(numbers).any()
+        plausible = separator != " " or bool(texts[0].str.fullmatch(numbers).any())
         plausible &= not (raters and texts[-1].str.fullmatch(r"\D+, \D+").all())  # Lee, Kim
         if joined.mean() > 0.5 and plausible and not table.cells.duplicated(ids).any():
             what = f"Cells like '{texts[0][joined].iloc[0][:40]}' seem to hold several answers."

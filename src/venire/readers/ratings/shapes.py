@@ -222,7 +222,8 @@ def _unclear_shape(columns: ColumnMap, what: str) -> AmbiguityError:
 
 def _wide_shapes(table: Table, numeric: list[str], lacking: list[str]) -> list[Shape]:
     """Those that are worth a try. Columns of ratings share a range, and counts a sum."""
-    shapes: list[Shape] = [*["items"] * ("item" in lacking), *["raters"] * ("rater" in lacking)]
+    by_role: dict[str, Shape] = {"item": "items", "rater": "raters"}
+    shapes = [by_role[role] for role in lacking]
     if len(numeric) < 2:
         return shapes
     numbers = pd.DataFrame(number_matrix(table, numeric))

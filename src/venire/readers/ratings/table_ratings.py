@@ -138,8 +138,8 @@ def _melt(
 
     set_aside = dict(table.set_aside + Counter(empty=empty * (shape != "counts")))
     notes, read = (*table.notes, *columns.notes), quoted(*(column.header for column in values))
-    in_headers = {"raters": "rater and answer", "items": "item and answer", "counts": "count"}
-    sources = columns.sources() | {in_headers.get(shape, "answer"): read}
+    roles = {"raters": "rater and answer", "items": "item and answer", "counts": "count"}
+    sources = columns.sources() | {roles.get(shape, "answer"): read}
     sources |= {"rater": ("the files' names",)} if options.rater == _FILE else {}
     return RatingFile(pd.DataFrame(rows, copy=False), set_aside, notes, locate, sources)
 
