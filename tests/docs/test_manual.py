@@ -53,8 +53,10 @@ def test_the_tutorial_runs(public_data, tmp_path, monkeypatch, capsys, hub):
                 for key in ("alpha", "consensus")
             ),
             *(f"{two[key]['value']:.3f}" for key in ("r", "r_corrected", "shift")),
+            two["order"],
+            two["level"],
         ]
-        assert f"| {name} | {' | '.join(cells)} | {two['verdict']} |" in tutorial.read_text("utf-8")
+        assert f"| {name} | {' | '.join(cells)} |" in tutorial.read_text("utf-8")
 
 
 @each_page

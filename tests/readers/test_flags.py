@@ -1,6 +1,7 @@
 """The flags for reading files, alike for ratings, norms and judgments; and what stops a guess."""
 
 import json
+import re
 import sys
 
 import numpy as np
@@ -325,3 +326,12 @@ SOUND = {
 def test_a_sound_file_raises_no_doubt(name):
     data, flags = SOUND[name]
     assert "by 4 raters" in venire.agree(data, **flags).read
+
+
+def test_no_wrong_reading_of_public_files_is_suggested(public_data):
+    def suggestions(path):
+        return re.findall(r"\n +(--.*)", run_cli("agree", path, "--json").json["error"]["fix"])
+
+    (only,) = suggestions(public_data("music-emotion") / "data_ratings.all.csv")
+    assert only.startswith("--item excerpt --rater user --value anger")
+    assert suggestions(public_data("bass") / "BASS_data.csv") == []

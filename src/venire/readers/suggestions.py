@@ -59,9 +59,11 @@ def _trials(
         try:
             yield flags, read(replace(options, **added)).summary
         except AmbiguityError as error:
-            # Dropping repeats would make any wrong reading succeed.
-            more = (one for one in error.candidates if one.keys().isdisjoint([*flags, "repeats"]))
-            yield from _trials(read, options, ({**flags, **one} for one in more), steps - 1)
+            # With enough of these flags any wrong reading succeeds, so they build on no guess.
+            used = [*flags, "repeats", "question", "ignore"]
+            more = ({**flags, **one} for one in error.candidates if one.keys().isdisjoint(used))
+            guessed_shape = not flags.keys().isdisjoint(["shape", "judgment_shape"])
+            yield from _trials(read, options, more, 0 if guessed_shape else steps - 1)
         except InputError:
             continue
 

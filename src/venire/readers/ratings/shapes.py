@@ -1,7 +1,6 @@
 """Infers whether a table of ratings is long or wide, and asks for flags where that is unclear."""
 
 import re
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -27,6 +26,9 @@ _ID_HEADER = re.compile(
     r"(subject|unit|case|user|person|judge|observer)?(id|nr|name)?|no\.|column1|unnamed:0"
 )
 _ID_END = re.compile(r"(^|[\W_])(id|ID|key)$|Id$")
+_PERSON = re.compile(
+    r"(user|subject|person|judge|rater|annotator|worker|evaluator|who)s?(id|name)?$"
+)
 _LIST = r"\[|\d+([,;|] ?\d+){2}"
 _MOST_COLUMNS = 200  # that a suggestion considers
 
@@ -205,17 +207,20 @@ def _unclear_shape(columns: ColumnMap, what: str) -> AmbiguityError:
     table, free = columns.table, [h for h in columns.free if not is_metadata(h)][:_MOST_COLUMNS]
     lacking = [role for role in ("item", "rater") if role not in columns]
     lists = [h for h in free if table.cells[h].iloc[:20].str.match(_LIST).any()]
-    ids = [h for h in free if h not in lists and (_in_words(table, h) or _ID_END.search(h))]
-    numeric = [header for header in free if header not in (*ids, *lists)]
+    people = [header for header in free if _PERSON.search(header_key(header))][:1]
+    others = [header for header in free if header not in (*lists, *people)]
+    ids = [header for header in others if _in_words(table, header) or _ID_END.search(header)]
+    numeric = [header for header in others if header not in ids]
     candidates: list[Flags] = [{"shape": one} for one in _wide_shapes(table, numeric, lacking)]
     usual = [*filter(None, [columns.only("value", columns.taken, weak=True)])]
     ids = sorted((h for h in ids if h not in usual), key=lambda h: -table.cells[h].nunique())
-    for count in range(len(lacking), -("item" in columns), -1):
-        for chosen in combinations(ids[:3], count):
-            rest = [header for header in free if header not in chosen]
-            values = lists or (usual if "rater" in lacking else []) or numeric or rest
-            if count == len(lacking) or len(values) == 1:
-                candidates.append(dict(zip(lacking, chosen, strict=False)) | {"value": (*values,)})
+    rater = {"rater": people[0]} if people and "rater" in lacking else {}
+    for item in [{"item": header} for header in ids[:2]] if "item" in lacking else [{}]:
+        values = lists or (usual if "rater" in lacking else []) or numeric
+        values = values or [header for header in others if header not in item.values()]
+        # Without raters, several columns of answers might as well be raters.
+        if rater or "rater" not in lacking or len(values) == 1:
+            candidates.append(item | rater | {"value": (*values,)})
     fix = "Name the columns with --item, --rater and --value, or give the table's --shape."
     return AmbiguityError(f"{what} {columns.listing}", table.name, fix, *candidates)
 
