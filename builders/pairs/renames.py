@@ -71,13 +71,15 @@ def with_current_ids(base: Study, workspace: Workspace) -> Study:
     """A release, under the ids that its concepts have been given here since."""
     versions = workspace.records(VERSIONS).items()
     now = {(key.rpartition("@")[0], one.image): one.item_id for key, one in versions}
-    rows = base.items[["item_id", "image", "group_id", "variant"]].itertuples(index=False)
+    shown = base.items[["item_id", "image", "group_id", "variant"]].itertuples(index=False)
     items, groups = {}, {}
-    for item, image, group, variant in rows:
+    for item, image, group, variant in shown:
         if (new := now.get((item, image), item)) != item:
             items[item], groups[group] = new, new.removesuffix(f"-{variant}")
-    tables = {name: _renamed(table, groups, items) for name, table in base.tables.items()}
-    return replace(base, tables=tables) if items else base
+    if not items:
+        return base
+    tables = {name: _renamed(rows, groups, items) for name, rows in base.tables.items()}
+    return replace(base, tables=tables)
 
 
 def apply_renames(spec: Spec, renames: Mapping[str, str], workspace: Workspace) -> None:
@@ -152,7 +154,7 @@ def _renamed(
     by_column = {"item_id": items, "twin_of": items, "group_id": groups, "id": {**groups, **items}}
     return rows.assign(
         **{
-            name: rows[name].map(ids).fillna(rows[name]).astype("str")
+            name: rows[name].map(ids).astype("str").fillna(rows[name])
             for name, ids in by_column.items()
             if name in rows
         }

@@ -40,8 +40,8 @@ def table_ratings(loaded: LoadedInput, options: RatingOptions) -> RatingFile:
 
 def table_answers(loaded: LoadedInput, options: RatingOptions) -> tuple[RatingFile, ColumnMap]:
     """A row for each answer, which is still text."""
-    loaded.check_unwrapped(options)
     table = loaded.table
+    loaded.check_unwrapped(options)
     if table.cells.empty:
         raise InputError("There is a header, but no row below it.", table.name, "Check the export.")
     if options.rater_per_file:
