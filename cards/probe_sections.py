@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from venire._util.frames import row_dicts
 from venire.cards.html import render_html
 from venire.cards.markdown import render_markdown
 from venire.cards.phrases import label_counts
@@ -60,7 +61,7 @@ def _triplet_values(triplets: pd.DataFrame, shown: pd.DataFrame, urls: ImageUrls
     return {
         "triplets": triplets,
         "makeup": label_counts(triplets, _COUNTED_BY),
-        "ranked": _rows(shown),
+        "ranked": row_dicts(shown),
         "shared": len(sharing_a_fact(triplets)),
         "urls": urls(set(shown["image"])),
     }
@@ -81,7 +82,7 @@ def _varied(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     firsts = rows.drop_duplicates("image")
     chosen: list[str] = []
     seen: set[object] = set()
-    candidates = _rows(firsts.groupby(["source", "kind", "edit"], dropna=False).head(count))
+    candidates = row_dicts(firsts.groupby(["source", "kind", "edit"], dropna=False).head(count))
     for _ in range(min(count, len(candidates))):
         traits = {row["image"]: {row["source"], row["kind"], row["edit"]} for row in candidates}
         fresh = [image for image in traits if image not in chosen]
@@ -99,8 +100,4 @@ def _reviewed(rows: pd.DataFrame) -> pd.DataFrame:
 def _scenes(probes: pd.DataFrame) -> list[list[Row]]:
     """The probes that differ only in the injected value, and so are shown in one row."""
     alike = probes.groupby(["image", "image_null", "question", "clean"], sort=False)
-    return [_rows(rows) for _, rows in alike]
-
-
-def _rows(frame: pd.DataFrame) -> list[Row]:
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return [row_dicts(rows) for _, rows in alike]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
+from venire._util.frames import row_dicts
 from venire.inference.chat_client import ChatClient
 from venire.judges.requests import AttemptState
 from venire.providers.chat import Reply
@@ -26,7 +27,7 @@ def resume_from_base(
     stored = current_judgments(study.spec, study.tables, target.workspace.table("judgments"))
     stored = make_table("judgments", stored)
     stored = stored[stored["setup"].eq(setup) & stored["outcome"].isin(_OUTCOMES)]
-    rows = stored.astype(object).where(stored.notna(), None).to_dict("records")
+    rows = row_dicts(stored)
     by_request = {row["request"]: row for row in rows if row["request"]}
     # venire 0.1.0 stored no hash of the request. Its few-shot examples may have been others, and
     # a persona quotes its pool's description.

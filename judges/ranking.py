@@ -89,11 +89,8 @@ def _read_fact(triplet: Triplet, reply: str) -> float | None:
 
 
 def _fact_request(triplet: Triplet, prompts: JudgePrompts) -> JudgeRequest:
-    choices, instruction, parse = (
-        _fact_choices(triplet),
-        _SHORT_ANSWER,
-        partial(_read_fact, triplet),
-    )
+    choices, instruction = _fact_choices(triplet), _SHORT_ANSWER
+    parse = partial(_read_fact, triplet)
     if choices:
         instruction = prompts.rating_text("choice", "en", choices=" | ".join(choices))
     words = f"{prompts.task_text('fact', question=triplet['fact_question'])}\n{instruction}"

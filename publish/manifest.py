@@ -87,16 +87,18 @@ def read_manifest(folder: Path) -> Manifest:
         fix = f"Name the folder that holds {MANIFEST}; `venire release` prints it."
         raise InputError("This is not a release.", str(folder), fix)
     try:
-        data = json.loads(path.read_bytes())
+        content = path.read_bytes()
+        data = json.loads(content)
         stated = data.get("format") if isinstance(data, dict) else None
         if isinstance(stated, int) and stated > FORMAT:
             what = f"This release has format {stated}, and this venire reads up to {FORMAT}."
             raise InputError(what, str(folder), "Upgrade venire.")
         manifest = Manifest.model_validate(data)
-        if sealed(data).encode() == path.read_bytes().replace(b"\r\n", b"\n") != path.read_bytes():
-            fix = "Use `venire pull`, or clone with `git clone -c core.autocrlf=false`."
-            raise CheckError(f"The release {CRLF}.", str(folder), fix)
-        if sealed(data).encode() != path.read_bytes():
+        expected = sealed(data).encode()
+        if content != expected:
+            if content.replace(b"\r\n", b"\n") == expected:
+                fix = "Use `venire pull`, or clone with `git clone -c core.autocrlf=false`."
+                raise CheckError(f"The release {CRLF}.", str(folder), fix)
             raise ValueError("it was changed after it was written")
         return manifest
     except (ValueError, RecursionError) as error:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 import pyarrow.parquet as pq
 
+from venire._util.frames import row_dicts
 from venire._util.text import abbreviate_list, pluralize
 from venire.annotation.importing.append import choice_names
 from venire.publish.checks import Findings, Unchecked
@@ -63,7 +64,7 @@ def _check_judgments(study: Study) -> Findings:
         yield Unchecked("that the replies which are recorded as refused or cut short were so")
     if stale := len(rows) - len(current):
         yield f"the release does not hold the content of {pluralize(stale, 'judgment')}"
-    records = current.astype(object).where(current.notna(), None).to_dict("records")
+    records = row_dicts(current)
     contradicted = []
     for name, kind in content_kinds().items():
         own = [row for row in records if row["task"] in kind.table.tasks]

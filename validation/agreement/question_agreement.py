@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from venire._util.frames import row_dicts
 from venire.validation.agreement.breakdown import classify_items, rater_effects, split_by
 from venire.validation.agreement.pools import Agreement, QuestionData, item_means
 from venire.validation.stats.estimates import Thresholds
@@ -59,10 +60,7 @@ class QuestionAgreement:
             for facet, parts in self.by.items()
         }
         tables = {"items": self.items, "raters": self.raters} if details else {}
-        rows = {
-            name: table.astype(object).where(table.notna(), None).to_dict("records")
-            for name, table in tables.items()
-        }
+        rows = {name: row_dicts(table) for name, table in tables.items()}
         return asdict(self.overall) | {"by": by} | rows
 
 

@@ -75,6 +75,7 @@ def merge_people(state: MergeState, ids: Mapping[str, str]) -> dict[str, str]:
     _note_new_pseudonyms(state, aliases)
     _check_ambiguous_ids(state, ids, theirs)
     _check_repeats(state, ids, aliases, ours, theirs)
+    _record_matches_by_id(state, ids, aliases, theirs)
 
     earlier = {old: aliases[new] for old, new in state.theirs.records(OTHER_PSEUDONYMS).items()}
     taken = people_by_pseudonym(state.ours)
@@ -179,7 +180,7 @@ def _check_repeats(
     ours: Mapping[str, Person],
     theirs: Mapping[str, Person],
 ) -> None:
-    """One person under two ids would count twice, and two people under one id as one."""
+    """One person under two ids would count twice."""
     our_rows, their_rows = state.ours.table("ratings"), state.theirs.table("ratings")
     unstated = {alias for alias, (_, who) in theirs.items() if who not in ids}
     new = their_rows["rater"].isin([alias for alias in unstated if aliases[alias] not in ours])
@@ -192,6 +193,17 @@ def _check_repeats(
                 f"Pass --rater {there}={here} if they are one person, or --rater {there}={there}.",
             )
         )
+
+
+def _record_matches_by_id(
+    state: MergeState,
+    ids: Mapping[str, str],
+    aliases: Mapping[str, str],
+    theirs: Mapping[str, Person],
+) -> None:
+    """Two people under one id would count as one, so keep what a later merge needs to undo it."""
+    our_rows, their_rows = state.ours.table("ratings"), state.theirs.table("ratings")
+    unstated = {alias for alias, (_, who) in theirs.items() if who not in ids}
     their_rows = their_rows.assign(rater=their_rows["rater"].map(aliases))
     in_both = set(our_rows.merge(their_rows, on=RATING_KEY)["rater"])
     apart = (set(our_rows["rater"]) & set(their_rows["rater"])) - in_both
@@ -199,8 +211,10 @@ def _check_repeats(
     matched = state.ours.records(MATCHED_BY_ID)
     for alias in (a for a in unstated if aliases[a] in apart or theirs[a][1] in matched):
         if "@" not in (who := theirs[alias][1]):
-            own = (rows[rows["rater"].eq(aliases[alias])] for rows in (their_rows, our_rows))
-            new_keys = set(_answer_keys(next(own))) - set(_answer_keys(next(own)))
+            there, here = (
+                rows[rows["rater"].eq(aliases[alias])] for rows in (their_rows, our_rows)
+            )
+            new_keys = set(_answer_keys(there)) - set(_answer_keys(here))
             matched[who] = sorted({*matched.get(who, []), *new_keys})
     state.ours.put_records(MATCHED_BY_ID, matched)
     if doubtful := [who for who in by_id_alone if "@" not in who]:

@@ -36,10 +36,10 @@ def with_suggestions(read: Callable[[Options], Result], options: Options) -> Res
     try:
         return read(options)
     except AmbiguityError as error:
-        trials = _trials(read, options, error.candidates, _MOST_STEPS)
-        tried = list({found.preview: (flags, found) for flags, found in [*trials][::-1]}.values())[
-            ::-1
-        ]
+        first_by_reading: dict[str, tuple[Flags, Summary]] = {}
+        for flags, found in _trials(read, options, error.candidates, _MOST_STEPS):
+            first_by_reading.setdefault(found.preview, (flags, found))
+        tried = list(first_by_reading.values())
         # A reading in which no item is rated twice, or with more raters than items, is unlikely.
         likely = [one for one in tried if one[1].count > one[1].items > 1] or tried
         likely.sort(key=lambda one: one[1].raters > one[1].items)

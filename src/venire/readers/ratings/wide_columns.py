@@ -43,11 +43,8 @@ class ValueColumn:
 
 def wide_columns(columns: ColumnMap, options: RatingOptions, shape: Shape) -> list[ValueColumn]:
     """The columns of answers. Those that a guess or a wildcard chose must not be doubtful."""
-    table, survey, filtered = (
-        columns.table,
-        is_survey(columns.table),
-        options.filtered_by(columns.table),
-    )
+    table = columns.table
+    survey, filtered = is_survey(table), options.filtered_by(table)
     free = [h for h in columns.free if not (survey and is_metadata(h)) and h not in filtered]
     named = set(map(table.column, options.value))
     if options.value:

@@ -32,7 +32,8 @@ def read_parquet(data: bytes, name: str) -> Table:
 def _read_within_limits(data: bytes, name: str) -> pa.Table:
     from pyarrow.parquet import ParquetFile
 
-    metadata = ParquetFile(arrow_reader(data)).metadata
+    source = arrow_reader(data)
+    metadata = ParquetFile(source).metadata
     check_shape(metadata.num_rows, metadata.num_columns, name)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
@@ -42,11 +43,11 @@ def _read_within_limits(data: bytes, name: str) -> pa.Table:
     shared = {c.path_in_schema for c in chunks if c.has_dictionary_page}
     # Arrow cannot read the delta encodings as dictionaries.
     shared -= {c.path_in_schema for c in chunks if any("DELTA" in e for e in c.encodings)}
-    coded = ParquetFile(arrow_reader(data), read_dictionary=sorted(shared))
+    coded = ParquetFile(source, read_dictionary=sorted(shared))
     parts = map(coded.read_row_group, range(metadata.num_row_groups))
     texts = sum(_text_bytes(a) for part in parts for column in part.columns for a in column.chunks)
     check_limit(MAX_FILE_BYTES, texts, UNPACKED, name)
-    table = ParquetFile(arrow_reader(data)).read()
+    table = ParquetFile(source).read()
     table.validate(full=True)
     return table
 
