@@ -19,6 +19,8 @@ from venire.specs.base import (
 from venire.specs.hub import HubDataset, ImageColumns
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+# How a Hugging Face image folder describes its images.
+METADATA_FILES = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
 _FIELDS = ("item", "group", "variant", "category", "split")
 
 

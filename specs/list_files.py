@@ -13,21 +13,18 @@ from venire.specs.mistakes import KeyPath
 from venire.specs.spec import Spec
 
 YAML_SUFFIXES = (".yaml", ".yml")
-# How a Hugging Face image folder describes its images.
-_METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
-_OTHER_HEADERS = {"filename": "file"}
+_OTHER_HEADERS = {"filename": "file"}  # as in a Hugging Face image folder
 
 
 def include_lists(document: Document, folder: Path) -> None:
     """Put the content of each file that stands for a long list in its place."""
-    _name_metadata_files(document.data.get("images"), folder)
     values = document.values
     for at, section, key, model in _long_lists(Spec, document.data, ()):
         path = folder / section[key]
         if _is_file(path):
             is_yaml = path.suffix in YAML_SUFFIXES
             included = (
-                read_yaml(path) if is_yaml else read_rows(path, _Headers(model, document.data))
+                read_yaml(path) if is_yaml else read_rows(path, ListHeaders(model, document.data))
             )
             check_values(values := values + included.values, str(path), SPLIT_SPEC)
             section[key] = included.data or []
@@ -43,20 +40,7 @@ def _is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113  Path's own raises on too long a name
 
 
-def _name_metadata_files(sources: Any, folder: Path) -> None:
-    """A folder's own metadata lists its images, unless the spec does."""
-    for source in sources if isinstance(sources, list) else [sources]:
-        own = source.get("folder") if isinstance(source, dict) else None
-        if isinstance(own, str) and source.keys().isdisjoint(("items", "pattern")):
-            paths = (folder / Path(own).expanduser() / name for name in _METADATA)
-            if path := next(filter(_is_file, paths), None):
-                from venire.readers.table import read_table
-
-                if read_table(path).column("file_name"):
-                    source["items"] = str(path.absolute())
-
-
-class _Headers:
+class ListHeaders:
     """Gives the keys that a header stands for, whatever its case; or None for an extra column."""
 
     def __init__(self, model: type[Model], spec: Mapping[str, Any]) -> None:

@@ -14,10 +14,11 @@ from venire._util.images import HEIC_SUFFIXES, IMAGE_SUFFIXES, clean_image
 from venire._util.limits import read_within
 from venire._util.parallel import parallel_map
 from venire._util.text import abbreviate_list
+from venire.builders.items.folder_metadata import metadata_entries
 from venire.builders.items.requests import ItemRequest
 from venire.providers.hub.datasets import fetch_rows
 from venire.specs.base import Mistake, check_split
-from venire.specs.images import PLACEHOLDER, ImageEntry, ImageSource
+from venire.specs.images import METADATA_FILES, PLACEHOLDER, ImageEntry, ImageSource
 from venire.specs.loader import SpecFile
 from venire.specs.mistakes import KeyPath
 from venire.workspace.store import Workspace
@@ -50,8 +51,19 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[st
         else:
             fix = did_you_mean(name, images)
             problems.append(InputError(f"There is no file '{name}'.", where, fix))
+    plain = not source.items and "pattern" not in source.model_fields_set
+    metadata = [name for name in paths if plain and PurePosixPath(name).name in METADATA_FILES]
+    described = {
+        _normalised(entry.file): (entry, where)
+        for name in metadata
+        for entry, where in metadata_entries(file, name, paths[name])
+    }
     for name in [] if source.items else images:
-        if match := _pattern(source).fullmatch(str(PurePosixPath(name).with_suffix(""))):
+        if name in described:
+            entries.append(
+                (described[name][0].model_copy(update={"file": name}), described[name][1])
+            )
+        elif match := _pattern(source).fullmatch(str(PurePosixPath(name).with_suffix(""))):
             fields: dict[str, Any] = {"file": name, **match.groupdict()}
             entries.append((ImageEntry.model_construct(None, **fields), str(paths[name])))
         else:
@@ -66,7 +78,7 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[st
         _item(file, source, entry, file_hash, partial(_local_image, paths[entry.file]), where)
         for (entry, where), file_hash in zip(entries, hashes, strict=True)
     ]
-    return requests, sorted(set(paths) - set(used))
+    return requests, sorted(paths.keys() - {*used, *(metadata if described else ())})
 
 
 def hub_items(file: SpecFile, index: int, workspace: Workspace) -> list[ItemRequest]:

@@ -34,6 +34,8 @@ def code_answers(
     if not rows["value"].isna().any():
         return _numbers(file, name, rows["value"], level, scale)
     texts, wordy = rows["answer"].astype("str"), rows["value"].isna()
+    if wordy.mean() > 0.5 and texts.str.contains(r"[^\W\d]").all():  # `3 Rock` beside `Jazz`
+        wordy[:] = True
     percent = pd.to_numeric(texts.str.extract(r"^(-?[\d.]+) ?%$")[0], errors="coerce")
     if percent.notna().all():
         return _numbers(file, name, percent, level, scale)

@@ -78,7 +78,9 @@ class LoadedInput:
         if isinstance(content, Table) or options.records or is_export(content):
             return
         paths = [*islice(record_paths(content.document), 10)]
-        if paths and content.objects == [content.document]:
+        # `{"meta": {...}, "data": {"rows": [...]}}` would be two rows.
+        wrapped = len(content.objects) == 2 and all("." in path for path in paths)
+        if paths and (wrapped or content.objects == [content.document]):
             what = f"This JSON is one object, with rows under {abbreviate_list(paths, 10)}."
             candidates = ({"records": path} for path in paths)
             raise AmbiguityError(what, self.name, "Pick them with --records.", *candidates)

@@ -1,9 +1,11 @@
 """A table of judges' scores in any shape, as one row of text for each score."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from venire._util.errors import InputError
@@ -11,18 +13,25 @@ from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap
 from venire.readers.inputs import LoadedInput
 from venire.readers.options import JudgmentOptions, RatingOptions
+from venire.readers.ratings.answers import rough_numbers
+from venire.readers.ratings.doubts import separating_columns
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.table_ratings import table_answers
 from venire.readers.ratings.wide_columns import check_summaries
 from venire.readers.suggestions import AmbiguityError, Flags
+from venire.readers.table.cells import coded, in_use
 from venire.readers.table.lists import explode_lists, holds_lists
-from venire.readers.table.table import Table
+from venire.readers.table.table import Table, header_key
 from venire.tables.judgments import TASKS, TEXTS
 
 OPTIONAL = (
     *("origin", "condition", "language", "persona", "examples", "sample", "outcome"),
     *("task", "view", "text", "order", "group_id", "edit", "size"),
 )
+_PREDICTION = re.compile(
+    r"pred(icted|iction)?\w*|(model|llm|judge)\w*(label|score|output|answer)|output"
+)
+_REPEAT = re.compile(r"run|seed|rep|trial|iter|epoch|attempt|time|date|sample")
 
 
 def score_rows(
@@ -140,11 +149,34 @@ def _map_columns(table: Table, options: JudgmentOptions) -> ColumnMap:
         raise _unclear_columns(columns)
     if "judge" not in columns:
         check_summaries(table, scores, RatingOptions(value=options.score), "raters")
+    _check_guesses(columns, guessed_score=not table.column((*scores, *options.value, "")[0]))
     return columns
 
 
+def _check_guesses(columns: ColumnMap, guessed_score: bool) -> None:
+    """Refuse to take a gold label for the score, or several judges for one judge's samples."""
+    table, score = columns.table, columns.headers["value"][0]
+    rivals = [header for header in columns.free if _PREDICTION.fullmatch(header_key(header))]
+    if guessed_score and rivals and header_key(score) in ("label", "answer", "response"):
+        what = f"'{score}' may be the right answer, and '{rivals[0]}' the judge's."
+        fix = "Name the column with --score."
+        raise AmbiguityError(what, table.name, fix, *({"score": (one,)} for one in rivals))
+    key = [h for role, own in columns.headers.items() if role != "value" for h in own]
+    free = [header for header in columns.free if not _REPEAT.search(header_key(header))]
+    for header in separating_columns(table, key, free):
+        if np.isnan(rough_numbers(in_use(coded(table.cells, header)))).any():
+            raise AmbiguityError(
+                f"An item has several scores, which differ in '{header}'.",
+                table.name,
+                "Name that column with --judge or --judgment-question, or call it 'condition'. If "
+                "they are one judge's samples, --ignore it.",
+                *({flag: header} for flag in ("judge", "judgment_question")),
+            )
+
+
 def _unclear_columns(columns: ColumnMap) -> AmbiguityError:
-    candidates: list[Flags] = [{"judgment_shape": "raters"}]
+    counts = all(header.isdigit() for header in columns.free)
+    candidates: list[Flags] = [{"judgment_shape": "counts" if counts else "raters"}]
     if "item" in columns:
         what, flag, cells = "holds scores", "score", columns.table.cells.iloc[:50]
         numeric = [h for h in columns.free if cells[h].str.fullmatch(r"-?[\d.,]+").any()]

@@ -8,7 +8,7 @@ import numpy as np
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.readers.options import FileOptions, parse_condition, wildcard
-from venire.readers.ratings.label_studio_json import is_export
+from venire.readers.ratings.label_studio_json import from_tasks, is_export
 from venire.readers.ratings.survey_exports import responses_only
 from venire.readers.table.cells import coded, in_use
 from venire.readers.table.lists import holds_lists
@@ -21,9 +21,9 @@ Used = set[tuple[str, str]]  # each flag and value that the file has something f
 def select(content: Table | Records, options: FileOptions) -> tuple[Table | Records, Used]:
     """A flag that names nothing in this file is passed over: it may be meant for another."""
     used: Used = set()
-    if options.records and isinstance(content, Records):
-        found = records_at(content, options.records)
-        content, used = (found, {("records", options.records)}) if found else (content, used)
+    path = options.records
+    if path and isinstance(content, Records) and (inner := records_at(content, path)):
+        content, used = inner, {("records", path)}
     if not (options.where or options.ignore):
         return content, used
     table = _matching_rows(responses_only(as_table(content)), options, used)
@@ -34,7 +34,10 @@ def select(content: Table | Records, options: FileOptions) -> tuple[Table | Reco
             one for n, one in zip(content.numbers, content.objects, strict=True) if n in numbers
         ]
         kept = replace(content, objects=tasks, numbers=sorted(numbers), set_aside=table.set_aside)
-        return kept, used | {("ignore", name) for name in options.ignore}
+        asked = {name for one in from_tasks(tasks, kept.name).annotations for name in one.answers}
+        known = [*asked, *(header.removeprefix("data.") for header in table.cells.columns)]
+        found = (name for name in options.ignore if any(is_named(one, [name]) for one in known))
+        return kept, used | {("ignore", name) for name in found}
     for name in options.ignore:
         if ignored := [header for header in table.cells.columns if is_named(header, [name])]:
             used.add(("ignore", name))

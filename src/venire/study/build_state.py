@@ -8,6 +8,7 @@ import pandas as pd
 from venire._util.errors import InputError
 from venire._util.hashing import fingerprint
 from venire._util.images import IMAGE_SUFFIXES
+from venire.specs.images import METADATA_FILES
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
 from venire.study.item_versions import ItemVersion, current_versions
@@ -52,8 +53,11 @@ def files_stamp(file: SpecFile) -> str | None:
     if not all(folder.is_dir() for folder in folders):
         return None
     paths = (path for folder in folders for path in folder.rglob("[!.]*"))
-    images = ((path, path.lstat()) for path in paths if path.suffix.lower() in IMAGE_SUFFIXES)
-    return fingerprint(sorted((path.name, s.st_size, s.st_mtime_ns) for path, s in images))
+    read = (
+        one for one in paths if one.suffix.lower() in IMAGE_SUFFIXES or one.name in METADATA_FILES
+    )
+    states = ((path.name, path.lstat()) for path in read)
+    return fingerprint(sorted((name, s.st_size, s.st_mtime_ns) for name, s in states))
 
 
 def files_changed(file: SpecFile, workspace: Workspace) -> bool:

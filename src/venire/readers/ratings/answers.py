@@ -18,6 +18,7 @@ from venire.readers.table.table import header_key
 MISSING_WORDS = {"n/a", "na", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "\\n", "#null!"}
 # Among words these can be real answers, as in none, mild, severe.
 _MISSING_AMONG_NUMBERS = {"none", "nil", "missing", "-", "--", "---", "—", ".", "?", "/", "无"}
+_MEDIA = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".wav", ".mp3", ".mp4", ".txt")  # as in 11.wav
 _CANONICAL_NUMBER = r"0|-?([1-9][0-9]*|(0|[1-9][0-9]*)\.[0-9]*[1-9])"
 _NUMBER = r"(?P<number>[+-]?\d+(?:[.,]\d+)?)"
 _WORDS = r"(?P<label>[^\W\d_]\D*?)"
@@ -32,7 +33,7 @@ _LABELLED = (
 
 def split_label(text: str) -> tuple[str, str]:
     """`4 - Agree` as ("4", "agree"). Any other text comes back whole, with no label."""
-    if not text.replace(".", "").isdigit():
+    if not (text.replace(".", "").isdigit() or text.lower().endswith(_MEDIA)):
         plain = plain_digits(text)
         for pattern in _LABELLED:
             if found := pattern.fullmatch(plain):

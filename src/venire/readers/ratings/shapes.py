@@ -1,6 +1,7 @@
 """Infers whether a table of ratings is long or wide, and asks for flags where that is unclear."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -204,25 +205,38 @@ def _like_the_rest(table: Table, header: str, free: list[str]) -> bool:
 
 
 def _unclear_shape(columns: ColumnMap, what: str) -> AmbiguityError:
-    table, free = columns.table, [h for h in columns.free if not is_metadata(h)][:_MOST_COLUMNS]
+    fix = "Name the columns with --item, --rater and --value, or give the table's --shape."
+    return AmbiguityError(f"{what} {columns.listing}", columns.table.name, fix, *_readings(columns))
+
+
+def _readings(columns: ColumnMap) -> Iterator[Flags]:
+    """Flags that are worth a try, going by what each free column holds."""
+    table = columns.table
+    free = [
+        h
+        for h in columns.free[:_MOST_COLUMNS]
+        if not is_metadata(h) and table.cells[h].ne("").any()
+    ]
+    if table.column("HITId"):  # Mechanical Turk, whose other columns are about the work
+        free = [header for header in free if header.startswith("Answer.")] or free
     lacking = [role for role in ("item", "rater") if role not in columns]
-    lists = [h for h in free if table.cells[h].iloc[:20].str.match(_LIST).any()]
     people = [header for header in free if _PERSON.search(header_key(header))][:1]
-    others = [header for header in free if header not in (*lists, *people)]
+    free = [header for header in free if header not in people]
+    lists = [h for h in free if table.cells[h].iloc[:20].str.match(_LIST).any()]
+    others = [header for header in free if header not in lists]
     ids = [header for header in others if _in_words(table, header) or _ID_END.search(header)]
     numeric = [header for header in others if header not in ids]
-    candidates: list[Flags] = [{"shape": one} for one in _wide_shapes(table, numeric, lacking)]
     usual = [*filter(None, [columns.only("value", columns.taken, weak=True)])]
     ids = sorted((h for h in ids if h not in usual), key=lambda h: -table.cells[h].nunique())
     rater = {"rater": people[0]} if people and "rater" in lacking else {}
+    wide = [{"shape": one} for one in _wide_shapes(table, numeric, lacking) if not lists]
+    yield from wide if len(numeric) != 1 else ()
     for item in [{"item": header} for header in ids[:2]] if "item" in lacking else [{}]:
         values = lists or (usual if "rater" in lacking else []) or numeric
         values = values or [header for header in others if header not in item.values()]
         # Without raters, several columns of answers might as well be raters.
         if rater or "rater" not in lacking or len(values) == 1:
-            candidates.append(item | rater | {"value": (*values,)})
-    fix = "Name the columns with --item, --rater and --value, or give the table's --shape."
-    return AmbiguityError(f"{what} {columns.listing}", table.name, fix, *candidates)
+            yield item | rater | {"value": (*values,)}
 
 
 def _wide_shapes(table: Table, numeric: list[str], lacking: list[str]) -> list[Shape]:

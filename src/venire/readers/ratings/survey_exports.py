@@ -9,19 +9,17 @@ _WORKER_IDS = ("PROLIFIC_PID", "workerId")
 _RESPONSE_IDS = ("ResponseId", "Respondent ID", "Email Address", "Username")
 _RESPONDENT = (*_WORKER_IDS, *_RESPONSE_IDS)  # in this order: a worker can give several responses
 _TIMESTAMP = (
-    "Timestamp",
-    "时间戳记",
-    "Zeitstempel",
-    "Horodateur",
-    "Marca temporal",
-    "提交答卷时间",
+    *("Timestamp", "时间戳记", "Zeitstempel", "Horodateur", "Marca temporal", "提交答卷时间"),
+    *("Carimbo de data/hora", "Informazioni cronologiche", "Отметка времени", "タイムスタンプ"),
+    *("타임스탬프", "時間戳記", "Tijdstempel"),
 )
 _METADATA = (
     "StartDate, EndDate, Status, IPAddress, Progress, Duration (in seconds), Finished, "
     "RecordedDate, RecipientLastName, RecipientFirstName, RecipientEmail, ExternalReference, "
     "ExternalDataReference, LocationLatitude, LocationLongitude, DistributionChannel, "
     "UserLanguage, Q_RecaptchaScore, Collector ID, Start time, Completion time, Email, Name, "
-    "Last modified time, STUDY_ID, SESSION_ID, 序号, 所用时间, 来源, 来源详情, 来自IP, 总分"
+    "Last modified time, STUDY_ID, SESSION_ID, 序号, 所用时间, 来源, 来源详情, 来自IP, 总分, "
+    "rt, trial_index, time_elapsed"
 )
 _METADATA_KEYS = set(map(header_key, (*_METADATA.split(", "), *_RESPONDENT, *_TIMESTAMP)))
 # Pairs of headers that identify Qualtrics, SurveyMonkey and Microsoft Forms.
@@ -37,8 +35,10 @@ _NO_RESPONSES = (
     ("preview", ["status"], "Survey Preview"),
     ("rejected", ["assignmentstatus"], "rejected"),  # Mechanical Turk
     ("rejected", ["reject", "approve", "assignmentid"], r"\S.*"),  # ... as marked for upload
+    ("rejected", ["status", "assignmentid", "workerid"], "rejected"),  # ... from its API
     ("rejected", ["assignment:status"], "rejected"),  # Toloka
-    ("rejected", ["status", "submissionid"], "rejected|returned|timed.out"),  # Prolific
+    ("rejected", ["status", "submissionid", "participantid"], "rejected"),  # Prolific
+    ("rejected", ["status", "submissionid"], "returned|timed.out"),
     ("rejected", ["tainted", "unitid"], "true"),  # Appen
 )
 

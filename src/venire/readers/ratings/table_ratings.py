@@ -17,14 +17,14 @@ from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import parse_answers, rough_numbers, spec_spelling
 from venire.readers.ratings.checks import check_ids, deduplicate
-from venire.readers.ratings.doubts import check_joined_lists, check_rows
+from venire.readers.ratings.doubts import check_items, check_joined_lists, check_rows
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of, resolve_shape
 from venire.readers.ratings.wide_columns import ValueColumn
 from venire.readers.summary import quoted
 from venire.readers.table.cells import coded, constant, holds, in_use, joined, text_column
-from venire.readers.table.lists import explode_lists
-from venire.readers.table.table import Table, header_key
+from venire.readers.table.lists import explode_lists, holds_lists, object_columns
+from venire.readers.table.table import Table, header_key, is_named
 
 _FILE = "(file name)"  # the header of the column that --rater-per-file adds
 
@@ -49,15 +49,33 @@ def table_answers(loaded: LoadedInput, options: RatingOptions) -> tuple[RatingFi
         options = replace(options, rater=_FILE, rater_per_file=False)
     columns = map_rating_columns(table, options)
     shape, values = resolve_shape(columns, options)
-    answers = [column.header for column in values]
-    check_rows(columns, answers, options)
+    check_rows(columns, [column.header for column in values], options)
     if shape == "long":
+        values = [part for column in values for part in _parts(columns, column, options)]
+        answers, table = [column.header for column in values], columns.table
+        listed = holds_lists(table, answers[0], options.list_separator)
+        check_items(columns, options, listed and "rater" not in columns)
         raters = [] if options.rater == _FILE else columns.headers.get("rater", ())
         columns.table = explode_lists(columns.table, raters, answers, options.list_separator)
         if columns.table is table:
             check_joined_lists(columns, answers)
     file = with_pool(_melt(columns, shape, values, options), table, loaded.pool, options)
     return _expand_counts(file) if shape == "counts" else file, columns
+
+
+def _parts(columns: ColumnMap, column: ValueColumn, options: RatingOptions) -> list[ValueColumn]:
+    """Crowd and experiment tools write a whole form into one cell. Each key is a question."""
+    table, parts = columns.table, object_columns(columns.table, column.header)
+    if not parts:
+        return [column]
+    asked = [key for key in parts if is_named(key, options.questions)] or list(parts)
+    cells = table.cells.assign(**{f"{column.header}.{key}": parts[key] for key in asked})
+    columns.table = table.keeping(cells, "unread column", len(parts) - len(asked))
+    alone = len(parts) == 1 and not is_named(asked[0], options.questions)
+    return [
+        ValueColumn(f"{column.header}.{key}", "", column.question if alone else key)
+        for key in asked
+    ]
 
 
 def _with_rater(table: Table, name: str) -> Table:

@@ -12,7 +12,12 @@ from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap
 from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import is_missing, rough_numbers
-from venire.readers.ratings.doubts import computed_columns, oddly_worded, refuse_columns
+from venire.readers.ratings.doubts import (
+    computed_columns,
+    oddly_worded,
+    refuse_columns,
+    within_the_others,
+)
 from venire.readers.ratings.survey_exports import is_metadata, is_survey
 from venire.readers.suggestions import AmbiguityError
 from venire.readers.table.cells import coded, in_use
@@ -58,7 +63,10 @@ def wide_columns(columns: ColumnMap, options: RatingOptions, shape: Shape) -> li
         check_summaries(table, used, options, shape)
         if "*" not in options.value and not values[0].question:
             odd = [header for header in oddly_worded(table, used) if header not in named]
-            odd = [h for h in odd if shape == "items" or not re.search(r"\d", h)]  # B1 after A3
+            if shape == "raters":  # `expert` may follow `human3`, and `B1` follow `A3`
+                odd = [
+                    h for h in odd if not re.search(r"\d", h) and within_the_others(table, used, h)
+                ]
             refuse_columns(table, "These columns are worded unlike the rest", odd)
     if left := sorted(set(free).difference(used), key=free.index):
         columns.table = table.keeping(table.cells, "unread column", len(left))

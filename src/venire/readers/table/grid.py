@@ -19,7 +19,8 @@ from venire.readers.table.table import Table, distinct_headers, header_key
 _TOP_ROWS = 60
 _FOOTER_ROWS = 10
 _SUMMARY = re.compile(
-    r"((grand )?totals?|sum|mean|average|median|sd|std|gesamt|summe|合计|总计|平均值?)\s*[:：]?",
+    r"((grand )?totals?|sum|mean|average|median|sd|std|gesamt|summe|mittelwert|durchschnitt"
+    r"|moyenne|promedio|合计|总计|平均值?)\s*[:：]?",
     re.IGNORECASE,
 )
 

@@ -39,7 +39,7 @@ def as_table(content: Table | Records) -> Table:
     """
     if isinstance(content, Table):
         return content
-    flat = [dict(_flatten(record, content.name)) for record in content.objects]
+    flat = [dict(flatten(record, content.name)) for record in content.objects]
     names = list(dict.fromkeys(key for record in flat for key in record))
     check_shape(len(flat), len(names), content.name)
     columns = [text_column(record.get(key) for record in flat) for key in names]
@@ -180,10 +180,10 @@ def _as_objects(header: list[Any], rows: list[Any]) -> list[Any]:
     ]
 
 
-def _flatten(record: dict[str, Any], where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(record: dict[str, Any], where: str, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from _flatten(value, where, f"{prefix}{key}.")
+            yield from flatten(value, where, f"{prefix}{key}.")
         elif value and isinstance(value, list) and all(isinstance(part, dict) for part in value):
             names = dict.fromkeys(name for part in value for name in part)
             check_shape(len(value), len(names), where)
