@@ -61,7 +61,7 @@ class RoundAnswers:
         ratings: A row for each answer, with the columns `item` (the task's id), `rater` (the
             account's email or member id), `question`, `answer` (as `answer_code` has it), `value`
             (the answer as a number, or NaN), `submitted` (in UTC; a rater's latest answer
-            counts), and optionally `seconds`.
+            counts), and optionally `seconds`, and `text` as `mark_free_text` gives it.
         closed: The ids of tasks that were skipped or submitted. They are not shown again.
         originals: The hashes of raw exports that were stored in the workspace, by name.
         raters: The progress of each rater, for `status`.
@@ -100,10 +100,10 @@ class RatingBackend(ABC):
     ) -> Delivery:
         """Put these tasks before the raters. It must be safe to repeat, or to kill at any point.
 
-        Raters may see a task's `id`, `state.texts(task)` and its image, and nothing else of it.
+        Raters may see a task's `id`, `state.texts(task)` and `state.parts(task)`, and nothing else.
 
         Args:
-            state: The round. `workspace.get(state.image(task))` gives a task's image.
+            state: The round. `workspace.get(part.image)` gives the image of a task's part.
             workspace: Open for writing.
             assignments: What `assign` returned. Any other unanswered task of this round and
                 `state.pools` is no longer wanted.

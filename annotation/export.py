@@ -28,6 +28,12 @@ from venire.workspace.records.annotation import EXPORTED_TASKS, RatingTask
 from venire.workspace.store import Workspace
 
 BATCH_SIZE = 30
+_IMAGE_COLUMNS = {
+    "prompt": "image",
+    "response": "response_image",
+    "response_1": "image_1",
+    "response_2": "image_2",
+}
 _ONLY_NEW = (
     "tasks.json holds all that is unanswered. Into a project that has an earlier export "
     "and the same config.xml, import only new-tasks.json."
@@ -57,7 +63,7 @@ class LabelStudioFiles(RatingBackend):
         tasks = [task for queue in queues for task in queue.tasks]
         before = workspace.records(EXPORTED_TASKS)
         with _atomic_folder(self.out) as folder:
-            image_urls = copy_images(workspace, set(map(state.image, tasks)), folder / "pictures")
+            image_urls = copy_images(workspace, state.images(tasks), folder / "pictures")
             for queue in queues:
                 form, project = LabelingForm(state, queue.slot.pool), folder / str(queue.slot)
                 atomic_write(project / "config.xml", form.config)
@@ -100,7 +106,8 @@ class CrowdSheets(RatingBackend):
                 numbers[pool] += 1
                 name = f"{pool}/batch-{numbers[pool]:03d}.csv"
                 rows = [_sheet_row(state, workspace, task, folder) for task in batch.tasks]
-                write_csv(pd.DataFrame(rows), folder / name)
+                sheet = pd.DataFrame(rows)
+                write_csv(sheet if state.only_images else _in_reading_order(sheet), folder / name)
                 listing.append((name, pool, len(batch.tasks), batch.raters))
                 advance()
             columns = ["batch", "pool", "tasks", "raters_needed"]
@@ -115,13 +122,28 @@ class CrowdSheets(RatingBackend):
 def _sheet_row(
     state: RoundState, workspace: Workspace, task: RatingTask, folder: Path
 ) -> dict[str, str]:
-    """A task's row in its sheet. Its image is written to `folder`."""
-    image = workspace.get(state.image(task))
-    row = {"item": task.id, "image": f"images/{task.id}{suffix_of(image)}", "rater": ""}
-    atomic_write(folder / row["image"], image)
+    """A task's row in its sheet. Its images are written to `folder`."""
+    row = {"item": task.id}
+    for part in state.parts(task):
+        if part.text:
+            row[part.name] = part.text
+        if part.image:
+            column, image = _IMAGE_COLUMNS[part.name], workspace.get(part.image)
+            # The id comes last, so that a file's name says which task was rated.
+            inside = "" if column == "image" else f"{column}/"
+            row[column] = f"images/{inside}{task.id}{suffix_of(image)}"
+            atomic_write(folder / row[column], image)
+    row["rater"] = ""
     for number, (name, text) in enumerate(state.texts(task).items(), 1):
         row |= {f"text_{number}": text, name: ""}
     return row
+
+
+def _in_reading_order(sheet: pd.DataFrame) -> pd.DataFrame:
+    """A part that the first row lacks would otherwise stand after the questions."""
+    shown = [name for part, image in _IMAGE_COLUMNS.items() for name in (image, part)]
+    first = [name for name in ("item", *shown) if name in sheet]
+    return sheet[[*first, *sheet.columns.drop(first)]]
 
 
 def _write_codebook(spec: Spec, language: str, folder: Path) -> None:

@@ -9,12 +9,14 @@ import pandas as pd
 
 from venire._util.hashing import seed_from
 from venire._util.progress import progress
+from venire._util.votes import ORDERS, TIE, A, B
 from venire.annotation.importing.append import choice_names
 from venire.specs.gates import Recognition, Subjectivity
 from venire.specs.loader import SpecFile
 from venire.specs.questions import FROM_ITEM, Question
 from venire.specs.spec import SIMULATED_ROUND, Spec, is_simulated
 from venire.study.build_state import built_items, record_versions
+from venire.study.item_parts import is_comparison
 from venire.tables import make_table
 from venire.validation.stats.pool_data import Floats
 from venire.validation.stats.simulate import simulate_choices, simulate_ratings
@@ -23,6 +25,7 @@ from venire.workspace.store import Workspace
 DEFAULT_RATERS = 5
 # As shares of the scale's span.
 NOISE, LENIENCY, SPREAD = 0.1, 0.025, 0.3
+TIE_WIDTH = 0.06  # to either side of the middle
 ACCURACY = 0.93  # of a choice
 
 Item = Mapping[Any, Any]
@@ -57,11 +60,13 @@ def simulate_pools(
         for position, item in enumerate(items.to_dict("records")):
             shown = versions[item["item_id"]].shown
             means = given_means.get(item["twin_of"]) or given_means.get(item["item_id"], {})
-            for question, pool, rater, value in _ratings_of(item, position, means, spec, name):
+            given = _ratings_of(item, position, means, spec, name)
+            for question, pool, rater, value, order in given:
                 version = shown[spec.pools[pool].language][question]
-                rows.append((item["item_id"], question, pool, rater, value, version))
+                rows.append((item["item_id"], question, pool, rater, value, version, order))
             advance()
-    ratings = pd.DataFrame(rows, columns=["item_id", "question", "pool", "rater", "value", "shown"])
+    columns = ["item_id", "question", "pool", "rater", "value", "shown", "order"]
+    ratings = pd.DataFrame(rows, columns=columns)
     ratings = ratings.assign(round=name, role="normal", status="ok", simulated=True)
     ratings = make_table("ratings", ratings.assign(choice=choice_names(spec, ratings)))
 
@@ -75,21 +80,22 @@ def simulate_pools(
 
 def _ratings_of(
     item: Item, position: int, means: Mapping[str, float], spec: Spec, round_name: str
-) -> Iterator[tuple[str, str, str, float]]:
-    """The question, pool, rater and value of each of an item's ratings."""
+) -> Iterator[tuple[str, str, str, float, str | None]]:
+    """The question, pool, rater, value and order of each of an item's ratings."""
+    orders = ORDERS if is_comparison(item) else (None, None)
     for pool, settings in spec.pools.items():
         size = settings.size or settings.per_item or DEFAULT_RATERS
         each = settings.per_item or size
         raters = [(position * each + turn) % size for turn in range(each)]
         leniencies = _rng(spec, "leniency", pool).normal(0, LENIENCY, size)[raters]
-        for name, question in spec.questions.items():
+        for name, question in spec.closed_questions.items():
             mean = means.get(pool) if question.text == FROM_ITEM else None
             truth = _true_score(item, pool, name, spec, mean)
             # One generator for each item, so that editing one leaves the others' ratings alone.
             rng = _rng(spec, round_name, item["item_id"], pool, name)
             values = _answers(question, truth, leniencies, rng)
-            for rater, value in zip(raters, values, strict=True):
-                yield name, pool, f"{pool}-sim-{rater + 1:02d}", value
+            for turn, (rater, value) in enumerate(zip(raters, values, strict=True), position):
+                yield name, pool, f"{pool}-sim-{rater + 1:02d}", value, orders[turn % 2]
 
 
 def _true_score(item: Item, pool: str, name: str, spec: Spec, mean: float | None) -> float:
@@ -116,6 +122,10 @@ def _answers(
 ) -> list[float]:
     low, high = question.span
     steps = question.steps or 1000
+    if question.compare:
+        leanings = truth + rng.normal(0, NOISE, len(leniencies))
+        ties = np.abs(leanings - 0.5) < TIE_WIDTH * (TIE in question.names)
+        return list(np.select([ties, leanings < 0.5], [TIE, A], B).tolist())
     if question.choices:
         pick = [round(truth * steps)] * len(leniencies)
         drawn = simulate_choices(pick, 1, choices=steps + 1, accuracy=ACCURACY, rng=rng)

@@ -46,7 +46,7 @@ def round_status(
             pool: pool_agreement(question_data(study, question), pool, seed=file.spec.seed)
             for pool in file.spec.pools
         }
-        for question in file.spec.questions
+        for question in file.spec.closed_questions
     }
     flags = tuple(flag_raters(study))
     counts = imported.added, imported.set_aside

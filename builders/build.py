@@ -9,6 +9,7 @@ import pandas as pd
 from venire._util.errors import StoppedError
 from venire.builders.build_result import BuildResult, RowCounts
 from venire.builders.from_base import with_base_rows
+from venire.builders.items.table_items import check_all_items
 from venire.builders.pairs.renames import apply_renames, pending_renames
 from venire.builders.splits import assign_splits
 from venire.providers.cluster import Cluster
@@ -50,6 +51,7 @@ def build_all(
     results["items"] = replace(results["items"], rows=[*results["items"].rows, *to_rate])
     if spec.base:
         results = {name: with_base_rows(spec, name, results[name], workspace) for name in results}
+    check_all_items(spec, results["items"].rows)
     groups = _save(spec, results, stamp, workspace)
     if results["items"].rows:
         write_csv(version_listing(workspace), file.reports / "versions.csv")

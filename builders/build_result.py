@@ -68,9 +68,10 @@ class RowCounts:
 
 
 def join_results(table: TableName, drawn: BuildResult, other: BuildResult) -> BuildResult:
-    """Join a table's scene rows to those of its other source, which alone may call a model."""
+    """Join a table's free rows to those of its other source, which alone may call a model."""
     if clashing := sorted(other.groups.keys() & drawn.groups.keys()):
-        fix = "Give that entry under `scenes` another `name`."
+        scenes = "Give that entry under `scenes` another `name`."
+        fix = "Give the rows under `items` other ids." if table == "items" else scenes
         raise InputError(f"Two {table} have the same id: {abbreviate_list(clashing)}.", fix=fix)
     return replace(
         other,
@@ -79,6 +80,7 @@ def join_results(table: TableName, drawn: BuildResult, other: BuildResult) -> Bu
         cached=drawn.cached + other.cached,
         outcomes=(*drawn.outcomes, *other.outcomes),
         groups=drawn.groups | other.groups,
+        notes=(*drawn.notes, *other.notes),
     )
 
 

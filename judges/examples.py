@@ -23,10 +23,13 @@ Example = tuple[Item, float]
 
 
 def unrelated_items(items: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
-    """The items whose group shares no id, image or photographed twin with a judged item."""
+    """The items whose group shares no id, input or photographed twin with a judged item."""
     links = ["item_id", "group_id", "twin_of", "image"]
     taken = {name for column in links for name in judged[column].dropna()}
-    related = items.loc[items[links].isin(taken).any(axis=1), "group_id"]
+    shared = items[links].isin(taken).any(axis=1)
+    if "prompt" in items:  # beside an image, a prompt like "Describe this." gives nothing away
+        shared |= items["image"].isna() & items["prompt"].isin(judged["prompt"].dropna())
+    related = items.loc[shared, "group_id"]
     return items[~items["group_id"].isin(related)]
 
 
@@ -71,7 +74,7 @@ def _consensus(study: Study, question: str, pool: str) -> dict[Any, float]:
         for table in (study.ratings, study.norms)
     )
     values = ratings.groupby("item_id")["value"]
-    if study.spec.questions[question].choices:
+    if study.spec.questions[question].names:
         modes = {item: given.mode() for item, given in values}
         return {item: mode.iloc[0] for item, mode in modes.items() if len(mode) == 1}
     return norms.groupby("item_id")["mean"].mean().to_dict() | values.mean().to_dict()
@@ -79,6 +82,8 @@ def _consensus(study: Study, question: str, pool: str) -> dict[Any, float]:
 
 def _rounded(mean: float, question: Question) -> float:
     """Round to the nearest allowed answer, with halves up."""
+    if question.names:
+        return mean
     low, high = question.span
     step = question.step or (high - low) / 100
     return round(low + floor((mean - low) / step + 0.5) * step, 9)
@@ -90,4 +95,6 @@ def _level_count(question: Question) -> int:
 
 def _level(label: float, question: Question) -> int:
     (low, high), count = question.span, _level_count(question)
+    if question.compare:
+        return list(question.names).index(label)
     return min(floor((label - low) / (high - low) * count), count - 1)

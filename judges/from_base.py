@@ -29,13 +29,15 @@ def resume_from_base(
     stored = stored[stored["setup"].eq(setup) & stored["outcome"].isin(_OUTCOMES)]
     rows = row_dicts(stored)
     by_request = {row["request"]: row for row in rows if row["request"]}
-    # venire 0.1.0 stored no hash of the request. Its few-shot examples may have been others, and
-    # a persona quotes its pool's description.
+    # venire 0.1.0 stored no hash of the request. Its few-shot examples may have been others, a
+    # persona quotes its pool's description, and it asked a follow-up without the item's prompt.
     described = {name: pool.description for name, pool in study.spec.pools.items()}
     by_row = {
         (row["sample"], *map(row.get, _ASKED)): row
         for row in rows
-        if not (row["request"] or row["examples"])
+        if not (
+            row["request"] or row["examples"] or row["question"] in study.spec.follow_up_questions
+        )
         if not row["persona"]
         or all(
             base.described.get(row["persona"], "") == described.get(row["persona"])

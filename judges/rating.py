@@ -1,11 +1,13 @@
 """The rating task: a judge answers the same questions about items as the human raters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 import pandas as pd
 
 from venire._util.errors import InputError
+from venire._util.votes import ORDERS, A, B, in_order
 from venire.judges.conditions import Condition, conditions_of, persona_notes
 from venire.judges.examples import FewShotExamples, Item, unrelated_items
 from venire.judges.options import JudgeSettings, expand_names
@@ -16,9 +18,11 @@ from venire.judges.task import JudgeTask, StoredRow, TaskInputs
 from venire.providers.chat import ChatRequest, ImageRef, Turn, user
 from venire.specs.questions import FROM_ITEM, Question
 from venire.specs.spec import Spec
+from venire.study.item_parts import item_parts
 from venire.study.item_versions import prompt_of
 from venire.study.study import Study
 
+_POSITIONS = {A: "1", B: "2"}  # a judge, like a rater, knows the outputs only by these
 _MAX_CHOICES = 101  # a finer scale cannot be listed for a constrained model
 
 
@@ -36,12 +40,12 @@ def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest | str]:
         yield "The examples carry simulated ratings."
     # Item by item, so that a run that stops has the same items under every condition.
     for item in inputs.rows.to_dict("records"):
-        yield from (template.request(item) for template in templates)
+        yield from (request for template in templates for request in template.requests(item))
 
 
 def _questions(study: Study, settings: JudgeSettings) -> list[str]:
     """The questions to ask. By default, those whose text comes from the item, if there are any."""
-    questions = study.spec.questions
+    questions = study.spec.closed_questions
     own = [name for name, question in questions.items() if question.text == FROM_ITEM]
     return expand_names("question", settings.question or own or [*questions], [*questions])
 
@@ -61,34 +65,69 @@ class _RatingTemplate:
         self._question = question = study.spec.questions[name]
         language, design = condition.language, condition.examples
         self._answers = _answers(question, language)
+        self._follows_up = name in study.spec.follow_up_questions
         self._preamble = condition.preamble(study, prompts)
         self._instruction = _instruction(question, language, prompts)
         self._stricter = prompts.rating_text("stricter", language)
         self._examples = FewShotExamples(study, candidates, name, design) if design else None
-        self._parse = single(partial(_value, question, {v: k for k, v in self._answers.items()}))
+        self._values = {answer: value for value, answer in self._answers.items()}
 
-    def request(self, item: Item) -> JudgeRequest:
+    def requests(self, item: Item) -> Iterator[JudgeRequest]:
+        """One, or for a vote one in each order."""
         turns = []
         shown = self._examples.pick(item["item_id"], self._condition.name) if self._examples else []
         for example, label in shown:
             answer = self._answers.get(label, f"{label:g}")
-            turns += [self._user_turn(example), Turn("assistant", (answer,))]
+            turns += [self._user_turn(example, None), Turn("assistant", (answer,))]
         row = {"task": "rating", "item_id": item["item_id"], "question": self._name}
         choices = tuple(self._answers.values())
-        prompt = ChatRequest((*turns, self._user_turn(item)), SHORT_TOKENS, choices=choices)
-        return JudgeRequest((row | self._condition.columns(),), prompt, self._stricter, self._parse)
+        for order in ORDERS if self._question.compare else (None,):
+            last = self._user_turn(item, order)
+            prompt = ChatRequest((*turns, last), SHORT_TOKENS, choices=choices)
+            parse = single(partial(_value, self._question, self._values, order))
+            about = row | self._condition.columns() | {"order": order}
+            yield JudgeRequest((about,), prompt, self._stricter, parse)
 
-    def _user_turn(self, item: Item) -> Turn:
+    def _user_turn(self, item: Item, order: str | None) -> Turn:
         language = self._condition.language
         if not (wording := self._question.wording(language, prompt_of(item, language))):
             what = f"The item '{item['item_id']}' has no prompt in '{language}'."
             raise InputError(what, "--language", "Add one, or choose another language.")
-        lines = filter(None, (self._preamble, wording, self._instruction))
-        return user(ImageRef(item["image"]), "\n\n".join(lines))
+        asked = prompt_of(item, language) if self._follows_up else None
+        context = _tagged("first_question", asked) if asked and asked != item.get("prompt") else ""
+        lines = filter(None, (self._preamble, context, wording, self._instruction))
+        return user(*_joined([*_content(item, order), "\n\n".join(lines)]))
+
+
+def _content(item: Item, order: str | None) -> Iterator[str | ImageRef]:
+    """Each part between tags, which need no translation. The input's image needs none."""
+    for part in item_parts(item, order):
+        if part.image and part.name != "prompt":
+            yield f"<{part.name}>"
+            yield ImageRef(part.image)
+            yield "\n".join(filter(None, (part.text, f"</{part.name}>")))
+            continue
+        if part.image:
+            yield ImageRef(part.image)
+        if part.text:
+            yield _tagged(part.name, part.text)
+
+
+def _tagged(name: str, text: str) -> str:
+    return f"<{name}>\n{text}\n</{name}>"
+
+
+def _joined(parts: Sequence[str | ImageRef]) -> Iterator[str | ImageRef]:
+    """Texts that follow each other as one, since providers join them in different ways."""
+    for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
+        own = list(run)
+        yield from ["\n\n".join(map(str, own))] if is_text else own
 
 
 def _answers(question: Question, language: str) -> dict[float, str]:
     """By stored value, each allowed reply. Empty for a scale that is too fine to list."""
+    if question.compare:
+        return {value: _POSITIONS.get(value, name) for value, name in question.names.items()}
     if question.choices:
         return question.labels_in(language)
     return {point: f"{point:g}" for point in question.points(_MAX_CHOICES)}
@@ -98,6 +137,13 @@ def _instruction(question: Question, language: str, prompts: JudgePrompts) -> st
     (low, high), labels = question.span, question.labels_in(language)
     answers, ends = _answers(question, language), {"low": f"{low:g}", "high": f"{high:g}"}
     legend = [] if question.choices else [f"{point:g} = {words}" for point, words in labels.items()]
+    if question.compare:
+        legend = [
+            f"{answers[side]} = {tag}" for side, tag in ((A, "response_1"), (B, "response_2"))
+        ]
+        legend += [
+            f"{answers[v]} = {w}" for v, w in labels.items() if v not in (A, B) and w != answers[v]
+        ]
     if question.scale and question.step == 1 and float(low).is_integer():
         reply = prompts.rating_text("whole_number", language, **ends)
     elif answers:
@@ -107,7 +153,13 @@ def _instruction(question: Question, language: str, prompts: JudgePrompts) -> st
     return "\n".join([*legend, reply])
 
 
-def _value(question: Question, values: dict[str, float], reply: str) -> float | None:
+def _value(
+    question: Question, values: dict[str, float], order: str | None, reply: str
+) -> float | None:
+    if question.compare:
+        spelled = {f"response{gap}{n}": side for side, n in _POSITIONS.items() for gap in "_ "}
+        position = read_choice(reply, values | spelled)
+        return None if position is None else in_order(position, order)
     if question.choices:
         return read_choice(reply, values)
     number, (low, high) = read_number(reply), question.span
@@ -118,11 +170,11 @@ def _value(question: Question, values: dict[str, float], reply: str) -> float | 
 
 
 def _reread(spec: Spec, _item: StoredRow, judgment: StoredRow) -> float | None:
-    question, language = spec.questions.get(judgment["question"]), judgment["language"]
+    question, language = spec.closed_questions.get(judgment["question"]), judgment["language"]
     if question is None or language not in spec.languages:
         return None
     values = {answer: value for value, answer in _answers(question, language).items()}
-    return _value(question, values, judgment["reply"])
+    return _value(question, values, judgment["order"], judgment["reply"])
 
 
 RATING_TASK = JudgeTask(

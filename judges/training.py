@@ -84,7 +84,7 @@ def _leaking(target: EvalTarget, triplets: pd.DataFrame) -> "pd.Series[bool]":
     tested: set[str] = set()
     for name, content in CONTENT.items():
         rows = target.study.tables[name]
-        tested.update(rows.loc[rows["split"].eq(TEST), list(content.images)].to_numpy().ravel())
+        tested.update(content.image_cells(rows[rows["split"].eq(TEST)])["hash"])
     in_test = triplets["split"].eq(TEST)
     groups = triplets.loc[in_test | triplets["image"].isin(tested), "group_id"]
     return ~in_test & triplets["group_id"].isin(groups)

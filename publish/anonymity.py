@@ -101,7 +101,9 @@ def _released_texts(file: SpecFile, study: Study) -> Iterator[Text]:
                 yield (
                     f"the column {column} of the table {name}",
                     text,
-                    "prose" if column == "round" else "data",
+                    "prose"
+                    if column == "round" or (name, column) == ("comments", "text")
+                    else "data",
                 )
 
 

@@ -1,7 +1,7 @@
 """What changed between two releases, and whether scores on them can be compared."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +12,7 @@ from venire.publish.statistics import consensus_columns
 from venire.study.judgment_status import content_hashes
 from venire.study.study import Study
 from venire.tables import CONTENT, TableName
+from venire.tables.items import MODEL_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class TableChanges:
     split_changed: list[str]
     consensus_changed: list[str]
     unchanged: int  # scores on these can be compared in any case
+    model_changed: list[str] = field(default_factory=list)  # which is said to have made an output
 
 
 @dataclass(frozen=True)
@@ -83,8 +85,11 @@ def _content(name: TableName, study: Study) -> pd.DataFrame:
     rows = study.tables[name].set_index(CONTENT[name].id)
     hashes = content_hashes(study.spec, study.tables)
     consensus = consensus_columns(study).round(9) if name == "items" else rows[[]]
+    pixels = rows.reindex(columns=list(CONTENT[name].images)).astype("str")
+    models = rows.reindex(columns=list(MODEL_COLUMNS)).astype("str").fillna("")
     columns = {
-        "image": [" ".join(images) for images in rows[list(CONTENT[name].images)].to_numpy()],
+        "model": list(map(str, models.to_numpy().tolist())),
+        "image": [" ".join(images) for images in pixels.fillna("").to_numpy()],
         "shown": [hashes[name, row] for row in rows.index],
         "split": rows["split"],
         "consensus": list(map(str, consensus.sort_index(axis=1).to_dict("index").values())),
@@ -103,6 +108,7 @@ def _changes(old: pd.DataFrame, new: pd.DataFrame) -> TableChanges:
         split_changed=list(shared[differs["split"]]),
         consensus_changed=list(shared[differs["consensus"]]),
         unchanged=int((~differs.any(axis=1)).sum()),
+        model_changed=list(shared[differs["model"]]),
     )
 
 
@@ -112,6 +118,7 @@ def _reasons(table: str, changes: TableChanges) -> list[str]:
         "removed": changes.removed,
         "with a new image": changes.image_changed,
         "with other words or questions": changes.words_changed,
+        "credited to another model": changes.model_changed,
         "in another split": changes.split_changed,
         "with a new consensus": changes.consensus_changed,
     }

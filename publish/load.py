@@ -65,7 +65,7 @@ def _split(paths: list[str], name: str, table: TableName, streaming: bool) -> An
     """The features come from the columns' types. A file's own could decode any path as media."""
     with fsspec.open(paths[0], expand=False) as file:
         plain = datasets.Features.from_arrow_schema(pq.read_schema(file).remove_metadata())
-    images = CONTENT[table].images if table in CONTENT else ()
+    images = tuple(c for c in CONTENT[table].images if c in plain) if table in CONTENT else ()
     features = datasets.Features(plain | {column: datasets.Image() for column in images})
     if streaming:
         arguments = {"paths": paths, "images": images}
@@ -79,4 +79,7 @@ def _rows(paths: list[str], images: tuple[str, ...]) -> Iterator[dict[str, Any]]
         with fsspec.open(path, expand=False) as source, pq.ParquetFile(source) as file:
             for group in range(file.num_row_groups):
                 for row in file.read_row_group(group, use_threads=False).to_pylist():
-                    yield row | {c: {"bytes": row[c]["bytes"] or b"", "path": None} for c in images}
+                    present = (column for column in images if row[column])
+                    yield row | {
+                        c: {"bytes": row[c]["bytes"] or b"", "path": None} for c in present
+                    }

@@ -111,7 +111,7 @@ def read_study(folder: Path, manifest: Manifest) -> Study:
 def copy_images(release: Release, workspace: Workspace) -> None:
     """Put the release's images in a workspace, where their hashes find them."""
     for name, content in CONTENT.items():
-        hashes = release.study.tables[name][list(content.images)].to_numpy().ravel()
+        hashes = content.image_cells(release.study.tables[name])["hash"]
         if all(map(workspace.size, hashes)):
             continue
         with progress(f"Unpacking {name}", len(hashes)) as advance:

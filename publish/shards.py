@@ -15,6 +15,7 @@ from venire.workspace.store import Workspace
 SHARD_BYTES = 400_000_000
 # The Hub's viewer reads whole row groups, and so does the writer: both need them small.
 GROUP_BYTES, GROUP_ROWS = 16_000_000, 100
+TEXT_GROUP_ROWS = 5_000
 DEFAULT_SPLIT = "test"
 HASH = "_hash"  # beside each image stands its hash, as in `image_hash`
 
@@ -39,7 +40,10 @@ def read_table(name: TableName, paths: Sequence[Path]) -> pd.DataFrame:
         with pq.ParquetFile(path) as file:
             columns = [column for column in file.schema_arrow.names if column not in images]
             frames.append(file.read(columns).to_pandas(ignore_metadata=True))
-    return pd.concat(frames, ignore_index=True).rename(columns={c + HASH: c for c in images})
+    rows = pd.concat(frames, ignore_index=True).rename(columns={c + HASH: c for c in images})
+    if name == "items" and "image" not in rows:
+        return rows.assign(image=pd.Series(None, rows.index, "str"))
+    return rows
 
 
 def read_schemas(folder: Path, tables: Mapping[TableName, Shards]) -> dict[str, pa.Schema]:
@@ -50,26 +54,37 @@ def read_schemas(folder: Path, tables: Mapping[TableName, Shards]) -> dict[str, 
 def read_images(name: TableName, paths: Sequence[Path]) -> Iterator[tuple[str, str, bytes]]:
     """Each image with its row's id and its stated hash, one row group in memory at a time."""
     content = CONTENT[name]
-    columns = [content.id, *content.images, *(column + HASH for column in content.images)]
     for path in paths:
         with pq.ParquetFile(path) as file:
-            for group in range(file.num_row_groups):
+            present = set(file.schema_arrow.names)
+            images = [name for name in content.images if {name, name + HASH} & present]
+            columns = [content.id, *images, *(name + HASH for name in images)]
+            for group in range(file.num_row_groups if images else 0):
                 for row in file.read_row_group(group, columns).to_pylist():
-                    for column in content.images:
-                        data = (row[column] or {}).get("bytes") or b""
-                        yield row[content.id], row[column + HASH], data
+                    for image, stated in ((row.get(c), row.get(c + HASH)) for c in images):
+                        if image or stated:
+                            yield row[content.id], stated or "", (image or {}).get("bytes") or b""
 
 
 def _write_content(
     name: TableName, frame: pd.DataFrame, workspace: Workspace, folder: Path
 ) -> Shards:
-    images = CONTENT[name].images
+    images = CONTENT[name].image_columns(frame)
+    frame = frame.drop(columns=[c for c in CONTENT[name].images if c in frame and c not in images])
     frame = frame.assign(**{column + HASH: frame[column] for column in images})
     schema = _schema(frame, images)
-    sizes = frame[list(images)].map(workspace.size).sum(axis=1)
+    sizes = frame[images].map(workspace.size, na_action="ignore").sum(axis=1)
+    # Rows of text alone are small, and a group of a hundred would be slow to write and to read.
+    group_rows = GROUP_ROWS if images else TEXT_GROUP_ROWS
+    for column in frame.filter(regex="^(prompt|response(_[ab])?)$"):
+        sizes += 3 * frame[column].str.len().fillna(0)  # the most bytes that most scripts take
     # Images are compressed already, and a dictionary of them would only fill memory.
     plain = [column for column in schema.names if column not in images]
-    options = {"compression": "none", "use_dictionary": plain, "write_statistics": plain}
+    options = {
+        "compression": "none" if images else "snappy",
+        "use_dictionary": plain,
+        "write_statistics": plain,
+    }
     shards: Shards = {}
     with progress(f"Packing {name}", len(frame)) as advance:
         for split, rows in frame.groupby("split"):
@@ -80,7 +95,7 @@ def _write_content(
                 with pq.ParquetWriter(
                     folder / path, schema, write_page_index=True, **options
                 ) as out:
-                    for batch in _batches(sizes[part], GROUP_BYTES, GROUP_ROWS):
+                    for batch in _batches(sizes[part], GROUP_BYTES, group_rows):
                         out.write_table(_arrow(frame.loc[batch], schema, images, workspace))
                         advance(len(batch))
     return shards
@@ -89,7 +104,9 @@ def _write_content(
 def _arrow(
     rows: pd.DataFrame, schema: pa.Schema, images: Sequence[str], workspace: Workspace
 ) -> pa.Table:
-    def embedded(image: str) -> dict[str, bytes | str]:
+    def embedded(image: object) -> dict[str, bytes | str] | None:
+        if not isinstance(image, str):
+            return None
         data = workspace.get(image)
         return {"bytes": data, "path": image[:16] + suffix_of(data)}
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from venire.publish.manifest import GATES, STATISTICS
 from venire.specs.spec import Spec
+from venire.study.comments import releasable
 from venire.study.study import Study
 from venire.tables import CONTENT
 from venire.validation.agreement.of_study import question_data, study_agreement
@@ -40,7 +41,8 @@ def as_released(study: Study) -> Study:
         name: study.tables[name].sort_values("split", kind="stable", ignore_index=True)
         for name in CONTENT
     }
-    return Study(Spec.model_validate(study.spec.public()), {**study.tables, **content})
+    comments = {"comments": releasable(study.spec, study.tables["comments"])}
+    return Study(Spec.model_validate(study.spec.public()), {**study.tables, **content, **comments})
 
 
 def with_consensus(study: Study) -> pd.DataFrame:
@@ -49,14 +51,14 @@ def with_consensus(study: Study) -> pd.DataFrame:
 
 
 def consensus_columns(study: Study) -> pd.DataFrame:
-    """By item: each pool's mean on a scale, or its commonest choice unless there is a tie."""
+    """By item: each pool's mean on a scale, or its commonest choice or vote if it has one."""
     columns = {}
-    for name, question in study.spec.questions.items():
-        answers = question_data(study, name)
-        means = None if question.choices else item_means(answers)
+    for name, question in study.spec.closed_questions.items():
+        answers = study.ratings[study.ratings["question"].eq(name)]
+        means = item_means(question_data(study, name)) if question.scale else None
         for pool in study.spec.pools:
             if means is None:
-                found = _modal_choice(answers.ratings[answers.ratings["pool"].eq(pool)])
+                found = _modal_choice(answers[answers["pool"].eq(pool)])
             else:
                 found = means[means["pool"].eq(pool)].set_index("item_id")["mean"]
             columns[f"consensus_{name}_{pool}"] = found.reindex(study.items["item_id"])

@@ -8,7 +8,7 @@ from venire.specs.loader import SPEC_NAME
 
 _TEMPLATES = Path(__file__).parent / "templates"
 # A template also gets those files of its base that it does not have itself.
-_BASES = {"local-diffusion": "cultural-pairs"}
+_BASES = {"local-diffusion": "cultural-pairs", "pairwise": "rubric-scores"}
 
 
 def template_names() -> list[str]:

@@ -137,6 +137,22 @@ class Balance(Model):
     """The largest mean difference between two variants, as a share of their common mean."""
 
 
+class PositionBias(Model):
+    """A pool's votes do not follow the side. Runs wherever both orders were shown."""
+
+    check: Literal["position_bias"]
+    max: Annotated[float, Field(ge=0.5, le=1)] = 0.65
+    """The largest share of the decided votes that either position may win."""
+
+
+class LengthBias(Model):
+    """Length alone does not decide a pool's votes. Runs wherever two texts are compared."""
+
+    check: Literal["length_bias"]
+    max: Annotated[float, Field(ge=0.5, le=1)] = 0.8
+    """The largest share of the decided votes that the longer response, or the shorter, may win."""
+
+
 class Documentation(Model):
     """The spec says all that only the author can know."""
 
@@ -152,6 +168,8 @@ GateSpec = Annotated[
     | Duplicates
     | Matching
     | Balance
+    | PositionBias
+    | LengthBias
     | Documentation,
     Field(discriminator="check"),
 ]

@@ -55,8 +55,11 @@ def load_spec(location: Path) -> SpecFile:
     include_lists(document, path.parent)
     spec = validated(Spec, document, "The spec has mistakes")
     if not spec.content_keys:
-        fix = "Add `images: {folder: images}` for your own files, or `pairs:` to make them."
-        raise InputError("The spec has no images.", str(path), fix)
+        fix = (
+            "Add `images: {folder: images}` for your own files, `items: {file: rows.csv}` for "
+            "prompts and responses, or `pairs:` to make images."
+        )
+        raise InputError("The spec has no images or items.", str(path), fix)
     return SpecFile(spec, path, document)
 
 

@@ -5,9 +5,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from venire._util.limits import MAX_NUMBER, MAX_RATERS
+from venire._util.votes import VOTES
 from venire.specs.base import Mistake, Model, Name, Private, Text, Words, check_known, check_unique
 
 FROM_ITEM = "from-item"
+# A release writes these only where they are set, so that a study without them stays the same.
+_SINCE_VOTES = ("compare", "free_text", "release_text", "optional")
 
 
 class Pool(Model):
@@ -48,7 +51,7 @@ class Pool(Model):
 
 
 class Question(Model):
-    """One question, answered on a `scale` or by one of the `choices`."""
+    """One question, answered on a `scale`, by one of the `choices`, by a vote or in free text."""
 
     text: Words | Text
     """The wording by language, one wording for all, or `from-item` for each item's own prompt."""
@@ -58,19 +61,36 @@ class Question(Model):
     """The distance between two answers on the scale; 0 allows any number."""
     choices: Annotated[tuple[Name, ...], Field(min_length=2)] | None = None
     """Answers without an order."""
+    compare: tuple[Literal["a", "b", "tie", "neither"], ...] | None = None
+    """The votes on an item's two outputs: `a` and `b`, and perhaps `tie` and `neither`."""
+    free_text: bool = False
+    """Raters answer in their own words. No statistic uses that, and no judge is asked."""
+    release_text: bool = False
+    """The release holds these free-text answers."""
+    optional: bool = False
+    """Raters may leave it unanswered."""
     level: Literal["nominal", "ordinal", "interval", "ratio"] | None = None
-    """The level of measurement for alpha. Default: ordinal on a scale, nominal for choices."""
+    """The level of measurement for alpha. Default: nominal for choices, and else ordinal."""
     labels: dict[Name, dict[str, Text]] = {}
-    """By language, the words shown beside scale points or in place of choices."""
+    """By language, the words shown beside scale points or in place of choices. In a comparison,
+    the label of `a` stands for whichever output is shown first."""
 
     @model_validator(mode="after")
     def _one_kind_of_answer(self) -> Self:
-        if (self.scale is None) == (self.choices is None):
+        kinds = (self.scale, self.choices, self.compare, self.free_text or None)
+        if sum(kind is not None for kind in kinds) != 1:
             raise Mistake(
-                "A question needs either `scale` or `choices`.",
-                "Write, for example, `scale: [1, 5]` or `choices: [us, cn]`.",
+                "A question needs either `scale` or `choices`, or else `compare` or `free_text`.",
+                "Write, say, `scale: [1, 5]`, `choices: [us, cn]` or `compare: [a, b, tie]`.",
             )
-        if self.choices:
+        if self.release_text and not self.free_text:
+            raise Mistake("There is no free text to release.", "Drop it.", "release_text")
+        if self.free_text:
+            if self.labels or self.level:
+                raise Mistake("Free text has no `labels` or `level`.", "Drop them.")
+        elif self.compare is not None:
+            self._check_votes(self.compare)
+        elif self.choices:
             check_unique("choice", self.choices, "choices")
             if self.level not in (None, "nominal"):
                 raise Mistake("Choices have no order.", "Use a `scale`, or drop `level`.", "level")
@@ -79,12 +99,19 @@ class Question(Model):
         for language, labels in self.labels.items():
             for answer in labels:
                 at = ("labels", language, answer)
-                if self.choices:
-                    check_known("choice", answer, self.choices, *at)
+                if self.names:
+                    check_known("choice", answer, self.names.values(), *at)
                 elif not self.allows(_number(answer)):
                     fix = f"Label only {self.describe_answers()}."
                     raise Mistake(f"'{answer}' is not on the scale.", fix, *at)
         return self
+
+    def _check_votes(self, votes: tuple[str, ...]) -> None:
+        check_unique("vote", votes, "compare")
+        if not {"a", "b"} <= set(votes):
+            raise Mistake("A comparison needs `a` and `b`.", "Write [a, b, tie].", "compare")
+        if self.level == "ratio":
+            raise Mistake("Votes have no zero.", "Use `ordinal` or `nominal`.", "level")
 
     def _check_scale(self) -> None:
         low, high = self.span
@@ -99,21 +126,31 @@ class Question(Model):
         if self.level == "ratio" and low < 0:
             raise Mistake("A ratio scale cannot be negative.", "Use `level: interval`.", "level")
 
+    def released(self, data: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in data.items() if value or key not in _SINCE_VOTES}
+
+    @property
+    def names(self) -> dict[float, str]:
+        """By stored value, the name of each choice or vote. A scale has none."""
+        if self.compare:
+            return {value: name for value, name in VOTES.items() if name in self.compare}
+        return {float(place): name for place, name in enumerate(self.choices or (), 1)}
+
     @property
     def span(self) -> tuple[float, float]:
         """The lowest and highest stored value. A choice is stored as its position, from 1."""
-        return self.scale or (1.0, float(len(self.choices or ())))
+        return self.scale or (1.0, max(self.names, default=0.0))
 
     @property
     def steps(self) -> int | None:
         """The number of steps from the lowest answer to the highest. None if any number will do."""
-        (low, high), step = self.span, 1 if self.choices else self.step
+        (low, high), step = self.span, self.step if self.scale else 1
         return round((high - low) / step) if step else None
 
     def points(self, most: int) -> list[float]:
         """Each stored value on offer. Empty for a scale of over `most` points."""
-        if self.choices:
-            return [float(n) for n in range(1, len(self.choices) + 1)]
+        if not self.scale:
+            return list(self.names)
         if self.steps is None or self.steps >= most:
             return []
         return [round(self.span[0] + n * self.step, 9) for n in range(self.steps + 1)]
@@ -126,9 +163,11 @@ class Question(Model):
     def words(self) -> tuple[str, ...]:
         """The choices, and the labels in every language."""
         labels = (label for own in self.labels.values() for label in own.values())
-        return (*(self.choices or ()), *labels)
+        return (*self.names.values(), *labels)
 
     def allows(self, value: float) -> bool:
+        if self.compare:
+            return value in self.names
         low, high = self.span
         if not low <= value <= high:
             return False
@@ -138,8 +177,8 @@ class Question(Model):
     def labels_in(self, language: str) -> dict[float, str]:
         """The labels of one language, by stored value."""
         labels = self.labels.get(language, {})
-        if self.choices:
-            return {float(n): labels.get(name, name) for n, name in enumerate(self.choices, 1)}
+        if self.names:
+            return {value: labels.get(name, name) for value, name in self.names.items()}
         return dict(sorted((float(answer), label) for answer, label in labels.items()))
 
     def wording(self, language: str, prompt: str | None) -> str | None:
@@ -149,8 +188,8 @@ class Question(Model):
         return prompt if self.text == FROM_ITEM else self.text
 
     def describe_answers(self) -> str:
-        if self.choices:
-            return f"one of {', '.join(self.choices)}"
+        if not self.scale:
+            return f"one of {', '.join(self.names.values())}" if self.names else "free text"
         low, high = self.span
         return f"{low:g} to {high:g}" + (f" in steps of {self.step:g}" if self.step else "")
 

@@ -20,12 +20,22 @@ from venire.specs.base import (
     check_unique,
 )
 from venire.specs.card import Card
-from venire.specs.gates import Divergence, GateSpec, PoolGate, Recognition, Subjectivity, Waiver
+from venire.specs.gates import (
+    Divergence,
+    GateSpec,
+    LengthBias,
+    PoolGate,
+    PositionBias,
+    Recognition,
+    Subjectivity,
+    Waiver,
+)
 from venire.specs.hub import HubDataset, RatingSource
 from venire.specs.images import ImageSource
+from venire.specs.items import ItemTable
 from venire.specs.pairs import Pairs
 from venire.specs.probes import Probes
-from venire.specs.questions import Pool, Question
+from venire.specs.questions import FROM_ITEM, Pool, Question
 from venire.specs.triplets import Triplets
 
 MAIN_ROUND = "main"
@@ -70,6 +80,7 @@ class Spec(Model):
     base: Annotated[Text | None, Content] = None
     """A release to start from: its folder, or `org/name@version` on the Hub."""
     images: Annotated[tuple[ImageSource, ...], BeforeValidator(as_list), Content] = ()
+    items: Annotated[tuple[ItemTable, ...], BeforeValidator(as_list), Content] = ()
     pairs: Annotated[Pairs | None, Content] = None
     probes: Annotated[Probes | None, Content] = None
     triplets: Annotated[Triplets | None, Content] = None
@@ -101,6 +112,26 @@ class Spec(Model):
         return sorted({pool.language for pool in self.pools.values()})
 
     @property
+    def closed_questions(self) -> dict[str, Question]:
+        """Those whose answers are stored as numbers: all but the ones in free text."""
+        return {name: one for name, one in self.questions.items() if not one.free_text}
+
+    @property
+    def required_questions(self) -> dict[str, Question]:
+        """The closed questions that a rater must answer for an item to be rated."""
+        return {name: one for name, one in self.closed_questions.items() if not one.optional}
+
+    @property
+    def follow_up_questions(self) -> list[str]:
+        """Those with a fixed text beside one from the item, to which they may refer."""
+        fixed = [name for name, one in self.questions.items() if one.text != FROM_ITEM]
+        return fixed if len(fixed) < len(self.questions) else []
+
+    @property
+    def vote_questions(self) -> list[str]:
+        return [name for name, one in self.questions.items() if one.compare]
+
+    @property
     def downloads(self) -> bool:
         """Whether it starts from a release or a dataset that must be fetched."""
         return self.base is not None or _holds_dataset(self)
@@ -114,7 +145,7 @@ class Spec(Model):
 
     @model_validator(mode="after")
     def _sections_fit(self) -> Self:
-        rated = self.images or self.pairs or self.pools or self.questions
+        rated = self.images or self.items or self.pairs or self.pools or self.questions
         for key, example in _NEEDED_TO_RATE.items():
             if rated and not getattr(self, key):
                 fix = f"Add, say, `{key}: {example}`."
@@ -129,12 +160,32 @@ class Spec(Model):
             raise Mistake("Simulated ratings never count beside real ones.", fix, "rounds")
         if not (self.pairs or self.base) and any(source.twins for source in self.images):
             raise Mistake("Twins need generated pairs.", "Add `pairs`, or drop `twins`.", "images")
+        self._check_questions()
         self._check_languages()
         self._check_simulated_means()
         for index, gate in enumerate(self.gates):
             if isinstance(gate, PoolGate | Divergence):
                 self._check_gate(gate, "gates", index)
+            elif isinstance(gate, PositionBias | LengthBias) and not self.vote_questions:
+                fix = "Add a question with `compare`, or drop this gate."
+                raise Mistake("This gate is about votes on two outputs.", fix, "gates", index)
         return self
+
+    def _check_questions(self) -> None:
+        if self.questions and not self.required_questions:
+            what = (
+                "Every question is optional or in free text, so nothing says when an item is rated."
+            )
+            raise Mistake(what, "Add a question that raters must answer.", "questions")
+        for name in self.vote_questions:
+            if self.images or self.pairs or not (self.items or self.base):
+                what = f"'{name}' compares two outputs, and only rows under `items` have those."
+                fix = "Every question is asked of every item, so take all of them from `items`."
+                raise Mistake(what, fix, "questions", name, "compare")
+        for name in self.questions if self.items else ():
+            if re.fullmatch(r"prompt|(response|image)([_-]?([12]|image))?", name, re.IGNORECASE):
+                what = f"A crowd sheet has a column '{name}' for the item itself."
+                raise Mistake(what, "Give the question another name.", "questions", name)
 
     def _check_languages(self) -> None:
         for name, question in self.questions.items():
@@ -155,6 +206,8 @@ class Spec(Model):
 
     def _check_gate(self, gate: PoolGate | Divergence, *at: str | int) -> None:
         check_known("question", gate.question, self.questions, *at, "question")
+        if self.questions[gate.question].free_text:
+            raise Mistake("Free text has no statistics.", "Gate on another question.", *at)
         if isinstance(gate, Divergence):
             for pool in gate.between or ():
                 check_known("pool", pool, self.pools, *at, "between")
@@ -165,6 +218,8 @@ class Spec(Model):
         on_scale = self.questions[gate.question].scale is not None
         if isinstance(gate, Subjectivity) and not on_scale:
             raise Mistake("Subjectivity needs a scale.", "Give the question a `scale`.", *at)
+        if isinstance(gate, Recognition) and gate.question in self.vote_questions:
+            raise Mistake("A vote names no variant.", "Gate on another question.", *at)
         if isinstance(gate, Recognition) and on_scale:
             if not gate.low or not gate.high or gate.low == gate.high:
                 fix = "Name two variants, like `low: cn, high: us`."
@@ -183,6 +238,9 @@ class Spec(Model):
         """The spec as JSON data, defaults written out, without people or local paths."""
         data: dict[str, Any] = _without_private(self)
         return data
+
+    def released(self, data: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in data.items() if value or key != "items"}
 
 
 def _without_private(value: Any) -> Any:

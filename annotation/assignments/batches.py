@@ -1,6 +1,6 @@
 """Batches for a crowd, whose members are unknown until their answers come back."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from math import ceil
 from random import Random
@@ -9,7 +9,9 @@ from venire._util.errors import InputError
 from venire._util.hashing import fingerprint, seed_from
 from venire.annotation.assignments.ordering import order_trials
 from venire.annotation.assignments.round_state import RoundState
+from venire.annotation.assignments.sides import Sides
 from venire.annotation.assignments.tasks import Assignment
+from venire.study.item_parts import is_comparison
 from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import RaterSlot, RatingTask
 
@@ -26,14 +28,18 @@ def plan_batches(state: RoundState, size: int, opaque_id: OpaqueIds) -> Iterator
         if each is None:
             fix = "Give it `per_item: 5`."
             raise InputError(f"The pool '{pool}' does not say how many rate each item.", fix=fix)
-        short = defaultdict(list)
+        slot, sides, short = RaterSlot(pool, 0), Sides(state, pool), defaultdict(list)
         for item in sorted(state.items):
             short[each - len(state.done.get((pool, item), ()))].append(item)
         for missing in sorted(filter(lambda missing: missing > 0, short), reverse=True):
             rng = Random(seed_from(state.spec.seed, state.round, pool, missing))
             for items in _split(state, short[missing], size, rng):
-                slot = RaterSlot(pool, 0)
-                yield Assignment(slot, _tasks(state, slot, items, rng, opaque_id), raters=missing)
+                # A batch of comparisons has a twin with the sides swapped, for half of its raters.
+                compared = any(is_comparison(state.items[item]) for item in items)
+                halves = (ceil(missing / 2), missing // 2) if compared else (missing,)
+                for raters in filter(None, halves):
+                    tasks = _tasks(state, slot, items, rng, sides, opaque_id)
+                    yield Assignment(slot, tasks, raters=raters)
 
 
 def _split(state: RoundState, items: Sequence[str], size: int, rng: Random) -> list[list[str]]:
@@ -68,9 +74,19 @@ def _swap(state: RoundState, batch: list[str], position: int, others: Sequence[l
 
 
 def _tasks(
-    state: RoundState, slot: RaterSlot, items: list[str], rng: Random, opaque_id: OpaqueIds
+    state: RoundState,
+    slot: RaterSlot,
+    items: list[str],
+    rng: Random,
+    sides: Sides,
+    opaque_id: OpaqueIds,
 ) -> list[RatingTask]:
     trials = order_trials(state, items, rng, checks=state.spec.annotation.attention_checks)
     content = fingerprint([(vars(one), state.shown(slot.pool, one.item_id)) for one in trials])
     about = (state.round, slot.pool, state.forms[slot.pool], content)
-    return [trial.task(state, opaque_id(*about, n), slot, n) for n, trial in enumerate(trials)]
+    tasks, orders = [], Counter[str | None]()
+    for position, trial in enumerate(trials):
+        order = sides.next(trial.item_id, orders, trial.role == "normal")
+        task_id = opaque_id(*about, position, *filter(None, [order]))
+        tasks.append(trial.task(state, task_id, slot, position, order))
+    return tasks

@@ -22,10 +22,12 @@ class Trial:
     role: Role = "normal"
     expected: tuple[str, float] | None = None
 
-    def task(self, state: RoundState, task_id: str, slot: RaterSlot, position: int) -> RatingTask:
+    def task(
+        self, state: RoundState, task_id: str, slot: RaterSlot, position: int, order: str | None
+    ) -> RatingTask:
         shown, form = state.shown(slot.pool, self.item_id), state.forms[slot.pool]
         return RatingTask(
-            task_id, state.round, *slot, position, shown=shown, form=form, **vars(self)
+            task_id, state.round, *slot, position, shown=shown, form=form, order=order, **vars(self)
         )
 
 
@@ -85,7 +87,7 @@ def _attention_items(
 
 
 def _expected_answer(state: RoundState, rng: Random) -> tuple[str, float]:
-    name, question = next(iter(state.spec.questions.items()))
+    name, question = next(iter(state.spec.required_questions.items()))
     values = answer_points(question) or list(question.span)
     if question.scale and len(values) % 2:
         del values[len(values) // 2]  # an inattentive rater may pick the midpoint

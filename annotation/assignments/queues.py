@@ -8,6 +8,7 @@ from venire._util.hashing import seed_from
 from venire.annotation.assignments.ordering import order_trials
 from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.assignments.round_state import RoundState
+from venire.annotation.assignments.sides import Sides
 from venire.annotation.assignments.tasks import Assignment, record_tasks
 from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import ANSWERED_TASKS, TASKS, RaterSlot, RatingTask
@@ -28,8 +29,9 @@ def fill_queues(state: RoundState, workspace: Workspace) -> list[Assignment]:
             slots = owners.fill(state.spec, pool, state.excluded)
             waiting = {s: _waiting(state, given[s], answered, owners[s]) for s in slots}
             allocated = _allocate_items(state, pool, owners, given, waiting, answered)
+            sides = Sides(state, pool, (task for own in waiting.values() for task in own))
             for slot in slots:
-                new = _new_tasks(state, slot, allocated[slot], given[slot], opaque_id)
+                new = _new_tasks(state, slot, allocated[slot], given[slot], sides, opaque_id)
                 record_tasks(workspace, new)
                 queues.append(Assignment(slot, waiting[slot] + new, owners[slot]))
         owners.save(workspace)
@@ -92,6 +94,7 @@ def _new_tasks(
     slot: RaterSlot,
     items: list[str],
     earlier: Sequence[RatingTask],
+    sides: Sides,
     opaque_id: OpaqueIds,
 ) -> list[RatingTask]:
     if not items:
@@ -106,9 +109,11 @@ def _new_tasks(
         repeats=max(settings.repeats - roles["repeat"], 0),
         used={task.item_id for task in extras},
     )
-    tasks = []
+    tasks, orders = [], Counter(task.order for task in earlier)
     for position, trial in enumerate(trials, len(earlier)):
         about = (state.round, slot, position, vars(trial), state.versions[trial.item_id].id)
-        tasks.append(trial.task(state, opaque_id(*about), slot, position))
+        order = sides.next(trial.item_id, orders, trial.role == "normal")
+        task_id = opaque_id(*about, *filter(None, [order]))
+        tasks.append(trial.task(state, task_id, slot, position, order))
         state.texts(tasks[-1])  # one that cannot be worded must not be recorded
     return tasks

@@ -1,7 +1,7 @@
 """The state of a round: which items may go out, and who has rated each already."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from venire.specs.loader import SpecFile
 from venire.specs.spec import MAIN_ROUND, Spec, is_simulated
 from venire.study.assemble import assemble_study
 from venire.study.build_state import record_versions
+from venire.study.item_parts import ItemPart, item_parts, only_images
 from venire.study.item_versions import ItemVersion, shown_now
 from venire.workspace.pseudonyms import Person, people_by_pseudonym, pseudonyms
 from venire.workspace.records.annotation import ROUND_SAMPLES, TASKS, RatingTask
@@ -30,7 +31,9 @@ class RoundState:
         pools: Those that get tasks now.
         items: The rows of those that may go out, by id.
         forms: By pool, the hash of the questions and answers on offer.
-        done: By pool and item, who has answered every question on its current version.
+        done: By pool and item, who has answered every required question on its current version.
+        orders: By pool, item and order, how many of those people saw a comparison so.
+        only_images: Whether every item of the study is one image and nothing else.
         excluded: The raters whom the spec excludes, each with their pool.
         held_back: How many items may not go out, by reason.
     """
@@ -44,6 +47,8 @@ class RoundState:
     done: dict[tuple[str, str], set[str]]
     excluded: set[Person]
     held_back: dict[str, int]
+    orders: Counter[tuple[str, str, str]]
+    only_images: bool
 
     @cached_property
     def item_ids(self) -> list[str]:
@@ -61,9 +66,13 @@ class RoundState:
     def shown(self, pool: str, item_id: str) -> dict[str, str]:
         return self.versions[item_id].shown[self.language(pool)]
 
-    def image(self, task: RatingTask) -> str:
-        """The hash of the image that a task shows."""
-        return str(self.items[task.item_id]["image"])
+    def parts(self, task: RatingTask) -> list[ItemPart]:
+        """The input and the outputs that a task shows, in its order."""
+        return item_parts(self.items[task.item_id], task.order)
+
+    def images(self, tasks: Iterable[RatingTask]) -> set[str]:
+        """The hashes of the images that these tasks show."""
+        return {part.image for task in tasks for part in self.parts(task) if part.image}
 
     def texts(self, task: RatingTask) -> dict[str, str]:
         """What a task asks, by question. Raises an InputError if its language lacks a text."""
@@ -107,14 +116,20 @@ def round_state(
     ratings = ratings[
         ratings["round"].eq(round_name)
         & ratings["role"].eq("normal")
+        & ratings["question"].isin(list(spec.required_questions))
         & ~ratings["status"].isin(["overwritten", "replaced"])
         & ~ratings["rater"].isin(list(study.spec.exclude.raters))
     ]
     ratings = ratings[shown_now(spec, items, ratings).eq(ratings["shown"])]
     answers = ratings.groupby(["pool", "item_id", "rater"])["question"].nunique()
     done = defaultdict(set)
-    for pool, item, alias in answers.index[answers.eq(len(spec.questions))]:
+    for pool, item, alias in answers.index[answers.eq(len(spec.required_questions))]:
         done[pool, item].add(people.get(alias, alias))
+    sided = (
+        ratings.reindex(columns=["pool", "item_id", "order", "rater"]).dropna().drop_duplicates()
+    )
+    orders = Counter(zip(sided["pool"], sided["item_id"], sided["order"], strict=True))
+    plain = only_images(study.items)
     excluded = {person for person, alias in aliases.items() if alias in study.spec.exclude.raters}
     versions = record_versions(spec, items, workspace)
     spec.check_workload(len(items))
@@ -124,10 +139,12 @@ def round_state(
         pools,
         {item["item_id"]: item for item in items.to_dict("records")},
         versions,
-        {name: form_hash(spec, pool.language) for name, pool in spec.pools.items()},
+        {name: form_hash(spec, pool.language, plain) for name, pool in spec.pools.items()},
         done,
         excluded,
         dict(+held_back),
+        orders,
+        plain,
     )
 
 

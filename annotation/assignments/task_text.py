@@ -5,10 +5,12 @@ from typing import Any
 
 from venire._util.errors import InputError
 from venire._util.hashing import fingerprint
+from venire._util.votes import A, B
 from venire.readers.ratings.answers import is_missing
 from venire.specs.annotation import ANSWER
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
+from venire.study.item_parts import shown_content
 from venire.study.item_versions import prompt_of
 from venire.workspace.records.annotation import RatingTask
 
@@ -17,6 +19,17 @@ MAX_POINTS = 11  # a finer scale is typed as a number
 _ATTENTION = {
     "en": "To show that you are reading, answer “{answer}” here, whatever the picture shows.",
     "zh": "为确认你在认真阅读，无论图片内容如何，本题请回答“{answer}”。",
+}
+_ATTENTION_WITH_TEXT = {
+    "en": "To show that you are reading, answer “{answer}” here, whatever else is shown.",
+    "zh": "为确认你在认真阅读，无论其他内容如何，本题请回答“{answer}”。",
+}
+# Raters know the outputs only by their positions, and answer in those.
+_POSITION_CODES = {A: "first", B: "second"}
+_POSITION_CAPTIONS = {A: "1", B: "2"}
+_VOTE_CAPTIONS = {
+    "en": {"tie": "Tie", "neither": "Neither"},
+    "zh": {"tie": "差不多", "neither": "都不是"},
 }
 
 
@@ -27,32 +40,46 @@ def answer_points(question: Question) -> list[float]:
 
 def answer_options(question: Question, language: str) -> list[tuple[str, str]]:
     """The code and caption of each answer. Of a typed number: its ends and labelled values."""
+    if question.free_text:
+        return []
     values = answer_points(question) or sorted({*question.span, *question.labels_in(language)})
-    return [(answer_code(question, value), _caption(question, language, value)) for value in values]
+    return [
+        (answer_code(question, value), answer_caption(question, language, value))
+        for value in values
+    ]
 
 
 def answer_code(question: Question, value: float) -> str:
     """An answer as files hold it."""
-    if not question.choices:
+    if not question.names:
         return f"{value:.10g}"
-    name = question.choices[int(value) - 1]
+    name = question.names[value]
+    if question.compare:
+        return _POSITION_CODES.get(value, name)
     # A choice named `na` must not be read back as no answer.
     return name + "_" if is_missing(name) else name
 
 
-def _caption(question: Question, language: str, value: float) -> str:
+def answer_caption(question: Question, language: str, value: float) -> str:
     """An answer as the rater reads it."""
     label = question.labels_in(language).get(value, "")
-    return label if question.choices else f"{answer_code(question, value)} {label}".strip()
+    if question.compare and label == question.names[value]:
+        return _POSITION_CAPTIONS.get(value) or _VOTE_CAPTIONS.get(language, {}).get(label, label)
+    return label if question.names else f"{answer_code(question, value)} {label}".strip()
 
 
-def form_hash(spec: Spec, language: str) -> str:
+def form_hash(spec: Spec, language: str, only_images: bool) -> str:
     # Recorded tasks carry this hash, so what goes into it can never change.
     form = [
         (name, q.span, float(q.step), q.choices, list(q.labels_in(language).items()))
         for name, q in spec.questions.items()
     ]
-    return fingerprint(form)
+    optional = [name for name, question in spec.questions.items() if question.optional]
+    return (
+        fingerprint(form)
+        if only_images and not optional
+        else fingerprint(form, optional, only_images)
+    )
 
 
 def question_texts(spec: Spec, task: RatingTask, item: Mapping[Any, Any]) -> dict[str, str]:
@@ -67,17 +94,18 @@ def question_texts(spec: Spec, task: RatingTask, item: Mapping[Any, Any]) -> dic
         asked[name] = text
     if task.expected:
         name, value = task.expected
-        answer = _caption(spec.questions[name], language, value)
-        asked[name] = _attention_text(spec, language).replace(ANSWER, answer)
+        answer = answer_caption(spec.questions[name], language, value)
+        asked[name] = _attention_text(spec, language, item).replace(ANSWER, answer)
     return asked
 
 
-def _attention_text(spec: Spec, language: str) -> str:
-    text = spec.annotation.attention_text.get(language) or _ATTENTION.get(language)
+def _attention_text(spec: Spec, language: str, item: Mapping[Any, Any]) -> str:
+    built_in = _ATTENTION if shown_content(item).keys() == {"image"} else _ATTENTION_WITH_TEXT
+    text = spec.annotation.attention_text.get(language) or built_in.get(language)
     if text is None:
         raise InputError(
             f"There is no wording in '{language}' for the attention checks.",
             fix=f"Under `annotation: attention_text:`, add `{language}:` with a translation of: "
-            + _ATTENTION["en"],
+            + built_in["en"],
         )
     return text

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from venire._util.errors import InputError
+from venire._util.votes import SWAPPED, A, B
 from venire.annotation.importing.duplicate_raters import check_new_raters
 from venire.annotation.importing.matching import Problems, from_export, value_of
+from venire.readers.ratings.orders import second_orders
 from venire.specs.spec import Spec
 from venire.tables import SCHEMAS, TableName, make_table
 from venire.tables.items import NORM_KEY, RATING_KEY
@@ -29,8 +31,8 @@ def append_ratings(
     spec: Spec, workspace: Workspace, rows: pd.DataFrame, problems: Problems
 ) -> Appended:
     values = problems.resolve(
-        rows[["question", "answer", "value"]],
-        lambda name, answer, number: value_of(spec.questions[name], name, answer, number),
+        rows[["question", "answer", "value"]].assign(in_task=rows["task"].ne("")),
+        lambda name, *given: value_of(spec.questions[name], name, *given),
         "out of range",
     )
     from_tables = rows.loc[~from_export(rows), ["pool", "rater"]]
@@ -38,13 +40,13 @@ def append_ratings(
     _refuse_both_kinds(rows, workspace.table("norms"), problems)
     problems.raise_any()
 
-    rows = rows.assign(value=values.astype(float))[values.notna()]
+    rows = _naming_outputs(spec, rows.assign(value=values.astype(float))[values.notna()])
     rows = rows.assign(rater=[normalize_rater_id(who) for who in rows["rater"].tolist()])
     check_new_raters(rows, workspace, bool(spec.base))
     people = list(zip(rows["pool"].tolist(), rows["rater"].tolist(), strict=True))
     aliases = assign_pseudonyms(workspace, set(people))
     rows = rows.assign(rater=[aliases[person] for person in people])
-    rows = rows.assign(choice=choice_names(spec, rows))
+    rows = _with_repeats(rows.assign(choice=choice_names(spec, rows)), workspace)
     if "seconds" in rows:
         rows = rows.assign(seconds=rows["seconds"].mask(from_export(rows) & rows["seconds"].lt(0)))
     revisable = from_export(rows) | rows["task"].ne("")
@@ -69,7 +71,7 @@ def append_norms(
         widest = np.sqrt(room * norms["n"] / (norms["n"] - 1).clip(lower=1))
         too_wide = norms["sd"] > widest
         faults = {
-            f"'{name}' has choices, which have no mean.": norms["n"].gt(0) & bool(question.choices),
+            f"'{name}' has choices, which have no mean.": norms["n"].gt(0) & (not question.scale),
             f"This mean lies outside {low:g} to {high:g}.": ~norms["mean"].between(low, high),
             f"No answers from {low:g} to {high:g} with this mean have this SD.": too_wide,
         }
@@ -86,9 +88,31 @@ def choice_names(spec: Spec, ratings: pd.DataFrame) -> pd.Series:
     names = pd.Series(None, index=ratings.index, dtype="str")
     for name, question in spec.questions.items():
         asked = ratings["question"].eq(name)
-        if question.choices and asked.any():
-            names[asked] = ratings.loc[asked, "value"].map(dict(enumerate(question.choices, 1)))
+        if question.names and asked.any():
+            names[asked] = ratings.loc[asked, "value"].map(question.names)
     return names
+
+
+def _naming_outputs(spec: Spec, rows: pd.DataFrame) -> pd.DataFrame:
+    """A vote in a task names a position. A stored one names the output that stood there."""
+    swapped = rows["task"].ne("") & rows["order"].eq(SWAPPED)
+    swapped &= rows["question"].isin(spec.vote_questions)
+    columns = (name for name in ("value", "expected") if name in rows)
+    return rows.assign(**{c: rows[c].mask(swapped, rows[c].replace({A: B, B: A})) for c in columns})
+
+
+def _with_repeats(rows: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
+    """Of a rater's answers in both orders, one counts and the other is a repeat."""
+    plain = rows["task"].eq("") & rows["order"].notna()
+    if not plain.any():
+        return rows
+    key = [name for name in RATING_KEY if name != "role"]
+    stored = workspace.table("ratings").query("role == 'normal'").reindex(columns=[*key, "order"])
+    new = rows.loc[plain, [*key, "order"]]
+    repeats = second_orders(new, key, stored.astype("str").dropna())
+    return rows.assign(
+        role=rows["role"].mask(repeats.reindex(rows.index, fill_value=False), "repeat")
+    )
 
 
 def _check_rater(spec: Spec, pool: str, who: str) -> None:
@@ -144,7 +168,7 @@ def _append_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.Data
     Every state is kept, and the last counts, in whatever order and form the exports come.
     """
     stored = workspace.table("ratings")
-    columns = list(dict.fromkeys([*stored.columns, "submitted", "sheet_task"]))
+    columns = list(dict.fromkeys([*stored.columns, "order", "text", "submitted", "sheet_task"]))
     new = make_table("ratings", rows[[name for name in columns if name in rows]])
     both = pd.concat(
         [

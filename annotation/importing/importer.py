@@ -52,7 +52,8 @@ class ImportResult:
 
 def with_spec_questions(options: RatingOptions, file: SpecFile) -> RatingOptions:
     words = {name: question.words for name, question in file.spec.questions.items()}
-    return replace(options, questions=tuple(words), words=words)
+    free_text = tuple(name for name in words if file.spec.questions[name].free_text)
+    return replace(options, questions=tuple(words), words=words, free_text=free_text)
 
 
 def import_files(
@@ -162,7 +163,7 @@ def _import_rows(
         tuple(notes),
         int(appended.added["status"].eq("overwritten").sum()),
         appended.replaced,
-        _count_partial(rows[from_export(rows)]),
+        _count_partial(rows[from_export(rows) & rows["question"].isin([*spec.required_questions])]),
     )
 
 

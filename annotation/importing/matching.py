@@ -12,7 +12,8 @@ import pandas as pd
 from venire._util.errors import InputError, combine_errors, did_you_mean
 from venire._util.images import IMAGE_SUFFIXES
 from venire._util.text import abbreviate_list
-from venire.annotation.assignments.task_text import answer_code
+from venire._util.votes import A, B
+from venire.annotation.assignments.task_text import answer_caption, answer_code
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.table.table import header_key
 from venire.specs.questions import Question
@@ -85,7 +86,8 @@ def match_rows(
 ) -> pd.DataFrame:
     """The file's rows with the spec's `pool` and `question`, an `item_id`, and what was `shown`.
 
-    A row that names one of venire's own tasks has its `task`, and that task's `round` and `role`.
+    A row that names one of venire's own tasks has its `task`, and that task's `round`, `role`
+    and `order`.
     """
     rows = problems.parsed.rows
     _refuse_other_copy(versions, tasks, problems)
@@ -104,7 +106,11 @@ def match_rows(
     parts = [plain.assign(round=round_name, role="normal"), own]
     matched = pd.concat([part for part in parts if len(part)] or [own]).sort_index()
     texts = ("pool", "question", "item_id", "shown", "round", "role")
-    return matched.astype(dict.fromkeys(texts, "str"))
+    given = matched.reindex(columns=["order", "text"]).astype("str")
+    given = given.mask(given.eq(""))
+    return matched.astype(dict.fromkeys(texts, "str")).assign(
+        order=given["order"], text=given["text"]
+    )
 
 
 def _refuse_other_copy(
@@ -147,8 +153,9 @@ def _match_tasks(
     hashes = problems.resolve(rows[["task", "question"]], shown, "unknown question")
     rows = rows.assign(shown=hashes)[hashes.notna()]
     own = [tasks[key] for key in rows["task"]]
+    copied = ("pool", "item_id", "round", "role", "order")
     return rows.assign(
-        **{name: [getattr(t, name) for t in own] for name in ("pool", "item_id", "round", "role")},
+        **{name: [getattr(task, name) for task in own] for name in copied},
         expected=[
             task.expected[1] if task.expected and task.expected[0] == question else float("nan")
             for task, question in zip(own, rows["question"], strict=True)
@@ -169,19 +176,30 @@ def _match_items(
     return rows.assign(shown=shown)[shown.notna()]
 
 
-def value_of(question: Question, name: str, answer: str, number: float) -> float:
-    """The stored value of an answer, which may be a number, a choice or a label."""
-    if not question.choices and question.allows(number):
+def value_of(question: Question, name: str, answer: str, number: float, in_task: bool) -> float:
+    """The stored value of an answer, which may be a number, a choice or a label.
+
+    Args:
+        in_task: Whether it answers one of venire's tasks, in which a vote names a position.
+    """
+    if question.free_text or (question.scale and question.allows(number)):
         return number
-    names = dict(enumerate(question.choices or (), 1))
+    names = question.names
     spellings = [names, {place: answer_code(question, place) for place in names}]
     labels = [question.labels_in(language) for language in question.labels]
+    if question.compare and in_task:
+        labels.append({value: answer_caption(question, "", value) for value in names})
+    elif question.compare:  # `first` or `left` would not say which output was there
+        unsided = [{v: text for v, text in own.items() if v not in (A, B)} for own in labels]
+        spellings, labels = [names], unsided
     for options in (spellings, labels):
         values = {v for each in options for v, text in each.items() if _same(text, answer, number)}
         if len(values) == 1:
             return float(values.pop())
+    codes = ", ".join(answer_code(question, value) for value in names)
+    offered = f"one of {codes}" if question.compare and in_task else question.describe_answers()
     raise InputError(
-        f"'{answer}' is no answer to '{name}', which takes {question.describe_answers()}.",
+        f"'{answer}' is no answer to '{name}', which takes {offered}.",
         fix=f"Correct it, or pass --missing '{answer}' if it means that there is no answer.",
     )
 

@@ -122,7 +122,7 @@ class LabelStudioServer(OnlineBackend):
                 for queue in assignments
                 if (project := ensure_project(client, workspace, state, queue, self._fetched))
             ]
-            images = {state.image(task) for queue in assignments for task in queue.tasks}
+            images = state.images(task for queue in assignments for task in queue.tasks)
             image_urls = send_images(client, workspace, images)
             check_images(client, workspace, image_urls)
 

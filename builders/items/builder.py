@@ -8,11 +8,12 @@ import pandas as pd
 
 from venire._util.errors import LISTED_PROBLEMS, InputError
 from venire._util.parallel import parallel_map
-from venire.builders.build_result import BuildResult, Row, TablePlan, first_groups
+from venire.builders.build_result import BuildResult, Row, TablePlan, first_groups, join_results
 from venire.builders.from_base import rows_from_base
 from venire.builders.items.build_diff import BuildDiff, diff_build, shown_row
 from venire.builders.items.rated import stored_answers
 from venire.builders.items.requests import ItemRequest
+from venire.builders.items.table_items import table_items
 from venire.builders.pairs.builder import coming_images, estimate_cost, generate_pairs
 from venire.builders.pairs.review_status import failed_attempts, review_status_of
 from venire.providers.cluster import Cluster
@@ -22,10 +23,42 @@ from venire.study.build_state import last_built_versions
 from venire.study.item_versions import shown_now
 from venire.tables import Outcome
 from venire.workspace.records.building import ITEM_IMAGES, StoredImage
+from venire.workspace.records.tables import TABLES, readable_table
 from venire.workspace.store import Workspace
 
 
 def build_items(
+    file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
+) -> BuildResult:
+    # First, so that nothing is paid for while a table has a faulty row.
+    tabled = _from_tables(file, workspace, limit)
+    return join_results("items", tabled, _with_images(file, workspace, limit, cluster))
+
+
+def _from_tables(file: SpecFile, workspace: Workspace, limit: int | None) -> BuildResult:
+    tabled, before = table_items(file, workspace, store_images=True), _recipes(workspace)
+    new = [row for row in tabled.rows if row["item_id"] not in before]
+    groups = first_groups((row["group_id"] for row in new), limit)
+    waiting = {row["item_id"] for row in new if row["group_id"] not in groups}
+    rows = [row for row in tabled.rows if row["item_id"] not in waiting]
+    cached = sum(before.get(row["item_id"]) == row["recipe"] for row in rows)
+    return BuildResult(
+        rows=rows,
+        made=len(rows) - cached,
+        cached=cached,
+        outcomes=tuple(Outcome("build", item, "not_built") for item in sorted(waiting)),
+        groups={row["item_id"]: row["group_id"] for row in tabled.rows},
+        notes=tuple(tabled.notes),
+    )
+
+
+def _recipes(workspace: Workspace) -> dict[str, str]:
+    """By item id, as last built. A build restores a damaged table, so that counts as none."""
+    items = readable_table(workspace, workspace.record(TABLES, "items"))
+    return {} if items is None else dict(zip(items["item_id"], items["recipe"], strict=True))
+
+
+def _with_images(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
     diff = diff_build(file, workspace)
@@ -103,9 +136,12 @@ def _row(item: ItemRequest, stored: StoredImage, review: str | None) -> Row:
 def plan_items(file: SpecFile, workspace: Workspace) -> TablePlan:
     spec, diff = file.spec, diff_build(file, workspace)
     answers = _live_answers(workspace)
-    from_base = rows_from_base(spec, "items", {item.item_id for item in diff.requests}, workspace)
+    tabled, recipes = table_items(file, workspace, store_images=False), _recipes(workspace)
+    unchanged = sum(recipes.get(row["item_id"]) == row["recipe"] for row in tabled.rows)
+    defined = {*(item.item_id for item in diff.requests), *(row["item_id"] for row in tabled.rows)}
+    from_base = rows_from_base(spec, "items", defined, workspace)
     checks = workspace.table("items").query("source == 'probe-check'").to_dict("records")
-    others = list({row["item_id"]: row for row in (*from_base, *checks)}.values())
+    others = list({row["item_id"]: row for row in (*from_base, *checks, *tabled.rows)}.values())
     before = {item: stored.image for item, stored in workspace.records(ITEM_IMAGES).items()}
     coming = {item: stored.image for item, stored in diff.kept.items()}
     coming |= coming_images(file, diff.concepts_to_generate(), workspace)
@@ -115,11 +151,11 @@ def plan_items(file: SpecFile, workspace: Workspace) -> TablePlan:
         for redrawn in ({}, dict.fromkeys(diff.held, ""))
     )
     return TablePlan(
-        total=len(diff.requests) + len(from_base),
-        cached=len(diff.kept) + len(from_base),
-        to_make=len(diff.to_make),
+        total=len(diff.requests) + len(from_base) + len(tabled.rows),
+        cached=len(diff.kept) + len(from_base) + unchanged,
+        to_make=len(diff.to_make) + len(tabled.rows) - unchanged,
         cost=estimate_cost(file, diff.concepts_to_generate(), workspace),
-        notes=tuple(diff.notes),
+        notes=(*tabled.notes, *diff.notes),
         stale=stale,
         held=tuple(diff.held),
         stale_if_replaced=if_replaced - stale,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from venire._util.errors import InputError
 from venire.specs.document import Document, read_rows, validated
@@ -23,13 +24,13 @@ def metadata_entries(file: SpecFile, name: str, path: Path) -> Iterator[tuple[Im
 
     rows = read_rows(path, keys_of)
     split = {"split": home.name} if home.name in _SPLITS else {}
-    seen: dict[str, Mapping[str, object]] = {}
+    seen: dict[str, Mapping[str, Any]] = {}
     for index, row in enumerate(rows.data):
         if "file" not in row:
             continue
         where = rows.where((index,))
         if seen.setdefault(row["file"], row) is row:
-            data = split | row | {"file": str(home / row["file"])}
+            data = {**split, **row, "file": str(home / row["file"])}
             yield validated(ImageEntry, Document(data, {(): where}, 0), "A row has mistakes"), where
         elif seen[row["file"]] != row:
             what = f"'{row['file']}' is described twice, differently."

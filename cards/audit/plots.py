@@ -91,7 +91,7 @@ def answer_histogram(panel: Panel) -> Histogram | None:
         for name, pool in panel.pools.items()
         if pool.ratings is not None
     }
-    given |= {judge: run.single for judge, run in panel.main.items() if not run.unmapped}
+    given |= {judge: run.by_order.ravel() for judge, run in panel.main.items() if not run.unmapped}
     given = {who: own[~np.isnan(own)] for who, own in given.items() if not np.isnan(own).all()}
     if not given.keys() & panel.main.keys():
         return None

@@ -46,6 +46,36 @@ _PER_QUESTION = (
         "agreement* agreement_rater kappa",
     ),
     Section(
+        "Position",
+        "position",
+        "position_consistency* prefers_first* one_order",
+        "Consistency is how often it names the same output in both orders. Prefers first is the "
+        "share of its decided votes that go to the output shown first; 0.5 is no lean. One order "
+        "counts the items that it answered in only one.",
+    ),
+    Section(
+        "Length",
+        "length",
+        "prefers_longer* prefers_longer_raters* difference beyond_raters p_adj_length",
+        "The share of decided votes for the response with more characters. Raters' slips pull "
+        "their share towards 0.5, so a faultless judge leans further than they do. Beyond raters "
+        "is the difference with those slips taken out.",
+    ),
+    Section(
+        "Ranking of the models",
+        "rankings",
+        "kendall* models reversed example",
+        "Kendall's tau between the judge's ranking and the pool's. A pair is reversed if each "
+        "orders it clearly, the other way round; the example is in the judge's order.",
+    ),
+    Section(
+        "Each model",
+        "models",
+        "rank rank_raters score score_raters",
+        "A score is the Bradley-Terry log-strength from votes, or else the mean.",
+        folded=True,
+    ),
+    Section(
         "Beside a single rater",
         "baselines",
         "r_judge* r_rater* r_gap mae_judge mae_rater",

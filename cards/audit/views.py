@@ -27,8 +27,10 @@ INTERVALS_FOR_NEW_RATERS = (
     "drawn too: quote that one for a claim about the people whom a pool stands for."
 )
 
-_ALWAYS_SHOWN = "judge other before after origin outcome change to first second label"
-_LABELS = {name.lower(): name for name in ("MAE", "VGS", "GEDR", "RMSE", "Spearman")} | {"r2": "R²"}
+_ALWAYS_SHOWN = "judge other before after origin outcome change to first second label model"
+_LABELS = {name.lower(): name for name in ("MAE", "VGS", "GEDR", "RMSE", "Spearman", "Kendall")} | {
+    "r2": "R²"
+}
 
 
 def label(name: str) -> str:
@@ -143,6 +145,20 @@ def brief_views(audit: Audit, by: Sequence[str]) -> list[TableView]:
                 views.append(view(title, "choices", "agreement agreement_rater kappa", **keys))
             else:
                 views.append(view(title, "pools", "r spearman mae", **keys))
+        views += [
+            view(
+                f"{name}, position", "position", "position_consistency prefers_first", question=name
+            ),
+            view(
+                f"{name}, length", "length", "prefers_longer prefers_longer_raters", question=name
+            ),
+            view(
+                f"{name}, ranking of the models",
+                "rankings",
+                "kendall models reversed",
+                question=name,
+            ),
+        ]
         title = f"{name}, between pools: +1 is the first, -1 the second"
         views.append(view(title, "tilt", "tilt tilt_calibrated orientation", question=name, by=""))
     lossy = [row for row in audit.replies if row.extras["lost"]]

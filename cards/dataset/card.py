@@ -5,14 +5,16 @@ import re
 import uuid
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from venire._util.images import thumbnail_name
+from venire._util.text import join_words
 from venire.cards.dataset.metadata import Tables, front_matter
+from venire.cards.item_views import item_view, spread_over_groups
 from venire.cards.left_out import count_left_out
 from venire.cards.markdown import Verbatim, render_blocks, render_markdown
 from venire.cards.phrases import label_counts
@@ -20,14 +22,17 @@ from venire.cards.thumbnails import ImageUrls
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
 from venire.study.content_kind import content_kinds
+from venire.study.item_parts import only_images
 from venire.study.study import Study
 from venire.tables import CONTENT
+from venire.tables.items import INPUT_COLUMNS, MODEL_COLUMNS, OUTPUT_COLUMNS
 from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.of_study import study_agreement
 from venire.validation.gates.gate_result import GateResult
 
 CARD, EXAMPLES_FOLDER = "README.md", "examples"
 EXAMPLES, EXAMPLE_PIXELS, SECTION_PIXELS = 3, 256, 320
+EXAMPLE_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,10 @@ def render_card(
     study: Study, gates: Sequence[GateResult], tables: Tables, template: Path | None = None
 ) -> RenderedCard:
     """Releases are verified against it, so any change to its words needs a new method version."""
-    examples = _examples(study.items)
+    plain = only_images(study.items)
+    examples = _examples(study.items) if plain else []
+    shown = spread_over_groups(study.items, 0 if plain else EXAMPLES).to_dict("records")
+    views = [item_view(item, EXAMPLE_CHARACTERS) for item in shown]
     statistics = _statistics_section(study, gates)
     thumbnails = {
         one["path"]: (one["image"], EXAMPLE_PIXELS) for group in examples for one in group
@@ -69,7 +77,11 @@ def render_card(
     values = {
         "probes": _content_sections(study, urls),  # the name that users' templates know
         "nouns": {name: content.noun for name, content in CONTENT.items()},
-        "descriptions": {name: kind.description for name, kind in content_kinds().items()},
+        "descriptions": {name: kind.description for name, kind in content_kinds().items()}
+        | ({} if plain else {"items": _describe_items(study.items)}),
+        "item_noun": "image" if plain else "item",
+        "item_examples": [asdict(view) for view in views],
+        "item_urls": urls({image for view in views for image in view.images}),
         "spec": study.spec.public(),
         **_template_data(study),
         "tables": tables,
@@ -131,15 +143,31 @@ def _template_data(study: Study) -> dict[str, Any]:
         "judgments": study.tables["judgments"].groupby("judge").size().to_dict()
         if study.uses(2)
         else {},
+        "item_tables": spec.public().get("items", []),
+        "item_models": sorted(set(items.filter(MODEL_COLUMNS).melt()["value"].dropna())),
+        "votes": spec.vote_questions,
+        "orders": int(study.ratings.get("order", pd.Series()).notna().sum()),
+        "rating_count": len(study.ratings),
         "sources": [
             {**public, "name": source.name}
             for source, public in zip(spec.images, spec.public()["images"], strict=True)
         ],
         "questions": {
-            name: (one.describe_answers(), {lang: _asked(one, lang) for lang in spec.languages})
+            name: (_answered_with(one), {lang: _asked(one, lang) for lang in spec.languages})
             for name, one in spec.questions.items()
         },
     }
+
+
+def _describe_items(items: pd.DataFrame) -> str:
+    def listed(names: Sequence[str]) -> str:
+        return ", ".join(name for name in names if name in items and items[name].notna().any())
+
+    one, two = listed(OUTPUT_COLUMNS[""]), listed([*OUTPUT_COLUMNS["a"], *OUTPUT_COLUMNS["b"]])
+    parts = [f"an input ({listed(INPUT_COLUMNS)})"]
+    parts += [f"an output to score ({one})"] * bool(one)
+    parts += [f"two outputs to compare ({two})"] * bool(two)
+    return f"{join_words(parts)}, with its group and each pool's consensus on each question"
 
 
 def _asked(question: Question, language: str) -> str:
@@ -147,6 +175,15 @@ def _asked(question: Question, language: str) -> str:
     listed = "; ".join(f"{value:g}: {label}" for value, label in labels.items())
     wording = question.wording(language, "each item's own prompt")
     return f"{wording} ({listed})" if listed else f"{wording}"
+
+
+def _answered_with(question: Question) -> str:
+    withheld = question.free_text and not question.release_text
+    return (
+        question.describe_answers()
+        + ", which is not released" * withheld
+        + " (optional)" * question.optional
+    )
 
 
 def _loading_code(spec: Spec, tables: Tables) -> str:

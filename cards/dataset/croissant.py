@@ -10,8 +10,10 @@ from venire.cards.dataset.card import citation_of, models_in
 from venire.cards.dataset.metadata import Tables
 from venire.specs.hub import RatingSource
 from venire.specs.images import ImageSource
+from venire.specs.items import ItemTable
 from venire.study.study import Study
 from venire.tables import CONTENT
+from venire.tables.items import MODEL_COLUMNS
 
 CROISSANT = "croissant.json"
 
@@ -72,14 +74,18 @@ def _responsible_ai(study: Study) -> dict[str, Any]:
     sources = set(study.items["source"])
     other_content = any(len(study.tables[name]) for name in CONTENT if name != "items")
     made = bool(sources & {"generated", "scene"}) or other_content
+    named = sorted(set(study.items.filter(MODEL_COLUMNS).melt()["value"].dropna()))
+    # Outputs that name no model may be people's.
+    unknown = None if spec.items else False
     models = sorted({str(model["model"]) for model, _ in models_in(study.items)})
-    taken: list[ImageSource | RatingSource] = [*spec.images, *spec.ratings]
+    taken: list[ImageSource | ItemTable | RatingSource] = [*spec.images, *spec.items, *spec.ratings]
     hubs = [source.hub for source in taken if source.hub]
     origins = [
         *(f"https://huggingface.co/datasets/{hub.repo}/tree/{hub.revision}" for hub in hubs),
         *(source.credit for source in taken if source.credit),
         *([spec.base] if spec.base else []),
         *models,
+        *named,
     ]
     if "scene" in sources or spec.probes or spec.triplets:
         origins.append("The definitions in spec.json")
@@ -95,7 +101,7 @@ def _responsible_ai(study: Study) -> dict[str, Any]:
         "rai:personalSensitiveInformation": card.sensitive_content,
         "rai:dataUseCases": card.uses,
         "rai:dataSocialImpact": card.social_impact,
-        "rai:hasSyntheticData": made or study.simulated,
+        "rai:hasSyntheticData": made or study.simulated or bool(named) or unknown,
         "rai:dataAnnotationProtocol": " ".join(filter(None, [*protocol, card.consent])),
         "rai:annotatorDemographics": [
             f"{name}: {pool.description}" for name, pool in spec.pools.items() if pool.description

@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
 import yaml
 
 from venire.study.study import Study
 from venire.tables import CONTENT, TableName
+from venire.tables.items import ITEMS_TABLE
 
 Tables = Mapping[TableName, Mapping[str, Sequence[str]]]  # shard paths by table and split
 
@@ -29,12 +31,18 @@ def front_matter(study: Study, tables: Tables) -> str:
         **_licence(spec.license),
         "language": sorted(code for code in languages if re.fullmatch("[a-z]{2,3}", code)),
         "size_categories": [next((n for most, n in _SIZES.items() if rows < most), "100K<n<1M")],
-        "task_categories": ["image-text-to-text"],
+        "task_categories": [_task(study.items)],
         "tags": ["venire", "benchmark", "llm-as-a-judge", *["simulated-ratings"] * study.simulated],
         "configs": _configs(tables),
     }
     text = yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True, width=10_000)
     return f"---\n{text}---\n"
+
+
+def _task(items: pd.DataFrame) -> str:
+    """What a judge is given: images with text, or text alone."""
+    text_only = len(items) and not ITEMS_TABLE.image_columns(items)
+    return "text-generation" if text_only else "image-text-to-text"
 
 
 def _configs(tables: Tables) -> list[dict[str, Any]]:

@@ -9,23 +9,28 @@ import pandas as pd
 
 from venire._util.files import atomic_write
 from venire.cards.html import page_sections, render_html
+from venire.cards.item_views import item_view
 from venire.cards.left_out import LeftOut, count_left_out
 from venire.cards.markdown import render_markdown
 from venire.cards.thumbnails import ImageUrls, ReadImage, embedded_thumbnails
 from venire.readers.table import write_csv
 from venire.specs.gates import Divergence, Reliability
+from venire.study.item_parts import Item, only_images
 from venire.study.item_versions import prompt_of
 from venire.study.study import Study
 from venire.validation.agreement.exclusions import exclusion_effects
+from venire.validation.agreement.model_rankings import ModelRankings, too_many_models
 from venire.validation.agreement.photo_check import photo_checks
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.agreement.rater_quality import flag_raters
 from venire.validation.agreement.rating_files import AgreementResult
+from venire.validation.agreement.study_outputs import vote_shares
 from venire.validation.gates.gate_result import GateResult, headline
 from venire.validation.gates.images import pair_matches
 from venire.validation.images.measures_table import groups_in
 
 CONTESTED, PAIRS, OFFENDERS = 12, 36, 6  # how many of each are shown
+CHARACTERS = 1500  # of each text
 
 
 def write_agreement_report(path: Path, title: str, found: AgreementResult) -> Path:
@@ -49,10 +54,11 @@ def write_study_report(
     study: Study,
     gates: Sequence[GateResult],
     agreements: Mapping[str, QuestionAgreement],
+    rankings: Mapping[str, ModelRankings],
     read_image: ReadImage,
     round_name: str | None = None,
 ) -> tuple[Path, Path]:
-    """Write the HTML report and the Markdown summary, and every item and rater as CSV."""
+    """Write the HTML report and the Markdown summary, and every item, rater and model as CSV."""
     claimed = {g.question for g in study.spec.gates if isinstance(g, Divergence | Reliability)}
     leading = [name for name in agreements if name in claimed] or list(agreements)
     contested = {name: _contested(agreements[name]) for name in leading}
@@ -62,6 +68,9 @@ def write_study_report(
     shown |= {row["item_id"] for rows in contested.values() for row in rows}
     shown |= {item for items in offenders.values() for item in items}
     urls = partial(embedded_thumbnails, read_image)
+    rows = study.items[study.items["item_id"].isin(shown)].to_dict("records")
+    plain = only_images(study.items)
+    views = {} if plain else {row["item_id"]: item_view(row, CHARACTERS) for row in rows}
     page = render_html(
         "report.html",
         title=f"{study.spec.card.title or study.spec.name} {study.spec.version}",
@@ -69,14 +78,20 @@ def write_study_report(
         leading=leading,
         contested=contested,
         left_out=count_left_out(study),
-        notes=(),
+        notes=too_many_models(study),
         study=study,
         headline=headline(gates, round_name),
         gates=gates,
         offenders=offenders,
         pairs=pairs[:PAIRS],
         pair_count=len(pairs),
-        thumbnails=_thumbnails(study, shown, urls),
+        thumbnails=_thumbnails(study, rows, urls)
+        if plain or pairs or any(offenders.values())
+        else {},
+        views=views,
+        view_urls=urls({image for view in views.values() for image in view.images}),
+        vote_shares=vote_shares(study),
+        rankings=rankings,
         effects=exclusion_effects(study),
         photo_checks=photo_checks(study),
         flags=flag_raters(study),
@@ -86,9 +101,24 @@ def write_study_report(
         parts = {name: getattr(agreement, table) for name, agreement in agreements.items()}
         rows = pd.concat(parts, names=["question"]).reset_index("question")
         write_csv(rows.round(4), folder / f"{table}.csv")
+    _write_rankings(folder / "models.csv", rankings)
     values = {"study": study, "gates": gates, "headline": headline(gates, round_name)}
     summary = atomic_write(folder / "summary.md", render_markdown("summary.md", values))
     return atomic_write(folder / "report.html", page), summary
+
+
+def _write_rankings(path: Path, rankings: Mapping[str, ModelRankings]) -> None:
+    rows = [
+        {"question": question, "pool": pool, **vars(one)}
+        | {"score": one.score.value, "score_low": one.score.low, "score_high": one.score.high}
+        for question, ranking in rankings.items()
+        for pool, ranks in ranking.pools.items()
+        for one in ranks
+    ]
+    if rows:
+        write_csv(pd.DataFrame(rows).round(4), path)
+    else:  # an earlier report's would pass for this one's
+        path.unlink(missing_ok=True)
 
 
 def _contested(agreement: QuestionAgreement) -> list[dict[Any, Any]]:
@@ -117,12 +147,13 @@ def _offending_items(study: Study, gate: GateResult) -> list[str]:
     """The items to show beside a gate that found a fault in their images."""
     if gate.status == "pass" or not gate.gate.startswith(("duplicates", "images", "recognition")):
         return []
-    return list(study.items.loc[study.items["item_id"].isin(gate.offenders), "item_id"][:OFFENDERS])
+    ids = study.items.dropna(subset="image")["item_id"]
+    return list(ids[ids.isin(gate.offenders)][:OFFENDERS])
 
 
-def _thumbnails(study: Study, ids: set[str], urls: ImageUrls) -> dict[str, Any]:
+def _thumbnails(study: Study, rows: Sequence[Item], urls: ImageUrls) -> dict[str, Any]:
     """By item: its image, first prompt and variant."""
-    items = study.items[study.items["item_id"].isin(ids)].to_dict("records")
+    items = [row for row in rows if isinstance(row["image"], str)]
     data, found = urls({item["image"] for item in items}), {}
     for item in items:
         prompts = filter(None, (prompt_of(item, language) for language in study.spec.languages))

@@ -28,7 +28,7 @@ _EDIT_TOLERANCE = {"changed_area": 1e-6, "colour_distance": 0.5, "control_distan
 def unpack_images(release: Release, scratch: Workspace) -> Findings:
     """Put every image in `scratch`, for the other checks here."""
     swapped, tables = [], release.study.tables
-    total = sum(len(tables[name]) * len(content.images) for name, content in CONTENT.items())
+    total = sum(len(content.image_cells(tables[name])) for name, content in CONTENT.items())
     with progress("Checking images", total) as advance:
         for name in CONTENT:
             for row, stated, data in release.images(name):
@@ -40,7 +40,7 @@ def unpack_images(release: Release, scratch: Workspace) -> Findings:
 
 def check_examples(release: Release, paths: Iterable[str], scratch: Workspace) -> Findings:
     tables = release.study.tables
-    hashes = (h for name, own in CONTENT.items() for c in own.images for h in tables[name][c])
+    hashes = (h for name, own in CONTENT.items() for h in own.image_cells(tables[name])["hash"])
     images = {thumbnail_name(image): image for image in hashes}
     for path in paths:
         image = images.get(path.rpartition("/")[2])

@@ -11,6 +11,7 @@ from venire.annotation.importing.append import choice_names
 from venire.publish.checks import Findings, Unchecked
 from venire.publish.reader import Release
 from venire.study.assemble import exclusion_outcomes
+from venire.study.comments import releasable
 from venire.study.content_kind import content_kinds
 from venire.study.item_versions import shown_now
 from venire.study.judgment_status import current_judgments
@@ -29,6 +30,8 @@ def check_rows(release: Release) -> Findings:
     current = ratings[shown_now(study.spec, study.items, ratings).eq(ratings["shown"])]
     if not current["choice"].fillna("").equals(choice_names(study.spec, current).fillna("")):
         yield "the column choice of the ratings does not follow from their values"
+    if len(releasable(study.spec, comments := study.tables["comments"])) < len(comments):
+        yield "it holds free text that the spec does not release"
     stated, actual = map(_exclusions, (study.tables["outcomes"], exclusion_outcomes(study.spec)))
     if wrong := sorted({name for name, _, _ in stated ^ actual}):
         yield f"the spec and the outcomes differ on the exclusion of {abbreviate_list(wrong)}"

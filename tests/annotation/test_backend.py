@@ -31,7 +31,9 @@ class MemoryBackend(OnlineBackend):
         links = []
         for one in assignments:
             before = self.waiting.get((state.round, one.owner), {})
-            now = {t.id: (workspace.get(state.image(t)), state.texts(t)) for t in one.tasks}
+            now = {
+                t.id: (workspace.get(state.parts(t)[0].image), state.texts(t)) for t in one.tasks
+            }
             self.slots[one.owner], self.waiting[state.round, one.owner] = one.slot, now
             added = len(now.keys() - before.keys())
             links.append(RaterLink(str(one.slot), one.slot.pool, one.owner, "", added, len(now)))

@@ -156,6 +156,6 @@ def test_each_split_folders_metadata_describes_its_images(tmp_path):
     (tmp_path / "images/train/metadata.csv").write_text(header + "a.png,x,1,one\na.png,x,1,two\n")
     (tmp_path / "images/test/metadata.csv").write_text(header + "a.png,y,2,three\n")
     assert study.build().notes == ()
-    items = study.table("items").set_index("item_id").fillna("")
-    assert items["category"].to_dict() == {"train/a": "x", "train/b": "", "test/a": "y"}
+    items = study.table("items").set_index("item_id")
+    assert items["category"].fillna("").to_dict() == {"train/a": "x", "train/b": "", "test/a": "y"}
     assert items["split"][["train/a", "test/a"]].tolist() == ["train", "test"]

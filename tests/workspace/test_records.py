@@ -25,9 +25,12 @@ def workspace(request, tmp_path):
 
 def written_again(kind, data):
     try:
-        return json.loads(json.dumps(kind.parse(data), default=asdict))
+        again = json.loads(json.dumps(kind.parse(data), default=asdict))
     except ValueError as error:  # keys of one name, such as `build`, may differ in type
         return error
+    if isinstance(again, dict) and isinstance(data, dict):  # a later field, which is empty here
+        return {key: value for key, value in again.items() if key in data or value}
+    return again
 
 
 def test_every_stored_record_has_a_declared_type_that_loses_nothing(workspace):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
+from venire._util.votes import TIE, VOTES, A, B
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.suggestions import AmbiguityError
 from venire.validation.stats.estimates import Level
@@ -20,6 +21,7 @@ class CodedAnswers:
     scale: tuple[float, float] | None
     names: dict[float, str] = field(default_factory=dict)  # the words that numbers stand for
     notes: tuple[str, ...] = ()
+    votes: bool = False  # whether they choose between two outputs
 
 
 def code_answers(
@@ -47,6 +49,12 @@ def code_answers(
         row = places.index[places.isna()][0]
         what = f"The answer '{texts[row]}' to {name} is not in --order."
         raise InputError(what, file.where(row), f"{did_you_mean(texts[row], order)} Or add it.")
+
+    votes = texts.str.casefold().map({name: value for value, name in VOTES.items()})
+    if votes.notna().all() and votes.isin([A, B]).any() and level != "ratio":
+        note = f"The votes on {name} are taken as nominal. --level ordinal orders a, tie and b."
+        notes = (note,) if level is None and votes.eq(TIE).any() else ()
+        return CodedAnswers(votes.astype(float), level or "nominal", None, VOTES, notes, votes=True)
 
     texts = texts.where(wordy, rows["value"].map("{:g}".format))
     codes, words = pd.factorize(texts, sort=True)

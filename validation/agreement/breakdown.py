@@ -35,7 +35,7 @@ def split_by(
     seed: int = 0,
 ) -> dict[str, Agreement]:
     """Agreement on the items of each label, in sorted order. Those with none come as "(none)"."""
-    encoded = encode(data)
+    encoded = encode(replace(data, notes={}))  # which speak of all items
     code, names = item_labels(labels, encoded.item_ids)
     parts = {}
     for index, name in (*enumerate(names), (-1, UNLABELLED)):

@@ -83,7 +83,7 @@ def _alphas_of_version_1(study: Study) -> list[AlphaChange]:
     ratings = ratings.drop_duplicates(["item_id", "question", "pool", "rater"], keep="last")
     norms = norms.drop_duplicates(["item_id", "question", "pool"], keep="last")
     effects = []
-    for question in study.spec.questions:
+    for question in study.spec.closed_questions:
         data = replace(
             question_data(study, question),
             ratings=ratings[ratings["question"].eq(question)],

@@ -1,6 +1,7 @@
 """From tables of ratings and norms to agreement within and between pools of raters."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -30,6 +31,7 @@ class QuestionData:
         groups: each item's group, the unit of resampling. An item without one stands alone.
         scale: the lowest and highest answer on offer; by default those that were given.
         pools: the pools to report, in order; by default all, as they first appear.
+        notes: by pool, what its statistics should be read with.
     """
 
     ratings: pd.DataFrame
@@ -38,6 +40,7 @@ class QuestionData:
     groups: pd.Series | None = None
     scale: tuple[float, float] | None = None
     pools: tuple[str, ...] | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,9 @@ class EncodedQuestion:
     pools: dict[str, PoolData]
 
     def within(self, pool: str, seed: int) -> PoolAgreement:
-        return within_pool(self.pools[pool], self.group, self.data.level, self.data.scale, seed)
+        found = within_pool(self.pools[pool], self.group, self.data.level, self.data.scale, seed)
+        note = self.data.notes.get(pool)
+        return replace(found, notes=(*found.notes, note)) if note else found
 
     def compare(self, first: str, second: str, thresholds: Thresholds, seed: int) -> Comparison:
         level, scale = self.data.level, self.data.scale

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from venire._util.frames import row_dicts
+from venire._util.votes import VOTES
 from venire.validation.agreement.breakdown import classify_items, rater_effects, split_by
 from venire.validation.agreement.pools import Agreement, QuestionData, item_means
 from venire.validation.stats.estimates import Thresholds
@@ -26,6 +27,7 @@ class QuestionAgreement:
     answer_names: Mapping[float, str] = field(default_factory=dict)
     thresholds: Thresholds = field(default_factory=Thresholds)
     seed: int = 0
+    votes: pd.DataFrame | None = None  # of a comparison: all of them, as `VOTE_COLUMNS`
 
     @cached_property
     def by(self) -> dict[str, dict[str, Agreement]]:
@@ -74,9 +76,10 @@ def question_agreements(study: "Study") -> dict[str, QuestionAgreement]:
             of_study.question_data(study, name),
             of_study.study_agreement(study)[name],
             facets,
-            dict(enumerate(question.choices or (), 1)),
+            VOTES if question.compare else question.names,
             of_study.question_thresholds(study, name),
             study.spec.seed,
+            of_study.question_votes(study, name) if question.compare else None,
         )
-        for name, question in study.spec.questions.items()
+        for name, question in study.spec.closed_questions.items()
     }

@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, stdtr
 
+from venire._util.votes import FORWARD, A, B
 from venire.specs.spec import Spec
 from venire.study.rating_status import FROM_IMPORT
 from venire.study.study import Study
 
-FlagKind = Literal["too fast", "always the same", "attention", "reversed", "inconsistent"]
+FlagKind = Literal[
+    "too fast", "always the same", "one side", "attention", "reversed", "inconsistent"
+]
 
 ENOUGH_ITEMS, ENOUGH_TIMES, ENOUGH_REPEATS = 10, 5, 5
-SAME_SHARE = 0.9
+SAME_SHARE, SIDE_SHARE = 0.9, 0.8
 FAILED_SHARE = 0.2
 REVERSED_R = -0.3
 REPEAT_GAP = 0.3  # of the scale's span
@@ -26,6 +29,7 @@ _EVIDENCE: dict[FlagKind, str] = {  # filled in from the columns that each check
     "The pool's middle rater takes {usual:.1f} s.",
     "always the same": "One answer to {question} on {size:,} of {total:,} items. "
     "The others gave it there {mean:.0%} of the time.",
+    "one side": "Chose the output shown {side} in {size:,} of {total:,} decided votes.",
     "attention": "Failed {failed} of {asked} attention checks.",
     "reversed": "Answers to {question} run against the others' mean: r = {r:.2f} on {n:,} items.",
     "inconsistent": "On {repeats:,} repeated items, the two answers lie {gap:.0%} of the scale "
@@ -54,8 +58,9 @@ def flag_raters(study: Study) -> list[RaterFlag]:
     scales = [name for name, question in spec.questions.items() if question.scale]
     least = spec.annotation.min_seconds
     found: dict[FlagKind, pd.DataFrame] = {
-        "too fast": _too_fast(normal, len(spec.questions) if least is None else least),
+        "too fast": _too_fast(normal, len(spec.required_questions) if least is None else least),
         "always the same": _always_the_same(normal),
+        "one side": _one_side(normal[normal["question"].isin(spec.vote_questions)]),
         "attention": _inattentive(attention_checks(study)),
         "reversed": _reversed(normal[normal["question"].isin(scales)]),
         "inconsistent": _inconsistent(normal, ratings[ratings["role"].eq("repeat")], spec),
@@ -108,6 +113,19 @@ def _always_the_same(ratings: pd.DataFrame) -> pd.DataFrame:
     p = bdtrc(answers["size"] - 1, total, answers["mean"])
     stuck = total.ge(ENOUGH_ITEMS) & answers["size"].ge(SAME_SHARE * total) & (p < SIGNIFICANCE)
     return answers.assign(total=total)[stuck]
+
+
+def _one_side(votes: pd.DataFrame) -> pd.DataFrame:
+    """One position nearly throughout, with each output standing there often enough to tell."""
+    votes = votes.reindex(columns=[*_RATER, "value", "order"])
+    votes = votes[votes["value"].isin([A, B]) & votes["order"].notna()]
+    forward = votes["order"].eq(FORWARD)
+    mixed = forward.groupby([votes[name] for name in _RATER]).transform("mean").between(0.25, 0.75)
+    sides = votes.assign(side=np.where(votes["value"].eq(A) == forward, "first", "second"))[mixed]
+    counts = sides.groupby([*_RATER, "side"]).size().rename("size").reset_index()
+    total = counts.groupby(_RATER)["size"].transform("sum")
+    p = bdtrc(counts["size"] - 1, total, 0.5)
+    return counts.assign(total=total)[counts["size"].ge(SIDE_SHARE * total) & (p < SIGNIFICANCE)]
 
 
 def _inattentive(checks: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Inter-rater reliability from files of ratings or norms that come with no spec."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -15,6 +15,7 @@ from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_ratings
 from venire.readers.ratings.norms import read_norms
+from venire.readers.ratings.orders import holds_orders, second_orders
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.suggestions import with_suggestions
 from venire.readers.summary import Summary
@@ -22,6 +23,7 @@ from venire.readers.table.cells import coded, in_use, renamed
 from venire.validation.agreement.answer_coding import CodedAnswers, code_answers
 from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.agreement.question_agreement import QuestionAgreement
+from venire.validation.agreement.votes import on_ordered_votes
 from venire.validation.stats.estimates import Level
 
 ONLY_POOL = "all"
@@ -67,11 +69,21 @@ def agreement_in_files(
     questions, notes = {}, list(file.notes)
     with progress("Computing agreement", len(read.questions)) as advance:
         for name, (rows, numbers) in read.questions.items():
-            answers = _question_data(rows, numbers)
+            answers, repeats = _question_data(rows, numbers), _repeats(rows)
+            votes = _votes(rows, answers, repeats) if numbers.votes else None
+            if repeats.any():
+                answers = replace(answers, ratings=answers.ratings[~repeats])
+                notes.append(
+                    f"On {name}, {repeats.sum():,} answers repeat a rater's own in the other "
+                    "order. Agreement uses one of each two, drawn by chance."
+                )
+            answers = on_ordered_votes(answers) if numbers.votes else answers
             notes += numbers.notes
             labels = {facet: _by_item(rows, facet) for facet in facets}
             overall = agreement(answers, seed=seed)
-            questions[name] = QuestionAgreement(answers, overall, labels, numbers.names, seed=seed)
+            questions[name] = QuestionAgreement(
+                answers, overall, labels, numbers.names, seed=seed, votes=votes
+            )
             advance()
     return AgreementResult(questions, file.set_aside, tuple(notes), read=read.summary.line)
 
@@ -143,6 +155,21 @@ def _question_data(rows: pd.DataFrame, numbers: CodedAnswers) -> QuestionData:
     groups = _by_item(rows, "cluster") if "cluster" in rows else None
     order = tuple(sorted(in_use(coded(ratings, "pool"))))
     return QuestionData(ratings, numbers.level, groups=groups, scale=numbers.scale, pools=order)
+
+
+def _has_orders(rows: pd.DataFrame) -> bool:
+    return "order" in rows and holds_orders(coded(rows, "order"))
+
+
+def _repeats(rows: pd.DataFrame) -> "pd.Series[bool]":
+    if not _has_orders(rows):
+        return pd.Series(False, rows.index)
+    return second_orders(rows, ["item", "pool", "rater"]) & rows["rater"].ne("")
+
+
+def _votes(rows: pd.DataFrame, answers: QuestionData, repeats: pd.Series) -> pd.DataFrame:
+    orders = rows["order"].astype("str").replace("", None) if _has_orders(rows) else None
+    return answers.ratings.assign(order=orders, repeat=repeats)
 
 
 def _facets(file: RatingFile, asked: Sequence[str]) -> list[str]:

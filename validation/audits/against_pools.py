@@ -9,11 +9,11 @@ from venire.validation.audits.human_baseline import matched_statistics, why_no_b
 from venire.validation.audits.new_raters import over_new_raters, row_means
 from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix
 from venire.validation.audits.rater_range import RaterRange
-from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats, Ints, Mask, totals
+from venire.validation.stats.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.stats.significance import p_above, p_from_interval
 
 FOLDS = 5

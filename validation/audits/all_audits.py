@@ -10,14 +10,17 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.progress import progress
 from venire._util.text import abbreviate_list
+from venire._util.votes import NEITHER, A
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.audits.against_pools import audit_pools
 from venire.validation.audits.anchor_calibration import audit_anchors
 from venire.validation.audits.conclusions import conclude
 from venire.validation.audits.geometry import audit_geometry
 from venire.validation.audits.grounding import audit_grounding
+from venire.validation.audits.model_order import audit_model_order
 from venire.validation.audits.model_origin import audit_origin
 from venire.validation.audits.nominal_agreement import audit_choices
+from venire.validation.audits.pairwise import audit_length, audit_position
 from venire.validation.audits.panel import Panel, make_panel
 from venire.validation.audits.perception import audit_perception
 from venire.validation.audits.prompt_effects import audit_effects
@@ -37,8 +40,10 @@ ORDERED_AUDITS = (
     audit_origin,
     audit_geometry,
     audit_anchors,
+    audit_model_order,
 )
-NOMINAL_AUDITS = (audit_choices,)
+NOMINAL_AUDITS = (audit_choices, audit_model_order)
+VOTE_AUDITS = (audit_position, audit_length)
 
 
 @dataclass(frozen=True)
@@ -49,12 +54,14 @@ class AuditInputs:
         probes: by id, `group_id` and the columns that split the results.
         triplets: by id, `group_id` and `fact_choices`; from a study, every column.
         groups: by judge task, each id's group.
+        items: by id, the texts and models of those that are known.
     """
 
     questions: Mapping[str, QuestionAgreement]
     probes: pd.DataFrame
     triplets: pd.DataFrame
     groups: Mapping[str, pd.Series | None]
+    items: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,9 @@ def run_audits(
     its scale is unknown.
     """
     output = AuditOutput()
+    inputs = replace(
+        inputs, questions={n: _with_every_vote(q) for n, q in inputs.questions.items()}
+    )
     judgments = _match_to_content(inputs, judgments, output)
     tasks = judgments["task"]
     for question, rows in judgments[tasks.eq("rating")].groupby("question", sort=False):
@@ -87,7 +97,7 @@ def run_audits(
         aligned = align_scores(name, agreement.answers, rows, judge_scale)
         output.set_aside.update({"off the scale": aligned.dropped} if aligned.dropped else {})
         output.notes.extend(aligned.notes)
-        output.panels[name] = make_panel(name, agreement, aligned)
+        output.panels[name] = make_panel(name, agreement, aligned, inputs.items)
     output.notes.extend(dict.fromkeys(n for p in output.panels.values() for n in _caveats(p)))
     ordered = [panel for panel in output.panels.values() if not panel.nominal]
     if versions:
@@ -95,6 +105,8 @@ def run_audits(
         output.rows.extend(audit_versions(ordered, *versions))
     steps = [(audit, panel) for panel in ordered for audit in ORDERED_AUDITS]
     steps += [(audit, p) for p in output.panels.values() if p.nominal for audit in NOMINAL_AUDITS]
+    voted = [panel for panel in output.panels.values() if panel.finding.votes is not None]
+    steps += [(audit, panel) for panel in voted for audit in VOTE_AUDITS]
     with progress("Auditing", len(steps)) as advance:
         for audit, panel in steps:
             output.rows.extend(audit(panel))
@@ -104,6 +116,15 @@ def run_audits(
     output.rows.extend(audit_perception(judgments, inputs.triplets, seed))
     output.rows.extend(audit_replies(judgments, inputs.groups, seed))
     return replace(output, rows=conclude(output.rows))
+
+
+def _with_every_vote(agreement: QuestionAgreement) -> QuestionAgreement:
+    """A judge's vote is right or wrong, and `neither` is as good an answer as any."""
+    if agreement.votes is None:
+        return agreement
+    counted = agreement.votes[~agreement.votes["repeat"]]
+    answers = replace(agreement.answers, ratings=counted, level="nominal", scale=(A, NEITHER))
+    return replace(agreement, answers=answers)
 
 
 def _match_to_content(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.sample import Sample
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import MAX_BLOCKS, MIN_GROUPS, RESAMPLES, quotient
 from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.sample import Sample
 
 SIZES = (5, 10, 20, 40, 80, 160)
 

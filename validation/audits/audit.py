@@ -1,6 +1,6 @@
 """The result of `venire audit`."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +8,22 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire.validation.audits.against_pools import POOLS
+from venire.validation.audits.model_order import RANKINGS
 from venire.validation.audits.nominal_agreement import CHOICES
+from venire.validation.audits.pairwise import LENGTH, POSITION
 from venire.validation.audits.panel import Panel
 from venire.validation.audits.remarks import Remark
 from venire.validation.audits.schema import Row, as_frame, table_named
 from venire.validation.audits.unusable_replies import REPLIES
+
+# The statistics of other tables that the JSON repeats under each question.
+_HEADLINE = (
+    "position_consistency",
+    "prefers_first",
+    "prefers_longer",
+    "prefers_longer_raters",
+    "kendall",
+)
 
 
 @dataclass(frozen=True)
@@ -128,4 +139,11 @@ class Audit:
                 pool["by"].setdefault(row.keys["by"], {})[row.keys["label"]] = stats
             else:
                 pool.update(stats)
+        for table in (POSITION, LENGTH, RANKINGS):
+            for row in self.leading(table.name, question=name):
+                own = judges[row.keys["judge"]]
+                own = own["pools"][row.keys["pool"]] if "pool" in row.keys else own
+                own |= {
+                    key: asdict(value) for key, value in row.figures.items() if key in _HEADLINE
+                }
         return judges

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from venire.validation.audits.all_audits import AuditOutput
 from venire.validation.audits.grounding import GROUNDING
+from venire.validation.audits.output_sentences import output_sentences
 from venire.validation.audits.perception import PERCEPTION
 from venire.validation.audits.probe_sentences import grounding_sentences, perception_sentences
 from venire.validation.audits.rating_sentences import rating_sentences
 from venire.validation.audits.remarks import MANY_LOST, Remark, Sentences, percent
-from venire.validation.audits.sample import ALL_ITEMS
 from venire.validation.audits.schema import Row
 from venire.validation.audits.unusable_replies import REPLIES
+from venire.validation.stats.sample import ALL_ITEMS
 
 SUMMARISED = ((GROUNDING, grounding_sentences), (PERCEPTION, perception_sentences))
 
@@ -27,6 +28,7 @@ def diagnose(output: AuditOutput) -> dict[str, list[Remark]]:
                 asked = [row for row in own if row.key("question") == name]
                 mine = [r for r in asked if r.key("condition", run.condition) == run.condition]
                 remarks += [Remark(name, *one) for one in rating_sentences(panel, run, mine)]
+                remarks += [Remark(name, *one) for one in output_sentences(mine)]
         for table, summarise in SUMMARISED:
             conditions = table.select(own, **ALL_ITEMS)
             for row in conditions:

@@ -15,11 +15,11 @@ from venire.validation.audits.human_baseline import (
 from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel, PoolMatrix, mean_of_draws
 from venire.validation.audits.permutation_null import null_correlations, p_value, refined_p
 from venire.validation.audits.rater_range import RaterRange
-from venire.validation.audits.sample import CONSTANT, Sample
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.sample import CONSTANT, Sample
 from venire.validation.stats.significance import benjamini_hochberg, p_above
 
 GEOMETRY = declare_table(

@@ -7,11 +7,11 @@ import pandas as pd
 
 from venire.tables.judgments import GROUNDING_CALLS
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.sample import Sample, facet_samples
 from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, above, below, undefined
 from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.sample import Sample, facet_samples
 
 THRESHOLD = 0.1  # a VGS below it would get a judge rejected
 OTHER_THRESHOLDS = (0.05, 0.2)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from venire.validation.audits.panel import JudgeRun, Panel, PoolMatrix, mean_of_draws
-from venire.validation.audits.sample import Sample
 from venire.validation.stats.estimates import Estimate, Thresholds, undefined
 from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.sample import Sample
 
 BASELINE_RATERS = 3
 MIN_CONSENSUS = Thresholds().min_reliability

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
+from venire._util.text import abbreviate_list, pluralize
 from venire.readers.inputs import LoadedInput
+from venire.readers.item_rows import read_item_file
 from venire.readers.judgment_file import JudgmentFile
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import usual_spellings
@@ -14,6 +17,7 @@ from venire.readers.ratings.norms import is_norms
 from venire.readers.table.cells import series_column
 from venire.study.study import Study
 from venire.tables import CONTENT
+from venire.tables.items import MODEL_COLUMNS
 from venire.tables.judgments import TASKS
 from venire.validation.agreement.question_agreement import QuestionAgreement, question_agreements
 from venire.validation.agreement.rating_files import (
@@ -43,7 +47,7 @@ def study_audit_inputs(study: Study, by: Sequence[str], seed: int) -> AuditInput
     }
     content = {name: study.tables[name].set_index(table.id) for name, table in CONTENT.items()}
     groups = {task: content[name]["group_id"] for task, name in TASKS.items()}
-    return AuditInputs(questions, probes, content["triplets"], groups)
+    return AuditInputs(questions, probes, content["triplets"], groups, content["items"])
 
 
 def _facet(study: Study, agreements: dict[str, QuestionAgreement], name: str) -> pd.Series:
@@ -73,13 +77,45 @@ def rated_questions(
     return agreement_in_files(inputs, options, scale, seed)
 
 
-def file_audit_inputs(rated: AgreementResult, files: Sequence[JudgmentFile]) -> AuditInputs:
+def file_audit_inputs(
+    rated: AgreementResult, files: Sequence[JudgmentFile], items: pd.DataFrame
+) -> AuditInputs:
     """The inputs without a study, where only the judgments describe probes and triplets."""
+    questions = dict(rated.questions)
+    for name, one in questions.items() if "group" in items else ():
+        if one.answers.groups is None:
+            questions[name] = replace(one, answers=replace(one.answers, groups=items["group"]))
     content = pd.concat([file.content for file in files]).groupby(level=0).first()
-    rated_groups = next((one.answers.groups for one in rated.questions.values()), None)
+    rated_groups = next((one.answers.groups for one in questions.values()), None)
     groups = dict.fromkeys(TASKS, content["group_id"]) | {"rating": rated_groups}
     triplets = content[["group_id"]].assign(fact_choices=None)
-    return AuditInputs(rated.questions, content, triplets, groups)
+    return AuditInputs(questions, content, triplets, groups, items)
+
+
+def described_items(path: Path | None, rated: AgreementResult) -> tuple[pd.DataFrame, list[str]]:
+    """By id, the responses, models and groups in the file that --items names; and notes."""
+    if path is None:
+        return pd.DataFrame(), []
+    rows = read_item_file(path, {})
+    items = rows.cells.filter(["id", "group", "response_a", "response_b", *MODEL_COLUMNS])
+    if "id" not in items or len(items.columns) < 2:
+        fix = "Give it `id`, and any of group, model, model_a, model_b, response_a and response_b."
+        raise InputError("This file does not describe the items (--items).", path.name, fix)
+    items = items.replace("", None).drop_duplicates()
+    if (again := items["id"].duplicated()).any():
+        what = f"The item '{items['id'][again].iloc[0]}' is described twice, differently."
+        raise InputError(what, rows.where(items.index[again][0]), "Keep one of its rows.")
+    ids = {
+        item for one in rated.questions.values() for item in one.answers.ratings["item_id"].unique()
+    }
+    absent = sorted(ids - set(items["id"]))
+    if absent and len(absent) == len(ids):
+        what = f"It describes none of the rated items, such as {abbreviate_list(absent, 3)}."
+        raise InputError(what, path.name, "Use the same ids in both files.")
+    note = (
+        f"{path.name} lacks {pluralize(len(absent), 'rated item')}: {abbreviate_list(absent, 3)}."
+    )
+    return items.set_index("id"), [note] * bool(absent)
 
 
 def join_judgments(
@@ -92,7 +128,8 @@ def join_judgments(
     if files:
         judges, notes = usual_spellings(series_column(rows["judge"]), "judge")
         rows["judge"] = pd.Series(judges, dtype="str")
-    key = ["judge", "condition", "question", "item_id"]
+    key = ["judge", "condition", "question", "item_id", "side"]
+    rows["side"] = rows["order"].where(rows["task"].eq("rating"))  # a file may hold one order
     distinct = rows.drop_duplicates([*key, "file"]) if rows["file"].nunique() > 1 else rows[:0]
     if (twice := distinct.duplicated(key)).any():
         first = distinct[twice].iloc[0]
@@ -101,4 +138,4 @@ def join_judgments(
             f"item '{first['item_id']}'",
             "Give each file once, and give each run its own judge or condition.",
         )
-    return rows.assign(foreign=rows["file"] > 0), notes
+    return rows.drop(columns="side").assign(foreign=rows["file"] > 0), notes

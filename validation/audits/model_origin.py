@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from venire.validation.audits.panel import JudgeRun, Panel
-from venire.validation.audits.sample import Sample
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.audits.tilt import item_deltas
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import undefined
 from venire.validation.stats.pool_data import Floats, Ints, totals
+from venire.validation.stats.sample import Sample
 
 MIN_MODELS = 2  # of each origin: with one, its origin is just that model
 _FACTORS = ("item", "condition", "origin", "model")  # origin is nested in model, so it is first

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from venire.validation.audits.panel import PoolMatrix
-from venire.validation.audits.sample import Sample
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, for_new_raters
 from venire.validation.stats.new_raters import with_new_raters
 from venire.validation.stats.pool_data import Floats, Ints
+from venire.validation.stats.sample import Sample
 
 
 def over_new_raters(

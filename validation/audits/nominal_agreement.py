@@ -1,15 +1,15 @@
 """Each judge's agreement with each pool on a nominal question: raw agreement and kappa."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.sample import ALL_ITEMS, Sample, facet_samples
 
 _UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
 
@@ -21,22 +21,27 @@ CHOICES = declare_table(
 
 
 def audit_choices(panel: Panel) -> Iterator[Row]:
+    # Many votes share a prompt, and a margin that counts only the prompts would hide everything.
+    rate = Sample.rate if panel.finding.votes is None else Sample.share
     for name, pool in panel.pools.items():
         if pool.ratings is None:
             continue
         answers, given = np.unique(pool.ratings.value, return_inverse=True)
         votes = np.zeros((len(answers), len(panel.ids)))
         np.add.at(votes, (given, pool.ratings.item), 1)
+        chosen = {run: run.shares(answers) for run in panel.runs}
         for keys, at, sample in facet_samples(panel.groups, panel.facets, panel.seed):
             for run in panel.runs:
                 both = sample.having(run.single[at], pool.mean[at])
                 if both.size or keys == ALL_ITEMS:
-                    stats = _matches(both, (run.single[at] == answers[:, None]) * 1.0, votes[:, at])
+                    stats = _matches(both, chosen[run][:, at], votes[:, at], rate)
                     yield CHOICES.row(panel.about(run, pool=name, **keys), both.size, stats)
 
 
-def _matches(sample: Sample, chosen: Floats, votes: Floats) -> dict[str, Estimate]:
-    """`chosen` (the judge's, 0 or 1) and `votes` (counts) are arrays of answers by items."""
+def _matches(
+    sample: Sample, chosen: Floats, votes: Floats, rate: Callable[[Sample, Floats], Estimate]
+) -> dict[str, Estimate]:
+    """`chosen` (the judge's shares) and `votes` (counts) are arrays of answers by items."""
     count = votes.sum(axis=0)
     shares = quotient(votes, count)
     agreement, overall = sample.mean((chosen * shares).sum(axis=0)), sample.means(*shares)
@@ -45,11 +50,11 @@ def _matches(sample: Sample, chosen: Floats, votes: Floats) -> dict[str, Estimat
     decided, several = sample.where(leading.sum(axis=0) == 1), sample.where(count > 1)
     among = quotient((votes * (votes - 1)).sum(axis=0), count * (count - 1))
     return {
-        "agreement": sample.rate(agreement),
-        "agreement_rater": several.rate(several.mean(among)),
-        "agreement_constant": sample.rate(overall.max(axis=0)),
+        "agreement": rate(sample, agreement),
+        "agreement_rater": rate(several, several.mean(among)),
+        "agreement_constant": rate(sample, overall.max(axis=0)),
         "kappa": sample.estimate(quotient(agreement - chance, 1 - chance), -1, 1),
-        "majority": decided.rate(decided.mean((chosen * leading).sum(axis=0))),
+        "majority": rate(decided, decided.mean((chosen * leading).sum(axis=0))),
         "r": _UNORDERED,
         "mae": _UNORDERED,
     }

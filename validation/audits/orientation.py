@@ -12,10 +12,10 @@ import numpy as np
 
 from venire.validation.audits.new_raters import over_new_raters, row_means
 from venire.validation.audits.panel import PoolMatrix
-from venire.validation.audits.sample import Sample
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, above, for_new_raters, undefined
 from venire.validation.stats.pool_data import Floats, Ints
+from venire.validation.stats.sample import Sample
 
 # Where raters cannot be left out, a pool's noise may be this many times its estimate: less, since
 # their leniency passes for noise, or more, if they happen to share a personal taste.

@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from venire._util.votes import ORDERS
 from venire.validation.agreement.pools import encode
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.audits.pool_noise import noise_terms
-from venire.validation.audits.sample import Sample
 from venire.validation.audits.scales import AlignedScores, Scale
 from venire.validation.stats.bootstrap import RESAMPLES, quotient
 from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.new_raters import MIN_RATERS, RaterFolds
 from venire.validation.stats.pool_data import Floats, Ints, Mask, Norms, PoolData, Ratings, totals
+from venire.validation.stats.sample import Sample
 
 MAX_RATERS, MAX_PSEUDO_RATERS = 30, 12
 CROSSED = "variant and category"
@@ -34,6 +35,7 @@ class PoolMatrix:
     noise: Floats  # per item; its mean is the part of the means' variance that is noise
     ratings: Ratings | None
     seats: Floats  # raters by items; pseudo-raters where raters are many, sparse or unknown
+    data: PoolData
 
     @cached_property
     def folds(self) -> RaterFolds | None:
@@ -99,6 +101,13 @@ class JudgeRun:
     single: Floats  # its first sample, to compare with single raters
     second: Floats  # its second sample
     unmapped: str | None  # why errors cannot be computed
+    by_order: Floats  # its first sample in the order `a,b`, in `b,a`, and in an unknown order
+
+    def shares(self, answers: Floats) -> Floats:
+        """Answers by items: the share of the orders in which it gave each; 0 without an answer."""
+        given = (self.by_order == answers[:, None, None]).sum(axis=1)
+        shares: Floats = given / np.maximum(np.isfinite(self.by_order).sum(axis=0), 1)
+        return shares
 
     @property
     def keys(self) -> dict[str, str]:
@@ -127,6 +136,7 @@ class Panel:
     pools: dict[str, PoolMatrix]
     runs: list[JudgeRun]
     seed: int
+    items: pd.DataFrame  # their texts and models, as far as they are known
 
     @cached_property
     def sample(self) -> Sample:
@@ -134,7 +144,7 @@ class Panel:
 
     @property
     def nominal(self) -> bool:
-        return self.finding.overall.level == "nominal"
+        return self.finding.answers.level == "nominal"
 
     @cached_property
     def main(self) -> dict[str, JudgeRun]:
@@ -183,18 +193,32 @@ class Panel:
         return (values >= self.scale[1] - 1e-9).astype(float)
 
 
-def make_panel(question: str, agreement: QuestionAgreement, aligned: AlignedScores) -> Panel:
+def make_panel(
+    question: str, agreement: QuestionAgreement, aligned: AlignedScores, items: pd.DataFrame
+) -> Panel:
     encoded = encode(agreement.answers)
     ids, seed = encoded.item_ids, agreement.seed
     pools = {name: _pool(data, len(ids), seed) for name, data in encoded.pools.items()}
     rated = {name: pool for name, pool in pools.items() if pool.count.any()}
     rows = aligned.judgments
+    if agreement.votes is None:  # the two orders are then two samples
+        rows = rows.assign(order=None)
     placed = rows.assign(at=ids.get_indexer(pd.Index(rows["item_id"])))
     runs = [
         _run(own, len(ids), aligned.unmapped)
         for _, own in placed.groupby(["judge", "condition"], sort=False)
     ]
-    return Panel(question, agreement, aligned.scale, ids, encoded.group, rated, runs, seed)
+    return Panel(
+        question,
+        agreement,
+        aligned.scale,
+        ids,
+        encoded.group,
+        rated,
+        runs,
+        seed,
+        items.reindex(ids),
+    )
 
 
 def mean_of_draws(draws: Iterable[Floats]) -> Floats:
@@ -210,7 +234,7 @@ def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
     count[norms.items] = norms.counts
     noise = noise_terms(data, size)
     if isinstance(data, Norms) or not len(data.item):
-        return PoolMatrix(mean, count, variance, noise, None, np.zeros((0, size)))
+        return PoolMatrix(mean, count, variance, noise, None, np.zeros((0, size)), data)
     raters, row = np.unique(data.item if data.rater is None else data.rater, return_inverse=True)
     crossed = len(raters) <= MAX_RATERS and 2 * len(row) >= len(raters) * len(norms.items)
     kept: Mask = np.ones(len(row), bool)
@@ -222,18 +246,28 @@ def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
         kept = row < min(MAX_PSEUDO_RATERS, max(3, int(np.median(norms.counts))))
     matrix = np.full((row[kept].max() + 1, size), np.nan)
     matrix[row[kept], data.item[kept]] = data.value[kept]
-    return PoolMatrix(mean, count, variance, noise, data, matrix)
+    return PoolMatrix(mean, count, variance, noise, data, matrix, data)
 
 
 def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> JudgeRun:
-    read = rows[["at", "sample", "value"]].dropna().sort_values(["at", "sample"])
+    read = (
+        rows[["at", "sample", "value", "order"]]
+        .dropna(subset="value")
+        .sort_values(["at", "sample"])
+    )
     at, value = read["at"].to_numpy(), read["value"].to_numpy()
     nth = np.arange(len(at)) - np.searchsorted(at, at)
     samples = np.full((2, size), np.nan)
     samples[nth[nth < 2], at[nth < 2]] = value[nth < 2]
     mean = quotient(totals(at, value, size), np.bincount(at, minlength=size))
+    by_order, firsts = np.full((3, size), np.nan), read.drop_duplicates(["at", "order"])
+    by_order[pd.Index(ORDERS).get_indexer(pd.Index(firsts["order"])), firsts["at"]] = firsts[
+        "value"
+    ]
     first = rows.iloc[0]
     labels = ("judge", "condition", "origin", "language", "persona", "examples")
     about: dict[str, Any] = {k: None if pd.isna(first[k]) else str(first[k]) for k in labels}
     why = unmapped.get(about["judge"])
-    return JudgeRun(**about, values=mean, single=samples[0], second=samples[1], unmapped=why)
+    return JudgeRun(
+        **about, values=mean, single=samples[0], second=samples[1], unmapped=why, by_order=by_order
+    )

@@ -10,12 +10,12 @@ import pandas as pd
 
 from venire.tables.judgments import RESPONSES
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.sample import Sample, facet_samples
 from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.gates.probes.blind_ranking import text_only_accuracy
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats, Mask
+from venire.validation.stats.sample import Sample, facet_samples
 
 PERCEPTION = declare_table(
     "perception",

@@ -9,11 +9,11 @@ from venire.validation.audits.geometry import degrees, null_angle
 from venire.validation.audits.human_baseline import BASELINE_RATERS, matched_angles, why_no_baseline
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.permutation_null import group_permutations, p_value
-from venire.validation.audits.sample import Sample
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.sample import Sample
 
 VARIANCE_KEPT, PERMUTATIONS = 0.95, 300
 

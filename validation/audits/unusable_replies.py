@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from venire.validation.agreement.pools import group_codes
-from venire.validation.audits.sample import Sample
 from venire.validation.audits.schema import Row, declare_table
+from venire.validation.stats.sample import Sample
 
 REPLIES = declare_table(
     "replies", "judge condition question", "unusable", extras="replies lost why"

@@ -1,6 +1,7 @@
 """The gate that the spec documents its licence, credits, pools and the card's sections."""
 
 from venire.specs.images import ImageSource
+from venire.specs.items import ItemTable
 from venire.specs.photo_probes import PhotoProbes
 from venire.specs.spec import Spec
 from venire.specs.triplets import WrittenTriplets
@@ -22,8 +23,9 @@ def documentation(spec: Spec) -> GateResult:
     stated: dict[str, object] = {"license": spec.license}
     stated |= {f"card.{key}": getattr(spec.card, key) for key in _CARD_KEYS}
     stated |= {f"pools.{name}.description": pool.description for name, pool in spec.pools.items()}
-    sources: list[tuple[str, ImageSource | PhotoProbes | WrittenTriplets | None]] = [
+    sources: list[tuple[str, ImageSource | ItemTable | PhotoProbes | WrittenTriplets | None]] = [
         *(("images", source) for source in spec.images),
+        *(("items", table) for table in spec.items),
         ("probes.photos", spec.probes.photos if spec.probes else None),
         ("triplets.written", spec.triplets.written if spec.triplets else None),
     ]

@@ -9,7 +9,7 @@ from venire._util.text import abbreviate_list, join_words, pluralize
 from venire.specs.gates import Divergence, Reliability
 from venire.study.study import Study
 from venire.validation.agreement.exclusions import before_selection
-from venire.validation.agreement.of_study import study_agreement
+from venire.validation.agreement.of_study import question_data, study_agreement
 from venire.validation.gates.gate_result import GateResult, decided
 from venire.validation.gates.pools import divergence, reliability
 from venire.validation.stats.estimates import Estimate
@@ -120,7 +120,7 @@ def _barely_moved(claim: Claim, pools: tuple[str, ...], before: Study, study: St
             *(getattr(one.pools[pools[0]], claim.statistic) for one in (then, now))
         )
     old, new = (two for one in (then, now) for two in one.between if two.pools == pools)
-    low, high = study.spec.questions[claim.question].span
+    low, high = question_data(study, claim.question).scale or (0, 1)
     moved = abs((new.shift.value or 0) - (old.shift.value or 0))
     return moved <= SMALL_SHIFT * (high - low) and _within_error(old.r_corrected, new.r_corrected)
 

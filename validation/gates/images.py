@@ -24,7 +24,7 @@ _NO_PAIRS = "Give the images groups and variants, or drop this gate."
 def item_gates(study: Study) -> Iterator[GateResult]:
     """The gates on items that take no settings."""
     yield from held(study)
-    if study.spec.pools:
+    if study.spec.pools and not _without_images(study):
         yield images(study)
     if study.items["review"].notna().any():
         yield review(study)
@@ -62,12 +62,13 @@ def duplicates(gate: Duplicates, study: Study) -> GateResult:
             across = ", across splits" if splits[first] != splits[second] else ""
             found.append(f"{first} and {second} are {pluralize(bits, 'bit')} apart{across}")
             offenders += [first, second]
+    near = f"No two groups have images within {pluralize(gate.max_distance, 'bit')} in pHash."
     spread = study.items.groupby("group_id")["split"].nunique()
     found += [f"the group {group} lies in several splits" for group in spread.index[spread > 1]]
     return none_allowed(
         "duplicates",
         [*offenders, *spread.index[spread > 1]],
-        clean=f"No two groups have images within {pluralize(gate.max_distance, 'bit')} in pHash.",
+        clean="No group lies in two splits." if _without_images(study) else near,
         faulty=f"Found: {abbreviate_list(found, 3)}.",
         fix="Exclude one of each two, put them in one group, or waive the gate for these ids.",
     )
@@ -153,7 +154,13 @@ def review(study: Study) -> GateResult:
 
 def _image_measures(study: Study) -> pd.DataFrame:
     measures = study.tables["measures"].set_index("item_id")
-    return measures[measures["other_id"].isna()].reindex(study.items["item_id"])
+    ids = study.items.dropna(subset="image")["item_id"]
+    return measures[measures["other_id"].isna()].reindex(ids)
+
+
+def _without_images(study: Study) -> bool:
+    """Whether there are items, and none has an input image. An output is whatever a model made."""
+    return len(study.items) > 0 and bool(study.items["image"].isna().all())
 
 
 def _matched_items(study: Study) -> pd.DataFrame:

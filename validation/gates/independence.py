@@ -82,14 +82,14 @@ def _scopes(study: Study, whole: AnswerSheet) -> Iterator[tuple[str, AnswerSheet
     """All questions together, and each that a claim rests on. An easy control may be unanimous."""
     yield "", whole
     claimed = {g.question for g in study.spec.gates if isinstance(g, Reliability | Divergence)}
-    for number, name in enumerate(study.spec.questions):
+    for number, name in enumerate(study.spec.closed_questions):
         if name in claimed and not (own := whole.question == number).all():
             yield f" on {name}", whole.where(own)
 
 
 def _answer_sheet(study: Study) -> tuple[AnswerSheet, pd.Index]:
     """The ratings that count, and each rater's id by their number."""
-    ratings, questions = study.ratings, study.spec.questions
+    ratings, questions = study.ratings, study.spec.closed_questions
     pool = pd.Index(study.spec.pools).get_indexer(pd.Index(ratings["pool"]))
     question = pd.Index(questions).get_indexer(pd.Index(ratings["question"]))
     name, names = pd.factorize(ratings["rater"], sort=True)

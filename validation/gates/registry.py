@@ -6,7 +6,7 @@ from typing import assert_never
 from venire.specs import gates as settings
 from venire.study.content_kind import content_kinds
 from venire.study.study import Study
-from venire.validation.gates import exclusions, images, independence, pools, tables
+from venire.validation.gates import exclusions, images, independence, outputs, pools, tables
 from venire.validation.gates.documentation import documentation
 from venire.validation.gates.gate_result import Gate, GateResult
 from venire.validation.gates.waivers import waived
@@ -56,6 +56,10 @@ def _gates_with_settings(study: Study) -> Iterator[GateResult]:
     if study.must_match:
         always += [settings.Matching(check="match"), settings.Balance(check="balance")]
     always.append(settings.Coverage(check="coverage"))
+    always += [
+        settings.PositionBias(check="position_bias"),
+        settings.LengthBias(check="length_bias"),
+    ]
     listed = {gate.check for gate in study.spec.gates}
     defaults = [gate for gate in always if len(study.items) and gate.check not in listed]
     for gate in [*defaults, *study.spec.gates]:
@@ -80,6 +84,10 @@ def _run(gate: settings.GateSpec, study: Study) -> Iterator[GateResult]:
             yield from pools.recognition(gate, study)
         case settings.Subjectivity():
             yield from pools.subjectivity(gate, study)
+        case settings.PositionBias():
+            yield from outputs.position_bias(gate, study)
+        case settings.LengthBias():
+            yield from outputs.length_bias(gate, study)
         case settings.Documentation():
             yield documentation(study.spec)
         case _:
@@ -90,6 +98,8 @@ _GENERAL_GATES = [
     Gate(tables.splits, since=1),
     Gate(tables.baselines, since=1),
     Gate(_gates_with_settings, since=1),
+    Gate(outputs.duplicate_prompts, since=2),
+    Gate(outputs.identical_outputs, since=2),
     Gate(exclusions.claims_before_exclusions, since=2),
     Gate(independence.copies, since=2),
     Gate(independence.mirrored_pools, since=2),

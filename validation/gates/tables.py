@@ -41,7 +41,10 @@ def _contradictions(study: Study) -> Iterator[str]:
         counting = answers[answers["status"].eq("ok")]
         for question, settings in spec.questions.items():
             given = counting.loc[counting["question"].eq(question), column]
-            if not given.between(*settings.span).all():
+            on_offer = (
+                given.isin(settings.names) if settings.compare else given.between(*settings.span)
+            )
+            if not on_offer.all():
                 yield f"{name}.{column}: answers to '{question}' lie outside its scale"
     if study.ratings.duplicated(["item_id", "question", "pool", "rater"]).any():
         yield "ratings: a rater counts twice on one item"
@@ -73,6 +76,7 @@ def complete(study: Study) -> Iterator[GateResult]:
 def _incomplete_groups(study: Study) -> Iterator[str]:
     spec = study.spec
     declared = {source.name: source.variants for source in spec.images if not source.twins}
+    declared |= {table.source: () for table in spec.items}
     for source, items in study.items.dropna(subset="variant").groupby("source"):
         default = spec.pairs.variants if spec.pairs else ()
         needed = {*declared.get(str(source), default), *items["variant"]}
@@ -98,7 +102,7 @@ def splits(study: Study) -> Iterator[GateResult]:
         rows[["group_id", "split"]].assign(image=rows[column])
         for name, content in CONTENT.items()
         for rows in [study.tables[name]]
-        for column in content.images or (content.id,)
+        for column in content.image_columns(rows) or (content.id,)
     ).reset_index(drop=True)
     spread = [uses.groupby(key)["split"].transform("nunique") > 1 for key in ("group_id", "image")]
     groups = sorted(set(uses.loc[spread[0] | spread[1], "group_id"]))
@@ -133,9 +137,14 @@ def coverage(gate: Coverage, study: Study) -> Iterator[GateResult]:
             why = f"The pool '{name}' has no ratings that count{_set_aside(study, name)}."
             yield not_run(f"coverage/{name}", why, ADD_RATINGS, gate.min)
             continue
-        keys = ["item_id", "question"]
+        keys, required = ["item_id", "question"], list(study.spec.required_questions)
+        every = (
+            "every question"
+            if len(required) == len(study.spec.questions)
+            else "every required question"
+        )
         counts = ratings.groupby(keys).size().add(norms.groupby(keys)["n"].sum(), fill_value=0)
-        grid = counts.unstack().reindex(study.items["item_id"], columns=list(study.spec.questions))
+        grid = counts.unstack().reindex(study.items["item_id"], columns=required)
         enough = grid.ge(least)
         covered = enough.all(axis=1)
         short = [str(question) for question in enough.columns[~enough.all()]]
@@ -143,7 +152,7 @@ def coverage(gate: Coverage, study: Study) -> Iterator[GateResult]:
             f"coverage/{name}",
             bool(covered.mean() >= gate.min),
             f"{covered.sum():,} of {pluralize(len(covered), 'item')} have at least "
-            f"{pluralize(least, 'rating')} on every question"
+            f"{pluralize(least, 'rating')} on {every}"
             + (f"; short on {abbreviate_list(short)}{_set_aside(study, name)}." if short else "."),
             "Collect the missing ratings, or ask for fewer: {check: coverage, min_ratings: N}.",
             Estimate(float(covered.mean())),

@@ -31,7 +31,7 @@ Scores = dict[str, Any]
 def groups_in(items: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
     """The ids of the variants that belong together, by source and group."""
     members: dict[tuple[str, str], list[str]] = {}
-    paired = items.dropna(subset="variant")[["source", "group_id", "item_id"]]
+    paired = items.dropna(subset=["variant", "image"])[["source", "group_id", "item_id"]]
     for source, group, item in paired.itertuples(index=False):
         members.setdefault((source, group), []).append(item)
     return members
@@ -50,6 +50,7 @@ def with_measures(study: Study, workspace: Workspace) -> Study:
 
 def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
     """A row for every image and pair. That of a damaged image is empty."""
+    items = items.dropna(subset="image")
     images = dict(zip(items["item_id"], items["image"], strict=True))
     # A file's size and time are in its key, so that damage since the last run is noticed.
     keys = [(image, _size_and_mtime(workspace, image)) for image in images.values()]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
+from venire._util.votes import A, B
 from venire.specs.gates import Divergence, PoolGate, Reliability
 from venire.specs.spec import Spec
 from venire.validation.agreement.of_study import thresholds_of
@@ -34,7 +35,8 @@ def choose_question(name: str | None, known: list[str], spec: Spec | None = None
 def assumptions_from_spec(spec: Spec, name: str) -> tuple[Assumptions, float]:
     """The spec's scale with the default assumptions, and the size of one simulated step on it."""
     question = spec.questions[name]
-    low, high = question.span
+    ordered_votes = question.compare and question.measured_as != "nominal"
+    low, high = (A, B) if ordered_votes else question.span
     whole = question.step == 1 and low.is_integer()
     scale = (int(low), int(high)) if whole else (0, question.steps or 100)
     assumed = Assumptions(scale=scale, level=question.measured_as)

@@ -46,6 +46,14 @@ class Resampler:
         means: Floats = drawn[1:] / drawn[0]
         return means
 
+    def totals(self, item: Ints, cell: Ints, terms: Floats, cells: int = 0) -> Floats:
+        """The draws of each cell's sum of its terms, where few items have a term in each cell."""
+        from scipy.sparse import coo_array
+
+        shape = max(cells, int(cell.max(initial=-1)) + 1), int(self.block.max()) + 1
+        sums = coo_array((terms, (cell, self.block[item])), shape).tocsr()
+        return np.asarray(sums @ _weights(shape[1], self.seed), float)
+
     def correlation(self, x: Floats, y: Floats) -> Estimate:
         """Pearson's r of two terms."""
         if len(x) < 3 or min(np.ptp(x), np.ptp(y)) < 1e-9:
@@ -62,7 +70,7 @@ class Resampler:
             return Estimate(value, reason=too_few_groups(self.groups))
         if len(resampled) < (1 - MAX_UNDEFINED) * RESAMPLES:
             return Estimate(value, reason="no interval: the figure rests on very few of the items")
-        tail = _tail(self.groups)
+        tail = tail_share(self.groups)
         low, high = np.quantile(resampled, [tail, 1 - tail]).tolist()
         return Estimate(value, min(low, value), max(high, value))
 
@@ -109,7 +117,7 @@ def _weights(blocks: int, seed: int) -> Floats:
     return weights.T
 
 
-def _tail(groups: int) -> float:
+def tail_share(groups: int) -> float:
     """Plain percentiles are too narrow on few groups, so widen them as Student's t would."""
     if groups > MAX_BLOCKS:
         return 0.025

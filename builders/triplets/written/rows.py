@@ -2,24 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from math import isnan
-from pathlib import Path
 from typing import Any
 
 from venire._util.errors import InputError, did_you_mean
-from venire._util.files import read_file
-from venire._util.hashing import HASH, digest, fingerprint
-from venire._util.images import clean_image, decode
-from venire._util.parallel import parallel_map
-from venire.builders.splits import image_group_id
+from venire._util.hashing import fingerprint
+from venire.builders.source_images import fetched_image, load_images, local_image
 from venire.providers.hub.datasets import fetch_rows
 from venire.readers.table import read_table
 from venire.specs.loader import SpecFile
 from venire.specs.triplets import WrittenTriplets
-from venire.workspace.records.building import SOURCE_IMAGES, SourceImage
+from venire.workspace.records.building import SourceImage
 from venire.workspace.store import Workspace
 
 _IMAGE_TOKEN = re.compile(r"<image(?: ?\d+)?>")
@@ -63,15 +59,15 @@ def read_dataset(
             (f"{hub.repo}, row {number}", {key: row[name] for key, name in columns.items()})
             for number, row in enumerate(fetched.rows)
         ]
-        origin, load = f"{hub.repo}@{fetched.commit}", partial(_fetched_image, workspace)
+        origin, load = f"{hub.repo}@{fetched.commit}", partial(fetched_image, workspace)
     elif written.file:
         table, notes = _local_rows(file, written.file, columns)
-        load = partial(_local_image, (file.folder / written.file).parent)
+        load = partial(local_image, (file.folder / written.file).parent)
     else:
         fix = "Add `file: rows.csv`, or `hub: {repo: org/name, revision: main}`."
         raise InputError("Written triplets need a dataset.", file.where(*_AT), fix)
 
-    images = _load_images((_text(row["image"]) for _, row in table), load, workspace, store_images)
+    images = load_images((_text(row["image"]) for _, row in table), load, workspace, store_images)
     rows = [_source_row(where, row, images.get(_text(row["image"]), "")) for where, row in table]
     if not any(row.image for row in rows):
         why = next((f" {row.where}: {row.image_error}" for row in rows if row.image_error), "")
@@ -98,41 +94,6 @@ def _local_rows(
         for number, row in table.cells.to_dict("index").items()
     ]
     return rows, table.notes
-
-
-def _local_image(folder: Path, cell: str) -> bytes:
-    return read_file(folder / cell)
-
-
-def _fetched_image(workspace: Workspace, cell: str) -> bytes:
-    if not (HASH.fullmatch(cell) and workspace.size(cell)):
-        raise InputError("The cell does not hold exactly one image.")
-    return workspace.get(cell)
-
-
-def _load_images(
-    cells: Iterable[str], load: Callable[[str], bytes], workspace: Workspace, store_images: bool
-) -> dict[str, SourceImage | str]:
-    """By cell, the image or why it cannot be read. A file is decoded only once ever."""
-    known = workspace.records(SOURCE_IMAGES)
-
-    def load_one(cell: str) -> SourceImage | str:
-        try:
-            data = load(cell)
-            if (seen := known.get(digest(data))) and workspace.holds(seen.image):
-                return seen
-            clean = clean_image(data, cell)
-        except InputError as error:
-            return error.what
-        image = workspace.put(clean) if store_images else digest(clean)
-        return SourceImage(digest(data), image, image_group_id(decode(clean)))
-
-    names = list(dict.fromkeys(filter(None, cells)))
-    loaded = dict(zip(names, parallel_map(load_one, names, "Reading images"), strict=True))
-    if store_images:
-        by_file = {one.file: one for one in loaded.values() if isinstance(one, SourceImage)}
-        workspace.put_records(SOURCE_IMAGES, by_file)
-    return loaded
 
 
 def _source_row(where: str, cells: _Cells, image: SourceImage | str) -> SourceRow:

@@ -29,3 +29,8 @@ def fingerprint(*parts: object) -> str:
 def seed_from(*parts: object) -> int:
     """A seed that depends on these parts alone, so that other work cannot move it."""
     return int(fingerprint(*parts)[:15], 16)
+
+
+def text_number(text: str) -> int:
+    """A hash of a text that a float holds exactly."""
+    return int(fingerprint(text)[:12], 16)

@@ -1,9 +1,15 @@
 """Formatting of counts and lists for messages."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
 from operator import eq
+
+
+def comparable(text: str) -> str:
+    """A text without its case, width and spacing, for finding copies of it."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def contrast(one: str, other: str, width: int = 60) -> tuple[str, str]:

@@ -12,6 +12,7 @@ import pandas as pd
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list, count_reason
 from venire.api.audit import AuditOptions
+from venire.api.locations import optional_path
 from venire.cards.audit.page import write_audit
 from venire.readers.inputs import LoadedInput, as_list, check_selection, load_inputs, parse_inputs
 from venire.readers.judgment_file import JudgmentFile, load_judgments, read_judgments
@@ -24,6 +25,7 @@ from venire.validation.audits.all_audits import AuditInputs, run_audits
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.diagnosis import diagnose
 from venire.validation.audits.inputs import (
+    described_items,
     file_audit_inputs,
     join_judgments,
     rated_questions,
@@ -59,7 +61,17 @@ class _Keywords:
 def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | None) -> Audit:
     """Audit what `venire judge` stored and what a release ships, beside any files given."""
     options = _Keywords(keywords)
-    for name in ("ratings", "level", "scale", "rater", "pool", "cluster", "shape", "sheet"):
+    for name in (
+        "ratings",
+        "items",
+        "level",
+        "scale",
+        "rater",
+        "pool",
+        "cluster",
+        "shape",
+        "sheet",
+    ):
         if keywords.get(name) is not None:
             raise InputError(
                 f"--{name} is for rating files, and a spec or release has its own ratings.",
@@ -98,12 +110,16 @@ def audit_files(out: Path | None, keywords: Mapping[str, Any], seed: int) -> Aud
     files = options.read_judgments(rated.questions)
     if not ratings and all(file.judgments["task"].eq("rating").all() for file in files):
         raise InputError("There are no ratings to audit against.", fix="Give --ratings FILE.")
-    inputs, stored = file_audit_inputs(rated, files), make_table("judgments", [])
+    items, lacking = described_items(optional_path(options.audit.items), rated)
+    inputs, stored = file_audit_inputs(rated, files, items), make_table("judgments", [])
     audit = _audit(inputs, stored, files, options, seed)
     unused = (
         f"Ratings set aside: {count_reason(n, reason)}." for reason, n in rated.set_aside.items()
     )
-    notes, read = (*rated.notes, *unused, *audit.notes), f"{rated.read} {audit.read}".strip()
+    notes, read = (
+        (*rated.notes, *lacking, *unused, *audit.notes),
+        f"{rated.read} {audit.read}".strip(),
+    )
     audit = replace(audit, notes=notes, read=read, ratings_set_aside=rated.set_aside)
     names = [Path(one).name for one in judgments if not isinstance(one, pd.DataFrame)]
     title = f"Judges in {abbreviate_list(names, 3)}" if names else "Judges"

@@ -148,12 +148,12 @@ class Benchmark:
         """One table, whether or not the gates pass. This `Benchmark` may also name a release.
 
         Args:
-            name: `items`, `probes`, `triplets`, `ratings`, `norms`, `judgments`, `measures` or
-                `outcomes`.
+            name: `items`, `probes`, `triplets`, `ratings`, `norms`, `comments`, `judgments`,
+                `measures` or `outcomes`.
 
         Returns:
             Its rows as a release would hold them, with hashes in place of images. A study's
-            `judgments` are those of every judge.
+            `judgments` are those of every judge, and its `comments` those on every question.
 
         Raises:
             InputError: There is no such table.

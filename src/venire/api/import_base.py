@@ -23,6 +23,7 @@ from venire.publish.remote import locate
 from venire.specs.loader import SpecFile
 from venire.study.assemble import with_opaque_sources
 from venire.study.build_state import mark_versions_built
+from venire.study.comments import comments_as_ratings
 from venire.study.item_versions import PROMPT
 from venire.study.rating_status import FROM_IMPORT
 from venire.study.study import Study
@@ -62,6 +63,7 @@ def import_base(file: SpecFile, workspace: Workspace) -> None:
         exclude=base.spec.exclude.model_dump(),
         sources=base.spec.public()["images"],
         ratings=base.spec.public()["ratings"],
+        item_tables=base.spec.public().get("items", []),
         rejected=_rejected(base),
         described={name: pool.description for name, pool in base.spec.pools.items()},
         written=(base.spec.public()["triplets"] or {}).get("written"),
@@ -75,7 +77,8 @@ def import_base(file: SpecFile, workspace: Workspace) -> None:
         }
         record = replace(record, exclude=record.exclude | by_rater)
         known = workspace.records(ITEM_IMAGES)
-        items = (item for item in base.items.to_dict("records") if item["item_id"] not in known)
+        drawn = base.items.dropna(subset="image").to_dict("records")
+        items = (item for item in drawn if item["item_id"] not in known)
         images = {
             item["item_id"]: StoredImage(
                 item["recipe"], item["image"], item["edited"], json.loads(item["provenance"])
@@ -156,6 +159,8 @@ def _import_answers(base: Study, renamed: Mapping[str, str], workspace: Workspac
     """Add what the workspace lacks. Where both have an answer, its own counts."""
     for name in ANSWER_TABLES:
         theirs, ours = base.tables[name], workspace.table(name)
+        if name == "ratings" and len(comments := base.tables["comments"]):
+            theirs = pd.concat([theirs, comments_as_ratings(comments)], ignore_index=True)
         if "status" in theirs:
             # Only with its item could it be found stale again.
             gone = theirs["status"].eq("stale") & ~theirs["item_id"].isin(base.items["item_id"])

@@ -93,7 +93,7 @@ def _plan_and_pilot(
             raise InputError("A round belongs to a spec.", fix="Name the spec too.")
         return PowerPlan(), rated[choose_question(question, list(rated))].answers if rated else None
     file = load_spec(Path(spec))
-    name = choose_question(question, list(file.spec.questions), file.spec)
+    name = choose_question(question, list(file.spec.closed_questions), file.spec)
     plan = PowerPlan.of_spec(file.spec, name)
     if rated:  # a pilot's only question may have any name
         return plan, rated[choose_question(name if len(rated) > 1 else None, list(rated))].answers

@@ -1,6 +1,6 @@
 """Run the gates on a workspace, and write what they found for people to read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from venire._util.errors import InputError, did_you_mean
@@ -11,6 +11,7 @@ from venire.specs.loader import SpecFile
 from venire.study.assemble import assemble_study
 from venire.study.build_state import files_changed
 from venire.study.study import Study
+from venire.validation.agreement.model_rankings import ModelRankings, study_rankings
 from venire.validation.agreement.question_agreement import QuestionAgreement, question_agreements
 from venire.validation.gates.gate_result import GateResult
 from venire.validation.gates.registry import run_gates
@@ -29,6 +30,7 @@ class ValidationResult:
     questions: dict[str, QuestionAgreement]
     report: Path  # HTML
     summary: Path  # Markdown
+    rankings: dict[str, ModelRankings] = field(default_factory=dict)  # of the models, by question
 
 
 def validate_study(
@@ -42,15 +44,19 @@ def validate_study(
     # Listed ratings wait for a whole build, and the `complete` gate speaks for a partial one.
     whole = "not_built" not in set(study.tables["outcomes"]["outcome"])
     if files_changed(file, workspace) or (whole and spec_ratings_changed(file, workspace)):
-        what = "The spec's images or listed ratings have changed since the last build."
+        what = "The spec's images, items or listed ratings have changed since the last build."
         raise InputError(what, str(file.path), f"Run: venire build {file.path}")
     gates = run_gates(study)
     if round_name is None:  # one round may lack a gate that the whole study has
         check_waivers(file, gates)
-    questions = question_agreements(study)
-    report, summary = write_study_report(folder, study, gates, questions, workspace.get, round_name)
+    questions, rankings = question_agreements(study), study_rankings(study)
+    report, summary = write_study_report(
+        folder, study, gates, questions, rankings, workspace.get, round_name
+    )
     passed = not any(gate.blocks for gate in gates)
-    return study, ValidationResult(passed, study.simulated, gates, questions, report, summary)
+    return study, ValidationResult(
+        passed, study.simulated, gates, questions, report, summary, rankings
+    )
 
 
 def _check_round(name: str, workspace: Workspace) -> None:

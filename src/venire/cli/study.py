@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 
 app = new_app()
 Folder = Annotated[Path, typer.Argument(metavar="DIR")]
-_TEMPLATES = "rehearsal, own-images, cultural-pairs, local-diffusion, grounding-probes or triplets"
+_TEMPLATES = (
+    "rehearsal, own-images, rubric-scores, pairwise, cultural-pairs, local-diffusion, "
+    "grounding-probes or triplets"
+)
 
 
 @app.command()
@@ -88,7 +91,7 @@ def build(
     ray: Ray = None,
     json: Json = False,
 ) -> None:
-    """Make the images that are missing."""
+    """Make the items, probes and triplets that are missing."""
     built = venire.Benchmark(spec).build(limit=limit, ray=ray)
     exit_if_json(json, built)
     say(f"{_contents(built)}: {built.made:,} made, {built.cached:,} cached.")
@@ -104,7 +107,7 @@ def build(
     waiting = reasons.pop("not built", [])
     show_notes(f"No image for {abbreviate_list(ids)} ({reason})" for reason, ids in reasons.items())
     show_notes(built.notes)
-    typer.echo(f"Pictures: {built.review}")
+    typer.echo(f"Review: {built.review}")
     if waiting:
         say(f"Look at them first; {len(waiting):,} more are still to be made.")
         show_next("build", spec)

@@ -8,6 +8,7 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
 from venire.readers.options import RatingOptions
+from venire.readers.ratings.orders import holds_orders
 from venire.readers.summary import quoted
 from venire.readers.table.cells import coded, joined
 from venire.readers.table.table import Table, is_named
@@ -143,4 +144,10 @@ def map_rating_columns(table: Table, options: RatingOptions) -> ColumnMap:
             columns.headers[role] = (header,)
         elif header := columns.only(role, named):
             columns.assume(role, header)
+    if (
+        (header := table.column("order"))
+        and header not in named | columns.taken
+        and holds_orders(coded(table.cells, header))
+    ):
+        columns.headers["order"] = (header,)
     return columns

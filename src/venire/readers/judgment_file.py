@@ -14,6 +14,7 @@ from venire.readers.inputs import Data, LoadedInput, RatingInput, load_inputs
 from venire.readers.judgment_columns import OPTIONAL, score_rows
 from venire.readers.options import JudgmentOptions
 from venire.readers.ratings.answers import MISSING_WORDS, usual_spellings
+from venire.readers.ratings.orders import holds_orders, standard_orders
 from venire.readers.suggestions import AmbiguityError, with_suggestions
 from venire.readers.summary import Summary, summarize
 from venire.readers.table.cells import constant, series_column
@@ -73,7 +74,7 @@ def _read(
     for column, name in (("item_id", "item"), ("judge", "judge")):
         refuse(rows[column].eq(""), f"A score has no {name}.", "Fill it in, or remove the row.")
     rows["condition"] = rows["condition"].replace("", DEFAULT_CONDITION)
-    _set_tasks(rows, refuse)
+    _set_tasks(rows, where, refuse)
     notes += _set_questions(rows, list(questions))
     if questions and (unsaid := rows["question"].eq("")).any():
         raise AmbiguityError(
@@ -104,13 +105,18 @@ def _read(
     return JudgmentFile(judgments, content.first(), (*file.notes, *notes), file.set_aside, summary)
 
 
-def _set_tasks(rows: pd.DataFrame, refuse: Refuse) -> None:
+def _set_tasks(rows: pd.DataFrame, where: Callable[[int], str], refuse: Refuse) -> None:
     implied = pd.Series("rating", rows.index, dtype="str")
     for task, texts in _TEXTS_OF.items():
         implied[rows["text"].isin(texts)] = task
     rows["task"] = rows["task"].mask(rows["task"].eq(""), implied)
     rows["view"] = rows["view"].where(rows["task"].eq("grounding"), "").replace("", "image")
-    rows["order"] = rows["order"].where(rows["task"].eq("ranking"), "").str.replace(" ", "")
+    ranked = rows["order"].where(rows["task"].eq("ranking"), "").str.replace(" ", "")
+    sides = series_column(rows["order"].where(rows["task"].eq("rating"), ""))
+    compared = pd.Series(
+        standard_orders(sides, where) if holds_orders(sides) else "", rows.index, "str"
+    )
+    rows["order"] = ranked + compared
     checks = [("task", rows["task"].ne(""), tuple(TASKS)), ("view", rows["view"].ne(""), VIEWS)]
     checks += [("text", rows["text"].ne(""), TEXTS)]
     checks += [("text", rows["task"].eq(task), texts) for task, texts in _TEXTS_OF.items()]

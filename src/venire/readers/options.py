@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 Shape = Literal["long", "raters", "items", "counts"]
 Repeats = Literal["first", "last"]
 Texts = tuple[str, ...]
+# The columns of a table of items.
+ITEM_FIELDS = (
+    *("id", "group", "category", "variant", "split", "prompt", "image"),
+    *("response", "response_image", "model"),
+    *("response_a", "response_b", "image_a", "image_b", "model_a", "model_b"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,10 +147,12 @@ class RatingOptions(ImportOptions, AnalysisOptions, FileOptions):
     Attributes:
         questions: The spec's questions, to be recognised in headers.
         words: By question, the spec's choices and labels. Like `order`, they are never missing.
+        free_text: The spec's questions that are answered in free text.
     """
 
     questions: Texts = ()
     words: Mapping[str, Texts] = field(default_factory=dict)
+    free_text: Texts = ()
 
     @property
     def expected_headers(self) -> list[str]:

@@ -10,6 +10,7 @@ from venire.specs.loader import SpecFile
 from venire.specs.spec import MAIN_ROUND, SIMULATED_ROUND, Exclusions, Spec, is_simulated
 from venire.study.base_release import base_release_of, spec_with_base
 from venire.study.build_state import check_built
+from venire.study.comments import split_comments
 from venire.study.judgment_status import current_judgments
 from venire.study.rating_status import mark_stale, with_rating_status
 from venire.study.study import Study
@@ -62,7 +63,9 @@ def assemble_study(file: SpecFile, workspace: Workspace, *, as_last_built: bool 
         if excluded or not answers["item_id"].isin(tables["items"]["item_id"]).all():
             answers = mark_stale(spec, workspace.table("items"), answers)
         tables[name] = _in_order(with_rating_status(spec, tables["items"], answers, excluded))
+    tables["ratings"], comments = split_comments(tables["ratings"])
     tables |= {
+        "comments": comments,
         "measures": make_table("measures", []),
         "outcomes": pd.concat([outcomes, exclusions], ignore_index=True),
         "judgments": _baselines(file, tables, workspace),
@@ -111,7 +114,7 @@ def _pinned_sources(spec: Spec, workspace: Workspace) -> dict[str, object]:
             source.model_copy(update={"hub": source.hub and source.hub.pinned(commits)})
             for source in getattr(spec, key)
         )
-        for key in ("images", "ratings")
+        for key in ("images", "items", "ratings")
     }
     if spec.triplets and (written := spec.triplets.written) and written.hub:
         pinned = written.model_copy(update={"hub": written.hub.pinned(commits)})

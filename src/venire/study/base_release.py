@@ -4,6 +4,7 @@ import pandas as pd
 
 from venire.specs.hub import RatingSource
 from venire.specs.images import ImageSource
+from venire.specs.items import ItemTable
 from venire.specs.spec import Exclusions, Spec
 from venire.tables import TableName, checked, make_table
 from venire.workspace.records.tables import BASES, BaseRelease
@@ -38,5 +39,9 @@ def spec_with_base(spec: Spec, workspace: Workspace) -> Spec:
     credited = [source.credit for source in spec.ratings]
     theirs = (RatingSource.model_validate(source) for source in base.ratings)
     ratings = (*spec.ratings, *(s for s in theirs if s.credit and s.credit not in credited))
+    named = {table.source for table in spec.items}
+    tables = (
+        ItemTable.model_validate(one) for one in base.item_tables if one["source"] not in named
+    )
     changes = {"base": base.title, "images": images, "ratings": ratings, "exclude": exclude}
-    return spec.model_copy(update=changes)
+    return spec.model_copy(update=changes | {"items": (*spec.items, *tables)})

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire._util.hashing import fingerprint
+from venire._util.hashing import file_digest, fingerprint
 from venire._util.images import IMAGE_SUFFIXES
 from venire.specs.images import METADATA_FILES
 from venire.specs.loader import SpecFile
@@ -48,16 +48,21 @@ def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
 
 
 def files_stamp(file: SpecFile) -> str | None:
-    """Changes with any file in the spec's folders of images. None if a folder is not at hand."""
+    """Changes with any file in the spec's folders of images, and with its tables of items.
+
+    None if one of them is not at hand.
+    """
+    tables = [file.folder / Path(s.file).expanduser() for s in file.spec.items if s.file]
     folders = [file.folder / Path(s.folder).expanduser() for s in file.spec.images if s.folder]
-    if not all(folder.is_dir() for folder in folders):
+    if not all(map(Path.is_dir, folders)) or not all(map(Path.is_file, tables)):
         return None
     paths = (path for folder in folders for path in folder.rglob("[!.]*"))
     read = (
         one for one in paths if one.suffix.lower() in IMAGE_SUFFIXES or one.name in METADATA_FILES
     )
     states = ((path.name, path.lstat()) for path in read)
-    return fingerprint(sorted((name, s.st_size, s.st_mtime_ns) for name, s in states))
+    stamps = sorted((name, s.st_size, s.st_mtime_ns) for name, s in states)
+    return fingerprint(stamps, *map(file_digest, tables))
 
 
 def files_changed(file: SpecFile, workspace: Workspace) -> bool:
@@ -72,7 +77,7 @@ def record_versions(
     known = workspace.records(VERSIONS)
     since = datetime.now(UTC).isoformat(timespec="seconds")
     new = {
-        version.id: VersionRecord(item, version.image, version.shown, since)
+        version.id: VersionRecord(item, version.image, version.shown, since, version.outputs)
         for item, version in versions.items()
         if version.id not in known
     }
@@ -83,7 +88,7 @@ def record_versions(
 def known_versions(workspace: Workspace) -> dict[str, ItemVersion]:
     """Every version that any item has had, by its id."""
     return {
-        version_id: ItemVersion(record.item_id, record.image, record.shown)
+        version_id: ItemVersion(record.item_id, record.image, record.shown, record.outputs)
         for version_id, record in workspace.records(VERSIONS).items()
     }
 

@@ -8,6 +8,8 @@ import pandas as pd
 
 from venire._util.hashing import fingerprint
 from venire.specs.spec import Spec
+from venire.study.item_parts import shown_content
+from venire.tables.items import IMAGE_COLUMNS, SHOWN_COLUMNS
 
 PROMPT = "prompt_"
 
@@ -17,8 +19,9 @@ class ItemVersion:
     """One state of an item: its image, and by language and question the hash of what is shown."""
 
     item_id: str
-    image: str
+    image: str  # "" if it has none
     shown: dict[str, dict[str, str]]
+    outputs: tuple[str, ...] = ()  # the images among its outputs
 
     @property
     def id(self) -> str:
@@ -42,12 +45,17 @@ def current_versions(spec: Spec, items: pd.DataFrame) -> dict[str, ItemVersion]:
         for name, question in spec.questions.items()
     }
     versions = {}
-    for item in items.filter(regex=f"^(item_id$|image$|{PROMPT})").to_dict("records"):
+    columns = [c for c in items.columns if c in ("item_id", *SHOWN_COLUMNS) or c.startswith(PROMPT)]
+    for item in items[columns].to_dict("records"):
+        content = shown_content(item)
+        whole = content["image"] if content.keys() == {"image"} else fingerprint(content)
         shown: dict[str, dict[str, str]] = {language: {} for language in spec.languages}
         for (language, name), form in forms.items():
             wording = spec.questions[name].wording(language, prompt_of(item, language))
-            shown[language][name] = fingerprint(item["image"], wording, form)
-        versions[item["item_id"]] = ItemVersion(item["item_id"], item["image"], shown)
+            shown[language][name] = fingerprint(whole, wording, form)
+        outputs = tuple(content[name] for name in IMAGE_COLUMNS[1:] if name in content)
+        name = item["item_id"]
+        versions[name] = ItemVersion(name, content.get("image", ""), shown, outputs)
     return versions
 
 

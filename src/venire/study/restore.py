@@ -61,7 +61,9 @@ def _first_answers(study: Study, answers: pd.DataFrame, value: str) -> pd.DataFr
         return answers
     spec = study.spec
     low, high = (
-        answers["question"].map({name: one.span[end] for name, one in spec.questions.items()})
+        answers["question"].map(
+            {name: one.span[end] for name, one in spec.closed_questions.items()}
+        )
         for end in (0, 1)
     )
     usable = answers["pool"].isin(list(spec.pools)) & answers[value].between(low, high)

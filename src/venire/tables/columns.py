@@ -18,6 +18,11 @@ def number(*checks: pa.Check, **options: Any) -> pa.Column:
     return pa.Column("float64", list(checks), **options)
 
 
+def if_used(column: Callable[..., pa.Column], *checks: pa.Check) -> pa.Column:
+    """A column that a table has only while some row fills it."""
+    return column(*checks, nullable=True, required=False, metadata={"if_used": True})
+
+
 def one_of(allowed: Callable[[], list[str]], name: str) -> pa.Check:
     """Like `Check.isin`, for values that a kind of content may add to later."""
     return pa.Check(lambda column: column.isin(allowed()), name=name)

@@ -4,7 +4,8 @@ from typing import Literal, get_args
 
 import pandera.pandas as pa
 
-from venire.tables.columns import number, sha256, text
+from venire._util.votes import ORDERS
+from venire.tables.columns import if_used, number, sha256, text
 from venire.tables.content import ContentTable
 
 Role = Literal["normal", "repeat", "attention"]
@@ -32,6 +33,17 @@ _ANSWER_COLUMNS = {
 IMAGE_MEASURES = ("width", "height", "brightness", "contrast", "sharpness", "saturation", "blank")
 PAIR_MEASURES = ("layout", "lighting", "size", "distinct")
 
+# What raters and judges are shown of an item: its input, and one output to score or two to compare.
+INPUT_COLUMNS = ("image", "prompt")
+OUTPUT_COLUMNS = {
+    "": ("response_image", "response"),
+    "a": ("image_a", "response_a"),
+    "b": ("image_b", "response_b"),
+}
+SHOWN_COLUMNS = (*INPUT_COLUMNS, *(name for own in OUTPUT_COLUMNS.values() for name in own))
+IMAGE_COLUMNS = ("image", *(image for image, _ in OUTPUT_COLUMNS.values()))
+MODEL_COLUMNS = ("model", "model_a", "model_b")
+
 # Beside these stands a `prompt_<language>` column for each language.
 ITEMS = pa.DataFrameSchema(
     {
@@ -41,16 +53,18 @@ ITEMS = pa.DataFrameSchema(
         "category": text(nullable=True),
         "source": text(),
         "split": text(),
-        "image": sha256(),
+        "image": sha256(nullable=True),
         "twin_of": text(nullable=True),
         "edited": pa.Column("bool"),
         "review": text(pa.Check.isin(["accepted", "pending"]), nullable=True),
         "recipe": sha256(),
         "provenance": text(),
+        **{name: if_used(sha256 if name in IMAGE_COLUMNS else text) for name in SHOWN_COLUMNS[1:]},
+        **{name: if_used(text) for name in MODEL_COLUMNS},
     }
 )
 # A judgment's `value` is on the question's scale.
-ITEMS_TABLE = ContentTable("items", ITEMS, "item_id", ("image",), tasks=("rating",))
+ITEMS_TABLE = ContentTable("items", ITEMS, "item_id", IMAGE_COLUMNS, tasks=("rating",))
 
 RATINGS = pa.DataFrameSchema(
     {
@@ -61,9 +75,25 @@ RATINGS = pa.DataFrameSchema(
         "role": text(pa.Check.isin(get_args(Role))),
         "expected": number(nullable=True),
         "seconds": number(pa.Check.ge(0), nullable=True),
+        "order": if_used(text, pa.Check.isin(ORDERS)),  # in which a comparison was shown
+        # Only in a workspace: a free-text answer. Its `value` is a hash of it, so that it is
+        # imported, revised and merged like any other. A study has these rows as `comments`.
+        "text": if_used(text),
     }
 )
 RATING_KEY = ["item_id", "question", "pool", "round", "shown", "rater", "role"]
+
+COMMENTS = pa.DataFrameSchema(
+    {
+        **{
+            name: _ANSWER_COLUMNS[name]
+            for name in ("item_id", "question", "pool", "round", "shown")
+        },
+        "rater": text(),
+        "order": if_used(text, pa.Check.isin(ORDERS)),  # which explains "the first one"
+        "text": text(),
+    }
+)
 
 NORM_KEY = ["item_id", "question", "pool", "round", "shown"]
 NORMS = pa.DataFrameSchema(

@@ -11,7 +11,7 @@ from pandera.errors import SchemaErrors
 from venire._util.errors import CheckError
 from venire._util.text import abbreviate_list
 from venire.tables.content import CONTENT, ContentTable
-from venire.tables.items import ITEMS_TABLE, MEASURES, NORMS, RATINGS
+from venire.tables.items import COMMENTS, ITEMS_TABLE, MEASURES, NORMS, RATINGS
 from venire.tables.judgments import JUDGMENTS, TASKS
 from venire.tables.outcomes import OUTCOMES, Outcome
 from venire.tables.probes import PROBES_TABLE, TRIPLETS_TABLE
@@ -21,6 +21,7 @@ TableName = str
 SCHEMAS: dict[TableName, pa.DataFrameSchema] = {
     "ratings": RATINGS,
     "norms": NORMS,
+    "comments": COMMENTS,
     "judgments": JUDGMENTS,
     "measures": MEASURES,
     "outcomes": OUTCOMES,
@@ -50,7 +51,10 @@ def outcomes_table(outcomes: Iterable[Outcome]) -> pd.DataFrame:
 def make_table(name: TableName, rows: pd.DataFrame | Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """A checked table from rows, which may leave out the columns that can be empty."""
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
-    types = {column: str(rule.dtype) for column, rule in SCHEMAS[name].columns.items()}
+    rules = SCHEMAS[name].columns
+    unused = {c for c in rules if rules[c].metadata and (c not in frame or frame[c].isna().all())}
+    frame = frame.drop(columns=frame.columns.intersection(list(unused)))
+    types = {column: str(rule.dtype) for column, rule in rules.items() if column not in unused}
     types = {column: "str" if "str" in kind else kind for column, kind in types.items()}
     extra = [column for column in frame.columns if column not in types]
     whole = frame.reindex(columns=[*types, *extra]).astype(types).reset_index(drop=True)

@@ -14,6 +14,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import venire
 from tests.support.cli import start_cli
 from tests.support.faults.processes import (
     FILL,
@@ -32,6 +33,15 @@ from tests.support.label_studio_server import (
     project_of,
 )
 from tests.support.studies.folder import StudyFolder
+from tests.support.studies.outputs import (
+    BETTER,
+    STRENGTH,
+    WHY,
+    OutputStudy,
+    battles,
+    quality_lead,
+    quality_of_image,
+)
 from tests.support.studies.rating import AWKWARD, QUESTIONS, RatingStudy
 from venire._util.errors import CheckError, InputError
 from venire.annotation.label_studio import server_backend
@@ -382,6 +392,56 @@ def test_deleted_projects_and_images_come_back(remote, server, people, study, mo
         file.write_bytes(b"damaged")
     with pytest.raises(CheckError, match="do not load"):
         own.annotate.push()
+
+
+def vote_in_browser(account, link, shots):
+    """Choose the better image by its key, and say why."""
+    with chromium() as browser:
+        page = open_page(browser, account.email, link)
+        images = page.locator(".part.response_1 img, .part.response_2 img")
+        page.wait_for_function(
+            "[...document.querySelectorAll('.part img')].filter(i => i.naturalWidth).length === 3"
+        )
+        left, right = (image.bounding_box() for image in images.all())
+        assert left["x"] + left["width"] <= right["x"]
+        assert all(left[key] == pytest.approx(right[key]) for key in ("y", "width", "height"))
+        assert AWKWARD in page.inner_text(".part.prompt")
+        sources = (image.get_attribute("src") for image in images.all())
+        one, two = (quality_of_image(account.call("GET", src).content) for src in sources)
+        page.keyboard.press("q" if one > two else "e")
+        page.locator(".ant-radio-wrapper-checked").wait_for()
+        page.fill(".question textarea", "Sharper,\n<b>by far</b>")
+        page.screenshot(path=shots / "form-pairwise.png")
+        with page.expect_response(lambda r: r.request.method == "POST" and "/annotations" in r.url):
+            page.get_by_test_id("bottombar-submit-button").click()
+
+
+def test_image_battles_from_push_to_release(remote, server, people, tmp_path):
+    emails = EMAILS["us"][:2]
+    rows = [row | {"prompt": f"{AWKWARD} {row['prompt']}"} for row in battles(2)]
+    truth = {row["id"]: "ab"[quality_lead(row) < 0] for row in rows}
+    keys = {"pools": {"us": {"members": emails}}, "questions": BETTER | WHY}
+    study = OutputStudy(tmp_path / "battles", rows, **keys).with_images()
+    study.build()
+    links = [link.url for link in study.annotate.push(url=server.url).links]
+    assert not re.search("|".join([*STRENGTH, "q00"]), json.dumps([*map(server.tasks, links)]))
+
+    vote_in_browser(people[emails[0]], links[0], tmp_path)
+    for account, link in zip(map(people.get, emails), links, strict=True):
+        for task in (task for task in server.tasks(link) if not task["annotations"]):
+            sources = re.findall('src="(.+?)"', task["data"]["parts"])[1:]
+            one, two = (quality_of_image(account.call("GET", src).content) for src in sources)
+            account.rate(task, {"better": "first" if one > two else "second"})
+    pulled = study.annotate.pull()
+    assert (pulled.added, pulled.set_aside) == (13, {})
+    assert study.annotate.push().added == 0
+
+    release = study.waive_blocking().release().path
+    assert venire.verify(release).passed
+    votes = venire.Benchmark(release).table("ratings")
+    assert votes["choice"].eq(votes["item_id"].map(truth)).all()
+    assert list(votes.groupby(["item_id", "order"]).size()) == [1] * 12
+    assert list(study.table("comments")["text"]) == ["Sharper,\n<b>by far</b>"]
 
 
 def test_a_first_start_that_was_cut_short_is_set_aside(study, server):

@@ -9,6 +9,7 @@ import pytest
 import venire
 from tests.support.manual import blocks
 from tests.support.paths import ROOT
+from tests.support.studies.outputs import OutputStudy
 from tests.support.synthetic_judges import SyntheticStudy, rankings, verdicts
 from venire.cards.audit.sections import Section
 from venire.cards.audit.views import TableView
@@ -60,14 +61,22 @@ def scratch_tables():
     TABLES.update(before)
 
 
-def test_every_declared_table_is_exported_with_its_columns_in_order(audit):
-    assert set(audit.tables) == set(TABLES)
-    exported = audit.as_dict()["tables"]
+@pytest.fixture
+def audit_of_votes(tmp_path):
+    votes = OutputStudy(tmp_path).votes()
+    given = votes.drop_duplicates(["item", "order"])[["item", "order", "value"]].assign(judge="m0")
+    return venire.audit(ratings=votes, judgments=given, items=tmp_path / "rows.jsonl", out=tmp_path)
+
+
+def test_every_declared_table_is_exported_with_its_columns_in_order(audit, audit_of_votes):
+    audits = {name: one for one in (audit_of_votes, audit) for name in one.tables}
+    assert audits.keys() == TABLES.keys()
     for name, table in TABLES.items():
+        exported, folder = audits[name].as_dict()["tables"], audits[name].report.parent
         extras = [*table.extras, *table.optional]
         assert list(exported[name][0]) == [*table.keys, "items", *table.statistics, *extras]
         bounds = [one + end for one in table.statistics for end in ("", "_low", "_high")]
-        written = pd.read_csv(audit.report.parent / "audit-tables" / f"{name}.csv")
+        written = pd.read_csv(folder / "audit-tables" / f"{name}.csv")
         wider = [column for column in written if "_new_raters_" in column]
         assert list(written) == [*table.keys, "items", *bounds, *extras, *wider, "reasons"]
 

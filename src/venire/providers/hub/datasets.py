@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -27,18 +27,31 @@ class HubRows:
 
 
 def fetch_rows(
-    source: HubDataset, columns: list[str] | None, workspace: Workspace, where: str
+    source: HubDataset,
+    columns: list[str] | None,
+    workspace: Workspace,
+    where: str,
+    optional: Sequence[str] = (),
 ) -> HubRows:
-    """These columns, or with None all that hold no media. `where` is the place in the spec."""
-    key = fingerprint(source.model_dump(exclude_defaults=True), columns and sorted(set(columns)))
+    """These columns, or with None all that hold no media. `where` is the place in the spec.
+
+    Args:
+        optional: Further columns, which the dataset need not have.
+    """
+    asked = columns and sorted(set(columns)), *sorted(optional)
+    key = fingerprint(source.model_dump(exclude_defaults=True), *asked)
     if (record := workspace.record(HUB_DOWNLOADS, key)) is None:
-        record = _download(source, columns, workspace, where)
+        record = _download(source, columns, optional, workspace, where)
         workspace.put_records(HUB_DOWNLOADS, {key: record})
     return HubRows(record.commit, json.loads(workspace.get(record.rows)))
 
 
 def _download(
-    source: HubDataset, columns: list[str] | None, workspace: Workspace, where: str
+    source: HubDataset,
+    columns: list[str] | None,
+    optional: Sequence[str],
+    workspace: Workspace,
+    where: str,
 ) -> HubDownload:
     from huggingface_hub import HfApi
 
@@ -50,12 +63,19 @@ def _download(
     if not commit:
         raise not_the_hub(source.name)
     workspace.put_records(HUB_COMMITS, {source.name: commit})
-    rows = on_hub(source.repo, lambda: list(_rows(source, commit, columns, workspace, where)))
+    rows = on_hub(
+        source.repo, lambda: list(_rows(source, commit, columns, optional, workspace, where))
+    )
     return HubDownload(commit, workspace.put(json.dumps(rows, default=str).encode()))
 
 
 def _rows(
-    source: HubDataset, commit: str, columns: list[str] | None, workspace: Workspace, where: str
+    source: HubDataset,
+    commit: str,
+    columns: list[str] | None,
+    optional: Sequence[str],
+    workspace: Workspace,
+    where: str,
 ) -> Iterator[dict[str, Any]]:
     import datasets
 
@@ -74,7 +94,8 @@ def _rows(
     expected, characters = min(listed, source.limit or listed), 0
     with progress(f"Downloading {source.repo}", expected or source.limit or 0) as advance:
         for count, row in enumerate(islice(data, source.limit), 1):
-            names = columns or [name for name in row if name not in media]
+            names = [name for name in row if name not in media] if columns is None else columns
+            names = [*names, *(name for name in optional if name in row)]
             if missing := [name for name in names if name not in row]:
                 what = f"{source.repo} has no column '{missing[0]}'."
                 raise InputError(what, where, did_you_mean(missing[0], row))

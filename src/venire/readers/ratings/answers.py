@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from venire._util.hashing import text_number
 from venire._util.text import abbreviate_list
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.rating_file import RatingFile
@@ -54,9 +55,20 @@ def rough_numbers(texts: Sequence[str]) -> NDArray[np.float64]:
     return np.where(np.isfinite(parsed), parsed, np.nan)
 
 
+def mark_free_text(file: RatingFile, options: RatingOptions) -> RatingFile:
+    """Move free-text answers to the column `text`. A hash of each takes its place."""
+    written = file.rows["question"].isin(options.free_text)
+    if not written.any():
+        return file
+    texts = file.rows["answer"].astype("str")
+    numbers = texts[written].map(text_number).astype("str")
+    answers = text_column(texts.mask(written, numbers))
+    return file.assign(text=text_column(texts.where(written, "")), answer=answers)
+
+
 def parse_answers(file: RatingFile, options: RatingOptions) -> RatingFile:
     """Set aside the cells of one file that hold no answer, and give the others their `value`."""
-    file = file.without(holds(coded(file.rows, "answer"), ""), "empty")
+    file = mark_free_text(file.without(holds(coded(file.rows, "answer"), ""), "empty"), options)
     answers = pruned(coded(file.rows, "answer"))
     texts = pd.Series(answers.categories)
     # Most answers are plain numbers, so only the others are looked at one by one.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from venire._util.errors import InputError
-from venire.readers.table.cells import as_text, clean
+from venire.readers.table.cells import as_text, clean, trim
 from venire.readers.table.records import Records
 from venire.readers.table.table import Table
 
@@ -30,6 +30,7 @@ class ExportedAnnotation:
     time: str
     seconds: str
     overwritten: str = ""  # when someone else edited it
+    texts: Mapping[str, str] = field(default_factory=dict)  # what was typed, by TextArea
 
 
 @dataclass
@@ -96,6 +97,13 @@ def _annotation(entry: Mapping[str, Any], data: Any, task: str, name: str) -> Ex
         for result in entry.get("result") or ()
         if "from_name" in result
     }
+    texts = {
+        as_text(result.get("from_name")): "\n".join(
+            map(trim, map(as_text, result["value"]["text"]))
+        )
+        for result in entry.get("result") or ()
+        if result.get("type") == "textarea" and isinstance(result["value"].get("text"), list)
+    }
     number = as_text(entry.get("id"))
     return ExportedAnnotation(
         f"{name}, task {task}, annotation {number}",
@@ -107,6 +115,7 @@ def _annotation(entry: Mapping[str, Any], data: Any, task: str, name: str) -> Ex
         as_text(time),
         as_text(entry.get("lead_time")),
         (as_text(entry.get("updated_at") or time) or "unknown") if overwritten else "",
+        texts,
     )
 
 

@@ -103,7 +103,8 @@ def _ratings(export: Export, options: RatingOptions, key: str | None) -> RatingF
     set_aside["ignored column"] += len(ignored)
     owners, questions, answers = [], [], []
     for position, annotation in enumerate(annotations):
-        for question, answer in annotation.answers.items():
+        typed = {name: text for name, text in annotation.texts.items() if name in options.free_text}
+        for question, answer in {**annotation.answers, **typed}.items():
             if question not in wanted:
                 continue
             if answer is None:

@@ -16,6 +16,7 @@ from venire.readers.ratings.checks import check_item_columns, deduplicate, note_
 from venire.readers.ratings.label_studio_flat import from_flat
 from venire.readers.ratings.label_studio_json import Export, from_tasks, is_export
 from venire.readers.ratings.label_studio_ratings import export_ratings, users_beside
+from venire.readers.ratings.orders import holds_orders
 from venire.readers.ratings.rating_file import RatingFile, combine
 from venire.readers.ratings.table_ratings import table_ratings
 from venire.readers.suggestions import Flags, with_suggestions
@@ -106,6 +107,7 @@ def _normalize(
     file = unify_answers(unify_spelling(unify_spelling(file, "pool"), "question"))
     known = ~holds(coded(file.rows, "rater"), "") & ~file.rows["label_studio"].to_numpy()
     key = ["item", "rater", "question", "pool"]
+    key += ["order"] * ("order" in file.rows and holds_orders(coded(file.rows, "order")))
     if options.repeats:
         file = file.without(known & file.rows.duplicated(key, options.repeats).to_numpy(), "repeat")
     else:

@@ -22,9 +22,9 @@ class RatingFile:
 
     Ratings have the columns `item`, `question`, `pool` and `rater` ("" where the file does not
     say), `answer`, `value` (NaN where the answer is no number) and `label_studio` (true for rows
-    of an export). `cluster`, the `by` columns, `seconds`, `flag` ("" or "overwritten") and
-    `submitted` are there when a file has them. Text columns are Categorical, and their
-    categories are exactly the texts in use, unsorted.
+    of an export). `cluster`, the `by` columns, `seconds`, `order`, `text`, `flag` ("" or
+    "overwritten") and `submitted` are there when a file has them. Text columns are Categorical,
+    and their categories are exactly the texts in use, unsorted.
 
     Attributes:
         set_aside: How many answers, annotations, rows or columns are not in `rows`, by reason.

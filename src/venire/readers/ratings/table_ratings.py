@@ -18,6 +18,7 @@ from venire.readers.options import RatingOptions, Shape
 from venire.readers.ratings.answers import parse_answers, rough_numbers, spec_spelling
 from venire.readers.ratings.checks import check_ids, deduplicate
 from venire.readers.ratings.doubts import check_items, check_joined_lists, check_rows
+from venire.readers.ratings.orders import holds_orders, standard_orders
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of, resolve_shape
 from venire.readers.ratings.wide_columns import ValueColumn
@@ -32,6 +33,8 @@ _FILE = "(file name)"  # the header of the column that --rater-per-file adds
 def table_ratings(loaded: LoadedInput, options: RatingOptions) -> RatingFile:
     file, columns = table_answers(loaded, options)
     file = check_ids(parse_answers(file, options), columns)
+    if "order" in file.rows and holds_orders(orders := coded(file.rows, "order")):
+        file = file.assign(order=standard_orders(orders, file.where))
     if "seconds" in file.rows:
         seconds = coded(file.rows, "seconds")
         file = file.assign(seconds=rough_numbers(seconds.categories.tolist())[seconds.codes])

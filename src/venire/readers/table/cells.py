@@ -18,13 +18,20 @@ _BLANKS = (
     " \t\r\n\v\f\x1a\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009"
     "\u200a\u200b\u200e\u200f\u2028\u2029\u202a\u202c\u202f\u205f\u2060\u3000\ufeff"
 )
+_INDENTED = re.compile(r"[\r\n]*+([ \t]++)\S[^\n]*+\n[\r\n]*+[ \t]++\S")
 _GUARDED = re.compile(f'\'({FORMULA_START}.*)|="([^"]*)"', re.DOTALL)
 _MAY_NEED_CLEANING = r"^[ '=]| $|[^ -~]"
 
 
+def trim(text: str) -> str:
+    """Text without its padding. Code whose first two lines are indented stays so."""
+    indent = found[1] if (found := _INDENTED.match(text)) else ""
+    return indent + unicodedata.normalize("NFC", text.strip(_BLANKS)).replace("\r\n", "\n")
+
+
 def clean(text: str) -> str:
     """Text without its padding, and without the guards that keep it text in a spreadsheet."""
-    text = unicodedata.normalize("NFC", text.strip(_BLANKS)).replace("\r\n", "\n")
+    text = trim(text)
     if guarded := _GUARDED.fullmatch(text):
         return guarded[1] or guarded[2].strip(_BLANKS)
     return text

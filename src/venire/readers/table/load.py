@@ -12,7 +12,7 @@ from venire._util.limits import read_within
 from venire.readers.table.delimited import read_delimited
 from venire.readers.table.encoding import SAVE_AS, USE_ENCODING, to_utf8
 from venire.readers.table.grid import find_table
-from venire.readers.table.parquet import read_parquet
+from venire.readers.table.parquet import is_parquet, read_parquet
 from venire.readers.table.records import Records, as_table, read_json
 from venire.readers.table.size_limits import check_gzip, check_json
 from venire.readers.table.table import Table
@@ -70,7 +70,7 @@ def parse_file(
             raise _unreadable(path, error) from None
     if data.startswith(_WORKBOOK):
         return read_workbook(data, name, expect, sheet)
-    if data.startswith(b"PAR1\x15") or data[:4] == data[-4:] == b"PAR1":
+    if is_parquet(data):
         return read_parquet(data, name)
     data, notes = to_utf8(data, name, encoding)
     if _JSON.match(data) or ("json" in path.suffix.lower() and _JSON_BY_NAME.match(data)):

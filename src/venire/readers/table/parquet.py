@@ -1,5 +1,7 @@
 """Reads Parquet, checking its size first: a few bytes can stand for millions of cells."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -14,19 +16,35 @@ from venire.readers.table.size_limits import UNPACKED
 from venire.readers.table.table import Table
 
 
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1\x15") or data[:4] == data[-4:] == b"PAR1"
+
+
 def read_parquet(data: bytes, name: str) -> Table:
-    try:
+    with _damage_refused(name):
         table = _read_within_limits(data, name)
         while any(pa.types.is_struct(field.type) for field in table.schema):
             table = table.flatten()
         # Embedded images are no cells, and nullable types keep long integer ids exact.
         kept = [n for n, field in enumerate(table.schema) if not field.name.endswith(".bytes")]
         frame = table.select(kept).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    return frame_table(frame, name)
+
+
+def parquet_rows(data: bytes, name: str) -> list[dict[Any, Any]]:
+    """Each row as it is stored, embedded images included."""
+    with _damage_refused(name):
+        return list(_read_within_limits(data, name).to_pylist())
+
+
+@contextmanager
+def _damage_refused(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, OSError, ValueError, LookupError, TypeError) as error:
         raise InputError(
             f"This Parquet file is damaged or was cut short ({error}).", name, "Export it again."
         ) from None
-    return frame_table(frame, name)
 
 
 def _read_within_limits(data: bytes, name: str) -> pa.Table:

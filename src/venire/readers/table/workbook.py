@@ -36,7 +36,12 @@ def read_workbook(data: bytes, name: str, expect: Sequence[str], sheet: str | No
 
 
 def _read_sheets(data: bytes, name: str, hidden_too: bool) -> dict[str, Rows]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import (
+        CalamineWorkbook,
+        MergedCellsNotSupported,
+        SheetTypeEnum,
+        SheetVisibleEnum,
+    )
 
     sheets: dict[str, Rows] = {}
     cells = 0
@@ -47,13 +52,17 @@ def _read_sheets(data: bytes, name: str, hidden_too: bool) -> dict[str, Rows]:
         for about in book.sheets_metadata:
             shown = hidden_too or about.visible == SheetVisibleEnum.Visible
             if shown and about.typ == SheetTypeEnum.WorkSheet:
-                sheet = book.get_sheet_by_name(about.name)
+                try:
+                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
+                    merged = sheet.merged_cell_ranges
+                except MergedCellsNotSupported:  # in OpenDocument
+                    sheet, merged = book.get_sheet_by_name(about.name, load_merged_cells=False), []
                 last_row, last_column = sheet.end or (0, 0)
                 cells += (last_row + 1) * (last_column + 1) if sheet.end else 0
                 check_sheets(cells, f"{name}, sheet {about.name}")  # binary sheets are not walked
                 rows: Rows = [list(row) for row in sheet.to_python(skip_empty_area=False)]
                 # A cell merged down a column applies to each of its rows.
-                for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+                for (top, left), (bottom, right) in merged:
                     if left == right and rows and left < len(rows[0]):
                         for row in rows[top + 1 : bottom + 1]:
                             row[left] = rows[top][left]

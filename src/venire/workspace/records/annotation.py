@@ -34,7 +34,9 @@ class RatingTask:
         position: Orders the tasks of a slot.
         shown: By question, the hash that its ratings get.
         form: The hash of the questions and answers on offer.
-        expected: The first question and its answer, in an attention check.
+        expected: The first question and its answer, in an attention check. In a comparison, that
+            answer is a position.
+        order: In which a comparison's outputs are shown.
     """
 
     id: str
@@ -47,6 +49,7 @@ class RatingTask:
     form: str
     role: Role = "normal"
     expected: tuple[str, float] | None = None
+    order: str | None = None
 
     @property
     def slot(self) -> RaterSlot:

@@ -30,6 +30,7 @@ class BaseRelease:
     ratings: list[dict[str, Any]] = field(default_factory=list)  # likewise
     rejected: dict[str, str] = field(default_factory=dict)  # by item, the recipe that was rejected
     described: dict[str, str | None] = field(default_factory=dict)  # each pool's description
+    item_tables: list[dict[str, Any]] = field(default_factory=list)  # its `items`, for the credits
     written: dict[str, Any] | None = None  # its `triplets.written`
 
 
@@ -57,9 +58,8 @@ def _base_files(bases: Mapping[str, BaseRelease], workspace: Workspace) -> Itera
 def _images_in(workspace: Workspace, name: str, file_hash: str, fix: str) -> Iterator[FileRef]:
     content = CONTENT.get(name)
     if content and (rows := readable_table(workspace, file_hash)) is not None:
-        for column in content.images:
-            for row, image in zip(rows[content.id], rows[column], strict=True):
-                yield FileRef(image, f"the {column} of {content.noun} {row}", fix)
+        for row, column, image in content.image_cells(rows).itertuples(index=False):
+            yield FileRef(image, f"the {column} of {content.noun} {row}", fix)
 
 
 # By table name, the hash of its Parquet file.

@@ -18,9 +18,10 @@ class VersionRecord:
     """One version of an item, and when it was first built."""
 
     item_id: str
-    image: str
+    image: str  # "" if it has none
     shown: dict[str, dict[str, str]]  # by language and question
     since: str
+    outputs: tuple[str, ...] = ()  # the images among its outputs
 
 
 def shown_images(workspace: Workspace) -> dict[str, str]:
@@ -32,9 +33,10 @@ def shown_images(workspace: Workspace) -> dict[str, str]:
         if answers is not None:
             seen.update(answers["shown"])
     return {
-        version.image: version.item_id
+        image: version.item_id
         for version in workspace.records(VERSIONS).values()
         if any(not seen.isdisjoint(hashes.values()) for hashes in version.shown.values())
+        for image in filter(None, (version.image, *version.outputs))
     }
 
 

@@ -90,6 +90,20 @@ class Sample:
             return undefined(why if self.size >= 3 else "too few items have the answers it needs")
         return replace(self.resampler, groups=self.groups).estimate(draws, least, most)
 
+    def share(self, draws: Floats, why: str = CONSTANT) -> Estimate:
+        """The estimate of a share of votes. Near 0 or 1 its interval reaches as far as Wilson's."""
+        found = self.estimate(draws, 0, 1, why)
+        if found.low is None or found.high is None:
+            return found
+        return Estimate(
+            found.value, min(found.low, 1 - self._unseen), max(found.high, self._unseen)
+        )
+
+    @property
+    def _unseen(self) -> float:
+        """The upper end of Wilson's interval for what no group has shown."""
+        return Z95**2 / (self.groups + Z95**2)
+
     def rate(self, draws: Floats, least: float = 0, why: str = CONSTANT) -> Estimate:
         """The estimate of a proportion, or with `least=-1` of a difference of proportions.
 
@@ -99,7 +113,7 @@ class Sample:
         found = self.estimate(draws, least, 1, why)
         if found.value is None or found.low is None or found.high is None:
             return found
-        unseen = Z95**2 / (self.groups + Z95**2)
+        unseen = self._unseen
         low, high = min(found.low, found.value - unseen), max(found.high, found.value + unseen)
         return Estimate(found.value, float(max(low, least)), min(high, 1.0))
 
