@@ -1,4 +1,4 @@
-"""Real responses and votes: PARIKSHA (Watts et al., 2024) and GenAI-Bench (Jiang et al., 2024)."""
+"""Real responses and votes: PARIKSHA (Watts et al., 2024) and GenAI-Bench."""
 
 import json
 
