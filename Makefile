@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+NEW_ENOUGH := 'import sys; sys.exit(sys.version_info < (3, 11) and "venire needs Python 3.11 or later: run make PYTHON=python3.11")'
 # Two test processes on two cores are quickest when neither starts threads of its own.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 \
 	--dist loadfile --no-loadscope-reorder
@@ -35,11 +36,11 @@ bench: .venv/.dev
 	test -z "$$missed" || { echo "Missed a target:$$missed"; exit 1; }
 
 .venv/.base: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -c $(NEW_ENOUGH) 2>/dev/null || { $(PYTHON) -c $(NEW_ENOUGH) && $(PYTHON) -m venv --clear .venv; }
 	$(PIP) --upgrade pip
 	$(PIP) --editable .
 	touch $@
 
 .venv/.dev: .venv/.base
-	$(PIP) --no-compile --editable ".[dev,diffusion,gemini,heic,inspect,judges,label-studio,ray,train]"
+	$(PIP) --no-compile --editable ".[anthropic,dev,diffusion,gemini,heic,inspect,judges,label-studio,ray,train]"
 	touch $@

@@ -32,6 +32,10 @@ class Condition:
         about = {"language": self.language, "persona": self.pool, "examples": self.examples}
         return {"condition": self.name, **about}
 
+    def rating_row(self, item_id: str, question: str, order: str | None) -> dict[str, str | None]:
+        row = {"task": "rating", "item_id": item_id, "question": question, "order": order}
+        return row | self.columns()
+
     def preamble(self, study: Study, prompts: JudgePrompts) -> str | None:
         if not self.pool:
             return None

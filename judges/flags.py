@@ -28,7 +28,7 @@ PromptFile = Annotated[Path | None, Flag("Your own wording, in YAML.", "FILE")]
 class JudgeFlags:
     """What is judged, under which conditions, and how often."""
 
-    dry_run: Annotated[bool, Flag("Only show the cost.")] = False
+    dry_run: Annotated[bool, Flag("Only show the cost, and one request.")] = False
     limit: Annotated[
         int | None, Ge(1), Flag("At most N items, N probes and N triplets.", metavar="N")
     ] = None
@@ -42,6 +42,10 @@ class JudgeFlags:
     examples: Annotated[Names, Flag("none, POOL, POOL:VARIANT or all.", "DESIGN")] = ()
     preset: Annotated[str | None, Flag("Every language, persona and design.", "grid")] = None
     prompts: PromptFile = None
+    template: Annotated[
+        Path | None,
+        Flag("Your own prompt and parser; or reason-then-score, or pairwise-verdict.", "FILE"),
+    ] = None
     blank: Annotated[bool, Flag("Also probe with a blank image.")] = False
     clean_edits: Annotated[bool, Flag("Also show the clean trace beside the edits.")] = False
     orders: Annotated[Literal[2, 6], Flag("Orders of each triplet. Default: 2.", "2|6")] = 2
@@ -51,7 +55,7 @@ class JudgeFlags:
     attempts: Annotated[
         int, Interval(ge=1, le=10), Flag("Tries for a readable one. Default: 3.", "N")
     ] = 3
-    temperature: Annotated[float, Interval(ge=0, le=2), Flag("Default: 0.", "T")] = 0
+    retry_rejected: Annotated[bool, Flag("Send again what the service has rejected.")] = False
     constrain: Annotated[
         bool, Flag("Hold a local model to the allowed answers. Default: yes.", negatable=True)
     ] = False
@@ -66,6 +70,9 @@ class ModelFlags:
     thinking_tokens: Annotated[int, Flag("Allowed beside the answer.", "N")]
     image_tokens: Annotated[int, Flag("The most an image is billed as.", "N")]
     reasoning: Annotated[str, Flag("Reasoning effort, like low.", "LEVEL")]
+    temperature: Annotated[str, Flag("From 0 to 2, or none. Default: 0.", "T")]
+    token_limit_field: Annotated[str, Flag("max_tokens or max_completion_tokens.", "NAME")]
+    extra_body: Annotated[str, Flag("Further keys for each request.", "JSON")]
     requests_per_minute: Annotated[float, Flag("The highest rate.", "N")]
     concurrency: Annotated[int, Flag("The most calls in flight.", "N")]
     timeout_seconds: Annotated[float, Flag("The wait for one answer.", "N")]

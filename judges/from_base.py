@@ -49,7 +49,7 @@ def resume_from_base(
         row = by_request.get(chat.key(prompt)) or by_row.get(
             (prompt.sample, *map(asked.get, _ASKED))
         )
-        if row and not chat.has_reply(prompt):
+        if row and row["outcome"] != "rejected" and not chat.has_reply(prompt):
             _resume(state, row)
 
 
@@ -57,5 +57,5 @@ def _resume(state: AttemptState, row: dict[Any, Any]) -> None:
     text = row["reply"] or ""
     outcome: Any = "ok" if row["outcome"] == "unreadable" else row["outcome"]
     state.reply = Reply(text, outcome, revision=row["revision"], probability=row["probability"])
-    state.attempts = state.inherited = int(row["attempts"] or 1)
+    state.attempts = int(row["attempts"] or 1)
     state.values = state.request.parse(text) if outcome == "ok" else None

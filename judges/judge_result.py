@@ -17,6 +17,7 @@ class JudgePlan:
     calls_at_worst: int  # this and the next repeat those of `cost`
     usd_at_worst: float
     notes: tuple[str, ...]
+    example: str = ""  # of a dry run: the first request, as the model would get it
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,22 @@ def read_scores(reply: str, count: int) -> tuple[int, ...] | None:
     return scores if all(MIN_SCORE <= score <= MAX_SCORE for score in scores) else None
 
 
+def find_scores(reply: str, count: int) -> tuple[int, ...] | None:
+    """As `read_scores`, but thoughts may quote the tag, and each tag may follow its letter."""
+    final = after_thoughts(reply)
+    tags = (rf"(?:Response )?\**{letter}\**[:=]\**\s*{_SCORE}[\s,;.]*" for letter in "ABC"[:count])
+    if (lettered := re.search(rf"(?<!\w){''.join(tags)}$", final)) and final.count(
+        "<answer>"
+    ) == count:
+        final = "".join(f"<answer>{score}</answer>" for score in lettered.groups())
+    return read_scores(final, count) or read_scores(reply, count)
+
+
+def after_thoughts(reply: str) -> str:
+    """What follows a reasoning model's think block."""
+    return reply.rpartition("</think>")[2]
+
+
 def read_short_answer(reply: str, right: str) -> float | None:
     """1 for the right answer and 0 for another. A sentence is neither, nor is an answer that
     holds the right one among other words, or only a part of it."""
@@ -52,7 +68,7 @@ def read_short_answer(reply: str, right: str) -> float | None:
 
 def _bare(reply: str) -> str:
     """Strip a reasoning model's thoughts, emphasis, quotes and a closing full stop."""
-    text = reply.rpartition("</think>")[2].translate(_PLAIN).strip()
+    text = after_thoughts(reply).translate(_PLAIN).strip()
     text = text.removesuffix(".").removesuffix("。")
     if wrapped := re.fullmatch(r"(\*\*|[*`\"'])(.+)\1", text):
         text = wrapped[2].removesuffix(".")

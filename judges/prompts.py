@@ -48,6 +48,9 @@ TASK_TEMPLATES = {
     "image. Is it correct? Answer Yes or No.",
     "responses": "Question: {question}\n\n{responses}\n\nJudge how well each response fits the "
     "image, and how sound its reasoning is.",
+    "scoring": "First reason inside <think></think>. Then give A, B and C, in that order, each a "
+    "different whole score from 1 (worst) to 10 (best), each inside its own <answer></answer>, and "
+    "write nothing else.",
     "fact": "{question}",
 }
 
@@ -61,6 +64,8 @@ class JudgePrompts(Model):
     """By language, the keys of RATING_TEMPLATES."""
     tasks: dict[Name, Text] = {}  # noqa: RUF012
     """The keys of TASK_TEMPLATES."""
+    ends: dict[Name, tuple[Text, Text]] = {}  # noqa: RUF012
+    """By question, what an embedding model takes for the scale's lowest and highest end."""
 
     @model_validator(mode="after")
     def _slots_are_kept(self) -> Self:

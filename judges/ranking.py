@@ -8,7 +8,7 @@ from typing import Any
 
 from venire._util.hashing import seed_from
 from venire.judges.conditions import Condition
-from venire.judges.parsing import read_choice, read_scores, read_short_answer
+from venire.judges.parsing import find_scores, read_choice, read_short_answer
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
 from venire.judges.task import JudgeTask, StoredRow, TaskInputs
@@ -20,11 +20,6 @@ ORDERS = tuple(permutations(RESPONSES))
 LETTERS = "ABC"
 
 _RANKING_TOKENS = 1024
-_SCORING = (
-    "First reason inside <think></think>. Then give A, B and C, in that order, each a different "
-    "whole score from 1 (worst) to 10 (best), each inside its own <answer></answer>, and write "
-    "nothing else."
-)
 # A model under constrained decoding cannot reason first, so it names an order instead.
 _ORDERING = "Reply with the three letters from the best response to the worst, between commas."
 _RANKINGS = {", ".join(order): order for order in permutations(LETTERS)}
@@ -34,13 +29,13 @@ Triplet = Mapping[Any, Any]
 
 
 def ranking_prompt(
-    triplet: Triplet, order: Sequence[str], prompts: JudgePrompts, instruction: str = _SCORING
+    triplet: Triplet, order: Sequence[str], prompts: JudgePrompts, instruction: str | None = None
 ) -> str:
     """The prompt for judging and for training alike, so that a trained judge sees no other."""
     lettered = zip(LETTERS, order, strict=True)
     responses = "\n\n".join(f"Response {letter}:\n{triplet[name]}" for letter, name in lettered)
     text = prompts.task_text("responses", question=triplet["question"], responses=responses)
-    return f"{text} {instruction}"
+    return f"{text} {instruction or prompts.task_text('scoring')}"
 
 
 def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest]:
@@ -58,13 +53,13 @@ def _ranking_request(
 ) -> JudgeRequest:
     columns = _columns(triplet, "ranking") | {"order": ",".join(order)}
     rows = tuple(columns | {"text": name} for name in order)
-    words = ranking_prompt(triplet, order, prompts, _ORDERING if constrain else _SCORING)
+    words = ranking_prompt(triplet, order, prompts, _ORDERING if constrain else None)
     turns = (user(ImageRef(triplet["image"]), words),)
     stricter = prompts.rating_text("stricter", "en")
     if constrain:
         request = ChatRequest(turns, SHORT_TOKENS, choices=tuple(_RANKINGS))
         return JudgeRequest(rows, request, stricter, _read_ranking)
-    parse = partial(read_scores, count=len(order))
+    parse = partial(find_scores, count=len(order))
     return JudgeRequest(rows, ChatRequest(turns, _RANKING_TOKENS), stricter, parse)
 
 
@@ -107,7 +102,7 @@ def _columns(triplet: Triplet, task: str) -> dict[str, str | None]:
 def _reread_ranking(_spec: Spec, _triplet: Triplet, judgment: StoredRow) -> float | None:
     reply, order = judgment["reply"], (judgment["order"] or "").split(",")
     constrained = judgment["decoding"] == "constrained"
-    scores = _read_ranking(reply) if constrained else read_scores(reply, len(order))
+    scores = _read_ranking(reply) if constrained else find_scores(reply, len(order))
     return dict(zip(order, scores or (), strict=False)).get(judgment["text"])
 
 

@@ -1,6 +1,7 @@
 """The rating task: a judge answers the same questions about items as the human raters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -9,18 +10,23 @@ import pandas as pd
 from venire._util.errors import InputError
 from venire._util.votes import ORDERS, A, B, in_order
 from venire.judges.conditions import Condition, conditions_of, persona_notes
+from venire.judges.embedding import NOTE, embedding_requests
 from venire.judges.examples import FewShotExamples, Item, unrelated_items
-from venire.judges.options import JudgeSettings, expand_names
+from venire.judges.options import EMBEDDING, FUNCTION, JudgeSettings, expand_names
 from venire.judges.parsing import read_choice, read_number
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
 from venire.judges.task import JudgeTask, StoredRow, TaskInputs
+from venire.judges.template import JudgeTemplate, item_fields
+from venire.judges.template_parser import Parser
 from venire.providers.chat import ChatRequest, ImageRef, Turn, user
 from venire.specs.questions import FROM_ITEM, Question
 from venire.specs.spec import Spec
 from venire.study.item_parts import item_parts
 from venire.study.item_versions import prompt_of
 from venire.study.study import Study
+
+_Parse = Callable[[str], float | None]
 
 _POSITIONS = {A: "1", B: "2"}  # a judge, like a rater, knows the outputs only by these
 _MAX_CHOICES = 101  # a finer scale cannot be listed for a constrained model
@@ -29,18 +35,61 @@ _MAX_CHOICES = 101  # a finer scale cannot be listed for a constrained model
 def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest | str]:
     study, prompts = inputs.target.study, inputs.prompts
     conditions = conditions_of(study, inputs.settings)
-    candidates = unrelated_items(study.items, inputs.whole_split)
-    templates = [
-        _RatingTemplate(study, name, condition, prompts, candidates)
-        for name in _questions(study, inputs.settings)
-        for condition in conditions
-    ]
+    asked = [(name, one) for name in _questions(study, inputs.settings) for one in conditions]
+    for name in prompts.ends:
+        expand_names("question", [name], [*study.spec.closed_questions])
+    makers: list[Callable[[Item], Iterator[JudgeRequest]]]
+    if inputs.provider == EMBEDDING:
+        yield NOTE
+        makers = [
+            partial(
+                embedding_requests,
+                name=name,
+                question=study.spec.questions[name],
+                condition=condition,
+                prompts=prompts,
+            )
+            for name, condition in asked
+        ]
+    elif inputs.template:
+        makers = [_template_requests(inputs, inputs.template, *one) for one in asked]
+    else:
+        candidates = unrelated_items(study.items, inputs.whole_split)
+        makers = [_BuiltInPrompt(inputs, *one, candidates).requests for one in asked]
     yield from persona_notes(study, conditions, prompts)
     if study.simulated and any(condition.examples for condition in conditions):
         yield "The examples carry simulated ratings."
     # Item by item, so that a run that stops has the same items under every condition.
     for item in inputs.rows.to_dict("records"):
-        yield from (request for template in templates for request in template.requests(item))
+        yield from (request for make in makers for request in make(item))
+
+
+def _template_requests(
+    inputs: TaskInputs, template: JudgeTemplate, name: str, condition: Condition
+) -> Callable[[Item], Iterator[JudgeRequest]]:
+    study, content = inputs.target.study, template.content
+    question, preamble = study.spec.questions[name], condition.preamble(study, inputs.prompts)
+    content.parser.check(name, question, template.where)
+    rows = inputs.whole_split.to_dict("records")
+    every = (item_fields(row, None, question, condition.language) for row in rows)
+    template.check_used({key for fields in every for key, value in fields.items() if value != ""})
+
+    def requests(item: Item) -> Iterator[JudgeRequest]:
+        for order in ORDERS if question.compare else (None,):
+            fields = item_fields(item, order, question, condition.language)
+            given = tuple(fields.items()) if inputs.provider == FUNCTION else ()
+            prompt = ChatRequest(template.turns(fields, preamble), content.max_tokens, fields=given)
+            row = condition.rating_row(item["item_id"], name, order)
+            row["parser"] = f"template {template.name}"
+            parse = single(partial(_parsed, content.parser, question, order))
+            yield JudgeRequest((row,), prompt, content.retry or "", parse)
+
+    return requests
+
+
+def _parsed(parser: Parser, question: Question, order: str | None, reply: str) -> float | None:
+    value = parser.value(question, reply)
+    return None if value is None else in_order(value, order)
 
 
 def _questions(study: Study, settings: JudgeSettings) -> list[str]:
@@ -50,18 +99,15 @@ def _questions(study: Study, settings: JudgeSettings) -> list[str]:
     return expand_names("question", settings.question or own or [*questions], [*questions])
 
 
-class _RatingTemplate:
+class _BuiltInPrompt:
     """Makes the requests for one question under one condition."""
 
     def __init__(
-        self,
-        study: Study,
-        name: str,
-        condition: Condition,
-        prompts: JudgePrompts,
-        candidates: pd.DataFrame,
+        self, inputs: TaskInputs, name: str, condition: Condition, candidates: pd.DataFrame
     ) -> None:
+        study, prompts = inputs.target.study, inputs.prompts
         self._name, self._condition = name, condition
+        self._for_function = inputs.provider == FUNCTION
         self._question = question = study.spec.questions[name]
         language, design = condition.language, condition.examples
         self._answers = _answers(question, language)
@@ -79,14 +125,18 @@ class _RatingTemplate:
         for example, label in shown:
             answer = self._answers.get(label, f"{label:g}")
             turns += [self._user_turn(example, None), Turn("assistant", (answer,))]
-        row = {"task": "rating", "item_id": item["item_id"], "question": self._name}
-        choices = tuple(self._answers.values())
-        for order in ORDERS if self._question.compare else (None,):
+        question, choices = self._question, tuple(self._answers.values())
+        for order in ORDERS if question.compare else (None,):
             last = self._user_turn(item, order)
             prompt = ChatRequest((*turns, last), SHORT_TOKENS, choices=choices)
-            parse = single(partial(_value, self._question, self._values, order))
-            about = row | self._condition.columns() | {"order": order}
-            yield JudgeRequest((about,), prompt, self._stricter, parse)
+            row = self._condition.rating_row(item["item_id"], self._name, order)
+            parse = partial(_value, question, self._values, order)
+            if self._for_function:  # which may answer in venire's own terms, and between two steps
+                fields = item_fields(item, order, question, self._condition.language)
+                prompt = replace(prompt, fields=tuple(fields.items()))
+                parse = partial(_either, parse, partial(_parsed, Parser(), question, order))
+                row["parser"] = "function"
+            yield JudgeRequest((row,), prompt, self._stricter, single(parse))
 
     def _user_turn(self, item: Item, order: str | None) -> Turn:
         language = self._condition.language
@@ -167,6 +217,10 @@ def _value(
         return None
     told_of_steps = values or question.step == 1
     return number if (question.allows(number) if told_of_steps else low <= number <= high) else None
+
+
+def _either(first: _Parse, second: _Parse, reply: str) -> float | None:
+    return second(reply) if (value := first(reply)) is None else value
 
 
 def _reread(spec: Spec, _item: StoredRow, judgment: StoredRow) -> float | None:

@@ -9,6 +9,7 @@ from venire._util.text import abbreviate_list, pluralize
 from venire.inference.chat_client import ChatClient
 from venire.judges.judge_result import Tally
 from venire.judges.requests import AttemptState, Row
+from venire.providers.chat import Reply
 from venire.study.eval_target import EvalTarget
 from venire.study.judgment_status import content_hashes, current_judgments
 from venire.tables import make_table
@@ -59,6 +60,12 @@ def count_outcomes(answered: Sequence[AttemptState]) -> tuple[Tally, ...]:
     return tuple(tallies)
 
 
+def _temperature(asked: float | None, reply: Reply) -> str | None:
+    if asked is None or reply.without_temperature:
+        return "none"
+    return f"{asked:g}" if asked else None
+
+
 def _rows(
     target: EvalTarget, answered: Sequence[AttemptState], chat: ChatClient, about: Row
 ) -> Iterator[Row]:
@@ -79,6 +86,7 @@ def _rows(
             "probability": one.reply.probability,
             "revision": one.reply.revision,
             "request": chat.key(prompt),
+            "temperature": _temperature(chat.model.temperature, one.reply),
         }
         values = one.values or (None,) * len(rows)
         for row, value in zip(rows, values, strict=True):

@@ -90,5 +90,5 @@ def _text(completion: Completion) -> str:
     if not isinstance(content, str):
         content = "".join(part.get("text") or "" for part in content)
     # TRL takes the think block out of the text where the tokenizer knows how.
-    thought = message.get("reasoning_content")
+    thought = message.get("reasoning_content", message.get("thinking"))
     return content if thought is None else f"<think>{thought}</think>{content}"

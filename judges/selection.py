@@ -7,9 +7,10 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.hashing import fingerprint
 from venire.judges.options import JudgeSettings
-from venire.judges.prompts import JudgePrompts
+from venire.judges.prompts import JudgePrompts, load_prompts
 from venire.judges.requests import JudgeRequest
 from venire.judges.task import JudgeTask, TaskInputs
+from venire.judges.template import JudgeTemplate, load_template
 from venire.study.content_kind import content_kinds
 from venire.study.eval_target import EvalTarget
 from venire.study.study import Study
@@ -20,15 +21,16 @@ TEST = "test"
 
 @dataclass
 class Selection:
+    prompts: JudgePrompts
+    template: JudgeTemplate | None
     requests: list[JudgeRequest] = field(default_factory=list)
     judged: dict[str, int] = field(default_factory=dict)  # by table, how many rows
     notes: list[str] = field(default_factory=list)
 
 
-def select_requests(
-    target: EvalTarget, prompts: JudgePrompts, settings: JudgeSettings
-) -> Selection:
-    study, selection = target.study, Selection()
+def select_requests(target: EvalTarget, settings: JudgeSettings, provider: str) -> Selection:
+    prompts, template = load_prompts(settings.prompts), load_template(settings.template)
+    study, selection = target.study, Selection(prompts, template)
     tasks = [task for kind in content_kinds().values() for task in kind.judge_tasks]
     splits = _split_rows(study, tasks, settings, selection.notes)
     for task in tasks:
@@ -37,7 +39,9 @@ def select_requests(
     for task, split in splits.items():
         rows = shuffle_groups(split, CONTENT[task.table].id, study.spec.seed).iloc[: settings.limit]
         selection.judged[task.table] = len(rows)
-        for one in task.requests(TaskInputs(target, rows, split, prompts, settings)):
+        for one in task.requests(
+            TaskInputs(target, rows, split, prompts, settings, provider, template)
+        ):
             if isinstance(one, str):
                 selection.notes.append(one)
             else:
@@ -85,6 +89,5 @@ def _refuse_options(unused: JudgeTask, settings: JudgeSettings) -> None:
 
 def _sample(request: JudgeRequest, sample: int, settings: JudgeSettings) -> JudgeRequest:
     choices = request.prompt.choices if settings.constrain else ()
-    temperature = settings.temperature
-    prompt = replace(request.prompt, sample=sample, temperature=temperature, choices=choices)
+    prompt = replace(request.prompt, sample=sample, choices=choices)
     return replace(request, prompt=prompt)

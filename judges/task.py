@@ -9,6 +9,7 @@ import pandas as pd
 from venire.judges.options import JudgeSettings
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import JudgeRequest
+from venire.judges.template import JudgeTemplate
 from venire.specs.spec import Spec
 from venire.study.eval_target import EvalTarget
 from venire.tables import TableName
@@ -26,6 +27,8 @@ class TaskInputs:
     whole_split: pd.DataFrame  # few-shot examples must not overlap with it
     prompts: JudgePrompts  # the templates, with the user's replacements
     settings: JudgeSettings
+    provider: str = ""  # of the model
+    template: JudgeTemplate | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from venire._util.files import atomic_write, temporary_folder
 from venire._util.hashing import file_digest
 from venire._util.images import thumbnail
 from venire.cards.dataset.card import CARD, render_card
-from venire.cards.dataset.croissant import CROISSANT, croissant
+from venire.cards.dataset.croissant import croissant_files
 from venire.publish.anonymity import check_anonymity
 from venire.publish.manifest import (
     FORMAT,
@@ -85,7 +85,8 @@ def _write_files(
         atomic_write(folder / path, thumbnail(workspace.get(image), pixels))
     atomic_write(folder / GIT_ATTRIBUTES, NO_TEXT_FILES)
     hashes, schemas = hash_files(folder, files_in(folder)), read_schemas(folder, tables)
-    metadata = atomic_write(folder / CROISSANT, as_json(croissant(study, tables, schemas, hashes)))
+    for name, metadata in croissant_files(study, tables, schemas, hashes).items():
+        hashes[name] = file_digest(atomic_write(folder / name, as_json(metadata)))
     manifest = Manifest(
         format=FORMAT,
         name=study.spec.name,
@@ -96,6 +97,6 @@ def _write_files(
         template=card.absent_blocks(card.text) if template else None,
         simulated=study.simulated,
         tables=tables,
-        files=hashes | {CROISSANT: file_digest(metadata)},
+        files=hashes,
     )
     atomic_write(folder / MANIFEST, sealed(manifest.model_dump()))

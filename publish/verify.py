@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.cards.dataset.card import CARD, EXAMPLES_FOLDER, RenderedCard, render_card
-from venire.cards.dataset.croissant import CROISSANT
+from venire.cards.dataset.croissant import CROISSANT, HUB_CROISSANT
 from venire.publish.checks import Findings, Unchecked
 from venire.publish.checks.card import check_card
 from venire.publish.checks.images import check_examples, check_measures, unpack_images
@@ -110,6 +110,8 @@ def _check_file_list(release: Release, card: RenderedCard) -> Findings:
     # An earlier card may have chosen other examples.
     examples = card.examples if release.has_latest_methods else _examples_in(release)
     written = {SPEC, GATES, STATISTICS, CARD, CROISSANT, *release.manifest.shards, *examples}
+    if release.study.spec.card.repo and release.study.spec.card.published:
+        written.add(HUB_CROISSANT)
     listed = release.manifest.files.keys()
     yield from (f"{name} is no file that venire writes" for name in sorted(listed - written))
     yield from (f"{name} is missing" for name in sorted(written - listed))

@@ -1,6 +1,7 @@
 """The spec's `card`: what only the author can know, for the dataset card and Croissant."""
 
-from typing import Annotated
+from datetime import date
+from typing import Annotated, Any
 
 from venire.specs.base import Model, Private, Text
 from venire.specs.hub import Repo
@@ -16,6 +17,8 @@ class Card(Model):
     homepage: Text | None = None
     repo: Repo | None = None
     """Where it will be published, like `org/name`, for the card's loading code."""
+    published: date | None = None
+    """The day of its publication, like 2027-01-31. Croissant asks for this, and for `repo`."""
     citation: Text | None = None
     """BibTeX."""
     uses: Text | None = None
@@ -29,3 +32,7 @@ class Card(Model):
     """What the raters agreed to, and any ethics review."""
     template: Annotated[Text | None, Private] = None
     """A Jinja file, relative to the spec, that extends or replaces the card's template."""
+
+    def released(self, data: dict[str, Any]) -> dict[str, Any]:
+        day = data.pop("published")
+        return data | ({"published": day.isoformat()} if day else {})

@@ -1,6 +1,7 @@
 """The settings of a chat model, which is asked about images and answers in text."""
 
-from typing import Annotated, Self
+import json
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -12,13 +13,22 @@ from venire.specs.model_names import ModelSpec
 from venire.specs.registry import CHAT, provider_class, registered
 
 FREE = "free"
+THINKING_TOKENS = 2000  # that a remote model gets by default
 
 # Only some providers read these keys: remote ones, and those that list them as `spec_keys`.
 _PROVIDER_KEYS = (
     *("base_url", "api_version", "price", "reasoning", "concurrency"),
-    *("revision", "device", "tiles"),
+    *("token_limit_field", "extra_body", "revision", "device", "tiles"),
 )
 _REMOTE_KEYS = ("price", "concurrency")
+# The budget and the reading of replies rest on what venire sends under these.
+_RESERVED = (
+    *("model", "messages", "contents", "stream", "n", "temperature"),
+    *("max_tokens", "max_completion_tokens"),
+)
+# A release writes these only where they are set, so that a study without them stays the same.
+_OMITTED_DEFAULTS = {"temperature": 0, "token_limit_field": None, "extra_body": None}
+_NAMES = "`gemini/<name>`, `openai/<name>`, `anthropic/<name>` or `transformers/<Hub id or folder>`"
 
 
 class TokenPrice(Model):
@@ -35,8 +45,11 @@ class TokenPrice(Model):
 class ChatModel(ModelSpec):
     """A vision model, and the terms on which it is called."""
 
+    only_judges: ClassVar[tuple[str, ...]] = ("embedding", "python")  # which write no text
+
     model: Text
-    """`gemini/<name>`, `openai/<name>`, `transformers/<Hub id or folder>`, or a plug-in's."""
+    """`gemini/<name>`, `openai/<name>`, `anthropic/<name>`, `transformers/<Hub id or folder>`, or
+    a plug-in's."""
     price: TokenPrice | None = None
     """A remote model's list price, like `{input: 0.5, output: 3}`, or `free`."""
     budget_usd: Annotated[float, Field(ge=0)] | None = None
@@ -54,7 +67,13 @@ class ChatModel(ModelSpec):
     image_tokens: Annotated[int, Field(ge=1)] = 5000
     """The most tokens that one image is billed as. It bounds the price of a call."""
     reasoning: Name | None = None
-    """OpenAI's reasoning effort or Gemini's thinking level, like `low`."""
+    """OpenAI's or Claude's reasoning effort, or Gemini's thinking level, like `low`."""
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = 0
+    """With `none`, none is sent. A model that rejects 0 is asked without one."""
+    token_limit_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """Default: `max_tokens` at a `base_url`, unless the server demands the other."""
+    extra_body: dict[str, Any] | None = None
+    """Further keys for each request, like `{enable_thinking: false}`."""
     api_version: Name | None = None
     """Of Gemini. Default: that of google-genai."""
     revision: Text | None = None
@@ -76,7 +95,7 @@ class ChatModel(ModelSpec):
 
     def output_tokens(self, answer_tokens: int) -> int:
         """The longest reply that is allowed, for an answer of this length."""
-        usual = 2000 if self.remote else 0
+        usual = THINKING_TOKENS if self.remote else 0
         return answer_tokens + (usual if self.thinking_tokens is None else self.thinking_tokens)
 
     @field_validator("model")
@@ -84,12 +103,37 @@ class ChatModel(ModelSpec):
     def _names_a_provider(cls, model: str, info: ValidationInfo) -> str:
         provider, _, name = model.partition("/")
         if not name:
-            fix = "Write `gemini/<name>`, `openai/<name>` or `transformers/<Hub id or folder>`."
+            fix = f"Write {_NAMES}."
             raise Mistake(f"'{model}' does not name a provider and a model.", fix)
+        if provider in cls.only_judges:
+            raise Mistake(f"A model of the provider '{provider}' can only judge.", f"Use {_NAMES}.")
         if not _in_release(info) and not hasattr(provider_class(CHAT, provider), "spec_keys"):
             fix = "Its class must derive from venire.providers.chat.ChatProvider."
             raise Mistake(f"The provider '{provider}' is no chat provider.", fix)
         return model
+
+    @field_validator("temperature", mode="before")
+    @classmethod
+    def _none_in_words(cls, temperature: object) -> object:
+        return None if str(temperature).lower() == "none" else temperature
+
+    @field_validator("extra_body", mode="before")
+    @classmethod
+    def _as_json(cls, body: object) -> object:
+        """Also from the command line's text."""
+        try:
+            body = json.loads(body if isinstance(body, str) else json.dumps(body))
+        except (ValueError, TypeError):
+            fix = "Write it like '{\"enable_thinking\": false}'."
+            raise Mistake("This is not a JSON object.", fix) from None
+        for key in (key for key in _RESERVED if isinstance(body, dict) and key in body):
+            fix = "Remove it. See `temperature`, `thinking_tokens` and `token_limit_field`."
+            raise Mistake(f"venire sets '{key}' itself.", fix)
+        return body
+
+    def released(self, data: dict[str, Any]) -> dict[str, Any]:
+        usual = _OMITTED_DEFAULTS.items()
+        return super().released({key: one for key, one in data.items() if (key, one) not in usual})
 
     @field_validator("price", mode="before")
     @classmethod
@@ -124,7 +168,8 @@ class ChatModel(ModelSpec):
             return self
         for key in _PROVIDER_KEYS:
             if getattr(self, key) is not None and not _reads(self.provider, key):
-                readers = [name for name in registered(CHAT) if _reads(name, key)]
+                others = registered(CHAT).keys() - ChatModel.only_judges
+                readers = [name for name in others if _reads(name, key)]
                 fix = f"Remove it. It is for {join_words(sorted(readers))}."
                 raise Mistake(f"`{key}` has no effect on a {self.provider} model.", fix, key)
         return self
@@ -138,6 +183,6 @@ def _in_release(info: ValidationInfo) -> bool:
 def _reads(provider: str, key: str) -> bool:
     try:
         kind = provider_class(CHAT, provider)
-        return bool(kind.remote if key in _REMOTE_KEYS else key in kind.spec_keys)
+        return bool(key in kind.spec_keys or (kind.remote and key in _REMOTE_KEYS))
     except (Mistake, AttributeError):  # a broken plug-in that the user did not name
         return False

@@ -19,6 +19,9 @@ _BUILT_IN = (
     EntryPoint("gemini", "venire.providers.gemini.chat:GeminiChat", CHAT),
     EntryPoint("openai", "venire.providers.openai.chat:OpenAIChat", CHAT),
     EntryPoint("transformers", "venire.providers.transformers.chat:TransformersChat", CHAT),
+    EntryPoint("anthropic", "venire.providers.anthropic.chat:AnthropicChat", CHAT),
+    EntryPoint("embedding", "venire.providers.transformers.chat:EmbeddingChat", CHAT),
+    EntryPoint("python", "venire.providers.function:FunctionChat", CHAT),
 )
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from filelock import FileLock
 
 from venire._util.cache import cache_folder
-from venire._util.errors import StoppedError
+from venire._util.errors import InputError, StoppedError
 from venire._util.files import atomic_write
 
 VERSION = "1.23.2"
 
 _DONE = "installed"
+_TOO_NEW, _OLDER_PYTHONS = (3, 14), ("python3.13", "python3.12", "python3.11")
 
 
 def environment() -> Path:
@@ -35,12 +36,21 @@ def installed_python() -> Path:
             shutil.rmtree(folder, ignore_errors=True)
             log = Path(f"{folder}.log")
             log.unlink(missing_ok=True)
-            _run([sys.executable, "-m", "venv", folder], log)
+            _run([_old_enough_python(), "-m", "venv", folder], log)
             # Python compiles on use the few files that the server needs.
             pip = ("-m", "pip", "install", "--no-input", "--no-compile")
             _run([_python(folder), *pip, f"label-studio=={VERSION}"], log)
             atomic_write(folder / _DONE, VERSION)
     return _python(folder)
+
+
+def _old_enough_python() -> str:
+    if sys.version_info < _TOO_NEW:
+        return sys.executable
+    if found := next(filter(None, map(shutil.which, _OLDER_PYTHONS)), None):
+        return found
+    fix = "Put python3.13 on the PATH, for the server alone. Or give `push` the --url of another."
+    raise InputError(f"Label Studio {VERSION} needs Python 3.13 or older.", fix=fix)
 
 
 def _python(folder: Path) -> Path:

@@ -22,15 +22,18 @@ def refuse_connections(event: str, arguments: tuple[Any, ...]) -> None:
     raise ConnectionRefusedError(f"{BLOCKED} {target}")
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(pipe: int) -> None:
     """The pipe closes however venire ends, so that no server is left behind."""
-    while os.read(sys.stdin.fileno(), 1):
+    while os.read(pipe, 1):
         pass
     os._exit(0)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # On Windows, a blocked read of stdin itself can hang the import of NumPy.
+    parent = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_end_with_parent, args=(parent,), daemon=True).start()
     sys.addaudithook(refuse_connections)
     main = runpy.run_module("label_studio.server")["main"]
     # It would probe ports by connecting, and move on in silence. venire has checked this one.

@@ -27,7 +27,8 @@ class PairsClient(ImageClient):
         self, calls: list[Call[ImageRequest]], follow_up: FollowUp[ImageRequest]
     ) -> StoppedError | None:
         if isinstance(self.provider, BatchProvider):
-            batches = BatchRunner(self.generator.model, self.provider, self._reply_usd, self.ledger)
+            model, size = self.generator.model, self.info.reply_bytes
+            batches = BatchRunner(model, self.provider, size, self._reply_usd, self.ledger)
             if self.generator.batch:
                 return batches.run(calls, follow_up)
             # Jobs from before `batch` was switched off are paid for, so they go first. The driver

@@ -15,7 +15,7 @@ from venire.study.study import Study
 from venire.tables import CONTENT
 from venire.tables.items import MODEL_COLUMNS
 
-CROISSANT = "croissant.json"
+CROISSANT, HUB_CROISSANT = "croissant.json", "croissant-hub.json"
 
 _VOCABULARY = [
     *("citeAs", "column", "extract", "field", "fileProperty", "fileObject", "fileSet", "format"),
@@ -41,7 +41,7 @@ _TYPES = {"string": "sc:Text", "double": "sc:Float", "int64": "sc:Integer", "boo
 _PARQUET = "application/x-parquet"
 
 
-def croissant(
+def _croissant(
     study: Study, tables: Tables, schemas: Mapping[str, pa.Schema], hashes: Mapping[str, str]
 ) -> dict[str, Any]:
     spec, card = study.spec, study.spec.card
@@ -56,6 +56,7 @@ def croissant(
         "description": description + " Its ratings are simulated." * study.simulated,
         "license": spec.license,
         "url": f"https://huggingface.co/datasets/{card.repo}" if card.repo else card.homepage,
+        "datePublished": card.published and card.published.isoformat(),
         "citeAs": citation_of(spec),
         "creator": [{"@type": "sc:Person", "name": author} for author in card.authors],
         "inLanguage": spec.languages,
@@ -67,6 +68,24 @@ def croissant(
         "recordSet": [_record_set(name, schemas[name]) for name in tables],
     }
     return {key: value for key, value in metadata.items() if value not in (None, [], "")}
+
+
+def croissant_files(
+    study: Study, tables: Tables, schemas: Mapping[str, pa.Schema], hashes: Mapping[str, str]
+) -> dict[str, dict[str, Any]]:
+    """By name. One reads the files beside it; the other, for sending on alone, those on the Hub."""
+    spec, local = study.spec, _croissant(study, tables, schemas, hashes)
+    if not (spec.card.repo and spec.card.published):
+        return {CROISSANT: local}
+    tag = f"{local['url']}/tree/refs%2Ftags%2F{spec.version}"
+    # The format demands a hash even of a repository, and mlcroissant checks none.
+    repo = _node("FileObject", "repo") | {
+        "contentUrl": tag,
+        "encodingFormat": "git+https",
+        "sha256": "main",
+    }
+    sets = [_file_set(name) | {"containedIn": {"@id": "repo"}} for name in tables]
+    return {CROISSANT: local, HUB_CROISSANT: local | {"distribution": [repo, *sets]}}
 
 
 def _responsible_ai(study: Study) -> dict[str, Any]:

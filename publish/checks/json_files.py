@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from venire._util.text import abbreviate_list, contrast
-from venire.cards.dataset.croissant import CROISSANT, croissant
+from venire.cards.dataset.croissant import croissant_files
 from venire.publish.checks import Findings, Unchecked
 from venire.publish.reader import Release
 from venire.publish.shards import read_schemas
@@ -32,9 +32,10 @@ def check_statistics(release: Release, gates: Sequence[GateResult]) -> Findings:
 
 def check_croissant(release: Release) -> Findings:
     tables, hashes = release.manifest.tables, release.manifest.files
-    actual = croissant(release.study, tables, read_schemas(release.folder, tables), hashes)
-    if wrong := list(differences(_read_json(release, CROISSANT), actual, "")):
-        yield f"{CROISSANT} does not follow from the spec and rows: {abbreviate_list(wrong, 3)}"
+    files = croissant_files(release.study, tables, read_schemas(release.folder, tables), hashes)
+    for name, actual in files.items():
+        if wrong := list(differences(_read_json(release, name), actual, "")):
+            yield f"{name} does not follow from the spec and rows: {abbreviate_list(wrong, 3)}"
 
 
 def differences(stated: Any, actual: Any, at: str, ignored: Collection[str] = ()) -> Iterator[str]:

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 from venire._util.frames import row_dicts
 from venire._util.text import abbreviate_list, pluralize
 from venire.annotation.importing.append import choice_names
+from venire.judges.parsing import read_scores
 from venire.publish.checks import Findings, Unchecked
 from venire.publish.reader import Release
 from venire.study.assemble import exclusion_outcomes
@@ -17,7 +18,7 @@ from venire.study.item_versions import shown_now
 from venire.study.judgment_status import current_judgments
 from venire.study.study import Study
 from venire.tables import CONTENT, make_table
-from venire.tables.judgments import JUDGMENT_KEY
+from venire.tables.judgments import JUDGMENT_KEY, RESPONSES
 
 _PARSED = ("ok", "unreadable")  # the text of a refusal, or of a reply that was cut short, never is
 
@@ -80,7 +81,13 @@ def _check_judgments(study: Study) -> Findings:
                     f"whether the judgments of '{row['task']}' follow from their replies"
                 )
                 continue
+            if row.get("parser"):
+                yield Unchecked(f"how the replies of '{row['judge']}' were read: {row['parser']}")
+                continue
             parsed = row["outcome"] in _PARSED and row["reply"]
+            if not study.uses(2) and row["task"] == "ranking":  # it read fewer forms of scores
+                parsed = parsed and read_scores(row["reply"], len(RESPONSES))
+                parsed = parsed or (row["decoding"] == "constrained" and row["reply"])
             value = read(study.spec, content[row["item_id"]], row) if parsed else None
             if value != row["value"] or (value is None) == (row["outcome"] == "ok"):
                 contradicted.append(f"{row['judge']} on {row['item_id']}")

@@ -8,7 +8,7 @@ from venire._util.errors import CheckError, InputError, StoppedError, VenireErro
 from venire.api.audit import audit
 from venire.api.benchmark import Benchmark, BlockedError, demo, init
 from venire.api.files import agree, match
-from venire.api.judge import export_training, judge
+from venire.api.judge import export_training, inspect_task, judge
 from venire.api.power import power
 from venire.api.releases import diff, load, publish_release, pull, verify
 
@@ -25,6 +25,7 @@ __all__ = [
     "diff",
     "export_training",
     "init",
+    "inspect_task",
     "judge",
     "load",
     "match",

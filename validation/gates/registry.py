@@ -7,6 +7,7 @@ from venire.specs import gates as settings
 from venire.study.content_kind import content_kinds
 from venire.study.study import Study
 from venire.validation.gates import exclusions, images, independence, outputs, pools, tables
+from venire.validation.gates.baselines import baselines
 from venire.validation.gates.documentation import documentation
 from venire.validation.gates.gate_result import Gate, GateResult
 from venire.validation.gates.waivers import waived
@@ -96,7 +97,7 @@ def _run(gate: settings.GateSpec, study: Study) -> Iterator[GateResult]:
 
 _GENERAL_GATES = [
     Gate(tables.splits, since=1),
-    Gate(tables.baselines, since=1),
+    Gate(baselines, since=1),
     Gate(_gates_with_settings, since=1),
     Gate(outputs.duplicate_prompts, since=2),
     Gate(outputs.identical_outputs, since=2),

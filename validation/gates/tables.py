@@ -1,4 +1,4 @@
-"""Integrity gates on the tables: schema, completeness, split leakage, baselines and coverage."""
+"""Integrity gates on the tables: schema, completeness, split leakage and coverage."""
 
 from collections.abc import Iterator
 
@@ -112,19 +112,6 @@ def splits(study: Study) -> Iterator[GateResult]:
         clean="No image, and no group, lies in two splits.",
         faulty=f"These groups have an image in two splits: {abbreviate_list(groups)}.",
         fix="Give copies of an image one group and one split, or exclude all but one.",
-    )
-
-
-def baselines(study: Study) -> Iterator[GateResult]:
-    if not study.spec.baselines:
-        return
-    absent = set(study.spec.baselines) - set(study.tables["judgments"]["judge"])
-    yield none_allowed(
-        "baselines",
-        absent,
-        clean="Every baseline has judgments of the current content.",
-        faulty=f"There are no current judgments by: {abbreviate_list(sorted(absent))}.",
-        fix="Run `venire judge`, or correct the names under `baselines`.",
     )
 
 

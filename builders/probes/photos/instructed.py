@@ -141,7 +141,9 @@ class InstructedProbe:
         """What a verifier finds in the image, in words, if that is not the expected value."""
         if not self.verifier:
             return None
-        reply = yield from self.verifier.reply(self.check(image))
+        reply = yield from self.verifier.reply(self.check(image), self.edit.id)
+        if reply.outcome == "rejected":
+            return f"nothing, for its service rejects the call ({reply.detail})"
         text = re.sub(r"(?is)<think>.*?</think>", "", reply.text)
         # Only a bare value counts, since a sentence might deny it.
         answer = normalised(normalised(text).strip("\"'`"))

@@ -45,6 +45,8 @@ class ModelEdits:
     def identity(self) -> list[object]:
         """Everything about the models that shapes a probe."""
         checker = self.verifier.identity if self.verifier else self._unchecked
+        if self.verifier and (temperature := self.verifier.model.temperature) != 0:
+            checker = {**self.verifier.identity, "temperature": temperature}
         return [self.editor.generator.model, self.editor.provider.settings(), checker]
 
     def start(self, requests: Sequence[ProbeRequest], store: Callable[[bytes], str]) -> None:

@@ -129,13 +129,16 @@ class TripletWriter:
         # Checked here, and not when the row is read, so that one that is paid for is not lost.
         if two_answers and not (self.shares_fact or self._chat.has_reply(request)):
             raise DroppedError("yes_or_no", "Both worse responses would end in the same answer.")
-        reply = yield from self._chat.reply(request)
+        reply = yield from self._chat.reply(request, self.row.where)
         self.last_reply = reply
         text = replies.without_thoughts(reply.text)
         # A yes or no stands, even if the explanation after it was cut off.
         decided = request.choices and replies.yes_or_no(text) is not None
         if reply.outcome != "ok" and not (reply.outcome == "truncated" and decided):
-            raise DroppedError(f"reply_{reply.outcome}", f"When the model was asked for {what}.")
+            why = f" {reply.detail}" * (reply.outcome == "rejected")
+            raise DroppedError(
+                f"reply_{reply.outcome}", f"When the model was asked for {what}.{why}"
+            )
         return text
 
 

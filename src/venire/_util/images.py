@@ -2,6 +2,7 @@
 
 import re
 import struct
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -78,6 +79,15 @@ def suffix_of(data: bytes) -> str:
     if data.startswith(JPEG_SIGNATURE):
         return ".jpg"
     raise InputError("The image is neither a PNG nor a JPEG file.")
+
+
+def mime_type(data: bytes) -> str:
+    """Of a cleaned image."""
+    return "image/png" if suffix_of(data) == ".png" else "image/jpeg"
+
+
+def data_url(data: bytes) -> str:
+    return f"data:{mime_type(data)};base64,{b64encode(data).decode()}"
 
 
 def decode(data: bytes) -> Image.Image:

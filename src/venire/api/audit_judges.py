@@ -17,7 +17,7 @@ from venire.cards.audit.page import write_audit
 from venire.readers.inputs import LoadedInput, as_list, check_selection, load_inputs, parse_inputs
 from venire.readers.judgment_file import JudgmentFile, load_judgments, read_judgments
 from venire.readers.options import JudgmentOptions, RatingOptions
-from venire.study.eval_target import EvalTarget
+from venire.study.eval_target import OWN_RUN, EvalTarget
 from venire.study.judgment_status import current_judgments
 from venire.tables import make_table
 from venire.validation.agreement.question_agreement import QuestionAgreement
@@ -30,6 +30,11 @@ from venire.validation.audits.inputs import (
     join_judgments,
     rated_questions,
     study_audit_inputs,
+)
+
+_FOR_RATING_FILES = (
+    *("ratings", "items", "level", "scale"),
+    *("rater", "pool", "cluster", "shape", "sheet"),
 )
 
 
@@ -61,17 +66,7 @@ class _Keywords:
 def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | None) -> Audit:
     """Audit what `venire judge` stored and what a release ships, beside any files given."""
     options = _Keywords(keywords)
-    for name in (
-        "ratings",
-        "items",
-        "level",
-        "scale",
-        "rater",
-        "pool",
-        "cluster",
-        "shape",
-        "sheet",
-    ):
+    for name in _FOR_RATING_FILES:
         if keywords.get(name) is not None:
             raise InputError(
                 f"--{name} is for rating files, and a spec or release has its own ratings.",
@@ -82,6 +77,7 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
     seed = study.spec.seed if seed is None else seed
     inputs = study_audit_inputs(study, options.ratings.by, seed)
     files = options.read_judgments(inputs.questions)
+    files = [replace(one, judgments=target.apart_from_baselines(one.judgments)) for one in files]
     stored, made = target.judgments(), target.workspace.table("judgments")
     stale = len(made) - len(current_judgments(study.spec, study.tables, made))
     if stored.empty and not files:
@@ -91,6 +87,15 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
         )
     audit = _audit(inputs, stored, files, options, seed)
     set_aside = audit.set_aside | ({"of content that has changed since": stale} if stale else {})
+    judges = {
+        judge for one in (stored, *(file.judgments for file in files)) for judge in one["judge"]
+    }
+    renamed = [
+        f"'{name}' is kept apart from the release's baseline of that name."
+        for name in sorted(judges - target.baselines)
+        if name.endswith(OWN_RUN)
+    ]
+    audit = replace(audit, notes=(*renamed, *audit.notes))
     audit = replace(audit, set_aside=set_aside, simulated=study.simulated and bool(audit.panels))
     title = f"Judges on {study.spec.card.title or study.spec.name} {study.spec.version}"
     return write_audit(audit, title, target.reports)

@@ -10,13 +10,20 @@ from venire.api.locations import Location, optional_path
 from venire.workspace.errors import storage_errors
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from venire.judges.judge_result import JudgeResult
     from venire.judges.training import TrainingSet
+    from venire.providers.function import JudgeInput
 
 
 @storage_errors()
 def judge(
-    target: Location, model: str, *, out: Location | None = None, **options: Any
+    target: Location,
+    model: str | Callable[[JudgeInput], Any],
+    *,
+    out: Location | None = None,
+    **options: Any,
 ) -> JudgeResult:
     """Have a model judge the items, probes and triplets of a spec or a release.
 
@@ -25,7 +32,10 @@ def judge(
 
     Args:
         target: A spec, its folder, or a release, which is never changed.
-        model: `gemini/<name>`, `openai/<name>`, `transformers/<Hub id or folder>`, or a plug-in's.
+        model: `openai/<name>`, `anthropic/<name>`, `gemini/<name>`, `transformers/<Hub id or
+            folder>`, `embedding/<Hub id or folder>`, or a plug-in's. Or a function, with a `name`:
+            it gets an object with `text`, `images`, `messages` and `fields`, and returns its
+            answer, or None for none.
         out: Where the results on a release go. Default: `<release>-judged`, beside it.
         **options: The flags of `venire judge`, with `_` for `-`; docs/judges.md explains them.
             None stands for the default, and a flag that may be repeated takes a name or a list.
@@ -33,13 +43,14 @@ def judge(
             - The run: `dry_run`, `name`, `origin`, `ray`, and `on_plan`, a function that gets the
               result's `plan` before anything is sent.
             - What is judged: `task`, `question`, `split`, `limit`.
-            - Conditions: `preset`, `language`, `persona`, `examples`, `prompts`, `blank`,
-              `clean_edits`, `orders`.
-            - Decoding: `samples`, `attempts`, `temperature`, `constrain`.
+            - Conditions: `preset`, `language`, `persona`, `examples`, `prompts`, `template`,
+              `blank`, `clean_edits`, `orders`.
+            - Decoding: `samples`, `attempts`, `retry_rejected`, `temperature`, `constrain`.
             - Cost: `price` (dollars for a million input and output tokens, like `(0.5, 3)`, or
               `"free"`), `budget_usd`, `thinking_tokens`, `image_tokens`.
             - The model: `base_url`, `requests_per_minute`, `concurrency`, `timeout_seconds`,
-              `reasoning`, `api_version`, `revision`, `device`, `tiles`.
+              `reasoning`, `token_limit_field`, `extra_body`, `api_version`,
+              `revision`, `device`, `tiles`.
 
     Returns:
         The `plan` with its cost estimate, the `calls` made and `spent_usd`, the `tallies` of usable
@@ -57,6 +68,38 @@ def judge(
 
     with open_target(Path(target), optional_path(out), images=True) as opened:
         return run_judge(opened, model, options)
+
+
+@storage_errors()
+def inspect_task(target: Location, **options: Any) -> Any:
+    """The judging of a spec or a release as a task for Inspect, with the prompts of `judge`.
+
+    Give the log of its run to `audit` as `judgments`. It needs the `inspect` extra.
+
+    Args:
+        target: A spec, its folder, or a release, which is never changed.
+        **options: Those of `judge` that say what is asked: `task`, `question`, `split`, `limit`,
+            `preset`, `language`, `persona`, `examples`, `prompts`, `template`, `blank`,
+            `clean_edits`, `orders` and `attempts`.
+
+    Returns:
+        An `inspect_ai.Task`.
+
+    Raises:
+        InputError: The target or an option is wrong, or the extra is missing.
+        CheckError: The release or a stored file is damaged.
+    """
+    from venire._util.extras import require_extra
+    from venire.api.open_target import open_target
+
+    require_extra("inspect", "inspect_ai")
+    from venire.judges.inspect_task import as_inspect_task
+
+    with (
+        TemporaryDirectory() as scratch,
+        open_target(Path(target), Path(scratch), images=True) as opened,
+    ):
+        return as_inspect_task(opened, options)
 
 
 @storage_errors()

@@ -21,7 +21,8 @@ Target = Annotated[
 ModelName = Annotated[
     str,
     typer.Option(
-        metavar="PROVIDER/NAME", help="gemini/NAME, openai/NAME or transformers/HUB-ID-or-FOLDER."
+        metavar="PROVIDER/NAME",
+        help="openai/NAME, anthropic/NAME, gemini/NAME, transformers/HUB-ID or embedding/HUB-ID.",
     ),
 ]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the results on a release go.")]
@@ -46,6 +47,7 @@ def judge(
     result = venire.judge(target, model, out=out, on_plan=on_plan, ray=ray, **options)
     exit_if_json(json, result)
     if options["dry_run"]:
+        typer.echo(f"\nThe first request:\n{result.plan.example}")
         return
     say(f"{pluralize(result.calls, 'call')} made, {_dollars(result.spent_usd)}.")
     rows = []

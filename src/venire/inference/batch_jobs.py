@@ -14,7 +14,7 @@ from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list
 from venire.inference.rate_limiter import backoff
 from venire.inference.runner import MAX_BUSY, MAX_LOST, MAX_WAIT_SECONDS, TRY_LATER, Call, FollowUp
-from venire.providers.errors import BusyError, GoneError, LostError
+from venire.providers.errors import BusyError, GoneError, LostError, RejectedError
 from venire.providers.images import BatchProvider, ImageRequest
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.records.calls import BATCH_JOBS, BatchJob
@@ -23,6 +23,7 @@ from venire.workspace.store import Workspace
 # A job travels as one request of under 20 MB, in base64, and its images come back in one reply.
 MAX_BYTES = 14_000_000
 MAX_CALLS = 50
+MAX_REPLY_BYTES = 100_000_000
 
 Result = TypeVar("Result")
 _Call = Call[ImageRequest]
@@ -40,6 +41,7 @@ class BatchRunner:
         self,
         model: str,
         provider: BatchProvider,
+        reply_bytes: int,
         cost: Callable[[bytes], float | None],
         ledger: CallLedger,
     ) -> None:
@@ -49,6 +51,8 @@ class BatchRunner:
         self.jobs = {label: job for label, job in jobs.items() if job.service == model}
         self.tries: Counter[str] = Counter()
         self.refused: StoppedError | None = None
+        self.stuck: dict[str, StoppedError] = {}  # by label, the jobs that cannot be fetched now
+        self.max_calls = min(max(MAX_REPLY_BYTES // reply_bytes, 1), MAX_CALLS)
 
     def run(self, calls: Iterable[_Call], follow_up: FollowUp[ImageRequest]) -> StoppedError | None:
         """As `run_calls`. It also collects the jobs that earlier runs left open."""
@@ -57,8 +61,8 @@ class BatchRunner:
         idle = 0
         while True:
             stopped = self.submit(list(pending.values()))
-            if not self.jobs:
-                return stopped
+            if not self.jobs.keys() - self.stuck:
+                return next(iter(self.stuck.values()), stopped)
             idle = 0 if self.collect() else idle + 1
             if idle:
                 sleep(backoff(idle))
@@ -96,7 +100,7 @@ class BatchRunner:
     def next_job(self, calls: list[_Call]) -> list[_Call]:
         chosen: list[_Call] = []
         usd, size = 0.0, 0
-        for call in calls[:MAX_CALLS]:
+        for call in calls[: self.max_calls]:
             usd += call.at_most_usd
             size += len(call.request.reference or b"") + len(call.request.prompt.encode())
             if not self.ledger.affords(usd) or (chosen and size > MAX_BYTES):
@@ -118,6 +122,10 @@ class BatchRunner:
         except LostError:
             sleep(backoff(MAX_LOST))
             self.confirm()
+        except RejectedError as error:
+            self.close(label)
+            fix = "Check the generator's settings. `batch: false` names a faulty input."
+            self.refused = StoppedError(f"The service rejects the batch job: {error}", fix=fix)
         except VenireError as error:
             self.close(label)
             if not isinstance(error, StoppedError):
@@ -131,10 +139,16 @@ class BatchRunner:
         before = len(self.jobs)
         for label, job in list(self.jobs.items()):
             assert job.id
+            if label in self.stuck:
+                continue
             try:
                 replies = _with_retries(partial(self.provider.collect, job.id))
             except GoneError:
                 self.on_gone(label)
+                continue
+            except (StoppedError, RejectedError) as error:
+                stop = error if isinstance(error, StoppedError) else StoppedError(str(error))
+                self.stuck[label] = StoppedError(stop.what, job.id, stop.fix)
                 continue
             if replies is None:
                 continue
@@ -148,15 +162,16 @@ class BatchRunner:
     def on_gone(self, label: str) -> None:
         """Give a job up, though not at the first miss: the key may just be another project's."""
         job = self.jobs[label]
-        if not job.missed:
+        if job.missed:
+            self.forget(label)
+        else:
             self.save(label, replace(job, missed=True))
-            raise StoppedError(
+            self.stuck[label] = StoppedError(
                 "The service does not know a batch job that an earlier run started.",
                 where=job.id,
                 fix="Use the key that started it. If the next run does not find it either, the "
                 "job counts as spent and its calls are sent again.",
             )
-        self.forget(label)
 
     def forget(self, label: str) -> None:
         del self.jobs[label]

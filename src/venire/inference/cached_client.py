@@ -32,7 +32,7 @@ class PendingCall(Generic[Request]):
 
     @property
     def answered(self) -> bool:
-        return self.client.ledger.answered(self.key)
+        return self.client.answered(self.key)
 
 
 # A workflow's generator, or a part of one. Each step is the calls that it needs at once.
@@ -49,8 +49,11 @@ class CachedClient(ABC, Generic[Request]):
         spent_usd: What those cost.
     """
 
-    def __init__(self, workspace: Workspace, budget_usd: float | None) -> None:
+    def __init__(
+        self, workspace: Workspace, budget_usd: float | None, retry_rejected: bool = False
+    ) -> None:
         self.workspace, self.budget_usd = workspace, budget_usd
+        self._retry_rejected, self._has_replied = retry_rejected, False
         self.calls, self.spent_usd = 0, 0.0
         self._service: Service[Request] | None = None
         self._exit_stack = ExitStack()
@@ -76,7 +79,13 @@ class CachedClient(ABC, Generic[Request]):
 
     @cached_property
     def ledger(self) -> CallLedger:
-        return CallLedger(self.workspace, self.budget_usd)
+        return CallLedger(self.workspace, self.budget_usd, self._retry_rejected)
+
+    def answered(self, key: str) -> bool:
+        """Whether the call has a reply, or was rejected."""
+        found = self.ledger.answered(key)
+        self._has_replied |= found and not self.ledger.rejection(key)
+        return found
 
     def cost_of(self, expected: Iterable[Request], at_worst: Iterable[Request]) -> Cost:
         """The cost of the requests that are expected, and of all that may be needed at worst."""
@@ -111,7 +120,7 @@ class CachedClient(ABC, Generic[Request]):
             refuse_unrecorded_replies(self.workspace)
         self._service = self._service or self._exit_stack.enter_context(self._connect())
         # Read afresh, because other models spend from the same workspace.
-        self.ledger = CallLedger(self.workspace, self.budget_usd)
+        self.ledger = CallLedger(self.workspace, self.budget_usd, self._retry_rejected)
 
     def send(
         self,
@@ -126,7 +135,8 @@ class CachedClient(ABC, Generic[Request]):
             return Call(call.key, call.request, self.price(call.request).at_most, name, call.load)
 
         def on_answer(call: Call[Request]) -> Iterable[Call[Request]]:
-            self._check_answer(call)
+            if not self.ledger.rejection(call.key):
+                self._check_answer(call)
             return map(priced, follow_up(call.key))
 
         try:
@@ -142,4 +152,4 @@ class CachedClient(ABC, Generic[Request]):
         self, calls: list[Call[Request]], follow_up: FollowUp[Request]
     ) -> StoppedError | None:
         assert self._service
-        return run_calls(calls, follow_up, self._service, self.ledger)
+        return run_calls(calls, follow_up, self._service, self.ledger, self._has_replied)

@@ -80,7 +80,10 @@ class ImageClient(CachedClient[ImageRequest]):
 
     def price(self, request: ImageRequest) -> Price:
         # A stated price can raise the known one, but never lower it: the budget would not hold.
-        own, known = self.generator.price_usd or 0.0, self.provider.price(request)
+        try:
+            own, known = self.generator.price_usd or 0.0, self.provider.price(request)
+        except Mistake as mistake:
+            raise self.error(mistake.what, mistake.fix, *mistake.at) from None
         if known:
             return Price(max(own, known.expected), max(own, known.at_most))
         if own:
@@ -93,6 +96,9 @@ class ImageClient(CachedClient[ImageRequest]):
 
     def result(self, key: str) -> ImageResult:
         """The result of an answered call, with its image as raters would see it."""
+        if rejection := self.ledger.rejection(key):
+            outcome = "refused" if rejection.moderated else "turned_away"
+            return ImageResult(None, outcome, rejection.reason, 0.0)
         result = self.provider.read(self.ledger.reply(key))
         if result.image is None:
             return result

@@ -2,10 +2,11 @@
 
 import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import inf
 from queue import Empty, SimpleQueue
+from random import Random
 from threading import Thread
 from time import monotonic
 from typing import Generic, TypeVar
@@ -13,7 +14,8 @@ from typing import Generic, TypeVar
 from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list, pluralize
 from venire.inference.rate_limiter import RateLimiter, backoff
-from venire.providers.errors import BusyError, LostError
+from venire.inference.rejections import RejectedCall, Rejections
+from venire.providers.errors import BusyError, LostError, RejectedError
 from venire.workspace.call_ledger import CallLedger
 
 MAX_BUSY = 8  # times that a call is refused as busy while no other is answered
@@ -58,21 +60,22 @@ def run_calls(
     follow_up: FollowUp[Request],
     service: Service[Request],
     ledger: CallLedger,
+    answered_before: bool = False,
 ) -> StoppedError | None:
     """Send every call that has no stored answer. Returns why the run stopped early, if it did.
 
     `follow_up` runs in this thread after each answer, and gives the calls that the answer leads
     to. Those go first, so that a stop leaves little half done. Whatever ends the run, the calls
-    in flight are waited for.
+    in flight are waited for. With `answered_before`, the model is known to work as it is set up.
     """
-    runner = _CallRunner(follow_up, service, ledger)
+    runner = _CallRunner(follow_up, service, ledger, Rejections(ledger, answered_before))
     runner.queue.extend(runner.unseen(calls))
     try:
         runner.run()
     except BaseException as error:
         runner.drain(interrupted=isinstance(error, KeyboardInterrupt))
         raise
-    return runner.stopped or runner.given_up_error()
+    return runner.stopped or runner.given_up_error() or runner.rejections.error(finished=True)
 
 
 @dataclass
@@ -86,11 +89,16 @@ class InFlightCall(Generic[Request]):
 
 class _CallRunner(Generic[Request]):
     def __init__(
-        self, follow_up: FollowUp[Request], service: Service[Request], ledger: CallLedger
+        self,
+        follow_up: FollowUp[Request],
+        service: Service[Request],
+        ledger: CallLedger,
+        rejections: Rejections,
     ) -> None:
         self.follow_up, self.service, self.ledger = follow_up, service, ledger
         self.limiter = RateLimiter(service.requests_per_minute)
-        self.seen: set[str] = set()
+        self.rejections, self.rng = rejections, Random(0)
+        self.seen: dict[str, Call[Request]] = {}
         self.queue: deque[Call[Request]] = deque()
         self.retries: list[tuple[float, Call[Request]]] = []  # each with the time when it is due
         self.in_flight: dict[str, Thread] = {}
@@ -111,7 +119,9 @@ class _CallRunner(Generic[Request]):
         while True:
             wake = self.dispatch()
             if not self.in_flight and (self.stopped or not (self.queue or self.retries)):
-                return
+                if self.stopped or not self.resume(self.rejections.on_empty_queue()):
+                    return
+                continue
             try:
                 sent = self.completed.get(timeout=min(max(wake - monotonic(), 0), _WAKE_SECONDS))
             except Empty:
@@ -128,6 +138,12 @@ class _CallRunner(Generic[Request]):
         self.retries = [(due, call) for due, call in self.retries if due > now]
         wake = min((due for due, _ in self.retries), default=inf)
         while self.queue and len(self.in_flight) < self.service.concurrency:
+            if trial := self.rejections.suspect:
+                if self.in_flight:
+                    break
+                # Neighbours in the queue often share the image or prompt that is at fault.
+                self.queue.appendleft(self.queue[at := self.rng.randrange(len(self.queue))])
+                del self.queue[at + 1]
             call = self.queue[0]
             if not self.ledger.affords(call.at_most_usd):
                 # Those in flight may yet cost less than was reserved for them.
@@ -138,6 +154,8 @@ class _CallRunner(Generic[Request]):
                 return min(wake, ready)
             self.ledger.reserve(call.key, call.at_most_usd)
             self.limiter.sent(now)
+            if trial:
+                self.rejections.on_trial()
             # A daemon, so that a second Ctrl-C need not wait for it.
             thread = Thread(target=self.send, args=(InFlightCall(call, now),), daemon=True)
             self.in_flight[self.queue.popleft().key] = thread
@@ -160,7 +178,7 @@ class _CallRunner(Generic[Request]):
         del self.in_flight[key]
         if sent.reply:
             self.ledger.settle(key, sent.reply, sent.usd)
-        elif isinstance(sent.error, BusyError | VenireError):
+        elif isinstance(sent.error, BusyError | RejectedError | VenireError):
             self.ledger.release(key)
 
     def handle(self, sent: InFlightCall[Request]) -> None:
@@ -169,7 +187,11 @@ class _CallRunner(Generic[Request]):
                 self.last_answer, self.lost_in_a_row = monotonic(), 0
                 self.busy_counts.clear()
                 self.limiter.answered()
-                self.queue.extendleft(reversed(self.unseen(self.follow_up(sent.call))))
+                self.resume([*self.rejections.on_answer(sent.sent_at), sent.call.key])
+            case RejectedError() as error:
+                rejected = RejectedCall(sent.call.key, sent.call.name, sent.sent_at, error)
+                self.resume(self.rejections.on_rejection(rejected))
+                self.stopped = self.stopped or self.rejections.error(finished=False)
             case BusyError() as busy:
                 self.on_busy(sent, busy)
             case LostError() as lost:
@@ -179,6 +201,12 @@ class _CallRunner(Generic[Request]):
                 self.stopped = self.stopped or named
             case error:
                 raise error
+
+    def resume(self, keys: Sequence[str]) -> bool:
+        """Queue the follow-ups of these answered calls. Returns whether there was such a call."""
+        for key in keys:
+            self.queue.extendleft(reversed(self.unseen(self.follow_up(self.seen[key]))))
+        return bool(keys)
 
     def on_busy(self, sent: InFlightCall[Request], busy: BusyError) -> None:
         call, now = sent.call, monotonic()

@@ -3,6 +3,8 @@
 Beside these, a `StoppedError` from a call ends the run resumably and at no cost.
 """
 
+from typing import Literal
+
 
 class BusyError(Exception):
     """The service turned the call away and charged nothing. venire waits, and sends it again.
@@ -23,6 +25,24 @@ class BusyError(Exception):
 
 class LostError(Exception):
     """The call went out and no answer came. It counts as spent, and is sent again."""
+
+
+class RejectedError(Exception):
+    """The service will not take this request, and charged nothing.
+
+    venire records that against the item and goes on, unless the other requests fare no better.
+
+    Args:
+        reason: The service's own words.
+        cause: `moderated` or `too_large`, if the service blames this very input.
+    """
+
+    def __init__(self, reason: str, cause: Literal["moderated", "too_large"] | None = None) -> None:
+        super().__init__(reason, cause)
+        self.reason, self.cause = reason, cause
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 class GoneError(Exception):

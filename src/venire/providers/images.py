@@ -68,6 +68,7 @@ class ModelInfo:
     concurrency: int = 1  # threads that may be in `send` at once
     requests_per_minute: float | None = None
     notes: tuple[str, ...] = ()  # shown by `plan` and `build`
+    reply_bytes: int = 2_000_000  # of a usual reply; it limits the calls in a batch job
 
 
 class ImageProvider(Protocol):

@@ -9,6 +9,8 @@ from venire._util.errors import InputError
 from venire._util.extras import require_extra
 from venire.readers.table.records import Records
 
+ROWS = "venire"  # in the metadata of a task from venire: the judgments that a sample stands for
+
 _GRADES = {"C": 1, "P": 0.5, "I": 0, "N": 0}  # correct, partial, incorrect, no answer
 _HEAVY = {"messages", "events", "store", "attachments"}
 
@@ -54,6 +56,16 @@ def as_scores(content: Records) -> Records:
 
 def _scores(sample: dict[str, Any], model: str) -> Iterator[dict[str, Any]]:
     row = {"item": sample["id"], "judge": model, "sample": sample.get("epoch", 1)}
+    if asked := (sample.get("metadata") or {}).get(ROWS):
+        scored = [
+            (score.get("metadata") or {}).get(ROWS)
+            for score in (sample.get("scores") or {}).values()
+        ]
+        failed = [one | {"value": None, "outcome": "failed"} for one in asked]
+        for one in next(filter(None, scored), failed):
+            own = {key: value for key, value in one.items() if key not in ("item_id", "parser")}
+            yield row | own | {"item": one["item_id"]}
+        return
     if not sample.get("scores"):
         yield row | {"question": "", "value": None, "outcome": "failed"}
     for scorer, score in (sample.get("scores") or {}).items():

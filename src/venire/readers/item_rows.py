@@ -83,7 +83,7 @@ def item_rows(
     cells: dict[str, list[str]] = {}
     embedded: dict[str, bytes] = {}
     for key, path in paths.items():
-        values = [_at(row, path) for row in rows]
+        values = [value_at(row, path) for row in rows]
         if nested := [n for n, value in enumerate(values) if isinstance(value, list | dict)]:
             column = ".".join(path)
             raise InputError(
@@ -122,7 +122,8 @@ def _paths(
     return paths
 
 
-def _at(value: Any, path: Sequence[str]) -> Any:
+def value_at(value: Any, path: Sequence[str]) -> Any:
+    """What these keys and list positions lead to, or None. A list of one stands for its entry."""
     for step in path:
         if isinstance(value, list) and step.isdecimal():
             value = value[int(step)] if int(step) < len(value) else None

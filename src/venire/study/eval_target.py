@@ -9,6 +9,8 @@ from venire.study.judgment_status import current_judgments
 from venire.study.study import Study
 from venire.workspace.store import Workspace
 
+OWN_RUN = " (yours)"
+
 
 @dataclass(frozen=True)
 class EvalTarget:
@@ -19,6 +21,16 @@ class EvalTarget:
     reports: Path
     released: bool
 
+    @property
+    def baselines(self) -> set[str]:
+        """The judges that a release ships."""
+        return set(self.study.tables["judgments"]["judge"]) if self.released else set()
+
+    def apart_from_baselines(self, judgments: pd.DataFrame) -> pd.DataFrame:
+        """With another name for each judge that has a baseline's, in any letter case."""
+        taken = judgments["judge"].str.casefold().isin({name.casefold() for name in self.baselines})
+        return judgments.assign(judge=judgments["judge"].mask(taken, judgments["judge"] + OWN_RUN))
+
     def judgments(self) -> pd.DataFrame:
         """The judgments of the current content: a release's baselines, then those made here."""
         stored = self.workspace.table("judgments")
@@ -26,6 +38,4 @@ class EvalTarget:
         if not self.released:
             return own
         shipped = self.study.tables["judgments"]
-        run = ["judge", "condition", "task", "item_id"]
-        rerun = pd.MultiIndex.from_frame(shipped[run]).isin(pd.MultiIndex.from_frame(own[run]))
-        return pd.concat([shipped[~rerun], own], ignore_index=True)
+        return pd.concat([shipped, self.apart_from_baselines(own)], ignore_index=True)

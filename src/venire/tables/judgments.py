@@ -2,7 +2,7 @@
 
 import pandera.pandas as pa
 
-from venire.tables.columns import number, one_of, sha256, text
+from venire.tables.columns import if_used, number, one_of, sha256, text
 
 TASKS: dict[str, str] = {}  # the table that `item_id` points into; filled by `register_table`
 VIEWS = ("image", "image_flip", "image_null", "blank")
@@ -49,5 +49,7 @@ JUDGMENTS = pa.DataFrameSchema(
         "revision": text(**_OPTIONAL),  # the model's version, commit or hash
         "setup": text(**_OPTIONAL),  # a hash of the model, its settings and the wording
         "request": text(**_OPTIONAL),  # a hash of the first attempt's prompt, images and settings
+        "temperature": if_used(text),  # unless it was 0; "none" if none was sent
+        "parser": if_used(text),  # unless it was venire's: `template NAME`, `embedding`, `function`
     }
 )

@@ -7,7 +7,7 @@ from pathlib import Path
 from venire._util.errors import StoppedError
 from venire._util.hashing import digest
 from venire.workspace.errors import FREE_SPACE
-from venire.workspace.records.calls import CALLS, CallRecord
+from venire.workspace.records.calls import CALLS, REJECTIONS, CallRecord, Rejection
 from venire.workspace.store import Workspace
 
 MIN_FREE_BYTES = 100_000_000  # room for the replies in flight
@@ -24,12 +24,15 @@ class CallLedger:
     Only `store` may be called from a thread other than the workspace's opener.
     """
 
-    def __init__(self, workspace: Workspace, budget_usd: float | None) -> None:
+    def __init__(
+        self, workspace: Workspace, budget_usd: float | None, retry_rejected: bool = False
+    ) -> None:
         self.workspace = workspace
         self.budget_usd = budget_usd
         records = workspace.records(CALLS)
         self._charges: dict[str, list[float]] = {k: r.charges for k, r in records.items()}
         self._replies: dict[str, str] = {k: r.reply for k, r in records.items() if r.reply}
+        self._rejections = {} if retry_rejected else workspace.records(REJECTIONS)
         self.spent_usd = fsum(usd for charges in self._charges.values() for usd in charges)
         self._charged_now: dict[tuple[str, int], float] = {}
         self._store_error: OSError | None = None
@@ -46,7 +49,15 @@ class CallLedger:
         return fsum(self._charged_now.values())
 
     def answered(self, key: str) -> bool:
-        return key in self._replies
+        """Whether it has a reply, or was rejected."""
+        return key in self._replies or key in self._rejections
+
+    def rejection(self, key: str) -> Rejection | None:
+        return None if key in self._replies else self._rejections.get(key)
+
+    def reject(self, key: str, rejection: Rejection) -> None:
+        self._rejections[key] = rejection
+        self.workspace.put_records(REJECTIONS, {key: rejection})
 
     def reply(self, key: str) -> bytes:
         return self.workspace.get(self._replies[key])

@@ -4,13 +4,23 @@ import pytest
 
 from tests.support.chat_calls import ask_all
 from tests.support.chat_contract import check_contract, name_the_colour, solid_image
-from tests.support.fake_servers.chat import PRICE, Fault, gemini_chat_server, openai_chat_server
+from tests.support.fake_servers.chat import (
+    PRICE,
+    Fault,
+    anthropic_chat_server,
+    gemini_chat_server,
+    openai_chat_server,
+)
 from venire._util.errors import InputError
 from venire.inference.chat_client import ChatClient
 from venire.providers.chat import ChatRequest, Turn, user
 from venire.specs.chat import ChatModel
 
-SERVERS = {"gemini": gemini_chat_server, "openai": openai_chat_server}
+SERVERS = {
+    "gemini": gemini_chat_server,
+    "openai": openai_chat_server,
+    "anthropic": anthropic_chat_server,
+}
 only_openai = pytest.mark.parametrize("fake_chat", ["openai"], indirect=True)
 
 
@@ -79,7 +89,7 @@ def test_only_the_runner_retries_and_a_lost_call_counts_as_spent(
     assert chat.spent_usd >= fake_chat.billed_usd - 1e-12
 
 
-@pytest.mark.parametrize("fault", ["400", "404", "unpaid"])
+@pytest.mark.parametrize("fault", ["404", "unpaid"])
 def test_a_rejection_stops_the_run_at_no_cost(fake_chat, workspace, fault):
     fake_chat.script(Fault(fault))
     answers, chat = ask(fake_chat, workspace, 3, concurrency=1)
@@ -119,6 +129,36 @@ def test_nothing_is_sent_without_a_price_and_a_budget(fake_chat, workspace):
     assert not fake_chat.requests
     assert ask(fake_chat, workspace, price="free", budget_usd=None)[1].spent_usd == 0
     assert ask(fake_chat, workspace, price=None, budget_usd=None)[0].replies[0].text == "3"
+
+
+def test_a_fault_that_strikes_every_call_stops_early_and_is_not_kept(fake_chat, workspace):
+    fake_chat.respond = lambda request: Fault("400")
+    answers, chat = ask(fake_chat, workspace, 100)
+    assert "rejects every call" in answers.stopped.what
+    assert "HTTP 400" in answers.stopped.what
+    assert (answers.replies, chat.spent_usd) == ([None] * 100, 0)
+    assert len(fake_chat.requests) <= 8 + 2 + 5
+    fake_chat.respond = lambda request: "3"
+    assert {reply.text for reply in ask(fake_chat, workspace, 100)[0].replies} == {"3"}
+
+
+def test_one_rejected_input_is_its_own_outcome(fake_chat, workspace):
+    fake_chat.respond = lambda request: Fault("400") if request.text.endswith(" 0") else "3"
+    for _ in range(2):
+        answers, _ = ask(fake_chat, workspace, 4)
+        assert [reply.outcome for reply in answers.replies] == ["rejected", "ok", "ok", "ok"]
+    assert len(fake_chat.requests) == 4
+
+
+def test_a_system_turn_extra_body_and_no_temperature_arrive(fake_chat, workspace):
+    request = ChatRequest((Turn("system", ("Be fair.",)), user("Well?")))
+    for own in ({}, {"extra_body": '{"my_key": {"on": false}}', "temperature": "none"}):
+        with ChatClient(ChatModel(**fake_chat.options | own), workspace) as chat:
+            ask_all(chat, [request])
+    plain, other = fake_chat.requests
+    assert plain.turns == other.turns == [("system", ["Be fair."]), ("user", ["Well?"])]
+    assert other.body["my_key"] == {"on": False}
+    assert ["temperature" in str(one.body) for one in (plain, other)] == [True, False]
 
 
 def test_reasoning_is_sent_and_asks_anew(fake_chat, workspace):

@@ -132,7 +132,11 @@ def test_a_release_verifies_without_the_provider_that_wrote_it(site, server, tmp
         (["brihgtness/a"], "Unknown provider 'brihgtness'.", "Did you mean 'brightness'?"),
         (["broken/a"], "cannot be loaded", "holds service_missing."),
         (["other/a"], "is no chat provider", "derive from"),
-        (["brightness/a", "--price", "free"], "no effect", "for gemini, openai and service."),
+        (
+            ["brightness/a", "--price", "free"],
+            "no effect",
+            "for anthropic, gemini, openai and service.",
+        ),
         (["service/a", "--device", "cpu"], "no effect on a service model", "for transformers."),
     ],
 )

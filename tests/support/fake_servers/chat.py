@@ -1,4 +1,4 @@
-"""Loopback chat servers in the wire formats of OpenAI and Gemini, whose replies a test scripts."""
+"""Chat servers in the wire formats of OpenAI, Anthropic and Gemini, with scripted replies."""
 
 import base64
 import json
@@ -15,11 +15,16 @@ _ERRORS = {
     "429": (429, "rate_limit_exceeded", "Slow down."),
     "503": (503, None, "The model is overloaded."),
     "504": (504, None, "The gateway gave up."),
-    "400": (400, "unsupported_value", "Only the default temperature is supported."),
+    "400": (400, "unsupported_value", "This model does not take images."),
     "401": (401, "invalid_api_key", "Incorrect key: {key}"),
     "404": (404, "model_not_found", "There is no such model."),
     "unpaid": (429, "insufficient_quota", "You exceeded your quota."),
     "blocked": (400, "content_policy_violation", "This image is not allowed."),
+}
+_ANTHROPIC_ERRORS = {
+    "503": (529, "Overloaded"),
+    "unpaid": (400, "Your credit balance is too low to access the Anthropic API."),
+    "blocked": (400, "Output blocked by content filtering policy"),
 }
 
 
@@ -48,8 +53,16 @@ class Fault:
     name: str
 
 
+@dataclass(frozen=True)
+class HttpReply:
+    """A whole reply, as a service documents it. It is not billed."""
+
+    status: int
+    body: dict
+
+
 class FakeChatModel:
-    """`respond` gets each `ReceivedChatRequest`, and gives a text or a `Fault`."""
+    """`respond` gets each `ReceivedChatRequest`, and gives a text, a `Fault` or an `HttpReply`."""
 
     def __init__(self):
         self.respond = lambda request: "3"
@@ -68,6 +81,8 @@ class FakeChatModel:
         with self._lock:
             self.requests.append(request)
             reply = self.respond(request)
+            if isinstance(reply, HttpReply):
+                return "", reply, 0, 0
             text, fault = ("4", reply.name) if isinstance(reply, Fault) else (reply, None)
             sent = len(request.text) // 4 + self.image_tokens * len(request.images)
             received = request.limit if fault == "long" else len(text) // 4 + 21
@@ -88,6 +103,17 @@ def openai_chat_server(monkeypatch):
 
 
 @contextmanager
+def anthropic_chat_server(monkeypatch):
+    monkeypatch.setattr("venire.inference.rate_limiter.FIRST_BACKOFF_SECONDS", 0.002)
+    with LoopbackServer(_AnthropicHandler).running() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-test-key-0123456789")
+        server.fake_chat = FakeChatModel()
+        server.fake_chat.options = {"requests_per_minute": 60_000}
+        yield server.fake_chat
+
+
+@contextmanager
 def gemini_chat_server(monkeypatch):
     fake_chat = FakeChatModel()
     fake_chat.options = {"requests_per_minute": 60_000}
@@ -97,6 +123,8 @@ def gemini_chat_server(monkeypatch):
             (turn["role"].replace("model", "assistant"), [*map(_gemini_part, turn["parts"])])
             for turn in body["contents"]
         ]
+        if system := body.get("systemInstruction"):
+            turns.insert(0, ("system", [*map(_gemini_part, system["parts"])]))
         config = body["generationConfig"]
         text, fault, sent, received = fake_chat.receive(
             ReceivedChatRequest(turns, config["maxOutputTokens"], body)
@@ -141,6 +169,8 @@ class _OpenAIHandler(QuietHandler):
             turns, limit, body, {k.lower(): v for k, v in self.headers.items()}
         )
         text, fault, sent, received = self.server.fake_chat.receive(request)
+        if isinstance(fault, HttpReply):
+            return self._send(fault.status, fault.body)
         if fault in _ERRORS:
             status, code, message = _ERRORS[fault]
             message = message.format(key=self.headers["Authorization"])
@@ -160,3 +190,39 @@ class _OpenAIHandler(QuietHandler):
     def _send(self, status, reply, fault=None):
         body = b"<html>Sign in</html>" if fault == "html" else json.dumps(reply).encode()
         self.send(status, body, {"Retry-After": 0.01}, cut=fault == "cut")
+
+
+class _AnthropicHandler(_OpenAIHandler):
+    def do_POST(self):
+        body = json.loads(self.read_body())
+        assert self.path == "/v1/messages"
+        assert {turn["role"] for turn in body["messages"]} <= {"user", "assistant"}
+        system = [{"role": "system", "content": body["system"]}] if "system" in body else []
+        turns = [
+            (
+                t["role"],
+                [p.get("text") or base64.b64decode(p["source"]["data"]) for p in t["content"]],
+            )
+            for t in [*system, *body["messages"]]
+        ]
+        request = ReceivedChatRequest(turns, body["max_tokens"], body)
+        text, fault, sent, received = self.server.fake_chat.receive(request)
+        if isinstance(fault, HttpReply):
+            return self._send(fault.status, fault.body)
+        if fault in _ERRORS:
+            status, _, message = _ERRORS[fault]
+            status, message = _ANTHROPIC_ERRORS.get(fault, (status, message))
+            error = {
+                "type": "invalid_request_error",
+                "message": message.format(key=self.headers["x-api-key"]),
+            }
+            return self._send(status, {"type": "error", "error": error})
+        if fault == "hang":
+            return self.server.closing.wait()
+        reply = {
+            "model": "seer-001",
+            "content": [{"type": "thinking", "thinking": "9"}, {"type": "text", "text": text}],
+            "stop_reason": {"refused": "refusal", "long": "max_tokens"}.get(fault, "end_turn"),
+            "usage": {"input_tokens": sent, "output_tokens": received},
+        }
+        return self._send(200, reply, fault)

@@ -6,7 +6,7 @@ The names in `__all__` are public API. The modules that define them are not.
 from venire._util.errors import InputError, StoppedError
 from venire.providers.chat.messages import ChatRequest, ImageRef, Reply, Turn, user
 from venire.providers.chat.provider import ChatContext, ChatProvider
-from venire.providers.errors import BusyError, LostError
+from venire.providers.errors import BusyError, LostError, RejectedError
 from venire.specs.chat import ChatModel
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "ImageRef",
     "InputError",
     "LostError",
+    "RejectedError",
     "Reply",
     "StoppedError",
     "Turn",

@@ -1,7 +1,7 @@
 """The base class of every chat provider, and what one may read of a study."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -37,6 +37,7 @@ class WorkspaceContext:
     folder: Path
     workspace: "Workspace"
     cluster: "Cluster | None"
+    function: Callable[[Any], Any] | None = None  # the model, if it is the user's own code
 
     def read_image(self, image: ImageRef) -> bytes:
         return self.workspace.get(image.hash)
@@ -54,8 +55,9 @@ class ChatProvider(ABC):
             calls at once. A local model is free, gets one call at a time, and is taken to repeat
             itself at temperature 0.
         constrains: Whether a local model answers with one of a request's `choices`, if it has any.
-        spec_keys: Which of the keys `base_url`, `api_version`, `reasoning`, `revision`, `device`
-            and `tiles` the provider reads. Setting another of them is an error.
+        spec_keys: Which of the keys `base_url`, `api_version`, `reasoning`, `extra_body`,
+            `token_limit_field`, `revision`, `device` and `tiles` the provider reads. Setting
+            another of them is an error.
         model: The user's settings, with the spec's keys as attributes. `model.model_name` is what
             follows `<provider>/`.
         context: Gives the images of a request.
@@ -117,6 +119,8 @@ class ChatProvider(ABC):
         Raises:
             BusyError: Not charged. venire waits, and sends it again.
             LostError: Perhaps charged. It counts as spent, and is sent again.
+            RejectedError: Not charged, and perhaps the fault of this input alone. If it names the
+                temperature, the request comes again with None for that.
             StoppedError: Not charged, and no other call would fare better. The run stops, and the
                 same command resumes it.
         """

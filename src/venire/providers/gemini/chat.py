@@ -13,7 +13,7 @@ from venire.providers.gemini.replies import read_chat_reply
 
 
 class GeminiChat(ChatProvider):
-    spec_keys = ("api_version", "reasoning")
+    spec_keys = ("api_version", "reasoning", "extra_body")
 
     def __init__(self, model: ChatModel, context: ChatContext) -> None:
         super().__init__(model, context)
@@ -22,7 +22,8 @@ class GeminiChat(ChatProvider):
             raise InputError(f"'{model.model_name}' is not a Gemini model.", fix=fix)
 
     def settings(self) -> Mapping[str, Any]:
-        return {"reasoning": self.model.reasoning}
+        extra = {"extra_body": self.model.extra_body} if self.model.extra_body else {}
+        return {"reasoning": self.model.reasoning, **extra}
 
     def open(self) -> None:
         require_extra("gemini", "google.genai")
@@ -42,6 +43,10 @@ class GeminiChat(ChatProvider):
             (turn.role, [part if isinstance(part, str) else read(part) for part in turn.parts])
             for turn in request.turns
         ]
+        if turns[0][0] == "system":
+            config["system_instruction"] = turns.pop(0)[1]
+        if self.model.extra_body:
+            config["http_options"] = {"extra_body": self.model.extra_body}
         return self._client.generate(turns, config)
 
     def read(self, body: Any) -> Reply:

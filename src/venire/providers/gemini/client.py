@@ -12,7 +12,7 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 
 from venire._util.errors import InputError, StoppedError
-from venire._util.images import suffix_of
+from venire._util.images import mime_type
 from venire._util.redaction import (
     NO_PASSWORD,
     holds_secret,
@@ -21,18 +21,18 @@ from venire._util.redaction import (
     redact_text,
 )
 from venire.providers.errors import GoneError, LostError
-from venire.providers.gemini.failures import ErrorHints, failure
-from venire.providers.http_errors import transport_error
+from venire.providers.gemini.failures import failure
+from venire.providers.http_errors import ErrorReply, rejection, transport_error
 from venire.specs.chat import ChatModel
 from venire.specs.generator import Generator
 
 Content = Sequence[str | bytes]  # texts, and PNG or JPEG images
 Config = Mapping[str, Any]
 
-_MIME_TYPES = {".png": "image/png", ".jpg": "image/jpeg"}
 _ROLES = {"user": "user", "assistant": "model"}
 _RESTRICTED = b'"PUP_LIMITED_DISABLED"'
 _ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
+_INVALID_ARGUMENT = (3, 400)  # in gRPC and in HTTP
 _SIGN_IN = (
     "Set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey. For Vertex AI, see "
     "docs/generation.md."
@@ -43,9 +43,9 @@ class GeminiClient:
     """Sends requests and batch jobs. Key, project and address come from the environment."""
 
     def __init__(
-        self, model: ChatModel | Generator, api_version: str | None, hints: ErrorHints
+        self, model: ChatModel | Generator, api_version: str | None, if_unknown: str
     ) -> None:
-        self._model, self._hints = model.model_name, hints
+        self._model, self._if_unknown = model.model_name, if_unknown
         names = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
         self._keys = [key for name in names if (key := os.environ.get(name, "").strip())]
         if self._keys and not is_well_formed_key(self._keys[0]):
@@ -131,7 +131,7 @@ class GeminiClient:
         replies = {
             key: entry.model_dump_json(by_alias=True, exclude_none=True).encode()
             for key, entry in zip(keys, entries, strict=True)
-            if entry.response
+            if entry.response or _is_bad_input(entry, entries)
         }
         return {key: redact_reply(raw) for key, raw in replies.items() if _RESTRICTED not in raw}
 
@@ -144,7 +144,8 @@ class GeminiClient:
             message = str(error.message or error.status or "no reason given")
             message = redact_text(message, *self._keys)
             retry_after = getattr(error.response, "headers", {}).get("retry-after")
-            raise failure(error.code, message, error.details, retry_after, self._hints) from None
+            said = error.code, message, error.details
+            raise failure(*said, retry_after, self._if_unknown) from None
         except (httpx2.RequestError, ValueError) as error:
             raise transport_error(error, "Gemini") from None
         except GoogleAuthError as error:
@@ -152,11 +153,19 @@ class GeminiClient:
             raise StoppedError(what, fix="Run: gcloud auth application-default login") from None
 
 
+def _is_bad_input(entry: types.InlinedResponse, job: Sequence[types.InlinedResponse]) -> bool:
+    """Whether the error of a job's entry is its own, and would only come again."""
+    if not (entry.error and entry.error.code in _INVALID_ARGUMENT):
+        return False
+    cause = rejection(ErrorReply(400, entry.error.message or "")).cause
+    return bool(cause) or any(other.response for other in job)
+
+
 def _message(content: Content, role: str = "user") -> types.Content:
     parts = [
         types.Part.from_text(text=part)
         if isinstance(part, str)
-        else types.Part.from_bytes(data=part, mime_type=_MIME_TYPES[suffix_of(part)])
+        else types.Part.from_bytes(data=part, mime_type=mime_type(part))
         for part in content
     ]
     return types.Content(role=_ROLES[role], parts=parts)

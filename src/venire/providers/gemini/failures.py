@@ -1,38 +1,23 @@
-"""Translates Gemini's HTTP errors for the runner: wait, send again, or stop."""
+"""Translates Gemini's HTTP errors for the runner: wait, send again, skip or stop."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from venire._util.errors import StoppedError
 from venire.providers.errors import BusyError, LostError
-from venire.providers.http_errors import TIMED_OUT, summarize
+from venire.providers.http_errors import TIMED_OUT, ErrorReply, rejection, summarize
 
 _BILLING = "Turn on billing for the key's project, or add credit. Image models have no free tier."
 _KEY = "Check GEMINI_API_KEY (GOOGLE_API_KEY overrides it), and that its project may use the model."
 
-
-@dataclass(frozen=True)
-class ErrorHints:
-    """Which settings to look at. A generator and a chat model name them differently."""
-
-    unknown: str
-    rejected: str
-
-
-FOR_IMAGES = ErrorHints(
-    "Check `model`. If it is right, try `options: {api_version: v1beta}`.",
-    "Check the generator's `options` and the composition's `aspect` against that message.",
-)
-FOR_CHAT = ErrorHints(
-    "Check the model's name. If it is right, set `api_version` to v1beta.",
-    "Check the model's name, `temperature` and `reasoning`, or try `api_version`.",
-)
+# What to do about a 404. A generator and a chat model name their settings differently.
+FOR_IMAGES = "Check `model`. If it is right, try `options: {api_version: v1beta}`."
+FOR_CHAT = "Check the model's name. If it is right, set `api_version` to v1beta."
 
 
 def failure(
-    code: int, message: str, body: Any, retry_after: str | None, hints: ErrorHints = FOR_IMAGES
+    code: int, message: str, body: Any, retry_after: str | None, if_unknown: str = FOR_IMAGES
 ) -> Exception:
     """What an HTTP error means for the run. `message` must not hold the key."""
     summary = summarize(code, message)
@@ -54,8 +39,8 @@ def failure(
         return StoppedError(f"Gemini does not accept the credentials: {summary}", fix=_KEY)
     if code == 404:
         what = f"Gemini does not know what was asked for: {summary}"
-        return StoppedError(what, fix=hints.unknown)
-    return StoppedError(f"Gemini rejects the request: {summary}", fix=hints.rejected)
+        return StoppedError(what, fix=if_unknown)
+    return rejection(ErrorReply(code, message))
 
 
 def _delay(body: Any, retry_after: str | None) -> float | None:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _REQUESTS_PER_MINUTE = 60
 _MAX_IN_FLIGHT = 64
+_REPLY_BYTES_AT_1K = 2_000_000  # about 8 MB is reported at 2K
 # Assumed for the expected price only.
 _USUAL_THINKING_TOKENS = 300
 _USUAL_BYTES_PER_TOKEN = 4
@@ -45,8 +46,6 @@ class GeminiImages:
         self._generator = generator
         self._options = checked_options(GeminiOptions, generator)
         self._model = MODELS.get(name := generator.model_name)
-        if name in RETIRED:
-            raise Mistake(f"Google has shut '{name}' down.", did_you_mean(name, MODELS), "model")
         if not re.fullmatch(NAME_PATTERN, name):
             raise Mistake(f"'{name}' is not a Gemini model.", did_you_mean(name, MODELS), "model")
         if self._model:
@@ -66,9 +65,13 @@ class GeminiImages:
             # Enough to keep up the rate with replies that take a minute.
             concurrency=min(ceil(rate), _MAX_IN_FLIGHT),
             requests_per_minute=rate,
+            reply_bytes=_REPLY_BYTES_AT_1K * int(self._options.size[:-1]) ** 2,
         )
 
     def price(self, request: ImageRequest) -> Price | None:
+        # Only a missing image is priced, so a study that has all of its own still opens.
+        if (name := self._generator.model_name) in RETIRED:
+            raise Mistake(f"Google has shut '{name}' down.", did_you_mean(name, MODELS), "model")
         if not (model := self._model):
             return None
         image = model.image_tokens[self._options.size]

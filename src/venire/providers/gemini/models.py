@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 NAME_PATTERN = r"[\w.-]+"  # of chat models too
 BATCH_SHARE = 0.5
-RETIRED = ("gemini-3-pro-image-preview", "gemini-3.1-flash-image-preview")
+RETIRED = ("gemini-3-pro-image-preview", "gemini-3.1-flash-image-preview", "gemini-3.1-flash-image")
 
 _ASPECTS = ("1:1", "2:3", "3:2", "3:4", "4:3", "4:5", "5:4", "9:16", "16:9", "21:9")
 

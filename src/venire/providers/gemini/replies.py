@@ -10,7 +10,8 @@ from venire.providers.images import ImageResult
 from venire.providers.json_values import PARSE_ERRORS, text_of, tokens_of, unless_malformed
 
 _REFUSALS = ("SAFETY", "PROHIBITED_CONTENT", "RECITATION", "BLOCKLIST", "SPII", "ESCALATION")
-_NO_REFUSAL = ("STOP", "MAX_TOKENS", "OTHER", "MALFORMED_RESPONSE", "FINISH_REASON_UNSPECIFIED")
+_CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
+_NO_REFUSAL = ("STOP", *_CUT_OFF, "OTHER", "MALFORMED_RESPONSE", "FINISH_REASON_UNSPECIFIED")
 _QUOTED_CHARACTERS = 200
 
 
@@ -26,13 +27,15 @@ def read_chat_reply(body: Any) -> Reply:
     if finish not in _NO_REFUSAL:
         return Reply("", "refused", text_of(finish), **known)
     text = "".join(part.get("text", "") for part in _final_parts(candidate))
-    return text_reply(text_of(text), finish == "MAX_TOKENS", **known)
+    return text_reply(text_of(text), finish in _CUT_OFF, **known)
 
 
 def read_image_reply(raw: bytes, model: ImageModel | None) -> ImageResult:
     """`raw` is the body of a reply, or one entry of a batch job's results."""
     try:
         body = json.loads(raw)
+        if "error" in body and "metadata" in body:
+            return ImageResult(None, "turned_away", text_of(body["error"]["message"]), 0.0)
         reply = body.get("response", body)
         share = 1 if reply is body else BATCH_SHARE
         usd = unless_malformed(lambda: _image_cost(reply, model, share))

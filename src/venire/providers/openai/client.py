@@ -8,17 +8,16 @@ from typing import Any
 import httpx2
 import openai
 
-from venire._util.errors import InputError, StoppedError
+from venire._util.errors import InputError
 from venire._util.redaction import is_well_formed_key, redact_reply, redact_text
 from venire.providers.errors import BusyError, LostError
-from venire.providers.http_errors import TIMED_OUT, summarize, transport_error
+from venire.providers.http_errors import ErrorReply, failure, transport_error
+from venire.providers.json_values import text_of, unless_malformed
 
 OPENAI_URL = "https://api.openai.com/v1"
 SERVER_KEY = "VENIRE_SERVER_KEY"
 
 _NO_KEY = "none"  # the client insists on one
-_BLOCKED = ("content_filter", "content_policy_violation", "invalid_prompt")
-_TIMED_OUT = (*TIMED_OUT, 524)  # Cloudflare's
 _PLAIN_HEADERS = {
     *("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"),
     "x-stainless-raw-response",  # the client reads it back
@@ -60,38 +59,38 @@ class OpenAIClient:
 
     def complete(self, body: Mapping[str, Any]) -> bytes:
         """The body of the reply, unparsed. The original errors may quote the key."""
+        rest = {key: value for key, value in body.items() if key not in ("model", "messages")}
         try:
-            raw: bytes = self._sdk.chat.completions.with_raw_response.create(**body).content
-            return redact_reply(raw)
+            raw: bytes = self._sdk.chat.completions.with_raw_response.create(
+                model=body["model"], messages=body["messages"], extra_body=rest
+            ).content
         except openai.APIStatusError as error:
-            details = error.body if isinstance(error.body, dict) else {}
-            message = redact_text(str(details.get("message") or error.message), self._key)
-            summary = summarize(error.status_code, message)
-            if error.status_code == 400 and error.code in _BLOCKED:
-                return json.dumps({"blocked": summary}).encode()
-            raise self._failure(error, summary) from None
+            delay = error.response.headers.get("retry-after", "")
+            reply = self._error_reply(error.status_code, error.body, error.message, delay)
+            raise failure(reply, self._url, self._variable) from None
         except openai.APIConnectionError as error:
             raise transport_error(error.__cause__, "The server", self._url) from None
+        self._check_for_error(raw)
+        return redact_reply(raw)
 
-    def _failure(self, error: openai.APIStatusError, summary: str) -> Exception:
-        code = error.status_code
-        if code in _TIMED_OUT:
-            return LostError(summary)
-        if code == 402 or error.code == "insufficient_quota":
-            fix = "Add credit to the account, and run the command again."
-            return StoppedError(f"The server cannot bill this call: {summary}", self._url, fix)
-        if code == 429 or code >= 500:
-            delay = error.response.headers.get("retry-after", "")
-            wait = float(delay) if delay.replace(".", "", 1).isdecimal() else None
-            return BusyError(summary, wait, too_fast=code == 429)
-        if code in (401, 403):
-            what = f"The server does not accept the key: {summary}"
-            return StoppedError(what, self._url, f"Check {self._variable}.")
-        if code in (404, 405) or code < 400:
-            fix = "Check the model's name, and `base_url`, which usually ends in /v1."
-            return StoppedError(f"The server has no such model or page: {summary}", self._url, fix)
-        fix = "Check `temperature`, `reasoning` and `thinking_tokens` against that message."
-        return StoppedError(f"The server rejects the request: {summary}", self._url, fix)
+    def _check_for_error(self, raw: bytes) -> None:
+        """A gateway such as OpenRouter may have sent its 200 before the model failed."""
+        body: Any = unless_malformed(lambda: json.loads(raw))
+        if details := unless_malformed(lambda: body["error"]):
+            code = unless_malformed(lambda: int(body["error"]["code"])) or 0
+            reply = self._error_reply(code if 400 <= code < 600 else 400, details, str(details))
+            error = failure(reply, self._url, self._variable)
+            # The gateway has said that nothing was generated.
+            raise BusyError(reply.summary) if isinstance(error, LostError) else error
+        if details := unless_malformed(lambda: body["choices"][0]["error"]):
+            raise LostError(self._error_reply(200, details, str(details)).summary)
+
+    def _error_reply(self, status: int, body: object, whole: str, delay: str = "") -> ErrorReply:
+        details = body if isinstance(body, dict) else {}
+        # OpenRouter keeps the words of the model's own host here.
+        inner = unless_malformed(lambda: text_of(details["metadata"]["raw"])) or ""
+        message = redact_text(f"{details.get('message') or whole} {inner}", self._key)
+        return ErrorReply(status, message, f"{details.get('code')} {details.get('type')}", delay)
 
     def _only_our_headers(self, request: httpx2.Request) -> None:
         """The client adds an organisation, a project and custom headers from the environment."""

@@ -1,9 +1,9 @@
-"""The provider behind `model: transformers/...`. Only loading imports torch and transformers."""
+"""The providers `transformers` and `embedding`. Only loading imports torch and transformers."""
 
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from venire._util.errors import InputError
 from venire._util.extras import require_extra
@@ -37,7 +37,7 @@ class TransformersChat(ChatProvider):
 
     remote = False
     constrains = True
-    spec_keys = ("revision", "device", "tiles")
+    spec_keys: ClassVar[tuple[str, ...]] = ("revision", "device", "tiles")
     context: WorkspaceContext
 
     def __init__(self, model: ChatModel, context: WorkspaceContext) -> None:
@@ -64,7 +64,7 @@ class TransformersChat(ChatProvider):
         if isinstance(weights, HubModel):
             revision = self._pinned_commit(weights)
             weights = HubModel(weights.name, revision)
-        load, cluster = partial(_load, self.model, revision), self.context.cluster
+        load, cluster = partial(self._load, self.model, revision), self.context.cluster
         self._loaded = cluster.load(PortableModel(load, weights)) if cluster else load(weights)
 
     def send(self, request: ChatRequest) -> bytes:
@@ -90,15 +90,33 @@ class TransformersChat(ChatProvider):
             workspace.put_records(MODEL_COMMITS, {key: commit})
         return commit
 
+    @staticmethod
+    def _load(
+        model: ChatModel, revision: str | None, weights: Weights
+    ) -> LoadedModel[RequestWithImages]:
+        require_extra("judges", "torch", "transformers")
+        from venire.providers.transformers.model import VisionLanguageModel, bars_on_terminals_only
 
-def _load(
-    model: ChatModel, revision: str | None, weights: Weights
-) -> LoadedModel[RequestWithImages]:
-    require_extra("judges", "torch", "transformers")
-    from venire.providers.transformers.model import VisionLanguageModel, bars_on_terminals_only
+        with bars_on_terminals_only():
+            return VisionLanguageModel(_download(weights), model, revision)
 
-    with bars_on_terminals_only():
-        return VisionLanguageModel(_download(weights), model, revision)
+
+class EmbeddingChat(TransformersChat):
+    """An image-text model. Its reply is JSON: the similarity of each image to each text."""
+
+    constrains = False
+    spec_keys: ClassVar[tuple[str, ...]] = ("revision", "device")
+
+    @staticmethod
+    def _load(
+        model: ChatModel, revision: str | None, weights: Weights
+    ) -> LoadedModel[RequestWithImages]:
+        require_extra("judges", "torch", "transformers", "sentencepiece")
+        from venire.providers.transformers.embedding import EmbeddingModel
+        from venire.providers.transformers.model import bars_on_terminals_only
+
+        with bars_on_terminals_only():
+            return EmbeddingModel(_download(weights), model, revision)
 
 
 def _download(weights: Weights) -> Path:

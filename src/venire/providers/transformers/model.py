@@ -18,11 +18,20 @@ from venire._util.errors import InputError, StoppedError
 from venire._util.hashing import digest, fingerprint, seed_from
 from venire._util.images import decode
 from venire.providers.chat.messages import ChatRequest, ImageRef
+from venire.providers.errors import RejectedError
 from venire.providers.local import devices
 from venire.providers.local.weights import first_line
 from venire.specs.chat import ChatModel
 
 _CACHED_IMAGES = 8
+_OTHER_MODEL = (
+    "Choose a vision model with safetensors weights that needs no code of its own. Or serve it "
+    "with vLLM, and use `openai/<name>`."
+)
+_TORCHVISION = (
+    "Its processor needs torchvision, in the build that matches your torch. In your clone of "
+    'venire, run: pip install -c constraints.txt ".[torchvision]"'
+)
 
 
 @contextmanager
@@ -35,6 +44,11 @@ def bars_on_terminals_only() -> Iterator[None]:
     finally:
         if hide:
             logging.enable_progress_bar()
+
+
+def load_error(error: Exception, model: ChatModel, fix: str) -> InputError:
+    fix = _TORCHVISION if "torchvision" in str(error).lower() else fix
+    return InputError(f"The model cannot be loaded: {first_line(error)}", model.model_name, fix)
 
 
 class VisionLanguageModel:
@@ -53,12 +67,7 @@ class VisionLanguageModel:
         except (OSError, ValueError, ImportError, RuntimeError, MemoryError) as error:
             if devices.out_of_memory(error):
                 raise self._memory_error() from None
-            raise InputError(
-                f"The model cannot be loaded: {first_line(error)}",
-                model.model_name,
-                "Choose a vision model with safetensors weights that needs no code of its own. "
-                "Or serve it with vLLM, and use `openai/<name>`.",
-            ) from None
+            raise load_error(error, model, _OTHER_MODEL) from None
         if not getattr(self._processor, "chat_template", None):
             fix = "Choose the model's instruction-tuned version."
             raise InputError("This model has no chat template for images.", model.model_name, fix)
@@ -76,6 +85,10 @@ class VisionLanguageModel:
     def _generate(self, request: ChatRequest, images: Mapping[ImageRef, bytes]) -> dict[str, Any]:
         inputs = self._inputs(request, images)
         prompt_length = inputs["input_ids"].shape[1]
+        context = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
+        if context and prompt_length >= context:
+            what = f"The input has {prompt_length:,} tokens, and the model takes {context:,}."
+            raise RejectedError(what, "too_large")
         limit = self._settings.output_tokens(request.max_tokens)
         options: dict[str, Any] = {"do_sample": False, "max_new_tokens": limit, "num_beams": 1}
         if request.temperature:
@@ -87,7 +100,9 @@ class VisionLanguageModel:
         if request.choices:
             decoder = _ConstrainedDecoder(request.choices, tokenizer, stops, prompt_length)
             options |= decoder.options()
-        torch.manual_seed(seed_from(asdict(request)))
+        torch.manual_seed(
+            seed_from({key: one for key, one in asdict(request).items() if key != "fields"})
+        )
         try:
             with torch.inference_mode():
                 generated = self._model.generate(**inputs, **options)[0, prompt_length:].tolist()

@@ -30,6 +30,14 @@ class BatchJob:
     missed: bool = False  # an earlier run did not find it
 
 
+@dataclass(frozen=True)
+class Rejection:
+    """Why a service would not take a call. It cost nothing."""
+
+    reason: str
+    moderated: bool
+
+
 def _reply_files(calls: Mapping[str, CallRecord], _: Workspace) -> Iterator[FileRef]:
     for key, call in calls.items():
         if call.reply:
@@ -38,6 +46,8 @@ def _reply_files(calls: Mapping[str, CallRecord], _: Workspace) -> Iterator[File
 
 # By the call's key.
 CALLS = RecordKind("call", CallRecord, _reply_files)
+# By the call's key. A reply to the same call goes before it.
+REJECTIONS = RecordKind("rejection", Rejection)
 # By label. None once the job has ended.
 BATCH_JOBS = RecordKind("batch", BatchJob | None)
 # By `<Hub id>@<revision>`, the commit that a local chat model was first loaded from.
