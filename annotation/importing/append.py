@@ -170,13 +170,12 @@ def _append_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.Data
     stored = workspace.table("ratings")
     columns = list(dict.fromkeys([*stored.columns, "order", "text", "submitted", "sheet_task"]))
     new = make_table("ratings", rows[[name for name in columns if name in rows]])
-    both = pd.concat(
-        [
-            part.reindex(columns=columns).astype({"submitted": _TIME}).assign(fresh=part is new)
-            for part in (stored, new)
-        ],
-        ignore_index=True,
+    stored, new = (
+        part.reindex(columns=columns).astype({"submitted": _TIME}) for part in (stored, new)
     )
+    if stored["text"].notna().any():
+        new = pd.concat([new, _deleted_comments(stored, new[new["sheet_task"].isna()])])
+    both = pd.concat([stored.assign(fresh=False), new.assign(fresh=True)], ignore_index=True)
     # A crowd worker can meet an item again in another batch. That is no correction: the first
     # answer counts, and each attention check stands on its own.
     task = both["sheet_task"] = both["sheet_task"].astype("str")
@@ -200,6 +199,17 @@ def _append_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.Data
     table = pd.concat([both[~touched], overwritten, own]).sort_index()
     workspace.save_table("ratings", make_table("ratings", table[columns]))
     return table.loc[table["fresh"], columns], newly
+
+
+def _deleted_comments(stored: pd.DataFrame, exported: pd.DataFrame) -> pd.DataFrame:
+    """An empty answer for each comment that is missing from a later state of its annotation."""
+    key = [name for name in RATING_KEY if name not in ("question", "shown")]
+    comments = stored[stored["text"].fillna("").ne("") & stored["status"].eq("ok")]
+    latest = exported.query("status == 'ok'").groupby(key)["submitted"].max().rename("latest")
+    written = exported.groupby([*key, "question"])["submitted"].max().rename("written")
+    found = comments.join(latest, on=key).join(written, on=[*key, "question"])
+    gone = found[found["latest"].gt(found["submitted"]) & ~found["written"].ge(found["latest"])]
+    return gone.assign(text="", value=0.0, submitted=gone["latest"])[stored.columns]
 
 
 def _without_restatements(states: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 from venire._util.errors import InputError, combine_errors, did_you_mean
 from venire._util.images import IMAGE_SUFFIXES
 from venire._util.text import abbreviate_list
-from venire._util.votes import A, B
+from venire._util.votes import VOTE_SPELLINGS, A, B
 from venire.annotation.assignments.task_text import answer_caption, answer_code
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.table.table import header_key
@@ -191,7 +191,7 @@ def value_of(question: Question, name: str, answer: str, number: float, in_task:
         labels.append({value: answer_caption(question, "", value) for value in names})
     elif question.compare:  # `first` or `left` would not say which output was there
         unsided = [{v: text for v, text in own.items() if v not in (A, B)} for own in labels]
-        spellings, labels = [names], unsided
+        spellings, labels = [{v: text} for text, v in VOTE_SPELLINGS.items() if v in names], unsided
     for options in (spellings, labels):
         values = {v for each in options for v, text in each.items() if _same(text, answer, number)}
         if len(values) == 1:

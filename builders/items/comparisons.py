@@ -1,16 +1,18 @@
 """Draws which models' outputs are compared: connected first, then balanced over the models."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations, islice
 from random import Random
+from typing import Any
 
 from venire._util.errors import InputError
 from venire._util.hashing import fingerprint, seed_from
 from venire._util.text import abbreviate_list, pluralize
 from venire.builders.build_result import Row
 from venire.tables.items import OUTPUT_COLUMNS
-from venire.workspace.records.versions import VERSIONS
+from venire.workspace.records.tables import TABLES, readable_table
+from venire.workspace.records.versions import VERSIONS, shown_versions
 from venire.workspace.store import Workspace
 
 Outputs = dict[str, dict[str, Row]]  # by model and input
@@ -23,7 +25,7 @@ _INPUT_DIGITS = 12
 def draw_comparisons(
     rows: Sequence[Row], most: int, seed: int, workspace: Workspace, where: str
 ) -> tuple[list[Row], str]:
-    """At most so many items that compare two rows, and a note. Those built before come first."""
+    """At most so many items that compare two rows, and a note. Those rated or built before stay."""
     outputs: Outputs = {}
     for row in sorted(rows, key=lambda row: row["model"]):
         given = fingerprint(row.get("prompt"), row.get("pixels"))[:_INPUT_DIGITS]
@@ -31,13 +33,18 @@ def draw_comparisons(
     if len(outputs) < 2:
         raise InputError("All outputs are one model's.", where, "Add another model's rows.")
     draw = _Draw(outputs, seed)
-    earlier = [one for one in _built_before(outputs, workspace) if draw.allows(one)]
-    for battle in earlier:
-        if draw.connects(*battle[1:]):
+    ids = _built_before(outputs, workspace)
+    rated = {version.item_id for version in shown_versions(workspace, simulated=False)}
+    for battle in ids:
+        if ids[battle] in rated and draw.allows(battle):
             draw.add(battle)
-    draw.fill(len(outputs) - 1, connecting=True)
-    _check_connected(draw, most, where)
-    for battle in earlier:
+    kept = len(draw.battles)
+    for battle in ids:
+        if draw.connects(*battle[1:]) and draw.allows(battle):
+            draw.add(battle)
+    draw.fill(len(draw.battles) + len(set(draw.component.values())) - 1, connecting=True)
+    _check_connected(draw, most, kept, where)
+    for battle in ids:
         if len(draw.battles) < most and draw.allows(battle):
             draw.add(battle)
     draw.fill(most, connecting=False)
@@ -47,7 +54,8 @@ def draw_comparisons(
         f"each of which is in {' to '.join(f'{end:,}' for end in ends)}."
     )
     note += " No other two outputs on one input differ." * (len(draw.battles) < most)
-    return [_item(outputs, *battle) for battle in sorted(draw.battles.values())], note
+    battles = sorted(draw.battles.values())
+    return [_item(outputs, *one) | {"item_id": ids.get(one, _id(*one))} for one in battles], note
 
 
 class _Draw:
@@ -66,7 +74,7 @@ class _Draw:
     def allows(self, battle: Battle) -> bool:
         """Equal outputs are not compared: raters would be paid to find nothing."""
         given, *models = battle
-        first, second = ([*map(self.outputs[m][given].get, OUTPUT_COLUMNS[""])] for m in models)
+        first, second = (_output(self.outputs[model][given], "") for model in models)
         return first != second and (given, *sorted(models)) not in self.battles
 
     def connects(self, one: str, other: str) -> bool:
@@ -125,7 +133,7 @@ class _Draw:
         return None
 
 
-def _check_connected(draw: _Draw, most: int, where: str) -> None:
+def _check_connected(draw: _Draw, most: int, kept: int, where: str) -> None:
     models = list(draw.outputs)
     if apart := [model for model in models if draw.connects(model, models[0])]:
         joined = [model for model in models if model not in apart]
@@ -136,24 +144,44 @@ def _check_connected(draw: _Draw, most: int, where: str) -> None:
             "Only different outputs on the very same prompt and image are compared. Add some, or "
             "remove those models.",
         )
-    if most < len(models) - 1:
-        what = f"{pluralize(most, 'comparison')} cannot connect {len(models)} models."
-        raise InputError(what, where, f"Raise `comparisons` to {len(models) - 1} or more.")
+    if most < len(draw.battles):
+        keep = f" and keep the {kept:,} that raters have got" * bool(kept)
+        what = f"{pluralize(most, 'comparison')} cannot connect {len(models)} models{keep}."
+        raise InputError(what, where, f"Raise `comparisons` to {len(draw.battles)} or more.")
 
 
-def _built_before(outputs: Outputs, workspace: Workspace) -> Iterator[Battle]:
-    """The comparisons of these outputs that an earlier build drew, the oldest first."""
+def _built_before(outputs: Outputs, workspace: Workspace) -> dict[Battle, str]:
+    """The id of each comparison of these outputs that an earlier build drew, the oldest first."""
     pairs = [two for pair in combinations(outputs, 2) for two in (pair, pair[::-1])]
     named = {_id("", *two): two for two in pairs}
+    items = readable_table(workspace, workspace.record(TABLES, "items"))
+    rows = [] if items is None else items.to_dict("records")
+    last = {row["item_id"]: row for row in rows if isinstance(row.get("model_a"), str)}
     versions = sorted(workspace.records(VERSIONS).values(), key=lambda v: (v.since, v.item_id))
-    for item in dict.fromkeys(version.item_id for version in versions):
-        given, two = item[:_INPUT_DIGITS], named.get(item[_INPUT_DIGITS:])
-        if two and all(given in outputs[model] for model in two):
-            yield given, two[0], two[1]
+    found: dict[Battle, str] = {}
+    for item in dict.fromkeys([*(version.item_id for version in versions), *last]):
+        given, two = item[:_INPUT_DIGITS], named.get(item[_INPUT_DIGITS:], ("", ""))
+        if item in last:
+            two = (_model(outputs, given, last[item], "a"), _model(outputs, given, last[item], "b"))
+        if all(given in outputs.get(model, ()) for model in two):
+            found.setdefault((given, two[0], two[1]), item)
+    return found
+
+
+def _model(outputs: Outputs, given: str, item: Mapping[Any, Any], side: str) -> str:
+    """Who made one side of a built item. A model that has been renamed is known by its output."""
+    if (name := item[f"model_{side}"]) in outputs:
+        return str(name)
+    made = ((model, own[given]) for model, own in outputs.items() if given in own)
+    return next((model for model, row in made if _output(row, "") == _output(item, side)), "")
+
+
+def _output(row: Mapping[Any, Any], side: str) -> list[str]:
+    return [cell for cell in map(row.get, OUTPUT_COLUMNS[side]) if isinstance(cell, str)]
 
 
 def _id(given: str, model_a: str, model_b: str) -> str:
-    return f"{given}-{model_a}-vs-{model_b}"
+    return f"{given}-{fingerprint(model_a, model_b)[:8]}"
 
 
 def _item(outputs: Outputs, given: str, model_a: str, model_b: str) -> Row:
@@ -163,4 +191,4 @@ def _item(outputs: Outputs, given: str, model_a: str, model_b: str) -> Row:
     for side, row in rows.items():
         names = zip(own, (*OUTPUT_COLUMNS[side], f"model_{side}"), strict=True)
         item |= {new: row[old] for old, new in names if old in row}
-    return item | {"item_id": _id(given, model_a, model_b)}
+    return item

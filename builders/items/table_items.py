@@ -143,6 +143,7 @@ def _problems(
     if table.comparisons:
         key, what = cells.filter(["prompt", "image", "model"]), "This model has answered this input"
         fix = "Keep one of its outputs, or give each a model name of its own."
+        yield from _unlike_their_input(cells, where)
     else:
         key, what, fix = (
             cells.filter(["id"]),
@@ -153,6 +154,20 @@ def _problems(
     for row, values in enumerate(key.itertuples(index=False, name=None)):
         if any(values) and first.setdefault(values, row) != row:
             yield row, f"{what.format(values[0])} already, in {where(first[values])}.", fix
+
+
+def _unlike_their_input(
+    cells: pd.DataFrame, where: Callable[[int], str]
+) -> Iterator[tuple[int, str, str]]:
+    """A comparison has one group, category and split, so both of its rows must."""
+    inputs = [cells[name] for name in cells.filter(["prompt", "image"])]
+    first = cells.index.to_series().groupby(inputs).transform("first").to_numpy()
+    for name in cells.filter(["group", "category", "split"]).columns:
+        for row in cells.index[cells[name].to_numpy() != cells[name].to_numpy()[first]]:
+            what = (
+                f"Its `{name}` differs from that of {where(first[row])}, which has the same input."
+            )
+            yield row, what, f"Make them equal, or leave it out with `columns: {{{name}: null}}`."
 
 
 def _row(position: int, cells: dict[Any, str], images: dict[str, SourceImage | str]) -> Row:

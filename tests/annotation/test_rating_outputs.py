@@ -9,6 +9,7 @@ import pytest
 
 import venire
 from tests.support.files import files_of
+from tests.support.label_studio_server import result_of
 from tests.support.studies.folder import StudyFolder
 from tests.support.studies.outputs import (
     BETTER,
@@ -191,3 +192,32 @@ def test_a_response_stays_text_in_label_studio(tmp_path):
     assert (
         "&lt;img src=x onerror=&quot;alert(1)&quot;&gt; $text_1 &amp;amp;" in task["data"]["parts"]
     )
+
+
+def test_a_comment_that_its_rater_deleted_stops_counting(tmp_path):
+    study = built(tmp_path, rows=battles(1), questions=BETTER | WHY, pools={"us": {"raters": 1}})
+    study.annotate.export(tmp_path / "out")
+    tasks = json.loads(next((tmp_path / "out").rglob("tasks.json")).read_bytes())
+
+    def export(day, comment):
+        result = result_of({"better": "tie"})
+        result += [{"from_name": "why", "type": "textarea", "value": {"text": [comment]}}] * bool(
+            comment
+        )
+        given = {"result": result, "completed_by": 2, "updated_at": f"2026-01-0{day}T10:00:00Z"}
+        rated = [
+            one | {"id": n, "project": 1, "annotations": [given | {"id": n}]}
+            for n, one in enumerate(tasks, 1)
+        ]
+        (path := tmp_path / f"project-{day}.json").write_text(json.dumps(rated))
+        study.annotate.import_ratings(path)
+        return set(study.table("comments")["text"])
+
+    assert [export(*one) for one in ((2, "Oops"), (1, ""), (3, ""), (2, "Oops"), (4, "So"))] == [
+        {"Oops"},
+        {"Oops"},
+        set(),
+        set(),
+        {"So"},
+    ]
+    assert len(study.table("ratings")) == 3

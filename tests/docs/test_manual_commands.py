@@ -17,6 +17,7 @@ from tests.support.manual import PAGES, blocks, commands
 from tests.support.paths import EXPORTS, ROOT
 from tests.support.studies.generated import GeneratedStudy
 from tests.support.studies.image_files import FileStudy
+from tests.support.studies.outputs import QUALITY, OutputStudy, battles, outputs
 from tests.support.studies.written import RESPONSE, scripted_writer
 from venire import Benchmark
 from venire.cli import app
@@ -28,6 +29,7 @@ ONLY_PARSED = {
     "cluster.md": "--ray",
     "diffusion.md": "^build",
     "judges.md": " study",
+    "responses.md": "acceptability",
     "training.md": "^(judge|audit)",
 }
 LOCAL_SERVER = "http://localhost:8000/v1"
@@ -162,6 +164,43 @@ def test_judges(ratings, monkeypatch):
     with openai_chat_server(monkeypatch) as own, gemini_chat_server(monkeypatch) as paid:
         follow("judges.md", placeholders={LOCAL_SERVER: own.options["base_url"], "IN,OUT": "1,2"})
     assert len(own.requests) == len(paid.requests) > 0
+
+
+def test_own_judge():
+    page, study = ROOT / "docs" / "own-judge.md", OutputStudy(Path("battles")).voted()
+    (template, *_), (code,) = (
+        [c for kind, c in blocks(page) if kind == k] for k in ("yaml", "python")
+    )
+    study.release().path.rename("my-release")
+    exec(code, {})
+    assert "longer" in run_cli("audit", "my-release").out
+    shutil.rmtree("my-release")
+    make_image("tea").save("tea.png")
+    rows = [row | {"image": "../tea.png"} for row in outputs(2)]
+    OutputStudy(Path("my-release"), rows, questions=QUALITY).build()
+    Path("mine.yaml").write_text(template)
+    follow("own-judge.md", placeholders={"IN,OUT": "1,2"})
+
+
+@pytest.mark.parametrize(
+    "row", re.findall(r"\| `(--model .*?)` \|", (ROOT / "docs" / "services.md").read_text("utf-8"))
+)
+def test_each_services_recipe_is_accepted(ratings, row):
+    planned = run_cli(
+        "judge", "my-release", "--price=1,2", *shlex.split(row), "--dry-run", "--limit=1"
+    )
+    assert "1 call to make" in planned.out, planned.err
+
+
+def test_responses():
+    def vote():
+        votes = OutputStudy(Path("own")).votes()
+        votes.to_csv("votes.csv", index=False)
+        verdicts = votes.drop_duplicates(["item", "order"]).assign(judge="seer")
+        verdicts[["item", "judge", "order", "value"]].to_csv("verdicts.csv", index=False)
+        pd.DataFrame(battles()).to_parquet("battles.parquet")
+
+    follow("responses.md", {"votes.csv": vote})
 
 
 @pytest.mark.slow

@@ -149,3 +149,52 @@ def test_a_follow_up_on_an_image_has_the_question_that_it_follows(tmp_path, fake
     (request,) = fake_chat.requests
     assert len(request.images) == 1
     assert request.text.index("How tasty is it?") < request.text.index("matter of opinion")
+
+
+def always_first(votes, words=("a", "b"), orders=("a,b", "b,a")):
+    ids = votes[["item"]].drop_duplicates().assign(judge="j")
+    return pd.concat(ids.assign(order=o, value=w) for o, w in zip(orders, words, strict=True))
+
+
+def test_both_orders_weigh_the_same_whatever_the_raters_words(tmp_path):
+    votes = (
+        OutputStudy(tmp_path).votes().replace({"a": "model_a", "b": "model_b", "tie": "both_bad"})
+    )
+    given, half = (
+        always_first(votes, ("model_a", "model_b")),
+        votes["value"].ne("both_bad").mean() / 2,
+    )
+    found = venire.audit(ratings=votes, judgments=given)
+    assert (found.table("choices")["agreement"][0], found.traits("j")) == (
+        pytest.approx(half),
+        {"position-biased"},
+    )
+    found = venire.audit(ratings=votes.replace("both_bad", "unsure"), judgments=given)
+    assert found.table("choices")["agreement"][0] == pytest.approx(half)
+    assert "unsure" in next(note for note in found.notes if "are not audited" in note)
+
+
+def test_an_order_in_other_words_is_not_passed_over(tmp_path):
+    votes = OutputStudy(tmp_path).votes()
+    with pytest.raises(venire.InputError, match="'original' is no order"):
+        venire.audit(ratings=votes, judgments=always_first(votes, orders=("original", "swapped")))
+    assert "did not read 'order'" in str(
+        venire.agree(votes.replace({"a,b": "0", "b,a": "1"})).notes
+    )
+
+
+def test_described_items_are_resampled_by_prompt(tmp_path):
+    study = OutputStudy(tmp_path)
+    votes, rows = study.votes(), pd.DataFrame(study.rows)
+    given = always_first(votes).query("order == 'a,b'")
+    by_prompt, by_group, alone = (
+        venire.audit(ratings=votes, judgments=given, items=items).table("choices")["agreement_low"][
+            0
+        ]
+        for items in (
+            rows,
+            rows.assign(group=rows["prompt"].str.lower()),
+            rows.drop(columns="prompt"),
+        )
+    )
+    assert by_prompt == by_group != alone

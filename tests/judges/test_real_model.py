@@ -1,18 +1,34 @@
-"""Everything that runs the real SmolVLM-256M-Instruct. It is downloaded from the Hub."""
+"""Everything that runs the real SmolVLM-256M-Instruct or SigLIP, downloaded from the Hub."""
 
+import os
 import runpy
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
 
+import pandas as pd
 import pytest
+from huggingface_hub import snapshot_download
+from PIL import Image
 
 import venire
 from tests.support.chat_calls import ask_all
 from tests.support.chat_contract import COLOUR_QUESTION, check_contract, solid_image
+from tests.support.files import write_yaml
 from tests.support.judging import judgments
+from tests.support.label_studio_server import free_port
 from tests.support.paths import ROOT
+from tests.support.releases import rewrite_json
+from tests.support.studies.image_files import FileStudy
+from tests.support.studies.outputs import OutputStudy
 from tests.support.studies.scenes import change_triplets, scene_study
 from venire._util.errors import InputError
 from venire.inference.chat_client import ChatClient
 from venire.providers.chat import ChatRequest, user
+from venire.providers.local.weights import SAFE_FILES
 from venire.specs.chat import ChatModel
 from venire.workspace.store import open_workspace
 
@@ -20,6 +36,7 @@ pytestmark = pytest.mark.slow
 
 SMOL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 MODEL = ChatModel(model=f"transformers/{SMOL}", tiles=False, device="cpu")
+SIGLIP = "embedding/google/siglip-base-patch16-224"
 RECIPE = ROOT / "recipes" / "grpo.py"
 
 
@@ -66,6 +83,79 @@ def test_it_judges_a_probe_and_a_triplet(tmp_path):
     assert sorted(rows.query("task == 'ranking'")["value"]) == [1, 1, 2, 2, 3, 3]
     # A probability that moves shows that each call had its own image and words.
     assert rows.query("task == 'grounding'")["probability"].nunique() == 4
+
+
+@pytest.fixture
+def served(tmp_path):
+    """The address and the model of a real `transformers serve`, with tiling off."""
+    folder, port = tmp_path / "smol", free_port()
+    shutil.copytree(snapshot_download(SMOL, allow_patterns=[*SAFE_FILES]), folder)
+    config = folder / "preprocessor_config.json"
+    rewrite_json(config, lambda data: data.update(do_image_splitting=False))
+    options = f"--host 127.0.0.1 --port {port} --device cpu --dtype float32".split()
+    command = [Path(sys.executable).with_name("transformers"), "serve", folder, *options]
+    with subprocess.Popen(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}) as server:
+        try:
+            while server.poll() is None and not listens(port):
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}/v1", f"openai/{folder}"
+        finally:
+            server.kill()
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def colour_study(folder, **question):
+    """Two red and two blue images, which two people have rated."""
+    study = FileStudy(folder, 4, ["us"], pools={"us": {}}, questions={"colour": question})
+    for number, colour in enumerate(["red", "blue", "#e01010", "#1010e0"]):
+        Image.new("RGB", (64, 64), colour).save(study.file(f"g0{number}", "us"))
+    study.build()
+    answers = question.get("choices") or question["scale"]
+    ratings = pd.DataFrame({"item": study.ids * 2, "rater": [*"aaaabbbb"], "value": answers * 4})
+    study.annotate.import_ratings(ratings)
+    return study
+
+
+def test_a_real_openai_compatible_server_through_to_an_audit(served, tmp_path):
+    study = colour_study(tmp_path / "study", choices=["red", "blue"], text=COLOUR_QUESTION)
+    template = {
+        "user": "{{ image }}{{ question }}",
+        "max_tokens": 8,
+        "parser": {"regex": "(?i)red|blue"},
+    }
+    own = {"template": write_yaml(tmp_path / "own.yaml", template), "thinking_tokens": 0}
+    judged = venire.judge(study.spec, served[1], base_url=served[0], price="free", **own)
+    assert (judged.plan.judge, judged.calls, judged.notes) == ("openai/smol+own", 4, ())
+    assert venire.audit(study.spec).table("choices")["agreement"][0] == 1
+
+
+def test_siglip_scores_images_against_labels_and_outputs_against_their_prompt(tmp_path):
+    labels = {"en": {1: "a red square", 5: "a blue square"}}
+    study = colour_study(tmp_path / "scale", scale=[1, 5], text="How blue?", labels=labels)
+    scores = judgments(venire.judge(study.spec, SIGLIP, device="cpu"))["value"]
+    assert list(scores > 3) == [False, True, False, True]
+    assert venire.audit(study.spec).table("pools")["r"][0] > 0.9
+
+    images = {"image_a": "../scale/images/g00_us.png", "image_b": "../scale/images/g01_us.png"}
+    prompts = ("a red square", "a blue square" + ", plain" * 80)
+    battles = OutputStudy(tmp_path / "votes", [{"prompt": one, **images} for one in prompts])
+    battles.build()
+    judged = venire.judge(battles.spec, SIGLIP, device="cpu")
+    assert list(judgments(judged)["value"]) == [1, 1, 3, 3]
+    assert judged.notes[0].endswith("too long for it, for 1.")
+
+
+def test_an_embedding_model_says_what_it_lacks_before_it_loads(tmp_path):
+    with pytest.raises(InputError, match="words for both ends"):
+        venire.judge(colour_study(tmp_path / "a", scale=[1, 5], text="?").spec, SIGLIP)
+    texts = OutputStudy(tmp_path / "b")
+    texts.build()
+    with pytest.raises(InputError, match="judges images"):
+        venire.judge(texts.spec, SIGLIP)
 
 
 def test_grpo_changes_the_weights_only_when_rewards_differ(tmp_path, monkeypatch):

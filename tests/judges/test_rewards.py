@@ -53,8 +53,9 @@ def test_trl_and_verl_get_the_same_reward():
         [{"role": "assistant", "content": text}],
         [{"role": "assistant", "content": [{"type": "text", "text": text}]}],
         [{"role": "assistant", "reasoning_content": "Hm.", "content": answer_tags(6, 9, 3)}],
+        [{"role": "assistant", "thinking": "Hm.", "content": answer_tags(6, 9, 3)}],
     ]
-    assert trl_reward(completions=shapes, target=["ABC"] * 5, prompts=None) == [2 / 3] * 5
+    assert trl_reward(completions=shapes, target=["ABC"] * 6, prompts=None) == [2 / 3] * 6
     assert compute_score(data_source="venire", solution_str=text, ground_truth="ABC") == 2 / 3
     with pytest.raises(ValueError, match="letter once"):
         ranking_reward(text, "AAB")

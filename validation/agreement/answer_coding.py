@@ -8,7 +8,7 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list
-from venire._util.votes import TIE, VOTES, A, B
+from venire._util.votes import TIE, VOTE_SPELLINGS, VOTES, A, B
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.suggestions import AmbiguityError
 from venire.validation.stats.estimates import Level
@@ -50,7 +50,7 @@ def code_answers(
         what = f"The answer '{texts[row]}' to {name} is not in --order."
         raise InputError(what, file.where(row), f"{did_you_mean(texts[row], order)} Or add it.")
 
-    votes = texts.str.casefold().map({name: value for value, name in VOTES.items()})
+    votes = texts.str.casefold().map(VOTE_SPELLINGS)
     if votes.notna().all() and votes.isin([A, B]).any() and level != "ratio":
         note = f"The votes on {name} are taken as nominal. --level ordinal orders a, tie and b."
         notes = (note,) if level is None and votes.eq(TIE).any() else ()

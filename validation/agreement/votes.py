@@ -14,7 +14,7 @@ from venire.validation.stats.sample import Sample
 
 # Of a table of votes. `order` is empty where it is unknown, and a `repeat` is a rater's second.
 VOTE_COLUMNS = ["item_id", "pool", "rater", "value", "order", "repeat"]
-ONE_ORDER = "it needs decided votes in both orders"
+ONE_ORDER = "it needs enough decided votes in both orders"
 NO_LENGTHS = "it needs decided votes on two texts of different lengths"
 
 
@@ -51,7 +51,12 @@ def first_position_share(sample: Sample, counts: Floats) -> tuple[Sample, Floats
     decided = counts[:2].sum(axis=1)
     both: Mask = (decided > 0).all(axis=0)
     paired = sample.where(both, ONE_ORDER)
-    used = paired if paired.groups >= MIN_GROUPS else sample.where(decided.any(axis=0), ONE_ORDER)
+    # A few votes in one order would carry half of the weight.
+    enough = all(sample.where(own > 0).groups >= MIN_GROUPS for own in decided)
+    unpaired = paired.groups < MIN_GROUPS and enough
+    used = sample.where(decided.any(axis=0), ONE_ORDER) if unpaired else paired
+    if not enough and 2 * both.sum() < decided.any(axis=0).sum():
+        used = sample.where(np.zeros_like(both), ONE_ORDER)
     shares = np.nan_to_num(quotient(np.stack([counts[0, 0], counts[1, 1]]), decided))
     drawn = used.means(*shares, *(decided > 0))
     return used, quotient(drawn[:2], drawn[2:]).mean(axis=0)

@@ -97,6 +97,12 @@ def run_audits(
         aligned = align_scores(name, agreement.answers, rows, judge_scale)
         output.set_aside.update({"off the scale": aligned.dropped} if aligned.dropped else {})
         output.notes.extend(aligned.notes)
+        if agreement.votes is None and rows["order"].notna().any():
+            words = abbreviate_list(list(agreement.answer_names.values()) or ["numbers"], 8)
+            output.notes.append(
+                f"Position and length bias on {name} are not audited. That needs the raters' "
+                f"answers as a, b, tie and neither, without --order, and they are: {words}."
+            )
         output.panels[name] = make_panel(name, agreement, aligned, inputs.items)
     output.notes.extend(dict.fromkeys(n for p in output.panels.values() for n in _caveats(p)))
     ordered = [panel for panel in output.panels.values() if not panel.nominal]

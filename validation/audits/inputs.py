@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
-from venire._util.text import abbreviate_list, pluralize
-from venire.readers.inputs import LoadedInput
-from venire.readers.item_rows import read_item_file
+from venire._util.text import abbreviate_list, comparable, pluralize
+from venire.readers.inputs import Data, LoadedInput
+from venire.readers.item_rows import item_rows, read_item_file
 from venire.readers.judgment_file import JudgmentFile
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import usual_spellings
@@ -17,7 +17,7 @@ from venire.readers.ratings.norms import is_norms
 from venire.readers.table.cells import series_column
 from venire.study.study import Study
 from venire.tables import CONTENT
-from venire.tables.items import MODEL_COLUMNS
+from venire.tables.items import INPUT_COLUMNS, MODEL_COLUMNS
 from venire.tables.judgments import TASKS
 from venire.validation.agreement.question_agreement import QuestionAgreement, question_agreements
 from venire.validation.agreement.rating_files import (
@@ -92,15 +92,22 @@ def file_audit_inputs(
     return AuditInputs(questions, content, triplets, groups, items)
 
 
-def described_items(path: Path | None, rated: AgreementResult) -> tuple[pd.DataFrame, list[str]]:
+def described_items(data: Data | None, rated: AgreementResult) -> tuple[pd.DataFrame, list[str]]:
     """By id, the responses, models and groups in the file that --items names; and notes."""
-    if path is None:
+    if data is None:
         return pd.DataFrame(), []
-    rows = read_item_file(path, {})
+    if isinstance(data, pd.DataFrame):
+        name, records = "the items", data.rename(columns=str).to_dict("records")
+        rows = item_rows(records, {}, (), name, lambda n: f"the items, row {n + 1}")
+    else:
+        name, rows = Path(data).name, read_item_file(Path(data).expanduser(), {})
     items = rows.cells.filter(["id", "group", "response_a", "response_b", *MODEL_COLUMNS])
+    if "group" not in items and len(rows.cells.filter(INPUT_COLUMNS).columns):
+        given = rows.cells.reindex(columns=INPUT_COLUMNS, fill_value="")
+        items["group"] = given["image"].mask(given["image"].eq(""), given["prompt"].map(comparable))
     if "id" not in items or len(items.columns) < 2:
         fix = "Give it `id`, and any of group, model, model_a, model_b, response_a and response_b."
-        raise InputError("This file does not describe the items (--items).", path.name, fix)
+        raise InputError("This file does not describe the items (--items).", name, fix)
     items = items.replace("", None).drop_duplicates()
     if (again := items["id"].duplicated()).any():
         what = f"The item '{items['id'][again].iloc[0]}' is described twice, differently."
@@ -111,10 +118,8 @@ def described_items(path: Path | None, rated: AgreementResult) -> tuple[pd.DataF
     absent = sorted(ids - set(items["id"]))
     if absent and len(absent) == len(ids):
         what = f"It describes none of the rated items, such as {abbreviate_list(absent, 3)}."
-        raise InputError(what, path.name, "Use the same ids in both files.")
-    note = (
-        f"{path.name} lacks {pluralize(len(absent), 'rated item')}: {abbreviate_list(absent, 3)}."
-    )
+        raise InputError(what, name, "Use the same ids in both files.")
+    note = f"{name} lacks {pluralize(len(absent), 'rated item')}: {abbreviate_list(absent, 3)}."
     return items.set_index("id"), [note] * bool(absent)
 
 

@@ -63,6 +63,12 @@ def _length(rows: Sequence[Row]) -> Sentences:
         f"longer response gets {own} of its decided votes, and of the raters' {join_words(shares)}"
     )
     if all(significant(row, "length") for row in rows):
-        yield f"It favours length: the {facts}.", "length-biased"
+        known = all(row.extras["items_with_two_votes"] for row in rows)
+        proviso = (
+            ""
+            if known
+            else ", unless the raters' single votes are wrong over a quarter of the time"
+        )
+        yield f"It favours length{proviso}: the {facts}.", "length-biased"
     else:
         yield f"The {facts}.", None

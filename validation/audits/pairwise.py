@@ -36,6 +36,7 @@ LENGTH = declare_table(
     "length",
     keys="question judge condition pool",
     statistics="prefers_longer prefers_longer_raters difference beyond_raters",
+    extras="items_with_two_votes",
     tests="length",
 )
 
@@ -78,8 +79,9 @@ def audit_length(panel: Panel) -> Iterator[Row]:
                 "beyond_raters": beyond,
             }
             p = p_above(beyond, LENGTH_MARGIN, used.groups) if panel.is_headline(run, "") else None
+            twice = {"items_with_two_votes": rated.where(once.sum(axis=(0, 1)) > 1).size}
             yield LENGTH.row(
-                panel.about(run, pool=pool), used.size, statistics, tests={"length": p}
+                panel.about(run, pool=pool), used.size, statistics, twice, {"length": p}
             )
 
 

@@ -201,7 +201,7 @@ def make_panel(
     pools = {name: _pool(data, len(ids), seed) for name, data in encoded.pools.items()}
     rated = {name: pool for name, pool in pools.items() if pool.count.any()}
     rows = aligned.judgments
-    if agreement.votes is None:  # the two orders are then two samples
+    if agreement.answers.level != "nominal":  # the two orders are then two samples
         rows = rows.assign(order=None)
     placed = rows.assign(at=ids.get_indexer(pd.Index(rows["item_id"])))
     runs = [

@@ -6,6 +6,13 @@ import re
 A, TIE, B, NEITHER = 1.0, 2.0, 3.0, 4.0
 VOTES = {A: "a", TIE: "tie", B: "b", NEITHER: "neither"}
 FORWARD, SWAPPED = ORDERS = ("a,b", "b,a")
+# In lower case, how files write a vote. The longer ones are Chatbot Arena's.
+VOTE_SPELLINGS = {name: value for value, name in VOTES.items()} | {
+    "model_a": A,
+    "model_b": B,
+    "tie (bothbad)": NEITHER,
+    "both_bad": NEITHER,
+}
 
 
 def parse_order(text: str) -> str | None:

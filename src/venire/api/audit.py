@@ -57,8 +57,8 @@ def audit(
             a target, the folder for the report and its tables; by default none is written.
         seed: Seeds the bootstrap and the permutation tests. Default: the spec's, or 0.
         **options: Named like the flags of `venire audit`, which docs/audit.md explains:
-            `judgments` and `ratings` (one or more paths or DataFrames each), `items` (the path
-            of a table of their responses and models), `judge` and `score`
+            `judgments` and `ratings` (one or more paths or DataFrames each), `items` (a path or
+            DataFrame of their responses and models), `judge` and `score`
             (the judgments' columns), `judge_scale` and `scale` (the judges' and the raters'
             lowest and highest answer), `versions` (two judges to compare), and `level` and the
             column keywords of `agree`.

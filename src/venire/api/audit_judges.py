@@ -12,7 +12,6 @@ import pandas as pd
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list, count_reason
 from venire.api.audit import AuditOptions
-from venire.api.locations import optional_path
 from venire.cards.audit.page import write_audit
 from venire.readers.inputs import LoadedInput, as_list, check_selection, load_inputs, parse_inputs
 from venire.readers.judgment_file import JudgmentFile, load_judgments, read_judgments
@@ -115,7 +114,7 @@ def audit_files(out: Path | None, keywords: Mapping[str, Any], seed: int) -> Aud
     files = options.read_judgments(rated.questions)
     if not ratings and all(file.judgments["task"].eq("rating").all() for file in files):
         raise InputError("There are no ratings to audit against.", fix="Give --ratings FILE.")
-    items, lacking = described_items(optional_path(options.audit.items), rated)
+    items, lacking = described_items(options.audit.items, rated)
     inputs, stored = file_audit_inputs(rated, files, items), make_table("judgments", [])
     audit = _audit(inputs, stored, files, options, seed)
     unused = (

@@ -148,7 +148,8 @@ class BatchRunner:
                 continue
             except (StoppedError, RejectedError) as error:
                 stop = error if isinstance(error, StoppedError) else StoppedError(str(error))
-                self.stuck[label] = StoppedError(stop.what, job.id, stop.fix)
+                fix = f"{stop.fix or ''} To give this job up, delete it at the service."
+                self.stuck[label] = StoppedError(stop.what, job.id, fix.strip())
                 continue
             if replies is None:
                 continue

@@ -10,6 +10,7 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.text import abbreviate_list, pluralize
+from venire._util.votes import ORDERS, VOTE_SPELLINGS, VOTES
 from venire.readers.inputs import Data, LoadedInput, RatingInput, load_inputs
 from venire.readers.judgment_columns import OPTIONAL, score_rows
 from venire.readers.options import JudgmentOptions
@@ -74,8 +75,12 @@ def _read(
     for column, name in (("item_id", "item"), ("judge", "judge")):
         refuse(rows[column].eq(""), f"A score has no {name}.", "Fill it in, or remove the row.")
     rows["condition"] = rows["condition"].replace("", DEFAULT_CONDITION)
+    given_orders = rows["order"].copy()
     _set_tasks(rows, where, refuse)
     notes += _set_questions(rows, list(questions))
+    voted = rows["question"].isin([name for name in questions if questions[name] == VOTES])
+    if given_orders[voted].replace("", None).nunique() == len(ORDERS):  # so it counts no trials
+        standard_orders(series_column(given_orders.where(voted, "")), where)
     if questions and (unsaid := rows["question"].eq("")).any():
         raise AmbiguityError(
             "A score does not say which question it answers.",
@@ -165,7 +170,8 @@ def _set_values(
     for question, choices in questions.items():
         if choices:
             own = rows["task"].eq("rating") & rows["question"].eq(question)
-            coded = words[own].map({word.casefold(): code for code, word in choices.items()})
+            spellings = {word.casefold(): code for code, word in choices.items()}
+            coded = words[own].map(VOTE_SPELLINGS if choices == VOTES else spellings)
             values[own], numeric[own] = coded.astype(float), False
             empty[own] &= coded.isna()
     if options.judge_scale:

@@ -12,7 +12,8 @@ def split_comments(ratings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     if "text" not in ratings:
         return ratings, make_table("comments", [])
     written = ratings["text"].notna()
-    own = ratings[written & ratings["status"].eq("ok") & ratings["role"].eq("normal")]
+    counting = ratings["status"].eq("ok") & ratings["role"].eq("normal")
+    own = ratings[written & counting & ratings["text"].ne("")]  # an empty one was deleted
     comments = own[own.columns.intersection(list(SCHEMAS["comments"].columns))]
     return make_table("ratings", ratings[~written]), make_table("comments", comments)
 

@@ -243,3 +243,52 @@ def test_a_template_runs_out_of_the_box(tmp_path, template):
     study.annotate.simulate()
     assert venire.verify(study.release().path).passed
     assert pd.read_csv(tmp_path / "reports" / "models.csv")["model"].nunique() == 3
+
+
+def rated_drawing(tmp_path):
+    study = drawing(tmp_path, 20, many_models(3), pools={"us": {}})
+    votes = study.table("items")[["item_id"]].assign(rater="ann", value="a")
+    study.annotate.import_ratings(votes)
+    return study
+
+
+def test_a_renamed_model_keeps_its_pairs_and_their_ratings(tmp_path):
+    study = rated_drawing(tmp_path)
+    for name in ("Renamed", "again"):
+        study.write([row | {"model": row["model"].replace("m1", name)} for row in many_models(3)])
+        assert study.build().made == 0
+        assert set(study.table("ratings")["status"]) == {"ok"}
+        assert name in set(study.table("items")["model_a"])
+
+
+def test_a_new_model_evicts_no_rated_pair(tmp_path):
+    study = rated_drawing(tmp_path)
+    with pytest.raises(InputError, match="Raise `comparisons` to 22"):
+        study.write(many_models(5)).build()
+    study.edit(items={"file": "rows.jsonl", "comparisons": 22}).build()
+    assert set(study.table("ratings")["status"]) == {"ok"}
+
+
+def test_rows_on_one_input_must_share_their_split(tmp_path):
+    rows = [
+        row | {"split": "train" if n == 1 else "test"} for n, row in enumerate(many_models(2, 2))
+    ]
+    with pytest.raises(InputError, match=r"`split` differs from that of rows.jsonl, line 1"):
+        drawing(tmp_path, 2, rows)
+
+
+def test_a_path_that_leads_nowhere_is_an_error(tmp_path):
+    rows = [{"turns": [{"content": "Well?"}] * 2, "response": "Yes.", "image": "x.png"}] * 2
+    items = {"file": "rows.jsonl", "columns": {"prompt": "turns.0.text"}}
+    with pytest.raises(InputError, match=r"'turns.0.text' .* is in no row"):
+        scored(tmp_path, rows, items=items).build()
+
+
+def test_code_keeps_its_indentation_and_binary_text_is_text(tmp_path):
+    texts = ["    return x", "\tx = 1\nprint(x)", "hello"]
+    pd.DataFrame({"prompt": "?", "response": map(str.encode, texts)}).to_parquet(
+        tmp_path / "r.parquet"
+    )
+    study = scored(tmp_path, [], items={"file": "r.parquet"})
+    study.build()
+    assert list(study.table("items")["response"]) == texts

@@ -138,6 +138,43 @@ def test_batch_stops_when_an_entry_keeps_failing(tmp_path, gemini):
     assert study.spent() == pytest.approx(gemini.billed_usd)
 
 
+@pytest.mark.parametrize("batch", [False, True])
+def test_one_rejected_prompt_is_recorded_and_the_other_pairs_are_built(tmp_path, gemini, batch):
+    study = GeneratedStudy(tmp_path, concepts=3, batch=batch, attempts=1 if batch else 3)
+    gemini.fault = lambda request: "400" if "thing 0" in request.prompt else None
+    assert study.build().items == 4
+    sent = len(gemini.requests)
+    assert (study.build().items, len(gemini.requests)) == (4, sent)
+    lost = study.table("outcomes").query("stage == 'build'")
+    assert set(zip(lost["id"], lost["outcome"], strict=True)) == {
+        ("c0-us", "turned_away"),
+        ("c0-cn", "turned_away"),
+    }
+    assert "Unsupported aspect" in lost["detail"].iloc[0]
+    assert study.spent() == pytest.approx(gemini.billed_usd)
+    assert study.verify().passed
+
+
+def test_a_fault_that_strikes_every_call_or_every_edit_stops_the_build(tmp_path, gemini):
+    study = GeneratedStudy(tmp_path, concepts=40, concurrency=2)
+    gemini.fault = lambda request: "400"
+    assert "Unsupported aspect" in study.build_until_stopped()[1].what
+    assert len(gemini.requests) < 10
+    gemini.fault = lambda request: "400" if request.reference else None
+    assert "Unsupported aspect" in study.build_until_stopped()[1].what
+    assert sum(request.usd > 0 for request in gemini.requests) < 25
+
+
+def test_large_images_go_in_small_jobs_and_a_stuck_one_holds_up_no_other(tmp_path, gemini):
+    study = GeneratedStudy(tmp_path, concepts=5, batch=True, options={"size": "4K"})
+    gemini.stuck = {"batches/job0"}
+    built, stopped = study.build_until_stopped()
+    assert max(len(job["results"]) for job in gemini.jobs.values()) == 3
+    assert (built.items, stopped.where) == (4, "batches/job0")
+    gemini.stuck = set()
+    assert study.build().items == len(gemini.requests) == 10
+
+
 def test_batch_keeps_to_the_budget_and_the_size_of_a_job(tmp_path, gemini, monkeypatch):
     monkeypatch.setattr("venire.inference.batch_jobs.MAX_BYTES", 1000)
     study = GeneratedStudy(tmp_path, concepts=6, batch=True, budget_usd=0.7)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
+from mlcroissant._src.operation_graph.operations.download import extract_git_info
 
 import venire
 from tests.support.paths import ROOT
@@ -158,6 +159,18 @@ def test_what_the_spec_does_not_say_is_not_invented(study):
     assert "**Biases.** Not stated by the authors." in (path / "README.md").read_text("utf-8")
     assert "rai:dataBiases" not in json.loads((path / "croissant.json").read_text("utf-8"))
     assert not mlcroissant.Dataset(path / "croissant.json").metadata.issues.errors
+
+
+def test_croissant_for_sending_on_alone_leads_to_the_hub(study):
+    card = {"repo": "lab/tiny", "published": "2027-01-31"}
+    path = study.rated().edit(card=card).release().path
+    for name in ("croissant.json", "croissant-hub.json"):
+        metadata = mlcroissant.Dataset(path / name).metadata
+        assert not re.search("datePublished|/url", str(metadata.issues.warnings))
+    (repo,) = metadata.file_objects
+    assert extract_git_info(repo.content_url) == (metadata.url, "refs/tags/1.0.0")
+    assert all(one.contained_in == ["repo"] for one in metadata.file_sets)
+    assert venire.verify(path).passed
 
 
 def test_a_template_can_change_anything_but_the_statistics(study):

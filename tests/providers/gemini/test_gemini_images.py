@@ -10,7 +10,7 @@ from tests.support.fake_servers.gemini import KEY
 from tests.support.studies.generated import GeneratedStudy
 from venire._util.errors import InputError, StoppedError
 from venire._util.images import decode
-from venire.providers.errors import BusyError, LostError
+from venire.providers.errors import BusyError, LostError, RejectedError
 from venire.providers.gemini.failures import failure
 from venire.providers.gemini.images import GeminiImages
 from venire.providers.gemini.models import MODELS
@@ -104,7 +104,7 @@ def test_no_reply_breaks_the_reader(reply):
         ("daily", StoppedError, "midnight"),
         ("unpaid", StoppedError, "Turn on billing"),
         ("restricted", StoppedError, "restricted"),
-        ("400", StoppedError, "Unsupported aspect"),
+        ("400", RejectedError, "Unsupported aspect"),
         ("404", StoppedError, "api_version"),
     ],
 )

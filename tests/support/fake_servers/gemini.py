@@ -79,6 +79,7 @@ class FakeGemini(LoopbackServer):
         self.seed = None  # while it is set, the same request gets the same image
         self.requests = []
         self.jobs = {}
+        self.stuck = set()  # the names of jobs that cannot be fetched
         self.polls_until_done = 1
         self.on_job = lambda event: None  # "create", "created" or "poll"; may name a fault
         self._draws = Counter()
@@ -150,7 +151,7 @@ class _GeminiHandler(QuietHandler):
         name = self.path.partition("?")[0].split("/", 2)[2]
         if name == "batches":
             self.send(200, _json({"operations": [_job(job) for job in self.server.jobs.values()]}))
-        elif fault := self.server.on_job("poll"):
+        elif fault := self.server.on_job("poll") or (name in self.server.stuck and "503"):
             self._error(ERRORS[fault])
         elif job := self.server.jobs.get(name):
             job["polls"] += 1
@@ -175,7 +176,8 @@ class _GeminiHandler(QuietHandler):
         results = []
         for entry in batch["inputConfig"]["requests"]["requests"]:
             request = self.server.answer(self.path, entry["request"], share=0.5)
-            failed = {"error": {"code": 13, "message": "Internal error."}}
+            code, message = (3, ERRORS["400"][2]) if request.fault == "400" else (13, "Internal.")
+            failed = {"error": {"code": code, "message": message}}
             result = {"response": json.loads(request.reply)} if request.reply else failed
             results.append({"metadata": entry["metadata"], **result})
         name = f"batches/job{len(self.server.jobs)}"

@@ -41,7 +41,7 @@ def test_an_uneven_share_of_the_orders_is_no_position_bias(tmp_path):
     study = OutputStudy(tmp_path, battles(30))
     study.build()
     votes = study.votes(raters=8)
-    study.annotate.import_ratings(votes.assign(order=["a,b"] * 7 * 90 + ["b,a"] * 90))
+    study.annotate.import_ratings(votes.assign(order=(["a,b"] * 7 + ["b,a"]) * 90))
     assert study.gates()[POSITION].value.value == pytest.approx(0.5, abs=0.06)
 
 
@@ -139,3 +139,10 @@ def test_scored_models_are_ranked_by_their_mean(tmp_path):
     for one in study.validate().rankings["quality"].pools["us"]:
         assert one.score.low < one.score.value == pytest.approx(means[one.model])
         assert one.rank_low <= one.rank == 1 + (means > means[one.model]).sum() <= one.rank_high
+
+
+def test_one_vote_in_the_other_order_shows_no_position_bias(tmp_path):
+    study = OutputStudy(tmp_path)
+    study.build()
+    study.annotate.import_ratings(study.votes().assign(order=["b,a"] + ["a,b"] * 143))
+    assert POSITION not in study.gates()

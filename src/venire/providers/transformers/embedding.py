@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoProcessor
+from transformers import AutoModel, AutoProcessor, logging
 
 from venire._util.errors import InputError
 from venire._util.images import decode
@@ -24,6 +24,8 @@ class EmbeddingModel:
     def __init__(self, folder: Path, model: ChatModel, revision: str | None) -> None:
         self._revision, self._device = revision, devices.choose_device(model.device, "device")
         no_remote_code: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()  # SigLIP's config names token ids that nothing uses
         try:
             self._processor = AutoProcessor.from_pretrained(folder, **no_remote_code)
             self._model = AutoModel.from_pretrained(
@@ -31,6 +33,8 @@ class EmbeddingModel:
             ).to(self._device)
         except (OSError, ValueError, ImportError, RuntimeError, MemoryError) as error:
             raise load_error(error, model, _OTHER_MODEL) from None
+        finally:
+            logging.set_verbosity(verbosity)
         if not all(hasattr(self._model, name) for name in ("get_text_features", "logit_scale")):
             what = "This model does not embed both images and texts."
             raise InputError(what, model.model_name, _OTHER_MODEL)

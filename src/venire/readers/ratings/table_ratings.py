@@ -12,6 +12,7 @@ from pandas.api.types import union_categoricals
 from venire._util.errors import InputError
 from venire._util.limits import MAX_ROWS, check_limit
 from venire._util.text import abbreviate_list
+from venire._util.votes import ORDERS, VOTE_SPELLINGS
 from venire.readers.columns import ColumnMap, map_rating_columns
 from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions, Shape
@@ -35,6 +36,9 @@ def table_ratings(loaded: LoadedInput, options: RatingOptions) -> RatingFile:
     file = check_ids(parse_answers(file, options), columns)
     if "order" in file.rows and holds_orders(orders := coded(file.rows, "order")):
         file = file.assign(order=standard_orders(orders, file.where))
+    elif "order" not in file.rows and _has_unread_orders(loaded.table, file):
+        note = "did not read 'order'. If it gives the sides, write it as a,b and b,a."
+        file = file.with_notes(f"{loaded.name}: {note}")
     if "seconds" in file.rows:
         seconds = coded(file.rows, "seconds")
         file = file.assign(seconds=rough_numbers(seconds.categories.tolist())[seconds.codes])
@@ -184,3 +188,12 @@ def _expand_counts(file: RatingFile) -> RatingFile:
     file = deduplicate(file, ["item", "question", "pool", "answer"], ["count"])
     repeated = np.repeat(np.arange(len(file.rows)), file.rows["count"])
     return replace(file, rows=file.rows.drop(columns="count")).take(repeated)
+
+
+def _has_unread_orders(table: Table, file: RatingFile) -> bool:
+    """Whether there are votes, beside a column `order` with two values."""
+    header = table.column("order")
+    two = header and len(set(in_use(coded(table.cells, header))) - {""}) == len(ORDERS)
+    return bool(two) and any(
+        one.casefold() in VOTE_SPELLINGS for one in in_use(coded(file.rows, "answer"))
+    )

@@ -24,20 +24,25 @@ class VersionRecord:
     outputs: tuple[str, ...] = ()  # the images among its outputs
 
 
-def shown_images(workspace: Workspace) -> dict[str, str]:
-    """The item of every image that was ever rated or sent out to raters, in whichever round."""
+def shown_versions(workspace: Workspace, simulated: bool = True) -> list[VersionRecord]:
+    """Those that were ever rated or sent out to raters, in whichever round."""
     tasks = workspace.records(annotation.TASKS).values()
     seen = {shown for task in tasks for shown in task.shown.values()}
     for name in ("ratings", "norms"):
         answers = tables.readable_table(workspace, workspace.record(tables.TABLES, name))
         if answers is not None:
-            seen.update(answers["shown"])
-    return {
-        image: version.item_id
+            seen.update(answers["shown"][~answers["simulated"] | simulated])
+    return [
+        version
         for version in workspace.records(VERSIONS).values()
         if any(not seen.isdisjoint(hashes.values()) for hashes in version.shown.values())
-        for image in filter(None, (version.image, *version.outputs))
-    }
+    ]
+
+
+def shown_images(workspace: Workspace) -> dict[str, str]:
+    """The item of every image in those versions."""
+    versions = shown_versions(workspace)
+    return {image: one.item_id for one in versions for image in (one.image, *one.outputs) if image}
 
 
 def _shown_files(_: Mapping[str, VersionRecord], workspace: Workspace) -> Iterator[FileRef]:
