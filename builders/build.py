@@ -20,7 +20,8 @@ from venire.study.base_release import spec_with_base
 from venire.study.build_state import files_stamp, mark_built, version_listing
 from venire.study.content_kind import content_kinds
 from venire.tables import Outcome, TableName, make_table, outcomes_table
-from venire.workspace.records.building import BUILT_GROUPS
+from venire.workspace.records.building import ATTEMPTS, BUILT_GROUPS
+from venire.workspace.records.calls import REJECTIONS
 from venire.workspace.store import Workspace
 
 
@@ -99,3 +100,15 @@ def _save(
         both = [outcomes_table(outcomes), earlier[earlier["stage"].eq("annotate")]]
         workspace.save_table("outcomes", pd.concat(both, ignore_index=True))
     return groups
+
+
+def forget_rejections(workspace: Workspace) -> None:
+    """Let rejected calls be sent again. A pair that they left without images starts over."""
+    failed = [
+        concept
+        for concept, attempts in workspace.records(ATTEMPTS).items()
+        if all(one.outcome in ("turned_away", "refused") and not one.pruned for one in attempts)
+    ]
+    with workspace.transaction():
+        workspace.delete_records(ATTEMPTS, failed)
+        workspace.delete_records(REJECTIONS, workspace.records(REJECTIONS))

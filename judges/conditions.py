@@ -52,13 +52,15 @@ class Condition:
 def conditions_of(study: Study, settings: JudgeSettings) -> list[Condition]:
     """Every combination of the languages, personas and designs of examples that are asked for."""
     spec = study.spec
-    usual = "en" if "en" in spec.languages else next(iter(spec.pools.values())).language
+    spoken = (pool.language for pool in spec.pools.values())
+    usual = "en" if "en" in spec.languages else next(spoken, "en")
+    languages = spec.languages or [usual]
     personas = [NEUTRAL, *(f"{depth}:{pool}" for depth in _DEPTHS for pool in spec.pools)]
     return [
         Condition(language, persona, design)
         for design in _designs(study, settings.examples or (NO_EXAMPLES,))
         for persona in expand_names("persona", settings.persona or [NEUTRAL], personas)
-        for language in expand_names("language", settings.language or [usual], spec.languages)
+        for language in expand_names("language", settings.language or [usual], languages)
     ]
 
 

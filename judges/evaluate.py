@@ -10,7 +10,7 @@ from venire._util.text import pluralize
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import over_budget_note
 from venire.inference.workflow import Workflow, run_workflows
-from venire.judges.from_base import resume_from_base
+from venire.judges.from_base import refuse_to_blend, resume_from_base
 from venire.judges.judge_result import JudgePlan, JudgeResult
 from venire.judges.options import FUNCTION, JudgeSettings, read_options
 from venire.judges.recording import count_outcomes, record_judgments
@@ -52,6 +52,7 @@ def run_judge(
         resume_from_base(target, states, chat, setup)
         workflows = [Workflow.start(state.steps(chat, settings.attempts)) for state in states]
         plan = _plan(target, chat, selection, states, settings)
+        refuse_to_blend(target, plan.judge, chat, setup)
         if on_plan := options.get("on_plan"):
             on_plan(plan)
         if settings.dry_run:
@@ -59,6 +60,8 @@ def run_judge(
         stopped = run_workflows(workflows, [chat], "Judging")
 
     answered = [one for one in states if one.reply]
+    if function:
+        _refuse_index_votes(answered)
     notes = record_judgments(target, answered, chat, plan.judge, settings.origin, setup)
     if stopped:
         done = sum(not one.is_open(settings.attempts) for one in states)
@@ -67,6 +70,18 @@ def run_judge(
     notes += [*run_notes(answered, chat, function), *(cluster.notes() if cluster else ())]
     root, tallies = target.workspace.root, count_outcomes(answered)
     return JudgeResult(plan, root, chat.calls, chat.spent_usd, tallies, tuple(notes))
+
+
+def _refuse_index_votes(answered: Sequence[AttemptState]) -> None:
+    """A function that counts from 0 means the second output by 1, which is read as the first."""
+    for one in answered:
+        vote = one.request.rows[0]["task"] == "rating" and one.request.rows[0].get("order")
+        if vote and one.reply and one.reply.text == "0":
+            raise InputError(
+                "The function returned 0 for a comparison, so it is unclear what its 1 means.",
+                one.request.item_id,
+                "Return 'first', 'second' or 'tie', and pass another `revision`.",
+            )
 
 
 def _setup(chat: ChatClient, selection: Selection, settings: JudgeSettings) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
+from venire._util.errors import InputError
 from venire._util.frames import row_dicts
 from venire.inference.chat_client import ChatClient
 from venire.judges.requests import AttemptState
@@ -51,6 +52,20 @@ def resume_from_base(
         )
         if row and row["outcome"] != "rejected" and not chat.has_reply(prompt):
             _resume(state, row)
+
+
+def refuse_to_blend(target: EvalTarget, judge: str, chat: ChatClient, setup: str) -> None:
+    """A base's baseline may be carried on, but not replaced by another model or wording."""
+    if target.released or not target.workspace.records(BASES):
+        return
+    stored = make_table("judgments", target.judgments())
+    others = stored[stored["judge"].eq(judge) & stored["setup"].ne(setup)]
+    if not all(chat.ledger.answered(key) for key in others["request"].fillna("")):
+        raise InputError(
+            f"The base release has a baseline called '{judge}', which was run with another "
+            "model, server, wording or setting.",
+            fix="Give this run a name of its own with --name.",
+        )
 
 
 def _resume(state: AttemptState, row: dict[Any, Any]) -> None:

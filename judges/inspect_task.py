@@ -22,6 +22,7 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from venire._util.images import data_url
+from venire.inference.rejections import MAX_SHARE
 from venire.judges.options import read_task_options
 from venire.judges.requests import JudgeRequest
 from venire.judges.selection import select_requests
@@ -104,6 +105,7 @@ def as_inspect_task(target: EvalTarget, options: Mapping[str, Any]) -> Task:
         solver=solver(ask)(),
         scorer=scorer(metrics=[mean()])(usable)(),
         config=GenerateConfig(temperature=0),
+        fail_on_error=MAX_SHARE,  # so that one rejected input does not end the run
         name=spec.name,
         version=spec.version,
     )

@@ -53,6 +53,10 @@ def _requests(inputs: TaskInputs) -> Iterator[JudgeRequest | str]:
         ]
     elif inputs.template:
         makers = [_template_requests(inputs, inputs.template, *one) for one in asked]
+        if not inputs.template.shows("prompt") and any(
+            isinstance(row.get("prompt"), str) for row in inputs.rows.to_dict("records")
+        ):
+            yield "The template has no {{ prompt }}, so the judge never sees the items' prompts."
     else:
         candidates = unrelated_items(study.items, inputs.whole_split)
         makers = [_BuiltInPrompt(inputs, *one, candidates).requests for one in asked]

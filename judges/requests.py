@@ -83,7 +83,11 @@ class AttemptState:
         """The workflow: ask until a reply can be parsed or no attempt is left."""
         while self.is_open(max_attempts):
             request = self.next_attempt(chat)
-            self.reply = reply = yield from chat.reply(request, self.request.item_id)
+            reply = yield from chat.reply(request, self.request.item_id)
+            if reply.outcome == "rejected" and self.reply and self.outcome == "truncated":
+                self.attempts = max_attempts  # the server allows no more room
+                return
+            self.reply = reply
             self.asked.append(request)
             self.attempts += 1
             self.values = self.request.parse(reply.text) if reply.outcome == "ok" else None

@@ -20,8 +20,10 @@ def run_notes(
         text = " ".join((unread[0].text or unread[0].detail).split())
         excerpt = text if len(text) <= 80 else f"{text[:30]} ... {text[-50:]}"
         yield f"An unreadable reply, for example: {excerpt!r}"
-    for outcome, then in (("refused", ""), ("rejected", " --retry-rejected sends them again.")):
+    for outcome in ("refused", "rejected"):
         if lost := [(one, reply) for one, reply in replies if one.outcome == outcome]:
+            free = any(chat.ledger.rejection(chat.key(r)) for one, _ in lost for r in one.asked)
+            then = " --retry-rejected sends them again." * free
             names, why = _items(one for one, _ in lost), lost[0][1].detail[:300]
             yield f"Calls were {outcome} for {names}. The first reason: {why!r}.{then}"
     if any(

@@ -32,8 +32,10 @@ _COLUMNS = {
     "response_2": OUTPUT_COLUMNS["b"],
 }
 _OUTPUT_TEXTS = [text for _, text in OUTPUT_COLUMNS.values()]
+_COMPARED_IMAGES = OUTPUT_COLUMNS["a"][0], OUTPUT_COLUMNS["b"][0]
 _IMAGE = re.compile("\0([0-9a-f]{64})\0")  # how an image stands in the rendered text
-_SINGLE_BRACES = re.compile(rf"(?<!\{{)\{{({'|'.join(FIELDS)})\}}")
+_SINGLE_BRACES = re.compile(r"(?<![{}\w])\{([A-Za-z_]\w+)\}")  # but not LaTeX's \boxed{answer}
+_RAW = re.compile(r"\{%-? *raw *-?%\}.*?\{%-? *endraw *-?%\}", re.DOTALL)
 _JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 Fields = Mapping[str, Any]
@@ -51,10 +53,8 @@ class TemplateFile(Model):
     @model_validator(mode="after")
     def _names_known_fields(self) -> Self:
         for key, text in (("system", self.system or ""), ("user", self.user)):
-            if single := _SINGLE_BRACES.search(text):
-                raise Mistake(
-                    f"{single[0]} is not filled in.", f"Write {{{{ {single[1]} }}}}.", key
-                )
+            if single := _SINGLE_BRACES.search(_RAW.sub("", text)):
+                raise Mistake(f"{single[0]} is not filled in.", _how_to_fill(single[1]), key)
             try:
                 used = _variables(text)
             except TemplateSyntaxError as error:
@@ -80,6 +80,10 @@ class JudgeTemplate:
         if unseen := [name for name in _OUTPUT_TEXTS if fields[name] and name not in used]:
             fix = f"Add {{{{ {unseen[0]} }}}}, or choose another template."
             raise InputError(f"The template never shows {join_words(unseen)}.", self.where, fix)
+        placed = used & {*_COMPARED_IMAGES}
+        if len(placed) == 1 and all(map(fields.get, _COMPARED_IMAGES)):
+            what = f"The template places {placed.pop()}, and not the other output's image."
+            raise InputError(what, self.where, "Place both, so that their order is known.")
         system, text = (self._render(one, fields) for one in (system, text))
         if _IMAGE.search(system):
             raise InputError("A system prompt holds no image.", self.where, "Move it to `user`.")
@@ -95,6 +99,9 @@ class JudgeTemplate:
         if empty := sorted(printed.intersection(FIELDS) - filled):
             fix = f"These have a value: {', '.join(name for name in FIELDS if name in filled)}."
             raise InputError(f"No item has a `{empty[0]}` for the template.", self.where, fix)
+
+    def shows(self, field: str) -> bool:
+        return field in _variables(self.content.system or "") | _variables(self.content.user)
 
     def _render(self, text: str, fields: Fields) -> str:
         given = {k: f"\0{v.hash}\0" if isinstance(v, ImageRef) else v for k, v in fields.items()}
@@ -134,6 +141,17 @@ def item_fields(item: Item, order: str | None, question: Question, language: str
     if question.scale:
         fields["low"], fields["high"] = (int(e) if e.is_integer() else e for e in question.span)
     return fields
+
+
+def _how_to_fill(name: str) -> str:
+    if name == "question":  # in most published prompts, that is the item's
+        return "Write {{ prompt }} for the item's prompt, or {{ question }} for the raters' one."
+    if name in FIELDS:
+        return f"Write {{{{ {name} }}}}."
+    return (
+        f"Put your own text there, or a field like {{{{ response }}}}: {', '.join(FIELDS)}. "
+        "{% raw %} keeps braces as they are."
+    )
 
 
 @cache

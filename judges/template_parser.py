@@ -14,6 +14,7 @@ from venire.specs.base import Mistake, Model, Text, check_known
 from venire.specs.questions import Question
 
 _POSITIONS = {"first": A, "second": B, "1": A, "2": B}
+_OBJECT = re.compile(r'\{\s*"')
 
 
 class Parser(Model):
@@ -43,7 +44,7 @@ class Parser(Model):
             raise Mistake("The scale has no length.", "Write it like [1, 10].", "scale")
         try:
             groups = re.compile(self.regex or "").groups
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             fix = "Correct it, and put it in single quotes."
             raise Mistake(f"This is no regular expression: {error}.", fix, "regex") from None
         if groups > 1:
@@ -97,8 +98,20 @@ def _last_field(reply: str, path: list[str]) -> str | None:
         try:
             value, start = decoder.raw_decode(reply, start)
         except (ValueError, RecursionError):
-            start += 1
+            if _OBJECT.match(reply, start):  # an object inside a broken one is not the answer
+                found, start = None, _end_of_braces(reply, start)
+            else:
+                start += 1
             continue
         if (field := value_at(value, path)) is not None:
             found = field if isinstance(field, str) else json.dumps(field)
     return found
+
+
+def _end_of_braces(text: str, start: int) -> int:
+    depth = 0
+    for at in range(start, len(text)):
+        depth += (text[at] == "{") - (text[at] == "}")
+        if not depth:
+            return at + 1
+    return len(text)

@@ -4,11 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from venire._util.limits import MAX_COMPARISONS
 from venire.readers.options import ITEM_FIELDS
 from venire.specs.base import Mistake, Model, Name, Private, Text, check_known
 from venire.specs.hub import HubDataset
-
-MAX_COMPARISONS = 1_000_000
 
 
 class ItemTable(Model):

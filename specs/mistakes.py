@@ -63,9 +63,9 @@ def _reword(details: ErrorDetails, at: KeyPath) -> Mistake:
         fix = did_you_mean(context["tag"], _names(context["expected_tags"]))
         return Mistake(f"Unknown {key} '{context['tag']}'.", fix, *at, key)
 
-    key = next((step for step in reversed(at) if isinstance(step, str)), "spec")
+    key = next((f"'{step}'" for step in reversed(at) if isinstance(step, str)), "The file")
     shown = "empty" if given in (None, "") else repr(given)
-    what = f"'{key}' cannot be {shown if len(shown) <= 60 else shown[:57] + '...'}."
+    what = f"{key} cannot be {shown if len(shown) <= 60 else shown[:57] + '...'}."
     if kind == "literal_error":
         return Mistake(what, did_you_mean(str(given), _names(context["expected"])), *at)
     if kind in _EXPECTED:

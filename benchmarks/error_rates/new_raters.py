@@ -53,7 +53,7 @@ def estimates(study, pools, judge):
     judgments = judgments.assign(judge="j", condition="c", sample=0)
     judgments[["origin", "language", "persona", "examples"]] = None
     scores = AlignedScores(judgments, study.scale)
-    panel = make_panel("q", QuestionAgreement(answers, found), scores)
+    panel = make_panel("q", QuestionAgreement(answers, found), scores, pd.DataFrame())
     errors = next(row for row in audit_pools(panel) if row.table == POOLS.name)
     tilt = next(audit_tilt(panel)).figures["tilt"]
     return found.pools["a"].alpha, found.between[0].r_corrected, tilt, errors.figures["mae"]

@@ -39,6 +39,8 @@ def generate_pairs(
         return {}, BuildResult()
     client = PairsClient(file, workspace, cluster)
     histories, notes = select_pairs(file, concepts, workspace)
+    attempts = workspace.records(ATTEMPTS).values()
+    client.has_replied = any(one.images for records in attempts for one in records)
     pairs = _pairs_to_draw(client, histories, limit)
     label = "Waiting for batch jobs" if client.generator.batch else "Drawing pairs"
     with client:

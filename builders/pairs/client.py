@@ -27,8 +27,11 @@ class PairsClient(ImageClient):
         self, calls: list[Call[ImageRequest]], follow_up: FollowUp[ImageRequest]
     ) -> StoppedError | None:
         if isinstance(self.provider, BatchProvider):
+            read = self.provider.read
             model, size = self.generator.model, self.info.reply_bytes
-            batches = BatchRunner(model, self.provider, size, self._reply_usd, self.ledger)
+            batches = BatchRunner(
+                model, self.provider, size, self._reply_usd, read, self.ledger, self.has_replied
+            )
             if self.generator.batch:
                 return batches.run(calls, follow_up)
             # Jobs from before `batch` was switched off are paid for, so they go first. The driver

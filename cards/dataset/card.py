@@ -28,7 +28,7 @@ from venire.tables import CONTENT
 from venire.tables.items import INPUT_COLUMNS, MODEL_COLUMNS, OUTPUT_COLUMNS
 from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.of_study import study_agreement
-from venire.validation.gates.baselines import baseline_coverage
+from venire.validation.gates.baselines import coverage_sentences
 from venire.validation.gates.gate_result import GateResult
 
 CARD, EXAMPLES_FOLDER = "README.md", "examples"
@@ -144,7 +144,7 @@ def _template_data(study: Study) -> dict[str, Any]:
         "judgments": study.tables["judgments"].groupby("judge").size().to_dict()
         if study.uses(2)
         else {},
-        "baselines": [str(one) for one in baseline_coverage(study)] if study.uses(2) else [],
+        "baselines": coverage_sentences(study) if study.uses(2) else [],
         "item_tables": spec.public().get("items", []),
         "item_models": sorted(set(items.filter(MODEL_COLUMNS).melt()["value"].dropna())),
         "votes": spec.vote_questions,

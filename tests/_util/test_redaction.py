@@ -160,7 +160,7 @@ def test_a_study_that_succeeds(hub, traces, tmp_path, monkeypatch):
         for command in (
             ("build", folder),
             ("annotate", "import", folder, votes),
-            judge(folder, "openai/m", f"--base-url={fake_chat.options['base_url']}"),
+            judge(folder, "openai/m", f"--base-url={fake_chat.options['base_url']}", "--limit=4"),
             ("release", folder),
         ):
             result = traces(*command, secrets=secrets)

@@ -1,6 +1,8 @@
 """A user's own judge: a template, a function, or a run in Inspect."""
 
+import asyncio
 import re
+import sys
 from base64 import b64decode
 from functools import partial
 from pathlib import Path
@@ -214,6 +216,67 @@ def test_what_a_function_may_return(tmp_path, function, outcome, value):
     assert (row.outcome, row.value, row.attempts) == (outcome, value, 1)
 
 
+async def exits(item):
+    sys.exit("no GPU")
+
+
+@pytest.mark.parametrize("function", [lambda item: sys.exit("no GPU"), exits])
+def test_a_function_that_exits_stops_the_run(tmp_path, function):
+    study = FileStudy(tmp_path, 1, ["us"])
+    study.build()
+    with pytest.raises(StoppedError, match=r"test_own_judge.*no GPU"):
+        venire.judge(study.spec, function, name="f")
+
+
+def test_async_calls_share_one_event_loop(tmp_path):
+    study, slots = FileStudy(tmp_path, 4), asyncio.Semaphore(2)
+    study.build()
+
+    async def function(item):
+        async with slots:
+            await asyncio.sleep(0.01)
+        return 3
+
+    assert venire.judge(study.spec, function, name="f", concurrency=8).tallies[0].usable == 8
+
+
+@pytest.mark.parametrize(
+    ("reply", "value"),
+    [
+        ('{"parts": [{"score": 2}], "why": "it says "hi"", "score": 4}', None),
+        ('{"parts": [{"score": 2}], "why": "cut', None),
+        ('{"why": "a "b""} Again: {"score": 4}', "4"),
+        ('A set {1, 2}. {"score": 4}', "4"),
+    ],
+)
+def test_an_object_inside_a_broken_one_is_not_the_answer(reply, value):
+    assert Parser(json="score")._extract(reply) == value
+
+
+def test_a_template_loses_no_placeholder_and_no_prompt_in_silence(tmp_path, fake_chat):
+    study = OutputStudy(tmp_path, outputs(2), questions=QUALITY)
+    study.build()
+    file = tmp_path / "t.yaml"
+    for text, words in (("{rubric}", "Put your own text"), ("{question}", "the item's prompt")):
+        write_yaml(file, {"user": text + " {{ response }}"})
+        with pytest.raises(InputError, match=words):
+            judge(study, fake_chat, template=file)
+    write_yaml(file, {"user": r"{{ response }} \boxed{score} {% raw %}{score}{% endraw %}"})
+    assert "never sees" in judge(study, fake_chat, template=file, dry_run=True).plan.notes[0]
+
+
+def test_a_vote_by_index_and_a_half_placed_pair_are_refused(tmp_path, fake_chat):
+    study = OutputStudy(tmp_path, battles(2))
+    study.with_images().build()
+    votes = iter([0, 1] * 99)
+    with pytest.raises(InputError, match="returned 0"):
+        venire.judge(study.spec, lambda item: next(votes), name="argmax")
+    assert study.stored_table("judgments").empty
+    write_yaml(file := tmp_path / "t.yaml", {"user": "{{ prompt }} {{ image_a }}"})
+    with pytest.raises(InputError, match="places image_a"):
+        judge(study, fake_chat, template=file)
+
+
 @pytest.fixture
 def with_baseline(tmp_path, fake_chat):
     study = FileStudy(tmp_path / "study", 6, baselines=["openai/seer"]).rated()
@@ -236,11 +299,27 @@ def test_a_strangers_run_leaves_the_baseline_of_the_same_name_as_it_is(with_base
     assert "kept apart" in found.notes[0]
 
 
+def test_a_bases_baseline_is_carried_on_but_not_replaced(with_baseline, fake_chat, tmp_path):
+    judge(with_baseline, fake_chat)
+    spec = {key: value for key, value in with_baseline.data.items() if key != "images"}
+    spec |= {"version": "1.1.0", "base": str(with_baseline.release().path)}
+    (tmp_path / "more").mkdir()
+    write_yaml(file := tmp_path / "more" / "venire.yaml", spec)
+    venire.Benchmark(file).build()
+    assert judge(file, fake_chat).calls == 0
+    with pytest.raises(InputError, match="--name"):
+        judge(file, fake_chat, temperature=1)
+    assert judge(file, fake_chat, temperature=1, name="warm").calls == 12
+
+
 def test_the_baselines_gate_wants_every_item_from_one_setup(with_baseline, fake_chat):
     judge(with_baseline, fake_chat, limit=3)
     assert "3 of 12 items" in with_baseline.blocking()["baselines"].summary
     judge(with_baseline, fake_chat)
     assert "baselines" not in with_baseline.blocking()
+    judge(with_baseline, fake_chat, limit=2, language="zh")
+    assert "baselines" not in with_baseline.blocking()
+    assert "fewer as neutral:zh" in (with_baseline.release().path / "README.md").read_text()
     judge(with_baseline, fake_chat, limit=3, temperature=1)
     assert "mixes runs" in with_baseline.blocking()["baselines"].summary
     fake_chat.respond = lambda request: "No idea"

@@ -14,31 +14,60 @@ from venire.validation.gates.gate_result import GateResult, none_allowed
 
 @dataclass(frozen=True)
 class BaselineCoverage:
-    """One judge on one content table, at the question and condition where it has the least."""
+    """One judge on one content table: its least judged question, in that one's best condition."""
 
     judge: str
     table: str
-    splits: list[str]  # those that it has judged any of
+    splits: list[str]  # `test`, and those that it has judged any of
     rows: int  # in them
     asked: int  # with every call that the others got
     usable: int  # of those, with a value from each
     setups: int  # the models, wordings or settings that stand under one question and condition
+    unasked: list[str]  # questions that it never got
+    partial: list[str]  # other conditions, in which it has judged less
 
     def __str__(self) -> str:
         lost = f", {self.usable:,} with usable answers" * (self.usable < self.asked)
-        where = f"in {join_words(self.splits)}"
-        return f"{self.judge} has judged {self.asked:,} of {self.rows:,} {self.table} {where}{lost}"
+        unasked = f", but none on {join_words(self.unasked)}" if self.unasked else ""
+        fewer = f", and fewer as {abbreviate_list(self.partial)}" if self.partial else ""
+        count = f"{self.asked:,} of {self.rows:,} {self.table} in {join_words(self.splits)}"
+        return f"{self.judge} has judged {count}{lost}{unasked}{fewer}"
 
 
 def baseline_coverage(study: Study) -> Iterator[BaselineCoverage]:
     judgments = study.tables["judgments"]
+    judgments = judgments[judgments["view"].ne("blank")]  # an optional extra call
     for (judge, name), own in judgments.groupby(["judge", judgments["task"].map(TASKS)]):
         split = study.tables[str(name)].set_index(CONTENT[str(name)].id)["split"]
-        splits = sorted(split.reindex(own["item_id"]).dropna().unique())
-        counts = [_counts(run) for _, run in own.groupby(["condition", "question"])]
-        asked, usable, setups = zip(*counts, strict=True)
-        sizes = int(split.isin(splits).sum()), min(asked), min(usable), max(setups)
-        yield BaselineCoverage(str(judge), str(name), splits, *sizes)
+        splits = sorted({*split.reindex(own["item_id"]).dropna(), *split[split.eq("test")]})
+        counts = {key: _counts(run) for key, run in own.groupby(["question", "condition"])}
+        best = {q: max(c for (other, _), c in counts.items() if other == q) for q, _ in counts}
+        asked, usable, _ = zip(*best.values(), strict=True)
+        questions = study.spec.closed_questions if name == "items" else ()
+        yield BaselineCoverage(
+            str(judge),
+            str(name),
+            splits,
+            int(split.isin(splits).sum()),
+            min(asked),
+            min(usable),
+            max(count[2] for count in counts.values()),
+            [question for question in questions if question not in best],
+            sorted({str(c) for (q, c), count in counts.items() if count[0] < best[q][0]}),
+        )
+
+
+def coverage_sentences(study: Study) -> list[str]:
+    """What each baseline has judged, and which kinds of content it has not."""
+    covered = list(baseline_coverage(study))
+    judged = {(one.judge, one.table) for one in covered}
+    tables = [name for name in dict.fromkeys(TASKS.values()) if len(study.tables[name])]
+    return [str(one) for one in covered] + [
+        f"{judge} has judged no {name}"
+        for judge in dict.fromkeys(one.judge for one in covered)
+        for name in tables
+        if (judge, name) not in judged
+    ]
 
 
 def _counts(run: pd.DataFrame) -> tuple[int, int, int]:
@@ -64,7 +93,7 @@ def baselines(study: Study) -> Iterator[GateResult]:
     yield none_allowed(
         "baselines",
         {*absent, *mixed, *(one.judge for one in short)},
-        clean=" ".join(f"{one}." for one in covered)
+        clean=" ".join(f"{one}." for one in (coverage_sentences(study) if covered else ()))
         or "Every baseline has judgments of the current content.",
         faulty=" ".join(faults),
         fix="Run `venire judge` to its end, or correct the names under `baselines`.",

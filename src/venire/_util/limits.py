@@ -18,6 +18,7 @@ MAX_SPEC_BYTES = 20_000_000
 MAX_SPEC_VALUES = 1_000_000
 MAX_NUMBER = 1_000_000_000
 MAX_RATERS = 100_000
+MAX_COMPARISONS = 1_000_000
 MAX_SCENES = 100_000
 
 SPLIT_ADVICE = "Delete the rows and columns that are not needed, or split it into several files."

@@ -94,7 +94,12 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
         for name in sorted(judges - target.baselines)
         if name.endswith(OWN_RUN)
     ]
-    audit = replace(audit, notes=(*renamed, *audit.notes))
+    setups = make_table("judgments", stored).groupby(["judge", "condition", "question"])["setup"]
+    mixed = [
+        f"'{name}' mixes runs with other models, wordings or settings. Judge again with --name."
+        for name in dict.fromkeys(key[0] for key, own in setups if own.nunique() > 1)
+    ]
+    audit = replace(audit, notes=(*renamed, *mixed, *audit.notes))
     audit = replace(audit, set_aside=set_aside, simulated=study.simulated and bool(audit.panels))
     title = f"Judges on {study.spec.card.title or study.spec.name} {study.spec.version}"
     return write_audit(audit, title, target.reports)

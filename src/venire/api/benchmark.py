@@ -78,12 +78,15 @@ class Benchmark:
         with self._open(planning=True) as (file, workspace):
             return plan_build(file, workspace)
 
-    def build(self, *, limit: int | None = None, ray: str | None = None) -> BuildReport:
+    def build(
+        self, *, limit: int | None = None, ray: str | None = None, retry_rejected: bool = False
+    ) -> BuildReport:
         """Make the content that is missing, and write the review page.
 
         Args:
             limit: The most new pairs, single images or scenes of each kind of content.
             ray: The address of a Ray cluster, or `local`, whose GPUs run the local models.
+            retry_rejected: Send again the calls that a service has rejected.
 
         Returns:
             What was made, cached and spent, and what is still missing.
@@ -94,21 +97,27 @@ class Benchmark:
         """
         from venire.annotation.importing.spec_ratings import import_spec_ratings
         from venire.api.review_page import write_review
-        from venire.builders.build import build_all
+        from venire.builders.build import build_all, forget_rejections
         from venire.builders.prune import restore_previews
         from venire.providers.cluster import ray_cluster
+        from venire.workspace.records.calls import REJECTIONS
 
         if limit is not None and limit < 1:
             raise InputError(f"The limit cannot be {limit}.", fix="Make it 1 or more.")
         with ray_cluster(ray) as cluster, self._open() as (file, workspace):
+            if retry_rejected:
+                forget_rejections(workspace)
+            before = len(workspace.records(REJECTIONS))
             built, stopped = build_all(file, workspace, limit, cluster)
             restore_previews(file, workspace)
             page = write_review(file, workspace)
             if stopped:
                 raise stopped
             unfinished = any(outcome.outcome == "not_built" for outcome in built.missing)
-            imports = [] if unfinished else import_spec_ratings(file, workspace)
-        return replace(built, review=page, notes=(*built.notes, *imports))
+            notes = [] if unfinished else list(import_spec_ratings(file, workspace))
+            if len(workspace.records(REJECTIONS)) > before:
+                notes.append("The service rejected some calls. --retry-rejected sends them again.")
+        return replace(built, review=page, notes=(*built.notes, *notes))
 
     @property
     def annotate(self) -> AnnotationAPI:

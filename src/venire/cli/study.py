@@ -89,10 +89,13 @@ def build(
         int | None, typer.Option(metavar="N", help="Make at most N new pairs or single images.")
     ] = None,
     ray: Ray = None,
+    retry_rejected: Annotated[
+        bool, typer.Option("--retry-rejected", help="Send again what a service has rejected.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Make the items, probes and triplets that are missing."""
-    built = venire.Benchmark(spec).build(limit=limit, ray=ray)
+    built = venire.Benchmark(spec).build(limit=limit, ray=ray, retry_rejected=retry_rejected)
     exit_if_json(json, built)
     say(f"{_contents(built)}: {built.made:,} made, {built.cached:,} cached.")
     if built.calls:

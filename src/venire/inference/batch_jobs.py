@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from time import sleep
@@ -13,9 +13,10 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type
 from venire._util.errors import StoppedError, VenireError
 from venire._util.text import abbreviate_list
 from venire.inference.rate_limiter import backoff
+from venire.inference.rejections import RejectedCall, Rejections
 from venire.inference.runner import MAX_BUSY, MAX_LOST, MAX_WAIT_SECONDS, TRY_LATER, Call, FollowUp
 from venire.providers.errors import BusyError, GoneError, LostError, RejectedError
-from venire.providers.images import BatchProvider, ImageRequest
+from venire.providers.images import BatchProvider, ImageRequest, ImageResult
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.records.calls import BATCH_JOBS, BatchJob
 from venire.workspace.store import Workspace
@@ -43,8 +44,11 @@ class BatchRunner:
         provider: BatchProvider,
         reply_bytes: int,
         cost: Callable[[bytes], float | None],
+        read: Callable[[bytes], ImageResult],
         ledger: CallLedger,
+        answered_before: bool,
     ) -> None:
+        self.read, self.rejections = read, Rejections(ledger, answered_before)
         self.model, self.provider, self.cost = model, provider, cost
         self.ledger, self.workspace = ledger, ledger.workspace
         jobs = open_jobs(self.workspace)
@@ -61,9 +65,12 @@ class BatchRunner:
         idle = 0
         while True:
             stopped = self.submit(list(pending.values()))
-            if not self.jobs.keys() - self.stuck:
-                return next(iter(self.stuck.values()), stopped)
-            idle = 0 if self.collect() else idle + 1
+            if self.jobs.keys() - self.stuck:
+                idle = 0 if self.collect(pending) else idle + 1
+            elif stopped := next(iter(self.stuck.values()), stopped):
+                return stopped
+            elif not self.rejections.on_empty_queue():
+                return self.rejections.error(finished=True)
             if idle:
                 sleep(backoff(idle))
             for key in [key for key in pending if self.ledger.answered(key)]:
@@ -83,6 +90,7 @@ class BatchRunner:
         """Start jobs for the calls that are in none. Returns why some are left over."""
         while not self.refused:
             running = {key for job in self.jobs.values() for key in job.keys}
+            running |= {call.key for call in self.rejections.in_doubt}
             left = [call for call in calls if call.key not in running]
             fresh = [call for call in left if self.tries[call.key] < MAX_LOST]
             if chosen := self.next_job(fresh):
@@ -134,7 +142,7 @@ class BatchRunner:
         else:
             self.save(label, BatchJob(self.model, keys, job))
 
-    def collect(self) -> bool:
+    def collect(self, pending: Mapping[str, _Call]) -> bool:
         """Store the replies of the jobs that have ended. Returns whether there was one."""
         before = len(self.jobs)
         for label, job in list(self.jobs.items()):
@@ -153,12 +161,26 @@ class BatchRunner:
                 continue
             if replies is None:
                 continue
-            for key in replies.keys() & job.keys:
-                if not self.ledger.answered(key):
-                    stored = self.ledger.store(key, replies[key])
-                    self.ledger.settle(key, stored, self.cost(replies[key]))
-            self.close(label)
+            self.end(label, replies, pending)
         return len(self.jobs) < before
+
+    def end(self, label: str, replies: Mapping[str, bytes], pending: Mapping[str, _Call]) -> None:
+        rejected, answered = [], []
+        for key in self.jobs[label].keys:
+            if key not in replies or self.ledger.answered(key):
+                continue
+            raw, call = replies[key], pending.get(key)
+            if (result := self.read(raw)).outcome != "turned_away":
+                self.ledger.settle(key, self.ledger.store(key, raw), self.cost(raw))
+                answered += [call.kind] if call else []
+            elif call:
+                error = RejectedError(result.detail)
+                rejected.append(RejectedCall(key, call.name, call.kind, 0, error))
+        self.close(label)  # first, since it refunds only the calls that are not recorded
+        for one in rejected:
+            self.rejections.on_rejection(one)
+        for kind in answered:
+            self.rejections.on_answer(kind, sent_at=1)
 
     def on_gone(self, label: str) -> None:
         """Give a job up, though not at the first miss: the key may just be another project's."""

@@ -47,13 +47,14 @@ class CachedClient(ABC, Generic[Request]):
     Attributes:
         calls: How many calls this client has been charged for.
         spent_usd: What those cost.
+        has_replied: Whether the workspace is known to hold an answer of it.
     """
 
     def __init__(
         self, workspace: Workspace, budget_usd: float | None, retry_rejected: bool = False
     ) -> None:
         self.workspace, self.budget_usd = workspace, budget_usd
-        self._retry_rejected, self._has_replied = retry_rejected, False
+        self._retry_rejected, self.has_replied = retry_rejected, False
         self.calls, self.spent_usd = 0, 0.0
         self._service: Service[Request] | None = None
         self._exit_stack = ExitStack()
@@ -84,7 +85,7 @@ class CachedClient(ABC, Generic[Request]):
     def answered(self, key: str) -> bool:
         """Whether the call has a reply, or was rejected."""
         found = self.ledger.answered(key)
-        self._has_replied |= found and not self.ledger.rejection(key)
+        self.has_replied |= found and not self.ledger.rejection(key)
         return found
 
     def cost_of(self, expected: Iterable[Request], at_worst: Iterable[Request]) -> Cost:
@@ -132,7 +133,8 @@ class CachedClient(ABC, Generic[Request]):
 
         def priced(call: PendingCall[Request]) -> Call[Request]:
             name = call.name or f"question {next(numbers)}"
-            return Call(call.key, call.request, self.price(call.request).at_most, name, call.load)
+            usd, kind = self.price(call.request).at_most, self._kind(call.request)
+            return Call(call.key, call.request, usd, name, call.load, kind)
 
         def on_answer(call: Call[Request]) -> Iterable[Call[Request]]:
             if not self.ledger.rejection(call.key):
@@ -145,6 +147,9 @@ class CachedClient(ABC, Generic[Request]):
             self.calls += self.ledger.calls_now
             self.spent_usd += self.ledger.spent_now_usd
 
+    def _kind(self, request: Request) -> str:
+        return "call"
+
     def _check_answer(self, call: Call[Request]) -> None:
         """Raise StoppedError if a stored answer shows that the run should not go on."""
 
@@ -152,4 +157,4 @@ class CachedClient(ABC, Generic[Request]):
         self, calls: list[Call[Request]], follow_up: FollowUp[Request]
     ) -> StoppedError | None:
         assert self._service
-        return run_calls(calls, follow_up, self._service, self.ledger, self._has_replied)
+        return run_calls(calls, follow_up, self._service, self.ledger, self.has_replied)

@@ -132,8 +132,8 @@ class ChatClient(CachedClient[ChatRequest]):
             # Only the default is given up: another temperature is the user's own choice.
             if sent != 0 or error.cause or "temperature" not in error.reason.lower():
                 raise
-            self._takes_temperature = False
-            return self._send(request)
+            raw, sent = self._provider.send(replace(request, temperature=None)), None
+            self._takes_temperature = False  # only now: the error may just have quoted the item
         try:
             body = json.loads(raw)
         except PARSE_ERRORS:

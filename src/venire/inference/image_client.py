@@ -107,6 +107,9 @@ class ImageClient(CachedClient[ImageRequest]):
         except InputError as error:
             return replace(result, image=None, outcome="broken_image", detail=error.what)
 
+    def _kind(self, request: ImageRequest) -> str:
+        return "call" if request.reference is None else "edit"
+
     @contextmanager
     def _connect(self) -> Iterator[Service[ImageRequest]]:
         model: LoadedModel[ImageRequest] = self.provider

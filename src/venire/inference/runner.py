@@ -39,6 +39,7 @@ class Call(Generic[Request]):
     at_most_usd: float
     name: str  # for messages
     load: Callable[[], Request] | None = None  # gives what is sent, if `request` lacks a part
+    kind: str = "call"  # a service may reject all calls of one kind, such as edits
 
 
 # Takes a call that has just been answered, and gives the calls that its answer leads to.
@@ -66,7 +67,7 @@ def run_calls(
 
     `follow_up` runs in this thread after each answer, and gives the calls that the answer leads
     to. Those go first, so that a stop leaves little half done. Whatever ends the run, the calls
-    in flight are waited for. With `answered_before`, the model is known to work as it is set up.
+    in flight are waited for. With `answered_before`, an earlier run got answers as it is set up.
     """
     runner = _CallRunner(follow_up, service, ledger, Rejections(ledger, answered_before))
     runner.queue.extend(runner.unseen(calls))
@@ -84,7 +85,7 @@ class InFlightCall(Generic[Request]):
     sent_at: float
     reply: str | None = None  # the hash of its stored file
     usd: float | None = None
-    error: Exception | None = None
+    error: BaseException | None = None
 
 
 class _CallRunner(Generic[Request]):
@@ -138,12 +139,10 @@ class _CallRunner(Generic[Request]):
         self.retries = [(due, call) for due, call in self.retries if due > now]
         wake = min((due for due, _ in self.retries), default=inf)
         while self.queue and len(self.in_flight) < self.service.concurrency:
-            if trial := self.rejections.suspect:
+            if suspect := self.rejections.suspect:
                 if self.in_flight:
                     break
-                # Neighbours in the queue often share the image or prompt that is at fault.
-                self.queue.appendleft(self.queue[at := self.rng.randrange(len(self.queue))])
-                del self.queue[at + 1]
+                self.pick_trial(suspect)
             call = self.queue[0]
             if not self.ledger.affords(call.at_most_usd):
                 # Those in flight may yet cost less than was reserved for them.
@@ -154,13 +153,22 @@ class _CallRunner(Generic[Request]):
                 return min(wake, ready)
             self.ledger.reserve(call.key, call.at_most_usd)
             self.limiter.sent(now)
-            if trial:
-                self.rejections.on_trial()
+            if suspect == call.kind:
+                self.rejections.on_trial(call.kind)
             # A daemon, so that a second Ctrl-C need not wait for it.
             thread = Thread(target=self.send, args=(InFlightCall(call, now),), daemon=True)
             self.in_flight[self.queue.popleft().key] = thread
             thread.start()
         return wake
+
+    def pick_trial(self, kind: str) -> None:
+        """Put a call of this kind first: at random, since neighbours often share a bad image."""
+        failing = {call.name for call in self.rejections.in_doubt}
+        places = [at for at, call in enumerate(self.queue) if call.kind == kind]
+        others = [at for at, c in enumerate(self.queue) if c.kind == kind and c.name not in failing]
+        if places:
+            self.queue.appendleft(self.queue[at := self.rng.choice(others or places)])
+            del self.queue[at + 1]
 
     def send(self, sent: InFlightCall[Request]) -> None:
         call = sent.call
@@ -168,7 +176,7 @@ class _CallRunner(Generic[Request]):
             raw = self.service.send(call.load() if call.load else call.request)
             sent.reply = self.ledger.store(call.key, raw)
             sent.usd = self.service.cost(raw)
-        except Exception as error:
+        except BaseException as error:  # or the run would wait for this thread forever
             sent.error = error
         self.completed.put(sent)
 
@@ -182,14 +190,15 @@ class _CallRunner(Generic[Request]):
             self.ledger.release(key)
 
     def handle(self, sent: InFlightCall[Request]) -> None:
+        call = sent.call
         match sent.error:
             case None:
                 self.last_answer, self.lost_in_a_row = monotonic(), 0
                 self.busy_counts.clear()
                 self.limiter.answered()
-                self.resume([*self.rejections.on_answer(sent.sent_at), sent.call.key])
+                self.resume([*self.rejections.on_answer(call.kind, sent.sent_at), call.key])
             case RejectedError() as error:
-                rejected = RejectedCall(sent.call.key, sent.call.name, sent.sent_at, error)
+                rejected = RejectedCall(call.key, call.name, call.kind, sent.sent_at, error)
                 self.resume(self.rejections.on_rejection(rejected))
                 self.stopped = self.stopped or self.rejections.error(finished=False)
             case BusyError() as busy:
@@ -197,7 +206,7 @@ class _CallRunner(Generic[Request]):
             case LostError() as lost:
                 self.on_lost(sent, lost)
             case StoppedError() as stop:
-                named = StoppedError(stop.what, stop.where or sent.call.name, stop.fix)
+                named = StoppedError(stop.what, stop.where or call.name, stop.fix)
                 self.stopped = self.stopped or named
             case error:
                 raise error

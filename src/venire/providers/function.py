@@ -4,11 +4,12 @@ import asyncio
 import inspect
 import json
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from PIL import Image
@@ -54,6 +55,17 @@ class FunctionChat(ChatProvider):
             raise InputError("A function cannot be given by its name.", model.model, fix)
         self._function, self._source = context.function, source_hash(context.function)
 
+    def open(self) -> None:
+        # One event loop for all calls, since an async function's locks and clients belong to one.
+        self._loop = asyncio.new_event_loop()
+        self._thread = Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
     def settings(self) -> Mapping[str, Any]:
         return {"revision": self.model.revision}
 
@@ -61,12 +73,18 @@ class FunctionChat(ChatProvider):
         given = self._input(request)
         try:
             answer = self._function(given)
-            text = _as_text(asyncio.run(answer) if inspect.iscoroutine(answer) else answer)
+            if inspect.iscoroutine(answer):
+                answer, failure = asyncio.run_coroutine_threadsafe(
+                    _awaited(answer), self._loop
+                ).result()
+                if failure:
+                    raise failure
+            text = _as_text(answer)
         except (BusyError, LostError, RejectedError, VenireError):
             raise
-        except Exception as error:
+        except BaseException as error:  # such as sys.exit()
             frames = traceback.extract_tb(error.__traceback__)
-            at = frames[min(1, len(frames) - 1)]
+            at = next((frame for frame in frames if frame.filename != __file__), frames[-1])
             what = f"The function failed at {Path(at.filename).name}, line {at.lineno}: {error!r}."
             fix = "Correct it, or have it return None for this item, and run it again."
             raise StoppedError(redact_text(what), fix=fix) from error
@@ -93,6 +111,14 @@ class FunctionChat(ChatProvider):
             messages,
             {name: opened(value) for name, value in request.fields},
         )
+
+
+async def _awaited(answer: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    """Its result or its error. A SystemExit that escaped would end the event loop."""
+    try:
+        return await answer, None
+    except BaseException as error:
+        return None, error
 
 
 def source_hash(function: Callable[..., Any]) -> str | None:

@@ -41,6 +41,9 @@ def as_scores(content: Records) -> Records:
         fix = "Run the task again, without --no-log-samples."
         raise InputError("This log of Inspect has no scored samples.", content.name, fix) from None
     notes = [] if log["status"] == "success" else [f"the run's status is {log['status']}."]
+    if any((sample.get("metadata") or {}).get(ROWS) for sample in log["samples"]):
+        task = f"{log['eval'].get('task')} {log['eval'].get('task_version')}"
+        notes.append(f"it is a run on {task}, and is matched to the items by their ids alone.")
     scorers = list(dict.fromkeys(row["question"] for row in rows if row["question"]))
     for scorer in scorers:
         own = [row for row in rows if row["question"] == scorer]

@@ -140,7 +140,7 @@ def test_batch_stops_when_an_entry_keeps_failing(tmp_path, gemini):
 
 @pytest.mark.parametrize("batch", [False, True])
 def test_one_rejected_prompt_is_recorded_and_the_other_pairs_are_built(tmp_path, gemini, batch):
-    study = GeneratedStudy(tmp_path, concepts=3, batch=batch, attempts=1 if batch else 3)
+    study = GeneratedStudy(tmp_path, concepts=3, batch=batch)
     gemini.fault = lambda request: "400" if "thing 0" in request.prompt else None
     assert study.build().items == 4
     sent = len(gemini.requests)
@@ -163,6 +163,27 @@ def test_a_fault_that_strikes_every_call_or_every_edit_stops_the_build(tmp_path,
     gemini.fault = lambda request: "400" if request.reference else None
     assert "Unsupported aspect" in study.build_until_stopped()[1].what
     assert sum(request.usd > 0 for request in gemini.requests) < 25
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_build_goes_on_once_the_service_takes_edits_again(tmp_path, gemini, batch):
+    study = GeneratedStudy(tmp_path, concepts=6, batch=batch)
+    gemini.fault = lambda request: "400" if request.reference else None
+    for _ in range(2):
+        assert "every edit" in study.build_until_stopped()[1].what
+    gemini.fault = lambda request: None
+    assert study.build().items == 12
+    assert sum(request.usd > 0 for request in gemini.requests) == 12
+
+
+def test_a_rejected_concept_that_is_added_later_is_recorded_and_can_be_retried(tmp_path, gemini):
+    GeneratedStudy(tmp_path, concepts=2).build()
+    study = GeneratedStudy(tmp_path, concepts=3)
+    gemini.fault = lambda request: "400"
+    built = study.build()
+    assert (built.items, "--retry-rejected" in built.notes[-1]) == (4, True)
+    gemini.fault = lambda request: None
+    assert (study.build().items, study.build(retry_rejected=True).items) == (4, 6)
 
 
 def test_large_images_go_in_small_jobs_and_a_stuck_one_holds_up_no_other(tmp_path, gemini):

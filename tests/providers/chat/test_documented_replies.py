@@ -224,3 +224,34 @@ def test_an_error_in_a_200_is_free_and_keeps_its_message(study, fake_chat):
     with pytest.raises(StoppedError, match="No endpoints support images"):
         judge(study, fake_chat, **PAID)
     assert study.spent() == pytest.approx(fake_chat.billed_usd)
+
+
+@pytest.mark.parametrize("said", ["Model retired.", "max_tokens is too large"])
+def test_an_earlier_runs_answer_does_not_blame_the_items(study, fake_chat, said):
+    judge(study, fake_chat, limit=3)
+    fake_chat.respond = lambda request: error(400, said)
+    with pytest.raises(StoppedError, match="rejects every call"):
+        judge(study, fake_chat)
+    fake_chat.respond = lambda request: "3"
+    assert judge(study, fake_chat).tallies[0].usable == 12
+
+
+@pytest.mark.parametrize("concurrency", [1, 8])
+def test_one_bad_item_with_many_calls_does_not_stop_the_run(study, fake_chat, concurrency):
+    judge(study, fake_chat, concurrency=1)
+    last = fake_chat.requests[-1].turns
+    fake_chat.respond = lambda r: error(400, "Invalid data.") if r.turns == last else "3"
+    (tally,) = judge(study, fake_chat, samples=20, concurrency=concurrency).tallies
+    assert tally.usable == 12 * 20 - 19
+
+
+def test_an_error_that_quotes_an_item_leaves_the_temperature_at_0(study, fake_chat):
+    fake_chat.script(*[error(400, "Bad input: 'The temperature is 20C'")] * 2)
+    judged = judge(study, fake_chat, concurrency=1)
+    assert all(request.body["temperature"] == 0 for request in fake_chat.requests[2:])
+    assert judged.tallies[0].usable == 11
+
+
+def test_a_reply_stays_truncated_where_the_server_allows_no_more_room(study, fake_chat):
+    fake_chat.script(Fault("long"), error(400, "max_tokens is too large"))
+    assert set(judgments(judge(study, fake_chat, limit=1))["outcome"]) == {"truncated"}

@@ -22,7 +22,7 @@ from venire._util.redaction import (
 )
 from venire.providers.errors import GoneError, LostError
 from venire.providers.gemini.failures import failure
-from venire.providers.http_errors import ErrorReply, rejection, transport_error
+from venire.providers.http_errors import transport_error
 from venire.specs.chat import ChatModel
 from venire.specs.generator import Generator
 
@@ -131,7 +131,7 @@ class GeminiClient:
         replies = {
             key: entry.model_dump_json(by_alias=True, exclude_none=True).encode()
             for key, entry in zip(keys, entries, strict=True)
-            if entry.response or _is_bad_input(entry, entries)
+            if entry.response or (entry.error and entry.error.code in _INVALID_ARGUMENT)
         }
         return {key: redact_reply(raw) for key, raw in replies.items() if _RESTRICTED not in raw}
 
@@ -151,14 +151,6 @@ class GeminiClient:
         except GoogleAuthError as error:
             what = f"Google did not accept the sign-in ({type(error).__name__})."
             raise StoppedError(what, fix="Run: gcloud auth application-default login") from None
-
-
-def _is_bad_input(entry: types.InlinedResponse, job: Sequence[types.InlinedResponse]) -> bool:
-    """Whether the error of a job's entry is its own, and would only come again."""
-    if not (entry.error and entry.error.code in _INVALID_ARGUMENT):
-        return False
-    cause = rejection(ErrorReply(400, entry.error.message or "")).cause
-    return bool(cause) or any(other.response for other in job)
 
 
 def _message(content: Content, role: str = "user") -> types.Content:
