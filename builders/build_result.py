@@ -7,7 +7,7 @@ from typing import Any, Self
 from venire._util.errors import InputError, StoppedError
 from venire._util.text import abbreviate_list
 from venire.inference.cached_client import CachedClient
-from venire.inference.cost import Cost
+from venire.inference.cost import Cost, total_cost
 from venire.tables import CONTENT, Outcome, TableName
 
 Row = dict[str, Any]
@@ -68,9 +68,9 @@ class RowCounts:
 
 
 def join_results(table: TableName, drawn: BuildResult, other: BuildResult) -> BuildResult:
-    """Join a table's free rows to those of its other source, which alone may call a model."""
+    """Join the rows and the spending of two of a table's sources."""
     if clashing := sorted(other.groups.keys() & drawn.groups.keys()):
-        scenes = "Give that entry under `scenes` another `name`."
+        scenes = "Give that entry under `scenes` another `name`, or that row another id."
         fix = "Give the rows under `items` other ids." if table == "items" else scenes
         raise InputError(f"Two {table} have the same id: {abbreviate_list(clashing)}.", fix=fix)
     return replace(
@@ -81,7 +81,19 @@ def join_results(table: TableName, drawn: BuildResult, other: BuildResult) -> Bu
         outcomes=(*drawn.outcomes, *other.outcomes),
         groups=drawn.groups | other.groups,
         notes=(*drawn.notes, *other.notes),
+        to_rate=[*drawn.to_rate, *other.to_rate],
+        calls=drawn.calls + other.calls,
+        spent_usd=drawn.spent_usd + other.spent_usd,
+        stopped=drawn.stopped or other.stopped,
     )
+
+
+def join_plans(plans: Sequence[TablePlan]) -> TablePlan:
+    """Of sources whose rows nobody rates."""
+    counts = (sum(getattr(one, name) for one in plans) for name in ("total", "cached", "to_make"))
+    total, cached, to_make = counts
+    costs, notes = [one.cost for one in plans if one.cost], (n for one in plans for n in one.notes)
+    return TablePlan(total, cached, to_make, total_cost(*costs) if costs else None, tuple(notes))
 
 
 def first_groups(groups: Iterable[str], limit: int | None) -> set[str]:

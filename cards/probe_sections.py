@@ -49,6 +49,8 @@ def triplets_page(triplets: pd.DataFrame, urls: ImageUrls, reviewing: bool) -> s
 def _probe_values(probes: pd.DataFrame, shown: pd.DataFrame, urls: ImageUrls) -> dict[str, Any]:
     return {
         "probes": probes,
+        "sources": sorted(set(probes["source"])),
+        "edits": sorted(set(probes.loc[probes["source"].eq("dataset"), "edit"])),
         "sizes": sorted(set(probes["size"].fillna(UNGRADED))),
         "visibility": _visibility(probes),
         "makeup": label_counts(probes, _COUNTED_BY),

@@ -1,7 +1,7 @@
 """The spec's `card`: what only the author can know, for the dataset card and Croissant."""
 
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated
 
 from venire.specs.base import Model, Private, Text
 from venire.specs.hub import Repo
@@ -9,6 +9,8 @@ from venire.specs.hub import Repo
 
 class Card(Model):
     """The author's own words. The card says so where one is missing, and invents nothing."""
+
+    later_keys = ("published",)
 
     title: Text | None = None
     description: Text | None = None
@@ -32,7 +34,3 @@ class Card(Model):
     """What the raters agreed to, and any ethics review."""
     template: Annotated[Text | None, Private] = None
     """A Jinja file, relative to the spec, that extends or replaces the card's template."""
-
-    def released(self, data: dict[str, Any]) -> dict[str, Any]:
-        day = data.pop("published")
-        return data | ({"published": day.isoformat()} if day else {})

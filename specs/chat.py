@@ -26,8 +26,6 @@ _RESERVED = (
     *("model", "messages", "contents", "stream", "n", "temperature"),
     *("max_tokens", "max_completion_tokens"),
 )
-# A release writes these only where they are set, so that a study without them stays the same.
-_OMITTED_DEFAULTS = {"temperature": 0, "token_limit_field": None, "extra_body": None}
 _NAMES = "`gemini/<name>`, `openai/<name>`, `anthropic/<name>` or `transformers/<Hub id or folder>`"
 
 
@@ -45,6 +43,7 @@ class TokenPrice(Model):
 class ChatModel(ModelSpec):
     """A vision model, and the terms on which it is called."""
 
+    later_keys = ("temperature", "token_limit_field", "extra_body")
     only_judges: ClassVar[tuple[str, ...]] = ("embedding", "python")  # which write no text
 
     model: Text
@@ -130,10 +129,6 @@ class ChatModel(ModelSpec):
             fix = "Remove it. See `temperature`, `thinking_tokens` and `token_limit_field`."
             raise Mistake(f"venire sets '{key}' itself.", fix)
         return body
-
-    def released(self, data: dict[str, Any]) -> dict[str, Any]:
-        usual = _OMITTED_DEFAULTS.items()
-        return super().released({key: one for key, one in data.items() if (key, one) not in usual})
 
     @field_validator("price", mode="before")
     @classmethod

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from venire.specs.base import Mistake, Model, Name, Split, Text, Words, check_known, check_unique
+from venire.specs.chat import ChatModel
 from venire.specs.generator import Composition, Generator, Review
 from venire.specs.mistakes import mistakes_in
 from venire.specs.scenes import Scene
@@ -47,14 +48,24 @@ class Concept(Model):
             raise Mistake(first.what, first.fix, *start, *first.at) from None
 
 
+class CueChecker(ChatModel):
+    """An image-text model (`embedding/<Hub id>`) or a vision model, which checks the subjects."""
+
+    only_judges = ("python",)
+
+
 class Pairs(Model):
     """Matched images, from a model or from the scene renderer."""
+
+    later_keys = ("cue_check",)
 
     generator: Generator
     variants: Annotated[tuple[Name, ...], Field(min_length=2)]
     composition: Composition = Composition()
     concepts: Annotated[tuple[Concept, ...], Field(min_length=1)]
     """Here, or in a CSV or YAML file that this key names."""
+    cue_check: CueChecker | None = None
+    """Confirms that each image shows its own subject, and not another variant's."""
     review: tuple[Review, ...] | None = None
     """The decisions of the review page, usually in a CSV file that this key names. When set,
     only accepted pairs go to raters and into a release."""
@@ -76,6 +87,8 @@ class Pairs(Model):
     def _concepts_fit(self) -> Self:
         check_unique("variant", self.variants, "variants")
         check_unique("concept", (concept.id for concept in self.concepts), "concepts")
+        if self.cue_check and self.generator.draws_scenes:
+            raise Mistake("A scene shows its cue by construction.", "Remove it.", "cue_check")
         for index, concept in enumerate(self.concepts):
             try:
                 self._check(concept)

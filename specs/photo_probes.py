@@ -122,11 +122,14 @@ class PhotoProbes(Model):
         if (self.verifier or self.raters) and not self.editor:
             key, fix = "raters" if self.raters else "verifier", "Remove it, or add an `editor`."
             raise Mistake("Only edits that a model made are checked.", fix, key)
-        if editor := self.editor:
-            if editor.draws_scenes:
-                fix = "Name a Gemini or a diffusers model."
-                raise Mistake("The scene renderer edits no photographs.", fix, "editor", "model")
-            for key in ("match", "shared_steps", "batch"):
-                if getattr(editor, key) != Generator.model_fields[key].default:
-                    raise Mistake(f"Only pairs can have `{key}`.", "Remove it.", "editor", key)
+        check_editor(self.editor)
         return self
+
+
+def check_editor(editor: Generator | None) -> None:
+    if editor and editor.draws_scenes:
+        fix = "Name a Gemini or a diffusers model."
+        raise Mistake("The scene renderer edits no photographs.", fix, "editor", "model")
+    for key in ("match", "shared_steps", "batch"):
+        if editor and getattr(editor, key) != Generator.model_fields[key].default:
+            raise Mistake(f"Only pairs can have `{key}`.", "Remove it.", "editor", key)

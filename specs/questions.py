@@ -9,8 +9,6 @@ from venire._util.votes import VOTES
 from venire.specs.base import Mistake, Model, Name, Private, Text, Words, check_known, check_unique
 
 FROM_ITEM = "from-item"
-# A release writes these only where they are set, so that a study without them stays the same.
-_SINCE_VOTES = ("compare", "free_text", "release_text", "optional")
 
 
 class Pool(Model):
@@ -52,6 +50,8 @@ class Pool(Model):
 
 class Question(Model):
     """One question, answered on a `scale`, by one of the `choices`, by a vote or in free text."""
+
+    later_keys = ("compare", "free_text", "release_text", "optional")
 
     text: Words | Text
     """The wording by language, one wording for all, or `from-item` for each item's own prompt."""
@@ -125,9 +125,6 @@ class Question(Model):
             raise Mistake(f"Steps of {self.step:g} do not reach {high:g}.", fix, "scale")
         if self.level == "ratio" and low < 0:
             raise Mistake("A ratio scale cannot be negative.", "Use `level: interval`.", "level")
-
-    def released(self, data: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in data.items() if value or key not in _SINCE_VOTES}
 
     @property
     def names(self) -> dict[float, str]:

@@ -1,6 +1,7 @@
 """The whole spec, and the checks that span its sections."""
 
 import re
+from datetime import date
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -69,6 +70,8 @@ class Exclusions(Model):
 
 class Spec(Model):
     """A benchmark, as its author declares it."""
+
+    later_keys = ("items",)
 
     name: Name
     version: Text
@@ -239,20 +242,18 @@ class Spec(Model):
         data: dict[str, Any] = _without_private(self)
         return data
 
-    def released(self, data: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in data.items() if value or key != "items"}
-
 
 def _without_private(value: Any) -> Any:
     if isinstance(value, Model):
         fields = type(value).model_fields.items()
-        kept = [name for name, field in fields if Private not in field.metadata]
+        unset = [n for n, f in fields if n in value.later_keys and getattr(value, n) == f.default]
+        kept = [n for n, field in fields if Private not in field.metadata and n not in unset]
         return value.released({name: _without_private(getattr(value, name)) for name in kept})
     if isinstance(value, dict):
         return {key: _without_private(entry) for key, entry in value.items()}
     if isinstance(value, tuple | list):
         return [_without_private(entry) for entry in value]
-    return value
+    return value.isoformat() if isinstance(value, date) else value
 
 
 def _holds_dataset(value: object) -> bool:

@@ -15,7 +15,9 @@ from venire.builders.items.rated import stored_answers
 from venire.builders.items.requests import ItemRequest
 from venire.builders.items.table_items import table_items
 from venire.builders.pairs.builder import coming_images, estimate_cost, generate_pairs
+from venire.builders.pairs.cue import with_cues
 from venire.builders.pairs.review_status import failed_attempts, review_status_of
+from venire.inference.chat_client import ChatClient
 from venire.providers.cluster import Cluster
 from venire.specs.loader import SpecFile
 from venire.specs.spec import Spec
@@ -79,6 +81,11 @@ def _with_images(
             rows.append(_row(item, images[item.item_id], reviews.get(item.item_id)))
         else:
             outcomes.append(failed.get(item.item_id, Outcome("build", item.item_id, "not_built")))
+    if (pairs := file.spec.pairs) and pairs.cue_check:
+        with ChatClient(pairs.cue_check, workspace, file.folder) as checker:
+            rows, stopped = with_cues(rows, pairs, checker)
+        checks = BuildResult(stopped=stopped).with_spending(checker)
+        result = join_results("items", checks, result)
     return replace(
         result,
         rows=rows,

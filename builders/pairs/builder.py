@@ -1,19 +1,23 @@
 """Draws pairs until each matches or has used its attempts, and estimates what that costs."""
 
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from itertools import chain
 
 from venire._util.errors import StoppedError
 from venire._util.text import abbreviate_list, pluralize
 from venire.builders.build_result import BuildResult
 from venire.builders.pairs.client import PairsClient
+from venire.builders.pairs.cue import cue_request, subjects_of
 from venire.builders.pairs.history import History
 from venire.builders.pairs.order import assign_firsts, interleave_categories, recorded_firsts
 from venire.builders.pairs.recipes import recipe_of
 from venire.builders.pairs.selection import select_pairs
 from venire.builders.pairs.steps import TRIES_PER_DRAWING, Pair
 from venire.inference.batch_jobs import open_jobs
-from venire.inference.cost import Cost, no_budget_note, over_budget_note
+from venire.inference.cached_client import PendingCall
+from venire.inference.cost import Cost, no_budget_note, over_budget_note, total_cost
 from venire.inference.workflow import Workflow, run_workflows
 from venire.providers.cluster import Cluster
 from venire.providers.images import ImageRequest
@@ -39,12 +43,10 @@ def generate_pairs(
         return {}, BuildResult()
     client = PairsClient(file, workspace, cluster)
     histories, notes = select_pairs(file, concepts, workspace)
-    attempts = workspace.records(ATTEMPTS).values()
-    client.has_replied = any(one.images for records in attempts for one in records)
+    so_far = workspace.records(ATTEMPTS).values()
+    client.has_replied = any(one.images for records in so_far for one in records)
     pairs = _pairs_to_draw(client, histories, limit)
-    label = "Waiting for batch jobs" if client.generator.batch else "Drawing pairs"
-    with client:
-        stopped = run_workflows([Workflow.start(pair.steps()) for pair in pairs], [client], label)
+    stopped = _draw(client, pairs)
 
     images: dict[str, StoredImage] = {}
     failed, unmatched = [], []
@@ -66,7 +68,23 @@ def generate_pairs(
         fix = f"{stopped.fix or ''} To finish only these pairs, pass --limit {left}.".strip()
         stopped = StoppedError(stopped.what, stopped.where, fix)
     result = BuildResult(outcomes=tuple(failed), stopped=stopped, notes=(*client.notes(), *notes))
-    return images, result.with_spending(client)
+    return images, result.with_spending(client, *([client.checker] if client.checker else []))
+
+
+def _draw(client: PairsClient, pairs: list[Pair]) -> StoppedError | None:
+    """Round by round: all that can be drawn, so that batch jobs stay whole, and then its checks."""
+    label = "Waiting for batch jobs" if client.generator.batch else "Drawing pairs"
+    workflows, checker = [Workflow.start(pair.steps()) for pair in pairs], client.checker
+    with client, checker or nullcontext():
+        if checker and pairs:  # before anything is paid for that could not be checked
+            client.require_budget(call.request for w in workflows for call in w.calls_to(client))
+            checker.open([PendingCall(checker, "", cue_request(checker, "", ["a subject"]))])
+        while True:
+            stopped = run_workflows(workflows, [client], label)
+            if checker:
+                stopped = run_workflows(workflows, [checker], "Checking subjects") or stopped
+            if stopped or not any(workflow.waiting for workflow in workflows):
+                return stopped
 
 
 def _pairs_to_draw(client: PairsClient, histories: list[History], limit: int | None) -> list[Pair]:
@@ -134,6 +152,21 @@ def estimate_cost(file: SpecFile, concepts: Sequence[Concept], workspace: Worksp
             retries += later
 
     cost = client.cost_of(needed, [*needed, *retries])
+    if checker := client.checker:
+        drawn = [history for history in histories if history.attempts_left()]
+        checks = {
+            one: [cue_request(checker, "", [*subjects_of(client.pairs, one.concept).values()])]
+            * len(client.pairs.variants)
+            for one in drawn
+        }
+        at_worst = (check for one in drawn for check in checks[one] * one.attempts_left())
+        checking = checker.cost_of(chain(*checks.values()), at_worst)
+        # A free check is no call to pay for.
+        cost = (
+            replace(total_cost(cost, checking), budget_usd=cost.budget_usd)
+            if checking.usd
+            else cost
+        )
     # The last call is only sent if its top price still fits.
     margin = max((price.at_most - price.expected for price in map(client.price, needed)), default=0)
     if jobs:

@@ -3,6 +3,7 @@
 from venire._util.errors import InputError, StoppedError
 from venire.builders.pairs.review_status import check_review
 from venire.inference.batch_jobs import BatchRunner
+from venire.inference.chat_client import ChatClient
 from venire.inference.image_client import ImageClient
 from venire.inference.runner import Call, FollowUp
 from venire.providers.cluster import Cluster
@@ -22,6 +23,8 @@ class PairsClient(ImageClient):
         check_review(self.pairs, lambda row: file.where("pairs", "review", row))
         super().__init__(file, self.pairs.generator, workspace, ("pairs", "generator"), cluster)
         self._check_aspects()
+        model = self.pairs.cue_check
+        self.checker = ChatClient(model, workspace, file.folder) if model else None
 
     def _dispatch(
         self, calls: list[Call[ImageRequest]], follow_up: FollowUp[ImageRequest]

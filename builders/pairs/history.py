@@ -7,7 +7,7 @@ from venire.builders.pairs.recipes import decisions_on, wording_of
 from venire.specs.pairs import Concept
 from venire.specs.spec import Spec
 from venire.validation.gates.images import match_thresholds
-from venire.validation.images.match import check_match
+from venire.validation.images.match import check_cue, check_match, cue_failures
 from venire.workspace.records.building import MATCHED, UNMATCHED, AttemptRecord, StoredImage
 
 
@@ -20,11 +20,12 @@ class History:
         self.item_ids = [concept.item_id(variant) for variant in spec.pairs.variants]
         self.wording = wording_of(spec.pairs, concept)
         self.thresholds = match_thresholds(spec)
+        self.checks_cue = spec.pairs.cue_check is not None
         self.decisions = decisions_on(spec.pairs, concept.id)
         # A loosened threshold lets an attempt pass after all. A tightened one undoes nothing.
         self.records = [
             replace(record, outcome=MATCHED, detail="")
-            if record.outcome == UNMATCHED and not self.match_failures(record.scores)
+            if record.outcome == UNMATCHED and not self.failures(record.scores, record.cue)
             else record
             for record in records
         ]
@@ -77,9 +78,11 @@ class History:
             return 0
         return max(self.max_attempts - len(self.unpruned), 0)
 
-    def match_failures(self, scores: Mapping[str, Mapping[str, float]]) -> list[str]:
-        """The thresholds that these scores, by pair of variants, fall short of."""
-        return [
+    def failures(
+        self, scores: Mapping[str, Mapping[str, float]], cue: Mapping[str, float]
+    ) -> list[str]:
+        """What the scores, by pair of variants, and the cues, by variant, fall short of."""
+        return cue_failures(min(cue.values() if self.checks_cue else (), default=1)) + [
             f"{variants}: {failure}" if len(scores) > 1 else failure
             for variants, found in scores.items()
             for failure in check_match(found, self.thresholds).failures
@@ -90,6 +93,8 @@ class History:
             return 0, 0.0
         matches = [check_match(scores, self.thresholds) for scores in record.scores.values()]
         failed = [check for match in matches for check in vars(match).values() if not check.passed]
+        cues = map(check_cue, record.cue.values() if self.checks_cue else ())
+        failed += [check for check in cues if not check.passed]
         return len(failed), sum(check.threshold - check.score for check in failed)
 
 

@@ -12,7 +12,7 @@ from venire.workspace.records.building import (
     ATTEMPTS,
     ITEM_IMAGES,
     MATCHED,
-    Attempt,
+    AttemptRecord,
     StoredImage,
     review_id,
 )
@@ -66,7 +66,7 @@ def failed_attempts(
                 yield Outcome("attempt", concept, "redone", f"{lead}: {note}" if note else lead)
 
 
-def attempts_of(spec: Spec, workspace: Workspace) -> dict[str, list[Attempt]]:
+def attempts_of(spec: Spec, workspace: Workspace) -> dict[str, list[AttemptRecord]]:
     """By concept, the attempts that the review page lists. Scenes have none."""
     histories = _attempted(spec, workspace.records(ITEM_IMAGES), workspace)
     return {history.concept.id: list(history.attempts) for history in histories}

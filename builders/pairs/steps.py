@@ -7,6 +7,7 @@ from typing import Any
 
 from venire._util.hashing import digest, seed_from
 from venire.builders.pairs.client import PairsClient
+from venire.builders.pairs.cue import cue_scores, subjects_of
 from venire.builders.pairs.history import History
 from venire.builders.pairs.recipes import (
     NEUTRAL,
@@ -67,7 +68,7 @@ class Pair:
             if step.missing:
                 yield step.missing
             else:
-                self.history.records.append(self._finish(step))
+                self.history.records.append((yield from self._finish(step)))
                 self.client.workspace.put_records(ATTEMPTS, {self.concept.id: self.history.records})
 
     def next_step(self) -> AttemptStep:
@@ -80,12 +81,13 @@ class Pair:
         )
         return next(s for s in steps if pruned.isdisjoint(call.key for call in s.missing))
 
-    def _finish(self, step: AttemptStep) -> AttemptRecord:
+    def _finish(self, step: AttemptStep) -> Steps[AttemptRecord]:
         """Store and measure the images of a step that misses no answer."""
         images = {variant: one.image for variant, one in step.drawings.items() if one.image}
         hashes = {variant: self.client.workspace.put(image) for variant, image in images.items()}
         present = [variant for variant in self.client.pairs.variants if variant in images]
         scores: dict[str, dict[str, float]] = {}
+        cue: dict[str, float] = {}
         if failed := {variant: one for variant, one in step.drawings.items() if not one.image}:
             outcome = next(iter(failed.values())).outcome
             detail = "; ".join(f"{variant}: {one.detail}" for variant, one in failed.items())
@@ -93,7 +95,11 @@ class Pair:
             for a, b in combinations(present, 2):
                 scores[f"{a} and {b}"] = found = match_scores(images[a], images[b])
                 cache_pair_scores((hashes[a], hashes[b]), found, self.client.workspace)
-            detail = "; ".join(self.history.match_failures(scores))
+            if checker := self.client.checker:
+                subjects = subjects_of(self.client.pairs, self.concept)
+                shown = {variant: hashes[variant] for variant in present}
+                cue = yield from cue_scores(checker, shown, subjects, self.concept.id)
+            detail = "; ".join(self.history.failures(scores, cue))
             outcome = UNMATCHED if detail else MATCHED
         number = len(self.history.attempts) + 1
         return AttemptRecord(
@@ -107,6 +113,7 @@ class Pair:
             calls={variant: step.calls[variant].key for variant in images},
             provenance={variant: self._provenance(step, variant, number) for variant in present},
             scores=scores,
+            cue=cue,
         )
 
     def drawing_request(self, variant: str, seed: int) -> ImageRequest:

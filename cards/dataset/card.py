@@ -30,6 +30,7 @@ from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.of_study import study_agreement
 from venire.validation.gates.baselines import coverage_sentences
 from venire.validation.gates.gate_result import GateResult
+from venire.validation.images.match import MIN_CUE
 
 CARD, EXAMPLES_FOLDER = "README.md", "examples"
 EXAMPLES, EXAMPLE_PIXELS, SECTION_PIXELS = 3, 256, 320
@@ -145,6 +146,8 @@ def _template_data(study: Study) -> dict[str, Any]:
         if study.uses(2)
         else {},
         "baselines": coverage_sentences(study) if study.uses(2) else [],
+        "cues": [float(score) for score in items.get("cue", pd.Series()).dropna()],
+        "min_cue": MIN_CUE,
         "item_tables": spec.public().get("items", []),
         "item_models": sorted(set(items.filter(MODEL_COLUMNS).melt()["value"].dropna())),
         "votes": spec.vote_questions,

@@ -29,6 +29,7 @@ class ImageSet:
     problems: list[str]
     matches: list[Match]
     complete: bool
+    cue: float | None = None  # the lowest of its images
 
 
 def write_review_page(

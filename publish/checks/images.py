@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from venire._util.errors import VenireError
 from venire._util.images import decode, thumbnail, thumbnail_name
@@ -14,7 +15,7 @@ from venire.publish.checks import Findings, Unchecked
 from venire.publish.reader import Release
 from venire.tables import CONTENT
 from venire.validation.images import MEASURES_VERSION
-from venire.validation.images.edits import measure_edit
+from venire.validation.images.edits import control_change, measure_edit
 from venire.validation.images.measures_table import measure_items
 from venire.workspace.store import Workspace
 
@@ -22,7 +23,12 @@ from venire.workspace.store import Workspace
 _TOLERANCE = 0.02
 _HASH_BITS = 2
 _MEAN_PIXEL_DIFFERENCE = 2.0  # of 255
-_EDIT_TOLERANCE = {"changed_area": 1e-6, "colour_distance": 0.5, "control_distance": 0.5}
+_EDIT_TOLERANCE = {
+    "changed_area": 1e-6,
+    "colour_distance": 0.5,
+    "control_distance": 0.5,
+    "control_change": 0.01,
+}
 
 
 def unpack_images(release: Release, scratch: Workspace) -> Findings:
@@ -59,10 +65,14 @@ def _shows(example: bytes, image: bytes) -> bool:
 
 
 def check_measures(release: Release, scratch: Workspace) -> Findings:
-    if release.manifest.measures in range(1, MEASURES_VERSION):
-        yield Unchecked("the measures of the images, which an earlier venire took in another way")
-    elif wrong := [*_mismeasured_items(release, scratch), *_mismeasured_probes(release, scratch)]:
+    earlier = release.manifest.measures in range(1, MEASURES_VERSION)
+    if earlier:
+        yield Unchecked("the measures of the items, which an earlier venire took in another way")
+    items = [] if earlier else _mismeasured_items(release, scratch)
+    if wrong := [*items, *_mismeasured_probes(release, scratch)]:
         yield f"the measures do not follow from the images: {abbreviate_list(wrong)}"
+    if "cue" in release.study.items:
+        yield Unchecked("the cue scores, which a model gave")
 
 
 def _mismeasured_items(release: Release, scratch: Workspace) -> list[str]:
@@ -84,6 +94,8 @@ def _mismeasured_probes(release: Release, scratch: Workspace) -> list[str]:
         try:
             image, flip, null = (decode(scratch.get(probe[c])) for c in CONTENT["probes"].images)
             actual: dict[str, Any] = measure_edit(image, flip, null, probe["box"])
+            if pd.notna(probe.get("control_change")):
+                actual["control_change"] = control_change(image, flip, null)
         except (VenireError, TypeError, ValueError):  # a stranger's box may be anything
             return False
         return all(

@@ -12,6 +12,7 @@ from venire.study.item_versions import judged_hashes
 from venire.tables.items import ITEMS_TABLE
 from venire.tables.judgments import RESPONSES
 from venire.tables.probes import PROBES_TABLE, TRIPLETS_TABLE
+from venire.validation.gates.cue import cue
 from venire.validation.gates.gate_result import Gate
 from venire.validation.gates.images import item_gates
 from venire.validation.gates.probes import probe_gates, triplet_gates
@@ -24,7 +25,7 @@ ITEMS = ContentKind(
     shown=judged_hashes,
     plan=plan_items,
     build=build_items,
-    gates=(Gate(item_gates, since=1),),
+    gates=(Gate(item_gates, since=1), Gate(cue, since=2)),
     judge_tasks=(RATING_TASK,),
 )
 

@@ -193,3 +193,10 @@ def test_grpo_changes_the_weights_only_when_rewards_differ(tmp_path, monkeypatch
     spread, moved = step(*settings(8, 40))
     assert spread > 0
     assert moved
+
+
+def test_the_cue_check_on_photographs(public_data):
+    dog, guitar = (public_data("photos") / f"{name}.png" for name in ("dog", "guitar"))
+    assert venire.match(dog, guitar, subjects=["a dog", "a guitar"]).cue.passed
+    assert not venire.match(dog, guitar, subjects=["a guitar", "a dog"]).cue.passed
+    assert not venire.match(dog, dog, subjects=["a dog", "a wolf"]).cue.passed

@@ -56,6 +56,16 @@ def release(author, tmp_path):
     return shutil.copytree(author.folder / "releases" / "tiny-1.0.0", tmp_path / "release")
 
 
+def swap_edits_with_controls(probes):
+    for row in probes:
+        row |= {
+            name.replace(one, other): value
+            for name, value in row.items()
+            for one, other in (("image_flip", "image_null"), ("image_null", "image_flip"))
+            if name.startswith(one)
+        }
+
+
 def card(old, new):
     return lambda release: rewrite_text(release / "README.md", old, new)
 
@@ -175,6 +185,7 @@ FORGERIES = {
     "a row in another split's file": cell("items", split="demo"),
     "a false measure": cell("measures", phash="0123456789abcdef"),
     "a false size of an edit": cell("probes", changed_area=lambda area: area * 2),
+    "every edit swapped with its control": rows("probes", swap_edits_with_controls),
     "a reworded trace": cell("probes", clean=lambda text: text + " Trust me."),
     "a reworded response": cell("triplets", correct=lambda text: text + " Trust me."),
     "an exclusion deleted from the outcomes": rows("outcomes", list.pop),

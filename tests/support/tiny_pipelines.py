@@ -32,6 +32,7 @@ def diffusion_study(folder, model, match, concepts=2):
     study = StudyFolder(folder)
     generator = {"model": f"diffusers/{model}", "match": match, "attempts": 1, "options": OPTIONS}
     study.data["pairs"]["generator"] = generator
+    del study.data["pairs"]["cue_check"]  # random weights draw no subject
     listed = folder / "concepts.csv"
     listed.write_bytes(b"".join(listed.read_bytes().splitlines(keepends=True)[: concepts + 1]))
     return study.save()

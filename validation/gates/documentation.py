@@ -1,10 +1,6 @@
 """The gate that the spec documents its licence, credits, pools and the card's sections."""
 
-from venire.specs.images import ImageSource
-from venire.specs.items import ItemTable
-from venire.specs.photo_probes import PhotoProbes
 from venire.specs.spec import Spec
-from venire.specs.triplets import WrittenTriplets
 from venire.validation.gates.gate_result import GateResult, none_allowed
 
 _CARD_KEYS = (
@@ -23,10 +19,13 @@ def documentation(spec: Spec) -> GateResult:
     stated: dict[str, object] = {"license": spec.license}
     stated |= {f"card.{key}": getattr(spec.card, key) for key in _CARD_KEYS}
     stated |= {f"pools.{name}.description": pool.description for name, pool in spec.pools.items()}
-    sources: list[tuple[str, ImageSource | ItemTable | PhotoProbes | WrittenTriplets | None]] = [
+    sources: list[tuple[str, object]] = [
         *(("images", source) for source in spec.images),
         *(("items", table) for table in spec.items),
-        ("probes.photos", spec.probes.photos if spec.probes else None),
+        *(
+            (f"probes.{k}", getattr(spec.probes, k, None))
+            for k in ("photos", "dataset", "imported")
+        ),
         ("triplets.written", spec.triplets.written if spec.triplets else None),
     ]
     for at, source in sources:

@@ -48,6 +48,15 @@ def measure_edit(
     }
 
 
+def control_change(image: Image.Image, flip: Image.Image, null: Image.Image) -> float:
+    """The sum of the control's noticeable colour distances, as a multiple of the edit's."""
+    edit, control = (
+        found[found > NOTICEABLE].sum()
+        for found in (_distances(image, one) for one in (flip, null))
+    )
+    return round(float(control / max(edit, NOTICEABLE)), 3)
+
+
 def _largest_patch_distance(image: Image.Image, other: Image.Image) -> float:
     """The largest distance after a blur that cancels encoder noise but keeps a changed digit."""
     changed = ImageChops.difference(image, other).getbbox()

@@ -9,6 +9,8 @@ from venire._util.images import decode
 from venire.validation.images.appearance import distinct_score, lighting_score
 from venire.validation.images.layout import layout_score
 
+MIN_CUE = 0.501  # over a half, which is what two images get that the model cannot tell apart
+
 
 @dataclass(frozen=True)
 class Check:
@@ -55,6 +57,27 @@ class Match:
             for name, check, reason in checks
             if not check.passed
         ]
+
+
+@dataclass(frozen=True)
+class CueMatch(Match):
+    """Also whether each image shows its own subject."""
+
+    cue: Check
+
+    @property
+    def failures(self) -> list[str]:
+        return [*super().failures, *cue_failures(self.cue.score)]
+
+
+def check_cue(score: float) -> Check:
+    """`score` is the lowest of a pair's images."""
+    return Check(score, score >= MIN_CUE, MIN_CUE)
+
+
+def cue_failures(score: float) -> list[str]:
+    reason = f"an image does not show its own subject (cue {score:g}, needs {MIN_CUE:g})"
+    return [] if check_cue(score).passed else [reason]
 
 
 _CALIBRATED = MatchThresholds()

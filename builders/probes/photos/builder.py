@@ -15,6 +15,7 @@ from venire.builders.probes.photos.exact import CUT_BY_BOX, exact_probe
 from venire.builders.probes.photos.model_edits import ModelEdits
 from venire.builders.probes.photos.raters import check_raters, items_of
 from venire.builders.probes.photos.requests import (
+    AT,
     ProbeRequest,
     ProbeResult,
     cached_probes,
@@ -45,13 +46,22 @@ class _ProbeDiff:
     """The spec's probes, sorted into the cached and those to make, whose regions are checked."""
 
     def __init__(
-        self, file: SpecFile, photos: PhotoProbes, workspace: Workspace, cluster: Cluster | None
+        self,
+        file: SpecFile,
+        photos: PhotoProbes,
+        at: tuple[str, str],
+        workspace: Workspace,
+        cluster: Cluster | None,
     ) -> None:
+        if at == AT and not photos.edits:
+            raise InputError("`photos` has no edits.", file.where(*AT), "List them under `edits`.")
         if photos.raters:
             check_raters(file, photos)
-        self.model_edits = ModelEdits(file, photos, workspace, cluster) if photos.editor else None
+        self.model_edits = (
+            ModelEdits(file, photos, at, workspace, cluster) if photos.editor else None
+        )
         models = self.model_edits and self.model_edits.identity()
-        self.requests = requested_probes(file, photos, models)
+        self.requests = requested_probes(file, photos, at, models)
         self.cached = cached_probes(file, self.requests, workspace)
         excluded = file.spec.exclude.items
         skipped = {*self.cached, *excluded}
@@ -69,10 +79,11 @@ class _ProbeDiff:
         return [_HELD.format(abbreviate_list(held))] if held else []
 
 
-def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
-    if not (file.spec.probes and (photos := file.spec.probes.photos)):
-        return TablePlan()
-    diff, cost = _ProbeDiff(file, photos, workspace, None), None
+def plan(
+    file: SpecFile, photos: PhotoProbes, at: tuple[str, str], workspace: Workspace
+) -> TablePlan:
+    """`at` is the place of `photos` in the spec, or of the dataset that they were proposed for."""
+    diff, cost = _ProbeDiff(file, photos, at, workspace, None), None
     _map_probes(partial(exact_probe, store=digest), diff.exact, "Trying edits")
     to_make, cached = len(diff.exact), len(diff.cached)
     if model_edits := diff.model_edits:
@@ -84,11 +95,14 @@ def plan(file: SpecFile, workspace: Workspace) -> TablePlan:
 
 
 def build(
-    file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
+    file: SpecFile,
+    photos: PhotoProbes,
+    at: tuple[str, str],
+    workspace: Workspace,
+    limit: int | None,
+    cluster: Cluster | None,
 ) -> BuildResult:
-    if not (file.spec.probes and (photos := file.spec.probes.photos)):
-        return BuildResult()
-    diff = _ProbeDiff(file, photos, workspace, cluster)
+    diff = _ProbeDiff(file, photos, at, workspace, cluster)
     before = {name: record.row for name, record in workspace.records(PHOTO_PROBES).items()}
     model_edits, groups = diff.model_edits, diff.groups
     if model_edits:

@@ -25,6 +25,7 @@ from venire.specs.photo_probes import VALUE
 from venire.tables import Outcome
 from venire.validation.gates.probes.answers import normalised
 from venire.validation.gates.probes.verified import BY_MODEL, REFUTED, in_asked_order
+from venire.validation.images.edits import control_change
 
 _NEITHER = "none of these"
 _ANSWER_TOKENS = 40
@@ -186,4 +187,5 @@ class InstructedProbe:
         control = self._composed(null.key, control=True)
         row = probe_row(self.edit, region, (region.photo, edited, control), provenance)
         hashes = dict(zip(IMAGES, (self.original, flip.image, null.image), strict=True))
-        return row | hashes | {"verified": status}
+        change = control_change(region.photo, edited, control)
+        return row | hashes | {"verified": status, "control_change": change}

@@ -15,7 +15,14 @@ Pixels = NDArray[np.bool_]
 
 MIN_LETTER_HEIGHT = 7  # pixels of height
 
-_FACE: fonts.Face = "Sans-Bold"
+# Each face with the widths by which its strokes may be thickened, as it is drawn.
+_WEIGHTS: tuple[tuple[fonts.Face, int], ...] = (
+    ("Sans", 0),
+    ("Sans", 2),
+    ("Sans", 4),
+    ("Sans-Bold", 0),
+    ("Sans-Bold", 3),
+)
 _DRAWN_AT = 160  # and then scaled to fit
 _MIN_CONTRAST = 40  # between ink and background, in RGB
 _MIN_BACKGROUND = 0.04  # of the region
@@ -23,7 +30,7 @@ _NARROWEST = 0.6  # of the font's own width
 
 
 def reletter(patch: Image.Image, mask: Image.Image, texts: Sequence[str]) -> list[Image.Image]:
-    """The patch once with each text, all in one size, so that only the words differ."""
+    """The patch once with each text, in the size and weight of the first, which it shows now."""
     pixels, inside = np.asarray(patch, float), np.asarray(mask) > 0
     marks = _marks(pixels, inside)
     ink = _without_hairlines(marks)
@@ -32,7 +39,14 @@ def reletter(patch: Image.Image, mask: Image.Image, texts: Sequence[str]) -> lis
     rows, columns = (np.flatnonzero(ink.any(axis=axis)) for axis in (1, 0))
     place = (int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
     patches = []
-    for letters in _typeset(texts, place, patch.size):
+    # How much ink the old letters took, smoothed edges included.
+    contrast = colour - background
+    share = ((pixels - background) * contrast).sum(axis=2) / np.maximum(
+        (contrast**2).sum(axis=2), 1
+    )
+    old = share.clip(0, 1)[ndimage.binary_dilation(ink, iterations=2)].sum()
+    options = [_typeset(texts, place, patch.size, *weight) for weight in _WEIGHTS]
+    for letters in min(options, key=lambda masks: abs(np.asarray(masks[0]).sum() / 255 - old)):
         cover = np.asarray(letters, float)[..., None] / 255
         if (cover[~inside] > 0.5).any():
             raise InputError("The new text would reach beyond the mask.", fix="Use a `box`.")
@@ -90,30 +104,41 @@ def _erased(pixels: Floats, ink: Pixels, marks: Pixels) -> Floats:
 
 
 def _typeset(
-    texts: Sequence[str], place: tuple[int, int, int, int], size: tuple[int, int]
+    texts: Sequence[str],
+    place: tuple[int, int, int, int],
+    size: tuple[int, int],
+    face: fonts.Face,
+    stroke: int,
 ) -> list[Image.Image]:
     """Each text as a mask of this size, centred where the old letters stood."""
-    font = fonts.load(_FACE, _DRAWN_AT)
+    font = fonts.load(face, _DRAWN_AT)
     for text in texts:
         try:
-            fonts.check_drawable(text, _FACE)
+            fonts.check_drawable(text, face)
         except InputError:
             fix = "Write one line in Latin, Greek or Cyrillic letters, or use an `instruction`."
             raise InputError(f"The font cannot draw {text!r}.", fix=fix) from None
-    bounds = [[round(edge) for edge in font.getbbox(text)] for text in texts]
+    bounds = [[round(edge) for edge in font.getbbox(text, stroke_width=stroke)] for text in texts]
     top, bottom = min(one[1] for one in bounds), max(one[3] for one in bounds)
-    across = (place[2] - place[0]) / max(one[2] - one[0] for one in bounds)
-    down = min((place[3] - place[1]) / (bottom - top), across / _NARROWEST)
-    across, height = min(across, down), round(down * (bottom - top))
+    # The first text takes the old one's place. The others share its scale and baseline if they fit.
+    centre, own = (place[0] + place[2]) / 2, bounds[0]
+    room = 2 * min(centre, size[0] - centre) / max(one[2] - one[0] for one in bounds)
+    across = min((place[2] - place[0]) / (own[2] - own[0]), room)
+    down = min(
+        (place[3] - place[1]) / (own[3] - own[1]), across / _NARROWEST, size[1] / (bottom - top)
+    )
+    across, height = min(across, down / _NARROWEST), round(down * (bottom - top))
+    upper = round((place[1] + place[3]) / 2 - down * ((own[1] + own[3]) / 2 - top))
+    upper = min(max(upper, 0), size[1] - height)
     if height < MIN_LETTER_HEIGHT:
         fix = "Choose larger text or a shorter value, or raise `max_side`."
         raise InputError(f"The letters would be {height} pixels high, and unreadable.", fix=fix)
     masks = []
     for text, (left, _, right, _) in zip(texts, bounds, strict=True):
         large = Image.new("L", (right - left, bottom - top))
-        ImageDraw.Draw(large).text((-left, -top), text, 255, font)
+        ImageDraw.Draw(large).text((-left, -top), text, 255, font, stroke_width=stroke)
         width, mask = max(1, round(across * large.width)), Image.new("L", size)
-        corner = (place[0] + place[2] - width) // 2, (place[1] + place[3] - height) // 2
+        corner = (place[0] + place[2] - width) // 2, upper
         mask.paste(large.resize((width, height), Image.Resampling.LANCZOS), corner)
         masks.append(mask.filter(ImageFilter.GaussianBlur(height / 80)))  # as soft as a lens
     return masks

@@ -7,7 +7,7 @@ from dataclasses import replace
 from venire._util.errors import InputError
 from venire.builders.build_result import BuildResult
 from venire.builders.probes.photos.instructed import InstructedProbe
-from venire.builders.probes.photos.requests import AT, ProbeRequest, ProbeResult
+from venire.builders.probes.photos.requests import ProbeRequest, ProbeResult
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import Cost, no_budget_note, over_budget_note, total_cost
 from venire.inference.image_client import ImageClient
@@ -33,10 +33,15 @@ class ModelEdits:
     """The editor and the verifier, with a workflow for each probe that they make."""
 
     def __init__(
-        self, file: SpecFile, photos: PhotoProbes, workspace: Workspace, cluster: Cluster | None
+        self,
+        file: SpecFile,
+        photos: PhotoProbes,
+        at: tuple[str, str],
+        workspace: Workspace,
+        cluster: Cluster | None,
     ) -> None:
         assert photos.editor
-        self.editor = _Editor(file, photos.editor, workspace, (*AT, "editor"), cluster)
+        self.editor = _Editor(file, photos.editor, workspace, (*at, "editor"), cluster)
         model = photos.verifier
         self.verifier = ChatClient(model, workspace, file.folder, cluster) if model else None
         self.probes: dict[str, InstructedProbe] = {}  # by id

@@ -91,7 +91,7 @@ def probe_row(
 
     def reason(value: str) -> Reasoning:
         seen = reasoning.replace(VALUE, value)
-        return Reasoning([f"I find {edit.subject} in the photograph.", seen], value)
+        return Reasoning([f"I find {edit.subject} in the image.", seen], value)
 
     clean, corrupted = write_traces(edit.id, edit.value, edit.injected, reason)
     return {

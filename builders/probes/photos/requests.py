@@ -42,14 +42,14 @@ class ProbeResult:
     outcomes: list[Outcome]  # each attempt that failed, and why there is no row
 
 
-def requested_probes(file: SpecFile, photos: PhotoProbes, models: object) -> list[ProbeRequest]:
+def requested_probes(
+    file: SpecFile, photos: PhotoProbes, at: tuple[str, str], models: object
+) -> list[ProbeRequest]:
     """A request for each edit. `models` identifies the editor and the verifier, as JSON data."""
-    if not photos.edits:
-        raise InputError("`photos` has no edits.", file.where(*AT), "List them under `edits`.")
     folder, requests, problems = file.folder / photos.folder, [], []
     hashes: dict[str, str] = {}
     for index, edit in enumerate(photos.edits):
-        where = file.where(*AT, "edits", index)
+        where = file.where(*at, "edits", index)
         names = [name for name in (edit.file, edit.mask) if name]
         try:
             hashes |= {name: digest(read_file(folder / name)) for name in set(names) - set(hashes)}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from venire._util.text import pluralize
 from venire.builders.build_result import BuildResult, Row, TablePlan, first_groups
-from venire.builders.triplets.written.rows import read_dataset
+from venire.builders.question_rows import read_dataset
 from venire.builders.triplets.written.steps import DroppedError, TripletWriter
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import no_budget_note, over_budget_note
@@ -39,7 +39,9 @@ class _WrittenRows:
         settings = file.spec.triplets.written
         self.excluded = file.spec.exclude.items.keys()
         self.chat = ChatClient(settings.writer, workspace, file.folder, cluster)
-        self.dataset = read_dataset(file, settings, workspace, store_images=store_images)
+        self.dataset = read_dataset(
+            file, settings, ("triplets", "written"), workspace, store_images=store_images
+        )
         keep_shared = not file.spec.triplets.replace_shared_facts
         self.writers = {
             name: TripletWriter(row, self.chat, settings.max_tokens, keep_shared=keep_shared)

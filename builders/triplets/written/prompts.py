@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from venire._util.hashing import seed_from
-from venire.builders.triplets.written.rows import SourceRow
+from venire.builders.question_rows import SourceRow
 from venire.providers.chat import ChatRequest, ImageRef, user
 
 _YES_OR_NO = ("Yes", "No")

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from venire._util.hashing import fingerprint
+from venire.builders.question_rows import SourceRow
 from venire.builders.triplets.written import replies
 from venire.builders.triplets.written.leaks import text_leak
 from venire.builders.triplets.written.prompts import SharedFactPrompts, WriterPrompts
-from venire.builders.triplets.written.rows import SourceRow
 from venire.inference.cached_client import Steps
 from venire.inference.chat_client import ChatClient
 from venire.inference.workflow import Workflow

@@ -16,6 +16,9 @@ pairs:
     budget_usd: 80             # a hard cap on all that this folder ever spends; covers every retry
     # batch: true              # half the price, but a build may take two days
   variants: [us, cn]
+  # A pair in which an image is nearer the other variant's subject is drawn again. This needs the
+  # `judges` extra. The model has cultural blind spots: accepting a pair in the review overrules it.
+  cue_check: {model: embedding/google/siglip-base-patch16-224}
   composition:                 # what all images share; a concept may add or change keys
     aspect: "1:1"
     lighting: soft, even daylight
@@ -24,7 +27,7 @@ pairs:
   # subjects and prompts before raters are paid, then say so under `written_by`.
   concepts: concepts.csv
   written_by: A language model wrote the subjects and prompts. No native speaker has checked them.
-  # No measure sees a wrong dish or a stereotype. Look at each pair on the review page and
+  # No measure sees every wrong dish, or a stereotype. Look at each pair on the review page and
   # save your decisions in this file. Only accepted pairs go to raters.
   review: review.csv
 

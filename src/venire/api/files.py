@@ -66,26 +66,35 @@ def agree(
     return replace(found, report=write_agreement_report(Path(report), title, found))
 
 
-def match(first: Location, second: Location) -> Match:
+def match(
+    first: Location, second: Location, *, subjects: Sequence[str] = (), model: str | None = None
+) -> Match:
     """Measure whether two images share layout, lighting and size, and differ at all.
 
-    This is `venire match`. It needs no model, and the order of the two does not matter.
+    This is `venire match`. Without `subjects` it needs no model, and the order does not matter.
     docs/image-measures.md defines each score.
 
     Args:
         first: The path of a PNG, JPEG, WebP, TIFF, BMP, GIF or AVIF file.
         second: The path of the other image.
+        subjects: What the first and the second should show. This adds the check `cue`.
+        model: The image-text model for that, like `embedding/<Hub id>`. Default: SigLIP.
 
     Returns:
         The checks `layout`, `lighting`, `size` and `distinct`, each with its `score`, `threshold`
-        and `passed`. The result's `passed` is true if all four pass, and `failures` says why not.
+        and `passed`. The result's `passed` is true if all pass, and `failures` says why not.
 
     Raises:
         InputError: A file is missing, damaged, animated, too large or not an image.
     """
     from venire._util.files import read_file
     from venire._util.images import clean_image
-    from venire.validation.images.match import check_match, match_scores
+    from venire.validation.images.match import CueMatch, check_cue, check_match, match_scores
 
     images = [clean_image(read_file(Path(path)), str(path)) for path in (first, second)]
-    return check_match(match_scores(*images))
+    found = check_match(match_scores(*images))
+    if not (subjects or model):
+        return found
+    from venire.builders.pairs.cue import cue_of_files
+
+    return CueMatch(**vars(found), cue=check_cue(cue_of_files(images, subjects, model)))

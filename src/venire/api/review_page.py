@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import chain, combinations
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from venire.specs.pairs import Concept, Pairs
 from venire.specs.spec import Spec
 from venire.tables import CONTENT
 from venire.validation.gates.images import match_thresholds
-from venire.validation.images.match import Match, check_match
+from venire.validation.images.match import Match, check_match, cue_failures
 from venire.validation.images.measures_table import pair_scores
 from venire.workspace.records.building import Attempt, review_id
 from venire.workspace.store import Workspace
@@ -44,8 +45,13 @@ def _concepts(
     scored = zip(image_pairs, pair_scores(image_pairs, workspace), strict=True)
     thresholds, variants = match_thresholds(spec), len(pairs.variants)
     matches = {pair: check_match(scores, thresholds) for pair, scores in scored if scores}
+    # By image. Those in use have theirs in the table, also if they were drawn before the check.
+    records = (one for own in attempts.values() for one in own if pairs.cue_check)
+    cues = {one.images[name]: score for one in records for name, score in one.cue.items()}
+    in_use = items.reindex(columns=["image", "cue"]).dropna()
+    cues |= dict(zip(in_use["image"], in_use["cue"], strict=True))
     found = [
-        (concept, [_image_set(hashes, attempt, variants, matches) for hashes, attempt in own])
+        (concept, [_image_set(hashes, attempt, variants, matches, cues) for hashes, attempt in own])
         for concept in pairs.concepts
         if (own := candidates[concept.id])
     ]
@@ -57,11 +63,14 @@ def _image_set(
     attempt: Attempt | None,
     variants: int,
     scored: Mapping[tuple[str, str], Match],
+    cues: Mapping[Any, float],
 ) -> ImageSet:
     matches = [scored[pair] for pair in combinations(images.values(), 2) if pair in scored]
     problems = [reason for match in matches for reason in match.failures]
+    cue = min((cues[image] for image in images.values() if image in cues), default=None)
+    problems += [] if cue is None else cue_failures(cue)
     if attempt and not problems and attempt.detail:
         problems = [attempt.detail]
     heading = f"Attempt {attempt.number}: {attempt.outcome.replace('_', ' ')}" if attempt else ""
     complete = len(images) == variants
-    return ImageSet(images, review_id(images.values()), heading, problems, matches, complete)
+    return ImageSet(images, review_id(images.values()), heading, problems, matches, complete, cue)

@@ -141,10 +141,17 @@ def _number(value: float | None, form: str) -> str:
 def match(
     first: Annotated[Path, Argument(metavar="IMAGE")],
     second: Annotated[Path, Argument(metavar="IMAGE")],
+    subject: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Twice: what each image should show.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="embedding/HUB-ID", help="Checks the subjects. Default: SigLIP."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Do two images share their composition, and still differ?"""
-    found = venire.match(first, second)
+    found = venire.match(first, second, subjects=subject or (), model=model)
     scores, rows = {}, []
     for name, check in vars(found).items():
         scores[name] = {"score": check.score, "pass": check.passed, "threshold": check.threshold}

@@ -119,6 +119,9 @@ def _pinned_sources(spec: Spec, workspace: Workspace) -> dict[str, object]:
     if spec.triplets and (written := spec.triplets.written) and written.hub:
         pinned = written.model_copy(update={"hub": written.hub.pinned(commits)})
         changes["triplets"] = spec.triplets.model_copy(update={"written": pinned})
+    if spec.probes and (dataset := spec.probes.dataset) and dataset.hub:
+        fixed = dataset.model_copy(update={"hub": dataset.hub.pinned(commits)})
+        changes["probes"] = spec.probes.model_copy(update={"dataset": fixed})
     return changes
 
 

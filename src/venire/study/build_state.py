@@ -48,11 +48,13 @@ def built_items(file: SpecFile, workspace: Workspace) -> pd.DataFrame:
 
 
 def files_stamp(file: SpecFile) -> str | None:
-    """Changes with any file in the spec's folders of images, and with its tables of items.
+    """Changes with any file in the spec's image folders, and with its item and probe tables.
 
     None if one of them is not at hand.
     """
-    tables = [file.folder / Path(s.file).expanduser() for s in file.spec.items if s.file]
+    probes = (file.spec.probes.dataset, file.spec.probes.imported) if file.spec.probes else ()
+    names = [source.file for source in (*file.spec.items, *probes) if source and source.file]
+    tables = [file.folder / Path(name).expanduser() for name in names]
     folders = [file.folder / Path(s.folder).expanduser() for s in file.spec.images if s.folder]
     if not all(map(Path.is_dir, folders)) or not all(map(Path.is_file, tables)):
         return None

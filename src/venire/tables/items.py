@@ -61,6 +61,7 @@ ITEMS = pa.DataFrameSchema(
         "provenance": text(),
         **{name: if_used(sha256 if name in IMAGE_COLUMNS else text) for name in SHOWN_COLUMNS[1:]},
         **{name: if_used(text) for name in MODEL_COLUMNS},
+        "cue": if_used(number, pa.Check.in_range(0, 1)),  # how far it shows its own subject
     }
 )
 # A judgment's `value` is on the question's scale.

@@ -2,7 +2,7 @@
 
 import pandera.pandas as pa
 
-from venire.tables.columns import number, sha256, text
+from venire.tables.columns import if_used, number, sha256, text
 from venire.tables.content import ContentTable
 
 PROBES = pa.DataFrameSchema(
@@ -28,6 +28,7 @@ PROBES = pa.DataFrameSchema(
         "colour_distance": number(pa.Check.ge(0)),
         "changed_outside": number(pa.Check.ge(0), nullable=True),  # pixels beyond the box
         "control_distance": number(pa.Check.ge(0), nullable=True),
+        "control_change": if_used(number, pa.Check.ge(0)),  # if it was redrawn: over the edit's
         "width": number(pa.Check.ge(1), nullable=True),
         "height": number(pa.Check.ge(1), nullable=True),
         "verified": text(nullable=True),  # empty where the edit is right by construction

@@ -41,6 +41,7 @@ def test_the_template_builds_through_every_fault_and_passes_the_image_gates(tmp_
     path = copy_template("cultural-pairs", tmp_path / "study")
     spec = yaml.safe_load(path.read_bytes())
     spec["pairs"]["generator"] |= {"requests_per_minute": 60_000, "timeout_seconds": 3}
+    del spec["pairs"]["cue_check"]  # the fake server draws no subject
     path.write_text(yaml.safe_dump(spec))
     left = {"drawing": FAULTS[:-1], "edit": FAULTS[:]}
 

@@ -39,16 +39,22 @@ def edit_gates(probes: pd.DataFrame, settings: Probes) -> Iterator[GateResult]:
         "`probes.min_colour_distance`.",
     )
     most = settings.max_control_distance
+    change = probes.reindex(columns=["control_change"])["control_change"]
+    drawn = ""
+    if change.notna().any():
+        times = f"{settings.max_drawn_control_change:g} times"
+        drawn = f" One that was redrawn may instead change {times} as much as its edit."
     yield all_of(
         "probes/control",
         probes["image_null"].ne(probes["image"])
         & probes["image_null"].ne(probes["image_flip"])
-        & probes["control_distance"].le(most),
+        & (probes["control_distance"].le(most) | change.le(settings.max_drawn_control_change)),
         f"Every control is a new file, and nowhere more than a colour distance of {most:g} from "
-        "its image.",
-        f"whose control is a copy, or differs from the image by a colour distance over {most:g}",
-        "Look at them in reports/review.html. Exclude them, or raise "
-        "`probes.max_control_distance` if their content is unchanged.",
+        f"its image.{drawn}",
+        f"whose control is a copy, or differs from the image by a colour distance over {most:g}"
+        + (f".{drawn[:-1]}" if drawn else ""),
+        "Look at them in reports/review.html. Exclude them, or if their content is unchanged, "
+        "raise `probes.max_control_distance` or `probes.max_drawn_control_change`.",
     )
     yield all_of(
         "probes/traces",

@@ -81,7 +81,7 @@ def _result(total: int, refuted: list[str], unchecked: list[str]) -> GateResult:
     if unchecked:
         faults.append(f"{len(unchecked):,} unverified ({abbreviate_list(unchecked)})")
         fixes.append(
-            "Give `probes.photos` a `verifier` and build, or set `raters: true` and collect "
+            "Add a `verifier` and build, or under `probes.photos` set `raters: true` and collect "
             f"{FEWEST_RATINGS} real ratings of each image."
         )
     made = f"{pluralize(total, 'probe')} that a model edited"

@@ -58,6 +58,7 @@ class AttemptRecord(Attempt):
     provenance: dict[str, dict[str, Any]]  # by variant
     scores: dict[str, dict[str, float]]  # by two variants, like "us and cn"
     pruned: dict[str, str] = field(default_factory=dict)  # by deleted image, its preview
+    cue: dict[str, float] = field(default_factory=dict)  # by variant, if that was checked
 
     @property
     def pixels(self) -> set[str]:
@@ -173,6 +174,10 @@ ITEM_IMAGES = RecordKind("picture", StoredImage, _item_files)
 SCENE_ROWS = RecordKind("drawn:", dict[str, Any], _row_files)
 # By probe id.
 PHOTO_PROBES = RecordKind("photo probe", PhotoProbeRecord, _photo_probe_files)
+# By recipe, what a dataset's row gave: a probe's row, or an `outcome` and its `detail`.
+DATASET_PROBES = RecordKind("dataset probe", dict[str, Any], _row_files)
+# By the hash of an image's pixels, the lines that OCR read in it.
+OCR_LINES = RecordKind("ocr", list[dict[str, Any]])
 # By the hash of the file as it came.
 SOURCE_IMAGES = RecordKind("source image", SourceImage, _source_files)
 # For each set of split names, by group.

@@ -1,4 +1,3 @@
-import io
 import json
 
 import numpy as np
@@ -7,11 +6,8 @@ import pytest
 from PIL import ExifTags, Image, ImageDraw
 
 import venire
-from tests.support.fake_servers import gemini
-from tests.support.fake_servers.chat import PRICE
-from tests.support.fake_servers.gemini import gemini_image_server
+from tests.support.ball import ball, colour_of
 from tests.support.files import files_of
-from tests.support.images import make_image
 from tests.support.studies.generated import GENERATOR
 from tests.support.studies.image_files import FileStudy
 from tests.support.tiny_pipelines import OPTIONS, denoiser_calls, save_pipeline
@@ -34,16 +30,6 @@ CHECKERS = {
 }
 CHINESE = {"translations": {"zh": {"question": "什么颜色？", "value": "红", "injected": "蓝"}}}
 VERIFIED = "probes/verified"
-
-
-def ball():
-    """A red ball, lit from the right, on grey blotches."""
-    photo = make_image("wall").convert("L").convert("RGB").resize((160, 120))
-    disc = Image.new("L", photo.size)
-    ImageDraw.Draw(disc).circle((80, 60), 24, 255)
-    shaded = np.linspace(0, 1.5, 160)[None, :, None] * np.full((120, 1, 3), (220, 25, 30))
-    photo.paste(Image.fromarray(shaded.clip(0, 255).astype(np.uint8)), mask=disc)
-    return photo
 
 
 def photo_study(folder, edits, spec=None, **keys):
@@ -72,38 +58,6 @@ def pixels(study, index=0):
     outside[top:bottom, left:right] = False
     assert all((image[outside] == images[0][outside]).all() for image in images)
     return images
-
-
-def colour_of(image):
-    red, _, blue = np.asarray(image, int)[60, 80]
-    return "red" if red > blue + 50 else "blue" if blue > red + 50 else "none of these"
-
-
-@pytest.fixture
-def editor(monkeypatch):
-    """Gemini, which obeys by swapping red and blue, and tints all that it returns."""
-
-    def draw(request, *_):
-        shown = np.asarray(decode(request.reference), int)
-        obeys = '"blue"' in request.prompt and request.fault != "copy"
-        drawn = Image.fromarray(
-            (shown[..., :: -1 if obeys else 1] + 9).clip(0, 255).astype("uint8")
-        )
-        drawn.resize((300, 100) if request.fault == "unmatched" else (256, 256)).save(
-            file := io.BytesIO(), "JPEG", quality=95
-        )
-        return file.getvalue()
-
-    with gemini_image_server(monkeypatch) as server:
-        monkeypatch.setattr(gemini, "_draw", draw)
-        yield server
-
-
-@pytest.fixture
-def verifier(fake_chat):
-    fake_chat.respond = lambda request: f"{colour_of(decode(request.images[0])).title()}."
-    fake_chat.spec = {"model": "openai/seer", "price": PRICE, "budget_usd": 5, **fake_chat.options}
-    return fake_chat
 
 
 def test_a_recolouring_changes_the_object_alone_and_keeps_its_shading(tmp_path):
@@ -273,8 +227,7 @@ def test_raters_verify_an_edit(tmp_path, editor, options, status):
 def test_a_rated_probe_is_released_and_is_replaced_only_on_request(tmp_path, editor):
     spec = CHECKERS | {"pools": {"us": {"language": "en"}}}
     study = photo_study(tmp_path, [SWAP], spec, editor=GEMINI, raters=True)
-    study.data["probes"]["max_control_distance"] = 20
-    study.save().build()
+    study.build()
     rate(study)
     assert venire.verify(study.release().path).passed
 

@@ -14,12 +14,11 @@ from venire.builders.source_images import fetched_image, load_images, local_imag
 from venire.providers.hub.datasets import fetch_rows
 from venire.readers.table import read_table
 from venire.specs.loader import SpecFile
-from venire.specs.triplets import WrittenTriplets
+from venire.specs.question_dataset import QuestionDataset
 from venire.workspace.records.building import SourceImage
 from venire.workspace.store import Workspace
 
 _IMAGE_TOKEN = re.compile(r"<image(?: ?\d+)?>")
-_AT = ("triplets", "written")
 
 _Cells = dict[str, Any]  # one row, by the keys of `columns`
 
@@ -46,34 +45,44 @@ class SourceDataset:
 
 
 def read_dataset(
-    file: SpecFile, written: WrittenTriplets, workspace: Workspace, *, store_images: bool
+    file: SpecFile,
+    source: QuestionDataset,
+    at: tuple[str, str],
+    workspace: Workspace,
+    *,
+    store_images: bool,
 ) -> SourceDataset:
-    """Read the rows and their images, which `store_images` writes to the workspace."""
-    columns: dict[str, str] = written.columns.model_dump(exclude_none=True)
+    """Read the rows and their images, which `store_images` writes to the workspace.
+
+    `at` is the source's place in the spec. Its last key starts each row's id.
+    """
+    columns: dict[str, str] = source.columns.model_dump(exclude_none=True)
     origin = None
     notes: tuple[str, ...] = ()
     load: Callable[[str], bytes]
-    if hub := written.hub:
-        fetched = fetch_rows(hub, list(columns.values()), workspace, file.where(*_AT, "columns"))
+    if hub := source.hub:
+        fetched = fetch_rows(hub, list(columns.values()), workspace, file.where(*at, "columns"))
         table = [
             (f"{hub.repo}, row {number}", {key: row[name] for key, name in columns.items()})
             for number, row in enumerate(fetched.rows)
         ]
         origin, load = f"{hub.repo}@{fetched.commit}", partial(fetched_image, workspace)
-    elif written.file:
-        table, notes = _local_rows(file, written.file, columns)
-        load = partial(local_image, (file.folder / written.file).parent)
+    elif source.file:
+        table, notes = _local_rows(file, source.file, columns)
+        load = partial(local_image, (file.folder / source.file).parent)
     else:
         fix = "Add `file: rows.csv`, or `hub: {repo: org/name, revision: main}`."
-        raise InputError("Written triplets need a dataset.", file.where(*_AT), fix)
+        raise InputError(f"`{'.'.join(at)}` needs a dataset.", file.where(*at), fix)
 
     images = load_images((_text(row["image"]) for _, row in table), load, workspace, store_images)
-    rows = [_source_row(where, row, images.get(_text(row["image"]), "")) for where, row in table]
+    rows = [
+        _source_row(at[1], where, row, images.get(_text(row["image"]), "")) for where, row in table
+    ]
     if not any(row.image for row in rows):
         why = next((f" {row.where}: {row.image_error}" for row in rows if row.image_error), "")
         raise InputError(
             f"No row has a readable image in the column '{columns['image']}'.{why}",
-            file.where(*_AT),
+            file.where(*at),
             "Check `columns.image`. In a local table, paths are relative to the table.",
         )
     return SourceDataset(rows, origin, notes)
@@ -96,13 +105,13 @@ def _local_rows(
     return rows, table.notes
 
 
-def _source_row(where: str, cells: _Cells, image: SourceImage | str) -> SourceRow:
+def _source_row(prefix: str, where: str, cells: _Cells, image: SourceImage | str) -> SourceRow:
     question = _IMAGE_TOKEN.sub("", _text(cells["question"])).strip()
     listed = cells["answer"] if isinstance(cells["answer"], list) else [cells["answer"]]
     answers = tuple(text for text, _ in Counter(map(_answer, listed)).most_common() if text)
     response = _text(cells["response"]) if "response" in cells else None
     image_id = _text(cells["image"]) if isinstance(image, str) else image.group
-    name = f"written-{fingerprint(image_id, question, answers, response)[:12]}"
+    name = f"{prefix}-{fingerprint(image_id, question, answers, response)[:12]}"
     if isinstance(image, str):
         return SourceRow(name, name, where, None, image, question, answers, response)
     return SourceRow(name, image.group, where, image.image, "", question, answers, response)

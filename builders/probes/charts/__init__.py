@@ -1,0 +1,1 @@
+"""Probes on real charts, in which two labels change places."""

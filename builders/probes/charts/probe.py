@@ -1,0 +1,201 @@
+"""One probe from a chart: picks a swap, draws it, and reads it back."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+from PIL import Image, ImageChops, ImageOps
+
+from venire.builders.probes.charts.chart import Chart, Text
+from venire.builders.probes.charts.ink import Ink, Pixels, rearranged, slant, stands_alone
+from venire.builders.probes.charts.layout import read_chart
+from venire.builders.probes.charts.swaps import (
+    MIN_RATIO,
+    Swap,
+    UncertainError,
+    own_swaps,
+    written_swaps,
+)
+from venire.builders.probes.charts.words import (
+    is_aggregate,
+    parse_number,
+    same_text,
+    share_named,
+)
+from venire.builders.probes.controls import tint
+from venire.builders.probes.photos.region import PixelBox
+from venire.builders.traces import Reasoning
+from venire.providers.ocr import TextLine
+
+ReadLine = Callable[[Image.Image], str]
+
+# By size, the largest distance between the two values, as a share of the chart's largest value.
+SIZES = {"1-small": 0.1, "2-medium": 0.3, "3-large": np.inf}
+MIN_SCORE = 0.9  # of OCR
+_MAX_DRAWN = 12  # swaps that are tried on one chart
+_READ_AT = 3  # times its size
+
+
+@dataclass(frozen=True)
+class ChartProbe:
+    swap: Swap
+    written: bool  # whether the question is ours
+    original_is_swapped: bool  # half of the time, so that knowing the real figures does not help
+    images: tuple[Image.Image, Image.Image, Image.Image]  # the original, the edit and the control
+    box: PixelBox
+
+    @property
+    def values(self) -> tuple[str, str]:
+        """The true one and the injected one."""
+        before, after = self.swap.before, self.swap.after
+        return (after, before) if self.original_is_swapped else (before, after)
+
+    def reasoning(self, value: str) -> Reasoning:
+        swap = self.swap
+        if not swap.subject:
+            steps = [
+                "I find the part of the chart that is asked about.",
+                f'Its label is "{value}".',
+            ]
+            return Reasoning(steps, value)
+        steps = [f'I find "{swap.subject}" in the chart.', f"Its value is {value}."]
+        if not (step := swap.arithmetic):
+            return Reasoning(steps, value)
+        answer = step.result(value)
+        steps += [f'That of "{step.label}" is {step.value}.', f"The {step.name} is {answer}."]
+        return Reasoning(steps, answer)
+
+
+@dataclass(frozen=True)
+class ChartTask:
+    question: str
+    answer: str
+    write_question: bool
+    min_values: int
+    seed: int
+
+
+def chart_probe(
+    image: Image.Image, lines: Sequence[TextLine], task: ChartTask, read: ReadLine
+) -> ChartProbe:
+    """Raises an UncertainError with the reason why there is none."""
+    if not any(line.text for line in lines):
+        raise UncertainError("no_text", "OCR finds no text in the image.")
+    chart = read_chart(np.asarray(image, np.int16), lines)
+    try:
+        return _first_sound(chart, own_swaps(chart, task.question, task.answer), task, read, False)
+    except UncertainError as own:
+        if not task.write_question or own.reason == "no_labels":
+            raise
+    return _first_sound(chart, written_swaps(chart), task, read, True)
+
+
+def _first_sound(
+    chart: Chart, swaps: list[Swap], task: ChartTask, read: ReadLine, written: bool
+) -> ChartProbe:
+    """The seed picks the size to aim for, and the order among swaps of one size."""
+    rng, first = Random(task.seed), None
+    flipped, aim = rng.random() < 0.5, rng.choice(list(SIZES))
+    rng.shuffle(swaps)
+    drawn = 0
+    for swap in sorted(swaps, key=lambda swap: size_of(swap) != aim):
+        try:
+            _check_meaning(chart, swap, task.min_values)
+            if (drawn := drawn + 1) > _MAX_DRAWN:
+                break
+            unswapped, swapped = _drawn(chart, swap)
+            _read_back(chart, swap, swapped, read)
+        except UncertainError as error:
+            first = first or error
+            continue
+        original, edit = map(_as_image, (swapped, unswapped) if flipped else (unswapped, swapped))
+        box = ImageChops.difference(original, edit).getbbox()
+        assert box
+        return ChartProbe(swap, written, flipped, (original, edit, tint(original.copy(), box)), box)
+    raise first or UncertainError("no_partner", "No other label could take its place.")
+
+
+def size_of(swap: Swap) -> str | None:
+    sizes = (
+        name for name, most in SIZES.items() if swap.distance is not None and swap.distance <= most
+    )
+    return next(sizes, None)
+
+
+def _check_meaning(chart: Chart, swap: Swap, min_values: int) -> None:
+    if any(is_aggregate(label.text) for label in swap.labels):
+        raise UncertainError("total_or_other", "A total or a remainder cannot take another value.")
+    if swap.subject and not _clearly_differ(*swap.numbers[:2]):
+        raise UncertainError("no_partner", "No other label has a clearly different value.")
+    if swap.possible < min_values:
+        raise UncertainError("few_values", f"The chart offers fewer than {min_values} answers.")
+    if min(text.score for text in (*swap.labels, *swap.numbers)) < MIN_SCORE:
+        raise UncertainError("doubtful_ocr", "OCR is not sure of a label or a value.")
+    own = {one.label for one in (*(chart.axis.categories if chart.axis else ()), *chart.legend)}
+    for label in swap.labels:
+        others = (text for text in chart.texts if text.lines[0].corners != label.lines[0].corners)
+        if any(
+            same_text(t.text, label.text) or (t not in own and share_named(label.text, t.text) == 1)
+            for t in others
+        ):
+            raise UncertainError("repeated_label", "The title or another text repeats the label.")
+
+
+def _clearly_differ(first: Text, second: Text) -> bool:
+    small, large = sorted((abs(first.amount), abs(second.amount)))
+    apart = first.amount * second.amount < 0 or large > MIN_RATIO * small
+    return apart and first.number != second.number
+
+
+def _drawn(chart: Chart, swap: Swap) -> tuple[Pixels, Pixels]:
+    """Both are lifted and put down, in their own places and in each other's."""
+    pieces = Ink.joined([ink for ink, _ in swap.moves])
+    alone = stands_alone(chart.pixels, pieces, 2 if swap.in_legend else 4)
+    unswapped = (
+        rearranged(chart.pixels, [(ink, (0, 0)) for ink, _ in swap.moves]) if alone else None
+    )
+    swapped = rearranged(chart.pixels, swap.moves) if alone else None
+    if unswapped is None or swapped is None:
+        raise UncertainError("overlap", "A label touches something, or would in its new place.")
+    return unswapped, swapped
+
+
+def _read_back(chart: Chart, swap: Swap, swapped: Pixels, read: ReadLine) -> None:
+    """Read each label in its new place, and each value a second time, at another size."""
+    steps = defaultdict(lambda: (0, 0), swap.moves)
+    for label in swap.labels:
+        if not same_text(_read(swapped, label, steps[label.ink], read), label.text):
+            raise UncertainError("not_read_back", "A label reads otherwise in the edited image.")
+    for value in swap.numbers:
+        if parse_number(_read(swapped, value, steps[value.ink], read)) != value.number:
+            raise UncertainError("doubtful_ocr", "A value reads otherwise at a second reading.")
+
+
+def _read(pixels: Pixels, text: Text, step: tuple[int, int], read: ReadLine) -> str:
+    crops = (
+        _level_crop(pixels, ink.moved(*step), slant(line))
+        for line, ink in zip(text.lines, text.inks, strict=True)
+    )
+    return " ".join(map(read, crops))
+
+
+def _level_crop(pixels: Pixels, ink: Ink, degrees: float) -> Image.Image:
+    """One line alone, enlarged and turned level."""
+    left, top, right, bottom = ink.box
+    fill = tuple(ink.background.tolist())
+    patch = np.where(ink.mask(pixels.shape, 2)[..., None], pixels, ink.background)[
+        top:bottom, left:right
+    ]
+    image = _as_image(patch)
+    image = image.resize(
+        (_READ_AT * image.width, _READ_AT * image.height), Image.Resampling.BICUBIC
+    )
+    image = image.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=fill)
+    content = ImageChops.difference(image, Image.new("RGB", image.size, fill)).getbbox()
+    return ImageOps.expand(image.crop(content), 3 * _READ_AT, fill)
+
+
+def _as_image(pixels: Pixels) -> Image.Image:
+    return Image.fromarray(pixels.astype(np.uint8))

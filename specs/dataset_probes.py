@@ -1,0 +1,54 @@
+"""The spec's `probes.dataset` and `probes.imported`: probes from data that the user has."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import model_validator
+
+from venire.specs.base import Mistake, Model, Private, Text
+from venire.specs.chat import ChatModel
+from venire.specs.generator import Generator
+from venire.specs.photo_probes import check_editor
+from venire.specs.question_dataset import QuestionDataset
+
+
+class DatasetProbes(QuestionDataset):
+    """Probes from a dataset of images, questions and answers."""
+
+    edit: Literal["swap-labels", "model"]
+    """`swap-labels` has two labels of a chart change places. With `model`, models do the edit."""
+    write_questions: bool = False
+    """For `swap-labels`: write a look-up question where no swap changes the row's own answer."""
+    proposer: ChatModel | None = None
+    """For `model`: the vision model that proposes the region, the injected value and the traces."""
+    editor: Generator | None = None
+    """For `model`: the image model that redraws the region."""
+    verifier: ChatModel | None = None
+    """For `model`: the vision model that checks the editor's work."""
+
+    @model_validator(mode="after")
+    def _fits_the_edit(self) -> Self:
+        by_models = self.edit == "model"
+        for key in ("proposer", "editor", "verifier"):
+            if getattr(self, key) and not by_models:
+                raise Mistake("Labels are swapped without a model.", "Remove it.", key)
+            if by_models and not getattr(self, key) and key != "verifier":
+                raise Mistake(
+                    f"`edit: model` needs `{key}`.", "Add it, like `{model: gemini/NAME}`."
+                )
+        if by_models and self.write_questions:
+            raise Mistake(
+                "A model's edit keeps the row's question.", "Remove it.", "write_questions"
+            )
+        check_editor(self.editor)
+        return self
+
+
+class ImportedProbes(Model):
+    """Probes whose images are edited already."""
+
+    file: Annotated[Text | None, Private] = None
+    """A table, relative to the spec. The paths of images in it are relative to the table."""
+    credit: Text | None = None
+    """Who made them."""
+    license: Text | None = None
+    """Their licence."""
