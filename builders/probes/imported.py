@@ -66,6 +66,8 @@ def _imported(
     for name in (name for name in _REQUIRED if name not in headers):
         fix = f"It needs {', '.join(_REQUIRED)}. {did_you_mean(name, table.cells.columns)}"
         raise InputError(f"There is no column '{name}'.", table.name, fix)
+    if table.cells.empty:
+        raise InputError("There is a header, but no row below it.", table.name, "Check the file.")
     cells = table.cells[list(headers.values())].set_axis(list(headers), axis=1).to_dict("records")
     found = parallel_map(partial(_attempt, path.parent, store), cells, "Reading probes")
     rows: dict[str, Row] = {}
@@ -117,7 +119,8 @@ def _row(folder: Path, store: Callable[[bytes], str], cells: dict[str, str]) -> 
     )
     for name in (name for name in needed if name not in cells):
         raise InputError(f"The row has no `{name}`.", fix="Fill it in, or remove the row.")
-    if not (possible := cells.get("possible_values", "1")).isdecimal() or not int(possible):
+    possible = cells.get("possible_values", "1").removesuffix(".0")  # as pandas writes it
+    if not possible.isdecimal() or not int(possible):
         raise InputError(
             f"'{possible}' is no count of possible values.", fix="Write a whole number."
         )

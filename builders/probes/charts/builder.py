@@ -25,7 +25,7 @@ from venire.validation.images.edits import measure_edit
 from venire.workspace.records.building import DATASET_PROBES, OCR_LINES
 from venire.workspace.store import Workspace
 
-_VERSION = 1  # of the pixels and words that the same row gives
+_VERSION = 2  # of the pixels and words that the same row gives
 _MAX_PIXELS = 16_000_000
 
 

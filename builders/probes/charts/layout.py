@@ -24,7 +24,7 @@ from venire.providers.ocr import TextLine
 
 _ICON_SCORE = 0.93
 _ALIGNED = 3  # pixels between edges that count as one
-_LINE_GAP = 0.6  # of a line's height, between two lines of one label
+_LINE_GAP = 0.8  # of a line's height, between two lines of one label
 _SWATCH, _SWATCH_REACH = 5, 24  # pixels: the solid core of one, and how far left of its text
 
 

@@ -14,7 +14,6 @@ from venire.builders.probes.charts.words import parse_number
 _LINE = re.compile(r"(\W*)(.*[^\W\d].*?)(?<![\d.,]) ?(\d[\d., ]*%?)")
 _MIN_LABELS = 3
 _SEARCH = 0.12  # of a line's width, around where its letters would put the gap
-_BULLET = 6  # pixels
 
 
 def inline_axis(texts: Sequence[Text]) -> Axis | None:
@@ -40,10 +39,9 @@ def _split(text: Text) -> Category | None:
         return None
     used = np.unique(ink.columns)
     gaps = {int(used[at + 1]): int(step) for at, step in enumerate(np.diff(used)) if step > 1}
-    start = next(
-        (at for at, step in gaps.items() if step > _BULLET and at - step - used[0] <= _BULLET),
-        used[0],
-    )
+    start = min(gaps, default=used[0])
+    if 2 * np.ptp(ink.rows[ink.columns <= max(start - 1, used[0])]) >= ink.height:
+        start = used[0]  # a letter, and no bullet
     width = used[-1] - start
     expected = used[-1] - width * len(parts[3]) / (len(parts[2]) + 1 + len(parts[3]))
     near = [at for at in gaps if at > start and abs(at - expected) <= _SEARCH * width]

@@ -9,7 +9,15 @@ import numpy as np
 from PIL import Image, ImageChops, ImageOps
 
 from venire.builders.probes.charts.chart import Chart, Text
-from venire.builders.probes.charts.ink import Ink, Pixels, rearranged, slant, stands_alone
+from venire.builders.probes.charts.ink import (
+    INK,
+    Ink,
+    Pixels,
+    distance,
+    rearranged,
+    slant,
+    stands_alone,
+)
 from venire.builders.probes.charts.layout import read_chart
 from venire.builders.probes.charts.swaps import (
     MIN_RATIO,
@@ -20,9 +28,9 @@ from venire.builders.probes.charts.swaps import (
 )
 from venire.builders.probes.charts.words import (
     is_aggregate,
+    is_repeated,
     parse_number,
     same_text,
-    share_named,
 )
 from venire.builders.probes.controls import tint
 from venire.builders.probes.photos.region import PixelBox
@@ -102,7 +110,7 @@ def _first_sound(
     drawn = 0
     for swap in sorted(swaps, key=lambda swap: size_of(swap) != aim):
         try:
-            _check_meaning(chart, swap, task.min_values)
+            _check_meaning(chart, swap, task.min_values, written)
             if (drawn := drawn + 1) > _MAX_DRAWN:
                 break
             unswapped, swapped = _drawn(chart, swap)
@@ -124,23 +132,43 @@ def size_of(swap: Swap) -> str | None:
     return next(sizes, None)
 
 
-def _check_meaning(chart: Chart, swap: Swap, min_values: int) -> None:
+def _check_meaning(chart: Chart, swap: Swap, min_values: int, written: bool) -> None:
     if any(is_aggregate(label.text) for label in swap.labels):
         raise UncertainError("total_or_other", "A total or a remainder cannot take another value.")
     if swap.subject and not _clearly_differ(*swap.numbers[:2]):
         raise UncertainError("no_partner", "No other label has a clearly different value.")
     if swap.possible < min_values:
         raise UncertainError("few_values", f"The chart offers fewer than {min_values} answers.")
-    if min(text.score for text in (*swap.labels, *swap.numbers)) < MIN_SCORE:
+    # The dataset's answer confirms every number but the partner's.
+    unconfirmed = swap.numbers if written else swap.numbers[1:2]
+    if min(text.score for text in (*swap.labels, *unconfirmed)) < MIN_SCORE:
         raise UncertainError("doubtful_ocr", "OCR is not sure of a label or a value.")
     own = {one.label for one in (*(chart.axis.categories if chart.axis else ()), *chart.legend)}
     for label in swap.labels:
         others = (text for text in chart.texts if text.lines[0].corners != label.lines[0].corners)
         if any(
-            same_text(t.text, label.text) or (t not in own and share_named(label.text, t.text) == 1)
+            same_text(t.text, label.text) or (t not in own and is_repeated(label.text, t.text))
             for t in others
         ):
             raise UncertainError("repeated_label", "The title or another text repeats the label.")
+        if any(_may_continue(label, text) for text in chart.texts if text not in own):
+            raise UncertainError("overlap", "A label may go on in the line above or below.")
+    hues = [_hue(chart.pixels, label.ink) for label in swap.labels]
+    if not swap.in_legend and distance(*hues) > INK:
+        raise UncertainError("coloured_label", "A label's colour ties it to its bar or line.")
+
+
+def _may_continue(label: Text, other: Text) -> bool:
+    a, b = label.ink.box, other.ink.box
+    gap, shared = max(a[1] - b[3], b[1] - a[3]), min(a[2], b[2]) - max(a[0], b[0])
+    slanted = slant(label.lines[0])
+    return 0 <= gap < label.inks[0].height and shared > 0 and not (other.number or slanted)
+
+
+def _hue(pixels: Pixels, ink: Ink) -> Pixels:
+    """The mean colour of its strokes, less their grey."""
+    colour = pixels[ink.rows, ink.columns].mean(axis=0)
+    return np.asarray(colour - colour.mean(), np.int16)
 
 
 def _clearly_differ(first: Text, second: Text) -> bool:

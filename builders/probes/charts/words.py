@@ -15,6 +15,7 @@ MAGNITUDES |= {"B": 1e9, "billion": 1e9, "trillion": 1e12}
 _FILLER = {"a", "an", "and", "the", "of", "in", "on", "for", "to", "or", "s", "at", "by", "with"}
 _SHORT_FORMS = {r"u\.s\.a?\.?|\busa\b": "united states", r"u\.k\.|\buk\b": "united kingdom"}
 _MIN_STEM = 4  # letters that a word shares with its plural or adjective
+_PREFIX = 6  # letters that `enthusiastic` shares with `enthusiasm`, or `Germany` with `Germans`
 _ENDINGS = {"y", "s", "es", "ies", "ys", "n", "ns", "an", "ans", "ian", "ians", "ese", "al", "ing"}
 _STEP = re.compile(
     r"\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|january|february|march|april|june"
@@ -69,6 +70,12 @@ def share_named(label: str, text: str) -> float:
 
     words = words_of(label)
     return sum(map(credit, words)) / len(words) if words else 0.0
+
+
+def is_repeated(label: str, text: str) -> bool:
+    """Whether a text has every word of a label, perhaps with another ending."""
+    said, words = {word[:_PREFIX] for word in words_of(text)}, words_of(label)
+    return bool(words) and all(word[:_PREFIX] in said for word in words)
 
 
 def _is_stem(short: str, long: str) -> bool:

@@ -43,6 +43,9 @@ def draw(axes, kind):
         axes.margins(0.12)
         axes.set_title("Cherries are back" if kind == "titled" else "Harvest")
     axes.tick_params(length=0, pad=8)
+    if kind == "coloured":
+        for label, colour in zip(axes.get_xticklabels(), "rgbmk", strict=True):
+            label.set_color(colour)
 
 
 @cache
@@ -149,3 +152,30 @@ def test_a_dataset_gives_a_verified_release_and_counts_its_other_rows(tmp_path):
     written = [json.loads(one)["question"] for one in study.table("probes")["provenance"]]
     assert sorted(written) == ["own", "written"]
     assert venire.verify(study.release().path).passed
+
+
+def test_labels_in_the_colours_of_their_bars_stay():
+    with pytest.raises(UncertainError, match="coloured_label"):
+        probe_of("coloured", "How many cherries were picked?", "62")
+
+
+def test_half_of_a_wrapped_label_never_moves():
+    figure = Figure((6, 3.6), dpi=110)
+    lines = {
+        0.9: "Wine 11%",
+        0.75: "Cider 5%",
+        0.6: "Beer 32%",
+        0.25: "drinks 16%",
+        0.1: "Food 25%",
+    }
+    for height, line in (lines | {0.315: "Spirits and mixed"}).items():
+        figure.text(0.1 + height / 5 * (height > 0.4), height, line)
+    figure.savefig(file := io.BytesIO())
+    image = Image.open(file).convert("RGB")
+    found, tasks = (
+        find_lines(image),
+        (ChartTask("Share of beer?", "32", False, 4, n) for n in range(8)),
+    )
+    partners = {chart_probe(image, found, task, read_line).swap.labels[1].text for task in tasks}
+    assert partners
+    assert partners <= {"Wine", "Cider", "Food"}
