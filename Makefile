@@ -42,5 +42,5 @@ bench: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.base
-	$(PIP) --no-compile --editable ".[anthropic,dev,diffusion,gemini,heic,inspect,judges,label-studio,ocr,ray,train]"
+	$(PIP) --no-compile --editable ".[anthropic,dev,diffusion,gemini,heic,inspect,judges,label-studio,ocr,ray,train,web]"
 	touch $@

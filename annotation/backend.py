@@ -5,7 +5,7 @@ what is to be rated, and that authorizes, matches, merges and counts the answers
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from venire.annotation.assignments.queues import fill_queues
@@ -13,6 +13,8 @@ from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment
 from venire.readers.ratings.rating_file import RatingFile
 from venire.specs.loader import SpecFile
+from venire.workspace.pseudonyms import Person
+from venire.workspace.records.annotation import Consent
 from venire.workspace.store import Workspace
 
 
@@ -40,7 +42,15 @@ class Delivery:
 
 @dataclass(frozen=True, kw_only=True)
 class RaterProgress:
-    """How many of one rater's tasks are in each state. `status` adds the rater and pseudonym."""
+    """How many of one rater's tasks are in each state.
+
+    `status` adds a slot's rater, the pseudonym and the attention checks.
+
+    Attributes:
+        state: Where a rater of the site stands, such as `finished` or `expired`.
+        skips: The reason for each skip, if any, by task id. `status` gives them by item id.
+        drafts: Tasks with an answer that was not submitted.
+    """
 
     project: str  # the name of the rater slot
     pool: str
@@ -51,6 +61,12 @@ class RaterProgress:
     waiting: int
     seconds: float | None = None  # the median for a task
     url: str
+    state: str | None = None
+    skips: dict[str, str] = field(default_factory=dict)
+    drafts: int = 0
+    checks_passed: int = 0
+    checks_failed: int = 0
+    consented: str | None = None  # when, in UTC
 
 
 @dataclass(frozen=True)
@@ -66,6 +82,9 @@ class RoundAnswers:
         originals: The hashes of raw exports that were stored in the workspace, by name.
         raters: The progress of each rater, for `status`.
         notes: Warnings for the user. One that several rounds share is shown once.
+        source: Tells apart the counts of two back ends that serve one round.
+        consents: By pool and rater.
+        background: By pool and rater, their answers about themselves.
     """
 
     round: str
@@ -74,6 +93,9 @@ class RoundAnswers:
     originals: dict[str, str] = field(default_factory=dict)
     raters: Sequence[RaterProgress] = ()
     notes: Sequence[str] = ()
+    source: str = ""
+    consents: Mapping[Person, Consent] = field(default_factory=dict)
+    background: Mapping[Person, Mapping[str, str]] = field(default_factory=dict)
 
 
 class RatingBackend(ABC):

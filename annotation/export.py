@@ -14,7 +14,7 @@ from venire._util.errors import InputError
 from venire._util.files import atomic_write, temporary_folder
 from venire._util.images import suffix_of
 from venire._util.progress import progress
-from venire.annotation.assignments.batches import plan_batches
+from venire.annotation.assignments.batches import BATCH_SIZE, plan_batches
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.task_text import answer_options
 from venire.annotation.assignments.tasks import Assignment, record_tasks
@@ -27,7 +27,6 @@ from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import EXPORTED_TASKS, RatingTask
 from venire.workspace.store import Workspace
 
-BATCH_SIZE = 30
 _IMAGE_COLUMNS = {
     "prompt": "image",
     "response": "response_image",
@@ -68,7 +67,7 @@ class LabelStudioFiles(RatingBackend):
                 form, project = LabelingForm(state, queue.slot.pool), folder / str(queue.slot)
                 atomic_write(project / "config.xml", form.config)
                 atomic_write(project / "instructions.html", form.instructions)
-                listed = [{"data": form.task_data(task, image_urls)} for task in queue.tasks]
+                listed = [{"data": data} for data in form.queue_data(queue, image_urls)]
                 _write_json(project / "tasks.json", listed)
                 if before:
                     new = [task for task in listed if task["data"]["item"] not in before]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 
+from venire._util.text import after_thoughts
+
 MIN_SCORE, MAX_SCORE = 1, 10
 
 _NUMBER = r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,15})?"
@@ -48,11 +50,6 @@ def find_scores(reply: str, count: int) -> tuple[int, ...] | None:
     ) == count:
         final = "".join(f"<answer>{score}</answer>" for score in lettered.groups())
     return read_scores(final, count) or read_scores(reply, count)
-
-
-def after_thoughts(reply: str) -> str:
-    """What follows a reasoning model's think block."""
-    return reply.rpartition("</think>")[2]
 
 
 def read_short_answer(reply: str, right: str) -> float | None:

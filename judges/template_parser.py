@@ -7,8 +7,9 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from venire._util.errors import InputError
+from venire._util.text import after_thoughts
 from venire._util.votes import A, B
-from venire.judges.parsing import after_thoughts, read_choice, read_number
+from venire.judges.parsing import read_choice, read_number
 from venire.readers.item_rows import value_at
 from venire.specs.base import Mistake, Model, Text, check_known
 from venire.specs.questions import Question

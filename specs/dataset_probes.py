@@ -48,6 +48,8 @@ class ImportedProbes(Model):
 
     file: Annotated[Text | None, Private] = None
     """A table, relative to the spec. The paths of images in it are relative to the table."""
+    redrawn_controls: bool = False
+    """Your editor redrew each `image_null`, and you have checked that it shows the true value."""
     credit: Text | None = None
     """Who made them."""
     license: Text | None = None

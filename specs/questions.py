@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from venire._util.limits import MAX_NUMBER, MAX_RATERS
 from venire._util.votes import VOTES
 from venire.specs.base import Mistake, Model, Name, Private, Text, Words, check_known, check_unique
+from venire.specs.crowd import Crowd
 
 FROM_ITEM = "from-item"
 
@@ -22,12 +23,24 @@ class Pool(Model):
     """How many of them rate each item, if not all."""
     members: Annotated[tuple[Text, ...], Private] = ()
     """The raters' emails or ids. When given, nobody else's answers count."""
+    renamed: Annotated[dict[Text, Text | None], Private] = {}
+    """A member's corrected id, by the old one. `null` says that the old one has left."""
+    crowd: Annotated[Crowd | None, Private] = None
+    """For the rating site, in a pool without `members`."""
     description: Text | None = None
     """For the card: who these people are, and how they were recruited and paid."""
 
     @model_validator(mode="after")
     def _enough_raters(self) -> Self:
         check_unique("member", self.members, "members")
+        if self.crowd and self.members:
+            raise Mistake("A pool is a crowd, or has `members`.", "Drop one of the two.", "crowd")
+        for old, new in self.renamed.items():
+            if old.casefold() in map(str.casefold, self.members):
+                fix = "Take the old id off `members`."
+                raise Mistake(f"'{old}' is still a member.", fix, "renamed", old)
+            if new in self.renamed:
+                raise Mistake(f"'{new}' is an old id too.", "Give today's id.", "renamed", old)
         if self.per_item and self.size and self.per_item > self.size:
             raise Mistake(
                 f"{self.size} raters cannot give an item {self.per_item} ratings.",

@@ -165,6 +165,10 @@ class Spec(Model):
             raise Mistake("Twins need generated pairs.", "Add `pairs`, or drop `twins`.", "images")
         self._check_questions()
         self._check_languages()
+        for name in self.annotation.background:
+            if name.casefold() in map(str.casefold, self.questions):
+                what, fix = f"'{name}' is a question on the items too.", "Rename one of the two."
+                raise Mistake(what, fix, "annotation", "background", name)
         self._check_simulated_means()
         for index, gate in enumerate(self.gates):
             if isinstance(gate, PoolGate | Divergence):

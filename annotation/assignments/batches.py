@@ -15,6 +15,8 @@ from venire.study.item_parts import is_comparison
 from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import RaterSlot, RatingTask
 
+BATCH_SIZE = 30
+
 
 def plan_batches(state: RoundState, size: int, opaque_id: OpaqueIds) -> Iterator[Assignment]:
     """Batches of the items that are short of ratings: the same ones, until more ratings come in.
@@ -24,10 +26,7 @@ def plan_batches(state: RoundState, size: int, opaque_id: OpaqueIds) -> Iterator
     if size < 1:
         raise InputError(f"A batch cannot hold {size} items.", fix="Make it 1 or more.")
     for pool in state.pools:
-        each = state.spec.pools[pool].ratings_per_item
-        if each is None:
-            fix = "Give it `per_item: 5`."
-            raise InputError(f"The pool '{pool}' does not say how many rate each item.", fix=fix)
+        each = ratings_per_item(state, pool)
         slot, sides, short = RaterSlot(pool, 0), Sides(state, pool), defaultdict(list)
         for item in sorted(state.items):
             short[each - len(state.done.get((pool, item), ()))].append(item)
@@ -40,6 +39,13 @@ def plan_batches(state: RoundState, size: int, opaque_id: OpaqueIds) -> Iterator
                 for raters in filter(None, halves):
                     tasks = _tasks(state, slot, items, rng, sides, opaque_id)
                     yield Assignment(slot, tasks, raters=raters)
+
+
+def ratings_per_item(state: RoundState, pool: str) -> int:
+    if (each := state.spec.pools[pool].ratings_per_item) is None:
+        fix = "Give it `per_item: 5`."
+        raise InputError(f"The pool '{pool}' does not say how many rate each item.", fix=fix)
+    return each
 
 
 def _split(state: RoundState, items: Sequence[str], size: int, rng: Random) -> list[list[str]]:

@@ -1,9 +1,10 @@
 """The randomized order of one rater's items, with attention checks and repeats among them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import TypeVar
 
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.task_text import answer_points
@@ -12,6 +13,8 @@ from venire.workspace.records.annotation import RaterSlot, RatingTask
 
 # Without it, the groups' second items would come in the same order as their first.
 JITTER = 0.25
+
+Member = TypeVar("Member")
 
 
 @dataclass(frozen=True)
@@ -52,19 +55,29 @@ def order_trials(
     for item in fresh[:repeats]:
         groups[state.group(item)].append(Trial(item, "repeat"))
 
-    placed = []
-    for rank, trials in enumerate(rng.sample(list(groups.values()), len(groups))):
-        for turn, trial in enumerate(trials):
-            offset = (1 - JITTER) * rank / len(groups) + JITTER * rng.random()
-            placed.append(((turn + offset) / len(trials), trial))
-    order = [trial for _, trial in sorted(placed, key=lambda pair: pair[0])]
-
+    order = spread_groups(list(groups.values()), rng)
     check_items = _attention_items(state, item_ids, rng, min(checks, len(item_ids)), used)
-    length = len(order)
-    for turn, item in reversed(list(enumerate(check_items))):
-        place = 1 + int((turn + rng.random()) / len(check_items) * length)
-        order.insert(place, Trial(item, "attention", _expected_answer(state, rng)))
+    for item, place in check_places(check_items, len(order), rng):
+        order.insert(place, Trial(item, "attention", expected_answer(state, rng)))
     return order
+
+
+def spread_groups(groups: Sequence[Sequence[Member]], rng: Random) -> list[Member]:
+    """All members in a random order, with those of one group evenly apart."""
+    placed = []
+    for rank, members in enumerate(rng.sample(groups, len(groups))):
+        for turn, member in enumerate(members):
+            offset = (1 - JITTER) * rank / len(groups) + JITTER * rng.random()
+            placed.append(((turn + offset) / len(members), member))
+    return [member for _, member in sorted(placed, key=lambda pair: pair[0])]
+
+
+def check_places(
+    checks: Sequence[Member], length: int, rng: Random
+) -> Iterator[tuple[Member, int]]:
+    """Where to insert each attention check into so many tasks, from the last to the first."""
+    for turn, check in reversed(list(enumerate(checks))):
+        yield check, 1 + int((turn + rng.random()) / len(checks) * length)
 
 
 def _attention_items(
@@ -86,7 +99,7 @@ def _attention_items(
             return best
 
 
-def _expected_answer(state: RoundState, rng: Random) -> tuple[str, float]:
+def expected_answer(state: RoundState, rng: Random) -> tuple[str, float]:
     name, question = next(iter(state.spec.required_questions.items()))
     values = answer_points(question) or list(question.span)
     if question.scale and len(values) % 2:

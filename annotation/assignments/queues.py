@@ -1,12 +1,12 @@
 """Each rater's queue: what was given out stays, and only what is missing is added."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from random import Random
 
 from venire._util.hashing import seed_from
 from venire.annotation.assignments.ordering import order_trials
-from venire.annotation.assignments.rater_slots import SlotOwners
+from venire.annotation.assignments.rater_slots import SlotOwners, accounts_by_slot
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.sides import Sides
 from venire.annotation.assignments.tasks import Assignment, record_tasks
@@ -17,15 +17,16 @@ from venire.workspace.store import Workspace
 
 def fill_queues(state: RoundState, workspace: Workspace) -> list[Assignment]:
     """Assign and record whatever the round lacks. Doing it twice adds nothing."""
-    owners, answered = SlotOwners.load(workspace), set(workspace.records(ANSWERED_TASKS))
+    owners, answered = SlotOwners.load(workspace), workspace.records(ANSWERED_TASKS)
     given: dict[RaterSlot, list[RatingTask]] = defaultdict(list)
     for task in sorted(workspace.records(TASKS).values(), key=lambda task: task.position):
         if task.round == state.round:
             given[task.slot].append(task)
-    queues = []
+    accounts, queues = accounts_by_slot(workspace), []
     with workspace.transaction():
         opaque_id = OpaqueIds(workspace)
         for pool in state.pools:
+            owners.hand_over(state.spec, pool, accounts, state.excluded)
             slots = owners.fill(state.spec, pool, state.excluded)
             waiting = {s: _waiting(state, given[s], answered, owners[s]) for s in slots}
             allocated = _allocate_items(state, pool, owners, given, waiting, answered)
@@ -33,13 +34,14 @@ def fill_queues(state: RoundState, workspace: Workspace) -> list[Assignment]:
             for slot in slots:
                 new = _new_tasks(state, slot, allocated[slot], given[slot], sides, opaque_id)
                 record_tasks(workspace, new)
-                queues.append(Assignment(slot, waiting[slot] + new, owners[slot]))
+                done = sum(t.id in answered and t.form == state.forms[pool] for t in given[slot])
+                queues.append(Assignment(slot, waiting[slot] + new, owners[slot], done=done))
         owners.save(workspace)
     return queues
 
 
 def _waiting(
-    state: RoundState, tasks: Sequence[RatingTask], answered: set[str], owner: str | None
+    state: RoundState, tasks: Sequence[RatingTask], answered: Container[str], owner: str | None
 ) -> list[RatingTask]:
     wanted: dict[tuple[str, str], RatingTask] = {}
     for task in tasks:
@@ -55,12 +57,12 @@ def _allocate_items(
     owners: SlotOwners,
     given: dict[RaterSlot, list[RatingTask]],
     waiting: dict[RaterSlot, list[RatingTask]],
-    answered: set[str],
+    answered: Mapping[str, list[str]],
 ) -> dict[RaterSlot, list[str]]:
     """The items that each slot gets now, so that every item reaches its number of ratings."""
     slots = list(waiting)
     each = state.spec.pools[pool].ratings_per_item or 0
-    holders, had, closed = (defaultdict[str, set[RaterSlot]](set) for _ in range(3))
+    holders, had, closed, skipped = (defaultdict[str, set[RaterSlot]](set) for _ in range(4))
     load = Counter[RaterSlot]()
     for slot in slots:
         normal = [task for task in given[slot] if task.role == "normal"]
@@ -68,7 +70,7 @@ def _allocate_items(
         for task in normal:
             had[task.item_id].add(slot)
             if task.id in answered and state.is_current(task):
-                closed[task.item_id].add(slot)
+                (closed if answered[task.id] else skipped)[task.item_id].add(slot)
         for task in waiting[slot]:
             if task.role == "normal":
                 holders[task.item_id].add(slot)
@@ -79,9 +81,10 @@ def _allocate_items(
     # One variant after another, so that everyone gets an even share of each.
     for item in sorted(shuffled, key=state.variant):
         done = state.done.get((pool, item), set())
-        free = [s for s in slots if s not in holders[item] and owners[s] not in done]
+        taken = holders[item] | skipped[item]
+        free = [s for s in slots if s not in taken and owners[s] not in done]
         missing = max(each - len(done) - len(holders[item]), 0)
-        # A changed item goes back to its raters; a skipped one first to someone else.
+        # A changed item goes back to its raters; one without all its answers first to another.
         free.sort(key=lambda s: (s in closed[item], s not in had[item], load[s], rng.random()))
         for slot in free[:missing]:
             allocated[slot].append(item)

@@ -10,6 +10,8 @@ import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire._util.hashing import seed_from
+from venire.annotation.assignments.rater_slots import listed_members
+from venire.annotation.assignments.renames import apply_renames
 from venire.annotation.assignments.task_text import form_hash, question_texts
 from venire.specs.base import is_name
 from venire.specs.loader import SpecFile
@@ -18,6 +20,7 @@ from venire.study.assemble import assemble_study
 from venire.study.build_state import record_versions
 from venire.study.item_parts import ItemPart, item_parts, only_images
 from venire.study.item_versions import ItemVersion, shown_now
+from venire.workspace.erased import ErasedIds
 from venire.workspace.pseudonyms import Person, people_by_pseudonym, pseudonyms
 from venire.workspace.records.annotation import ROUND_SAMPLES, TASKS, RatingTask
 from venire.workspace.store import Workspace
@@ -97,7 +100,8 @@ def round_state(
     """No `pools` means all without norms. `sample` limits the round to so many groups for good."""
     spec = file.spec
     check_round(round_name)
-    pools = _pools(spec, workspace, [pools] if isinstance(pools, str) else pools)
+    pools = pools_to_rate(spec, workspace, pools)
+    apply_renames(spec, workspace)
     study = assemble_study(file, workspace)
     items, held_back = study.items, Counter(excluded=len(study.spec.exclude.items))
     pending = items["group_id"].isin(items.loc[items["review"].eq("pending"), "group_id"])
@@ -131,6 +135,8 @@ def round_state(
     orders = Counter(zip(sided["pool"], sided["item_id"], sided["order"], strict=True))
     plain = only_images(study.items)
     excluded = {person for person, alias in aliases.items() if alias in study.spec.exclude.raters}
+    erased = ErasedIds(workspace)
+    excluded |= {member for member in listed_members(spec) if erased(*member)}
     versions = record_versions(spec, items, workspace)
     spec.check_workload(len(items))
     return RoundState(
@@ -161,7 +167,8 @@ def round_notes(spec: Spec, name: str) -> list[str]:
     return [] if name in (spec.rounds or (MAIN_ROUND,)) else [note]
 
 
-def _pools(spec: Spec, workspace: Workspace, named: Sequence[str]) -> list[str]:
+def pools_to_rate(spec: Spec, workspace: Workspace, pools: str | Sequence[str]) -> list[str]:
+    named = [pools] if isinstance(pools, str) else pools
     for name in named:
         if name not in spec.pools:
             raise InputError(f"The spec has no pool '{name}'.", fix=did_you_mean(name, spec.pools))

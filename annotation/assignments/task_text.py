@@ -1,5 +1,7 @@
 """The words that a task shows, in its pool's language."""
 
+import html
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +18,8 @@ from venire.workspace.records.annotation import RatingTask
 
 MAX_POINTS = 11  # a finer scale is typed as a number
 
+_DIGITS, _LETTERS = "1234567890", ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_FIXED_WIDTH = re.compile(r"^```.*?(?:^```|\Z)|^\|[^\n]*", re.MULTILINE | re.DOTALL)  # Markdown
 _ATTENTION = {
     "en": "To show that you are reading, answer “{answer}” here, whatever the picture shows.",
     "zh": "为确认你在认真阅读，无论图片内容如何，本题请回答“{answer}”。",
@@ -47,6 +51,19 @@ def answer_options(question: Question, language: str) -> list[tuple[str, str]]:
         (answer_code(question, value), answer_caption(question, language, value))
         for value in values
     ]
+
+
+def hotkeys(questions: Mapping[str, Question]) -> dict[str, str]:
+    """By question, a row of keys that lie as its answers do. Some questions get none."""
+    free, found = [_DIGITS, *_LETTERS], {}
+    for name, question in questions.items():
+        values = [] if question.free_text else answer_points(question)
+        # Digits only where each is the answer that it gives: `1` must never mean -2.
+        digits_fit = not question.compare and values == list(range(1, len(values) + 1))
+        rows = (row for row in free if len(row) >= len(values) > 0)
+        if row := next((row for row in rows if row != _DIGITS or digits_fit), None):
+            found[name], free = row, free[free.index(row) + 1 :]
+    return found
 
 
 def answer_code(question: Question, value: float) -> str:
@@ -97,6 +114,11 @@ def question_texts(spec: Spec, task: RatingTask, item: Mapping[Any, Any]) -> dic
         answer = answer_caption(spec.questions[name], language, value)
         asked[name] = _attention_text(spec, language, item).replace(ANSWER, answer)
     return asked
+
+
+def text_as_html(text: str) -> str:
+    """An input or output, escaped. Code blocks and tables line up only in a fixed-width font."""
+    return _FIXED_WIDTH.sub(r"<code>\g<0></code>", html.escape(text))
 
 
 def _attention_text(spec: Spec, language: str, item: Mapping[Any, Any]) -> str:

@@ -20,6 +20,7 @@ class Assignment:
     tasks: list[RatingTask]
     owner: str | None = None  # the account that has the slot
     raters: int = 1  # how many people are to answer these tasks
+    done: int = 0  # tasks of the queue that were answered or skipped before these
 
 
 def record_tasks(workspace: Workspace, tasks: Iterable[RatingTask]) -> None:

@@ -54,7 +54,7 @@ def append_ratings(
     if not revisable.any():
         return plain
     rows = rows.assign(sheet_task=rows["task"].astype("str").mask(from_export(rows)))
-    added, replaced = _append_revisable(workspace, rows[revisable])
+    added, replaced = _append_revisable(spec, workspace, rows[revisable])
     added = pd.concat([plain.added, added], ignore_index=True)
     return Appended("ratings", added, len(rows) - len(added), replaced)
 
@@ -162,7 +162,9 @@ def _append(
     return Appended(table, added, len(new) - len(added))
 
 
-def _append_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+def _append_revisable(
+    spec: Spec, workspace: Workspace, rows: pd.DataFrame
+) -> tuple[pd.DataFrame, int]:
     """Store answers that can change later. Returns the new rows, and how many they replace.
 
     Every state is kept, and the last counts, in whatever order and form the exports come.
@@ -173,8 +175,12 @@ def _append_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.Data
     stored, new = (
         part.reindex(columns=columns).astype({"submitted": _TIME}) for part in (stored, new)
     )
-    if stored["text"].notna().any():
-        new = pd.concat([new, _deleted_comments(stored, new[new["sheet_task"].isna()])])
+    optional = [name for name, one in spec.questions.items() if one.optional or one.free_text]
+    if optional and len(gone := _cleared(stored, new[new["sheet_task"].isna()], optional)):
+        # A deleted comment is stored as an empty one. Any other answer has no such value.
+        written = gone["text"].notna()
+        new = pd.concat([new, gone[written].assign(text="", value=0.0)])
+        stored.loc[gone.index[~written], "status"] = "replaced"
     both = pd.concat([stored.assign(fresh=False), new.assign(fresh=True)], ignore_index=True)
     # A crowd worker can meet an item again in another batch. That is no correction: the first
     # answer counts, and each attention check stands on its own.
@@ -201,15 +207,15 @@ def _append_revisable(workspace: Workspace, rows: pd.DataFrame) -> tuple[pd.Data
     return table.loc[table["fresh"], columns], newly
 
 
-def _deleted_comments(stored: pd.DataFrame, exported: pd.DataFrame) -> pd.DataFrame:
-    """An empty answer for each comment that is missing from a later state of its annotation."""
+def _cleared(stored: pd.DataFrame, exported: pd.DataFrame, optional: list[str]) -> pd.DataFrame:
+    """The optional answers that a later state of their annotation lacks, with that state's time."""
     key = [name for name in RATING_KEY if name not in ("question", "shown")]
-    comments = stored[stored["text"].fillna("").ne("") & stored["status"].eq("ok")]
+    given = stored["question"].isin(optional) & stored["text"].ne("") & stored["status"].eq("ok")
     latest = exported.query("status == 'ok'").groupby(key)["submitted"].max().rename("latest")
     written = exported.groupby([*key, "question"])["submitted"].max().rename("written")
-    found = comments.join(latest, on=key).join(written, on=[*key, "question"])
+    found = stored[given].join(latest, on=key).join(written, on=[*key, "question"])
     gone = found[found["latest"].gt(found["submitted"]) & ~found["written"].ge(found["latest"])]
-    return gone.assign(text="", value=0.0, submitted=gone["latest"])[stored.columns]
+    return gone.assign(submitted=gone["latest"])[stored.columns]
 
 
 def _without_restatements(states: pd.DataFrame) -> pd.DataFrame:

@@ -6,14 +6,13 @@ from collections.abc import Mapping
 import pandas as pd
 
 from venire._util.text import abbreviate_list
-from venire.annotation.assignments.rater_slots import SlotOwners, listed_members
+from venire.annotation.assignments.rater_slots import SlotOwners, accounts_by_slot, listed_members
 from venire.annotation.assignments.tasks import record_answered
 from venire.annotation.importing.matching import Problems
 from venire.specs.spec import Spec
 from venire.workspace.pseudonyms import normalize_rater_id, pseudonyms
 from venire.workspace.records.annotation import (
     ADMINS,
-    ANSWERED_TASKS,
     CHANGED_FORM_TIMES,
     RaterSlot,
     RatingTask,
@@ -45,7 +44,7 @@ def authorize_rows(
     members = {who for _, who in listed}
     admins = set(workspace.records(ADMINS)) - members
     rows["rater"], notes = _accounts_by_slot(rows["rater"], slots, owners, admins, members)
-    rated = _record_rated(workspace, tasks, rows)
+    rated = _record_rated(workspace, rows)
     owners.claim(spec, {(s, who): n for (s, who), n in rated.items() if who not in admins})
     owners.save(workspace)
 
@@ -116,17 +115,14 @@ def is_bare(account: str) -> bool:
     return BARE in account and "@" not in account
 
 
-def _record_rated(
-    workspace: Workspace, tasks: Mapping[str, RatingTask], rows: pd.DataFrame
-) -> Counter[tuple[RaterSlot, str]]:
+def _record_rated(workspace: Workspace, rows: pd.DataFrame) -> Counter[tuple[RaterSlot, str]]:
     """Record who answered each task. Returns how many each account has ever rated in each slot."""
     own = rows[rows["task"].ne("")].drop_duplicates(["task", "rater"])
     by_task = defaultdict(list)
     for task, who in zip(own["task"].tolist(), own["rater"].tolist(), strict=True):
         by_task[task].append(who)
     record_answered(workspace, by_task)
-    answered = workspace.records(ANSWERED_TASKS)
-    return Counter((tasks[key].slot, who) for key in answered for who in answered[key])
+    return accounts_by_slot(workspace)
 
 
 def _former_members(spec: Spec, workspace: Workspace, refused: pd.DataFrame) -> list[str]:

@@ -1,17 +1,25 @@
 """Imports files, or the answers that a back end has fetched: all of them, or none."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from venire._util.errors import InputError
+from venire.annotation.assignments.renames import apply_renames, corrected_ids
 from venire.annotation.assignments.round_state import check_round, round_notes
 from venire.annotation.assignments.tasks import record_answered
 from venire.annotation.backend import RoundAnswers
+from venire.annotation.erasure.imports import store_originals, without_erased
 from venire.annotation.importing.append import append_norms, append_ratings
 from venire.annotation.importing.authorization import authorize_rows
+from venire.annotation.importing.background import (
+    background_in,
+    import_background,
+    notes_on_unread_background,
+)
 from venire.annotation.importing.duplicate_raters import notes_on_public_ids, notes_on_shared_raters
 from venire.annotation.importing.import_counts import record_export_counts, record_table_counts
 from venire.annotation.importing.matching import Problems, from_export, match_rows
@@ -24,10 +32,13 @@ from venire.readers.ratings.rating_file import RatingFile, combine
 from venire.readers.table.csv_writer import write_csv
 from venire.readers.table.records import Records
 from venire.specs.loader import SpecFile
+from venire.specs.spec import Spec
+from venire.study.background import record_background
 from venire.study.build_state import built_items, known_versions, record_versions
 from venire.study.item_versions import shown_now
-from venire.workspace.pseudonyms import RATER_KEY, people_by_pseudonym
-from venire.workspace.records.annotation import TASKS
+from venire.workspace.erased import ErasedIds
+from venire.workspace.pseudonyms import RATER_KEY, normalize_rater_id, people_by_pseudonym
+from venire.workspace.records.annotation import CONSENTS, TASKS
 from venire.workspace.store import Workspace
 
 _COUNTS = ("added", "already_there", "stale", "overwritten", "replaced", "partial")
@@ -37,7 +48,7 @@ _COUNTS = ("added", "already_there", "stale", "overwritten", "replaced", "partia
 class ImportResult:
     """How many rows an import added, and how many it left out."""
 
-    table: str  # "ratings" or "norms"
+    table: str  # "ratings", "norms", or "background", whose rows are raters
     round: str  # several are joined by commas
     added: int
     already_there: int
@@ -53,7 +64,10 @@ class ImportResult:
 def with_spec_questions(options: RatingOptions, file: SpecFile) -> RatingOptions:
     words = {name: question.words for name, question in file.spec.questions.items()}
     free_text = tuple(name for name in words if file.spec.questions[name].free_text)
-    return replace(options, questions=tuple(words), words=words, free_text=free_text)
+    background = tuple(file.spec.annotation.background)
+    return replace(
+        options, questions=tuple(words), words=words, free_text=free_text, background=background
+    )
 
 
 def import_files(
@@ -62,10 +76,14 @@ def import_files(
     inputs: Sequence[RatingInput],
     options: RatingOptions,
     round_name: str,
+    only_background: bool = False,
 ) -> ImportResult:
     options = with_spec_questions(options, file)
     loaded = load_inputs(inputs, options)
     check_selection(loaded, options)
+    if only_background:
+        added, set_aside, notes = import_background(file.spec, workspace, loaded, options)
+        return ImportResult("background", round_name, added, 0, 0, set_aside, notes)
     kinds = {is_norms(one, options) for one in loaded}
     if len(kinds) > 1:
         fix = "Import the norms and the ratings one after the other."
@@ -74,17 +92,14 @@ def import_files(
         parsed = combine([read_norms(one, options) for one in loaded])
     else:
         parsed = read_ratings(loaded, options)
-    originals = {
-        "/".join(one.path.resolve().parts[-2:]): workspace.put(one.raw)
-        for one in loaded
-        if one.path
-    }
+    originals = {"/".join(one.path.resolve().parts[-2:]): one.raw for one in loaded if one.path}
     with workspace.transaction():
         imported = _import_rows(file, workspace, parsed, round_name, originals)
         if from_export(parsed.rows).any():
             _record_answered_tasks(workspace, [one.selection(options)[0] for one in loaded])
     write_rater_key(workspace)
-    return replace(imported, read=parsed.summary.line)
+    notes = (*imported.notes, *notes_on_unread_background(loaded, options, parsed))
+    return replace(imported, read=parsed.summary.line, notes=notes)
 
 
 def import_answers(
@@ -97,17 +112,19 @@ def import_answers(
             blank = {name: "" for name in ("pool", "flag") if name not in answers.ratings.rows}
             # Marked like an export's, the rows are authorized, and faulty ones are set aside.
             parsed = answers.ratings.assign(label_studio=True, **blank)
-            results.append(
-                _import_rows(file, workspace, parsed, answers.round, answers.originals, pulled=True)
-            )
+            results.append(_import_rows(file, workspace, parsed, answers.round, {}, answers))
+            _record_people(file, workspace, answers)
             record_answered(workspace, {key: () for key in answers.closed if key in tasks})
     if workspace.writing:
         write_rater_key(workspace)
-    notes = [note for result in results for note in result.notes]
-    notes += [note for answers in fetched for note in answers.notes]
+    return sum_results(results, [note for answers in fetched for note in answers.notes])
+
+
+def sum_results(results: Sequence[ImportResult], more_notes: Sequence[str] = ()) -> ImportResult:
+    notes = [*(note for result in results for note in result.notes), *more_notes]
     return ImportResult(
         table="ratings",
-        round=", ".join(result.round for result in results),
+        round=", ".join(dict.fromkeys(result.round for result in results)),
         set_aside=dict(sum((Counter(result.set_aside) for result in results), Counter[str]())),
         notes=tuple(dict.fromkeys(notes)),
         read="",
@@ -120,30 +137,38 @@ def _import_rows(
     workspace: Workspace,
     parsed: RatingFile,
     round_name: str,
-    originals: dict[str, str],
-    *,
-    pulled: bool = False,
+    raw_files: Mapping[str, bytes],
+    pulled: RoundAnswers | None = None,
 ) -> ImportResult:
-    """Import what was read. `originals` gives the stored raw files' hashes by their names."""
+    """Import what was read from these files, or what was `pulled`."""
     spec = file.spec
     check_round(round_name)
     items, tasks = built_items(file, workspace), workspace.records(TASKS)
     with workspace.transaction():
         record_versions(spec, items, workspace)
+        apply_renames(spec, workspace)
         problems, notes = Problems(parsed), list(parsed.notes)
         rows = match_rows(spec, known_versions(workspace), tasks, round_name, problems)
-        rows = rows.assign(status="ok", simulated=False)
+        rows = _with_corrected_ids(spec, rows.assign(status="ok", simulated=False))
+        rows, erased = without_erased(rows, workspace, problems)
         if (exported := from_export(rows)).any():
             kept, more = authorize_rows(spec, workspace, tasks, rows[exported], problems)
             kept = kept.assign(status=kept["flag"].astype("str").replace("", "ok"))
-            rows, notes = pd.concat([rows[~exported], kept]), notes + more
+            kept, in_their_slots = without_erased(kept, workspace, problems)
+            rows, notes, erased = (
+                pd.concat([rows[~exported], kept]),
+                notes + more,
+                erased + in_their_slots,
+            )
+        record_background(workspace, background_in(spec, rows, problems))
         append = append_norms if "mean" in rows else append_ratings
         appended = append(spec, workspace, rows, problems)
         set_aside = dict(Counter(parsed.set_aside) + problems.set_aside)
-        if not (pulled or len(appended.added) or appended.already_there):
+        if not (pulled or erased or len(appended.added) or appended.already_there):
             raise _nothing_counts(problems)
+        originals = pulled.originals if pulled else store_originals(raw_files, erased, workspace)
         if pulled or from_export(parsed.rows).any():
-            whole = round_name if pulled else None
+            whole = f"{pulled.source} {round_name}".strip() if pulled else None
             record_export_counts(workspace, parsed.rows, rows, originals, set_aside, whole)
         else:
             record_table_counts(workspace, rows, originals, set_aside, not appended.added.empty)
@@ -167,6 +192,27 @@ def _import_rows(
     )
 
 
+def _with_corrected_ids(spec: Spec, rows: pd.DataFrame) -> pd.DataFrame:
+    if "rater" not in rows or not (corrected := corrected_ids(spec)):
+        return rows
+    people = zip(rows["pool"], rows["rater"], strict=True)
+    return rows.assign(
+        rater=[corrected.get((p, normalize_rater_id(who)), who) for p, who in people]
+    )
+
+
+def _record_people(file: SpecFile, workspace: Workspace, answers: RoundAnswers) -> None:
+    corrected, erased = corrected_ids(file.spec), ErasedIds(workspace)
+    consents = {
+        json.dumps([*who, answers.round]): one
+        for who, one in answers.consents.items()
+        if not erased(*who)
+    }
+    workspace.put_records(CONSENTS, consents)
+    given = ((who, own) for who, own in answers.background.items() if not erased(*who))
+    record_background(workspace, {(who[0], corrected.get(who, who[1])): own for who, own in given})
+
+
 def _record_answered_tasks(workspace: Workspace, loaded: Sequence[LoadedInput]) -> None:
     """A skip or an empty submission gives no row, but its task will not be shown again."""
     if known := workspace.records(TASKS):
@@ -178,7 +224,7 @@ def _record_answered_tasks(workspace: Workspace, loaded: Sequence[LoadedInput]) 
 
 def write_rater_key(workspace: Workspace) -> None:
     people = sorted((alias, *one) for alias, one in people_by_pseudonym(workspace).items())
-    if people:
+    if people or (workspace.root / RATER_KEY).exists():
         key = pd.DataFrame(people, columns=["pseudonym", "pool", "rater"])
         write_csv(key, workspace.root / RATER_KEY)
 

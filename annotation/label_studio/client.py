@@ -13,9 +13,9 @@ from pydantic import ValidationError
 from venire._util.errors import InputError, StoppedError, VenireError
 from venire._util.extras import require_extra
 from venire._util.redaction import is_well_formed_key, redact_text
+from venire.annotation.addresses import checked_url
 from venire.annotation.label_studio.local_server import (
     ServerAddress,
-    checked_url,
     is_serving,
     local_address,
 )

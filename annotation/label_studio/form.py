@@ -8,26 +8,20 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, i
 
 from venire._util.hashing import fingerprint
 from venire.annotation.assignments.round_state import RoundState
-from venire.annotation.assignments.task_text import answer_code, answer_options, answer_points
+from venire.annotation.assignments.task_text import (
+    answer_code,
+    answer_options,
+    answer_points,
+    hotkeys,
+    text_as_html,
+)
+from venire.annotation.assignments.tasks import Assignment
+from venire.annotation.site_text import BUILT_IN, filled, words_in
 from venire.specs.questions import Question
 from venire.study.item_parts import ItemPart
 from venire.workspace.records.annotation import RatingTask
 
-# A row of keys for each question, lying as its answers do.
-_DIGITS, _LETTERS = "1234567890", ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _NO_KEY = "f19"  # left to itself, Label Studio assigns whatever keys remain
-_HINTS = {
-    "en": "Click an answer or press its key. Ctrl+Enter (⌘+Enter on a Mac) submits.",
-    "zh": "点击选项，或按选项下方的按键。按 Ctrl+Enter（Mac 上为 ⌘+Enter）或点击 Submit 提交；"
-    "Skip 表示跳过。",
-}
-_HEADINGS = {
-    "en": {"prompt": "Prompt", "response": "Response"},
-    "zh": {"prompt": "输入", "response": "回答"},
-}
-# Markdown's code blocks and table rows, whose columns line up only in a fixed-width font.
-_FIXED_WIDTH = re.compile(r"^```.*?(?:^```|\Z)|^\|[^\n]*", re.MULTILINE | re.DOTALL)
-_REQUIRED = {"en": "Please answer question {}.", "zh": "请回答第 {} 题。"}
 # Label Studio reads `$5` as a variable, and XML can hold no control characters.
 _UNSAFE = re.compile(r"[$\x00-\x1f\ufffe\uffff]")
 _LAYOUT_TAGS = ("Style", "View")
@@ -41,7 +35,7 @@ class LabelingForm:
         spec, language = state.spec, state.language(pool)
         self._state, self._language = state, language
         self._constants: dict[str, str] = {}
-        self._free_keys = [_DIGITS, *_LETTERS]
+        self._keys, self._words = hotkeys(spec.questions), words_in(spec.annotation, language)
         page = Element("View", className="venire" if state.only_images else "venire with-parts")
         SubElement(page, "Style").text = Path(__file__).with_name("form.css").read_text("utf-8")
         if state.only_images:
@@ -53,17 +47,28 @@ class LabelingForm:
             self._target, inline = "_parts", {"inline": "true", "selectionEnabled": "false"}
             SubElement(page, "HyperText", inline, name=self._target, value="$parts")
         questions = SubElement(page, "View", className="questions")
+        _add_aside(questions, "$progress")
         for number, (name, question) in enumerate(spec.questions.items(), 1):
             self._add_question(questions, number, name, question)
-        if language in _HINTS:
-            _add_aside(questions, _HINTS[language])
+        if hint := self._words.get("label_studio"):
+            _add_aside(questions, self._safe_text(hint))
         indent(page)
         self.config = tostring(page, encoding="unicode")
         lines = filter(str.strip, spec.annotation.instructions.get(language, "").splitlines())
         self.instructions = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
 
-    def task_data(self, task: RatingTask, image_urls: Mapping[str, str]) -> dict[str, str]:
-        """All that the server learns of a task. `image_urls` are by image hash."""
+    def queue_data(self, queue: Assignment, image_urls: Mapping[str, str]) -> list[dict[str, str]]:
+        """All that the server learns of each task. `image_urls` are by image hash."""
+        counter, total = (
+            self._words.get("progress", "{number} / {total}"),
+            queue.done + len(queue.tasks),
+        )
+        return [
+            self._task_data(task, image_urls) | {"progress": filled(counter, number=n, total=total)}
+            for n, task in enumerate(queue.tasks, queue.done + 1)
+        ]
+
+    def _task_data(self, task: RatingTask, image_urls: Mapping[str, str]) -> dict[str, str]:
         texts = {f"text_{n}": text for n, text in enumerate(self._state.texts(task).values(), 1)}
         parts = self._state.parts(task)
         if self._state.only_images:
@@ -73,12 +78,12 @@ class LabelingForm:
         return {"item": task.id, **shown, **texts, **self._constants}
 
     def _parts_html(self, parts: Sequence[ItemPart], image_urls: Mapping[str, str]) -> str:
-        headings = _HEADINGS.get(self._language, {}) | {"response_1": "1", "response_2": "2"}
+        headings = self._words | {"response_1": "1", "response_2": "2"}
         boxes = []
         for part in parts:
-            inner = f"<b>{headings[part.name]}</b>" if part.name in headings else ""
+            inner = f"<b>{html.escape(headings[part.name])}</b>" if part.name in headings else ""
             inner += f'<img src="{html.escape(image_urls[part.image])}">' if part.image else ""
-            text = _FIXED_WIDTH.sub(r"<code>\g<0></code>", html.escape(part.text or ""))
+            text = text_as_html(part.text or "")
             inner += f"<pre>{text}</pre>" if text else ""
             boxes.append(f'<div class="part {part.name}">{inner}</div>')
         return f'<div class="parts">{"".join(boxes)}</div>'
@@ -86,7 +91,7 @@ class LabelingForm:
     def _add_question(self, questions: Element, number: int, name: str, question: Question) -> None:
         parent = SubElement(questions, "View", className="question")
         SubElement(parent, "Header", value=f"$text_{number}")
-        warning = _REQUIRED.get(self._language, _REQUIRED["en"]).format(number)
+        warning = filled(self._words.get("required", BUILT_IN["en"]["required"]), number=number)
         common = {"name": name, "toName": self._target}
         common |= {} if question.optional else {"required": "true", "requiredMessage": warning}
         if question.free_text:
@@ -106,21 +111,13 @@ class LabelingForm:
             SubElement(parent, "Number", common | step, min=low, max=high)
             return
         choices = SubElement(parent, "Choices", common, choice="single-radio", showInline="true")
-        keys = self._hotkeys(values, digits=not question.compare)
-        if not keys:
-            parent.set("className", "question keyless")
+        keys = self._keys.get(name)
+        parent.set(
+            "className", "question" + " keyless" * (not keys) + " scale" * bool(question.scale)
+        )
         for place, (code, caption) in enumerate(options):
             key = {"hotkey": keys[place] if keys else _NO_KEY}
             SubElement(choices, "Choice", key, value=self._safe_text(caption), alias=code)
-
-    def _hotkeys(self, values: list[float], digits: bool) -> str:
-        """Digits only where each is the answer that it gives: `1` must never mean -2."""
-        digits_fit = digits and values == list(range(1, len(values) + 1))
-        for row in self._free_keys:
-            if len(row) >= len(values) and (row != _DIGITS or digits_fit):
-                self._free_keys = self._free_keys[self._free_keys.index(row) + 1 :]
-                return row
-        return ""
 
     def _safe_text(self, words: str) -> str:
         if not _UNSAFE.search(words):

@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import socket
 import subprocess
 import time
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from venire._util.errors import InputError, StoppedError
 from venire._util.files import atomic_write
-from venire._util.redaction import holds_secret
+from venire.annotation.addresses import checked_url, listen
 from venire.annotation.label_studio.install import installed_python
 from venire.workspace.errors import storage_errors
 
@@ -128,17 +127,6 @@ def is_serving(workspace: Path) -> bool:
         return True
 
 
-def checked_url(url: str, flag: str) -> str:
-    """The address without its last slash. It is never quoted back: it may hold a password."""
-    with suppress(ValueError):
-        parts = urlsplit(url.strip())
-        plain = not holds_secret(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and plain:
-            return url.strip().rstrip("/")
-    fix = "Write it like https://labels.example.org, with no password or query."
-    raise InputError("This is not a server's address.", flag, fix)
-
-
 def _folder(workspace: Path) -> Path:
     return workspace.resolve() / "label-studio"
 
@@ -154,25 +142,12 @@ def _settings(folder: Path, port: int | None, public_url: str | None) -> dict[st
     unused = {} if (folder / "data").exists() else {_NEVER_ANSWERED: True}
     settings: dict[str, Any] = json.loads(file.read_bytes()) if file.is_file() else new | unused
     # Raters' links hold the port, so it moves only when the user says so.
-    port = port or settings.get("port")
-    ports = [port] if port else range(FIRST_PORT, FIRST_PORT + 100)
-    free = next(filter(_is_free, ports), None)
-    if free is None:
-        fix = "Stop what uses it, or pass another with --port; the raters' links then change."
-        raise InputError(f"The port {ports[0]} is not free.", fix=fix)
-    return settings | {"port": free, "public_url": public_url}
+    with listen(port or settings.get("port"), FIRST_PORT) as listener:
+        return settings | {"port": listener.getsockname()[1], "public_url": public_url}
 
 
 def _save(folder: Path, settings: dict[str, Any]) -> None:
     atomic_write(folder / "server.json", json.dumps(settings, indent=2)).chmod(0o600)
-
-
-def _is_free(port: int) -> bool:
-    try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except (OSError, OverflowError):
-        return False
-    return True
 
 
 def _environment(folder: Path, settings: dict[str, Any]) -> dict[str, str]:

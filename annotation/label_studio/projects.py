@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median
@@ -14,6 +14,7 @@ from venire._util.progress import progress
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment
 from venire.annotation.backend import RaterProgress
+from venire.annotation.erasure.raw_files import RaterTraces, without_accounts
 from venire.annotation.label_studio.client import LabelStudioClient
 from venire.annotation.label_studio.form import LabelingForm, config_hash
 from venire.annotation.label_studio.images import allow_local_files
@@ -55,9 +56,16 @@ def task_id(task: ExportedTask) -> str:
 
 
 def fetch_projects(
-    client: LabelStudioClient, workspace: Workspace, round_name: str | None
+    client: LabelStudioClient,
+    workspace: Workspace,
+    round_name: str | None,
+    erased: Mapping[int, str],
 ) -> tuple[list[FetchedProject], list[ProjectRecord]]:
-    """The projects that the server has, each stored raw as it arrives, and those that it lacks."""
+    """The projects that the server has, each stored raw as it arrives, and those that it lacks.
+
+    Args:
+        erased: By user id, the emails whose work is dropped before anything is stored.
+    """
     records = [r for r in workspace.records(PROJECTS).values() if round_name in (None, r.round)]
     listed = client.projects()
     fetched, missing = [], []
@@ -66,7 +74,7 @@ def fetch_projects(
             matches = [p for p in listed if (p.id, str(p.created_at)) == record.made]
             matches += [p for p in listed if record.key in (p.description or "")]
             if matches:
-                fetched.append(_fetch(client, workspace, record, matches[0]))
+                fetched.append(_fetch(client, workspace, record, matches[0], erased))
             elif record.made:
                 missing.append(record)
             advance()
@@ -74,10 +82,19 @@ def fetch_projects(
 
 
 def _fetch(
-    client: LabelStudioClient, workspace: Workspace, record: ProjectRecord, listed: Any
+    client: LabelStudioClient,
+    workspace: Workspace,
+    record: ProjectRecord,
+    listed: Any,
+    erased: Mapping[int, str],
 ) -> FetchedProject:
     """Export a project, and record which annotations may have been made under a changed form."""
     export = client.export(listed.id)
+    if erased:
+        traces = RaterTraces(list(erased.values()))
+        export = json.dumps(
+            without_accounts(json.loads(export), [*map(str, erased)], traces)
+        ).encode()
     workspace.put_records(RAW_EXPORTS, {workspace.put(export): RawExport(str(record))})
     # Asked for second: if it is intact now, it was when the export was made.
     config = client.sdk.projects.get(listed.id).label_config or ""
@@ -197,10 +214,13 @@ def withdraw_tasks(
 
 def count_tasks(projects: Sequence[FetchedProject]) -> RaterProgress:
     """The progress in all projects of one rater slot, with the link to the one in use."""
-    states, seconds = Counter[str](), []
+    states, seconds, skips = Counter[str](), [], {}
     for task in (task for project in projects for task in project.tasks):
         given = [one for one in task["annotations"] if not one.get("was_cancelled")]
         states["rated" if given else "skipped" if task["annotations"] else "waiting"] += 1
+        states["drafts"] += bool(task.get("drafts"))
+        if task["annotations"] and not given:
+            skips[task_id(task)] = ""
         seconds += [one["lead_time"] for one in given if one.get("lead_time") is not None]
     in_use = max(projects, key=lambda one: (not all(t["annotations"] for t in one.tasks), one.id))
     return RaterProgress(
@@ -211,4 +231,6 @@ def count_tasks(projects: Sequence[FetchedProject]) -> RaterProgress:
         waiting=states["waiting"],
         seconds=float(median(seconds)) if seconds else None,
         url=in_use.url,
+        skips=skips,
+        drafts=states["drafts"],
     )

@@ -30,8 +30,11 @@ from venire.annotation.label_studio.projects import (
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_tasks
 from venire.specs.loader import SpecFile
+from venire.workspace.erased import ErasedIds
 from venire.workspace.records.annotation import ADMINS, PROJECTS, SERVER_URL, TASKS, ProjectRecord
 from venire.workspace.store import Workspace
+
+PULLED, USERS = "pulled", "users.json"  # the latest exports, as plain files in the workspace
 
 
 class LabelStudioServer(OnlineBackend):
@@ -50,7 +53,10 @@ class LabelStudioServer(OnlineBackend):
         self, file: SpecFile, workspace: Workspace, round_name: str | None, *, missing_ok: bool
     ) -> list[RoundAnswers]:
         with connect(workspace, self._url) as client:
-            self._fetched, self._missing = fetch_projects(client, workspace, round_name)
+            known = ErasedIds(workspace)
+            accounts = client.emails() if known.records else {}
+            erased = {number: who for number, who in accounts.items() if known.pseudonyms(who)}
+            self._fetched, self._missing = fetch_projects(client, workspace, round_name, erased)
             if not self._fetched and missing_ok:
                 return []
             if not self._fetched:
@@ -60,18 +66,21 @@ class LabelStudioServer(OnlineBackend):
                     "Check --url. If they were deleted, push again: what was pulled before is "
                     "kept.",
                 )
-            emails = client.emails()
-            workspace.put_records(ADMINS, {client.admin(): True})
+            emails = {
+                number: who for number, who in client.emails().items() if number not in erased
+            }
+            if not known.pseudonyms(admin := client.admin()):
+                workspace.put_records(ADMINS, {admin: True})
         if workspace.writing:
-            folder = workspace.root / "pulled"
+            folder = workspace.root / PULLED
             users = [{"id": number, "email": email} for number, email in emails.items()]
-            atomic_write(folder / "users.json", json.dumps(users))
+            atomic_write(folder / USERS, json.dumps(users))
             for one in self._fetched:
                 name = f"{one.record.round}-{one.record.slot}-{one.id}.json"
                 atomic_write(folder / name, one.export)
-        options, known = with_spec_questions(RatingOptions(), file), workspace.records(TASKS)
+        options, tasks = with_spec_questions(RatingOptions(), file), workspace.records(TASKS)
         return [
-            self._answers(name, list(projects), options, known, emails)
+            self._answers(name, list(projects), options, tasks, emails)
             for name, projects in groupby(self._fetched, lambda one: one.record.round)
         ]
 
@@ -131,7 +140,7 @@ class LabelStudioServer(OnlineBackend):
             with progress("Sending tasks", len(projects)) as advance:
                 for queue, project in projects:
                     form = LabelingForm(state, queue.slot.pool)
-                    data = [form.task_data(task, image_urls) for task in queue.tasks]
+                    data = form.queue_data(queue, image_urls)
                     added, on_server[project.id] = add_tasks(client, project, data)
                     who = (str(queue.slot), queue.slot.pool, queue.owner)
                     links.append(RaterLink(*who, project.url, added, len(data)))

@@ -1,6 +1,7 @@
 """The cue check: whether an image shows its own subject, and not another variant's."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from venire._util.errors import InputError, StoppedError
+from venire._util.text import after_thoughts
 from venire.builders.build_result import Row
 from venire.inference.cached_client import Steps
 from venire.inference.chat_client import ChatClient
@@ -38,7 +40,10 @@ def cue_request(checker: ChatClient, image: str, subjects: Sequence[str]) -> Cha
 def cue_scores(
     checker: ChatClient, images: Mapping[str, str], subjects: Mapping[str, str], name: str
 ) -> Steps[dict[str, float]]:
-    """By variant, from 0 to 1, how far its own subject leads the likeliest other one."""
+    """By variant, from 0 to 1, how far its own subject leads the likeliest other one.
+
+    A refused or unreadable reply gives no score, and so buys no new drawing.
+    """
     offered, scores = sorted(set(subjects.values())), {}
     for variant, image in images.items():
         reply = yield from checker.reply(cue_request(checker, image, offered), name)
@@ -48,10 +53,15 @@ def cue_scores(
             (logits,) = found["scale"] * np.array(found["cosines"])
             lead = logits[own] - np.delete(logits, own).max(initial=-np.inf)
             scores[variant] = round(float(1 + np.tanh(lead / 2)) / 2, 3)
-        else:
-            said = reply.text.rpartition("</think>")[2].strip(" \n.*")
-            scores[variant] = float(reply.outcome == "ok" and said == str(own + 1))
+        elif reply.outcome == "ok" and (said := _number_in(after_thoughts(reply.text))) is not None:
+            scores[variant] = float(said == own + 1)
     return scores
+
+
+def _number_in(reply: str) -> int | None:
+    """The one that it starts with, or else its only one."""
+    numbers = re.findall(r"^\W*(\d{1,3})\b", reply) or re.findall(r"\b\d{1,3}\b", reply)
+    return int(numbers[0]) if len(numbers) == 1 else None
 
 
 def with_cues(

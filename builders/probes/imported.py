@@ -69,7 +69,9 @@ def _imported(
     if table.cells.empty:
         raise InputError("There is a header, but no row below it.", table.name, "Check the file.")
     cells = table.cells[list(headers.values())].set_axis(list(headers), axis=1).to_dict("records")
-    found = parallel_map(partial(_attempt, path.parent, store), cells, "Reading probes")
+    found = parallel_map(
+        partial(_attempt, path.parent, store, imported.redrawn_controls), cells, "Reading probes"
+    )
     rows: dict[str, Row] = {}
     problems = []
     for number, one in zip(table.cells.index, found, strict=True):
@@ -101,10 +103,10 @@ def _imported(
 
 
 def _attempt(
-    folder: Path, store: Callable[[bytes], str], cells: Mapping[Any, str]
+    folder: Path, store: Callable[[bytes], str], redrawn: bool, cells: Mapping[Any, str]
 ) -> Row | InputError:
     try:
-        return _row(folder, store, {name: cell for name, cell in cells.items() if cell})
+        return _row(folder, store, redrawn, {name: cell for name, cell in cells.items() if cell})
     except InputError as error:
         what = f"{error.what} ({Path(error.where).name})" if error.where else error.what
         return InputError(what, fix=error.fix)
@@ -112,7 +114,7 @@ def _attempt(
         return InputError(mistake.what, fix=mistake.fix)
 
 
-def _row(folder: Path, store: Callable[[bytes], str], cells: dict[str, str]) -> Row:
+def _row(folder: Path, store: Callable[[bytes], str], redrawn: bool, cells: dict[str, str]) -> Row:
     needed = (
         *_REQUIRED,
         *(("clean", "corrupted") if cells.keys() & {"clean", "corrupted"} else ()),
@@ -128,7 +130,7 @@ def _row(folder: Path, store: Callable[[bytes], str], cells: dict[str, str]) -> 
     files = {name: clean_image(local_image(folder, cells[name]), cells[name]) for name in names}
     image, flip = decode(files["image"]), decode(files["image_flip"])
     changed = ImageChops.difference(image, flip).getbbox() if image.size == flip.size else None
-    box = _box(cells["box"]) if "box" in cells else changed or (0, 0, *image.size)
+    box = _box(cells["box"], image.size) if "box" in cells else changed or (0, 0, *image.size)
     own_control = "image_null" in files
     null = (
         decode(files["image_null"])
@@ -136,7 +138,9 @@ def _row(folder: Path, store: Callable[[bytes], str], cells: dict[str, str]) -> 
         else tint(image.copy(), changed or (0, 0, *image.size))
     )
     measures = measure_edit(image, flip, null, box)
-    measures |= {"control_change": control_change(image, flip, null)} if own_control else {}
+    measures |= (
+        {"control_change": control_change(image, flip, null)} if own_control and redrawn else {}
+    )
     files.setdefault("image_null", as_png(null))
     hashes: dict[str, str] = {name: store(data) for name, data in files.items()}
     words = {name: cells[name] for name in ("question", "value", "injected")}
@@ -152,7 +156,12 @@ def _row(folder: Path, store: Callable[[bytes], str], cells: dict[str, str]) -> 
         "size": cells.get("size"),
         "possible_values": int(possible) if "possible_values" in cells else None,
         "recipe": fingerprint(name, hashes, words, traces),
-        "provenance": json.dumps({"control": "given" if own_control else "made"}),
+        "provenance": json.dumps(
+            {
+                "control": "given" if own_control else "made",
+                "box": "given" if "box" in cells else "found",
+            }
+        ),
         **words,
         **traces,
         **hashes,
@@ -160,12 +169,14 @@ def _row(folder: Path, store: Callable[[bytes], str], cells: dict[str, str]) -> 
     }
 
 
-def _box(cell: str) -> tuple[int, ...]:
+def _box(cell: str, size: tuple[int, int]) -> tuple[int, ...]:
     if len(edges := re.findall(r"-?\d+(?:\.\d+)?", cell)) != 4:
         raise InputError(
             f"'{cell}' is no box.", fix="Write left, top, right and bottom, in pixels."
         )
-    return tuple(round(float(edge)) for edge in edges)
+    return tuple(
+        round(min(max(float(edge), 0), side)) for edge, side in zip(edges, size * 2, strict=True)
+    )
 
 
 def _reasoning(value: str) -> Reasoning:
@@ -175,4 +186,5 @@ def _reasoning(value: str) -> Reasoning:
 def _is_everywhere(row: Row) -> bool:
     left, top, right, bottom = row["box"]
     whole = (right - left) * (bottom - top) >= _WHOLE * row["width"] * row["height"]
-    return bool(whole) and "control_change" not in row and row["image"] != row["image_flip"]
+    made = "given" not in json.loads(row["provenance"]).values()
+    return bool(whole and made and row["image"] != row["image_flip"])

@@ -8,6 +8,7 @@ from typing import Any
 from PIL import Image
 from pydantic import ValidationError
 
+from venire._util.text import after_thoughts
 from venire.builders.build_result import BuildResult, TablePlan, first_groups
 from venire.builders.probes.dataset import AT, SOURCE, DatasetRows, dataset_rows
 from venire.builders.probes.photos import builder as photos
@@ -24,7 +25,6 @@ from venire.providers.images import ImageRequest
 from venire.providers.json_values import PARSE_ERRORS
 from venire.specs.dataset_probes import DatasetProbes
 from venire.specs.loader import SpecFile
-from venire.specs.mistakes import mistakes_in
 from venire.specs.photo_probes import PhotoEdit, PhotoProbes
 from venire.tables import Outcome
 from venire.validation.gates.probes.answers import normalised
@@ -86,11 +86,14 @@ class _Proposals:
         reply = yield from self.chat.reply(_request(row), row.where)
         if reply.outcome != "ok":
             return Outcome("probes", row.id, f"reply_{reply.outcome}", reply.detail)
-        text = reply.text.rpartition("</think>")[2]
+        text = after_thoughts(reply.text)
         try:
             return self._edit(row, json.loads(text[text.index("{") : text.rindex("}") + 1]))
         except ValidationError as error:
-            return Outcome("probes", row.id, "unsound_proposal", mistakes_in(error, {})[0].what)
+            keys = ", ".join(str(key) for one in error.errors() for key in one["loc"][:1])
+            return Outcome(
+                "probes", row.id, "unsound_proposal", f"It has no usable {keys or 'edit'}."
+            )
         except (*PARSE_ERRORS, OverflowError):
             return Outcome(
                 "probes", row.id, "reply_unreadable", "It is not the JSON that was asked for."

@@ -142,6 +142,8 @@ def _template_data(study: Study) -> dict[str, Any]:
         ],
         "accepted": int(items["review"].eq("accepted").sum()),
         "raters": raters,
+        "background": _background(study.tables["background"]),
+        "min_group": spec.annotation.min_group,
         "judgments": study.tables["judgments"].groupby("judge").size().to_dict()
         if study.uses(2)
         else {},
@@ -162,6 +164,11 @@ def _template_data(study: Study) -> dict[str, Any]:
             for name, one in spec.questions.items()
         },
     }
+
+
+def _background(counts: pd.DataFrame) -> dict[Any, str]:
+    named = counts["answer"].fillna("other or not stated") + ": " + counts["count"].astype("str")
+    return named.groupby([counts["pool"], counts["question"]], sort=False).agg("; ".join).to_dict()
 
 
 def _describe_items(items: pd.DataFrame) -> str:

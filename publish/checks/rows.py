@@ -33,6 +33,9 @@ def check_rows(release: Release) -> Findings:
         yield "the column choice of the ratings does not follow from their values"
     if len(releasable(study.spec, comments := study.tables["comments"])) < len(comments):
         yield "it holds free text that the spec does not release"
+    shown = study.tables["background"].dropna(subset="answer")
+    if shown["count"].lt(study.spec.annotation.min_group).any():
+        yield "it shows a background answer that too few raters gave"
     stated, actual = map(_exclusions, (study.tables["outcomes"], exclusion_outcomes(study.spec)))
     if wrong := sorted({name for name, _, _ in stated ^ actual}):
         yield f"the spec and the outcomes differ on the exclusion of {abbreviate_list(wrong)}"

@@ -19,10 +19,13 @@ def cue(study: Study) -> Iterator[GateResult]:
     failing = sorted(set(doubted.loc[doubted["review"].ne("accepted"), "group_id"]))
     model, passed = without_folder(checker.model), len(items) - len(doubted)
     clean = f"{model} finds its own subject in {passed:,} of {pluralize(len(items), 'image')}."
+    unanswered = int(items["cue"].isna().sum())
+    why = f" It gave no usable answer on {pluralize(unanswered, 'image')}." * bool(unanswered)
     yield none_allowed(
         "cue",
         failing,
         clean=clean + " The review accepted the others." * bool(len(doubted)),
-        faulty=f"{model} does not find each image's own subject in {abbreviate_list(failing)}.",
+        faulty=f"{model} does not confirm each image's own subject in {abbreviate_list(failing)}."
+        + why,
         fix="Look at them in reports/review.html. Accept those that are right, and redo the rest.",
     )

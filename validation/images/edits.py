@@ -49,12 +49,15 @@ def measure_edit(
 
 
 def control_change(image: Image.Image, flip: Image.Image, null: Image.Image) -> float:
-    """The sum of the control's noticeable colour distances, as a multiple of the edit's."""
-    edit, control = (
+    """How far the control lies from the image, as a multiple of how far the edit lies from either.
+
+    Each is a sum of noticeable colour distances. A control that copies the edit scores very high.
+    """
+    control, *edit = (
         found[found > NOTICEABLE].sum()
-        for found in (_distances(image, one) for one in (flip, null))
+        for found in (_distances(image, null), _distances(image, flip), _distances(null, flip))
     )
-    return round(float(control / max(edit, NOTICEABLE)), 3)
+    return round(float(control / max(min(edit), NOTICEABLE)), 3)
 
 
 def _largest_patch_distance(image: Image.Image, other: Image.Image) -> float:

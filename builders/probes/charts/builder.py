@@ -25,8 +25,8 @@ from venire.validation.images.edits import measure_edit
 from venire.workspace.records.building import DATASET_PROBES, OCR_LINES
 from venire.workspace.store import Workspace
 
-_VERSION = 2  # of the pixels and words that the same row gives
-_MAX_PIXELS = 16_000_000
+_VERSION = 3  # of the pixels and words that the same row gives
+_MAX_PIXELS, _MAX_ASPECT = 16_000_000, 30
 
 
 def plan(file: SpecFile, dataset: DatasetProbes, workspace: Workspace) -> TablePlan:
@@ -46,7 +46,7 @@ def build(
 ) -> BuildResult:
     rows = dataset_rows(file, dataset, workspace, store_images=True)
     done = _cached(file, dataset, rows.usable, workspace)
-    cached = sum("outcome" not in one for one in done.values())
+    known = set(done)
     groups = first_groups((row.group for row in rows.usable if row.id not in done), limit)
     work = [row for row in rows.usable if row.id not in done and row.group in groups]
     with progress("Swapping labels", len(work)) as advance:
@@ -58,14 +58,17 @@ def build(
                 done[row.id] = {"outcome": error.reason, "detail": error.detail}
             workspace.put_records(DATASET_PROBES, {_recipe(row, task): done[row.id]})
             advance()
-    built, outcomes = [], []
+    built, outcomes, seen = [], [], dict[tuple[str, ...], str]()
     for row in rows.usable:
         if (found := done.get(row.id)) is None:
             outcomes.append(Outcome("build", row.id, "not_built"))
         elif "outcome" in found:
             outcomes.append(Outcome("probes", row.id, found["outcome"], found["detail"]))
+        elif seen.setdefault((row.group, found["question"]), row.id) != row.id:
+            outcomes.append(Outcome("probes", row.id, "duplicate"))
         else:
             built.append(found)
+    cached = sum(row["probe_id"] in known for row in built)
     ids = {row.id: row.group for row in rows.usable}
     return rows.finished(BuildResult(built, len(built) - cached, cached, tuple(outcomes), ids))
 
@@ -93,8 +96,8 @@ def _cached(
 
 def _probe(row: SourceRow, task: ChartTask, workspace: Workspace) -> Row:
     image = decode(workspace.get(str(row.image)))
-    if image.width * image.height > _MAX_PIXELS:
-        raise UncertainError("too_large", f"The chart has over {_MAX_PIXELS:,} pixels.")
+    if image.width * image.height > _MAX_PIXELS or max(image.size) > _MAX_ASPECT * min(image.size):
+        raise UncertainError("unusual_size", "The image is too large or too thin for OCR.")
     probe = chart_probe(image, _lines(row.group, image, workspace), task, read_line)
     swap, (value, injected) = probe.swap, probe.values
     clean, corrupted = write_traces(row.id, value, injected, probe.reasoning)

@@ -1,8 +1,11 @@
 """What is known of a chart: its texts, its categories with their values, and its legend."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
 from typing import Literal
+
+import numpy as np
 
 from venire.builders.probes.charts.ink import Ink, Move, Pixels, distance
 from venire.builders.probes.charts.words import MAGNITUDES, magnitude, parse_number
@@ -12,6 +15,7 @@ from venire.providers.ocr import TextLine
 Alignment = Literal["right", "left", "below", "slanted", "inline"]
 
 SAME_COLOUR = 12  # levels
+_IN_A_COLUMN = 3  # pixels
 _BAR_REACH, _BEFORE_TEXT = 14, 5  # pixels from a number to its bar
 
 
@@ -58,6 +62,20 @@ class Axis:
     def across(self) -> bool:
         """Whether its labels follow each other from left to right."""
         return self.alignment in ("below", "slanted")
+
+    def values_fit_the_marks(self) -> bool:
+        """Whether lone numbers stand where such values would, unlike ticks or sample sizes."""
+        values = [one.values[0] for one in self.categories if len(one.values) == 1]
+        if self.alignment == "inline" or len(values) < 2 or min(v.amount for v in values) < 0:
+            return True
+        lefts, _, rights, _ = zip(*(one.ink.box for one in values), strict=True)
+        middles = [one.ink.centre[0] for one in values]
+        if not self.across and min(map(np.ptp, (lefts, middles, rights))) <= _IN_A_COLUMN:
+            return not in_even_steps([one.amount for one in values], 3)
+        reach = [-one.ink.centre[1] for one in values] if self.across else middles
+        clearly = 0.15 * max(one.amount for one in values)
+        placed = list(zip(values, reach, strict=True))
+        return all(x > y + 1 for a, x in placed for b, y in placed if a.amount > b.amount + clearly)
 
     def swap(self, one: Category, other: Category) -> tuple[Move, ...]:
         return *self._move(one.label, other), *self._move(other.label, one)
@@ -121,3 +139,9 @@ class Chart:
 def position(text: Text, alignment: Alignment) -> float:
     """Along the axis. A slanted label ends under its bar."""
     return text.ink.box[2] if alignment == "slanted" else text.ink.centre[alignment != "below"]
+
+
+def in_even_steps(numbers: Sequence[float], least: int) -> bool:
+    """Whether they rise or fall by at least so many equal steps."""
+    steps = np.diff(numbers)
+    return len(steps) >= least and bool(steps[0]) and np.allclose(steps, steps[0])

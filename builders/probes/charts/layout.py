@@ -1,7 +1,8 @@
 """Finds a chart's categories with their values, and its legend, among the lines that OCR read."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import combinations, pairwise
 from statistics import mean, median
 
@@ -16,6 +17,7 @@ from venire.builders.probes.charts.chart import (
     Chart,
     Series,
     Text,
+    in_even_steps,
     position,
 )
 from venire.builders.probes.charts.ink import INK, Ink, Pixels, distance, ink_of, slant
@@ -24,27 +26,34 @@ from venire.providers.ocr import TextLine
 
 _ICON_SCORE = 0.93
 _ALIGNED = 3  # pixels between edges that count as one
-_LINE_GAP = 0.8  # of a line's height, between two lines of one label
+# Of a line's height, between two lines of one label. The second is for rows that stand close.
+_LINE_GAPS = (0.8, 0.4)
 _SWATCH, _SWATCH_REACH = 5, 24  # pixels: the solid core of one, and how far left of its text
 
 
 def read_chart(pixels: Pixels, lines: Sequence[TextLine]) -> Chart:
     found = ((line, ink_of(pixels, line)) for line in lines)
     singles = [Text((line,), (ink,), ink) for line, ink in found if ink]
-    texts, numbers = _joined(singles), [one for one in singles if one.number]
-    axes = (_axis(alignment, labels, numbers) for alignment, labels in _aligned(texts))
-    axis = max(axes, key=lambda one: (_evidence(one), _count_values(one)), default=None)
-    axis = axis if axis and _evidence(axis) else inline_axis(texts)
+    numbers, swatched = (
+        [one for one in singles if one.number],
+        {one for one in singles if _series(pixels, one)},
+    )
+    for gap in _LINE_GAPS:
+        texts = _joined(singles, gap, swatched)
+        axes = (_axis(alignment, labels, numbers) for alignment, labels in _aligned(texts))
+        axis = max(axes, key=lambda one: (_evidence(one), _count_values(one)), default=None)
+        if axis := axis if axis and _evidence(axis) else inline_axis(texts):
+            break
     taken = {one.label for one in axis.categories} if axis else set()
     return Chart(pixels, texts, axis, _legend(pixels, [t for t in texts if t not in taken]))
 
 
-def _joined(singles: Sequence[Text]) -> list[Text]:
+def _joined(singles: Sequence[Text], gap: float, swatched: Container[Text]) -> list[Text]:
     """With the lines of a wrapped label as one text."""
     blocks: list[list[Text]] = []
     for line in sorted(singles, key=lambda one: one.ink.box[1]):
-        block = next((block for block in blocks if _continues(block[-1], line)), None)
-        block.append(line) if block else blocks.append([line])
+        block = next((block for block in blocks if _continues(block[-1], line, gap)), None)
+        block.append(line) if block and line not in swatched else blocks.append([line])
     return [
         Text(
             tuple(t.lines[0] for t in block), inks := tuple(t.ink for t in block), Ink.joined(inks)
@@ -53,12 +62,12 @@ def _joined(singles: Sequence[Text]) -> list[Text]:
     ]
 
 
-def _continues(above: Text, below: Text) -> bool:
+def _continues(above: Text, below: Text, gap: float) -> bool:
     if above.number or slant(above.lines[0]) or slant(below.lines[0]):
         return False
     a, b, height = above.ink.box, below.ink.box, max(above.ink.height, below.ink.height)
     shared = min(a[2], b[2]) - max(a[0], b[0])
-    return -2 <= b[1] - a[3] <= _LINE_GAP * height and shared > 0.6 * min(a[2] - a[0], b[2] - b[0])
+    return -2 <= b[1] - a[3] <= gap * height and shared > 0.6 * min(a[2] - a[0], b[2] - b[0])
 
 
 def _aligned(texts: Sequence[Text]) -> Iterator[tuple[Alignment, list[Text]]]:
@@ -104,7 +113,15 @@ def _axis(alignment: Alignment, labels: list[Text], numbers: Sequence[Text]) -> 
             Category(label, tuple(sorted(own, key=lambda one: one.ink.centre)) if sure else ())
         )
     valued = [n for n, one in enumerate(categories) if one.values]
+    if valued and not across and _is_header(categories[valued[0]]):
+        del valued[0]
     return Axis(alignment, categories[valued[0] : valued[-1] + 1] if valued else [])
+
+
+def _is_header(row: Category) -> bool:
+    """A table's first row may number its columns, or give their years."""
+    years = all(re.fullmatch(r"(19|20)\d\d", one.text) for one in row.values)
+    return years or in_even_steps([one.amount for one in row.values], 2)
 
 
 def _evidence(axis: Axis) -> float:

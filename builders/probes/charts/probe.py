@@ -31,6 +31,7 @@ from venire.builders.probes.charts.words import (
     is_repeated,
     parse_number,
     same_text,
+    unit_of,
 )
 from venire.builders.probes.controls import tint
 from venire.builders.probes.photos.region import PixelBox
@@ -43,6 +44,7 @@ ReadLine = Callable[[Image.Image], str]
 SIZES = {"1-small": 0.1, "2-medium": 0.3, "3-large": np.inf}
 MIN_SCORE = 0.9  # of OCR
 _MAX_DRAWN = 12  # swaps that are tried on one chart
+_SAME_BACKGROUND = 3  # levels
 _READ_AT = 3  # times its size
 
 
@@ -144,6 +146,9 @@ def _check_meaning(chart: Chart, swap: Swap, min_values: int, written: bool) -> 
     if min(text.score for text in (*swap.labels, *unconfirmed)) < MIN_SCORE:
         raise UncertainError("doubtful_ocr", "OCR is not sure of a label or a value.")
     own = {one.label for one in (*(chart.axis.categories if chart.axis else ()), *chart.legend)}
+    categories = chart.axis.categories if chart.axis else ()
+    whole = own - {one.label for one in categories if not one.values and not one.label.number}
+    in_rows = chart.axis and chart.axis.alignment in ("left", "right") and not swap.in_legend
     for label in swap.labels:
         others = (text for text in chart.texts if text.lines[0].corners != label.lines[0].corners)
         if any(
@@ -151,8 +156,12 @@ def _check_meaning(chart: Chart, swap: Swap, min_values: int, written: bool) -> 
             for t in others
         ):
             raise UncertainError("repeated_label", "The title or another text repeats the label.")
-        if any(_may_continue(label, text) for text in chart.texts if text not in own):
+        if any(_may_continue(label, text) for text in chart.texts if text not in whole):
             raise UncertainError("overlap", "A label may go on in the line above or below.")
+        if in_rows and any(_shares_row(label, text) for text in chart.texts if text not in own):
+            raise UncertainError("overlap", "A second text in the label's row would stay behind.")
+    if distance(*(label.ink.background for label in swap.labels)) > _SAME_BACKGROUND:
+        raise UncertainError("overlap", "The two labels lie on different backgrounds.")
     hues = [_hue(chart.pixels, label.ink) for label in swap.labels]
     if not swap.in_legend and distance(*hues) > INK:
         raise UncertainError("coloured_label", "A label's colour ties it to its bar or line.")
@@ -165,6 +174,12 @@ def _may_continue(label: Text, other: Text) -> bool:
     return 0 <= gap < label.inks[0].height and shared > 0 and not (other.number or slanted)
 
 
+def _shares_row(label: Text, other: Text) -> bool:
+    worded = sum(map(str.isalpha, other.text)) > 2 and not other.number
+    level = other.ink.height < 2 * label.ink.height
+    return worded and level and label.ink.box[1] <= other.ink.centre[1] <= label.ink.box[3]
+
+
 def _hue(pixels: Pixels, ink: Ink) -> Pixels:
     """The mean colour of its strokes, less their grey."""
     colour = pixels[ink.rows, ink.columns].mean(axis=0)
@@ -174,7 +189,7 @@ def _hue(pixels: Pixels, ink: Ink) -> Pixels:
 def _clearly_differ(first: Text, second: Text) -> bool:
     small, large = sorted((abs(first.amount), abs(second.amount)))
     apart = first.amount * second.amount < 0 or large > MIN_RATIO * small
-    return apart and first.number != second.number
+    return apart and first.number != second.number and unit_of(first.text) == unit_of(second.text)
 
 
 def _drawn(chart: Chart, swap: Swap) -> tuple[Pixels, Pixels]:

@@ -9,8 +9,10 @@ from decimal import Decimal
 from venire.builders.probes.charts.chart import Category, Chart, Series, Text
 from venire.builders.probes.charts.ink import Move
 from venire.builders.probes.charts.words import (
+    as_stated,
     have_an_order,
     is_aggregate,
+    is_ambiguous,
     magnitude,
     parse_number,
     same_text,
@@ -26,7 +28,17 @@ _ARITHMETIC = re.compile(
 # A question that picks a label by what is drawn, and not by what the label means.
 _HIGHEST = r"highest|largest|biggest|most|leading|greatest|maximum|top|longest|tallest"
 _LOWEST = r"lowest|smallest|least|fewest|minimum|shortest"
-_BY_LOOKS = r"colou?r\w*|red|blue|green|yellow|orange|purple|pink|brown|gr[ae]y|black|navy|bottom"
+_LOOKS = r"red|blue|green|yellow|orange|purple|pink|brown|gr[ae]y|black|navy|bottom"
+_BY_LOOKS = (
+    rf"({_LOOKS})( colou?r\w*)? (bar|line|segment|slice|column|row)"
+    rf"|(represented|shown) (by|in) (\w+ )*({_LOOKS})"
+)
+# `Which citrus fruit` or `the largest Asian` picks among the labels by what they mean.
+_NARROWED = re.compile(
+    r"(?i:\bwhich (?!\w+ (has|have|had|is|are|was|were|does|did|with|\w+ (the|most|least))\b)"
+    r"|\b(among|except|excluding|besides|apart|not)\b)"
+    r"|(?<=.)\b([A-Z][a-z]+(an|ese|ish)|Africa|America|Asia|Europe)\b"
+)
 _OPERATIONS: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
     "sum": operator.add,
     "difference": lambda one, other: abs(one - other),
@@ -96,6 +108,12 @@ def own_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
         raise UncertainError(
             "answer_not_found", "No label that it names has the answer as its value."
         )
+    printed = {
+        word for one in (own.label, *(s.label for s in chart.legend)) for word in words_of(one.text)
+    }
+    if {*re.findall(rf"\b({_HIGHEST}|{_LOWEST}|peak|best|worst)\b", question.lower())} - printed:
+        _check_unordered([one.label for one in categories] if not chart.legend else [])
+        raise UncertainError("question_not_covered", "It asks for a highest or lowest value.")
     swaps = list(_value_swaps(chart, own, values[0], question))
     series = next((s for s, value in chart.series_of(own).items() if value is values[0]), None)
     if series and _named(question, [one.label for one in chart.legend]) is series.label:
@@ -108,6 +126,9 @@ def own_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
 def written_swaps(chart: Chart) -> list[Swap]:
     """For look-up questions of our own, about each label in turn."""
     swaps: list[Swap] = []
+    if chart.axis and not chart.axis.values_fit_the_marks():
+        _check_unordered([one.label for one in chart.axis.categories])
+        raise UncertainError("no_labels", "Its numbers may not be the values of its bars.")
     for category in chart.axis.categories if chart.axis else ():
         name, by_series = _name(category.label), chart.series_of(category)
         if re.search(r"\.\.|…", name):  # cut short by the chart
@@ -139,6 +160,7 @@ def _arithmetic_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
         mine, theirs = values[own], values[other]
         step = Arithmetic(asked[0], _name(other.label), str(theirs.number))
         plain = float(step.value) and not magnitude(mine.text) and not magnitude(theirs.text)
+        plain = plain and not is_ambiguous(theirs.text)
         if plain and step.result(str(mine.number)) == parse_number(answer):
             return [
                 replace(swap, arithmetic=step, numbers=(*swap.numbers, theirs))
@@ -157,7 +179,7 @@ def _value_asked(chart: Chart, category: Category, question: str) -> Text | None
 
 
 def _changes_result(swap: Swap, step: Arithmetic) -> bool:
-    if magnitude(swap.after):
+    if magnitude(swap.after) or is_ambiguous(swap.before) or is_ambiguous(swap.after):
         return False
     # On the same side of the other value, or a difference could be read with either sign.
     sides = {float(one) > float(step.value) for one in (swap.before, swap.after)}
@@ -175,6 +197,8 @@ def _value_swaps(chart: Chart, own: Category, value: Text, question: str) -> Ite
     for other in (one for one in categories if one is not own and one.values):
         if series:
             theirs = chart.series_of(other).get(series)
+        elif len(own.values) == 1 and chart.legend:  # its colour says something of the label
+            theirs = None
         elif len(own.values) == 1 or (_in_one_line(own) and _in_one_line(other)):
             theirs = other.values[own.values.index(value)]
         else:
@@ -202,7 +226,7 @@ def _of_values(
     numbers: tuple[Text, Text],
     in_legend: bool = False,
 ) -> Swap:
-    before, after = (f"{one.number}{magnitude(one.text)}" for one in numbers)
+    before, after = (as_stated(one.text) for one in numbers)
     possible, distance = len(_all_values(chart)), _distance(chart, *numbers)
     return Swap(
         question, before, after, subject, labels, moves, numbers, possible, distance, in_legend
@@ -218,9 +242,8 @@ def _label_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
     _check_unordered(labels)
     if any(share_named(label.text, question) > _NAMED for label in labels):
         raise UncertainError("question_not_covered", "It names some of the labels.")
-    if not (
-        re.search(rf"\b({_BY_LOOKS})\b", question, re.IGNORECASE) or _by_rank(chart, own, question)
-    ):
+    by_rank = _by_rank(chart, own, question) and not _NARROWED.search(question)
+    if not (by_rank or re.search(rf"\b({_BY_LOOKS})\b", question, re.IGNORECASE)):
         raise UncertainError("question_not_covered", "It may rest on what the labels mean.")
     first = next(one for one in group if same_text(one.label.text, answer))
     swaps = []
@@ -268,6 +291,10 @@ def _named(question: str, labels: Sequence[Text]) -> Text | None:
     # Of `Korea` and `South Korea`, the longer.
     ranked = sorted(labels, key=lambda one: (shares[one], len(words_of(one.text))), reverse=True)
     if not ranked or shares[ranked[0]] < _NAMED:
+        return None
+    others = {word for one in ranked[1:] for word in words_of(one.text)}
+    telling = " ".join(word for word in words_of(ranked[0].text) if word not in others)
+    if shares[ranked[0]] < 1 and not share_named(telling, question):
         return None
     rivals = (one for one in ranked[1:] if shares[one] == shares[ranked[0]])
     return (

@@ -9,6 +9,7 @@ from venire._util.text import comparable
 _NUMBER = re.compile(
     r"[$€£]?([-−]?(?:\d{1,3}(?:[ ,]\d{3})+|\d+)(?:\.\d+)?) ?([%$€£]|[^\W\d][^\d]{0,20})?"
 )
+_AMBIGUOUS = re.compile(r"(?<![\d.,])[-−]?[1-9]\d{0,2}[.,]\d{3}(?![\d.,])")
 _UNIT = re.compile(r"[%$€£]|[a-zµ/²³ ]{1,6}|(million|billion|tonnes|years|kcal).*|[KMB]")
 MAGNITUDES = {"": 1, "k": 1e3, "K": 1e3, "thousand": 1e3, "M": 1e6, "million": 1e6}
 MAGNITUDES |= {"B": 1e9, "billion": 1e9, "trillion": 1e12}
@@ -20,6 +21,7 @@ _ENDINGS = {"y", "s", "es", "ies", "ys", "n", "ns", "an", "ans", "ian", "ians", 
 _STEP = re.compile(
     r"\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|january|february|march|april|june"
     r"|july|august|september|october|november|december|(mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|mon|tues?|wed|thu(rs?)?|fri|sat|sun|bronze|silver|gold|basic|premium|beginner|advanced"
     r"|spring|summer|autumn|fall|winter|very|somewhat|fairly|rather|quite|slightly|extremely"
     r"|strongly|moderate(ly)?|not too|not at all|not much|neither|neutral|agree|disagree|never"
     r"|rarely|sometimes|often|always|daily|weekly|monthly|once|twice|low(er|est)?|medium|middle"
@@ -45,6 +47,22 @@ def magnitude(text: str) -> str:
     """What must follow a number's digits, like ` million` or `k`."""
     found = re.search(r"\d ?(?:([kKMB])$|(thousand|[mb]illion|trillion))", text)
     return (found[1] or f" {found[2]}") if found else ""
+
+
+def unit_of(text: str) -> str:
+    """The letters after a number, but for its magnitude."""
+    return re.sub(r"^.*\d|\W", "", text).removeprefix(magnitude(text).strip())
+
+
+def is_ambiguous(text: str) -> bool:
+    """`9.300` and `3,108` mean other numbers in other countries."""
+    return bool(_AMBIGUOUS.search(text))
+
+
+def as_stated(text: str) -> str:
+    """A number as a trace gives it."""
+    digits = found[0] if (found := _AMBIGUOUS.search(text)) else parse_number(text)
+    return f"{digits}{magnitude(text)}"
 
 
 def words_of(text: str) -> list[str]:
@@ -74,8 +92,14 @@ def share_named(label: str, text: str) -> float:
 
 def is_repeated(label: str, text: str) -> bool:
     """Whether a text has every word of a label, perhaps with another ending."""
-    said, words = {word[:_PREFIX] for word in words_of(text)}, words_of(label)
-    return bool(words) and all(word[:_PREFIX] in said for word in words)
+    said, words = words_of(text), words_of(label)
+    return bool(words) and all(
+        any(
+            one.startswith(word[:_PREFIX]) if len(word) >= _MIN_STEM else one == word
+            for one in said
+        )
+        for word in words
+    )
 
 
 def _is_stem(short: str, long: str) -> bool:

@@ -1,6 +1,5 @@
 """The workflow of one probe that an image model edits and a vision model may verify."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +8,7 @@ from PIL import Image
 
 from venire._util.hashing import digest, seed_from
 from venire._util.images import as_png, decode
-from venire._util.text import pluralize
+from venire._util.text import after_thoughts, pluralize
 from venire.builders.build_result import Row
 from venire.builders.probes.photos.region import probe_row
 from venire.builders.probes.photos.requests import IMAGES, ProbeRequest, ProbeResult
@@ -145,7 +144,7 @@ class InstructedProbe:
         reply = yield from self.verifier.reply(self.check(image), self.edit.id)
         if reply.outcome == "rejected":
             return f"nothing, for its service rejects the call ({reply.detail})"
-        text = re.sub(r"(?is)<think>.*?</think>", "", reply.text)
+        text = after_thoughts(reply.text)
         # Only a bare value counts, since a sentence might deny it.
         answer = normalised(normalised(text).strip("\"'`"))
         for value in (self.edit.value, self.edit.injected):

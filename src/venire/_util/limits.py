@@ -21,6 +21,12 @@ MAX_RATERS = 100_000
 MAX_COMPARISONS = 1_000_000
 MAX_SCENES = 100_000
 
+# On the rating site.
+MAX_REQUEST_BYTES = 250_000
+MAX_COMMENT = 5_000
+MAX_SHORT_TEXT = 100
+MAX_ARRIVALS = 300
+
 SPLIT_ADVICE = "Delete the rows and columns that are not needed, or split it into several files."
 
 

@@ -47,3 +47,8 @@ def abbreviate_list(names: Sequence[str], most: int = 5) -> str:
     """The first few names, and how many more there are."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def after_thoughts(reply: str) -> str:
+    """What follows a reasoning model's think block."""
+    return reply.rpartition("</think>")[2]

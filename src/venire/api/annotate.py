@@ -1,27 +1,38 @@
 """The `annotate` commands, for Python."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
-from venire._util.errors import InputError, did_you_mean
-from venire.annotation.assignments.round_state import round_notes, round_state
+from venire._util.errors import InputError, StoppedError, did_you_mean
+from venire._util.extras import require_extra
+from venire.annotation.assignments.round_state import pools_to_rate, round_notes, round_state
 from venire.annotation.backend import Delivery, OnlineBackend, RaterLink
+from venire.annotation.erasure.erase import EraseResult
 from venire.annotation.export import CrowdSheets, LabelStudioFiles, export_folder
-from venire.annotation.importing.importer import ImportResult, import_answers, import_files
+from venire.annotation.importing.importer import (
+    ImportResult,
+    import_answers,
+    import_files,
+    sum_results,
+)
 from venire.annotation.label_studio.local_server import RunningServer, serve
 from venire.annotation.label_studio.server_backend import LabelStudioServer
 from venire.annotation.simulate import SimulationResult, simulate_pools
 from venire.annotation.status import RoundStatus, round_status
+from venire.annotation.web.backend import RatingSite, hosted_pools
 from venire.readers.inputs import Data, parse_inputs
 from venire.readers.options import RatingOptions
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import MAIN_ROUND
+from venire.study.build_state import check_built
 from venire.workspace.dry_run import dry_run_of
-from venire.workspace.records.annotation import PUSHED_ROUND
+from venire.workspace.records.annotation import PROJECTS, PUSHED_ROUND, TASKS
 from venire.workspace.store import LEDGER, Workspace, open_workspace
 
 EXPORT_FORMATS = ("label-studio", "csv")
@@ -42,6 +53,25 @@ class PushResult:
 
 
 @dataclass(frozen=True)
+class HostedSite:
+    """A running rating site. `pushed` has the links."""
+
+    url: str
+    port: int
+    pushed: PushResult
+    thread: Thread = field(repr=False)
+
+    def wait(self) -> None:
+        """Block for as long as the site runs, then raise a StoppedError."""
+        while self.thread.is_alive():
+            time.sleep(0.5)
+        raise StoppedError("The rating site has stopped.", fix="No answer is lost: host again.")
+
+    def as_dict(self) -> dict[str, object]:
+        return {"url": self.url, "port": self.port, **vars(self.pushed)}
+
+
+@dataclass(frozen=True)
 class ExportResult:
     """What an export wrote. `path` is None when every item has its ratings."""
 
@@ -58,7 +88,8 @@ class AnnotationAPI:
     """Sends a study's items to raters and imports their answers. See `Benchmark.annotate`.
 
     Every method raises an InputError for a mistake in the spec, and a CheckError for a damaged
-    workspace. All but `serve` and `status` raise a StoppedError if another command is using it.
+    workspace. All but `serve`, `status` and a mere listing by `erase` raise a StoppedError if
+    another command is using it.
 
     Attributes:
         spec: The spec file, or the study's folder.
@@ -90,6 +121,47 @@ class AnnotationAPI:
                 pass  # creates it
         return serve(file.workspace, port, public_url)
 
+    @contextmanager
+    def host(
+        self,
+        *,
+        port: int | None = None,
+        public_url: str | None = None,
+        round: str = MAIN_ROUND,
+        pools: str | Sequence[str] = (),
+        sample: int | None = None,
+    ) -> Iterator[HostedSite]:
+        """Push to the rating site, and run it for the length of a `with` block.
+
+        Other commands work meanwhile, and `push` brings the running site up to date.
+
+        Args:
+            port: On loopback. Default: the last one used, or the first free one from 8200.
+            public_url: Where raters reach it through a reverse proxy. Default: the last one given.
+            round: As for `push`. Earlier rounds stay open.
+            pools: Only these. Default: those that this round has on the site already, or else all
+                that have no published norms and are not in Label Studio.
+            sample: As for `push`.
+
+        Returns:
+            A context manager that gives the site's address, and each member's and crowd's link.
+
+        Raises:
+            InputError: As for `push`; or a text is missing in a pool's language, the port is taken,
+                or the site runs already.
+        """
+        require_extra("web", "starlette", "uvicorn")
+        from venire.annotation.web.server import listening
+
+        with self._open(write=False) as (file, workspace):
+            check_built(file, workspace)
+            hosted = [pool for pool in _pools_on_site(workspace, round) if pool in file.spec.pools]
+            named = pools or hosted or _pools_to_host(file, workspace, round)
+        with listening(file.workspace, port, public_url) as site:
+            pushed = self._push([(RatingSite(), named)], round, sample)
+            with site.running() as thread:
+                yield HostedSite(site.url, site.port, pushed, thread)
+
     def push(
         self,
         *,
@@ -99,6 +171,8 @@ class AnnotationAPI:
         url: str | None = None,
     ) -> PushResult:
         """Pull, then give each rater the tasks that they lack. No rating is ever deleted.
+
+        A pool goes to Label Studio, unless `host` has put it on the rating site in this round.
 
         Args:
             round: The round to send, such as `pilot`.
@@ -115,23 +189,47 @@ class AnnotationAPI:
             CheckError: If an image does not load from the server. No task is then added.
             StoppedError: If the server cannot be reached. The same call resumes.
         """
-        backend = self.backend or LabelStudioServer(url)
+        with self._open(write=False) as (file, workspace):
+            hosted = [] if self.backend else _pools_on_site(workspace, round)
+            wanted = pools_to_rate(file.spec, workspace, pools)
+        own = (
+            [pool for pool in wanted if pool in hosted],
+            [pool for pool in wanted if pool not in hosted],
+        )
+        backends = RatingSite(), self.backend or LabelStudioServer(url)
+        targets = [(backend, named) for backend, named in zip(backends, own, strict=True) if named]
+        return self._push(targets or [(backends[1], ())], round, sample)
+
+    def _push(
+        self,
+        targets: Sequence[tuple[OnlineBackend, str | Sequence[str]]],
+        round: str,
+        sample: int | None,
+    ) -> PushResult:
+        pulled, deliveries = 0, []
         with self._open() as (file, workspace):
-            # What is missing depends on what was answered.
-            fetched = backend.fetch(file, workspace, round, missing_ok=True)
-            pulled = import_answers(file, workspace, fetched).added
-            state = round_state(file, workspace, round, pools, sample)
-            assignments = backend.assign(state, workspace)
-            workspace.put_single(PUSHED_ROUND, round)
-            sent = backend.send(state, workspace, assignments)
-        added = sum(link.added for link in sent.links)
-        notes = (*round_notes(file.spec, round), *sent.notes)
+            for backend, pools in targets:
+                # What is missing depends on what was answered.
+                fetched = backend.fetch(file, workspace, round, missing_ok=True)
+                pulled += import_answers(file, workspace, fetched).added
+                state = round_state(file, workspace, round, pools, sample)
+                assignments = backend.assign(state, workspace)
+                workspace.put_single(PUSHED_ROUND, round)
+                deliveries.append(backend.send(state, workspace, assignments))
+        links = tuple(link for sent in deliveries for link in sent.links)
         return PushResult(
-            round, sent.links, added, sent.withdrawn, pulled, sent.images, state.held_back, notes
+            round,
+            links,
+            sum(link.added for link in links),
+            sum(sent.withdrawn for sent in deliveries),
+            pulled,
+            sum(sent.images for sent in deliveries),
+            state.held_back,
+            (*round_notes(file.spec, round), *(note for sent in deliveries for note in sent.notes)),
         )
 
     def status(self, *, round: str | None = None, url: str | None = None) -> RoundStatus:
-        """Report progress and inter-rater reliability so far. Nothing is changed.
+        """Report progress and inter-rater reliability so far, also of imports. Nothing is changed.
 
         Args:
             round: Default: the last one that was pushed.
@@ -145,10 +243,15 @@ class AnnotationAPI:
             StoppedError: If the server cannot be reached.
         """
         with self._open(write=False) as (file, workspace):
-            backend = self._pushed_backend(file, workspace, round, url)
-            name = round or workspace.single(PUSHED_ROUND) or MAIN_ROUND
+            sent = {task.round for task in workspace.records(TASKS).values()}
+            sent |= set(workspace.table("ratings").query("not simulated")["round"])
+            usual = MAIN_ROUND if MAIN_ROUND in sent else min(sent, default=MAIN_ROUND)
+            name = round or workspace.single(PUSHED_ROUND) or usual
+            backends = self._backends(file, workspace, name, url, in_files=sent)
             with dry_run_of(workspace) as dry_run:
-                fetched = backend.fetch(file, dry_run, name, missing_ok=False)
+                fetched = [
+                    a for one in backends for a in one.fetch(file, dry_run, name, missing_ok=False)
+                ]
                 return round_status(file, dry_run, name, fetched)
 
     def pull(self, *, round: str | None = None, url: str | None = None) -> ImportResult:
@@ -166,9 +269,11 @@ class AnnotationAPI:
             StoppedError: If the server cannot be reached. The same call resumes.
         """
         with self._open() as (file, workspace):
-            backend = self._pushed_backend(file, workspace, round, url)
-            fetched = backend.fetch(file, workspace, round, missing_ok=False)
-            return import_answers(file, workspace, fetched)
+            results = [
+                import_answers(file, workspace, one.fetch(file, workspace, round, missing_ok=False))
+                for one in self._backends(file, workspace, round, url)
+            ]
+        return sum_results(results)
 
     def export(
         self,
@@ -213,7 +318,12 @@ class AnnotationAPI:
         return ExportResult(round, written, len(sizes), sum(sizes), state.held_back, notes)
 
     def import_ratings(
-        self, data: Data | Sequence[Data], *, round: str = MAIN_ROUND, **columns: Any
+        self,
+        data: Data | Sequence[Data],
+        *,
+        round: str = MAIN_ROUND,
+        background: bool = False,
+        **columns: Any,
     ) -> ImportResult:
         """Import ratings or published norms: all of them, or none.
 
@@ -221,6 +331,7 @@ class AnnotationAPI:
             data: One or more paths or DataFrames: tables, or Label Studio exports.
             round: The round that they belong to. Answers to tasks that `push` or `export` sent
                 out go into the round that they went out in.
+            background: The files hold only the raters' background answers, a row for each rater.
             **columns: Which column holds what, where the headers do not say. Each is named like
                 its flag, and docs/rating-files.md explains it.
 
@@ -233,7 +344,25 @@ class AnnotationAPI:
         """
         with self._open() as (file, workspace):
             options = RatingOptions.from_keywords(columns)
-            return import_files(file, workspace, parse_inputs(data), options, round)
+            return import_files(file, workspace, parse_inputs(data), options, round, background)
+
+    def erase(self, rater: str, *, delete: bool = False) -> EraseResult:
+        """List all that the study holds of a rater who has withdrawn.
+
+        Args:
+            rater: Their id or pseudonym.
+            delete: Remove their answers and their id for good, and keep them out of later imports.
+                In the spec, their pseudonym takes the place of their id.
+
+        Returns:
+            What was found, and the releases, servers and files of yours that still hold them.
+
+        Raises:
+            InputError: If there is no such rater, or several pools have one of that id.
+        """
+        from venire.api.erase import erase
+
+        return erase(self.spec, rater, delete)
 
     def simulate(self, *, round: str | None = None) -> SimulationResult:
         """Have simulated pools rate every item. Their ratings never count beside real ones.
@@ -256,15 +385,41 @@ class AnnotationAPI:
         with open_workspace(file.workspace, write=write) as workspace:
             yield file, workspace
 
-    def _pushed_backend(
-        self, file: SpecFile, workspace: Workspace, round_name: str | None, url: str | None
-    ) -> OnlineBackend:
-        """The back end, which must have been sent this round, or with None any round."""
-        backend = self.backend or LabelStudioServer(url)
-        if not (rounds := backend.rounds(workspace)):
-            fix = f"Run: venire annotate push {file.path}"
+    def _backends(
+        self,
+        file: SpecFile,
+        workspace: Workspace,
+        round_name: str | None,
+        url: str | None,
+        in_files: Collection[str] = (),
+    ) -> list[OnlineBackend]:
+        """Those that have this round, or with None any. Only a round `in_files` needs none.
+
+        The site comes first, so that its answers are pulled even if Label Studio is down.
+        """
+        backends = [self.backend] if self.backend else [RatingSite(), LabelStudioServer(url)]
+        rounds = [backend.rounds(workspace) for backend in backends]
+        if not (known := sorted(set(in_files).union(*rounds))):
+            fix = f"Run `venire annotate host`, or: venire annotate push {file.path}"
             raise InputError("Nothing has been pushed yet.", fix=fix)
-        if round_name not in (None, *rounds):
+        if round_name not in (None, *known):
             what = f"Nothing has been pushed in the round '{round_name}'."
-            raise InputError(what, fix=did_you_mean(str(round_name), rounds))
-        return backend
+            raise InputError(what, fix=did_you_mean(str(round_name), known))
+        return [
+            one
+            for one, own in zip(backends, rounds, strict=True)
+            if own and round_name in (None, *own)
+        ]
+
+
+def _pools_on_site(workspace: Workspace, round_name: str) -> list[str]:
+    return [pool for name, pool in hosted_pools(workspace) if name == round_name]
+
+
+def _pools_to_host(file: SpecFile, workspace: Workspace, round_name: str) -> list[str]:
+    projects = workspace.records(PROJECTS).values()
+    elsewhere = {project.pool for project in projects if project.round == round_name}
+    if not (pools := [p for p in pools_to_rate(file.spec, workspace, ()) if p not in elsewhere]):
+        what = "Every pool is in Label Studio in this round, or has published norms."
+        raise InputError(what, fix="To host one all the same, name it with --pool.")
+    return pools

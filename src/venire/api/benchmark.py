@@ -157,8 +157,8 @@ class Benchmark:
         """One table, whether or not the gates pass. This `Benchmark` may also name a release.
 
         Args:
-            name: `items`, `probes`, `triplets`, `ratings`, `norms`, `comments`, `judgments`,
-                `measures` or `outcomes`.
+            name: `items`, `probes`, `triplets`, `ratings`, `norms`, `comments`, `background`,
+                `judgments`, `measures` or `outcomes`.
 
         Returns:
             Its rows as a release would hold them, with hashes in place of images. A study's

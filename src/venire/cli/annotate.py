@@ -2,16 +2,23 @@
 
 import signal
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 import venire
 from venire._util.text import pluralize
+from venire.cli.annotate_output import (
+    show_erased,
+    show_held_back,
+    show_imported,
+    show_pushed,
+    show_status,
+    write_raters,
+)
 from venire.cli.files import Files
 from venire.cli.options import Json, SpecPath, new_app, with_flags
 from venire.cli.output import (
@@ -20,13 +27,8 @@ from venire.cli.output import (
     say,
     show_next,
     show_notes,
-    show_set_aside,
-    show_table,
 )
 from venire.readers.options import FileOptions, ImportOptions
-
-if TYPE_CHECKING:
-    from venire.annotation.importing.importer import ImportResult
 
 app = new_app("Ratings out and in.")
 Round = Annotated[str, Option(metavar="NAME", help="The round, such as `pilot`.")]
@@ -36,6 +38,12 @@ Pools = Annotated[
 ]
 Sample = Annotated[
     int | None, Option(metavar="N", help="Limit the round to N pairs or single items, from now on.")
+]
+Port = Annotated[
+    int | None, Option(min=1, max=65535, metavar="N", help="Default: the last one, or a free one.")
+]
+PublicUrl = Annotated[
+    str | None, Option(metavar="URL", help="The address of a reverse proxy in front of it.")
 ]
 Url = Annotated[
     str | None,
@@ -50,21 +58,31 @@ def pull(
     url: Url = None,
     json: Json = False,
 ) -> None:
-    """Fetch the ratings from Label Studio, and keep its raw exports."""
+    """Fetch the ratings from the rating site, or from Label Studio with its raw exports."""
     imported = venire.Benchmark(spec).annotate.pull(round=round, url=url)
     exit_if_json(json, imported)
-    _show_imported(imported, spec)
+    show_imported(imported, spec)
 
 
 @app.command("import")
 @with_flags(FileOptions, ImportOptions)
 def import_(
-    spec: SpecPath, files: Files, round: IntoRound = "main", *, json: Json = False, **options: Any
+    spec: SpecPath,
+    files: Files,
+    round: IntoRound = "main",
+    background: Annotated[
+        bool, Option("--background", help="The files hold only raters' background answers.")
+    ] = False,
+    *,
+    json: Json = False,
+    **options: Any,
 ) -> None:
     """Import ratings, or published norms, from files."""
-    imported = venire.Benchmark(spec).annotate.import_ratings(files, round=round, **options)
+    imported = venire.Benchmark(spec).annotate.import_ratings(
+        files, round=round, background=background, **options
+    )
     exit_if_json(json, imported)
-    _show_imported(imported, spec)
+    show_imported(imported, spec)
 
 
 @app.command()
@@ -87,12 +105,8 @@ def simulate(
 @app.command()
 def serve(
     spec: SpecPath,
-    port: Annotated[
-        int | None, Option(min=1, max=65535, metavar="N", help="Default: the last one, or 8080.")
-    ] = None,
-    public_url: Annotated[
-        str | None, Option(metavar="URL", help="The address of a reverse proxy in front of it.")
-    ] = None,
+    port: Port = None,
+    public_url: PublicUrl = None,
     json: Json = False,
 ) -> None:
     """Run a local Label Studio until Ctrl-C."""
@@ -118,6 +132,33 @@ def serve(
 
 
 @app.command()
+def host(
+    spec: SpecPath,
+    port: Port = None,
+    public_url: PublicUrl = None,
+    round: Round = "main",
+    pools: Pools = None,
+    sample: Sample = None,
+    json: Json = False,
+) -> None:
+    """Run the rating site until Ctrl-C: a link for each member or crowd, and no accounts."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with venire.Benchmark(spec).annotate.host(
+        port=port, public_url=public_url, round=round, pools=pools or (), sample=sample
+    ) as site:
+        if json:
+            print_json(site)
+        else:
+            say(f"The rating site is running at {site.url}, on port {site.port}.", bold=True)
+            show_pushed(site.pushed)
+            say("Leave this running, and go on in another terminal. Ctrl-C stops it.")
+            show_next("annotate", "status", spec)
+        sys.stdout.flush()
+        with suppress(KeyboardInterrupt):
+            site.wait()
+
+
+@app.command()
 def push(
     spec: SpecPath,
     round: Round = "main",
@@ -126,27 +167,12 @@ def push(
     url: Url = None,
     json: Json = False,
 ) -> None:
-    """Give each rater a project, or add what it lacks."""
+    """Give each rater a Label Studio project, or add what it or the rating site lacks."""
     result = venire.Benchmark(spec).annotate.push(
         round=round, pools=pools or (), sample=sample, url=url
     )
     exit_if_json(json, result)
-    if result.pulled:
-        say(f"Pulled {pluralize(result.pulled, 'new rating')} first.")
-    say(
-        f"Added {pluralize(result.added, 'task')} to the round '{result.round}'"
-        + (f", and withdrew {result.withdrawn:,} unanswered" if result.withdrawn else "")
-        + (f". Images that load: {result.images:,} of {result.images:,}." if result.images else ".")
-    )
-    if result.links:
-        show_table(
-            ["project", "rater", "added", "waiting", "link"],
-            [[k.project, k.rater or "-", k.added, k.waiting, k.url] for k in result.links],
-        )
-    if any(link.rater is None for link in result.links):
-        say("Send each link to one person. A project belongs to the account that rates most of it.")
-    _show_held_back(result.held_back)
-    show_notes(result.notes)
+    show_pushed(result)
     show_next("annotate", "status", spec)
 
 
@@ -155,36 +181,17 @@ def status(
     spec: SpecPath,
     round: Annotated[str | None, Option(metavar="NAME", help="Default: the last pushed.")] = None,
     url: Url = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the raters as CSV, to approve payment.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Show each rater's progress, and agreement so far."""
     result = venire.Benchmark(spec).annotate.status(round=round, url=url)
+    if out:
+        write_raters(result.raters, out)
     exit_if_json(json, result)
-    rated = sum(rater.rated for rater in result.raters)
-    waiting = sum(rater.waiting for rater in result.raters)
-    say(
-        f"Round '{result.round}': {pluralize(rated, 'task')} rated, {waiting:,} waiting.", bold=True
-    )
-    rows = []
-    for one in result.raters:
-        seconds = "-" if one.seconds is None else f"{one.seconds:.1f}"
-        who = [one.project, one.rater or "-", one.pseudonym or "-"]
-        rows.append([*who, one.rated, one.skipped, one.waiting, seconds])
-    show_table(["project", "rater", "pseudonym", "rated", "skipped", "waiting", "seconds"], rows)
-    alphas = [
-        [question, pool, own.alpha, own.items - own.single_rated]
-        for question, pools in result.agreement.items()
-        for pool, own in pools.items()
-        if own.items > own.single_rated
-    ]
-    say("Agreement so far:" if alphas else "No item has two ratings in a pool yet.", bold=True)
-    if alphas:
-        show_table(["question", "pool", "alpha [95% interval]", "items rated twice"], alphas)
-    show_notes(
-        f"Look at {flag.rater}: {flag.evidence}" for flag in result.flags if not flag.excluded
-    )
-    show_set_aside(result.set_aside)
-    show_notes(result.notes)
+    show_status(result)
     if result.not_pulled:
         say(f"Only the server has {pluralize(result.not_pulled, 'rating')}.")
         show_next("annotate", "pull", spec)
@@ -218,29 +225,22 @@ def export(
         say(f"Wrote {written}: {result.path}")
     else:
         say(f"No item of the round '{result.round}' is waiting for a rating.")
-    _show_held_back(result.held_back)
+    show_held_back(result.held_back)
     show_notes(result.notes)
     if result.path:
         show_next("annotate", "import", spec, "RESULTS")
 
 
-def _show_held_back(held_back: Mapping[str, int]) -> None:
-    show_notes(f"Held back: {pluralize(n, 'item')} {reason}" for reason, n in held_back.items())
-
-
-def _show_imported(imported: "ImportResult", spec: Path) -> None:
-    if imported.read:
-        typer.echo(imported.read)
-    added = pluralize(imported.added, imported.table.removesuffix("s"))
-    known = f"; {imported.already_there:,} were there already" if imported.already_there else ""
-    say(f"Added {added} to the round '{imported.round}'{known}.")
-    remarks = {
-        "Of an earlier version of their item, and so not counted": imported.stale,
-        "Overwritten by another account, and so not counted": imported.overwritten,
-        "Earlier answers that their raters have changed": imported.replaced,
-        "Partial annotations, whose other answers count": imported.partial,
-    }
-    show_notes(f"{remark}: {number:,}" for remark, number in remarks.items() if number)
-    show_set_aside(imported.set_aside)
-    show_notes(imported.notes)
-    show_next("validate", spec)
+@app.command()
+def erase(
+    spec: SpecPath,
+    rater: Annotated[str, Argument(metavar="RATER", help="Their id or pseudonym.")],
+    delete: Annotated[bool, Option("--delete", help="Remove it all, for good.")] = False,
+    json: Json = False,
+) -> None:
+    """List, or delete, all that the study holds of a rater who has withdrawn."""
+    result = venire.Benchmark(spec).annotate.erase(rater, delete=delete)
+    exit_if_json(json, result)
+    show_erased(result)
+    if not delete:
+        show_next("annotate", "erase", spec, rater, "--delete")

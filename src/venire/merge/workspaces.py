@@ -17,6 +17,7 @@ from venire.merge.tables import merge_tables
 from venire.specs.loader import SpecFile
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.dry_run import dry_run_of
+from venire.workspace.erased import erased_but_known
 from venire.workspace.file_refs import referenced_files, required_files
 from venire.workspace.pseudonyms import people_by_pseudonym
 from venire.workspace.records import annotation, building, calls, tables
@@ -82,7 +83,7 @@ def _merge(state: MergeState, raters: Mapping[str, str]) -> MergeResult:
 
     added = {name: len(now - before[name]) for name, now in _contents(ours).items()}
     spent = CallLedger(ours, None).spent_usd
-    notes = (*state.notes, *_spec_differences(state))
+    notes = (*state.notes, *_spec_differences(state), *_erased_but_here(ours))
     return MergeResult(
         False, added | rows, spent - ledger.spent_usd, spent, tuple(state.conflicts), notes
     )
@@ -108,6 +109,14 @@ def _contents(workspace: Workspace) -> dict[str, set[str]]:
         "raters": set(people_by_pseudonym(workspace)),
         "withdrawals": set(workspace.records(annotation.WITHDRAWALS)),
     }
+
+
+def _erased_but_here(merged: Workspace) -> list[str]:
+    return [
+        f"{alias} was erased in one copy only. Their answers do not count; to remove them, run "
+        "`venire annotate erase` here and in the other copy."
+        for alias in erased_but_known(merged)
+    ]
 
 
 def _spec_differences(state: MergeState) -> list[str]:

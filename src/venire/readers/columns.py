@@ -14,6 +14,7 @@ from venire.readers.table.cells import coded, joined
 from venire.readers.table.table import Table, is_named
 
 CARRIED = ("category", "variant")  # kept without being asked for
+BACKGROUND_ROLE = "rater's "  # and then the name of a question about the rater
 
 _RATER_WORDS = ("rater", "annotator", "coder", "worker", "participant", "respondent")
 # Besides the role's own name, and the likeliest first.
@@ -137,6 +138,9 @@ def map_rating_columns(table: Table, options: RatingOptions) -> ColumnMap:
             )
         columns.headers[name] = tuple(columns.required(n, "by") for n in columns.split(name))
     named.update(filter(None, map(table.column, options.value)))
+    for name in options.background:
+        if header := table.column(name):
+            columns.headers[BACKGROUND_ROLE + name] = (header,)
     for role in ("item", "rater", "pool", "question", "seconds", *CARRIED):
         if role in columns:
             continue

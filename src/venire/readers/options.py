@@ -148,11 +148,13 @@ class RatingOptions(ImportOptions, AnalysisOptions, FileOptions):
         questions: The spec's questions, to be recognised in headers.
         words: By question, the spec's choices and labels. Like `order`, they are never missing.
         free_text: The spec's questions that are answered in free text.
+        background: The spec's questions about raters, whose columns are carried along.
     """
 
     questions: Texts = ()
     words: Mapping[str, Texts] = field(default_factory=dict)
     free_text: Texts = ()
+    background: Texts = ()
 
     @property
     def expected_headers(self) -> list[str]:

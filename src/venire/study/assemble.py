@@ -1,13 +1,14 @@
 """From a spec and its workspace to the study that would be released."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
 from venire.specs.loader import SpecFile
 from venire.specs.spec import MAIN_ROUND, SIMULATED_ROUND, Exclusions, Spec, is_simulated
+from venire.study.background import background_counts
 from venire.study.base_release import base_release_of, spec_with_base
 from venire.study.build_state import check_built
 from venire.study.comments import split_comments
@@ -15,9 +16,10 @@ from venire.study.judgment_status import current_judgments
 from venire.study.rating_status import mark_stale, with_rating_status
 from venire.study.study import Study
 from venire.tables import CONTENT, SCHEMAS, Outcome, TableName, make_table, outcomes_table
+from venire.workspace.erased import ERASED_NOTE, ErasedIds, erased_but_known
 from venire.workspace.opaque_ids import OPAQUE_ID, OpaqueIds
 from venire.workspace.pseudonyms import pseudonyms
-from venire.workspace.records.annotation import OPAQUE_ID_KEY, OTHER_PSEUDONYMS, WITHDRAWALS
+from venire.workspace.records.annotation import ERASED, OPAQUE_ID_KEY, OTHER_PSEUDONYMS, WITHDRAWALS
 from venire.workspace.records.building import BUILT_GROUPS, HUB_COMMITS
 from venire.workspace.store import Workspace
 
@@ -50,7 +52,8 @@ def assemble_study(file: SpecFile, workspace: Workspace, *, as_last_built: bool 
     if not any(is_simulated(name) for name in rounds):
         ratings = ratings[~ratings["simulated"]]
     taken_back = ratings["rater"].isin(list(withdrawn))
-    exclusions = exclusion_outcomes(spec, ratings.loc[taken_back, "rater"])
+    erased = Counter({alias: one.ratings for alias, one in workspace.records(ERASED).items()})
+    exclusions = exclusion_outcomes(spec, erased | Counter(ratings.loc[taken_back, "rater"]))
     ratings = ratings[~taken_back]
 
     tables = {}
@@ -66,6 +69,7 @@ def assemble_study(file: SpecFile, workspace: Workspace, *, as_last_built: bool 
     tables["ratings"], comments = split_comments(tables["ratings"])
     tables |= {
         "comments": comments,
+        "background": background_counts(spec, tables["ratings"], workspace),
         "measures": make_table("measures", []),
         "outcomes": pd.concat([outcomes, exclusions], ignore_index=True),
         "judgments": _baselines(file, tables, workspace),
@@ -75,7 +79,8 @@ def assemble_study(file: SpecFile, workspace: Workspace, *, as_last_built: bool 
 
 def withdrawals(file: SpecFile, workspace: Workspace) -> dict[str, str]:
     """By pseudonym, the note on each rater who withdrew here or in a copy that was merged."""
-    return workspace.records(WITHDRAWALS) | named_raters(file, "withdrawn", workspace)
+    back = dict.fromkeys(erased_but_known(workspace), ERASED_NOTE)
+    return back | workspace.records(WITHDRAWALS) | named_raters(file, "withdrawn", workspace)
 
 
 def with_opaque_sources(outcomes: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
@@ -146,9 +151,10 @@ def named_raters(file: SpecFile, key: str, workspace: Workspace) -> dict[str, st
     """A key of `exclude` by pseudonym, where the spec may also use the id of a rating file."""
     people = pseudonyms(workspace)
     known = set(workspace.table("ratings")["rater"]) | set(people.values())
-    others, excluded = workspace.records(OTHER_PSEUDONYMS), {}
+    others, erased, excluded = workspace.records(OTHER_PSEUDONYMS), ErasedIds(workspace), {}
     for name, reason in getattr(file.spec.exclude, key).items():
         matches = [alias for (_, who), alias in people.items() if who.casefold() == name.casefold()]
+        matches = matches or erased.pseudonyms(name)
         matches = [name] if name in known else [others[name]] if name in others else matches
         where = file.where("exclude", key, name)
         if not matches:
@@ -161,15 +167,15 @@ def named_raters(file: SpecFile, key: str, workspace: Workspace) -> dict[str, st
     return excluded
 
 
-def exclusion_outcomes(spec: Spec, withdrawn: Iterable[str] = ()) -> pd.DataFrame:
-    """`withdrawn` has the rater of each answer that was taken back."""
+def exclusion_outcomes(spec: Spec, withdrawn: Mapping[str, int] | None = None) -> pd.DataFrame:
+    """`withdrawn` counts, by rater, the answers that were taken back."""
     kinds = {"item_excluded": spec.exclude.items, "rater_excluded": spec.exclude.raters}
     outcomes = [
         Outcome("exclude", name, kind, reason)
         for kind, reasons in kinds.items()
         for name, reason in reasons.items()
     ]
-    for rater, count in sorted(Counter(withdrawn).items()):
+    for rater, count in sorted((withdrawn or {}).items()):
         outcomes.append(Outcome("exclude", rater, "ratings_withdrawn", count=count))
     return outcomes_table(outcomes)
 

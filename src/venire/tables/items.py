@@ -96,6 +96,16 @@ COMMENTS = pa.DataFrameSchema(
     }
 )
 
+# How many of a pool's raters gave each answer. Without an `answer`: all the others.
+BACKGROUND = pa.DataFrameSchema(
+    {
+        "pool": text(),
+        "question": text(),
+        "answer": text(nullable=True),
+        "count": pa.Column("int64", pa.Check.ge(1)),
+    }
+)
+
 NORM_KEY = ["item_id", "question", "pool", "round", "shown"]
 NORMS = pa.DataFrameSchema(
     {

@@ -11,7 +11,7 @@ from pandera.errors import SchemaErrors
 from venire._util.errors import CheckError
 from venire._util.text import abbreviate_list
 from venire.tables.content import CONTENT, ContentTable
-from venire.tables.items import COMMENTS, ITEMS_TABLE, MEASURES, NORMS, RATINGS
+from venire.tables.items import BACKGROUND, COMMENTS, ITEMS_TABLE, MEASURES, NORMS, RATINGS
 from venire.tables.judgments import JUDGMENTS, TASKS
 from venire.tables.outcomes import OUTCOMES, Outcome
 from venire.tables.probes import PROBES_TABLE, TRIPLETS_TABLE
@@ -22,6 +22,7 @@ SCHEMAS: dict[TableName, pa.DataFrameSchema] = {
     "ratings": RATINGS,
     "norms": NORMS,
     "comments": COMMENTS,
+    "background": BACKGROUND,
     "judgments": JUDGMENTS,
     "measures": MEASURES,
     "outcomes": OUTCOMES,

@@ -6,11 +6,12 @@ The ledger records how many bytes of each file it holds.
 
 import json
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from venire._util.errors import CheckError
+from venire._util.files import atomic_write
 from venire._util.hashing import HASH
 
 # A record's kind, key, value and checksum. A deleted record has no value.
@@ -71,6 +72,19 @@ class Journal:
             self._size = size
         except OSError:  # the ledger has the change, so the command must not report a failure
             self._name = None
+
+    def forget(self, unwanted: Callable[[Change], bool]) -> None:
+        """Take changes out. A line keeps its length, by which a ledger knows its place."""
+        for path in self.folder.glob(f"*{_SUFFIX}"):
+            lines, kept = path.read_bytes().splitlines(True), []
+            for line in lines:
+                changes = []
+                with suppress(ValueError, TypeError):  # cut off by a full disk
+                    changes = [(a, b, c, d) for a, b, c, d in json.loads(line)]
+                wanted = json.dumps([change for change in changes if not unwanted(change)])
+                kept.append(wanted.encode().ljust(len(line) - 1)[: len(line) - 1] + b"\n")
+            if kept != lines:
+                atomic_write(path, b"".join(kept))
 
     def announce(self, hashes: Iterable[str]) -> None:
         """Name files before they are stored, so that those of a killed command are known."""

@@ -69,7 +69,7 @@ class Workspace:
         self._changes: list[Change] = []  # of the open transaction
 
     def path(self, file_hash: str) -> Path:
-        return self.root / "files" / file_hash[:2] / file_hash
+        return _stored_path(self.root, file_hash)
 
     def put(self, data: bytes) -> str:
         """Store a file, or repair a damaged copy of it. Returns its hash."""
@@ -93,15 +93,7 @@ class Workspace:
         return path.stat().st_size if path.is_file() else 0
 
     def get(self, file_hash: str) -> bytes:
-        path = self.path(file_hash)
-        data = path.read_bytes() if path.is_file() else None
-        if data is None or digest(data) != file_hash:
-            raise CheckError(
-                f"A stored file is {'missing' if data is None else 'damaged'}.",
-                where=str(path),
-                fix=f"See what it is, and how to get it back: venire verify {self.root.parent}",
-            )
-        return data
+        return read_stored(self.root, file_hash)
 
     def records(self, kind: RecordKind[Value]) -> dict[str, Value]:
         """All records of a kind, by key."""
@@ -129,6 +121,10 @@ class Workspace:
         (found,) = self._ledger.execute("PRAGMA integrity_check(1)").fetchone()
         if found != b"ok":
             raise damaged_ledger(self._text(found).splitlines()[-1], self.root / LEDGER)
+
+    def compact(self) -> None:
+        """Rewrite the ledger, so that no deleted record lingers in its free pages."""
+        self._ledger.execute("VACUUM")
 
     def put_records(self, kind: RecordKind[Value], records: Mapping[str, Value]) -> None:
         """Add these records, or replace those with the same keys."""
@@ -221,6 +217,23 @@ class Workspace:
             return kind.parse(json.loads(value))
         except ValueError:
             raise damaged_ledger(WRONG_SHAPE, self.root / LEDGER) from None
+
+
+def _stored_path(root: Path, file_hash: str) -> Path:
+    return root / "files" / file_hash[:2] / file_hash
+
+
+def read_stored(root: Path, file_hash: str) -> bytes:
+    """A stored file never changes, so this needs no open workspace."""
+    path = _stored_path(root, file_hash)
+    data = path.read_bytes() if path.is_file() else None
+    if data is None or digest(data) != file_hash:
+        raise CheckError(
+            f"A stored file is {'missing' if data is None else 'damaged'}.",
+            where=str(path),
+            fix=f"See what it is, and how to get it back: venire verify {root.parent}",
+        )
+    return data
 
 
 @contextmanager

@@ -56,3 +56,14 @@ def test_nothing_is_drawn_that_could_not_be_checked(study, gemini):
     with pytest.raises(InputError, match="no budget"):
         study.build()
     assert not gemini.requests
+
+
+@pytest.mark.parametrize(
+    ("replies", "status"),
+    [(("1. A dish", "The answer is 2."), "pass"), (("Sorry.", "Either 1 or 2."), "fail")],
+)
+def test_a_wordy_or_unusable_reply_buys_no_new_drawing(study, gemini, fake_chat, replies, status):
+    fake_chat.script(*replies)
+    study.build()
+    assert (len(gemini.requests), study.gates()["cue"].status) == (2, status)
+    assert ("no usable answer" in study.gates()["cue"].summary) == (status == "fail")

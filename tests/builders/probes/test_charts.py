@@ -23,6 +23,12 @@ pytestmark = pytest.mark.slow
 
 FRUIT = {"Apples": 85, "Cherries": 62, "Plums": 47, "Melons": 31, "Lemons": 18}
 YEARS = dict(zip(map(str, range(2015, 2020)), FRUIT.values(), strict=True))
+TABLES = {
+    "headed": [("Fruit", "2023"), *((name, str(value)) for name, value in FRUIT.items())],
+    "units": list(zip(FRUIT, ("850 g", "620 g", "470 kg", "310 kg", "180 kg"), strict=True)),
+    "dotted": list(zip(FRUIT, ("25.500", "9.300", "14.200", "3.100", "18.700"), strict=True)),
+    "two texts": [(name, f"Farm {name[:3]}ton", str(value)) for name, value in FRUIT.items()],
+}
 
 
 def draw(axes, kind):
@@ -31,6 +37,16 @@ def draw(axes, kind):
         for row, (name, value) in enumerate(FRUIT.items()):
             axes.text(0.1, 0.9 - row / 6, name)
             axes.text(0.6, 0.9 - row / 6, str(value))
+    elif kind in TABLES:
+        axes.axis("off")
+        for row, cells in enumerate(TABLES[kind]):
+            for column, cell in enumerate(cells):
+                axes.text(0.1 + 0.3 * column, 0.95 - row / 7, cell)
+    elif kind == "sample sizes":
+        axes.bar(list(FRUIT), FRUIT.values())
+        for place, size in enumerate((120, 340, 95, 410, 230)):
+            axes.text(place, 95, str(size), ha="center")
+        axes.set_ylim(0, 105)
     elif kind == "legend":
         for place, (name, values) in enumerate({"Rail": (42, 57), "Road": (75, 23)}.items()):
             axes.bar_label(axes.bar(np.arange(2) + place / 3, values, 1 / 3, label=name), padding=2)
@@ -179,3 +195,35 @@ def test_half_of_a_wrapped_label_never_moves():
     partners = {chart_probe(image, found, task, read_line).swap.labels[1].text for task in tasks}
     assert partners
     assert partners <= {"Wine", "Cider", "Food"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "possible"),
+    [
+        ("headed", "62", {"62", "85", "47", "31", "18"}),
+        ("units", "620", {"620", "850"}),
+        ("dotted", "9.300", {"25.500", "9.300", "14.200", "3.100", "18.700"}),
+    ],
+)
+def test_a_value_is_never_a_header_of_another_unit_or_respelt(kind, answer, possible):
+    probes = [probe_of(kind, "How many cherries?", answer, seed) for seed in range(6)]
+    assert all(answer in one.values and possible.issuperset(one.values) for one in probes)
+
+
+@pytest.mark.parametrize(
+    ("kind", "question", "answer"),
+    [
+        ("horizontal", "What is the largest value for cherries?", "62"),
+        ("horizontal", "Which citrus fruit sold the least?", "Lemons"),
+        ("horizontal", "Which of these fruits has a yellow peel?", "Lemons"),
+        ("two texts", "How many cherries?", "62"),
+    ],
+)
+def test_no_probe_where_the_answer_might_not_follow_the_label(kind, question, answer):
+    with pytest.raises(UncertainError):
+        probe_of(kind, question, answer)
+
+
+def test_no_question_is_written_on_numbers_that_are_not_the_bars_values():
+    with pytest.raises(UncertainError, match="no_labels"):
+        probe_of("sample sizes", "Is it a bar chart?", "Yes", write=True)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from PIL import ImageDraw
+from PIL import Image, ImageDraw
 
 import venire
 from tests.support.images import make_image
@@ -70,3 +70,14 @@ def test_a_false_probe_fails_its_gate(tmp_path, change, gate):
 def test_a_faulty_table_is_explained(tmp_path, change, words):
     with pytest.raises(InputError, match=words):
         imported_study(tmp_path, change).build()
+
+
+@pytest.mark.parametrize("redrawn", [False, True])
+def test_a_control_that_is_nearly_the_edit_fails(tmp_path, redrawn):
+    study = imported_study(tmp_path, lambda rows: rows.assign(image_null="near.png"))
+    near = Image.open(tmp_path / "1b.png")
+    near.putpixel((0, 0), (1, 2, 3))
+    near.save(tmp_path / "near.png")
+    study.data["probes"]["imported"]["redrawn_controls"] = redrawn
+    study.save().build()
+    assert len(study.blocking()["probes/control"].offenders) == len(study.table("probes"))

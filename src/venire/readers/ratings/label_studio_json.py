@@ -86,9 +86,9 @@ def from_tasks(tasks: Sequence[Mapping[str, Any]], name: str) -> Export:
 
 
 def _annotation(entry: Mapping[str, Any], data: Any, task: str, name: str) -> ExportedAnnotation:
-    author, editor = entry.get("completed_by"), _user_id(entry.get("updated_by"))
+    author, editor = entry.get("completed_by"), user_id(entry.get("updated_by"))
     email = author.get("email") if isinstance(author, dict) else None
-    author = _user_id(author)
+    author = user_id(author)
     overwritten = editor.isdigit() and author.isdigit() and editor != author
     # Someone else's edit must not make an old annotation the rater's latest.
     time = (None if overwritten else entry.get("updated_at")) or entry.get("created_at")
@@ -119,7 +119,7 @@ def _annotation(entry: Mapping[str, Any], data: Any, task: str, name: str) -> Ex
     )
 
 
-def _user_id(user: object) -> str:
+def user_id(user: object) -> str:
     return as_text(user.get("id") if isinstance(user, dict) else user)
 
 

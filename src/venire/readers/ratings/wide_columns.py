@@ -33,7 +33,7 @@ _SUMMARY = re.compile(
 _REMARK = re.compile(r"comments?|notes?|remarks?|id|index|column1|unnamed:0|备注")
 _SUMMARY_WORDS = {"total", "sum", "mean", "median", "sd", "std", "mos", "dmos", "ci"}
 _DOUBTFUL_WORDS = {"avg", "average", "majority", "consensus", "gold"}  # a rater may be called Gold
-_ABOUT_THE_RATER = {"age", "gender", "sex", "consent", "country", "language", "年龄", "性别"}
+ABOUT_THE_RATER = {"age", "gender", "sex", "consent", "country", "language", "年龄", "性别"}
 _BETWEEN = r"[\s_.:|/\-–—]+"
 
 
@@ -115,7 +115,7 @@ def _likely_values(
 
 def _holds_no_answers(table: Table, header: str, shape: Shape, options: RatingOptions) -> bool:
     """Whether a header names a summary statistic, a remark, or a fact about the rater."""
-    if shape == "items" and header_key(header) in _ABOUT_THE_RATER:
+    if shape == "items" and header_key(header) in ABOUT_THE_RATER:
         return True
     if shape == "counts" and header_key(header) == "average":  # as in poor, average, good
         return not all(text.isdigit() for text in in_use(coded(table.cells, header)) if text)

@@ -101,6 +101,29 @@ class ImportRecord:
     files: dict[str, str]  # hashes by file name
 
 
+@dataclass(frozen=True)
+class Consent:
+    """What a rater agreed to, and when, in UTC."""
+
+    text: str
+    time: str
+
+
+@dataclass(frozen=True)
+class ErasedRater:
+    """What is left of a rater who was erased: enough to know their id again, but not to read it.
+
+    Attributes:
+        digests: Of the salt with each of their ids.
+        ratings: How many were deleted.
+    """
+
+    pool: str
+    salt: str
+    digests: list[str]
+    ratings: int
+
+
 def _export_files(exports: Mapping[str, RawExport], _: Workspace) -> Iterator[FileRef]:
     for file_hash, export in exports.items():
         yield FileRef(file_hash, f"a Label Studio export of {export.project}")
@@ -122,6 +145,12 @@ AMBIGUOUS_IDS = RecordKind("ambiguous id", list[str])
 MATCHED_BY_ID = RecordKind("matched by id", list[str])
 # By pseudonym, the note on a withdrawal that the spec of a merged copy lists.
 WITHDRAWALS = RecordKind("withdrawal", str)
+# By pseudonym.
+ERASED = RecordKind("erased", ErasedRater)
+# By a pool, a rater's own id and a round, as a JSON list.
+CONSENTS = RecordKind("consent", Consent)
+# By a pool and a rater's own id, as a JSON list: their answers, by background question.
+BACKGROUND = RecordKind("background", dict[str, str])
 # By rater slot, as a JSON list: the account that has it.
 SLOT_OWNERS = RecordKind("seat", str | None)
 # The HMAC key behind pseudonyms, and the ids and file names that raters see.

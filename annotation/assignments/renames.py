@@ -1,0 +1,57 @@
+"""Members whose id the spec corrects. They keep their slot, their pseudonym and their answers."""
+
+import json
+
+from venire._util.errors import InputError
+from venire.annotation.assignments.rater_slots import SlotOwners
+from venire.specs.spec import Spec
+from venire.workspace.pseudonyms import Person, normalize_rater_id, pseudonyms, save_pseudonyms
+from venire.workspace.records.annotation import ANSWERED_TASKS, BACKGROUND, PSEUDONYMS, TASKS
+from venire.workspace.store import Workspace
+
+
+def corrected_ids(spec: Spec) -> dict[Person, str]:
+    return {
+        (name, normalize_rater_id(old)): normalize_rater_id(new)
+        for name, pool in spec.pools.items()
+        for old, new in pool.renamed.items()
+        if new
+    }
+
+
+def apply_renames(spec: Spec, workspace: Workspace) -> None:
+    """Doing it twice changes nothing."""
+    for (pool, old), new in corrected_ids(spec).items():
+        known, owners = pseudonyms(workspace), SlotOwners.load(workspace)
+        slots = {who: slot for slot, who in owners.items() if slot.pool == pool}
+        if (pool, old) not in known and old not in slots:
+            continue
+        if known.get((pool, old), "") != known.get((pool, new), "") != "" and (pool, old) in known:
+            raise InputError(
+                f"Both '{old}' and '{new}' have ratings, so one cannot be renamed to the other.",
+                f"pools.{pool}.renamed",
+                "Drop that entry. If they are one person, exclude one of the two.",
+            )
+        with workspace.transaction():
+            if old in slots:
+                owners |= {slots.get(new, slots[old]): None, slots[old]: new}
+                owners.save(workspace)
+            if alias := known.get((pool, old)):
+                save_pseudonyms(workspace, {(pool, new): alias})
+            keys = [json.dumps((pool, who)) for who in (old, new)]
+            if answers := workspace.record(BACKGROUND, keys[0]):
+                workspace.put_records(BACKGROUND, {keys[1]: answers})
+            workspace.delete_records(BACKGROUND, keys[:1])
+            workspace.delete_records(PSEUDONYMS, keys[:1])
+            rename_account(workspace, (pool, old), new)
+
+
+def rename_account(workspace: Workspace, person: Person, new: str) -> None:
+    """In the record of who answered each task."""
+    (pool, old), tasks = person, workspace.records(TASKS)
+    renamed = {
+        task: sorted({*accounts, new} - {old})
+        for task, accounts in workspace.records(ANSWERED_TASKS).items()
+        if old in accounts and (tasks[task].pool == pool or "@" in old)
+    }
+    workspace.put_records(ANSWERED_TASKS, renamed)

@@ -1,0 +1,1 @@
+"""Removes a rater who has withdrawn from all that a study stores."""

@@ -1,0 +1,215 @@
+"""Finds a rater everywhere in a study's folder, and removes them on request.
+
+Each step can be repeated, and the ledger forgets their id last. So a run that is cut short is
+finished by the next.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from venire._util.errors import InputError, did_you_mean
+from venire._util.files import atomic_write, read_file
+from venire._util.images import IMAGE_SUFFIXES
+from venire.annotation.assignments.rater_slots import SlotOwners, accounts_by_slot, listed_members
+from venire.annotation.assignments.renames import corrected_ids
+from venire.annotation.erasure import stored
+from venire.annotation.erasure.raw_files import RaterTraces, without_rater
+from venire.annotation.erasure.spec_file import with_pseudonym
+from venire.annotation.erasure.stored import Withdrawer
+from venire.annotation.importing.importer import write_rater_key
+from venire.annotation.label_studio.local_server import local_address
+from venire.annotation.label_studio.server_backend import PULLED, USERS
+from venire.annotation.web.people import erase_from_site, site_answers, site_raters
+from venire.specs.loader import SpecFile
+from venire.workspace.dry_run import dry_run_of
+from venire.workspace.erased import ErasedIds
+from venire.workspace.pseudonyms import Person, keyed_pseudonyms, normalize_rater_id, pseudonyms
+from venire.workspace.records import annotation as kinds
+from venire.workspace.records.kind import RecordKind
+from venire.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class EraseResult:
+    """What was removed, or would be, and what venire cannot remove.
+
+    Attributes:
+        pseudonyms: One for each pool that they are in.
+        found: How many of each kind of thing hold their id or their answers.
+        releases: Those that hold their answers, under their pseudonym.
+        servers: Those that may hold their account or their answers.
+        own_files: The user's files in the study's folder that name them.
+    """
+
+    deleted: bool
+    pseudonyms: tuple[str, ...]
+    found: dict[str, int]
+    releases: tuple[Path, ...]
+    servers: tuple[str, ...]
+    own_files: tuple[Path, ...]
+    notes: tuple[str, ...]
+
+
+def erase_rater(file: SpecFile, workspace: Workspace, name: str) -> EraseResult:
+    """Deletes if the workspace is open for writing. The caller adds the releases."""
+    people, found = _find(file, workspace, name), Counter[str]()
+    for who in people:
+        found += Counter(dict(_erase(file, workspace, who)))
+    traces = RaterTraces({one for who in people for one in who.ids})
+    notes = ["Backups, git history and co-authors' copies are out of reach: erase there too."]
+    if len(traces.distinctive) < len(traces.ids):
+        notes.append(
+            "So short an id could be any answer. In raw files it is found only in a header, a "
+            "file's name or a column like `rater`, and your own files are not searched for it."
+        )
+    aliases, own = tuple(who.pseudonym for who in people), _own_files(file, people, traces)
+    servers = tuple(_servers(workspace, {who.pool for who in people}))
+    return EraseResult(
+        workspace.writing, aliases, dict(found), (), servers, tuple(own), tuple(notes)
+    )
+
+
+def _find(file: SpecFile, workspace: Workspace, name: str) -> list[Withdrawer]:
+    corrected, erased = corrected_ids(file.spec), ErasedIds(workspace)
+    name = workspace.records(kinds.OTHER_PSEUDONYMS).get(name) or normalize_rater_id(name.strip())
+    people: set[Person] = {*listed_members(file.spec), *site_raters(workspace.root), *corrected}
+    people |= {(slot.pool, who) for slot, who in SlotOwners.load(workspace).items() if who}
+    people |= {(slot.pool, who) for slot, who in accounts_by_slot(workspace)}
+    people |= {(key[0], key[1]) for key in map(json.loads, workspace.records(kinds.CONSENTS))}
+    with dry_run_of(workspace) as scratch:
+        aliases = keyed_pseudonyms(scratch, people) | pseudonyms(workspace)
+    aliases |= {(erased.records[alias].pool, name): alias for alias in erased.pseudonyms(name)}
+    for (pool, old), new in corrected.items():
+        rated_as = (pool, old) if (pool, old) in pseudonyms(workspace) else (pool, new)
+        aliases[pool, old] = aliases[pool, new] = aliases.get(rated_as, aliases[pool, old])
+    matches = sorted(
+        {(pool, alias) for (pool, who), alias in aliases.items() if name in (who, alias)}
+    )
+    if not matches:
+        fix = did_you_mean(name, sorted({who for _, who in aliases}))
+        raise InputError(f"Unknown rater '{name}'.", fix=fix)
+    if len(matches) > 1 and "@" not in name:
+        fix = f"Use the pseudonym: {' or '.join(alias for _, alias in matches)}."
+        raise InputError(f"Several pools have a rater '{name}'.", fix=fix)
+    return [
+        Withdrawer(
+            pool, alias, frozenset(who for (_, who), one in aliases.items() if one == alias != who)
+        )
+        for pool, alias in matches
+    ]
+
+
+def _erase(file: SpecFile, workspace: Workspace, who: Withdrawer) -> Iterator[tuple[str, int]]:
+    delete, ratings = workspace.writing, workspace.table("ratings")
+    ratings = ratings[ratings["rater"].eq(who.pseudonym)]
+    traces = RaterTraces(
+        who.ids, list(ratings["submitted"].dropna()) if "submitted" in ratings else ()
+    )
+    on_site = site_answers(workspace.root, who.pool, who.ids)
+    has_slot = any(
+        s.pool == who.pool and one in who.ids for s, one in SlotOwners.load(workspace).items()
+    )
+    yield "ratings and comments", len(ratings)
+    yield "tasks answered on the rating site", on_site
+    for what, kind in (
+        ("consent records", kinds.CONSENTS.name),
+        ("sets of background answers", kinds.BACKGROUND.name),
+    ):
+        keys = map(json.loads, workspace.records(RecordKind(kind, object)))
+        yield what, sum(key[0] == who.pool and key[1] in who.ids for key in keys)
+    if delete:
+        listed = any((who.pool, one) in listed_members(file.spec) for one in who.ids)
+        took_part = bool(len(ratings) or on_site or has_slot or listed)
+        erase_from_site(
+            workspace.root, who.ids, stored.mark_erased(workspace, who, len(ratings), took_part)
+        )
+    yield "earlier copies of the ratings", stored.erase_old_tables(workspace, who, delete)
+    yield (
+        "raw imports and exports",
+        stored.erase_raw_files(workspace, traces, delete) + _erase_pulled(workspace, traces),
+    )
+    yield "reports, which `validate` writes again", _erase_reports(file, who, delete)
+    text = _spec_text(file)
+    if (unnamed := text and with_pseudonym(text, who.pool, who.ids, who.pseudonym)) != text:
+        yield "spec, where their pseudonym takes the place of their id", 1
+        if delete:
+            atomic_write(file.path, unnamed)
+    if delete:
+        stored.erase_ratings(workspace, who)
+        stored.erase_identity(workspace, who, traces)
+        write_rater_key(workspace)
+
+
+def _spec_text(file: SpecFile) -> str:
+    """Empty unless it is UTF-8. It is then named among the user's own files."""
+    with suppress(UnicodeDecodeError):
+        return read_file(file.path).decode()
+    return ""
+
+
+def _erase_pulled(workspace: Workspace, traces: RaterTraces) -> int:
+    count = 0
+    for path in sorted((workspace.root / PULLED).glob("*.json")):
+        data = path.read_bytes()
+        if path.name == USERS and traces.in_file(data):
+            others = [one for one in json.loads(data) if not traces.in_text(one["email"])]
+            kept: bytes | None = json.dumps(others).encode()
+        else:
+            kept = data if path.name == USERS else without_rater(data, path.name, traces)
+        count += kept != data
+        if workspace.writing and kept != data:
+            path.unlink() if kept is None else atomic_write(path, kept)
+    return count
+
+
+def _erase_reports(file: SpecFile, who: Withdrawer, delete: bool) -> int:
+    traces = RaterTraces([who.pseudonym])
+    found = [path for path in _files_in(file.reports) if traces.in_file(path.read_bytes())]
+    for path in found if delete else ():
+        path.unlink()
+    return len(found)
+
+
+def _own_files(file: SpecFile, people: list[Withdrawer], traces: RaterTraces) -> Iterator[Path]:
+    for path in (
+        _files_in(file.folder, file.workspace, file.folder / ".git") if traces.distinctive else ()
+    ):
+        data = path.read_bytes()
+        if path == file.path and (text := _spec_text(file)):
+            for who in people:
+                text = with_pseudonym(text, who.pool, who.ids, who.pseudonym)
+            data = text.encode()
+        if (
+            traces.in_text(path.name)
+            or (path.suffix != ".parquet" and traces.in_file(data))
+            or (
+                path.suffix == ".parquet"
+                and "releases" not in path.parts
+                and without_rater(data, path.name, traces) != data
+            )
+        ):
+            yield path
+
+
+def _files_in(folder: Path, *skipped: Path) -> Iterator[Path]:
+    """All but images."""
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if path.is_dir() and not path.is_symlink():
+            yield from _files_in(path, *skipped) if path not in skipped else ()
+        elif path.is_file() and path.suffix.lower() not in IMAGE_SUFFIXES:
+            yield path
+
+
+def _servers(workspace: Workspace, pools: set[str]) -> Iterator[str]:
+    if any(project.pool in pools for project in workspace.records(kinds.PROJECTS).values()):
+        if url := workspace.single(kinds.SERVER_URL):
+            yield f"the Label Studio at {url}"
+        if local_address(workspace.root):
+            yield f"the local Label Studio, whose database is in {workspace.root / 'label-studio'}"
+    tasks = workspace.records(kinds.TASKS)
+    if any(tasks[key].pool in pools for key in workspace.records(kinds.EXPORTED_TASKS)):
+        yield "any Label Studio into which exported projects were loaded"

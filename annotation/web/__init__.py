@@ -1,0 +1,1 @@
+"""The rating site: one link for each member or crowd, and no accounts."""

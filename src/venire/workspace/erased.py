@@ -1,0 +1,34 @@
+"""Knows the id of an erased rater when it comes again, without holding it."""
+
+from venire._util.hashing import fingerprint
+from venire.workspace.pseudonyms import normalize_rater_id, pseudonyms
+from venire.workspace.records.annotation import ERASED
+from venire.workspace.store import Workspace
+
+ERASED_NOTE = "Their answers were erased."
+
+
+def salted(salt: str, who: str) -> str:
+    return fingerprint(salt, normalize_rater_id(who))
+
+
+class ErasedIds:
+    def __init__(self, workspace: Workspace) -> None:
+        self.records = workspace.records(ERASED)
+
+    def __call__(self, pool: str, who: str) -> bool:
+        return any(self.records[alias].pool == pool for alias in self.pseudonyms(who))
+
+    def pseudonyms(self, who: str) -> list[str]:
+        """Of the erased raters, in any pool, who had this id or pseudonym."""
+        found = self.records.items()
+        return [
+            alias for alias, one in found if who == alias or salted(one.salt, who) in one.digests
+        ]
+
+
+def erased_but_known(workspace: Workspace) -> list[str]:
+    """The pseudonyms of erased raters whom a merge has brought back."""
+    erased = ErasedIds(workspace)
+    people = pseudonyms(workspace).items() if erased.records else ()
+    return [alias for (pool, who), alias in people if who != alias and erased(pool, who)]
