@@ -18,7 +18,7 @@ from venire.workspace.records.annotation import RatingTask
 
 MAX_POINTS = 11  # a finer scale is typed as a number
 
-_DIGITS, _LETTERS = "1234567890", ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_LETTERS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _FIXED_WIDTH = re.compile(r"^```.*?(?:^```|\Z)|^\|[^\n]*", re.MULTILINE | re.DOTALL)  # Markdown
 _ATTENTION = {
     "en": "To show that you are reading, answer “{answer}” here, whatever the picture shows.",
@@ -55,14 +55,17 @@ def answer_options(question: Question, language: str) -> list[tuple[str, str]]:
 
 def hotkeys(questions: Mapping[str, Question]) -> dict[str, str]:
     """By question, a row of keys that lie as its answers do. Some questions get none."""
-    free, found = [_DIGITS, *_LETTERS], {}
+    digits_are_free, letters, found = True, list(_LETTERS), {}
     for name, question in questions.items():
         values = [] if question.free_text else answer_points(question)
         # Digits only where each is the answer that it gives: `1` must never mean -2.
-        digits_fit = not question.compare and values == list(range(1, len(values) + 1))
-        rows = (row for row in free if len(row) >= len(values) > 0)
-        if row := next((row for row in rows if row != _DIGITS or digits_fit), None):
-            found[name], free = row, free[free.index(row) + 1 :]
+        if values and digits_are_free and not question.compare and {*values} <= {*range(11)}:
+            ten = "-" if 0 in values else "0"
+            found[name] = "".join(ten if value == 10 else f"{value:g}" for value in values)
+        elif values and letters and len(values) <= len(letters[0]):
+            found[name] = letters.pop(0)
+        # Below a scale, a digit would be taken for its answer.
+        digits_are_free &= not (name in found or question.scale)
     return found
 
 

@@ -170,7 +170,8 @@ def add_tasks(
     there = {task_id(task): task for task in project.tasks}
     for data in wanted:
         task = there.get(data["item"])
-        if task and task["data"] != data:  # edited, or its image was uploaded anew
+        # Edited, or its image was uploaded anew. A new total is not worth a request for each task.
+        if task and task["data"] | {"progress": data["progress"]} != data:
             client.sdk.tasks.update(str(task["id"]), data=data)
     new = [{"data": data} for data in wanted if data["item"] not in there]
     for start in range(0, len(new), _TASKS_AT_ONCE):

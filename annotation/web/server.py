@@ -73,6 +73,7 @@ def listening(workspace: Path, port: int | None, public_url: str | None) -> Iter
             listener = stack.enter_context(
                 listen(port or int(setting(db, "port") or 0), FIRST_PORT)
             )
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a page waits 40 ms
             port = listener.getsockname()[1]
             given = {"port": port} | ({} if public_url is None else {"public_url": public_url})
             with transaction(db):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import typer
+import yaml
 
 from tests.support.cli import run_cli
 from tests.support.fake_servers.chat import gemini_chat_server, openai_chat_server
@@ -15,6 +16,7 @@ from tests.support.fake_servers.gemini import gemini_image_server
 from tests.support.images import make_image
 from tests.support.manual import PAGES, blocks, commands
 from tests.support.paths import EXPORTS, ROOT
+from tests.support.studies.folder import StudyFolder
 from tests.support.studies.generated import GeneratedStudy
 from tests.support.studies.image_files import FileStudy
 from tests.support.studies.outputs import QUALITY, OutputStudy, battles, outputs
@@ -29,6 +31,7 @@ ONLY_PARSED = {
     "cluster.md": "--ray",
     "diffusion.md": "^build",
     "judges.md": " study",
+    "rating-site.md": "^annotate host",
     "responses.md": "acceptability",
     "training.md": "^(judge|audit)",
 }
@@ -123,6 +126,16 @@ def test_annotation(ratings):
         "annotation.md",
         {"week-1": want_more_raters, "project-": rate_a_project, "results.csv": rate_a_batch},
     )
+
+
+def test_rating_site_and_research_ethics(ratings):
+    page = ROOT / "docs" / "rating-site.md"
+    study = StudyFolder("my-study").edit(gates=None, **yaml.safe_load(blocks(page)[0][1]))
+    with study.annotate.host():
+        follow("rating-site.md")
+    study.edit(**yaml.safe_load(blocks(page.with_name("research-ethics.md"))[0][1]))
+    follow("research-ethics.md")
+    assert "ann@" not in study.spec.read_text("utf-8")
 
 
 def test_audit(ratings, monkeypatch):

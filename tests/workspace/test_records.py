@@ -28,7 +28,14 @@ def written_again(kind, data):
         again = json.loads(json.dumps(kind.parse(data), default=asdict))
     except ValueError as error:  # keys of one name, such as `build`, may differ in type
         return error
-    if isinstance(again, dict) and isinstance(data, dict):  # a later field, which is empty here
+    return without_later_fields(again, data)
+
+
+def without_later_fields(again, data):
+    """Such a field is empty here."""
+    if isinstance(again, list) and isinstance(data, list) and len(again) == len(data):
+        return list(map(without_later_fields, again, data))
+    if isinstance(again, dict) and isinstance(data, dict):
         return {key: value for key, value in again.items() if key in data or value}
     return again
 

@@ -80,7 +80,7 @@ function onKey(event) {
     if (!event.repeat) answers.requestSubmit();
   } else if (!typing && !commanding && !event.repeat) {
     // On an Arabic or Russian layout, a key counts by its place.
-    const key = /^[a-z0-9]$/i.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "");
+    const key = /^[a-z0-9-]$/i.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "");
     const option = [...answers.elements].find((one) => one.dataset.key === key.toLowerCase());
     option?.click();
     option?.focus();

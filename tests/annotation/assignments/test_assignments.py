@@ -85,7 +85,7 @@ def test_exported_files_tell_nothing_and_keep_text_as_text(tmp_path):
     form = fromstring((own / "config.xml").read_text("utf-8"))
     values = [tag.get("value") for tag in form.iter() if tag.tag in ("Header", "Choice")]
     shown = [data[value[1:]] if value[0] == "$" else value for value in values]
-    assert shown[:6] == [AWKWARD, "1 Under $5", "2", "3", "4", '5 A & <b>"B"</b>']
+    assert shown[:7] == ["1 of 9", AWKWARD, "1 Under $5", "2", "3", "4", '5 A & <b>"B"</b>']
     assert "".join(tag.get("hotkey") for tag in form.iter("Choice")) == "12345qwert"
     assert "&amp; &lt;b&gt;" in (own / "instructions.html").read_text("utf-8")
 

@@ -139,6 +139,8 @@ def rate_in_browser(browser, study, server, account, link, language, shots):
 
     shown = page.inner_text(".venire")
     assert AWKWARD in shown
+    assert {"en": "1 of 10", "zh": "第 1 项，共 10 项"}[language] in shown
+    assert "Update" in shown
     assert all(label in shown for label in QUESTIONS["worth"]["labels"][language].values())
     image, questions = (page.locator(part).bounding_box() for part in (".picture", ".questions"))
     bottom = page.locator(".lsf-bottombar").bounding_box()["y"]
@@ -153,6 +155,9 @@ def rate_in_browser(browser, study, server, account, link, language, shots):
         page.locator(".question label").nth(5 + answers["place"] + 2).click()
     page.locator(".ant-radio-wrapper-checked").nth(1).wait_for()
     page.screenshot(path=shots / f"form-{language}.png")
+    page.set_viewport_size({"width": 390, "height": 844})
+    points = page.locator(".question").first.locator("label").all()
+    assert len({round(one.bounding_box()["y"]) for one in points}) == 1
     with page.expect_response(lambda r: r.request.method == "POST" and "/annotations" in r.url):
         page.keyboard.press("Control+Enter")
     page.context.close()
@@ -323,8 +328,41 @@ def test_what_goes_wrong_among_raters_is_counted_and_asked_again(remote, server,
         (item[3], "worth"): 2,
         (item[4], "place"): 2,
     }
-    assert [link.added for link in study.annotate.push(pools="us").links] == [5, 0]
-    assert {asked for _, asked, _ in work_through(study, ann, link)} == set(item[2:])
+    progress = study.annotate.status().raters[0]
+    assert (progress.rater, progress.drafts, progress.skips) == (ann.email, 1, {item[2]: ""})
+    assert [link.added for link in study.annotate.push(pools="us").links] == [4, 0]
+    assert {asked for _, asked, _ in work_through(study, ann, link)} == set(item[3:])
+
+
+def test_a_corrected_email_keeps_its_project_and_an_erased_one_stays_out(remote, server, people):
+    ann, bob = (people[email] for email in EMAILS["us"][:2])
+    study = remote(pairs=1, pools={"us": {"members": ["us.persno0@example.org", bob.email]}})
+    links = [one.url for one in study.annotate.push(url=server.url).links]
+    ann.rate(server.tasks(links[0])[0], {"worth": 3, "place": 0})
+    assert study.annotate.pull().set_aside == {"outsider": 1}
+    pushed = study.edit(pools={"us": {"members": [ann.email, bob.email]}}).annotate.push()
+    assert [(one.url, one.added, one.waiting) for one in pushed.links] == [
+        (links[0], 0, 1),
+        (links[1], 0, 2),
+    ]
+    kept = work_through(study, bob, links[1])
+    study.annotate.pull()
+    assert len(study.counted_ratings()) == len(kept) + 2
+
+    assert study.annotate.erase(ann.email, delete=True).servers == (
+        f"the Label Studio at {server.url}",
+    )
+    ann.rate(server.tasks(links[0])[1], {"worth": 3, "place": 0})
+    assert (study.annotate.pull().added, study.counted_ratings()) == (0, kept)
+    stored = [path.read_bytes() for path in study.folder.rglob("*") if path.is_file()]
+    exports = [
+        json.loads(data) for data in stored if data.startswith(b"[{") and b"annotations" in data
+    ]
+    authors = {
+        one["completed_by"] for tasks in exports for task in tasks for one in task["annotations"]
+    }
+    assert (len(authors), study.verify().passed) == (1, True)
+    assert not [data for data in stored if ann.email.encode() in data]
 
 
 def test_a_changed_form_sets_aside_only_what_came_after(remote, server, people):

@@ -10,6 +10,8 @@ from tests.support.cli import run_cli
 from tests.support.site import SiteRater, links_of
 from tests.support.studies.rating import AWKWARD, QUESTIONS, RatingStudy
 from venire import InputError
+from venire.annotation.assignments.task_text import hotkeys
+from venire.specs.questions import Question
 from venire.workspace.records.annotation import CONSENTS
 
 ANN, BOB, TYPO = "ann@example.org", "bob@example.org", "ann@exmaple.org"
@@ -219,3 +221,18 @@ def test_no_word_is_shown_in_another_language(tmp_path, host, annotation, words)
     with pytest.raises(InputError, match=words):
         host(study)
     assert not study.tasks()
+
+
+@pytest.mark.parametrize(
+    ("scales", "keys"),
+    [
+        ([(1, 5), (1, 5)], ["12345", "qwert"]),
+        ([(0, 10), (1, 3)], ["0123456789-", "qwe"]),
+        ([(1, 10)], ["1234567890"]),
+        ([(0, 100), (1, 3)], ["", "qwe"]),
+        ([(-1, 1), (1, 3)], ["qwe", "asd"]),
+    ],
+)
+def test_a_digit_key_only_ever_gives_that_number(scales, keys):
+    questions = {n: Question(text="?", scale=scale) for n, scale in enumerate(scales)}
+    assert [hotkeys(questions).get(n, "")[: len(own) or None] for n, own in enumerate(keys)] == keys
