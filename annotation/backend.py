@@ -85,6 +85,7 @@ class RoundAnswers:
         source: Tells apart the counts of two back ends that serve one round.
         consents: By pool and rater.
         background: By pool and rater, their answers about themselves.
+        authenticated: Each row is known to be its rater's, who was in the pool at the time.
     """
 
     round: str
@@ -96,6 +97,7 @@ class RoundAnswers:
     source: str = ""
     consents: Mapping[Person, Consent] = field(default_factory=dict)
     background: Mapping[Person, Mapping[str, str]] = field(default_factory=dict)
+    authenticated: bool = False
 
 
 class RatingBackend(ABC):

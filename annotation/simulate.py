@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from venire._util.display import displayed
 from venire._util.hashing import seed_from
 from venire._util.progress import progress
 from venire._util.votes import ORDERS, TIE, A, B
@@ -31,6 +32,7 @@ ACCURACY = 0.93  # of a choice
 Item = Mapping[Any, Any]
 
 
+@displayed
 @dataclass(frozen=True)
 class SimulationResult:
     """What a simulation added."""

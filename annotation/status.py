@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from venire._util.display import displayed
 from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.backend import RaterProgress, RoundAnswers
 from venire.annotation.importing.importer import import_answers
@@ -30,6 +31,7 @@ class PoolProgress:
     missing: int  # ratings
 
 
+@displayed
 @dataclass(frozen=True)
 class RoundStatus:
     """The state of a round, as it would be after a pull."""

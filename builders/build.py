@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from venire._util.display import displayed
 from venire._util.errors import StoppedError
 from venire.builders.build_result import BuildResult, RowCounts
 from venire.builders.from_base import with_base_rows
@@ -25,6 +26,7 @@ from venire.workspace.records.calls import REJECTIONS
 from venire.workspace.store import Workspace
 
 
+@displayed
 @dataclass(frozen=True)
 class BuildReport(RowCounts):
     """What a build did."""
@@ -38,6 +40,7 @@ class BuildReport(RowCounts):
     notes: tuple[str, ...]
     review: Path | None = None  # the page that shows the images
     renamed: dict[str, str] = field(default_factory=dict)  # concepts' new ids, by the old
+    awaiting_review: int = 0  # pairs
 
 
 def build_all(
@@ -75,6 +78,9 @@ def build_all(
         spent_usd=sum(result.spent_usd for result in results.values()),
         notes=(*notes, *(cluster.notes() if cluster else ())),
         renamed=renamed,
+        awaiting_review=len(
+            {r["group_id"] for r in results["items"].rows if r.get("review") == "pending"}
+        ),
     )
     return built, next((result.stopped for result in results.values() if result.stopped), None)
 

@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
+from venire._util.display import displayed
 from venire.builders.build_result import RowCounts
 from venire.builders.pairs.renames import apply_renames, pending_renames
 from venire.inference.cost import Cost, total_cost
@@ -12,6 +13,7 @@ from venire.workspace.dry_run import dry_run_of
 from venire.workspace.store import Workspace
 
 
+@displayed
 @dataclass(frozen=True)
 class Plan(RowCounts):
     """The counts and the cost of the next build."""

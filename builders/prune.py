@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from venire._util.display import displayed
 from venire._util.errors import CheckError, InputError
 from venire._util.files import atomic_write, read_file, temporary_paths_in
 from venire._util.hashing import HASH
@@ -56,6 +57,7 @@ class FreedSpace:
     bytes: int
 
 
+@displayed
 @dataclass(frozen=True)
 class PruneResult:
     """What was deleted, or would be."""

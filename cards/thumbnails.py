@@ -2,9 +2,10 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
-from venire._util.errors import VenireError
+from venire._util.errors import CheckError, InputError, VenireError
 from venire._util.files import atomic_write
 from venire._util.images import REVIEW_PIXELS, thumbnail, thumbnail_name
 from venire._util.parallel import parallel_map
@@ -35,10 +36,11 @@ def written_thumbnails(
 ) -> dict[str, str]:
     """Paths from the folder of reports. Files that are there already stay."""
 
-    def write(image: str) -> Path:
-        return atomic_write(reports / paths[image], thumbnail(read_image(image), REVIEW_PIXELS))
+    def write(image: str) -> None:
+        with suppress(CheckError, InputError):  # a damaged one, which a gate names
+            atomic_write(reports / paths[image], thumbnail(read_image(image), REVIEW_PIXELS))
 
     paths = {image: f"pictures/{thumbnail_name(image)}" for image in images}
     new = [image for image, path in paths.items() if not (reports / path).exists()]
-    list(parallel_map(write, new, "Writing the review page"))
+    list(parallel_map(write, new, "Writing thumbnails"))
     return paths

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from venire._util.display import displayed
 from venire.inference.cost import Cost
 
 
@@ -32,6 +33,7 @@ class Tally:
     lost: dict[str, int]  # by outcome, such as `refused` or `unreadable`
 
 
+@displayed
 @dataclass(frozen=True)
 class JudgeResult:
     """A judge run's plan, the calls that it made, and their outcomes."""

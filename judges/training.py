@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from venire._util.display import displayed
 from venire._util.errors import InputError
 from venire._util.files import atomic_file
 from venire._util.progress import progress
@@ -27,6 +28,7 @@ from venire.validation.gates.probes.stated_values import sharing_a_fact
 _GROUP_ROWS = 50
 
 
+@displayed
 @dataclass(frozen=True)
 class TrainingSet:
     """The files of an exported training set."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from venire._util.display import displayed
 from venire._util.text import pluralize
 from venire.publish.reader import open_release, stated_gates
 from venire.publish.statistics import consensus_columns
@@ -49,6 +50,7 @@ class GateChange:
     after: str | None
 
 
+@displayed
 @dataclass(frozen=True)
 class ReleaseDiff:
     """How the second release differs from the first."""

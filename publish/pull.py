@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from venire._util.display import displayed
 from venire._util.errors import InputError
 from venire._util.files import atomic_write, discard_temporary_folder, temporary_folder
 from venire._util.hashing import digest
@@ -13,6 +14,7 @@ from venire.publish.remote import RemoteRelease, find_remote
 from venire.workspace.store import locked
 
 
+@displayed
 @dataclass(frozen=True)
 class PullResult:
     """A release that now lies in `path`, with every hash checked."""

@@ -9,6 +9,7 @@ from typing import Literal, cast, get_args
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile, get_token
 from huggingface_hub.errors import HfHubHTTPError
 
+from venire._util.display import displayed
 from venire._util.errors import CheckError, InputError, StoppedError
 from venire._util.text import abbreviate_list
 from venire.providers.hub.failures import LOG_IN, on_hub, status_of
@@ -30,6 +31,7 @@ _NEW_REPO = {GIT_ATTRIBUTES, "README.md"}  # all that the Hub's own form puts in
 _STALE_PARENT, _TAG_EXISTS = 412, 409
 
 
+@displayed
 @dataclass(frozen=True)
 class PublishResult:
     """What is now on the Hub, or after a dry run what would go there."""

@@ -124,8 +124,11 @@ def copy_images(release: Release, workspace: Workspace) -> None:
 
 def stated_gates(release: Release) -> dict[str, str]:
     """By gate, its result and value as they were released."""
+    return {gate.gate: f"{gate.label} {gate.figure}".strip() for gate in released_gates(release)}
+
+
+def released_gates(release: Release) -> list[GateResult]:
     try:
-        gates = TypeAdapter(list[GateResult]).validate_json((release.folder / GATES).read_bytes())
+        return TypeAdapter(list[GateResult]).validate_json((release.folder / GATES).read_bytes())
     except (OSError, ValidationError):
         raise CheckError(f"{GATES} cannot be read.", str(release.folder), FRESH_COPY) from None
-    return {gate.gate: f"{gate.label} {gate.figure}".strip() for gate in gates}

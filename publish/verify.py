@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from venire._util.display import displayed
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.cards.dataset.card import CARD, EXAMPLES_FOLDER, RenderedCard, render_card
@@ -35,6 +36,7 @@ _NEVER_CHECKED = (
 )
 
 
+@displayed
 @dataclass(frozen=True)
 class VerifyResult:
     """Whether a release is intact, and all that venire derived follows from its spec and rows."""

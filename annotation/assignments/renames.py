@@ -6,7 +6,14 @@ from venire._util.errors import InputError
 from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.specs.spec import Spec
 from venire.workspace.pseudonyms import Person, normalize_rater_id, pseudonyms, save_pseudonyms
-from venire.workspace.records.annotation import ANSWERED_TASKS, BACKGROUND, PSEUDONYMS, TASKS
+from venire.workspace.records.annotation import (
+    ANSWERED_TASKS,
+    BACKGROUND,
+    CONSENTS,
+    CORRECTED_IDS,
+    PSEUDONYMS,
+    TASKS,
+)
 from venire.workspace.store import Workspace
 
 
@@ -41,6 +48,11 @@ def apply_renames(spec: Spec, workspace: Workspace) -> None:
             keys = [json.dumps((pool, who)) for who in (old, new)]
             if answers := workspace.record(BACKGROUND, keys[0]):
                 workspace.put_records(BACKGROUND, {keys[1]: answers})
+            for key, consent in workspace.records(CONSENTS).items():
+                if (about := json.loads(key))[:2] == [pool, old]:
+                    workspace.put_records(CONSENTS, {json.dumps([pool, new, about[2]]): consent})
+                    workspace.delete_records(CONSENTS, [key])
+            workspace.put_records(CORRECTED_IDS, {keys[0]: new})
             workspace.delete_records(BACKGROUND, keys[:1])
             workspace.delete_records(PSEUDONYMS, keys[:1])
             rename_account(workspace, (pool, old), new)

@@ -11,15 +11,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from venire._util.errors import InputError, did_you_mean
+from venire._util.display import displayed
+from venire._util.errors import InputError
 from venire._util.files import atomic_write, read_file
 from venire._util.images import IMAGE_SUFFIXES
 from venire.annotation.assignments.rater_slots import SlotOwners, accounts_by_slot, listed_members
 from venire.annotation.assignments.renames import corrected_ids
 from venire.annotation.erasure import stored
-from venire.annotation.erasure.raw_files import RaterTraces, without_rater
+from venire.annotation.erasure.raw_files import without_rater
 from venire.annotation.erasure.spec_file import with_pseudonym
 from venire.annotation.erasure.stored import Withdrawer
+from venire.annotation.erasure.traces import RaterTraces
 from venire.annotation.importing.importer import write_rater_key
 from venire.annotation.label_studio.local_server import local_address
 from venire.annotation.label_studio.server_backend import PULLED, USERS
@@ -27,12 +29,20 @@ from venire.annotation.web.people import erase_from_site, site_answers, site_rat
 from venire.specs.loader import SpecFile
 from venire.workspace.dry_run import dry_run_of
 from venire.workspace.erased import ErasedIds
-from venire.workspace.pseudonyms import Person, keyed_pseudonyms, normalize_rater_id, pseudonyms
+from venire.workspace.pseudonyms import (
+    RATER_KEY,
+    Person,
+    keyed_pseudonyms,
+    normalize_rater_id,
+    pseudonyms,
+)
 from venire.workspace.records import annotation as kinds
+from venire.workspace.records.annotation import ImportRecord
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.store import Workspace
 
 
+@displayed
 @dataclass(frozen=True)
 class EraseResult:
     """What was removed, or would be, and what venire cannot remove.
@@ -59,12 +69,11 @@ def erase_rater(file: SpecFile, workspace: Workspace, name: str) -> EraseResult:
     people, found = _find(file, workspace, name), Counter[str]()
     for who in people:
         found += Counter(dict(_erase(file, workspace, who)))
-    traces = RaterTraces({one for who in people for one in who.ids})
+    traces = RaterTraces("", {one for who in people for one in who.ids})
     notes = ["Backups, git history and co-authors' copies are out of reach: erase there too."]
     if len(traces.distinctive) < len(traces.ids):
         notes.append(
-            "So short an id could be any answer. In raw files it is found only in a header, a "
-            "file's name or a column like `rater`, and your own files are not searched for it."
+            "So short an id could be any answer, and your own files are not searched for it."
         )
     aliases, own = tuple(who.pseudonym for who in people), _own_files(file, people, traces)
     servers = tuple(_servers(workspace, {who.pool for who in people}))
@@ -75,11 +84,16 @@ def erase_rater(file: SpecFile, workspace: Workspace, name: str) -> EraseResult:
 
 def _find(file: SpecFile, workspace: Workspace, name: str) -> list[Withdrawer]:
     corrected, erased = corrected_ids(file.spec), ErasedIds(workspace)
+    for key, new in workspace.records(kinds.CORRECTED_IDS).items():
+        corrected.setdefault(tuple(json.loads(key)), new)
     name = workspace.records(kinds.OTHER_PSEUDONYMS).get(name) or normalize_rater_id(name.strip())
     people: set[Person] = {*listed_members(file.spec), *site_raters(workspace.root), *corrected}
     people |= {(slot.pool, who) for slot, who in SlotOwners.load(workspace).items() if who}
     people |= {(slot.pool, who) for slot, who in accounts_by_slot(workspace)}
     people |= {(key[0], key[1]) for key in map(json.loads, workspace.records(kinds.CONSENTS))}
+    known = {who for _, who in people | pseudonyms(workspace).keys()}
+    if name not in known | set(pseudonyms(workspace).values()):
+        people |= {one for one in stored.raters_in_imports(workspace) if one[1] == name}
     with dry_run_of(workspace) as scratch:
         aliases = keyed_pseudonyms(scratch, people) | pseudonyms(workspace)
     aliases |= {(erased.records[alias].pool, name): alias for alias in erased.pseudonyms(name)}
@@ -90,7 +104,7 @@ def _find(file: SpecFile, workspace: Workspace, name: str) -> list[Withdrawer]:
         {(pool, alias) for (pool, who), alias in aliases.items() if name in (who, alias)}
     )
     if not matches:
-        fix = did_you_mean(name, sorted({who for _, who in aliases}))
+        fix = f"{workspace.root / RATER_KEY} lists everyone who has rated."
         raise InputError(f"Unknown rater '{name}'.", fix=fix)
     if len(matches) > 1 and "@" not in name:
         fix = f"Use the pseudonym: {' or '.join(alias for _, alias in matches)}."
@@ -107,8 +121,10 @@ def _erase(file: SpecFile, workspace: Workspace, who: Withdrawer) -> Iterator[tu
     delete, ratings = workspace.writing, workspace.table("ratings")
     ratings = ratings[ratings["rater"].eq(who.pseudonym)]
     traces = RaterTraces(
-        who.ids, list(ratings["submitted"].dropna()) if "submitted" in ratings else ()
+        who.pool, who.ids, list(ratings["submitted"].dropna()) if "submitted" in ratings else ()
     )
+    text = _spec_text(file)
+    unnamed = text and with_pseudonym(text, who.pool, who.ids, who.pseudonym)
     on_site = site_answers(workspace.root, who.pool, who.ids)
     has_slot = any(
         s.pool == who.pool and one in who.ids for s, one in SlotOwners.load(workspace).items()
@@ -133,14 +149,13 @@ def _erase(file: SpecFile, workspace: Workspace, who: Withdrawer) -> Iterator[tu
         stored.erase_raw_files(workspace, traces, delete) + _erase_pulled(workspace, traces),
     )
     yield "reports, which `validate` writes again", _erase_reports(file, who, delete)
-    text = _spec_text(file)
-    if (unnamed := text and with_pseudonym(text, who.pool, who.ids, who.pseudonym)) != text:
+    if unnamed != text:
         yield "spec, where their pseudonym takes the place of their id", 1
         if delete:
             atomic_write(file.path, unnamed)
     if delete:
         stored.erase_ratings(workspace, who)
-        stored.erase_identity(workspace, who, traces)
+        stored.erase_identity(workspace, who)
         write_rater_key(workspace)
 
 
@@ -159,7 +174,11 @@ def _erase_pulled(workspace: Workspace, traces: RaterTraces) -> int:
             others = [one for one in json.loads(data) if not traces.in_text(one["email"])]
             kept: bytes | None = json.dumps(others).encode()
         else:
-            kept = data if path.name == USERS else without_rater(data, path.name, traces)
+            kept = (
+                data
+                if path.name == USERS
+                else without_rater(data, path.name, traces, ImportRecord({}))
+            )
         count += kept != data
         if workspace.writing and kept != data:
             path.unlink() if kept is None else atomic_write(path, kept)
@@ -167,8 +186,8 @@ def _erase_pulled(workspace: Workspace, traces: RaterTraces) -> int:
 
 
 def _erase_reports(file: SpecFile, who: Withdrawer, delete: bool) -> int:
-    traces = RaterTraces([who.pseudonym])
-    found = [path for path in _files_in(file.reports) if traces.in_file(path.read_bytes())]
+    traces = RaterTraces(who.pool, [who.pseudonym])
+    found = [path for path in _files_in(file.reports) if traces.may_be_in_file(path.read_bytes())]
     for path in found if delete else ():
         path.unlink()
     return len(found)
@@ -183,15 +202,14 @@ def _own_files(file: SpecFile, people: list[Withdrawer], traces: RaterTraces) ->
             for who in people:
                 text = with_pseudonym(text, who.pool, who.ids, who.pseudonym)
             data = text.encode()
-        if (
-            traces.in_text(path.name)
-            or (path.suffix != ".parquet" and traces.in_file(data))
-            or (
-                path.suffix == ".parquet"
-                and "releases" not in path.parts
-                and without_rater(data, path.name, traces) != data
+        if path.suffix != ".parquet":
+            named = traces.may_be_in_file(data)
+        else:
+            named = (
+                "releases" not in path.parts
+                and without_rater(data, path.name, traces, ImportRecord({})) != data
             )
-        ):
+        if named or traces.in_name(path.name):
             yield path
 
 

@@ -1,14 +1,19 @@
 """Keeps an erased rater out of later imports and pulls."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
 from pathlib import PurePosixPath
 
 import pandas as pd
 
 from venire._util.hashing import digest
-from venire.annotation.erasure.raw_files import RaterTraces, without_rater
+from venire.annotation.erasure.raw_files import rater_ids, without_rater
+from venire.annotation.erasure.traces import RaterTraces
 from venire.annotation.importing.matching import Problems
 from venire.workspace.erased import ErasedIds
+from venire.workspace.pseudonyms import normalize_rater_id
+from venire.workspace.records.annotation import ImportRecord
 from venire.workspace.store import Workspace
 
 
@@ -20,20 +25,28 @@ def without_erased(
     if not erased.records or "rater" not in rows:
         return rows, []
     gone = problems.resolve(rows[["pool", "rater"]], erased).astype(bool)
-    for who, own in rows[gone].groupby("rater", observed=True):
-        found.append(RaterTraces([str(who)], list(own.get("submitted", pd.Series()).dropna())))
+    for (pool, who), own in rows[gone].groupby(["pool", "rater"], observed=True):
+        times = list(own.get("submitted", pd.Series()).dropna())
+        found.append(RaterTraces(str(pool), [normalize_rater_id(str(who))], times))
         problems.set_aside["erased rater"] += len(own)
     return rows[~gone], found
 
 
 def store_originals(
-    files: Mapping[str, bytes], erased: list[RaterTraces], workspace: Workspace
-) -> dict[str, str]:
-    """Store a copy of each file, less the erased raters. Returns their hashes by name."""
-    for traces in erased:
-        kept = ((name, without_rater(data, name, traces)) for name, data in files.items())
+    files: Mapping[str, bytes],
+    record: ImportRecord,
+    found: list[RaterTraces],
+    workspace: Workspace,
+) -> ImportRecord:
+    """Store a copy of each file, less the erased raters, and add the files to the record."""
+    if (erased := ErasedIds(workspace)).records:
+        ids = {who for name in files for who in rater_ids(files[name], name, record)}
+        people = (one for one in product(record.pools, sorted(ids)) if erased(*one))
+        found = found + [RaterTraces(pool, [normalize_rater_id(who)]) for pool, who in people]
+    for traces in found:
+        kept = ((name, without_rater(data, name, traces, record)) for name, data in files.items())
         files = {unnamed(name, data, traces): data for name, data in kept if data is not None}
-    return {name: workspace.put(data) for name, data in files.items()}
+    return replace(record, files={name: workspace.put(data) for name, data in files.items()})
 
 
 def unnamed(name: str, data: bytes, traces: RaterTraces) -> str:

@@ -1,103 +1,77 @@
-"""Takes one rater out of venire's copy of a rating file, and keeps the other raters' rows."""
+"""Takes one rater out of a copy of an imported file, and leaves every other rater in it."""
 
-import gzip
-import io
 import json
 import re
-import zipfile
-import zlib
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from venire._util.errors import InputError
+from venire.annotation.erasure.traces import RaterTraces
 from venire.readers.ratings.label_studio_json import is_export, user_id
-from venire.readers.ratings.label_studio_ratings import as_times
+from venire.readers.table.cells import as_text
 from venire.readers.table.csv_writer import csv_text
 from venire.readers.table.load import parse_file
 from venire.readers.table.records import Records, as_table
 from venire.readers.table.table import Table, header_key
+from venire.workspace.records.annotation import ImportRecord
+
+RATER_OPTIONS = ("rater", "pool", "sheet", "encoding", "list_separator")  # kept with an import
 
 _RATER_COLUMN = re.compile(
     r"(rater|annotator|coder|worker|participant|respondent|user|subject|person|judge|evaluator)"
     r"s?(id|name|nr)?"
 )
+_SUMMARIES = ("annotations_results", "annotations_ids", "annotators", "updated_by")  # of a task
+_UNREADABLE = (InputError, AttributeError, TypeError)  # the last two of an export that is none
 
 
-@dataclass(frozen=True)
-class RaterTraces:
-    """What a rater is known by in a file.
-
-    Attributes:
-        times: Of their answers. Label Studio knows an account by a number, which these give away.
-    """
-
-    ids: Collection[str]
-    times: Collection[pd.Timestamp] = ()
-
-    @cached_property
-    def distinctive(self) -> list[str]:
-        """The ids that can be looked for anywhere. `7` or `B` could be any answer."""
-        return [who for who in self.ids if len(who) > 2 and not (who.isdigit() and len(who) < 6)]
-
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        spellings = {one for who in self.distinctive for one in (who, json.dumps(who)[1:-1])}
-        either = "|".join(map(re.escape, sorted(spellings))) or "(?!)"
-        return re.compile(rf"(?<![a-z0-9.+])({either})(?![a-z0-9@])", re.IGNORECASE)
-
-    def in_text(self, text: str) -> bool:
-        return bool(self._pattern.search(text))
-
-    def in_file(self, data: bytes) -> bool:
-        """Also inside a workbook, and in UTF-16."""
-        return any(
-            self.in_text(part.replace(b"\0", b"").decode(errors="ignore"))
-            for part in _unpacked(data)
-        )
-
-    def in_name(self, name: str) -> bool:
-        return self.in_text(name) or Path(name).stem in self.ids
-
-    def numbers(self, stamps: Sequence[tuple[str, object]]) -> set[str]:
-        """The account, among these with a time each, that gave their answers."""
-        theirs = as_times([str(time) for _, time in stamps]).isin(list(self.times))
-        found = Counter(number for (number, _), own in zip(stamps, theirs, strict=True) if own)
-        return {number for number, _ in found.most_common(1)}
-
-
-def without_rater(data: bytes, name: str, traces: RaterTraces) -> bytes | None:
+def without_rater(
+    data: bytes, name: str, traces: RaterTraces, record: ImportRecord
+) -> bytes | None:
     """The same bytes if they are not in it, and None if nothing of it can be kept.
 
-    A table comes back as CSV, whatever its format was.
+    A table comes back as CSV, whatever its format was. Of a workbook, the imported sheet does.
     """
-    if Path(name).stem in traces.ids:  # a file for each rater
+    traces = traces.within(record.pools)
+    if traces.is_id(Path(name).stem):  # a file for each rater
         return None
     try:
-        content = parse_file(data, Path(name), ("item", "rater", "value"))
+        content = _parse(data, name, record)
         if isinstance(content, Records) and is_export(content):
             stamps = [
                 (user_id(one.get("completed_by")), one.get("updated_at"))
                 for one in _annotations(content.objects)
             ]
-            tasks = without_accounts(
-                content.objects, {*traces.ids, *traces.numbers(stamps)}, traces
-            )
+            accounts = {*traces.ids, *traces.numbers(stamps)}
+            tasks = without_accounts(content.objects, accounts, traces)
             kept = data if tasks == content.objects else json.dumps(tasks).encode()
         else:
             table = as_table(content)
-            cells = _other_cells(table, traces)
-            untouched = cells.shape == table.cells.shape and not traces.in_file(data)
+            cells = _other_cells(table, traces, record)
+            untouched = cells.equals(table.cells.astype("str")) and not traces.in_file(data)
             kept = data if untouched else csv_text(cells).encode()
-    except (InputError, AttributeError, TypeError):  # the last two of an export that is none
-        kept = data
+    except _UNREADABLE:
+        return None if traces.may_be_in_file(data) else data
     return None if traces.in_file(kept) else kept
+
+
+def rater_ids(data: bytes, name: str, record: ImportRecord) -> set[str]:
+    """All that a table's raters' column holds, also in the rows that an import sets aside."""
+    try:
+        table = as_table(_parse(data, name, record))
+    except _UNREADABLE:
+        return set()
+    return {who for header in _rater_columns(table, record) for who in table.cells[header]}
+
+
+def _parse(data: bytes, name: str, record: ImportRecord) -> Table | Records:
+    expect = ("item", "rater", "value", *filter(None, [record.options.get("rater")]))
+    return parse_file(data, Path(name), expect, *map(record.options.get, ("sheet", "encoding")))
 
 
 def without_accounts(
@@ -106,18 +80,19 @@ def without_accounts(
     """A Label Studio export without these accounts' work, or the tasks that only they answered."""
 
     def is_others(entry: Any) -> bool:
-        author = user_id(entry.get("completed_by")) if isinstance(entry, dict) else ""
-        return author not in accounts and not traces.in_text(json.dumps(entry))
+        fields = entry if isinstance(entry, dict) else {}
+        drafter = str(fields.get("created_username")).rpartition(", ")[2]  # "email, 3"
+        authors = {user_id(fields.get("completed_by")), drafter}
+        return authors.isdisjoint(accounts) and not traces.in_text(json.dumps(entry))
 
     kept = []
     for task in tasks:
-        lists = {
-            key: list(filter(is_others, task[key]))
-            for key in ("annotations", "drafts")
-            if task.get(key)
-        }
-        if lists.get("annotations", True):
-            kept.append(task | lists)
+        keys = filter(task.get, ("annotations", "drafts"))
+        changed = task | {key: list(filter(is_others, task[key])) for key in keys}
+        if changed == task:
+            kept.append(task)
+        elif changed.get("annotations") or not task.get("annotations"):
+            kept.append({key: changed[key] for key in changed if key not in _SUMMARIES})
     return kept
 
 
@@ -125,26 +100,59 @@ def _annotations(tasks: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     return (one for task in tasks for one in task.get("annotations") or ())
 
 
-def _other_cells(table: Table, traces: RaterTraces) -> pd.DataFrame:
-    cells, ids = table.cells.astype("str"), set(traces.ids)
+def _rater_columns(table: Table, record: ImportRecord) -> list[str]:
+    given = header_key(record.options.get("rater", ""))
+    return [header for header in table.cells.columns if header_key(header) == given] or [
+        header for header in table.cells.columns if _RATER_COLUMN.fullmatch(header_key(header))
+    ]
+
+
+def _other_cells(table: Table, traces: RaterTraces, record: ImportRecord) -> pd.DataFrame:
+    cells, columns = table.cells.astype("str"), _rater_columns(table, record)
+    for header in columns:
+        cells = _other_entries(cells, header, traces, record.options.get("list_separator"))
+    numbers = set[str]()
     if {"annotator", "updated_at"} <= set(cells):  # a flat export
-        ids |= traces.numbers(list(zip(cells["annotator"], cells["updated_at"], strict=True)))
-    theirs = pd.Series([table.where(row) in ids for row in cells.index], cells.index, bool)
-    headers = []
-    for header, column in cells.items():
-        if not (traces.in_text(str(header)) or re.split(r"[_\s\[]", str(header))[0] in ids):
-            headers.append(header)
-            theirs |= column.isin([text for text in column.unique() if traces.in_text(text)])
-            if _RATER_COLUMN.fullmatch(header_key(str(header))):
-                theirs |= column.str.removesuffix(".0").isin(ids)
+        numbers = traces.numbers(list(zip(cells["annotator"], cells["updated_at"], strict=True)))
+
+    def is_theirs(header: str, text: str) -> bool:
+        if header in columns:
+            return traces.is_id(text.removesuffix(".0")) or text in numbers
+        return not columns and text in traces.distinctive
+
+    theirs = pd.Series([traces.is_id(table.where(row)) for row in cells.index], cells.index, bool)
+    for header in cells.columns:
+        found = [t for t in cells[header].unique() if is_theirs(header, t) or traces.in_text(t)]
+        theirs |= cells[header].isin(found)
+    if not any("@" in who for who in traces.ids):
+        others = {pool.casefold() for pool in record.pools if pool != traces.pool}
+        for header in cells.columns:
+            if header_key(header) == header_key(record.options.get("pool", "pool")):
+                theirs &= ~cells[header].str.casefold().isin(others)
+    # In a table with a column for each rater, they are a header.
+    headers = [one for one in cells.columns if columns or not traces.in_name(f"{one}.csv")]
     return cells.loc[~theirs, headers]
 
 
-def _unpacked(data: bytes) -> Iterator[bytes]:
-    yield data
-    with suppress(OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError):
-        if data.startswith(b"\x1f\x8b"):
-            yield gzip.decompress(data)
-        elif data.startswith(b"PK\x03\x04"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                yield from map(archive.read, archive.namelist())
+def _other_entries(
+    cells: pd.DataFrame, header: str, traces: RaterTraces, separator: str | None
+) -> pd.DataFrame:
+    """Where a cell lists several raters, their entry leaves each list of that length in its row."""
+
+    def entries(text: str) -> list[Any]:
+        with suppress(ValueError):
+            if isinstance(listed := json.loads(text), list):
+                return listed
+        return text.split(separator) if separator else [text]
+
+    cells = cells.copy()
+    lists = {text: own for text in cells[header].unique() if len(own := entries(text)) > 1}
+    keeps = {text: [not traces.is_id(str(who)) for who in own] for text, own in lists.items()}
+    for row in cells.index[cells[header].isin([t for t, keep in keeps.items() if not all(keep)])]:
+        keep = keeps[str(cells.at[row, header])]
+        for column, text in cells.loc[row].items():
+            if len(own := entries(text)) == len(keep):
+                left = list(compress(own, keep))
+                joined = separator and not text.startswith("[")
+                cells.at[row, column] = str(separator).join(left) if joined else as_text(left)
+    return cells

@@ -9,7 +9,9 @@ from venire.workspace.pseudonyms import normalize_rater_id
 
 
 def with_pseudonym(text: str, pool: str, ids: Collection[str], pseudonym: str) -> str:
-    root = yaml.compose(text, yaml.SafeLoader)
+    if text.startswith("\ufeff"):  # which the parser does not count
+        return text[0] + with_pseudonym(text[1:], pool, ids, pseudonym)
+    root = yaml.compose(text, yaml.CSafeLoader)
     named = [
         *(node for members in _at(root, "pools", pool, "members") for node in members.value),
         *(

@@ -12,18 +12,20 @@ from venire._util.image_metadata import JPEG_SIGNATURE, PNG_SIGNATURE
 from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.assignments.renames import rename_account
 from venire.annotation.erasure.imports import unnamed
-from venire.annotation.erasure.raw_files import RaterTraces, without_rater
+from venire.annotation.erasure.raw_files import rater_ids, without_rater
+from venire.annotation.erasure.traces import RaterTraces
 from venire.workspace.erased import ERASED_NOTE, salted
 from venire.workspace.file_refs import referenced_files
 from venire.workspace.journal import Change
-from venire.workspace.pseudonyms import save_pseudonyms
+from venire.workspace.pseudonyms import Person, normalize_rater_id, save_pseudonyms
 from venire.workspace.records import annotation as kinds
 from venire.workspace.records.annotation import ErasedRater, ImportRecord
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.records.tables import OLD_TABLES, SPARE_FILES, TABLES, readable_table
 from venire.workspace.store import Workspace
 
-_BY_PERSON = (kinds.PSEUDONYMS, kinds.CONSENTS, kinds.BACKGROUND)  # keys start with a pool and id
+# Their keys start with a pool and an id.
+_BY_PERSON = (kinds.PSEUDONYMS, kinds.CONSENTS, kinds.BACKGROUND, kinds.CORRECTED_IDS)
 _BY_ID = (kinds.ADMINS, kinds.AMBIGUOUS_IDS, kinds.MATCHED_BY_ID)
 _NAMING = {
     kind.name
@@ -58,12 +60,16 @@ def erase_raw_files(workspace: Workspace, traces: RaterTraces, delete: bool) -> 
     imports, exports = workspace.records(kinds.IMPORTS), workspace.records(kinds.RAW_EXPORTS)
     count = 0
     for old in _unclaimed_files(workspace):
-        names = [name for one in imports.values() for name in one.files if one.files[name] == old]
-        if not names and _as_ratings(workspace, old) is not None:
+        uses = [
+            (name, one) for one in imports.values() for name in one.files if one.files[name] == old
+        ]
+        if not uses and _as_ratings(workspace, old) is not None:
             continue
         data = workspace.get(old)
-        kept = without_rater(data, min(names, default=""), traces)
-        if kept == data and not any(map(traces.in_name, names)):
+        kept: bytes | None = data
+        for name, record in uses or [("", ImportRecord({}))]:
+            kept = kept and without_rater(kept, name, traces, record)
+        if kept == data and not any(traces.within(one.pools).in_name(name) for name, one in uses):
             continue
         count += 1
         if not delete:
@@ -73,7 +79,7 @@ def erase_raw_files(workspace: Workspace, traces: RaterTraces, delete: bool) -> 
             files = {name: one for name, one in record.files.items() if one != old}
             if new and kept is not None:
                 files |= {unnamed(n, kept, traces): new for n in record.files.keys() - files.keys()}
-            imports[key] = ImportRecord(files)
+            imports[key] = replace(record, files=files)
         with workspace.transaction():
             workspace.put_records(kinds.IMPORTS, imports)
             workspace.delete_records(kinds.RAW_EXPORTS, [old])
@@ -83,6 +89,18 @@ def erase_raw_files(workspace: Workspace, traces: RaterTraces, delete: bool) -> 
         if new != old:
             workspace.path(old).unlink()
     return count
+
+
+def raters_in_imports(workspace: Workspace) -> set[Person]:
+    """Also those of whom no answer was imported, such as a rejected crowd worker."""
+    return {
+        (pool, normalize_rater_id(who))
+        for record in workspace.records(kinds.IMPORTS).values()
+        for name, file in record.files.items()
+        if record.pools and workspace.path(file).exists()
+        for who in rater_ids(workspace.get(file), name, record)
+        for pool in record.pools[:1]
+    }
 
 
 def _unclaimed_files(workspace: Workspace) -> Iterator[str]:
@@ -128,13 +146,21 @@ def erase_ratings(workspace: Workspace, who: Withdrawer) -> None:
         workspace.path(old).unlink()
 
 
-def erase_identity(workspace: Workspace, who: Withdrawer, traces: RaterTraces) -> None:
+def erase_identity(workspace: Workspace, who: Withdrawer) -> None:
     """Their pseudonym takes their place wherever the ledger needs a rater."""
 
     def names_them(change: Change) -> bool:
+        """What the ledger still holds is about someone else, however alike their ids are."""
         kind, key, value, _ = change
-        quoted = any(key == one or json.dumps(one) in f"{key}{value}" for one in who.ids)
-        return kind in _NAMING and (quoted or traces.in_text(f"{key} {value}"))
+        spelled = [json.dumps(one) for one in who.ids]
+        if kind == kinds.IMPORTS.name:  # in a file's name
+            spelled = [one.strip('"').casefold() for one in spelled]
+            named = any(one in str(value).casefold() for one in spelled)
+        else:
+            named = key in who.ids or any(one in f"{key}{value}" for one in spelled)
+        if kind not in _NAMING or not named:
+            return False
+        return value is None or json.loads(value) != workspace.record(RecordKind(kind, object), key)
 
     owners = SlotOwners.load(workspace)
     owners |= {s: who.pseudonym for s in owners if s.pool == who.pool and owners[s] in who.ids}

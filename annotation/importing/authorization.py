@@ -44,7 +44,7 @@ def authorize_rows(
     members = {who for _, who in listed}
     admins = set(workspace.records(ADMINS)) - members
     rows["rater"], notes = _accounts_by_slot(rows["rater"], slots, owners, admins, members)
-    rated = _record_rated(workspace, rows)
+    rated = record_rated(workspace, rows)
     owners.claim(spec, {(s, who): n for (s, who), n in rated.items() if who not in admins})
     owners.save(workspace)
 
@@ -115,7 +115,7 @@ def is_bare(account: str) -> bool:
     return BARE in account and "@" not in account
 
 
-def _record_rated(workspace: Workspace, rows: pd.DataFrame) -> Counter[tuple[RaterSlot, str]]:
+def record_rated(workspace: Workspace, rows: pd.DataFrame) -> Counter[tuple[RaterSlot, str]]:
     """Record who answered each task. Returns how many each account has ever rated in each slot."""
     own = rows[rows["task"].ne("")].drop_duplicates(["task", "rater"])
     by_task = defaultdict(list)
@@ -123,6 +123,17 @@ def _record_rated(workspace: Workspace, rows: pd.DataFrame) -> Counter[tuple[Rat
         by_task[task].append(who)
     record_answered(workspace, by_task)
     return accounts_by_slot(workspace)
+
+
+def notes_on_former_members(spec: Spec, rows: pd.DataFrame) -> list[str]:
+    """For rows that need no authorization."""
+    people = set(zip(rows["pool"], rows["rater"], strict=True)) - listed_members(spec)
+    excluded = set(map(normalize_rater_id, [*spec.exclude.raters, *spec.exclude.withdrawn]))
+    return [
+        f"{who} is no longer in the pool '{pool}'. Their answers count unless you exclude them."
+        for pool, who in sorted(people)
+        if spec.pools[pool].members and who not in excluded
+    ]
 
 
 def _former_members(spec: Spec, workspace: Workspace, refused: pd.DataFrame) -> list[str]:

@@ -14,17 +14,17 @@ from venire.workspace.store import Workspace
 def record_table_counts(
     workspace: Workspace,
     rows: pd.DataFrame,
-    originals: Mapping[str, str],
+    record: ImportRecord,
     set_aside: Mapping[str, int],
     changed: bool,
 ) -> None:
     """Record what a table set aside. A longer copy of a file replaces the counts of the shorter."""
     about = [sorted(set(rows[column])) for column in ("round", "pool", "question")]
-    content = fingerprint(about, sorted(originals.values()), len(rows), set_aside)
+    content = fingerprint(about, sorted(record.files.values()), len(rows), set_aside)
     if workspace.record(IMPORTS, content) and not changed:
         return
-    workspace.put_records(IMPORTS, {content: ImportRecord(dict(originals))})
-    source = fingerprint(about, sorted(originals) or content)[:12]
+    workspace.put_records(IMPORTS, {content: record})
+    source = fingerprint(about, sorted(record.files) or content)[:12]
     _replace(workspace, [source], source, set_aside, rows)
 
 
@@ -32,7 +32,7 @@ def record_export_counts(
     workspace: Workspace,
     parsed: pd.DataFrame,
     rows: pd.DataFrame,
-    originals: Mapping[str, str],
+    record: ImportRecord,
     set_aside: Mapping[str, int],
     pulled: str | None,
 ) -> None:
@@ -42,7 +42,7 @@ def record_export_counts(
     A pull sees a whole round, so its counts stand. A file may be older, or of a form that hides
     skips, so it can only raise them.
     """
-    workspace.put_records(IMPORTS, {fingerprint(originals): ImportRecord(dict(originals))})
+    workspace.put_records(IMPORTS, {fingerprint(record.files): record})
     marks = parsed[["item", "submitted"]].drop_duplicates().astype("str").to_numpy().tolist()
     stamps = {fingerprint(mark)[:12] for mark in (*marks, *([pulled] if pulled else ()))}
     known = {key: set(found) for key, found in workspace.records(EXPORT_STAMPS).items()}

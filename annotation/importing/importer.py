@@ -7,14 +7,20 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from venire._util.display import displayed
 from venire._util.errors import InputError
 from venire.annotation.assignments.renames import apply_renames, corrected_ids
 from venire.annotation.assignments.round_state import check_round, round_notes
 from venire.annotation.assignments.tasks import record_answered
 from venire.annotation.backend import RoundAnswers
 from venire.annotation.erasure.imports import store_originals, without_erased
+from venire.annotation.erasure.raw_files import RATER_OPTIONS
 from venire.annotation.importing.append import append_norms, append_ratings
-from venire.annotation.importing.authorization import authorize_rows
+from venire.annotation.importing.authorization import (
+    authorize_rows,
+    notes_on_former_members,
+    record_rated,
+)
 from venire.annotation.importing.background import (
     background_in,
     import_background,
@@ -37,13 +43,19 @@ from venire.study.background import record_background
 from venire.study.build_state import built_items, known_versions, record_versions
 from venire.study.item_versions import shown_now
 from venire.workspace.erased import ErasedIds
-from venire.workspace.pseudonyms import RATER_KEY, normalize_rater_id, people_by_pseudonym
-from venire.workspace.records.annotation import CONSENTS, TASKS
+from venire.workspace.pseudonyms import (
+    RATER_KEY,
+    assign_pseudonyms,
+    normalize_rater_id,
+    people_by_pseudonym,
+)
+from venire.workspace.records.annotation import CONSENTS, TASKS, ImportRecord
 from venire.workspace.store import Workspace
 
 _COUNTS = ("added", "already_there", "stale", "overwritten", "replaced", "partial")
 
 
+@displayed
 @dataclass(frozen=True)
 class ImportResult:
     """How many rows an import added, and how many it left out."""
@@ -94,7 +106,7 @@ def import_files(
         parsed = read_ratings(loaded, options)
     originals = {"/".join(one.path.resolve().parts[-2:]): one.raw for one in loaded if one.path}
     with workspace.transaction():
-        imported = _import_rows(file, workspace, parsed, round_name, originals)
+        imported = _import_rows(file, workspace, parsed, round_name, originals, options)
         if from_export(parsed.rows).any():
             _record_answered_tasks(workspace, [one.selection(options)[0] for one in loaded])
     write_rater_key(workspace)
@@ -112,7 +124,9 @@ def import_answers(
             blank = {name: "" for name in ("pool", "flag") if name not in answers.ratings.rows}
             # Marked like an export's, the rows are authorized, and faulty ones are set aside.
             parsed = answers.ratings.assign(label_studio=True, **blank)
-            results.append(_import_rows(file, workspace, parsed, answers.round, {}, answers))
+            results.append(
+                _import_rows(file, workspace, parsed, answers.round, {}, RatingOptions(), answers)
+            )
             _record_people(file, workspace, answers)
             record_answered(workspace, {key: () for key in answers.closed if key in tasks})
     if workspace.writing:
@@ -138,6 +152,7 @@ def _import_rows(
     parsed: RatingFile,
     round_name: str,
     raw_files: Mapping[str, bytes],
+    options: RatingOptions,
     pulled: RoundAnswers | None = None,
 ) -> ImportResult:
     """Import what was read from these files, or what was `pulled`."""
@@ -150,8 +165,12 @@ def _import_rows(
         problems, notes = Problems(parsed), list(parsed.notes)
         rows = match_rows(spec, known_versions(workspace), tasks, round_name, problems)
         rows = _with_corrected_ids(spec, rows.assign(status="ok", simulated=False))
+        pools = sorted(set(rows["pool"]))
         rows, erased = without_erased(rows, workspace, problems)
-        if (exported := from_export(rows)).any():
+        if pulled and pulled.authenticated:
+            record_rated(workspace, rows)
+            notes += notes_on_former_members(spec, rows)
+        elif (exported := from_export(rows)).any():
             kept, more = authorize_rows(spec, workspace, tasks, rows[exported], problems)
             kept = kept.assign(status=kept["flag"].astype("str").replace("", "ok"))
             kept, in_their_slots = without_erased(kept, workspace, problems)
@@ -166,12 +185,14 @@ def _import_rows(
         set_aside = dict(Counter(parsed.set_aside) + problems.set_aside)
         if not (pulled or erased or len(appended.added) or appended.already_there):
             raise _nothing_counts(problems)
-        originals = pulled.originals if pulled else store_originals(raw_files, erased, workspace)
+        given = {name: value for name in RATER_OPTIONS if (value := getattr(options, name))}
+        record = ImportRecord(dict(pulled.originals) if pulled else {}, pools, given)
+        record = record if pulled else store_originals(raw_files, record, erased, workspace)
         if pulled or from_export(parsed.rows).any():
             whole = f"{pulled.source} {round_name}".strip() if pulled else None
-            record_export_counts(workspace, parsed.rows, rows, originals, set_aside, whole)
+            record_export_counts(workspace, parsed.rows, rows, record, set_aside, whole)
         else:
-            record_table_counts(workspace, rows, originals, set_aside, not appended.added.empty)
+            record_table_counts(workspace, rows, record, set_aside, not appended.added.empty)
 
     rounds = sorted(set(rows["round"])) or [round_name]
     notes += [f"The first {why} is {example}" for why, example in problems.examples.items()]
@@ -204,11 +225,14 @@ def _with_corrected_ids(spec: Spec, rows: pd.DataFrame) -> pd.DataFrame:
 def _record_people(file: SpecFile, workspace: Workspace, answers: RoundAnswers) -> None:
     corrected, erased = corrected_ids(file.spec), ErasedIds(workspace)
     consents = {
-        json.dumps([*who, answers.round]): one
+        (who[0], corrected.get(who, who[1])): one
         for who, one in answers.consents.items()
         if not erased(*who)
     }
-    workspace.put_records(CONSENTS, consents)
+    assign_pseudonyms(workspace, consents)  # so that one who has not rated can be excluded
+    workspace.put_records(
+        CONSENTS, {json.dumps([*who, answers.round]): one for who, one in consents.items()}
+    )
     given = ((who, own) for who, own in answers.background.items() if not erased(*who))
     record_background(workspace, {(who[0], corrected.get(who, who[1])): own for who, own in given})
 

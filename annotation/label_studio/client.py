@@ -122,7 +122,8 @@ def _address(workspace: Workspace, url: str | None) -> ServerAddress:
         raise InputError(
             "There is no Label Studio for this study yet.",
             fix=f"Start one in another terminal: venire annotate serve {workspace.root.parent}"
-            f"\n       Or name your own with --url, and set {KEY_VARIABLE}.",
+            f"\n       Or name your own with --url, and set {KEY_VARIABLE}."
+            "\n       To put this round or pool on the rating site instead, use `annotate host`.",
         )
     token = os.environ.get(KEY_VARIABLE, "").strip()
     if not token or not is_well_formed_key(token):

@@ -14,7 +14,8 @@ from venire._util.progress import progress
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment
 from venire.annotation.backend import RaterProgress
-from venire.annotation.erasure.raw_files import RaterTraces, without_accounts
+from venire.annotation.erasure.raw_files import without_accounts
+from venire.annotation.erasure.traces import RaterTraces
 from venire.annotation.label_studio.client import LabelStudioClient
 from venire.annotation.label_studio.form import LabelingForm, config_hash
 from venire.annotation.label_studio.images import allow_local_files
@@ -91,7 +92,7 @@ def _fetch(
     """Export a project, and record which annotations may have been made under a changed form."""
     export = client.export(listed.id)
     if erased:
-        traces = RaterTraces(list(erased.values()))
+        traces = RaterTraces(record.pool, list(erased.values()))
         export = json.dumps(
             without_accounts(json.loads(export), [*map(str, erased)], traces)
         ).encode()

@@ -25,6 +25,7 @@ from venire.annotation.web.submissions import (
     ArrivalLimit,
     Fields,
     RefusalError,
+    is_outdated,
     participant_id,
     passes_check,
     read_answers,
@@ -65,6 +66,8 @@ class _Site:
 
     def endpoint(self, view: _View) -> Callable[[Request], Awaitable[Response]]:
         async def respond(request: Request) -> Response:
+            if request.method == "HEAD":  # a link's preview, which must renew no lease
+                return Response()
             request.state.content = None  # until the link is known
             try:
                 fields = await read_fields(request.stream()) if request.method == "POST" else None
@@ -108,7 +111,7 @@ class _Site:
         content = request.state.content = pool_content(pool["content"])
         if not content.crowd:
             raise RefusalError(403, "closed")
-        if not (name := participant_id(content.crowd, pool["name"], request.query_params)):
+        if not (name := participant_id(content.crowd, content.pools, request.query_params)):
             raise RefusalError(400, "no_id")
         query = "SELECT token FROM raters WHERE pool = ? AND name = ? AND NOT slot"
         if known := db.execute(query, (pool["id"], name)).fetchone():
@@ -121,6 +124,8 @@ class _Site:
             raise RefusalError(409, "full")
         if fields is None:
             return render("consent.html", content)
+        if is_outdated(content, "consent", fields):
+            return f"start?{request.url.query}"
         address = request.client.host if request.client else ""
         if not self._arrivals.admits(pool["id"], address, content.crowd, now):
             raise RefusalError(429, "busy")
@@ -220,7 +225,7 @@ class _Site:
 
 def _take_step(rater: Rater, step: str, fields: Fields) -> None:
     """A form that comes twice changes nothing, and so costs no second try."""
-    if step != rater.stage:
+    if step != rater.stage or is_outdated(rater.content, step, fields):
         return
     if step == "consent":
         rater.give_consent()

@@ -14,7 +14,7 @@ from venire._util.errors import InputError
 from venire._util.hashing import text_number
 from venire.annotation.assignments.batches import ratings_per_item
 from venire.annotation.assignments.queues import fill_queues
-from venire.annotation.assignments.rater_slots import SlotOwners, accounts_by_slot
+from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.tasks import Assignment, record_tasks
 from venire.annotation.backend import (
@@ -89,11 +89,12 @@ class RatingSite(OnlineBackend):
                 )
                 notes += sending.pool_notes(state, name, content)
                 if content.crowd:
-                    waiting = sending.send_to_crowd(db, state, pool, own[0])
+                    waiting = sending.send_to_crowd(db, state, pool, own[0], content)
                     url = sending.crowd_link(db, token, content)
                     links.append(RaterLink(f"{name}-crowd", name, None, url, new, waiting))
                 else:
                     links += sending.send_queues(db, state, pool, own)
+                    notes += sending.screened_out_notes(db, pool)
             (after,) = db.execute(_WITHDRAWN).fetchone()
         return Delivery(tuple(links), max(after - before, 0), notes=tuple(dict.fromkeys(notes)))
 
@@ -110,11 +111,9 @@ class RatingSite(OnlineBackend):
 def _refuse_unexplained_change(state: RoundState, workspace: Workspace, pool: str) -> None:
     """Here a link is a person, so only the owner knows whether a new id is the same one."""
     left, joined = SlotOwners.load(workspace).changes(state.spec, pool, state.excluded)
-    active = {who for _, who in accounts_by_slot(workspace)}
-    if joined and (gone := sorted(active.intersection(left.values()))):
+    if joined and (gone := sorted(left.values())):
         raise InputError(
-            f"'{gone[0]}' has rated and is no longer a member, and '{joined[0]}' is new. Are they "
-            "one person?",
+            f"'{gone[0]}' is no longer a member, and '{joined[0]}' is new. Are they one person?",
             f"pools.{pool}.members",
             f"If so, give the pool `renamed: {{{gone[0]}: {joined[0]}}}`: they keep their link and "
             f"their answers. If not, write `renamed: {{{gone[0]}: null}}`.",
@@ -170,4 +169,15 @@ def _round_answers(db: Database, round_name: str) -> RoundAnswers:
         seconds=table["seconds"].astype(float),
     )
     ratings = RatingFile(table, locate=lambda row: f"the site's answer of {table['rater'][row]}")
-    return RoundAnswers(round_name, ratings, closed, {}, progress, (), "site", consents, background)
+    return RoundAnswers(
+        round_name,
+        ratings,
+        closed,
+        {},
+        progress,
+        (),
+        "site",
+        consents,
+        background,
+        authenticated=True,
+    )

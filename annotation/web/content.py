@@ -3,6 +3,7 @@
 import unicodedata
 from functools import cached_property
 
+from venire._util.hashing import fingerprint
 from venire.specs.annotation import ComprehensionQuestion, RaterQuestion
 from venire.specs.base import Model
 from venire.specs.crowd import Crowd
@@ -13,6 +14,9 @@ from venire.study.item_parts import ItemPart
 class PoolContent(Model):
     """All but the tasks, for one pool in one round. A crowd's settings have no default left."""
 
+    pools: tuple[str, ...]  # all of the study's
+    salt: str
+    barred: frozenset[str]  # the salted ids of members and excluded raters, who join no crowd
     language: str
     words: dict[str, str]
     instructions: str
@@ -20,6 +24,16 @@ class PoolContent(Model):
     comprehension: tuple[ComprehensionQuestion, ...]
     attention_checks: int
     crowd: Crowd | None
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Of each step's form. One that was on the screen during a push must not be misread."""
+        asked = self.model_dump(mode="json", include={"background", "comprehension"})
+        return {
+            "consent": fingerprint(self.words["consent"]),
+            "background": fingerprint(list(asked["background"].items())),
+            "instructions": fingerprint(asked["comprehension"]),
+        }
 
     @cached_property
     def direction(self) -> str:

@@ -14,7 +14,8 @@ MIN_SKIPS = 3  # or the item's quota, if that is more. Then it is given to nobod
 _HELD = "NOT r.closed AND (q.state = 'rated' OR q.state = 'open' AND r.expires > :now)"
 _JOINED = "tasks t LEFT JOIN queue q ON q.task = t.id LEFT JOIN raters r ON r.id = q.rater"
 _SHORT_ITEMS = f"""
-SELECT item, item_group, variant, wanted - total({_HELD}) AS missing,
+SELECT item, item_group, variant,
+       wanted - count(DISTINCT iif({_HELD}, q.rater, NULL)) AS missing,
        total(q.rater = :rater AND q.state = 'open') AS own
 FROM {_JOINED} WHERE t.pool = :pool AND role = 'normal' AND wanted > 0
 GROUP BY item
@@ -77,6 +78,21 @@ def lease_batch(db: Database, pool: int, rater: int, content: PoolContent, now: 
     set_queue(db, rater, dict(enumerate(order, start)))
     extend_lease(db, rater, content, now)
     return True
+
+
+def refill_batches(db: Database, pool: int, content: PoolContent, now: float) -> None:
+    """Replace the leased tasks that are no longer wanted, or their raters would seem finished."""
+    query = """SELECT DISTINCT r.id, expires FROM queue JOIN tasks t ON t.id = task
+        JOIN raters r ON r.id = rater
+        WHERE t.pool = ? AND state = 'open' AND wanted IS NULL AND expires > ? AND NOT closed"""
+    for rater, expires in db.execute(query, (pool, now)).fetchall():
+        db.execute("UPDATE raters SET expires = ? WHERE id = ?", (now, rater))
+        query = "SELECT 1 FROM queue WHERE rater = ? AND state = 'rated'"
+        if not lease_batch(db, pool, rater, content, now):
+            if not db.execute(query, (rater,)).fetchone():
+                continue  # they will be told that nothing is left
+            set_queue(db, rater, {})
+        db.execute("UPDATE raters SET expires = ? WHERE id = ?", (expires, rater))
 
 
 def set_queue(db: Database, rater: int, tasks: dict[int, str]) -> None:

@@ -169,7 +169,9 @@ def add_rater(db: Database, pool: int, name: str, slot: int = 0) -> str:
 
 def may_join(db: Database, pool: Row, name: str) -> bool:
     """One person must not be in two pools, and one who was erased does not come back."""
+    content = pool_content(pool["content"])
     query = """SELECT 1 FROM raters r JOIN pools p ON p.id = pool
         WHERE r.name = ? AND (p.name != ? OR slot OR closed)"""
     erased = (salted(salt, name) == digest for salt, digest in db.execute("SELECT * FROM erased"))
-    return not (db.execute(query, (name, pool["name"])).fetchone() or any(erased))
+    barred = salted(content.salt, name) in content.barred or any(erased)
+    return not (barred or db.execute(query, (name, pool["name"])).fetchone())

@@ -1,10 +1,12 @@
 """Brings the site's database in line with a round's assignments."""
 
 import secrets
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import ceil
 from random import Random
+from typing import cast
 
 from venire._util.errors import InputError
 from venire._util.hashing import fingerprint, seed_from
@@ -12,20 +14,22 @@ from venire._util.text import abbreviate_list
 from venire._util.votes import ORDERS
 from venire.annotation.assignments.batches import BATCH_SIZE, ratings_per_item
 from venire.annotation.assignments.ordering import Trial, expected_answer
+from venire.annotation.assignments.rater_slots import listed_members
+from venire.annotation.assignments.renames import corrected_ids
 from venire.annotation.assignments.round_state import RoundState
 from venire.annotation.assignments.task_text import answer_caption
 from venire.annotation.assignments.tasks import Assignment
 from venire.annotation.backend import RaterLink
 from venire.annotation.site_text import all_words_in
 from venire.annotation.web.content import Form, PoolContent, TaskContent
-from venire.annotation.web.database import Database, crowd_url, rater_url
-from venire.annotation.web.leases import set_queue
-from venire.annotation.web.raters import add_rater
+from venire.annotation.web.database import Database, Row, crowd_url, rater_url
+from venire.annotation.web.leases import refill_batches, set_queue
+from venire.annotation.web.raters import MAX_TRIES, add_rater
 from venire.annotation.web.submissions import ID_PARAMETERS
 from venire.specs.crowd import Crowd
 from venire.study.item_parts import is_comparison
+from venire.workspace.erased import salted
 from venire.workspace.opaque_ids import OpaqueIds
-from venire.workspace.pseudonyms import normalize_rater_id
 from venire.workspace.records.annotation import RaterSlot, RatingTask
 
 _CHECKS_ON_OFFER = 10  # times as many as one rater gets, so that raters cannot pass them on
@@ -69,7 +73,11 @@ def content_of(state: RoundState, pool: str, opaque_id: OpaqueIds) -> PoolConten
     for key in (key for key in texts if language not in texts[key]):
         what = f"The pool '{pool}' reads '{language}', and this has no text in it."
         raise InputError(what, f"annotation.{key}", f"Add `{language}: ...`.")
+    salt, barred = opaque_id("barred"), listed_members(state.spec) | state.excluded
     return PoolContent(
+        pools=tuple(state.spec.pools),
+        salt=salt,
+        barred=frozenset(salted(salt, who) for _, who in barred),
         language=language,
         words=words | ({"consent": settings.consent[language]} if settings.consent else {}),
         instructions=settings.instructions.get(language, ""),
@@ -150,15 +158,7 @@ def send_queues(
     db.execute("UPDATE raters SET closed = 1 WHERE pool = ?", (pool,))
     for queue in queues:
         slot, name = queue.slot, str(queue.owner)
-        query, about = "SELECT * FROM raters WHERE pool = ? AND slot = ?", (pool, slot.number)
-        if not db.execute(query, about).fetchone():
-            add_rater(db, pool, name, slot.number)
-        rater = db.execute(query, about).fetchone()
-        renamed = state.spec.pools[slot.pool].renamed.items()
-        if rater["name"] not in (name, *(normalize_rater_id(old) for old, new in renamed if new)):
-            # This may be another person, who must consent for themselves.
-            reset = "consent = NULL, consented = NULL, background = NULL, tries = 0, instructed = 0"
-            db.execute(f"UPDATE raters SET {reset} WHERE id = ?", (rater["id"],))
+        rater = _member(db, state, pool, slot, name)
         db.execute("UPDATE raters SET closed = 0, name = ? WHERE id = ?", (name, rater["id"]))
         had = {
             task for (task,) in db.execute("SELECT task FROM queue WHERE rater = ?", (rater["id"],))
@@ -168,7 +168,29 @@ def send_queues(
         yield RaterLink(str(slot), slot.pool, name, url, added, len(queue.tasks))
 
 
-def send_to_crowd(db: Database, state: RoundState, pool: int, offer: Assignment) -> int:
+def _member(db: Database, state: RoundState, pool: int, slot: RaterSlot, name: str) -> Row:
+    """A link is one person's for good. It takes a new id only where the spec says `renamed`."""
+    corrected = corrected_ids(state.spec)
+    query, about = "SELECT * FROM raters WHERE pool = ? AND slot = ?", (pool, slot.number)
+    for rater in db.execute(query, about).fetchall():
+        if name in (rater["name"], corrected.get((slot.pool, rater["name"]))):
+            return cast(Row, rater)
+    add_rater(db, pool, name, slot.number)
+    return _member(db, state, pool, slot, name)
+
+
+def screened_out_notes(db: Database, pool: int) -> Iterator[str]:
+    query = "SELECT name FROM raters WHERE pool = ? AND NOT (closed OR instructed) AND tries >= ?"
+    if names := [name for (name,) in db.execute(query, (pool, MAX_TRIES))]:
+        yield (
+            f"{abbreviate_list(names)} failed the comprehension check. To give their items to "
+            "others, list them under `exclude.raters` and push again."
+        )
+
+
+def send_to_crowd(
+    db: Database, state: RoundState, pool: int, offer: Assignment, content: PoolContent
+) -> int:
     """Set how many ratings of each item the site is to collect. Returns how many are missing."""
     name = offer.slot.pool
     raters = db.execute("SELECT id, name, slot FROM raters WHERE pool = ?", (pool,)).fetchall()
@@ -186,11 +208,7 @@ def send_to_crowd(db: Database, state: RoundState, pool: int, offer: Assignment)
         wanted.append((offer.raters - len(done - own), task.id))
         missing[task.item_id] = max(offer.raters - len(done | own), 0)
     db.executemany("UPDATE tasks SET wanted = ? WHERE id = ?", wanted)
-    db.execute(
-        """UPDATE queue SET state = 'withdrawn' WHERE state = 'open'
-        AND task IN (SELECT id FROM tasks WHERE pool = ? AND wanted IS NULL)""",
-        (pool,),
-    )
+    refill_batches(db, pool, content, time.time())
     return sum(missing.values())
 
 

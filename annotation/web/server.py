@@ -31,10 +31,13 @@ class ListeningSite:
     url: str
     port: int
     workspace: Path
-    listener: socket.socket
+    listener: socket.socket | None  # None if another command runs the site
 
     @contextmanager
-    def running(self) -> Iterator[threading.Thread]:
+    def running(self) -> Iterator[threading.Thread | None]:
+        if self.listener is None:
+            yield None
+            return
         with open_database(self.workspace) as db:
             config = uvicorn.Config(
                 create_app(db, self.workspace),
@@ -60,21 +63,20 @@ class ListeningSite:
 def listening(workspace: Path, port: int | None, public_url: str | None) -> Iterator[ListeningSite]:
     """Raters' links hold the address, so it is remembered, and moves only when the user says so."""
     public_url = public_url and checked_url(public_url, "--public-url")
-    folder = database_path(workspace).parent
     with ExitStack() as stack:
         with open_database(workspace) as db:
+            listener, last = None, int(setting(db, "port") or 0)
             try:
-                stack.enter_context(FileLock(folder / "lock").acquire(timeout=1))
+                lock = FileLock(database_path(workspace).with_name("lock"))
+                stack.enter_context(lock.acquire(timeout=1))
             except Timeout:
-                fix = "To bring it up to date, run `venire annotate push`."
-                raise InputError(
-                    "This study's site is running already.", base_url(db), fix
-                ) from None
-            listener = stack.enter_context(
-                listen(port or int(setting(db, "port") or 0), FIRST_PORT)
-            )
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a page waits 40 ms
-            port = listener.getsockname()[1]
+                if port not in (None, last):
+                    what, fix = "This study's site is running already.", "Stop it, or drop --port."
+                    raise InputError(what, base_url(db), fix) from None
+            else:
+                listener = stack.enter_context(listen(port or last, FIRST_PORT))
+                listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # saves 40 ms a page
+            port = listener.getsockname()[1] if listener else last
             given = {"port": port} | ({} if public_url is None else {"public_url": public_url})
             with transaction(db):
                 db.executemany("REPLACE INTO settings VALUES (?, ?)", given.items())

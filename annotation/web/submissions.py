@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import AsyncIterable, Mapping
+from collections.abc import AsyncIterable, Mapping, Sequence
 from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import parse_qsl
@@ -17,7 +17,8 @@ from venire.workspace.pseudonyms import normalize_rater_id
 SKIP_REASONS = ("broken_image", "unclear", "uncomfortable", "other")
 ID_PARAMETERS = ("PROLIFIC_PID", "participantId", "response_id", "workerId", "id")
 
-_ID = re.compile(rf"[A-Za-z0-9][A-Za-z0-9_.@+-]{{0,{MAX_SHORT_TEXT - 1}}}")
+_ID = re.compile(rf"[\w-][\w.@+-]{{0,{MAX_SHORT_TEXT - 1}}}")
+_UNFILLED = ("undefined", "null", "None")  # what a panel's script writes for a missing id
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 Fields = Mapping[str, str]
@@ -87,13 +88,19 @@ def passes_check(content: PoolContent, fields: Fields) -> bool:
     return all(one.choices[int(fields[f"q{number}"])] == one.answer for number, one in numbered)
 
 
-def participant_id(crowd: Crowd, pool: str, query: Fields) -> str | None:
+def participant_id(crowd: Crowd, pools: Sequence[str], query: Fields) -> str | None:
     """None also for a placeholder that the panel did not fill in, or what could be a pseudonym."""
     names = [crowd.id_parameter] if crowd.id_parameter else ID_PARAMETERS
     given = next((query[name].strip() for name in names if name in query), "")
-    if not _ID.fullmatch(given) or re.fullmatch(rf"{re.escape(pool)}-([0-9a-f]{{10}}|\d\d)", given):
+    pool, _, number = given.rpartition("-")
+    is_pseudonym = pool in pools and re.fullmatch(r"[0-9a-f]{10}|\d\d", number)
+    if not _ID.fullmatch(given) or given in _UNFILLED or is_pseudonym:
         return None
     return normalize_rater_id(given)
+
+
+def is_outdated(content: PoolContent, step: str, fields: Fields) -> bool:
+    return fields.get("version", content.versions[step]) != content.versions[step]
 
 
 class ArrivalLimit:

@@ -1,5 +1,6 @@
 """Write the audit as one HTML file that needs no network, with every table beside it as CSV."""
 
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,12 +8,13 @@ from venire._util.files import atomic_write
 from venire.cards.audit import plots
 from venire.cards.audit.plots import Heatmap
 from venire.cards.audit.sections import other_views, question_views
-from venire.cards.audit.views import TableView, explain_intervals
+from venire.cards.audit.views import TableView, explain_intervals, reasons_in
 from venire.cards.html import render_html
 from venire.readers.table import write_csv
 from venire.validation.audits.audit import Audit
+from venire.validation.audits.leaderboard import METRICS
 from venire.validation.audits.panel import Panel
-from venire.validation.audits.schema import TABLES
+from venire.validation.audits.schema import TABLES, Extras
 
 MAX_ROWS = 120  # of a table in the report; its CSV has all
 
@@ -31,11 +33,19 @@ def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
         for name, panel in audit.panels.items()
     ]
     sections += [(heading, None, views, []) for heading, views in other_views(audit).items()]
-    intervals = explain_intervals(view for _, _, views, _ in sections for view in views)
+    every = [view for _, _, views, _ in sections for view in views]
+    for _, _, views, _ in sections:
+        views[:] = filter(None, (view.without_empty_columns() for view in views))
+    alt_tests = defaultdict[tuple[str, str], dict[str, Extras]](dict)
+    for row in audit.leading("alt_test"):
+        alt_tests[row.keys["question"], row.keys["pool"]][row.keys["judge"]] = row.extras
     page = render_html(
         "audit.html",
         title=title,
-        intervals=intervals,
+        intervals=explain_intervals(every),
+        reasons=reasons_in(every),
+        alt_tests=alt_tests,
+        metrics=METRICS,
         audit=audit,
         sections=sections,
         draw=plots,

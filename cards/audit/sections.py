@@ -83,6 +83,14 @@ _PER_QUESTION = (
         "Raters who agree too little set no baseline, and then there is no gap.",
     ),
     Section(
+        "The alt-test",
+        "alt_test",
+        "passed winning_rate advantage raters constant constant_winning_rate constant_advantage",
+        "The winning rate is the share of raters whom the judge could replace, given an allowance "
+        "for being cheap; it passes at 0.5. Advantage is how often it fits the other raters at "
+        "least as well as a rater does. The best constant answer takes the same test.",
+    ),
+    Section(
         "Between pools",
         "tilt",
         "tilt* p_adj_tilt tilt_constant* tilt_calibrated* delta p_adj_delta",
@@ -163,8 +171,8 @@ _PER_QUESTION = (
     Section(
         "Judge against judge",
         "comparisons",
-        "r_difference mae_difference",
-        "The judge less the other, on the items that both answered.",
+        "difference p_adj_difference mae_difference",
+        "The judge's score less the other's, on the items that both answered.",
         folded=True,
     ),
     Section(

@@ -1,10 +1,11 @@
 """Audit tables laid out for display, on the page and on the terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from venire._util.text import abbreviate_list, join_words
+from venire.validation.audits.alt_test import ALT_TEST
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.schema import (
     AuditTable,
@@ -27,6 +28,7 @@ INTERVALS_FOR_NEW_RATERS = (
     "drawn too: quote that one for a claim about the people whom a pool stands for."
 )
 
+_MOST_NAMES = 6
 _ALWAYS_SHOWN = "judge other before after origin outcome change to first second label model"
 _LABELS = {name.lower(): name for name in ("MAE", "VGS", "GEDR", "RMSE", "Spearman", "Kendall")} | {
     "r2": "R²"
@@ -54,6 +56,24 @@ class TableView:
 
     def __post_init__(self) -> None:
         self.table.check_columns(self.columns, self.plotted)
+
+    def without_empty_columns(self) -> "TableView | None":
+        """None if no statistic is left."""
+
+        def is_filled(name: str) -> bool:
+            cells = (
+                row.figures[name].value if name in row.figures else row.extras.get(name)
+                for row in self.rows
+            )
+            return any(cell not in (None, "undefined") for cell in cells)
+
+        columns = list(filter(is_filled, self.columns))
+        statistics = set(self.columns) & set(self.table.statistics)
+        if statistics.isdisjoint(columns) if statistics else not columns:
+            return None
+        return replace(
+            self, columns=columns, plotted=[name for name in self.plotted if name in columns]
+        )
 
     @cached_property
     def keys(self) -> list[str]:
@@ -87,25 +107,39 @@ class TableView:
         yield f"{row.items:,}"
         for name in self.columns:
             found = row.figures.get(name)
-            yield found or _extra(row.extras.get(name))
+            yield found or _extra(name, row.extras.get(name))
             if name in self.for_new_raters:
                 yield _new_raters(found) or "-"
 
     @property
     def reasons(self) -> list[str]:
         """Why statistics or confidence intervals are missing, each reason given once."""
-        found: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
-        for row in self.rows:
-            for name in self.columns:
-                if name in row.figures and (reason := why_missing(row.figures[name])):
-                    names, judges = found.setdefault(reason, ({}, {}))
-                    names[label(name)] = judges[row.key("judge")] = None
-        return [
+        return reasons_in([self])
+
+
+def reasons_in(views: Iterable[TableView]) -> list[str]:
+    found: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+    for view, row in ((one, row) for one in views for row in one.rows):
+        missing = {
+            label(name): why_missing(row.figures[name])
+            for name in view.columns
+            if name in row.figures
+        }
+        missing["alt-test"] = str(row.extras.get("reason") or "") if view.table is ALT_TEST else ""
+        for name, reason in missing.items():
+            if reason:
+                names, judges = found.setdefault(reason, ({}, {}))
+                names[name] = judges[row.key("judge")] = None
+    return [
+        (
             join_words(list(names))
-            + (f" ({abbreviate_list(list(judges), 4)})" * any(judges))
-            + f": {reason}."
-            for reason, (names, judges) in found.items()
-        ]
+            if len(names) <= _MOST_NAMES
+            else abbreviate_list(list(names), _MOST_NAMES)
+        )
+        + (f" ({abbreviate_list(list(filter(None, judges)), 4)})" * any(judges))
+        + f": {reason}."
+        for reason, (names, judges) in found.items()
+    ]
 
 
 def explain_intervals(views: Iterable[TableView]) -> str:
@@ -121,12 +155,15 @@ def _new_raters(estimate: Estimate | None) -> str | None:
     return f"[{estimate.new_raters.low:.3f}, {estimate.new_raters.high:.3f}]"
 
 
-def _extra(value: str | float | None) -> str:
+def _extra(name: str, value: str | float | None) -> str:
     if value is None or isinstance(value, str):
         return value or "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}"
-    return "<0.001" if value < 0.001 else f"{value:.3f}"  # the only fractions are p and q
+    is_p = {"p", "q"} & set(name.split("_"))
+    return "<0.001" if is_p and value < 0.001 else f"{value:.3f}"
 
 
 def brief_views(audit: Audit, by: Sequence[str]) -> list[TableView]:

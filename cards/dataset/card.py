@@ -28,6 +28,8 @@ from venire.tables import CONTENT
 from venire.tables.items import INPUT_COLUMNS, MODEL_COLUMNS, OUTPUT_COLUMNS
 from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.of_study import study_agreement
+from venire.validation.audits.baseline_boards import baseline_leaderboards
+from venire.validation.audits.leaderboard import METRICS
 from venire.validation.gates.baselines import coverage_sentences
 from venire.validation.gates.gate_result import GateResult
 from venire.validation.images.match import MIN_CUE
@@ -113,6 +115,8 @@ def _statistics_section(study: Study, gates: Sequence[GateResult]) -> Verbatim:
         "gates": gates,
         "agreement": study_agreement(study),
         "effects": exclusion_effects(study),
+        "leaderboards": baseline_leaderboards(study) if study.uses(2) else [],
+        "metrics": METRICS,
     }
     return Verbatim(render_markdown("figures.md", values))
 
@@ -143,6 +147,7 @@ def _template_data(study: Study) -> dict[str, Any]:
         "accepted": int(items["review"].eq("accepted").sum()),
         "raters": raters,
         "background": _background(study.tables["background"]),
+        "consents": study.tables["outcomes"].query("stage == 'consent'").to_dict("records"),
         "min_group": spec.annotation.min_group,
         "judgments": study.tables["judgments"].groupby("judge").size().to_dict()
         if study.uses(2)

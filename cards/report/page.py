@@ -1,6 +1,6 @@
 """The report: one HTML file that needs no network, and stays quick at any size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from venire.cards.html import page_sections, render_html
 from venire.cards.item_views import item_view
 from venire.cards.left_out import LeftOut, count_left_out
 from venire.cards.markdown import render_markdown
-from venire.cards.thumbnails import ImageUrls, ReadImage, embedded_thumbnails
+from venire.cards.report.items import item_data
+from venire.cards.thumbnails import ImageUrls, ReadImage, embedded_thumbnails, written_thumbnails
 from venire.readers.table import write_csv
 from venire.specs.gates import Divergence, Reliability
 from venire.study.item_parts import Item, only_images
@@ -56,9 +57,20 @@ def write_study_report(
     agreements: Mapping[str, QuestionAgreement],
     rankings: Mapping[str, ModelRankings],
     read_image: ReadImage,
+    judgments: pd.DataFrame,
     round_name: str | None = None,
 ) -> tuple[Path, Path]:
-    """Write the HTML report and the Markdown summary, and every item, rater and model as CSV."""
+    """Write the HTML report and the Markdown summary, and every item, rater and model as CSV.
+
+    A round's report has a folder of its own, inside that of the others.
+    """
+    reports, up = (folder, "") if round_name is None else (folder.parent, "../")
+
+    def linked(images: Collection[str]) -> dict[str, str]:
+        return {
+            key: up + path for key, path in written_thumbnails(read_image, reports, images).items()
+        }
+
     claimed = {g.question for g in study.spec.gates if isinstance(g, Divergence | Reliability)}
     leading = [name for name in agreements if name in claimed] or list(agreements)
     contested = {name: _contested(agreements[name]) for name in leading}
@@ -95,6 +107,7 @@ def write_study_report(
         effects=exclusion_effects(study),
         photo_checks=photo_checks(study),
         flags=flag_raters(study),
+        item_data=item_data(study, agreements, judgments, linked) if len(study.items) else None,
         sections=page_sections(study.tables, urls, reviewing=False),
     )
     for table in ("items", "raters") if agreements else ():

@@ -1,45 +1,121 @@
-const recorded = document.getElementById("recorded").textContent;
-const key = (row) => `${row.concept} ${row.shown}`;
-const decisions = new Map(JSON.parse(recorded).map((row) => [key(row), row]));
+// A row is a decision and a note on one set of images. `recorded` rows are those that the last build
+// read, and a draft is a later change. Each draft is stored by itself, so tabs cannot erase each other's.
+const prefix = `venire ${location.pathname} `;
+const key = (row) => `${row.concept} ${row.shown.toLowerCase()}`;
 const forms = [...document.querySelectorAll(".decide")];
-const first = [...document.querySelectorAll(".pair > .decide")];
+const pairs = [...document.querySelectorAll(".pair")].filter((pair) => pair.querySelector(".decide"));
+const filter = document.getElementById("undecided");
+const same = (a, b) => (a?.decision ?? "") === (b?.decision ?? "") && (a?.note ?? "").trim() === (b?.note ?? "").trim();
+const stored = (name) => JSON.parse(localStorage.getItem(prefix + name) ?? "null");
+const store = (name, value) => localStorage.setItem(prefix + name, JSON.stringify(value));
+const recorded = () => new Map(stored("recorded").map((row) => [key(row), row]));
 
-// Unsaved decisions survive a reload, until a build has read a newer file.
-const store = `venire ${location.pathname}`;
-const draft = JSON.parse(localStorage.getItem(store) ?? "null");
-if (draft?.recorded === recorded) draft.rows.forEach((row) => decisions.set(key(row), row));
-
-function tally() {
-  const done = first.filter((form) => decisions.has(key(form.dataset)));
-  document.getElementById("tally").textContent = `${done.length} of ${first.length} decided`;
+function drafts() {
+  const names = Object.keys(localStorage).filter((name) => name.startsWith(`${prefix}draft `));
+  return names.map((name) => JSON.parse(localStorage.getItem(name))).sort((a, b) => a.time - b.time);
 }
 
-for (const form of forms) {
-  const earlier = decisions.get(key(form.dataset));
-  const choices = [...form.querySelectorAll("[type=radio]")];
-  const note = form.querySelector("[name=note]");
-  for (const choice of choices) choice.checked = choice.value === earlier?.decision;
-  note.value = earlier?.note ?? "";
-  form.addEventListener("input", () => {
-    const decision = choices.find((choice) => choice.checked)?.value;
-    const row = { ...form.dataset, decision, note: note.value };
-    if (!row.decision) return;
-    decisions.delete(key(row)); // the newest decision goes last, where it wins
-    decisions.set(key(row), row);
-    localStorage.setItem(store, JSON.stringify({ recorded, rows: [...decisions.values()] }));
-    tally();
-  });
+// The page that was loaded last is the newest build's, and an older tab goes by it too.
+function takeInBuild() {
+  const before = stored("recorded") ? recorded() : new Map();
+  store("recorded", JSON.parse(document.getElementById("recorded").textContent));
+  const now = recorded();
+  for (const draft of drafts()) {
+    const built = same(draft, now.get(key(draft)));
+    const editedInFile = draft.saved && !same(before.get(key(draft)), now.get(key(draft)));
+    if (built || editedInFile) localStorage.removeItem(`${prefix}draft ${key(draft)}`);
+  }
 }
-tally();
 
-document.getElementById("save").addEventListener("click", () => {
+// Of several accepted attempts at a concept, only the last stays accepted, as in a build.
+function currentRows() {
+  const rows = new Map();
+  const accepted = new Map();
+  for (const row of [...stored("recorded"), ...drafts()]) {
+    rows.delete(key(row));
+    rows.set(key(row), row);
+  }
+  for (const row of [...rows.values()].filter((one) => one.decision === "accept" && onPage.has(key(one)))) {
+    const earlier = accepted.get(row.concept);
+    if (earlier) rows.set(key(earlier), { ...earlier, decision: "" });
+    accepted.set(row.concept, row);
+  }
+  return rows;
+}
+
+const onPage = new Set(forms.map((form) => key(form.dataset)));
+
+function refresh() {
+  const rows = currentRows();
+  for (const form of forms) {
+    const row = rows.get(key(form.dataset));
+    for (const choice of form.querySelectorAll("[type=radio]")) choice.checked = choice.value === row?.decision;
+    const note = form.querySelector("[name=note]");
+    if (note.value !== (row?.note ?? "")) note.value = row?.note ?? "";
+  }
+  for (const pair of pairs) {
+    const [first, ...others] = [...pair.querySelectorAll(".decide")].map((form) => rows.get(key(form.dataset))?.decision);
+    pair.classList.toggle("decided", Boolean(first) || others.includes("accept"));
+  }
+  const built = recorded();
+  const unsaved = drafts().filter((draft) => !draft.saved && draft.decision && !same(draft, built.get(key(draft))));
+  document.getElementById("tally").textContent = `${document.querySelectorAll(".decided").length} of ${pairs.length} decided`;
+  document.getElementById("unsaved").textContent = unsaved.length ? `${unsaved.length} unsaved` : "";
+}
+
+function change(form) {
+  const { concept, shown } = form.dataset;
+  const decision = form.querySelector("[type=radio]:checked")?.value ?? "";
+  const draft = (row) => store(`draft ${key(row)}`, { ...row, saved: false, time: Date.now() });
+  for (const other of decision === "accept" ? currentRows().values() : []) {
+    if (other.concept === concept && other.decision === "accept" && onPage.has(key(other))) draft({ ...other, decision: "" });
+  }
+  draft({ concept, shown, decision, note: form.querySelector("[name=note]").value });
+  refresh();
+}
+
+// A pair stays in view until one moves on, so that there is time for a note.
+function applyFilter() {
+  for (const pair of pairs) pair.hidden = filter.checked && pair.classList.contains("decided") && !pair.contains(document.activeElement);
+}
+
+function save() {
   const columns = ["concept", "shown", "decision", "note"];
   // A leading apostrophe stops a spreadsheet from running text as a formula.
   const cell = (text) => `"${(text ?? "").trim().replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
-  const lines = [...decisions.values()].map((row) => columns.map((name) => cell(row[name])));
+  const lines = [...currentRows().values()].filter((row) => row.decision).map((row) => columns.map((name) => cell(row[name])));
   const text = "\ufeff" + [columns, ...lines].map((line) => line.join(",") + "\r\n").join("");
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   link.download = "review.csv";
   link.click();
-});
+  for (const draft of drafts()) store(`draft ${key(draft)}`, { ...draft, saved: true });
+  refresh();
+}
+
+function onKey(event) {
+  const pair = event.target.closest(".pair");
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.name === "note") return ["Enter", "Escape"].includes(event.key) && pair.focus();
+  const form = event.target.closest(".decide") ?? pair?.querySelector(".decide");
+  const decision = { a: "accept", r: "reject", d: "redo" }[event.key];
+  const step = { j: 1, k: -1 }[event.key];
+  if (decision) form?.querySelector(`[value=${decision}]`)?.click();
+  else if (event.key === "n") form?.querySelector("[name=note]").focus();
+  else if (step) {
+    const visible = pairs.filter((one) => !one.hidden);
+    const next = visible[pair ? visible.indexOf(pair) + step : 0];
+    next?.focus({ preventScroll: true });
+    next?.scrollIntoView({ block: "center" });
+    applyFilter();
+  } else return;
+  event.preventDefault();
+}
+
+takeInBuild();
+refresh();
+for (const form of forms) form.addEventListener("input", () => change(form));
+filter.addEventListener("change", applyFilter);
+document.getElementById("save").addEventListener("click", save);
+document.addEventListener("keydown", onKey);
+addEventListener("storage", refresh);

@@ -5,7 +5,7 @@ subpackages may change.
 """
 
 from venire._util.errors import CheckError, InputError, StoppedError, VenireError
-from venire.api.audit import audit
+from venire.api.audit import audit, estimate, paper
 from venire.api.benchmark import Benchmark, BlockedError, demo, init
 from venire.api.files import agree, match
 from venire.api.judge import export_training, inspect_task, judge
@@ -23,12 +23,14 @@ __all__ = [
     "audit",
     "demo",
     "diff",
+    "estimate",
     "export_training",
     "init",
     "inspect_task",
     "judge",
     "load",
     "match",
+    "paper",
     "power",
     "publish_release",
     "pull",

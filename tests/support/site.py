@@ -19,7 +19,8 @@ class SiteRater:
         return self
 
     def send(self, **fields):
-        self.page = self.http.post(self.page.url, data=fields)
+        hidden = re.findall(r'type="hidden" name="(\w+)" value="(\w*)"', self.page.text)
+        self.page = self.http.post(self.page.url, data=dict(hidden) | fields)
         return self
 
     def start(self):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from venire._util.display import displayed
 from venire._util.frames import row_dicts
 from venire._util.votes import VOTES
 from venire.validation.agreement.breakdown import classify_items, rater_effects, split_by
@@ -17,6 +18,7 @@ if TYPE_CHECKING:  # `agree` has no study, and starts sooner without its schemas
     from venire.study.study import Study
 
 
+@displayed
 @dataclass(frozen=True)
 class QuestionAgreement:
     """Agreement on one question. The breakdowns are computed on first use."""
@@ -56,6 +58,13 @@ class QuestionAgreement:
         """Each rater's `effect` on their pool's alpha, the most harmful first."""
         return rater_effects(self.answers).sort_values("effect", kind="stable", ignore_index=True)
 
+    def shown(self) -> dict[str, Any]:
+        """For a notebook."""
+        hidden = dict.fromkeys(
+            ("answers", "overall", "facets", "answer_names", "thresholds", "votes")
+        )
+        return hidden | {"pools": self.overall.pools, "between": self.overall.between}
+
     def as_dict(self, details: bool = False) -> dict[str, Any]:
         by = {
             facet: {label: asdict(part) for label, part in parts.items()}
@@ -64,6 +73,15 @@ class QuestionAgreement:
         tables = {"items": self.items, "raters": self.raters} if details else {}
         rows = {name: row_dicts(table) for name, table in tables.items()}
         return asdict(self.overall) | {"by": by} | rows
+
+
+def shown_agreement(questions: Mapping[str, QuestionAgreement]) -> dict[str, Any]:
+    """The tables of several questions, for a notebook."""
+    return {
+        "questions": ", ".join(questions),
+        "pools": {name: one.overall.pools for name, one in questions.items()},
+        "between": {name: one.overall.between for name, one in questions.items()},
+    }
 
 
 def question_agreements(study: "Study") -> dict[str, QuestionAgreement]:

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import pandas as pd
 
+from venire._util.display import displayed
 from venire._util.errors import InputError, did_you_mean
 from venire._util.progress import progress
 from venire.readers.columns import CARRIED
@@ -22,13 +23,14 @@ from venire.readers.summary import Summary
 from venire.readers.table.cells import coded, in_use, renamed
 from venire.validation.agreement.answer_coding import CodedAnswers, code_answers
 from venire.validation.agreement.pools import QuestionData, agreement
-from venire.validation.agreement.question_agreement import QuestionAgreement
+from venire.validation.agreement.question_agreement import QuestionAgreement, shown_agreement
 from venire.validation.agreement.votes import on_ordered_votes
 from venire.validation.stats.estimates import Level
 
 ONLY_POOL = "all"
 
 
+@displayed
 @dataclass(frozen=True)
 class AgreementResult:
     """The result of `venire.agree`.
@@ -46,6 +48,9 @@ class AgreementResult:
     notes: tuple[str, ...]
     report: Path | None = None
     read: str = ""
+
+    def shown(self) -> dict[str, Any]:
+        return shown_agreement(self.questions)
 
     def as_dict(self, details: bool = False) -> dict[str, Any]:
         """The JSON of `venire agree`. With `details`, every item and rater too."""

@@ -1,7 +1,6 @@
 """Each judge against each pool's mean: correlations, errors, and human and constant baselines."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 
@@ -33,9 +32,6 @@ FLOOR = declare_table(
     keys="question judge condition pool",
     statistics="low top recovery low_rater top_rater recovery_rater low_mean",
 )
-COMPARISONS = declare_table(
-    "comparisons", "question judge other pool", "r_difference mae_difference"
-)
 
 
 def audit_pools(panel: Panel) -> Iterator[Row]:
@@ -56,8 +52,6 @@ def audit_pools(panel: Panel) -> Iterator[Row]:
             tests = {"constant": _p_constant(stats, raters, both.groups)}
             yield BASELINES.row(about, both.size, stats, tests=tests)
             yield FLOOR.row(about, both.size, _low_and_top_rates(panel, both, run, pool))
-        for first, second in combinations(panel.main.values(), 2):
-            yield _compare_judges(panel, first, second, name)
 
 
 def group_folds(groups: Ints, seed: int) -> Ints:
@@ -170,14 +164,3 @@ def _low_and_top_rates(
         "top_rater": sample.rate(tops),
         "recovery_rater": sample.rate(quotient(met, due), why="no other raters rate an item low"),
     }
-
-
-def _compare_judges(panel: Panel, first: JudgeRun, second: JudgeRun, name: str) -> Row:
-    """The first judge minus the second, on the items that both answered."""
-    mean = panel.pools[name].mean
-    shared = panel.sample.having(first.values, second.values, mean)
-    r = shared.correlation(first.values, mean) - shared.correlation(second.values, mean)
-    mae = shared.mean(np.abs(first.values - mean) - np.abs(second.values - mean))
-    errors = first.on_scale(second.on_scale({"mae_difference": shared.estimate(mae)}))
-    about = {"question": panel.question, "judge": first.judge, "other": second.judge, "pool": name}
-    return COMPARISONS.row(about, shared.size, {"r_difference": shared.estimate(r)} | errors)

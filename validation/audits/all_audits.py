@@ -13,15 +13,17 @@ from venire._util.text import abbreviate_list
 from venire._util.votes import NEITHER, A
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.audits.against_pools import audit_pools
+from venire.validation.audits.alt_test import audit_alt_test
 from venire.validation.audits.anchor_calibration import audit_anchors
 from venire.validation.audits.conclusions import conclude
 from venire.validation.audits.geometry import audit_geometry
 from venire.validation.audits.grounding import audit_grounding
+from venire.validation.audits.leaderboard import audit_leaderboard
 from venire.validation.audits.model_order import audit_model_order
 from venire.validation.audits.model_origin import audit_origin
 from venire.validation.audits.nominal_agreement import audit_choices
 from venire.validation.audits.pairwise import audit_length, audit_position
-from venire.validation.audits.panel import Panel, make_panel
+from venire.validation.audits.panel import EPSILON, Panel, make_panel
 from venire.validation.audits.perception import audit_perception
 from venire.validation.audits.prompt_effects import audit_effects
 from venire.validation.audits.scales import Scale, align_scores
@@ -35,6 +37,8 @@ _NEARLY_ALL = 0.95
 # Each takes one question's `Panel` and yields rows of the tables that it declares.
 ORDERED_AUDITS = (
     audit_pools,
+    audit_leaderboard,
+    audit_alt_test,
     audit_tilt,
     audit_effects,
     audit_origin,
@@ -42,7 +46,7 @@ ORDERED_AUDITS = (
     audit_anchors,
     audit_model_order,
 )
-NOMINAL_AUDITS = (audit_choices, audit_model_order)
+NOMINAL_AUDITS = (audit_choices, audit_leaderboard, audit_alt_test, audit_model_order)
 VOTE_AUDITS = (audit_position, audit_length)
 
 
@@ -74,14 +78,10 @@ class AuditOutput:
     notes: list[str] = field(default_factory=list)
 
 
-def run_audits(
-    inputs: AuditInputs,
-    judgments: pd.DataFrame,
-    judge_scale: Scale | None = None,
-    versions: Sequence[str] | None = None,
-    seed: int = 0,
-) -> AuditOutput:
-    """Compute every audit table.
+def make_panels(
+    inputs: AuditInputs, judgments: pd.DataFrame, judge_scale: Scale | None = None
+) -> tuple[AuditOutput, pd.DataFrame]:
+    """An output with its panels but no rows yet, and the judgments of known content.
 
     `judgments` has a further column `foreign`, true where a score comes from a user's file, so that
     its scale is unknown.
@@ -104,6 +104,21 @@ def run_audits(
                 f"answers as a, b, tie and neither, without --order, and they are: {words}."
             )
         output.panels[name] = make_panel(name, agreement, aligned, inputs.items)
+    return output, judgments
+
+
+def run_audits(
+    inputs: AuditInputs,
+    judgments: pd.DataFrame,
+    judge_scale: Scale | None = None,
+    versions: Sequence[str] | None = None,
+    seed: int = 0,
+    epsilon: float = EPSILON,
+) -> AuditOutput:
+    """Compute every audit table, from judgments as `make_panels` takes them."""
+    output, judgments = make_panels(inputs, judgments, judge_scale)
+    output.panels.update({name: replace(p, epsilon=epsilon) for name, p in output.panels.items()})
+    tasks = judgments["task"]
     output.notes.extend(dict.fromkeys(n for p in output.panels.values() for n in _caveats(p)))
     ordered = [panel for panel in output.panels.values() if not panel.nominal]
     if versions:

@@ -1,13 +1,17 @@
 """The result of `venire audit`."""
 
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from venire._util.display import displayed
 from venire._util.errors import InputError, did_you_mean
 from venire.validation.audits.against_pools import POOLS
+from venire.validation.audits.alt_test import ALT_TEST
+from venire.validation.audits.leaderboard import Leaderboard, leaderboards
 from venire.validation.audits.model_order import RANKINGS
 from venire.validation.audits.nominal_agreement import CHOICES
 from venire.validation.audits.pairwise import LENGTH, POSITION
@@ -26,6 +30,7 @@ _HEADLINE = (
 )
 
 
+@displayed
 @dataclass(frozen=True)
 class Audit:
     """The statistics on each judge, and their summary in words.
@@ -62,6 +67,11 @@ class Audit:
         """The rows of the table `replies`, with the most unusable replies first."""
         rows = REPLIES.select(self.rows)
         return sorted(rows, key=lambda row: -(row.figures["unusable"].value or 0))
+
+    @cached_property
+    def leaderboards(self) -> list[Leaderboard]:
+        """One for each question and pool."""
+        return leaderboards(self.rows)
 
     def table(self, name: str) -> pd.DataFrame:
         """One table, with the columns of its CSV file.
@@ -101,6 +111,18 @@ class Audit:
         """
         return [row for row in table_named(table).select(self.rows, **keys) if self._is_main(row)]
 
+    def shown(self) -> dict[str, Any]:
+        """For a notebook."""
+        boards = {f"{one.question}, {one.pool}": one for one in self.leaderboards}
+        return {
+            "judges": {judge: self.summary(judge) for judge in self.judges},
+            "leaderboard": {name: board.standings for name, board in boards.items()},
+            "comparisons": {name: board.sentences for name, board in boards.items()},
+            "alt_test": [
+                dict(r.keys, conclusion=r.extras["conclusion"]) for r in ALT_TEST.select(self.rows)
+            ],
+        }
+
     def as_dict(self) -> dict[str, Any]:
         """The JSON of `venire audit`."""
         tables: dict[str, list[dict[str, Any]]] = {}
@@ -108,7 +130,10 @@ class Audit:
             tables.setdefault(row.table, []).append(row.as_dict())
         return {
             "read": self.read,
-            "questions": {name: {"judges": self._question(name)} for name in self.panels},
+            "questions": {
+                name: {"judges": self._question(name), **self._ranking(name)}
+                for name in self.panels
+            },
             "judges": {
                 judge: {"summary": self.summary(judge), "traits": sorted(self.traits(judge))}
                 for judge in self.judges
@@ -119,6 +144,13 @@ class Audit:
             "notes": list(self.notes),
             "simulated": self.simulated,
             "report": self.report and str(self.report),
+        }
+
+    def _ranking(self, name: str) -> dict[str, Any]:
+        own = [board for board in self.leaderboards if board.question == name]
+        return {
+            "leaderboard": {board.pool: list(map(asdict, board.standings)) for board in own},
+            "comparisons": {board.pool: list(board.sentences) for board in own},
         }
 
     def _is_main(self, row: Row) -> bool:
@@ -139,6 +171,8 @@ class Audit:
                 pool["by"].setdefault(row.keys["by"], {})[row.keys["label"]] = stats
             else:
                 pool.update(stats)
+        for row in ALT_TEST.select(self.rows, question=name):
+            judges[row.keys["judge"]]["pools"][row.keys["pool"]]["alt_test"] = dict(row.extras)
         for table in (POSITION, LENGTH, RANKINGS):
             for row in self.leading(table.name, question=name):
                 own = judges[row.keys["judge"]]

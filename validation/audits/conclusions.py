@@ -4,9 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from venire.validation.audits.against_pools import BASELINES
+from venire.validation.audits.alt_test import ALT_TEST
 from venire.validation.audits.geometry import GEOMETRY
 from venire.validation.audits.human_baseline import signed_degrees
+from venire.validation.audits.leaderboard import with_ranks
 from venire.validation.audits.multiplicity import SIGNIFICANCE, adjust_p_values, significant
+from venire.validation.audits.nominal_agreement import CHOICES
+from venire.validation.audits.replacement_sentences import (
+    Baseline,
+    beside_a_rater,
+    replacement_sentence,
+)
 from venire.validation.audits.schema import Row
 from venire.validation.stats.estimates import below
 
@@ -14,16 +22,25 @@ MARGIN = 5  # degrees above the human baseline that still count as reaching it
 
 REACHES, SHORT = "reaches the human floor", "short of the human floor"
 REACHES_WHERE_ANSWERED = "matches a rater where it answered"
+_STANDINGS: dict[str, Baseline] = {REACHES: "reaches", SHORT: "short"}
 
 
 def conclude(rows: Sequence[Row]) -> list[Row]:
-    """The rows with their adjusted p-values, and those of `geometry` with their verdict."""
-    rows = adjust_p_values(rows)
+    """The rows with their adjusted p-values, ranks, and the verdicts that rest on them."""
+    rows = with_ranks(adjust_p_values(rows))
     baselines = {tuple(row.keys.values()): row for row in BASELINES.select(rows)}
     for place, row in enumerate(rows):
         if row.table == GEOMETRY.name:
             verdict = _verdict(row, baselines[tuple(row.keys.values())])
             rows[place] = replace(row, extras={**row.extras, "verdict": verdict})
+    verdicts = {tuple(row.keys.values()): row.extras["verdict"] for row in GEOMETRY.select(rows)}
+    baselines |= {tuple(row.keys.values())[:-2]: row for row in CHOICES.select(rows, by="")}
+    for place, row in enumerate(rows):
+        if row.table == ALT_TEST.name:
+            about = tuple(row.keys.values())
+            standing = _STANDINGS.get(str(verdicts.get(about)), "unsettled")
+            said = replacement_sentence(row, standing, beside_a_rater(baselines[about]))
+            rows[place] = replace(row, extras={**row.extras, "conclusion": said})
     return rows
 
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from venire.validation.audits.panel import Panel
+from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, undefined
-from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.pool_data import Floats, Ratings
 from venire.validation.stats.sample import ALL_ITEMS, Sample, facet_samples
 
-_UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
+UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
 
 CHOICES = declare_table(
     "choices",
@@ -21,14 +21,11 @@ CHOICES = declare_table(
 
 
 def audit_choices(panel: Panel) -> Iterator[Row]:
-    # Many votes share a prompt, and a margin that counts only the prompts would hide everything.
-    rate = Sample.rate if panel.finding.votes is None else Sample.share
+    rate = panel.agreement_rate
     for name, pool in panel.pools.items():
         if pool.ratings is None:
             continue
-        answers, given = np.unique(pool.ratings.value, return_inverse=True)
-        votes = np.zeros((len(answers), len(panel.ids)))
-        np.add.at(votes, (given, pool.ratings.item), 1)
+        answers, votes = _votes(pool.ratings, len(panel.ids))
         chosen = {run: run.shares(answers) for run in panel.runs}
         for keys, at, sample in facet_samples(panel.groups, panel.facets, panel.seed):
             for run in panel.runs:
@@ -36,6 +33,23 @@ def audit_choices(panel: Panel) -> Iterator[Row]:
                 if both.size or keys == ALL_ITEMS:
                     stats = _matches(both, chosen[run][:, at], votes[:, at], rate)
                     yield CHOICES.row(panel.about(run, pool=name, **keys), both.size, stats)
+
+
+def agreement_terms(panel: Panel, pool: str) -> dict[JudgeRun, Floats]:
+    """For each main run and item, the share of the pool's answers that equal the judge's."""
+    ratings = panel.pools[pool].ratings
+    assert ratings is not None  # norms are of ordered answers
+    answers, votes = _votes(ratings, len(panel.ids))
+    shares = quotient(votes, votes.sum(axis=0))
+    return {run: (run.shares(answers) * shares).sum(axis=0) for run in panel.main.values()}
+
+
+def _votes(ratings: Ratings, items: int) -> tuple[Floats, Floats]:
+    """The distinct answers, and how often each item got each."""
+    answers, given = ratings.coded
+    votes = np.zeros((len(answers), items))
+    np.add.at(votes, (given, ratings.item), 1)
+    return answers, votes
 
 
 def _matches(
@@ -55,6 +69,6 @@ def _matches(
         "agreement_constant": rate(sample, overall.max(axis=0)),
         "kappa": sample.estimate(quotient(agreement - chance, 1 - chance), -1, 1),
         "majority": rate(decided, decided.mean((chosen * leading).sum(axis=0))),
-        "r": _UNORDERED,
-        "mae": _UNORDERED,
+        "r": UNORDERED,
+        "mae": UNORDERED,
     }

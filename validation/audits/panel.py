@@ -1,6 +1,6 @@
 """One question's raters and judges, as arrays over the same items. NaN is no answer."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -21,6 +21,7 @@ from venire.validation.stats.pool_data import Floats, Ints, Mask, Norms, PoolDat
 from venire.validation.stats.sample import Sample
 
 MAX_RATERS, MAX_PSEUDO_RATERS = 30, 12
+EPSILON = 0.2  # the alt-test's allowance for a judge, where raters are experts
 CROSSED = "variant and category"
 ONLY_NORMS = "this pool is known only by its norms, so there are no single raters to compare with"
 
@@ -137,6 +138,7 @@ class Panel:
     runs: list[JudgeRun]
     seed: int
     items: pd.DataFrame  # their texts and models, as far as they are known
+    epsilon: float = EPSILON
 
     @cached_property
     def sample(self) -> Sample:
@@ -148,11 +150,7 @@ class Panel:
 
     @cached_property
     def main(self) -> dict[str, JudgeRun]:
-        """Each judge's first neutral condition. Its best one would flatter it."""
-        found: dict[str, JudgeRun] = {}
-        for run in sorted(self.runs, key=lambda run: run.steering):
-            found.setdefault(run.judge, run)
-        return {run.judge: found[run.judge] for run in self.runs}
+        return main_runs(self.runs)
 
     @cached_property
     def facets(self) -> dict[str, pd.Series]:
@@ -161,6 +159,10 @@ class Panel:
         if "variant" in found and "category" in found:
             found[CROSSED] = found["variant"] + ", " + found["category"]
         return found
+
+    def agreement_rate(self, sample: Sample, draws: Floats) -> Estimate:
+        # Many votes share a prompt, and a margin that counts only prompts would hide everything.
+        return sample.rate(draws) if self.finding.votes is None else sample.share(draws)
 
     def about(self, run: JudgeRun, **keys: str) -> dict[str, str]:
         """The keys of a row on this question and run."""
@@ -200,14 +202,7 @@ def make_panel(
     ids, seed = encoded.item_ids, agreement.seed
     pools = {name: _pool(data, len(ids), seed) for name, data in encoded.pools.items()}
     rated = {name: pool for name, pool in pools.items() if pool.count.any()}
-    rows = aligned.judgments
-    if agreement.answers.level != "nominal":  # the two orders are then two samples
-        rows = rows.assign(order=None)
-    placed = rows.assign(at=ids.get_indexer(pd.Index(rows["item_id"])))
-    runs = [
-        _run(own, len(ids), aligned.unmapped)
-        for _, own in placed.groupby(["judge", "condition"], sort=False)
-    ]
+    runs = judge_runs(aligned, ids, agreement.answers.level == "nominal")
     return Panel(
         question,
         agreement,
@@ -219,6 +214,25 @@ def make_panel(
         seed,
         items.reindex(ids),
     )
+
+
+def judge_runs(aligned: AlignedScores, ids: pd.Index, nominal: bool) -> list[JudgeRun]:
+    rows = aligned.judgments
+    if not nominal:  # the two orders are then two samples
+        rows = rows.assign(order=None)
+    placed = rows.assign(at=ids.get_indexer(pd.Index(rows["item_id"])))
+    return [
+        _run(own, len(ids), aligned.unmapped)
+        for _, own in placed.groupby(["judge", "condition"], sort=False)
+    ]
+
+
+def main_runs(runs: Sequence[JudgeRun]) -> dict[str, JudgeRun]:
+    """Each judge's first neutral condition. Its best one would flatter it."""
+    found: dict[str, JudgeRun] = {}
+    for run in sorted(runs, key=lambda run: run.steering):
+        found.setdefault(run.judge, run)
+    return {run.judge: found[run.judge] for run in runs}
 
 
 def mean_of_draws(draws: Iterable[Floats]) -> Floats:

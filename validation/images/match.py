@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
+from venire._util.display import displayed
 from venire._util.images import decode
 from venire.validation.images.appearance import distinct_score, lighting_score
 from venire.validation.images.layout import layout_score
@@ -30,6 +31,7 @@ class MatchThresholds:
     distinct: float = 0.08
 
 
+@displayed
 @dataclass(frozen=True)
 class Match:
     """The four checks of a pair."""
@@ -59,6 +61,7 @@ class Match:
         ]
 
 
+@displayed
 @dataclass(frozen=True)
 class CueMatch(Match):
     """Also whether each image shows its own subject."""

@@ -7,6 +7,7 @@ from math import prod, sqrt
 
 import numpy as np
 
+from venire._util.display import displayed
 from venire._util.errors import InputError
 from venire._util.progress import progress
 from venire.validation.power import sentences
@@ -21,6 +22,7 @@ BATCH = 100
 MARGIN = 0.025  # a confirmed chance is good to this much, to either side
 
 
+@displayed
 @dataclass(frozen=True)
 class PowerResult:
     """The result of `venire power`."""

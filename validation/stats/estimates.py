@@ -19,11 +19,18 @@ class Estimate:
     reason: str | None = None
 
     def __str__(self) -> str:
+        return format(self)
+
+    def __format__(self, form: str) -> str:
+        """A form such as `.2f` applies to each number."""
+        if form and not form.endswith(("f", "%")):
+            return format(str(self), form)
         if self.value is None:
             return "undefined"
-        if self.low is None or self.high is None:
-            return f"{self.value:.3f}"
-        return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
+        value, *ends = (
+            format(x, form or ".3f") for x in (self.value, self.low, self.high) if x is not None
+        )
+        return f"{value} [{', '.join(ends)}]" if len(ends) == 2 else value
 
 
 @dataclass(frozen=True)

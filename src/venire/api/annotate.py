@@ -1,18 +1,17 @@
 """The `annotate` commands, for Python."""
 
-import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
-from venire._util.errors import InputError, StoppedError, did_you_mean
+from venire._util.display import displayed
+from venire._util.errors import InputError, did_you_mean
 from venire._util.extras import require_extra
 from venire.annotation.assignments.round_state import pools_to_rate, round_notes, round_state
-from venire.annotation.backend import Delivery, OnlineBackend, RaterLink
+from venire.annotation.backend import Delivery, OnlineBackend
 from venire.annotation.erasure.erase import EraseResult
 from venire.annotation.export import CrowdSheets, LabelStudioFiles, export_folder
 from venire.annotation.importing.importer import (
@@ -25,52 +24,28 @@ from venire.annotation.label_studio.local_server import RunningServer, serve
 from venire.annotation.label_studio.server_backend import LabelStudioServer
 from venire.annotation.simulate import SimulationResult, simulate_pools
 from venire.annotation.status import RoundStatus, round_status
-from venire.annotation.web.backend import RatingSite, hosted_pools
+from venire.annotation.web.backend import RatingSite
+from venire.api.push_round import (
+    HostedSite,
+    PushResult,
+    backends_with,
+    pools_on_site,
+    pools_to_host,
+    push_round,
+)
 from venire.readers.inputs import Data, parse_inputs
 from venire.readers.options import RatingOptions
 from venire.specs.loader import SpecFile, load_spec
 from venire.specs.spec import MAIN_ROUND
 from venire.study.build_state import check_built
 from venire.workspace.dry_run import dry_run_of
-from venire.workspace.records.annotation import PROJECTS, PUSHED_ROUND, TASKS
+from venire.workspace.records.annotation import PUSHED_ROUND, TASKS
 from venire.workspace.store import LEDGER, Workspace, open_workspace
 
 EXPORT_FORMATS = ("label-studio", "csv")
 
 
-@dataclass(frozen=True)
-class PushResult:
-    """What a push did."""
-
-    round: str
-    links: tuple[RaterLink, ...]
-    added: int  # tasks
-    withdrawn: int  # unrated tasks that are no longer wanted
-    pulled: int  # new ratings, which are imported first
-    images: int  # checked to load
-    held_back: dict[str, int]  # items, by reason
-    notes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class HostedSite:
-    """A running rating site. `pushed` has the links."""
-
-    url: str
-    port: int
-    pushed: PushResult
-    thread: Thread = field(repr=False)
-
-    def wait(self) -> None:
-        """Block for as long as the site runs, then raise a StoppedError."""
-        while self.thread.is_alive():
-            time.sleep(0.5)
-        raise StoppedError("The rating site has stopped.", fix="No answer is lost: host again.")
-
-    def as_dict(self) -> dict[str, object]:
-        return {"url": self.url, "port": self.port, **vars(self.pushed)}
-
-
+@displayed
 @dataclass(frozen=True)
 class ExportResult:
     """What an export wrote. `path` is None when every item has its ratings."""
@@ -133,7 +108,7 @@ class AnnotationAPI:
     ) -> Iterator[HostedSite]:
         """Push to the rating site, and run it for the length of a `with` block.
 
-        Other commands work meanwhile, and `push` brings the running site up to date.
+        Other commands work meanwhile. If the site runs already, this only pushes to it.
 
         Args:
             port: On loopback. Default: the last one used, or the first free one from 8200.
@@ -147,18 +122,18 @@ class AnnotationAPI:
             A context manager that gives the site's address, and each member's and crowd's link.
 
         Raises:
-            InputError: As for `push`; or a text is missing in a pool's language, the port is taken,
-                or the site runs already.
+            InputError: As for `push`; or a text is missing in a pool's language, or the port is
+                taken.
         """
         require_extra("web", "starlette", "uvicorn")
         from venire.annotation.web.server import listening
 
         with self._open(write=False) as (file, workspace):
             check_built(file, workspace)
-            hosted = [pool for pool in _pools_on_site(workspace, round) if pool in file.spec.pools]
-            named = pools or hosted or _pools_to_host(file, workspace, round)
+            named, notes = (pools, []) if pools else pools_to_host(file, workspace, round)
         with listening(file.workspace, port, public_url) as site:
-            pushed = self._push([(RatingSite(), named)], round, sample)
+            pushed = push_round(self.spec, [(RatingSite(), named)], round, sample)
+            pushed = replace(pushed, notes=(*pushed.notes, *notes))
             with site.running() as thread:
                 yield HostedSite(site.url, site.port, pushed, thread)
 
@@ -190,7 +165,7 @@ class AnnotationAPI:
             StoppedError: If the server cannot be reached. The same call resumes.
         """
         with self._open(write=False) as (file, workspace):
-            hosted = [] if self.backend else _pools_on_site(workspace, round)
+            hosted = [] if self.backend else pools_on_site(workspace, round)
             wanted = pools_to_rate(file.spec, workspace, pools)
         own = (
             [pool for pool in wanted if pool in hosted],
@@ -198,35 +173,7 @@ class AnnotationAPI:
         )
         backends = RatingSite(), self.backend or LabelStudioServer(url)
         targets = [(backend, named) for backend, named in zip(backends, own, strict=True) if named]
-        return self._push(targets or [(backends[1], ())], round, sample)
-
-    def _push(
-        self,
-        targets: Sequence[tuple[OnlineBackend, str | Sequence[str]]],
-        round: str,
-        sample: int | None,
-    ) -> PushResult:
-        pulled, deliveries = 0, []
-        with self._open() as (file, workspace):
-            for backend, pools in targets:
-                # What is missing depends on what was answered.
-                fetched = backend.fetch(file, workspace, round, missing_ok=True)
-                pulled += import_answers(file, workspace, fetched).added
-                state = round_state(file, workspace, round, pools, sample)
-                assignments = backend.assign(state, workspace)
-                workspace.put_single(PUSHED_ROUND, round)
-                deliveries.append(backend.send(state, workspace, assignments))
-        links = tuple(link for sent in deliveries for link in sent.links)
-        return PushResult(
-            round,
-            links,
-            sum(link.added for link in links),
-            sum(sent.withdrawn for sent in deliveries),
-            pulled,
-            sum(sent.images for sent in deliveries),
-            state.held_back,
-            (*round_notes(file.spec, round), *(note for sent in deliveries for note in sent.notes)),
-        )
+        return push_round(self.spec, targets or [(backends[1], ())], round, sample)
 
     def status(self, *, round: str | None = None, url: str | None = None) -> RoundStatus:
         """Report progress and inter-rater reliability so far, also of imports. Nothing is changed.
@@ -247,7 +194,7 @@ class AnnotationAPI:
             sent |= set(workspace.table("ratings").query("not simulated")["round"])
             usual = MAIN_ROUND if MAIN_ROUND in sent else min(sent, default=MAIN_ROUND)
             name = round or workspace.single(PUSHED_ROUND) or usual
-            backends = self._backends(file, workspace, name, url, in_files=sent)
+            backends = backends_with(self.backend, file, workspace, name, url, in_files=sent)
             with dry_run_of(workspace) as dry_run:
                 fetched = [
                     a for one in backends for a in one.fetch(file, dry_run, name, missing_ok=False)
@@ -271,7 +218,7 @@ class AnnotationAPI:
         with self._open() as (file, workspace):
             results = [
                 import_answers(file, workspace, one.fetch(file, workspace, round, missing_ok=False))
-                for one in self._backends(file, workspace, round, url)
+                for one in backends_with(self.backend, file, workspace, round, url)
             ]
         return sum_results(results)
 
@@ -384,42 +331,3 @@ class AnnotationAPI:
         file = load_spec(self.spec)
         with open_workspace(file.workspace, write=write) as workspace:
             yield file, workspace
-
-    def _backends(
-        self,
-        file: SpecFile,
-        workspace: Workspace,
-        round_name: str | None,
-        url: str | None,
-        in_files: Collection[str] = (),
-    ) -> list[OnlineBackend]:
-        """Those that have this round, or with None any. Only a round `in_files` needs none.
-
-        The site comes first, so that its answers are pulled even if Label Studio is down.
-        """
-        backends = [self.backend] if self.backend else [RatingSite(), LabelStudioServer(url)]
-        rounds = [backend.rounds(workspace) for backend in backends]
-        if not (known := sorted(set(in_files).union(*rounds))):
-            fix = f"Run `venire annotate host`, or: venire annotate push {file.path}"
-            raise InputError("Nothing has been pushed yet.", fix=fix)
-        if round_name not in (None, *known):
-            what = f"Nothing has been pushed in the round '{round_name}'."
-            raise InputError(what, fix=did_you_mean(str(round_name), known))
-        return [
-            one
-            for one, own in zip(backends, rounds, strict=True)
-            if own and round_name in (None, *own)
-        ]
-
-
-def _pools_on_site(workspace: Workspace, round_name: str) -> list[str]:
-    return [pool for name, pool in hosted_pools(workspace) if name == round_name]
-
-
-def _pools_to_host(file: SpecFile, workspace: Workspace, round_name: str) -> list[str]:
-    projects = workspace.records(PROJECTS).values()
-    elsewhere = {project.pool for project in projects if project.round == round_name}
-    if not (pools := [p for p in pools_to_rate(file.spec, workspace, ()) if p not in elsewhere]):
-        what = "Every pool is in Label Studio in this round, or has published norms."
-        raise InputError(what, fix="To host one all the same, name it with --pool.")
-    return pools

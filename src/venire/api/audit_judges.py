@@ -11,7 +11,7 @@ import pandas as pd
 
 from venire._util.errors import InputError
 from venire._util.text import abbreviate_list, count_reason
-from venire.api.audit import AuditOptions
+from venire.api.audit import AuditOptions, JudgedFiles
 from venire.cards.audit.page import write_audit
 from venire.readers.inputs import LoadedInput, as_list, check_selection, load_inputs, parse_inputs
 from venire.readers.judgment_file import JudgmentFile, load_judgments, read_judgments
@@ -30,6 +30,8 @@ from venire.validation.audits.inputs import (
     rated_questions,
     study_audit_inputs,
 )
+from venire.validation.audits.panel import EPSILON
+from venire.validation.audits.scales import Scale
 
 _FOR_RATING_FILES = (
     *("ratings", "items", "level", "scale"),
@@ -37,11 +39,12 @@ _FOR_RATING_FILES = (
 )
 
 
-class _Keywords:
+class Keywords:
     """The keywords of `audit`, checked and sorted into their groups."""
 
-    def __init__(self, given: Mapping[str, Any]) -> None:
-        groups = (AuditOptions, RatingOptions, JudgmentOptions)
+    def __init__(self, given: Mapping[str, Any], own: type[JudgedFiles] = AuditOptions) -> None:
+        groups = (own, RatingOptions, JudgmentOptions)
+        own.from_keywords(given, *groups)
         self.audit = AuditOptions.from_keywords(given, *groups)
         self.ratings = RatingOptions.from_keywords(given, *groups)
         self.judgments = JudgmentOptions.from_keywords(given, *groups)
@@ -57,6 +60,20 @@ class _Keywords:
     def check_selection(self) -> None:
         check_selection([*self.rating_files, *self.judgment_files], self.ratings)
 
+    def check_for_target(self, given: Mapping[str, Any]) -> None:
+        for name in _FOR_RATING_FILES:
+            if given.get(name) is not None:
+                raise InputError(
+                    f"--{name} is for rating files, and a spec or release has its own ratings.",
+                    fix=f"Leave out --{name}, or the spec or release.",
+                )
+        self.check_selection()
+
+    @property
+    def judge_scale(self) -> Scale | None:
+        ends = self.judgments.judge_scale
+        return ends and (ends[0], ends[1])  # it may have come as a list
+
     def read_judgments(self, questions: Mapping[str, QuestionAgreement]) -> list[JudgmentFile]:
         words = {name: question.answer_names for name, question in questions.items()}
         return [read_judgments(one, self.judgments, words) for one in self.judgment_files]
@@ -64,14 +81,8 @@ class _Keywords:
 
 def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | None) -> Audit:
     """Audit what `venire judge` stored and what a release ships, beside any files given."""
-    options = _Keywords(keywords)
-    for name in _FOR_RATING_FILES:
-        if keywords.get(name) is not None:
-            raise InputError(
-                f"--{name} is for rating files, and a spec or release has its own ratings.",
-                fix=f"Leave out --{name}, or the spec or release.",
-            )
-    options.check_selection()
+    options = Keywords(keywords)
+    options.check_for_target(keywords)
     study = target.study
     seed = study.spec.seed if seed is None else seed
     inputs = study_audit_inputs(study, options.ratings.by, seed)
@@ -100,14 +111,19 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
         for name in dict.fromkeys(key[0] for key, own in setups if own.nunique() > 1)
     ]
     audit = replace(audit, notes=(*renamed, *mixed, *audit.notes))
-    audit = replace(audit, set_aside=set_aside, simulated=study.simulated and bool(audit.panels))
-    title = f"Judges on {study.spec.card.title or study.spec.name} {study.spec.version}"
-    return write_audit(audit, title, target.reports)
+    return replace(audit, set_aside=set_aside, simulated=study.simulated and bool(audit.panels))
+
+
+def report_on_target(audit: Audit, target: EvalTarget) -> Audit:
+    spec = target.study.spec
+    return write_audit(
+        audit, f"Judges on {spec.card.title or spec.name} {spec.version}", target.reports
+    )
 
 
 def audit_files(out: Path | None, keywords: Mapping[str, Any], seed: int) -> Audit:
     """Audit judgments against rating files. The report is written only if `out` is given."""
-    options = _Keywords(keywords)
+    options = Keywords(keywords)
     if not (judgments := as_list(options.audit.judgments)):
         raise InputError(
             "There is nothing to audit.",
@@ -139,13 +155,14 @@ def _audit(
     inputs: AuditInputs,
     stored: pd.DataFrame,
     files: Sequence[JudgmentFile],
-    options: _Keywords,
+    options: Keywords,
     seed: int,
 ) -> Audit:
-    ends = options.judgments.judge_scale
-    scale = ends and (ends[0], ends[1])  # it may have come as a list
+    epsilon = EPSILON if options.audit.epsilon is None else options.audit.epsilon
     judgments, respelled = join_judgments(stored, files)
-    found = run_audits(inputs, judgments, scale, options.audit.versions, seed)
+    found = run_audits(
+        inputs, judgments, options.judge_scale, options.audit.versions, seed, epsilon
+    )
     notes = (*(note for file in files for note in file.notes), *respelled, *found.notes)
     set_aside = sum((Counter(file.set_aside) for file in files), Counter(found.set_aside))
     read = " ".join(file.summary.line for file in files)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from venire._util.display import displayed
 from venire._util.errors import CheckError, InputError
 from venire._util.text import abbreviate_list
 from venire.api.locations import Location
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from venire.workspace.store import Workspace
 
 
+@displayed
 @dataclass(frozen=True)
 class ReleaseResult:
     """A release folder, and the gate results that it records."""

@@ -16,7 +16,7 @@ from venire.tables import CONTENT
 from venire.validation.gates.images import match_thresholds
 from venire.validation.images.match import Match, check_match, cue_failures
 from venire.validation.images.measures_table import pair_scores
-from venire.workspace.records.building import Attempt, review_id
+from venire.workspace.records.building import ITEM_IMAGES, Attempt, review_id
 from venire.workspace.store import Workspace
 
 
@@ -32,6 +32,14 @@ def _concepts(
     """Each concept with its sets of images, the one in use first. Those with a problem lead."""
     images = dict(zip(items["item_id"], items["image"], strict=True))
     attempts = attempts_of(spec, workspace)
+    # A rejected scene has no attempt to stand for it, and its rejection must be revocable.
+    stored, outcomes = workspace.records(ITEM_IMAGES), workspace.table("outcomes")
+    rejected = (
+        outcomes.loc[outcomes["outcome"].eq("rejected"), "id"]
+        if pairs.generator.draws_scenes
+        else ()
+    )
+    images |= {item: stored[item].image for item in rejected if item in stored}
     candidates: dict[str, list[tuple[dict[str, str], Attempt | None]]] = {}
     for concept in pairs.concepts:
         ids = {variant: concept.item_id(variant) for variant in pairs.variants}

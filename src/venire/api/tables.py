@@ -47,12 +47,16 @@ def read_study_table(location: Path, name: str) -> pd.DataFrame:
         return with_consensus(study) if name == "items" else study.tables[name]
 
 
-def write_table_file(rows: pd.DataFrame, path: Path) -> None:
+def refuse_inside_release(path: Path) -> None:
     if any(
         (folder / MANIFEST).is_file() and (folder / SPEC).is_file()
         for folder in path.resolve().parents
     ):
-        raise InputError("A release never changes.", str(path), "Choose a file outside it.")
+        raise InputError("A release never changes.", str(path), "Choose a place outside it.")
+
+
+def write_table_file(rows: pd.DataFrame, path: Path) -> None:
+    refuse_inside_release(path)
     suffix = path.suffix.lower()
     if suffix == ".csv":
         write_csv(rows, path)

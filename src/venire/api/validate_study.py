@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from venire._util.display import displayed
 from venire._util.errors import InputError, did_you_mean
 from venire.annotation.importing.spec_ratings import spec_ratings_changed
 from venire.cards.report.page import write_study_report
@@ -10,9 +11,14 @@ from venire.publish.statistics import as_released
 from venire.specs.loader import SpecFile
 from venire.study.assemble import assemble_study
 from venire.study.build_state import files_changed
+from venire.study.judgment_status import current_judgments
 from venire.study.study import Study
 from venire.validation.agreement.model_rankings import ModelRankings, study_rankings
-from venire.validation.agreement.question_agreement import QuestionAgreement, question_agreements
+from venire.validation.agreement.question_agreement import (
+    QuestionAgreement,
+    question_agreements,
+    shown_agreement,
+)
 from venire.validation.gates.gate_result import GateResult
 from venire.validation.gates.registry import run_gates
 from venire.validation.gates.waivers import check_waivers
@@ -20,6 +26,7 @@ from venire.validation.images.measures_table import with_measures
 from venire.workspace.store import Workspace
 
 
+@displayed
 @dataclass(frozen=True)
 class ValidationResult:
     """Whether a study may be released, and why."""
@@ -31,6 +38,20 @@ class ValidationResult:
     report: Path  # HTML
     summary: Path  # Markdown
     rankings: dict[str, ModelRankings] = field(default_factory=dict)  # of the models, by question
+
+    def shown(self) -> dict[str, object]:
+        gates = [
+            {"gate": g.gate, "result": g.label, "value": g.figure, "finding": g.summary}
+            for g in self.gates
+        ]
+        blocking = ", ".join(gate.gate for gate in self.gates if gate.blocks)
+        rankings = {name: one.pools for name, one in self.rankings.items()}
+        return {
+            "gates": gates,
+            "blocking": blocking,
+            "rankings": rankings,
+            **shown_agreement(self.questions),
+        }
 
 
 def validate_study(
@@ -50,8 +71,9 @@ def validate_study(
     if round_name is None:  # one round may lack a gate that the whole study has
         check_waivers(file, gates)
     questions, rankings = question_agreements(study), study_rankings(study)
+    judgments = current_judgments(study.spec, study.tables, workspace.table("judgments"))
     report, summary = write_study_report(
-        folder, study, gates, questions, rankings, workspace.get, round_name
+        folder, study, gates, questions, rankings, workspace.get, judgments, round_name
     )
     passed = not any(gate.blocks for gate in gates)
     return study, ValidationResult(

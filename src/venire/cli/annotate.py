@@ -151,7 +151,8 @@ def host(
         else:
             say(f"The rating site is running at {site.url}, on port {site.port}.", bold=True)
             show_pushed(site.pushed)
-            say("Leave this running, and go on in another terminal. Ctrl-C stops it.")
+            if site.thread:
+                say("Leave this running, and go on in another terminal. Ctrl-C stops it.")
             show_next("annotate", "status", spec)
         sys.stdout.flush()
         with suppress(KeyboardInterrupt):

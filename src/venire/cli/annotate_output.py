@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from venire.annotation.erasure.erase import EraseResult
     from venire.annotation.importing.importer import ImportResult
     from venire.annotation.status import RoundStatus
-    from venire.api.annotate import PushResult
+    from venire.api.push_round import PushResult
 
 _CSV_COLUMNS = (
     *("pool", "rater", "pseudonym", "state", "rated", "skipped", "waiting"),

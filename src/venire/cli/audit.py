@@ -1,4 +1,4 @@
-"""The command that audits judges."""
+"""The commands on judges' results: `audit`, `estimate` and `paper`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,56 +7,122 @@ import typer
 from typer import Argument, Option
 
 import venire
-from venire._util.text import count_reason
-from venire.api.audit import AuditOptions
+from venire._util.text import count_reason, pluralize, sentence
+from venire.api.audit import AuditOptions, JudgedFiles
 from venire.cli.options import Json, new_app, with_flags
 from venire.cli.output import exit_if_json, say, show_notes, show_simulated, show_table
 from venire.readers.options import AnalysisOptions, JudgmentOptions
 
 app = new_app()
+Target = Annotated[
+    Path | None, Argument(metavar="[SPEC-or-RELEASE]", help="Leave it out to read files.")
+]
+Judged = Annotated[
+    Path | None, Option(metavar="DIR", help="For a release: the --out that `judge` was given.")
+]
 
 
 @app.command()
 @with_flags(AuditOptions, JudgmentOptions, AnalysisOptions)
 def audit(
-    target: Annotated[
-        Path | None, Argument(metavar="[SPEC-or-RELEASE]", help="Leave it out to audit files.")
-    ] = None,
+    target: Target = None,
     *,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the report and its tables go.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", min=0, help="For resampling.")] = None,
+    full: Annotated[bool, Option("--full", help="Print it all, however long.")] = False,
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Whose judgement does a model share, and does it look?"""
-    from venire.cards.audit.views import brief_views, explain_intervals
+    """Which judge is best, whose judgement does it share, and does it look?"""
+    from venire.cards.audit.terminal import terminal_blocks
+    from venire.cards.audit.views import explain_intervals
 
     found = venire.audit(target, out=out, seed=seed, **options)
     exit_if_json(json, found)
     if found.read:
         typer.echo(f"{found.read}\n")
-    views = brief_views(found, options["by"] or [])
-    for view in views:
-        say(view.title, bold=True)
-        show_table(view.header, view.cells)
-        for reason in view.reasons:
-            say(f"- {reason}", indent=2)
+    blocks, shortened = terminal_blocks(found, options["by"] or [], full)
+    for block in blocks:
+        say(block.title, bold=True)
+        if block.rows:
+            show_table(block.header, block.rows)
+        for text in block.sentences:
+            say(f"- {text}", indent=2)
         say()
-    for name in found.judges:
-        say(name, bold=True)
-        for topic, text in found.summary(name).items():
-            say(f"- {topic}: {text}", indent=2)
-    say()
     show_notes(
         f"Judgments set aside: {count_reason(n, reason)}." for reason, n in found.set_aside.items()
     )
     show_notes(found.notes)
     show_simulated(found.simulated)
-    say(explain_intervals(views))
+    say(explain_intervals(block.view for block in blocks if block.view))
+    if shortened:
+        say("This is a summary. --full prints the rest.")
     typer.echo(
         f"Report: {found.report}"
         if found.report
         else "For plots, the other audits and every table as CSV, add: --out audit"
     )
+
+
+@app.command()
+@with_flags(JudgedFiles, JudgmentOptions, AnalysisOptions)
+def estimate(
+    target: Target = None, *, out: Judged = None, json: Json = False, **options: Any
+) -> None:
+    """What would people have said? Each pool's mean, from a few ratings and many judgments."""
+    found = venire.estimate(target, out=out, **options)
+    exit_if_json(json, found)
+    if found.read:
+        typer.echo(f"{found.read}\n")
+    for question, by in dict.fromkeys((row.question, row.by) for row in found.rows):
+        say(question + f", by {by}" * bool(by), bold=True)
+        rows = [row for row in found.rows if (row.question, row.by) == (question, by)]
+        header = [
+            "pool",
+            "judge",
+            *[by] * bool(by),
+            "mean",
+            "ratings alone",
+            "rated",
+            "unrated",
+            "worth",
+        ]
+        show_table(
+            header,
+            (
+                [
+                    *(row.pool, row.judge, *[row.label] * bool(by), row.mean, row.ratings_only),
+                    *(
+                        f"{n:,.0f}" if n is not None else "-"
+                        for n in (row.rated, row.unrated, row.effective_items)
+                    ),
+                ]
+                for row in rows
+            ),
+        )
+        show_notes(dict.fromkeys(sentence(row.mean.reason) for row in rows if row.mean.reason))
+        say()
+    say(
+        "Brackets are 95% confidence intervals, which hold only if the rated items are a random "
+        "sample. Worth is how many rated items would give as narrow an interval without the judge."
+    )
+    show_notes([*(f"Warning: {one}" for one in found.warnings), *found.notes])
+    show_simulated(found.simulated)
+
+
+@app.command()
+def paper(
+    target: Annotated[Path, Argument(metavar="SPEC-or-RELEASE")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")],
+    judged: Judged = None,
+    epsilon: Annotated[float | None, Option(metavar="X", help="As for `audit`.")] = None,
+    json: Json = False,
+) -> None:
+    """Write LaTeX tables, plots, macros and a methods paragraph."""
+    written = venire.paper(target, out, judged=judged, epsilon=epsilon)
+    exit_if_json(json, written)
+    say(f"Wrote {pluralize(len(written.files), 'file')} to {out}.")
+    show_notes(written.notes)
+    say(f"To see them all, run pdflatex and bibtex on {written.preview.name} there.")

@@ -110,6 +110,8 @@ def build(
     waiting = reasons.pop("not built", [])
     show_notes(f"No image for {abbreviate_list(ids)} ({reason})" for reason, ids in reasons.items())
     show_notes(built.notes)
+    if built.awaiting_review:
+        say(f"{pluralize(built.awaiting_review, 'pair awaits', 'pairs await')} review.", bold=True)
     typer.echo(f"Review: {built.review}")
     if waiting:
         say(f"Look at them first; {len(waiting):,} more are still to be made.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from venire._util.display import displayed
 from venire.merge.answers import Side
 from venire.specs.loader import SpecFile
 from venire.workspace.records.kind import RecordKind
@@ -19,6 +20,7 @@ class Conflict:
     fix: str
 
 
+@displayed
 @dataclass(frozen=True)
 class MergeResult:
     """What a merge brings in.

@@ -12,6 +12,7 @@ from venire.study.background import background_counts
 from venire.study.base_release import base_release_of, spec_with_base
 from venire.study.build_state import check_built
 from venire.study.comments import split_comments
+from venire.study.consent import consent_outcomes
 from venire.study.judgment_status import current_judgments
 from venire.study.rating_status import mark_stale, with_rating_status
 from venire.study.study import Study
@@ -71,7 +72,9 @@ def assemble_study(file: SpecFile, workspace: Workspace, *, as_last_built: bool 
         "comments": comments,
         "background": background_counts(spec, tables["ratings"], workspace),
         "measures": make_table("measures", []),
-        "outcomes": pd.concat([outcomes, exclusions], ignore_index=True),
+        "outcomes": pd.concat(
+            [outcomes, exclusions, consent_outcomes(ratings, workspace)], ignore_index=True
+        ),
         "judgments": _baselines(file, tables, workspace),
     }
     return Study(spec, tables)

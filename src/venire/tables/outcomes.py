@@ -8,14 +8,15 @@ from venire.tables.columns import one_of, text
 from venire.tables.content import CONTENT
 
 # A row that a builder drops has its content table's name for a stage.
-_STAGES = ("attempt", "build", "held", "annotate", "exclude")
+_STAGES = ("attempt", "build", "held", "annotate", "exclude", "consent")
 
 
 @dataclass(frozen=True)
 class Outcome:
     """Something refused, skipped, rejected or excluded. It is released: no names, no paths.
 
-    At stage `build`, `id` is a row that the spec asks for and its table lacks.
+    At stage `build`, `id` is a row that the spec asks for and its table lacks. At stage `consent`
+    nothing is lost: `detail` is a text that `count` raters of the pool `id` agreed to.
     """
 
     stage: str

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from venire._util.display import displayed
 from venire._util.errors import InputError
 from venire._util.hashing import HASH
 from venire._util.parallel import parallel_map
@@ -26,6 +27,7 @@ class Damage:
     fix: str
 
 
+@displayed
 @dataclass(frozen=True)
 class IntegrityReport:
     """The result of checking every stored file of a workspace."""

@@ -47,6 +47,10 @@ def raw_copies(study):
         return [workspace.get(one).decode() for one in set(files)]
 
 
+def raters_in(copy, column="rater"):
+    return set(pd.read_csv(io.StringIO(copy), dtype=str)[column])
+
+
 @pytest.fixture
 def study(tmp_path):
     return RatingStudy(tmp_path / "study", 2, pools={"us": {"members": [ANN, BOB]}})
@@ -132,7 +136,7 @@ def test_a_short_id_takes_no_other_raters_row_with_it(tmp_path):
     study.annotate.import_ratings(tmp_path / "us.csv", pool_name="us")
     study.annotate.erase("1", delete=True)
     (copy,) = raw_copies(study)
-    assert list(pd.read_csv(io.StringIO(copy))["rater"]) == [2] * 4
+    assert raters_in(copy) == {"2"}
     study.annotate.import_ratings(long_ratings(study, (1, 2)), pool_name="cn")
     with pytest.raises(InputError, match="Several pools"):
         study.annotate.erase("2")
@@ -188,3 +192,67 @@ def test_a_study_of_format_1(format_1):
     assert study.annotate.erase(pseudonym, delete=True).releases
     assert len(study.stored_table("ratings")) == before["rater"].ne(pseudonym).sum()
     assert study.verify().passed
+
+
+def test_raters_and_items_with_like_names_stay(tmp_path):
+    gone = ["ann", "lee@x.org", "李明", "test"]
+    stay = {"Ann", "ann-marie", "ann.lee", "mary ann", "ann_lee@x.org", "lee@x.org.uk", "李明华"}
+    study = RatingStudy(tmp_path / "study", names=["test", "test_2"], pools={"us": {"raters": 2}})
+    ledger = study.folder / "workspace" / "ledger.sqlite"
+    shutil.copy(ledger, tmp_path / "backup")
+    rows = long_ratings(study, [*gone, *stay]).rename(columns={"rater": "姓名"})
+    rows.to_csv(study.folder / "mine.csv", index=False, encoding="gbk")
+    study.annotate.import_ratings(study.folder / "mine.csv", rater="姓名", encoding="gbk")
+    for who in gone:
+        study.annotate.erase(who, delete=True)
+    (copy,) = raw_copies(study)
+    assert (raters_in(copy, "姓名"), raters_in(copy, "item")) == (stay, {"test", "test_2"})
+    shutil.copy(tmp_path / "backup", ledger)
+    study.build()
+    assert {who for who, _, _ in study.counted_ratings()} == stay
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_another_pools_rater_of_the_same_id_stays(tmp_path, together):
+    study = RatingStudy(tmp_path / "study", 1, pools={"us": {"raters": 2}, "cn": {"raters": 2}})
+    tables = [long_ratings(study, (1, 2)).assign(pool=pool) for pool in ("us", "cn")]
+    for number, table in enumerate([pd.concat(tables)] if together else tables):
+        table.to_csv(tmp_path / f"{number}.csv", index=False)
+        study.annotate.import_ratings(tmp_path / f"{number}.csv")
+    key = pd.read_csv(study.folder / "workspace" / "raters.csv")
+    study.annotate.erase(key.query("pool == 'us' and rater == 1")["pseudonym"].item(), delete=True)
+    left = pd.concat(pd.read_csv(io.StringIO(copy)) for copy in raw_copies(study))
+    assert set(left.groupby(["pool", "rater"]).groups) == {("cn", 1), ("cn", 2), ("us", 2)}
+
+
+def test_an_entry_leaves_joined_lists(tmp_path):
+    study = RatingStudy(tmp_path / "study", 1, pools={"us": {"raters": 3}})
+    lists = pd.DataFrame({"item": study.ids, "worth": "1;2;3", "rater": "A;B;C"})
+    lists.to_csv(tmp_path / "lists.csv", index=False)
+    study.annotate.import_ratings(tmp_path / "lists.csv", list_separator=";")
+    study.annotate.erase("B", delete=True)
+    (copy,) = raw_copies(study)
+    assert (raters_in(copy), raters_in(copy, "worth")) == ({"A;C"}, {"1;3"})
+
+
+def test_a_rater_of_whom_nothing_was_imported(tmp_path):
+    study = RatingStudy(tmp_path / "study", 1, pools={"us": {"raters": 2}})
+    long_ratings(study, ("kept", "gone")).to_csv(tmp_path / "all.csv", index=False)
+    study.annotate.import_ratings(tmp_path / "all.csv", where="rater=kept")
+    study.annotate.erase("gone", delete=True)
+    study.annotate.import_ratings(tmp_path / "all.csv", where="rater=kept")
+    assert [raters_in(copy) for copy in raw_copies(study)] == [{"kept"}]
+
+
+def test_an_id_that_was_corrected_goes_too_and_the_spec_keeps_its_form(study, host):
+    typo = "ann.lee@exmaple.org"
+    SiteRater(host(study.edit(pools={"us": {"members": [typo, BOB]}}))[typo]).start().rate(**GOOD)
+    study.annotate.pull()
+    study.edit(pools={"us": {"members": [ANN, BOB], "renamed": {typo: ANN}}}).annotate.push()
+    study.edit(pools={"us": {"members": [ANN, BOB]}})
+    start = "\ufeff# 研究\r\nannotation: {background: {town: {text: {en: Town?}}}}\r\n"
+    before = start + study.spec.read_text("utf-8")
+    study.spec.write_bytes(before.encode())
+    (pseudonym,) = study.annotate.erase(ANN, delete=True).pseudonyms
+    assert study.spec.read_bytes().decode() == before.replace(ANN, f'"{pseudonym}"')
+    assert holders(study.folder, "ann.lee") == []

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from tests.support.cli import run_cli, start_cli
-from tests.support.site import SiteRater
+from tests.support.site import SiteRater, links_of
 from tests.support.studies.outputs import OutputStudy
 from tests.support.studies.rating import RatingStudy
 
@@ -236,3 +236,29 @@ def test_no_acknowledged_answer_is_lost_when_the_site_is_killed(tmp_path, port):
     assert {
         key: counted[key[0], tasks[key[1]].item_id, "worth"] for key in acknowledged
     } == acknowledged
+
+
+def test_a_reworded_question_refills_a_batch_and_gives_no_early_code(tmp_path, host):
+    study = crowd_study(tmp_path)
+    ann = SiteRater(host(study)["us"] + "ann").start()
+    ann.rate(1, **GOOD)
+    questions = {name: one | {"text": "Now?"} for name, one in study.data["questions"].items()}
+    study.edit(questions=questions).annotate.push()
+    assert "2 of 4" in ann.open().text
+    assert len(ann.rate(**GOOD)) == 3
+
+
+def test_no_place_goes_to_someone_whose_answers_would_not_count(tmp_path, host):
+    pools = {"us": {"per_item": 3}, "uk": {"per_item": 3}, "lab": {"members": ["101"]}}
+    study = RatingStudy(tmp_path, 1, pools=pools, rounds=["pilot", "main"])
+    SiteRater(host(study, round="pilot", pools="us")["us"] + "bot").start()
+    study.annotate.pull()
+    study.edit(exclude={"raters": {"bot": "Never answered."}})
+    with study.annotate.host(pools=["us", "uk"]) as site:
+        links = links_of(site)
+    tried = [("us", "bot"), ("us", "101"), ("uk", study.pseudonym("bot")), ("uk", "undefined")]
+    codes = [SiteRater(links[pool] + who).page.status_code for pool, who in tried]
+    assert codes == [403, 403, 400, 400]
+    assert len(SiteRater(links["uk"] + "李明").start().rate(**GOOD)) == 2
+    with study.annotate.host() as site:
+        assert "--pool lab" in site.pushed.notes[-1]

@@ -6,6 +6,7 @@ import httpx2
 import pandas as pd
 import pytest
 
+import venire
 from tests.support.cli import run_cli
 from tests.support.site import SiteRater, links_of
 from tests.support.studies.rating import AWKWARD, QUESTIONS, RatingStudy
@@ -156,9 +157,11 @@ def test_links_outlive_the_site_and_follow_the_public_url(study, port):
     with study.annotate.host(port=port) as site:
         link = links_of(site)[ANN]
         SiteRater(link).start().rate(1, **GOOD)
-        with pytest.raises(InputError, match="running already"), study.annotate.host():
+        with study.annotate.host(round="second") as again:
+            assert "1 of 4" in SiteRater(links_of(again)[ANN]).start().text
+        with pytest.raises(InputError, match="running already"), study.annotate.host(port=1):
             pass
-    assert study.annotate.status().not_pulled == 2
+    assert study.annotate.status(round="main").not_pulled == 2
     with study.annotate.host(public_url="https://example.org/rate/") as site:
         assert links_of(site)[ANN] == "https://example.org/rate/r/" + link.partition("/r/")[2]
         assert "2 of 4" in SiteRater(link).text
@@ -189,21 +192,55 @@ def test_a_corrected_email_keeps_its_link_and_count(study, host):
     assert (study.pseudonym(ANN), len(study.counted_ratings())) == (pseudonym, 8)
 
 
-def test_an_email_that_is_corrected_before_any_answer_needs_no_note(study, host):
-    link = host(study.edit(pools={"us": {"members": [TYPO, BOB]}}))[TYPO]
-    SiteRater(link).start()
-    pushed = study.edit(pools={"us": {"members": [BOB, ANN]}}).annotate.push()
-    assert {one.rater: one.url for one in pushed.links}[ANN] == link
-    assert "Before you start" in SiteRater(link).text  # it may be another person
+def test_a_link_never_passes_to_another_person(study, host):
+    bob = SiteRater(host(study)[BOB])
+    with pytest.raises(InputError, match="Are they one person"):
+        study.edit(pools={"us": {"members": [ANN, "cy@example.org"]}}).annotate.push()
+    study.edit(pools={"us": {"members": [ANN, "cy@example.org"], "renamed": {BOB: None}}})
+    assert bob.link not in [one.url for one in study.annotate.push().links]
+    assert (bob.open().page.status_code, "no longer active" in bob.text) == (403, True)
 
 
-def test_a_replaced_member_is_told_so_and_not_that_all_is_done(study, host):
-    ann = SiteRater(host(study)[ANN]).start()
-    ann.rate(1, **GOOD)
+def test_a_leavers_answers_stay_theirs_though_nobody_pulled_them(tmp_path, host):
+    study = RatingStudy(tmp_path, 1, pools={"us": {"members": ["ann"]}}, rounds=["pilot", "main"])
+    SiteRater(host(study, round="pilot")["ann"]).start().rate(**GOOD)
+    study.edit(pools={"us": {"members": ["cyd"], "renamed": {"ann": None}}})
+    with study.annotate.host():
+        (note,) = study.annotate.pull().notes
+    assert "ann is no longer in the pool" in note
+    assert [who for who, _, _ in study.counted_ratings()] == ["ann"] * 4
+
+
+def test_a_form_that_a_push_has_changed_is_shown_again(study, host):
+    town = {"town": {"text": {"en": "Town?"}}}
+    links = host(study.edit(annotation={"consent": {"en": "Old."}, "background": town}))
+    ann, bob = SiteRater(links[ANN]), SiteRater(links[BOB]).send(consent="yes")
+    job = {"job": {"text": {"en": "Job?"}}}
+    study.edit(annotation={"consent": {"en": "New."}, "background": job | town}).annotate.push()
+    assert "New." in ann.send(consent="yes").text
+    assert "Job?" in bob.send(q1="Rome").text
+
+
+def test_the_card_has_the_consent_that_was_given(study, host):
+    links = host(study.edit(annotation={"consent": {"en": "Kept private."}}))
+    for who in links:
+        SiteRater(links[who]).start().rate(**GOOD)
     study.annotate.pull()
-    study.edit(pools={"us": {"members": ["cy@example.org", BOB], "renamed": {ANN: None}}})
-    assert ann.link not in [one.url for one in study.annotate.push().links]
-    assert (ann.open().page.status_code, "no longer active" in ann.text) == (403, True)
+    release = study.edit(annotation={"consent": {"en": "Published."}}).waive_blocking().release()
+    card = (release.path / "README.md").read_text("utf-8")
+    assert "Recorded consent of 2 in the pool us: Kept private." in card
+    assert "Published." not in card
+    assert venire.verify(release.path).passed
+
+
+def test_a_member_who_fails_the_check_can_be_excluded(study, host):
+    check = {"text": {"en": "?"}, "choices": ["a", "b"], "answer": "a"}
+    study.edit(pools={"us": {"members": [ANN, BOB], "per_item": 1}})
+    ann = SiteRater(host(study.edit(annotation={"comprehension": [check]}))[ANN])
+    ann.send(consent="yes").send(tries=0, q1=1).send(tries=1, q1=1)
+    assert [note for note in study.annotate.push().notes if f"{ANN} failed" in note]
+    (link,) = study.edit(exclude={"raters": {ANN: "Failed the check."}}).annotate.push().links
+    assert (link.rater, link.waiting) == (BOB, 4)
 
 
 @pytest.mark.parametrize(

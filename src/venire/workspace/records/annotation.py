@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from venire.tables.items import Role
@@ -96,9 +96,11 @@ class RawExport:
 
 @dataclass(frozen=True)
 class ImportRecord:
-    """The files of one import."""
+    """The files of one import, and what it takes to find one rater in them."""
 
     files: dict[str, str]  # hashes by file name
+    pools: list[str] = field(default_factory=list)  # empty if unknown
+    options: dict[str, str] = field(default_factory=dict)  # such as the raters' column
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,8 @@ ERASED = RecordKind("erased", ErasedRater)
 CONSENTS = RecordKind("consent", Consent)
 # By a pool and a rater's own id, as a JSON list: their answers, by background question.
 BACKGROUND = RecordKind("background", dict[str, str])
+# By a pool and an id that `renamed` corrected, as a JSON list: the new id. The journal has both.
+CORRECTED_IDS = RecordKind("corrected id", str)
 # By rater slot, as a JSON list: the account that has it.
 SLOT_OWNERS = RecordKind("seat", str | None)
 # The HMAC key behind pseudonyms, and the ids and file names that raters see.

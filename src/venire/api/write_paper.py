@@ -1,0 +1,28 @@
+"""The steps of `paper`."""
+
+from pathlib import Path
+
+from venire.api.audit_judges import audit_target
+from venire.api.open_target import open_target
+from venire.api.tables import refuse_inside_release
+from venire.cards.paper.write import PaperResult, write_paper
+from venire.publish.reader import open_release, released_gates
+from venire.validation.gates.registry import run_gates
+from venire.validation.images.measures_table import with_measures
+
+
+def write_paper_of(
+    location: Path, out: Path, judged: Path | None, epsilon: float | None
+) -> PaperResult:
+    refuse_inside_release(out / "file")
+    with open_target(location, judged, images=False) as target:
+        study, judgments = target.study, target.judgments()
+        if target.released:
+            gates = released_gates(open_release(location))
+        else:
+            gates = list(run_gates(with_measures(study, target.workspace)))
+        # Judgments of items that nobody has rated yet cannot be audited.
+        rated = judgments["item_id"].isin([*study.ratings["item_id"], *study.norms["item_id"]])
+        usable = (rated | judgments["task"].ne("rating")).any()
+        audit = audit_target(target, {"epsilon": epsilon}, None) if usable else None
+    return write_paper(out, study, gates, judgments, audit)

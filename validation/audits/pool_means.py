@@ -1,0 +1,151 @@
+"""What each pool would have said of all judged items: the result of `venire estimate`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from venire._util.display import displayed
+from venire._util.errors import InputError
+from venire._util.text import abbreviate_list, pluralize
+from venire.validation.agreement.question_agreement import QuestionAgreement
+from venire.validation.audits.panel import judge_runs, main_runs
+from venire.validation.audits.scales import Scale, align_scores
+from venire.validation.stats.pool_data import Floats, Ints, Mask
+from venire.validation.stats.ppi import PoweredMean, p_same_mean, powered_mean
+from venire.validation.stats.significance import holm
+
+_DOUBT = 0.01  # the adjusted p under which a sample does not look random
+
+
+@dataclass(frozen=True)
+class MeanRow(PoweredMean):
+    """Of all items, or where `by` is not empty, of those with one `label`."""
+
+    question: str = ""
+    judge: str = ""
+    pool: str = ""
+    by: str = ""
+    label: str = ""
+
+
+@displayed
+@dataclass(frozen=True)
+class PoolMeans:
+    """The result of `venire.estimate`.
+
+    Attributes:
+        warnings: Signs that the rated items are no random sample, so that the estimates may be off.
+        read: One line on what was read from files.
+    """
+
+    rows: list[MeanRow]
+    warnings: list[str]
+    notes: list[str]
+    simulated: bool = False
+    read: str = ""
+
+    def as_dict(self) -> dict[str, Any]:
+        """The JSON of `venire estimate`."""
+        questions: dict[str, Any] = {}
+        for row in self.rows:
+            judges = questions.setdefault(row.question, {"judges": {}})["judges"]
+            pools = judges.setdefault(row.judge, {"pools": {}})["pools"]
+            stats = {
+                key: value
+                for key, value in asdict(row).items()
+                if key in PoweredMean.__annotations__
+            }
+            if row.by:
+                pools[row.pool]["by"].setdefault(row.by, {})[row.label] = stats
+            else:
+                pools[row.pool] = stats | {"by": {}}
+        about = {key: getattr(self, key) for key in ("warnings", "notes", "simulated")}
+        return {"read": self.read, "questions": questions, **about}
+
+
+def estimate_means(
+    questions: Mapping[str, QuestionAgreement],
+    judgments: pd.DataFrame,
+    labels: Mapping[str, pd.Series],
+    groups: pd.Series | None,
+    judge_scale: Scale | None,
+) -> PoolMeans:
+    """`labels` and `groups` are by item id, and must cover the unrated items too."""
+    found = PoolMeans([], [], [])
+    for name, own in judgments[judgments["task"].eq("rating")].groupby("question", sort=False):
+        agreement = questions.get(question := str(name))
+        if agreement is None or agreement.votes is not None or agreement.means.empty:
+            found.notes.append(
+                f"'{name}' is left out: it needs ratings on a scale, which have a mean."
+            )
+            continue
+        aligned = align_scores(question, agreement.answers, own, judge_scale)
+        ids = pd.Index(sorted({*own["item_id"], *agreement.means.index}))
+        found.notes.extend(aligned.notes)
+        named = (
+            ids.to_series()
+            if groups is None
+            else groups.reindex(ids).fillna("\0" + ids.to_series())
+        )
+        for run in main_runs(judge_runs(aligned, ids, nominal=False)).values():
+            judged = np.isfinite(run.values)
+            facets = {by: one.reindex(ids[judged]) for by, one in labels.items()}
+            for pool, means in agreement.means.reindex(ids).items():
+                if lost := int(means[~judged].count()):
+                    lacking = pluralize(lost, "rated item")
+                    found.notes.append(
+                        f"{name}: left out {lacking} without a score of {run.judge}."
+                    )
+                data = means.to_numpy()[judged], run.values[judged], pd.factorize(named[judged])[0]
+                about = {"question": question, "judge": run.judge, "pool": str(pool)}
+                found.rows.extend(_rows(*data, facets, not run.unmapped, about))
+                if signs := _signs_of_selection(np.isfinite(data[0]), *data[1:], facets, run.judge):
+                    found.warnings.append(
+                        f"{name}: the items that {pool} rated do not look like a random sample. "
+                        f"They differ from the others in {abbreviate_list(signs, 4)}."
+                    )
+    if not any(row.rated for row in found.rows):
+        what = " ".join(["No item has both a judge's score and ratings on a scale.", *found.notes])
+        raise InputError(what, fix="Use the same ids and question names for judges and raters.")
+    if not any(row.unrated for row in found.rows):
+        found.notes.append("Every judged item is rated, so a judge adds nothing to the ratings.")
+    return replace(found, notes=list(dict.fromkeys(found.notes)))
+
+
+def _rows(
+    human: Floats,
+    judge: Floats,
+    groups: Ints,
+    facets: Mapping[str, pd.Series],
+    on_scale: bool,
+    about: dict[str, Any],
+) -> Iterator[MeanRow]:
+    subsets = {("", ""): np.ones(len(human), bool)} | dict(_subsets(facets))
+    for (by, label), at in subsets.items():
+        mean = powered_mean(human[at], judge[at], groups[at], on_scale)
+        yield MeanRow(**vars(mean), **about, by=by, label=label)
+
+
+def _subsets(facets: Mapping[str, pd.Series]) -> Iterator[tuple[tuple[str, str], Mask]]:
+    for by, labels in facets.items():
+        for label in sorted(labels.dropna().unique()):
+            yield (by, str(label)), labels.eq(label).to_numpy(bool)
+
+
+def _signs_of_selection(
+    rated: Mask, judge: Floats, groups: Ints, facets: Mapping[str, pd.Series], name: str
+) -> list[str]:
+    if not len(judge):
+        return []
+    traits = {
+        f"the mean score of {name}": judge,
+        "the spread of its scores": np.abs(judge - judge.mean()),
+    }
+    traits |= {
+        f"the share with the {by} {label}": at.astype(float) for (by, label), at in _subsets(facets)
+    }
+    p = holm(np.array([p_same_mean(values, rated, groups) for values in traits.values()]))
+    return [trait for trait, own in zip(traits, p, strict=True) if own < _DOUBT]
