@@ -1,8 +1,14 @@
 """A timed process, for the benchmarks of whole commands. Needs Linux or macOS."""
 
+import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+FIRST_RELEASE = "12b7fd3"
 
 # A child starts with its parent's peak of memory, so a small process stands in between.
 _TIMER = """
@@ -35,6 +41,18 @@ def timed(*arguments, repeats=1):
 
 def venire(*arguments, repeats=1):
     return timed("-m", "venire", *arguments, repeats=repeats)
+
+
+@contextmanager
+def first_release(scratch):
+    """Within it, `venire` runs that commit's source, on the same libraries."""
+    archive, folder = scratch / "first-release.tar", scratch / "first-release"
+    git = ["git", "-C", Path(__file__).parents[1], "archive", "-o", archive.resolve()]
+    subprocess.run([*git, FIRST_RELEASE], check=True)
+    folder.mkdir(exist_ok=True)
+    subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
+    with patch.dict(os.environ, PYTHONPATH=str(folder.resolve() / "src")):
+        yield
 
 
 def _run(arguments):

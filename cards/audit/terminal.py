@@ -1,16 +1,19 @@
 """The audit's summary for a terminal: as much of it as fits on a screen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import ceil
+from statistics import mean
 
 from venire._util.text import pluralize
 from venire.cards.audit.views import TableView, brief_views
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.leaderboard import Leaderboard, Standing
+from venire.validation.audits.panel import has_many_pools
 from venire.validation.audits.schema import Extras
 
-_LINES, _WIDTH, _MOST_JUDGES = 60, 110, 12
+_LINES, _WIDTH, _MOST_JUDGES = 60, 100, 12
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,10 @@ class Block:
     view: TableView | None = None
 
     @property
+    def has_intervals(self) -> bool:
+        return bool(self.view) or any("[" in str(c) for c in chain(self.sentences, *self.rows))
+
+    @property
     def lines(self) -> int:
         wrapped = sum(ceil(len(one) / _WIDTH) for one in self.sentences)
         return 2 + bool(self.header) + len(self.rows) + wrapped
@@ -31,19 +38,18 @@ class Block:
 
 def terminal_blocks(audit: Audit, by: Sequence[str], full: bool) -> tuple[list[Block], bool]:
     """The blocks, and whether some were left out."""
-    boards = [_of_board(audit, board) for board in audit.leaderboards]
     views = [Block(v.title, v.header, v.cells, v.reasons, v) for v in brief_views(audit, by)]
-    judges = [
-        Block(name, sentences=[f"{topic}: {text}" for topic, text in audit.summary(name).items()])
-        for name in audit.judges
-    ]
-    others = [
-        one for one in views if one.view and {"pool", "first"}.isdisjoint(one.view.table.keys)
-    ]
-    choices = [[*boards, *views, *judges], [*boards, *others, *judges], [*boards, *others]]
-    for blocks in choices:
-        if full or by or sum(block.lines for block in blocks) <= _LINES:
-            return blocks, blocks is not choices[0]
+    others = [b for b in views if b.view and {"pool", "first"}.isdisjoint(b.view.table.keys)]
+    if full or by or not has_many_pools(audit.panels):
+        boards = [_of_board(audit, board) for board in audit.leaderboards]
+        judges = [
+            Block(name, sentences=[f"{key}: {text}" for key, text in audit.summary(name).items()])
+            for name in audit.judges
+        ]
+        choices = [[*boards, *views, *judges], [*boards, *others, *judges], [*boards, *others]]
+        for blocks in choices:
+            if full or by or sum(block.lines for block in blocks) <= _LINES:
+                return blocks, blocks is not choices[0]
     return [*(_of_question(audit, name) for name in audit.panels), *others], True
 
 
@@ -51,7 +57,7 @@ def _of_board(audit: Audit, board: Leaderboard) -> Block:
     tests = audit.leading("alt_test", question=board.question, pool=board.pool)
     results = {row.keys["judge"]: row.extras for row in tests}
     rows = [
-        (one.rank, one.judge, one.items, one.score, alt_test_result(results[one.judge]))
+        (one.rank, one.judge, f"{one.items:,}", one.score, alt_test_result(results[one.judge]))
         for one in board.standings
     ]
     best = board.standings[0].judge
@@ -76,36 +82,25 @@ def _of_question(audit: Audit, name: str) -> Block:
     standings: dict[str, list[Standing]] = {}
     for one in (one for board in boards for one in board.standings if one.score.value is not None):
         standings.setdefault(one.judge, []).append(one)
-    telling = [
-        row.keys["judge"]
-        for row in audit.leading("alt_test", question=name)
-        if row.extras["passed"] and not row.extras["constant_passed"]
-    ]
+    ranked = sorted(standings, key=lambda j: -mean(one.score.value or 0 for one in standings[j]))
+    tests = [row for row in audit.leading("alt_test", question=name) if not row.extras["reason"]]
 
-    def rows() -> Iterator[tuple[str, int, int, str, int]]:
-        for judge, own in standings.items():
-            scores = sorted(one.score.value or 0 for one in own)
-            span = " to ".join(dict.fromkeys(f"{one:.2f}" for one in (scores[0], scores[-1])))
-            best, open_ = (
-                sum(one == 1 for one in ranks)
-                for ranks in zip(*((s.rank_high, s.rank_low) for s in own), strict=True)
-            )
-            yield judge, best, open_, span, telling.count(judge)
+    def row(judge: str) -> tuple[str, int, int, str, str]:
+        own = standings[judge]
+        scores = sorted(one.score.value or 0 for one in own)
+        results = [alt_test_result(one.extras) for one in tests if one.keys["judge"] == judge]
+        return (
+            judge,
+            sum(one.rank_high == 1 for one in own),
+            sum(one.rank_low == 1 for one in own),
+            " to ".join(dict.fromkeys(f"{one:.2f}" for one in (scores[0], scores[-1]))),
+            f"{results.count('passes')} of {len(results)}" if results else "-",
+        )
 
-    ranked = sorted(
-        rows(),
-        key=lambda row: (-row[1], -row[2], -sum(s.score.value or 0 for s in standings[row[0]])),
-    )
-    header = (
-        "judge",
-        "clearly best",
-        "may be best",
-        boards[0].metric,
-        "passes the alt-test, unlike a constant",
-    )
-    more = [f"{pluralize(len(ranked) - _MOST_JUDGES, 'further judge')}."] * (
-        len(ranked) > _MOST_JUDGES
-    )
-    sentences = boards[0].sentences[:1] if len(boards) == 1 else ()
+    passes = "passes the alt-test, unlike a constant"
+    header = ("judge", "clearly best", "may be best", boards[0].metric, passes)
+    sentences = [*boards[0].sentences[:1]] if len(boards) == 1 else []
+    if (more := len(ranked) - _MOST_JUDGES) > 0:
+        sentences.append(f"{pluralize(more, 'further judge')}.")
     title = f"Leaderboard: {name}, in how many of {pluralize(len(boards), 'pool')}"
-    return Block(title, header, ranked[:_MOST_JUDGES], [*sentences, *more])
+    return Block(title, header, list(map(row, ranked[:_MOST_JUDGES])), sentences)

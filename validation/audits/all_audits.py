@@ -23,7 +23,7 @@ from venire.validation.audits.model_order import audit_model_order
 from venire.validation.audits.model_origin import audit_origin
 from venire.validation.audits.nominal_agreement import audit_choices
 from venire.validation.audits.pairwise import audit_length, audit_position
-from venire.validation.audits.panel import EPSILON, Panel, make_panel
+from venire.validation.audits.panel import EPSILON, Panel, has_many_pools, make_panel
 from venire.validation.audits.perception import audit_perception
 from venire.validation.audits.prompt_effects import audit_effects
 from venire.validation.audits.scales import Scale, align_scores
@@ -48,6 +48,8 @@ ORDERED_AUDITS = (
 )
 NOMINAL_AUDITS = (audit_choices, audit_leaderboard, audit_alt_test, audit_model_order)
 VOTE_AUDITS = (audit_position, audit_length)
+# What a terminal's summary shows of many pools. The rest grows with the pairs of pools.
+SUMMARY_AUDITS = (audit_leaderboard, audit_alt_test, audit_position)
 
 
 @dataclass(frozen=True)
@@ -114,8 +116,12 @@ def run_audits(
     versions: Sequence[str] | None = None,
     seed: int = 0,
     epsilon: float = EPSILON,
+    for_summary: bool = False,
 ) -> AuditOutput:
-    """Compute every audit table, from judgments as `make_panels` takes them."""
+    """Compute every audit table, from judgments as `make_panels` takes them.
+
+    `for_summary` leaves out, where pools are many, what a terminal has no room for.
+    """
     output, judgments = make_panels(inputs, judgments, judge_scale)
     output.panels.update({name: replace(p, epsilon=epsilon) for name, p in output.panels.items()})
     tasks = judgments["task"]
@@ -128,6 +134,8 @@ def run_audits(
     steps += [(audit, p) for p in output.panels.values() if p.nominal for audit in NOMINAL_AUDITS]
     voted = [panel for panel in output.panels.values() if panel.finding.votes is not None]
     steps += [(audit, panel) for panel in voted for audit in VOTE_AUDITS]
+    if for_summary and has_many_pools(output.panels):
+        steps, ordered = [step for step in steps if step[0] in SUMMARY_AUDITS], []
     with progress("Auditing", len(steps)) as advance:
         for audit, panel in steps:
             output.rows.extend(audit(panel))

@@ -36,8 +36,7 @@ def conclude(rows: Sequence[Row]) -> list[Row]:
     verdicts = {tuple(row.keys.values()): row.extras["verdict"] for row in GEOMETRY.select(rows)}
     baselines |= {tuple(row.keys.values())[:-2]: row for row in CHOICES.select(rows, by="")}
     for place, row in enumerate(rows):
-        if row.table == ALT_TEST.name:
-            about = tuple(row.keys.values())
+        if row.table == ALT_TEST.name and (about := tuple(row.keys.values())) in baselines:
             standing = _STANDINGS.get(str(verdicts.get(about)), "unsettled")
             said = replacement_sentence(row, standing, beside_a_rater(baselines[about]))
             rows[place] = replace(row, extras={**row.extras, "conclusion": said})

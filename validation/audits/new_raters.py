@@ -56,4 +56,7 @@ def widest(estimate: Estimate) -> Estimate:
 
 def row_means(terms: Floats) -> Floats:
     """The mean of each row, without the items that lost all their ratings."""
-    return quotient(np.nansum(terms, axis=-1), np.isfinite(terms).sum(axis=-1))
+    known = np.isfinite(terms)
+    if known.all() and terms.size:
+        return np.asarray(terms.sum(axis=-1) / terms.shape[-1])
+    return quotient(np.nansum(terms, axis=-1), known.sum(axis=-1))

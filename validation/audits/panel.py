@@ -216,6 +216,11 @@ def make_panel(
     )
 
 
+def has_many_pools(panels: Mapping[str, Panel]) -> bool:
+    """Too many for a screen to show one by one."""
+    return any(len(panel.pools) > 8 for panel in panels.values())
+
+
 def judge_runs(aligned: AlignedScores, ids: pd.Index, nominal: bool) -> list[JudgeRun]:
     rows = aligned.judgments
     if not nominal:  # the two orders are then two samples

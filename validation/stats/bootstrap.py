@@ -70,9 +70,16 @@ class Resampler:
             return Estimate(value, reason=too_few_groups(self.groups))
         if len(resampled) < (1 - MAX_UNDEFINED) * RESAMPLES:
             return Estimate(value, reason="no interval: the figure rests on very few of the items")
-        tail = tail_share(self.groups)
-        low, high = np.quantile(resampled, [tail, 1 - tail]).tolist()
+        tail, ordered = tail_share(self.groups), np.sort(resampled)
+        low, high = _quantile(ordered, tail), _quantile(ordered, 1 - tail)
         return Estimate(value, min(low, value), max(high, value))
+
+
+def _quantile(ordered: Floats, share: float) -> float:
+    """To the last bit as np.quantile, whose set-up would take a sixth of a large audit's time."""
+    place, part = divmod((len(ordered) - 1) * share, 1)
+    low, high = ordered[int(place) : int(place) + 2].tolist()
+    return float(low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part))
 
 
 def covariance_draws(means: Callable[..., Floats], centred: list[Floats], denoise: bool) -> Floats:
@@ -117,6 +124,7 @@ def _weights(blocks: int, seed: int) -> Floats:
     return weights.T
 
 
+@lru_cache(maxsize=256)
 def tail_share(groups: int) -> float:
     """Plain percentiles are too narrow on few groups, so widen them as Student's t would."""
     if groups > MAX_BLOCKS:

@@ -30,7 +30,7 @@ from venire.validation.audits.inputs import (
     rated_questions,
     study_audit_inputs,
 )
-from venire.validation.audits.panel import EPSILON
+from venire.validation.audits.panel import EPSILON, has_many_pools
 from venire.validation.audits.scales import Scale
 
 _FOR_RATING_FILES = (
@@ -121,7 +121,9 @@ def report_on_target(audit: Audit, target: EvalTarget) -> Audit:
     )
 
 
-def audit_files(out: Path | None, keywords: Mapping[str, Any], seed: int) -> Audit:
+def audit_files(
+    out: Path | None, keywords: Mapping[str, Any], seed: int, for_summary: bool = False
+) -> Audit:
     """Audit judgments against rating files. The report is written only if `out` is given."""
     options = Keywords(keywords)
     if not (judgments := as_list(options.audit.judgments)):
@@ -137,7 +139,7 @@ def audit_files(out: Path | None, keywords: Mapping[str, Any], seed: int) -> Aud
         raise InputError("There are no ratings to audit against.", fix="Give --ratings FILE.")
     items, lacking = described_items(options.audit.items, rated)
     inputs, stored = file_audit_inputs(rated, files, items), make_table("judgments", [])
-    audit = _audit(inputs, stored, files, options, seed)
+    audit = _audit(inputs, stored, files, options, seed, for_summary)
     unused = (
         f"Ratings set aside: {count_reason(n, reason)}." for reason, n in rated.set_aside.items()
     )
@@ -157,13 +159,15 @@ def _audit(
     files: Sequence[JudgmentFile],
     options: Keywords,
     seed: int,
+    for_summary: bool = False,
 ) -> Audit:
     epsilon = EPSILON if options.audit.epsilon is None else options.audit.epsilon
     judgments, respelled = join_judgments(stored, files)
     found = run_audits(
-        inputs, judgments, options.judge_scale, options.audit.versions, seed, epsilon
+        inputs, judgments, options.judge_scale, options.audit.versions, seed, epsilon, for_summary
     )
     notes = (*(note for file in files for note in file.notes), *respelled, *found.notes)
     set_aside = sum((Counter(file.set_aside) for file in files), Counter(found.set_aside))
     read = " ".join(file.summary.line for file in files)
-    return Audit(diagnose(found), found.rows, found.panels, dict(set_aside), notes, read=read)
+    remarks = {} if for_summary and has_many_pools(found.panels) else diagnose(found)
+    return Audit(remarks, found.rows, found.panels, dict(set_aside), notes, read=read)

@@ -36,10 +36,14 @@ def audit(
     **options: Any,
 ) -> None:
     """Which judge is best, whose judgement does it share, and does it look?"""
+    from venire.api.audit_judges import audit_files
     from venire.cards.audit.terminal import terminal_blocks
     from venire.cards.audit.views import explain_intervals
 
-    found = venire.audit(target, out=out, seed=seed, **options)
+    if target or out or json or full or options["by"]:
+        found = venire.audit(target, out=out, seed=seed, **options)
+    else:
+        found = audit_files(None, options, seed or 0, for_summary=True)
     exit_if_json(json, found)
     if found.read:
         typer.echo(f"{found.read}\n")
@@ -56,7 +60,8 @@ def audit(
     )
     show_notes(found.notes)
     show_simulated(found.simulated)
-    say(explain_intervals(block.view for block in blocks if block.view))
+    if any(block.has_intervals for block in blocks):
+        say(explain_intervals(block.view for block in blocks if block.view))
     if shortened:
         say("This is a summary. --full prints the rest.")
     typer.echo(
