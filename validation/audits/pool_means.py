@@ -13,6 +13,7 @@ from venire._util.text import abbreviate_list, pluralize
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.audits.panel import judge_runs, main_runs
 from venire.validation.audits.scales import Scale, align_scores
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats, Ints, Mask
 from venire.validation.stats.ppi import PoweredMean, p_same_mean, powered_mean
 from venire.validation.stats.significance import holm
@@ -101,7 +102,7 @@ def estimate_means(
                     )
                 data = means.to_numpy()[judged], run.values[judged], pd.factorize(named[judged])[0]
                 about = {"question": question, "judge": run.judge, "pool": str(pool)}
-                found.rows.extend(_rows(*data, facets, not run.unmapped, about))
+                found.rows.extend(_rows(*data, facets, not run.unmapped, aligned.scale, about))
                 if signs := _signs_of_selection(np.isfinite(data[0]), *data[1:], facets, run.judge):
                     found.warnings.append(
                         f"{name}: the items that {pool} rated do not look like a random sample. "
@@ -121,12 +122,23 @@ def _rows(
     groups: Ints,
     facets: Mapping[str, pd.Series],
     on_scale: bool,
+    scale: Scale,
     about: dict[str, Any],
 ) -> Iterator[MeanRow]:
     subsets = {("", ""): np.ones(len(human), bool)} | dict(_subsets(facets))
     for (by, label), at in subsets.items():
         mean = powered_mean(human[at], judge[at], groups[at], on_scale)
-        yield MeanRow(**vars(mean), **about, by=by, label=label)
+        cut = {name: _within(getattr(mean, name), scale) for name in ("mean", "ratings_only")}
+        yield MeanRow(**vars(mean) | cut, **about, by=by, label=label)
+
+
+def _within(estimate: Estimate, scale: Scale) -> Estimate:
+    """No mean lies off the scale."""
+    value, low, high = (
+        None if one is None else float(np.clip(one, *scale))
+        for one in (estimate.value, estimate.low, estimate.high)
+    )
+    return Estimate(value, low, high, estimate.reason)
 
 
 def _subsets(facets: Mapping[str, pd.Series]) -> Iterator[tuple[tuple[str, str], Mask]]:
