@@ -28,7 +28,7 @@ check: .venv/.dev
 # VENIRE_DATA is the folder of public data; see docs/development.md.
 VENIRE_DATA ?= ../shared/data
 BENCHMARKS := start_speed "image_speed $(VENIRE_DATA)" release_speed commands_scale alpha_speed \
-	audit_speed request_rate site_load probes_scale text_items_scale "layout_accuracy $(VENIRE_DATA)" verdict_rates \
+	audit_speed audit_scaling request_rate site_load probes_scale text_items_scale "layout_accuracy $(VENIRE_DATA)" verdict_rates \
 	"chart_probes $(VENIRE_DATA)" "cue_accuracy $(VENIRE_DATA)" "commands_scale --label-studio"
 bench: .venv/.dev
 	@for run in $(BENCHMARKS); do \

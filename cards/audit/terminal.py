@@ -8,6 +8,7 @@ from statistics import mean
 
 from venire._util.text import pluralize
 from venire.cards.audit.views import TableView, brief_views
+from venire.validation.audits.alt_test import raters_tested
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.leaderboard import Leaderboard, Standing
 from venire.validation.audits.panel import has_many_pools
@@ -57,7 +58,7 @@ def _of_board(audit: Audit, board: Leaderboard) -> Block:
     tests = audit.leading("alt_test", question=board.question, pool=board.pool)
     results = {row.keys["judge"]: row.extras for row in tests}
     rows = [
-        (one.rank, one.judge, f"{one.items:,}", one.score, alt_test_result(results[one.judge]))
+        (one.rank, one.judge, f"{one.items:,}", one.score, _with_count(results[one.judge]))
         for one in board.standings
     ]
     best = board.standings[0].judge
@@ -76,6 +77,11 @@ def alt_test_result(found: Extras) -> str:
     )
 
 
+def _with_count(found: Extras) -> str:
+    count = f" ({raters_tested(found)} raters)" * bool(found["untested_raters"])
+    return alt_test_result(found) + count
+
+
 def _of_question(audit: Audit, name: str) -> Block:
     """One line for each judge, over all pools."""
     boards = [board for board in audit.leaderboards if board.question == name]
@@ -85,20 +91,27 @@ def _of_question(audit: Audit, name: str) -> Block:
     ranked = sorted(standings, key=lambda j: -mean(one.score.value or 0 for one in standings[j]))
     tests = [row for row in audit.leading("alt_test", question=name) if not row.extras["reason"]]
 
-    def row(judge: str) -> tuple[str, int, int, str, str]:
+    def row(judge: str) -> tuple[object, ...]:
         own = standings[judge]
         scores = sorted(one.score.value or 0 for one in own)
         results = [alt_test_result(one.extras) for one in tests if one.keys["judge"] == judge]
+        best = sum(one.rank_high == 1 for one in own), sum(one.rank_low == 1 for one in own)
         return (
             judge,
-            sum(one.rank_high == 1 for one in own),
-            sum(one.rank_low == 1 for one in own),
+            len(own),
+            *best * (len(ranked) > 1),
             " to ".join(dict.fromkeys(f"{one:.2f}" for one in (scores[0], scores[-1]))),
             f"{results.count('passes')} of {len(results)}" if results else "-",
         )
 
     passes = "passes the alt-test, unlike a constant"
-    header = ("judge", "clearly best", "may be best", boards[0].metric, passes)
+    header = (
+        "judge",
+        "scored",
+        *("clearly best", "may be best") * (len(ranked) > 1),
+        boards[0].metric,
+        passes,
+    )
     sentences = [*boards[0].sentences[:1]] if len(boards) == 1 else []
     if (more := len(ranked) - _MOST_JUDGES) > 0:
         sentences.append(f"{pluralize(more, 'further judge')}.")

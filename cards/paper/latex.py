@@ -77,7 +77,7 @@ Cell = str | Estimate | float | None
 
 
 @dataclass(frozen=True)
-class Table:
+class LatexTable:
     """A booktabs table. Its `caption` and `header` are LaTeX already, and its cells are not."""
 
     name: str
@@ -94,7 +94,7 @@ class Table:
             r"\begin{table*}",
             r"\centering\small",
             rf"\caption{{{self.caption}}}",
-            rf"\label{{tab:{self.name}}}",
+            rf"\label{{tab:{self.name}}}\smallskip",
             rf"\sbox0{{\begin{{tabular}}{{{align}}}",
             r"\toprule",
             _line(self.header),

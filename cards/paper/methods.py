@@ -113,7 +113,9 @@ def _statistics(study: Study, audit: Audit | None) -> Iterator[str]:
     if any(two.r_corrected.value is not None for one in found for two in one.between):
         yield r"Correlations between pools are also given disattenuated~\cite{spearman1904}."
     if audit and audit.panels:
-        yield "Each judge is scored against each pool separately, under its first neutral prompt."
+        runs = (run for panel in audit.panels.values() for run in panel.main.values())
+        prompts = list(dict.fromkeys(f"{run.judge} under “{run.condition}”" for run in runs))
+        yield escape(f"Judges are scored against each pool separately: {join_words(prompts)}.")
     if audit and "comparisons" in audit.tables:
         yield r"Pairs of judges are compared under Holm's correction~\cite{holm1979}."
     if tested := [
@@ -123,8 +125,9 @@ def _statistics(study: Study, audit: Audit | None) -> Iterator[str]:
             r"The alt-test~\cite{calderon2025} asks whether a judge can replace a rater "
             rf"($\varepsilon = {tested[0].extras['epsilon']}$)."
         )
-    yield (
-        r"Confidence intervals are 95\%, and rest on a cluster bootstrap over groups of items "
-        f"({RESAMPLES:,} resamples)."
-    )
+    if audit or len(study.ratings) + len(study.norms):
+        yield (
+            r"Confidence intervals are 95\%, and rest on a cluster bootstrap over groups of items "
+            f"({RESAMPLES:,} resamples)."
+        )
     yield escape(f"The analysis used venire {version('venire')} and the seed {study.spec.seed}.")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from venire.cards.paper.latex import Cell, Table
+from venire.cards.paper.latex import Cell, LatexTable
 from venire.study.study import Study
 from venire.validation.agreement.of_study import study_agreement
+from venire.validation.audits.alt_test import raters_tested
 from venire.validation.audits.audit import Audit
 from venire.validation.stats.estimates import Estimate, for_new_raters
 
@@ -14,7 +15,7 @@ _BRACKETS = r"Brackets are 95\% confidence intervals over items; a dash is undef
 _NEW_RATERS = "The interval for new raters also lets the raters vary."
 
 
-def paper_tables(study: Study, audit: Audit | None) -> Iterator[Table]:
+def paper_tables(study: Study, audit: Audit | None) -> Iterator[LatexTable]:
     """A long one is split into several."""
     simulated = r"\textbf{The ratings are simulated.} " * study.simulated
     for table in (*_of_raters(study), *(_of_judges(audit) if audit else ())):
@@ -22,7 +23,7 @@ def paper_tables(study: Study, audit: Audit | None) -> Iterator[Table]:
             yield replace(
                 table,
                 name=table.name + f"-{part}" * (part > 1),
-                caption=f"{simulated}{table.caption} {_BRACKETS}"
+                caption=f"{simulated}{table.caption} {_BRACKETS * (table.name != 'alt-test')}"
                 if part == 1
                 else f"{simulated}Continued.",
                 rows=table.rows[start : start + _MOST_ROWS],
@@ -34,9 +35,9 @@ def _wider(estimate: Estimate) -> Estimate | None:
     return None if found.low is None else found
 
 
-def _of_raters(study: Study) -> Iterator[Table]:
+def _of_raters(study: Study) -> Iterator[LatexTable]:
     found = study_agreement(study)
-    yield Table(
+    yield LatexTable(
         "agreement",
         rf"Inter-rater reliability: Krippendorff's $\alpha$, and the reliability of the pool's "
         f"mean. {_NEW_RATERS}",
@@ -66,7 +67,7 @@ def _of_raters(study: Study) -> Iterator[Table]:
             if own.items
         ],
     )
-    yield Table(
+    yield LatexTable(
         "pools",
         "Pools against each other: the correlation of their item means, the same disattenuated, "
         f"and the first pool's mean less the second's. {_NEW_RATERS}",
@@ -89,8 +90,8 @@ def _of_raters(study: Study) -> Iterator[Table]:
     )
 
 
-def _of_judges(audit: Audit) -> Iterator[Table]:
-    yield Table(
+def _of_judges(audit: Audit) -> Iterator[LatexTable]:
+    yield LatexTable(
         "leaderboard",
         "Judges against each pool: $r$ with its mean, or the raw agreement with a rater. A rank "
         "interval leaves open what the paired comparisons, with Holm's correction, do not settle.",
@@ -103,7 +104,7 @@ def _of_judges(audit: Audit) -> Iterator[Table]:
     )
     tested = [row for row in audit.leading("alt_test") if not row.extras["reason"]]
     epsilon = tested[0].extras["epsilon"] if tested else None
-    yield Table(
+    yield LatexTable(
         "alt-test",
         rf"The alt-test at $\varepsilon = {epsilon}$. A judge passes at a winning rate of 0.5. "
         "Where the best constant answer passes too, a pass says little.",
@@ -111,6 +112,7 @@ def _of_judges(audit: Audit) -> Iterator[Table]:
             "Question",
             "Pool",
             "Judge",
+            "Raters tested",
             "Winning rate",
             "Advantage",
             "Constant's winning rate",
@@ -119,6 +121,7 @@ def _of_judges(audit: Audit) -> Iterator[Table]:
         [
             (
                 *(row.keys[key] for key in ("question", "pool", "judge")),
+                raters_tested(row.extras),
                 *(
                     row.extras[f"{whose}{key}"]
                     for whose in ("", "constant_")
@@ -137,7 +140,9 @@ def _of_judges(audit: Audit) -> Iterator[Table]:
             [*(row.keys[key] for key in keys), row.items, *(row.figures[key] for key in columns)]
             for row in rows
         ]
-        yield Table(name, caption, [*map(str.capitalize, keys), "Items", *columns.values()], cells)
+        yield LatexTable(
+            name, caption, [*map(str.capitalize, keys), "Items", *columns.values()], cells
+        )
 
 
 _AUDIT_TABLES = (

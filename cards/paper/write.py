@@ -9,7 +9,7 @@ import pandas as pd
 from venire._util.display import displayed
 from venire._util.files import atomic_write
 from venire.cards.paper.figures import Plot, paper_plots
-from venire.cards.paper.latex import CODE_POINT, Table, escape, macro_name, number
+from venire.cards.paper.latex import CODE_POINT, LatexTable, escape, macro_name, number
 from venire.cards.paper.methods import methods_paragraph
 from venire.cards.paper.tables import headline_numbers, paper_tables
 from venire.study.study import Study
@@ -80,7 +80,7 @@ def _macros(study: Study, audit: Audit | None) -> Iterator[str]:
             yield f"\\newcommand{{\\{name}CI}}{{{number(found)}}}\n"
 
 
-def _preview(study: Study, tables: Sequence[Table], plots: Sequence[Plot]) -> Iterator[str]:
+def _preview(study: Study, tables: Sequence[LatexTable], plots: Sequence[Plot]) -> Iterator[str]:
     yield r"\documentclass[twocolumn]{article}"
     yield r"\usepackage[margin=0.9in]{geometry}"
     yield r"\usepackage{booktabs,graphicx}"

@@ -78,5 +78,25 @@ def test_each_label_gets_a_mean_within_the_scale(tmp_path):
 def test_what_cannot_be_estimated_is_refused():
     with pytest.raises(InputError, match="No item has both"):
         estimate(RATINGS[:100], JUDGMENTS[100:])
+    words = [table.assign(value=np.where(TRUTH > 3, "yes", "no")) for table in (RATINGS, JUDGMENTS)]
+    with pytest.raises(InputError, match="--order"):
+        venire.estimate(ratings=words[0][:100], judgments=words[1])
     with pytest.raises(InputError, match="have no topic"):
         estimate(RATINGS[:100], by="topic")
+
+
+@pytest.mark.parametrize("rated", [30, 100])
+def test_intervals_cover_when_the_judge_seldom_errs(rated):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        passed = random.random(2000) < 0.7
+        lenient = (passed | (random.random(2000) < 0.1)) * 1.0
+        human = np.where(np.arange(2000) < rated, passed, np.nan)
+        found = powered_mean(human, lenient, np.arange(2000), True).mean
+        covered.append(found.low <= 0.7 <= found.high)
+    assert np.mean(covered) >= 0.93
+
+
+def test_it_warns_of_a_judge_that_skips_the_poor_items():
+    (warning,) = estimate(RATINGS[:100], JUDGMENTS[TRUTH > 2.5]).warnings
+    assert "only for the items that it scored" in warning

@@ -147,7 +147,8 @@ def test_audit(ratings, monkeypatch):
     scores = ratings.drop_duplicates("item")[["item", "value"]]
     scores.to_csv("scores.csv", index=False)
     scores.assign(value=2 * scores["value"]).to_csv("judgments.csv", index=False)
-    follow("audit.md")
+    for page in ("audit.md", "choosing-a-judge.md", "paper.md"):
+        follow(page)
 
 
 def test_building():

@@ -25,7 +25,7 @@ BASELINES = declare_table(
     keys="question judge condition pool",
     statistics="r_ceiling r_repeat mae_constant gain_over_constant mae_best_condition "
     "r_rater r_judge mae_rater mae_judge r_gap mae_gap",
-    tests="constant",
+    tests="constant gap",
 )
 FLOOR = declare_table(
     "floor",
@@ -50,6 +50,7 @@ def audit_pools(panel: Panel) -> Iterator[Row]:
             stats = _baselines(panel, both, run, name)
             stats |= matched_statistics(both, run, pool, withheld)
             tests = {"constant": _p_constant(stats, raters, both.groups)}
+            tests["gap"] = p_from_interval(stats["r_gap"], 0, both.where(pool.count > 1).groups)
             yield BASELINES.row(about, both.size, stats, tests=tests)
             yield FLOOR.row(about, both.size, _low_and_top_rates(panel, both, run, pool))
 

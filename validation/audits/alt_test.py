@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from venire.validation.audits.panel import ONLY_NORMS, JudgeRun, Panel
-from venire.validation.audits.schema import Row, declare_table
+from venire.validation.audits.schema import Extras, Row, declare_table
 from venire.validation.stats.pool_data import Floats, Mask, Ratings, renumber, totals
 
 MIN_ITEMS = 30  # of a rater who is tested
@@ -21,8 +21,8 @@ ALT_TEST = declare_table(
     "alt_test",
     keys="question judge condition pool",
     statistics="",
-    extras="passed winning_rate advantage raters epsilon constant constant_passed "
-    "constant_winning_rate constant_advantage reason conclusion",
+    extras="passed winning_rate advantage raters untested_raters epsilon constant "
+    "constant_passed constant_winning_rate constant_advantage reason conclusion",
 )
 
 
@@ -31,6 +31,7 @@ class _Outcome:
     winning_rate: float  # the share of raters whom the judge could replace
     advantage: float  # how often it fits the others at least as well as the rater
     raters: int
+    untested_raters: int
 
     @property
     def passed(self) -> bool:
@@ -57,7 +58,7 @@ def _of_pool(panel: Panel, pool: str) -> Iterator[Row]:
         tried = (
             (_test(panel, ratings, np.where(asked, one, np.nan)[None]), one) for one in answers
         )
-        return max(tried, key=lambda pair: pair[0] or _Outcome(0, 0, 0))
+        return max(tried, key=lambda pair: pair[0] or _Outcome(0, 0, 0, 0))
 
     for run in panel.main.values():
         extras: dict[str, str | float | None] = dict.fromkeys(ALT_TEST.extras)
@@ -82,6 +83,11 @@ def _of_pool(panel: Panel, pool: str) -> Iterator[Row]:
             else:
                 reason = f"no rater has {MIN_ITEMS} items that the judge and another rater answered"
         yield ALT_TEST.row(panel.about(run, pool=pool), items, {}, extras | {"reason": reason})
+
+
+def raters_tested(found: Extras) -> str:
+    tested, untested = (int(found[key] or 0) for key in ("raters", "untested_raters"))
+    return f"{tested:,} of {tested + untested:,}"
 
 
 def _why_untestable(ratings: Ratings | None, run: JudgeRun) -> str | None:
@@ -127,7 +133,7 @@ def _test(panel: Panel, ratings: Ratings, scores: Floats) -> _Outcome | None:
     error = np.sqrt(np.maximum(squares - mean**2, 1e-18) / (count - 1))
     p = stdtr(count - 1, (mean - panel.epsilon) / error)
     rejected: Mask = false_discovery_control(p, method="by") <= _FDR
-    return _Outcome(float(rejected.mean()), float(wins.mean()), len(count))
+    return _Outcome(float(rejected.mean()), float(wins.mean()), len(count), int((~tested).sum()))
 
 
 def _count_equal(ratings: Ratings, answers: Floats) -> Floats:

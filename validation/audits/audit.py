@@ -114,10 +114,12 @@ class Audit:
     def shown(self) -> dict[str, Any]:
         """For a notebook."""
         boards = {f"{one.question}, {one.pool}": one for one in self.leaderboards}
+        first = ((name, board.standings[0]) for name, board in boards.items())
         return {
+            "first": "; ".join(f"{name}: {one.judge} {one.score:.2f}" for name, one in first),
             "judges": {judge: self.summary(judge) for judge in self.judges},
             "leaderboard": {name: board.standings for name, board in boards.items()},
-            "comparisons": {name: board.sentences for name, board in boards.items()},
+            "comparisons": {name: one.sentences for name, one in boards.items() if one.sentences},
             "alt_test": [
                 dict(r.keys, conclusion=r.extras["conclusion"]) for r in ALT_TEST.select(self.rows)
             ],

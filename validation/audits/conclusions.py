@@ -16,7 +16,7 @@ from venire.validation.audits.replacement_sentences import (
     replacement_sentence,
 )
 from venire.validation.audits.schema import Row
-from venire.validation.stats.estimates import below
+from venire.validation.stats.estimates import above, below
 
 MARGIN = 5  # degrees above the human baseline that still count as reaching it
 
@@ -33,14 +33,25 @@ def conclude(rows: Sequence[Row]) -> list[Row]:
         if row.table == GEOMETRY.name:
             verdict = _verdict(row, baselines[tuple(row.keys.values())])
             rows[place] = replace(row, extras={**row.extras, "verdict": verdict})
-    verdicts = {tuple(row.keys.values()): row.extras["verdict"] for row in GEOMETRY.select(rows)}
+    angles = {tuple(row.keys.values()): row for row in GEOMETRY.select(rows)}
     baselines |= {tuple(row.keys.values())[:-2]: row for row in CHOICES.select(rows, by="")}
     for place, row in enumerate(rows):
         if row.table == ALT_TEST.name and (about := tuple(row.keys.values())) in baselines:
-            standing = _STANDINGS.get(str(verdicts.get(about)), "unsettled")
+            standing = _standing(angles.get(about), baselines[about])
             said = replacement_sentence(row, standing, beside_a_rater(baselines[about]))
             rows[place] = replace(row, extras={**row.extras, "conclusion": said})
     return rows
+
+
+def _standing(angles: Row | None, baseline: Row) -> Baseline:
+    """Categories, and items with two ratings, have no angle. The plain gap to a rater serves."""
+    if angles and angles.figures["gap"].value is not None:
+        return _STANDINGS.get(str(angles.extras["verdict"]), "unsettled")
+    if not significant(baseline, "gap"):
+        return "unsettled"
+    return (
+        "ahead" if above(baseline.figures["r_gap" if angles else "agreement_gap"], 0) else "behind"
+    )
 
 
 def _verdict(row: Row, baseline: Row) -> str:

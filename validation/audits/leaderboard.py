@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -81,7 +82,8 @@ def _of_pool(panel: Panel, pool: str) -> Iterator[Row]:
 
 def with_ranks(rows: Sequence[Row]) -> list[Row]:
     """A judge's rank is open but for those who significantly beat it, or whom it beats."""
-    wins, losses, scored = (Counter[object]() for _ in range(3))
+    scored = Counter[object]()
+    beaten_by = defaultdict[object, dict[str, set[str]]](lambda: defaultdict(set))
     for row in LEADERBOARD.select(rows):
         scored[_board(row)] += row.figures["score"].value is not None
     for row in COMPARISONS.select(rows):
@@ -89,14 +91,19 @@ def with_ranks(rows: Sequence[Row]) -> list[Row]:
             ahead, behind = row.keys["judge"], row.keys["other"]
             if (row.figures["difference"].value or 0) < 0:
                 ahead, behind = behind, ahead
-            wins[_board(row), ahead] += 1
-            losses[_board(row), behind] += 1
+            beaten_by[_board(row)][behind].add(ahead)
+    for graph in beaten_by.values():
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError:  # on different items, judges can beat each other in a circle
+            graph.clear()
 
     def ranked(row: Row) -> Row:
         if row.table != LEADERBOARD.name or row.figures["score"].value is None:
             return row
-        own = _board(row), row.keys["judge"]
-        ranks = {"rank_low": 1 + losses[own], "rank_high": scored[_board(row)] - wins[own]}
+        graph, judge = beaten_by[_board(row)], row.keys["judge"]
+        wins = sum(judge in better for better in graph.values())
+        ranks = {"rank_low": 1 + len(graph.get(judge, ())), "rank_high": scored[_board(row)] - wins}
         return replace(row, extras={**row.extras, **ranks})
 
     return list(map(ranked, rows))
@@ -146,15 +153,19 @@ def leaderboards(rows: Sequence[Row]) -> list[Leaderboard]:
         pairs[_board(row), frozenset((row.keys["judge"], row.keys["other"]))] = row
     found = []
     for board, own in boards.items():
-        standings = sorted(
-            map(_standing, own), key=lambda one: (not one.rank_low, -(one.score.value or 0))
-        )
+        standings = sorted(map(_standing, own), key=_place)
         names = pairwise(one.judge for one in standings if one.rank_low)
         sentences = (_in_words(pairs[board, frozenset(two)], *two, own) for two in names)
         found.append(
             Leaderboard(*board, str(own[0].extras["metric"]), tuple(standings), tuple(sentences))
         )
     return found
+
+
+def _place(one: Standing) -> tuple[bool, bool, int, float]:
+    """Ranks come before scores, which may rest on different items, or on very few."""
+    middle = (one.rank_low or 0) + (one.rank_high or 0)
+    return not one.rank_low, one.score.low is None, middle, -(one.score.value or 0)
 
 
 def _standing(row: Row) -> Standing:

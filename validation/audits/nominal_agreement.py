@@ -10,13 +10,15 @@ from venire.validation.stats.bootstrap import quotient
 from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats, Ratings
 from venire.validation.stats.sample import ALL_ITEMS, Sample, facet_samples
+from venire.validation.stats.significance import p_from_interval
 
 UNORDERED = undefined("the answers have no order: see `agreement` and `kappa`")
 
 CHOICES = declare_table(
     "choices",
     keys="question judge condition pool by label",
-    statistics="agreement agreement_rater agreement_constant kappa majority r mae",
+    statistics="agreement agreement_rater agreement_constant kappa majority r mae agreement_gap",
+    tests="gap",
 )
 
 
@@ -32,7 +34,11 @@ def audit_choices(panel: Panel) -> Iterator[Row]:
                 both = sample.having(run.single[at], pool.mean[at])
                 if both.size or keys == ALL_ITEMS:
                     stats = _matches(both, chosen[run][:, at], votes[:, at], rate)
-                    yield CHOICES.row(panel.about(run, pool=name, **keys), both.size, stats)
+                    groups = both.where(pool.count[at] > 1).groups
+                    p = p_from_interval(stats["agreement_gap"], 0, groups)
+                    tests = {"gap": p if panel.is_headline(run, keys["by"]) else None}
+                    about = panel.about(run, pool=name, **keys)
+                    yield CHOICES.row(about, both.size, stats, tests=tests)
 
 
 def agreement_terms(panel: Panel, pool: str) -> dict[JudgeRun, Floats]:
@@ -71,4 +77,5 @@ def _matches(
         "majority": rate(decided, decided.mean((chosen * leading).sum(axis=0))),
         "r": UNORDERED,
         "mae": UNORDERED,
+        "agreement_gap": several.estimate(several.mean((chosen * shares).sum(axis=0) - among)),
     }

@@ -12,7 +12,7 @@ from venire._util.errors import InputError
 from venire._util.text import abbreviate_list, pluralize
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.audits.panel import judge_runs, main_runs
-from venire.validation.audits.scales import Scale, align_scores
+from venire.validation.audits.scales import AlignedScores, Scale, align_scores
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats, Ints, Mask
 from venire.validation.stats.ppi import PoweredMean, p_same_mean, powered_mean
@@ -48,6 +48,11 @@ class PoolMeans:
     simulated: bool = False
     read: str = ""
 
+    def shown(self) -> dict[str, Any]:
+        """For a notebook."""
+        overall = (f"{row.judge}, {row.pool}: {row.mean:.2f}" for row in self.rows if not row.by)
+        return {"mean": "; ".join(overall)}
+
     def as_dict(self) -> dict[str, Any]:
         """The JSON of `venire estimate`."""
         questions: dict[str, Any] = {}
@@ -75,45 +80,61 @@ def estimate_means(
     judge_scale: Scale | None,
 ) -> PoolMeans:
     """`labels` and `groups` are by item id, and must cover the unrated items too."""
-    found = PoolMeans([], [], [])
+    found, fix = PoolMeans([], [], []), "Use the same ids and question names for judges and raters."
     for name, own in judgments[judgments["task"].eq("rating")].groupby("question", sort=False):
         agreement = questions.get(question := str(name))
-        if agreement is None or agreement.votes is not None or agreement.means.empty:
-            found.notes.append(
-                f"'{name}' is left out: it needs ratings on a scale, which have a mean."
-            )
-            continue
-        aligned = align_scores(question, agreement.answers, own, judge_scale)
-        ids = pd.Index(sorted({*own["item_id"], *agreement.means.index}))
-        found.notes.extend(aligned.notes)
-        named = (
-            ids.to_series()
-            if groups is None
-            else groups.reindex(ids).fillna("\0" + ids.to_series())
-        )
-        for run in main_runs(judge_runs(aligned, ids, nominal=False)).values():
-            judged = np.isfinite(run.values)
-            facets = {by: one.reindex(ids[judged]) for by, one in labels.items()}
-            for pool, means in agreement.means.reindex(ids).items():
-                if lost := int(means[~judged].count()):
-                    lacking = pluralize(lost, "rated item")
-                    found.notes.append(
-                        f"{name}: left out {lacking} without a score of {run.judge}."
-                    )
-                data = means.to_numpy()[judged], run.values[judged], pd.factorize(named[judged])[0]
-                about = {"question": question, "judge": run.judge, "pool": str(pool)}
-                found.rows.extend(_rows(*data, facets, not run.unmapped, aligned.scale, about))
-                if signs := _signs_of_selection(np.isfinite(data[0]), *data[1:], facets, run.judge):
-                    found.warnings.append(
-                        f"{name}: the items that {pool} rated do not look like a random sample. "
-                        f"They differ from the others in {abbreviate_list(signs, 4)}."
-                    )
+        if agreement is None:
+            found.notes.append(f"'{name}' is left out: it has no ratings.")
+        elif agreement.votes is not None or agreement.means.empty:
+            found.notes.append(f"'{name}' is left out: its answers have no mean.")
+            fix = "Rank the answers with --order, or code one of them as 1 and the others as 0."
+        else:
+            aligned = align_scores(question, agreement.answers, own, judge_scale)
+            coding = [f"{word} is {code:g}" for code, word in agreement.answer_names.items()]
+            found.notes.extend([*aligned.notes, *[f"{name}: {', '.join(coding)}."] * bool(coding)])
+            _add_question(found, question, agreement.means, aligned, labels, groups)
     if not any(row.rated for row in found.rows):
         what = " ".join(["No item has both a judge's score and ratings on a scale.", *found.notes])
-        raise InputError(what, fix="Use the same ids and question names for judges and raters.")
+        raise InputError(what, fix=fix)
     if not any(row.unrated for row in found.rows):
         found.notes.append("Every judged item is rated, so a judge adds nothing to the ratings.")
     return replace(found, notes=list(dict.fromkeys(found.notes)))
+
+
+def _add_question(
+    found: PoolMeans,
+    name: str,
+    means: pd.DataFrame,
+    aligned: AlignedScores,
+    labels: Mapping[str, pd.Series],
+    groups: pd.Series | None,
+) -> None:
+    ids = pd.Index(sorted({*aligned.judgments["item_id"], *means.index}))
+    alone = "\0" + ids.to_series()
+    group = pd.factorize(alone if groups is None else groups.reindex(ids).fillna(alone))[0]
+    for run in main_runs(judge_runs(aligned, ids, nominal=False)).values():
+        judged = np.isfinite(run.values)
+        facets = {by: one.reindex(ids[judged]) for by, one in labels.items()}
+        for pool, column in means.reindex(ids).items():
+            human, rated = column.to_numpy(), column.notna().to_numpy()
+            data = human[judged], run.values[judged], group[judged]
+            about = {"question": name, "judge": run.judge, "pool": str(pool)}
+            found.rows.extend(_rows(*data, facets, not run.unmapped, aligned.scale, about))
+            where = name + f", {pool}" * (means.shape[1] > 1)
+            if signs := _signs_of_selection(rated[judged], *data[1:], facets, run.judge):
+                found.warnings.append(
+                    f"{where}: the rated items do not look like a random sample. They differ from "
+                    f"the others in {abbreviate_list(signs, 4)}."
+                )
+            if lost := int((rated & ~judged).sum()):
+                only = (
+                    f"{where}: {run.judge} has no score for {pluralize(lost, 'rated item')}, and "
+                    "its rows hold only for the items that it scored."
+                )
+                if p_same_mean(human[rated], judged[rated], group[rated]) < _DOUBT:
+                    found.warnings.append(f"{only} People rate the others differently.")
+                else:
+                    found.notes.append(only)
 
 
 def _rows(
@@ -128,8 +149,9 @@ def _rows(
     subsets = {("", ""): np.ones(len(human), bool)} | dict(_subsets(facets))
     for (by, label), at in subsets.items():
         mean = powered_mean(human[at], judge[at], groups[at], on_scale)
-        cut = {name: _within(getattr(mean, name), scale) for name in ("mean", "ratings_only")}
-        yield MeanRow(**vars(mean) | cut, **about, by=by, label=label)
+        powered, alone = _within(mean.mean, scale), _within(mean.ratings_only, scale)
+        mean = replace(mean, mean=powered, ratings_only=alone)
+        yield MeanRow(**vars(mean), **about, by=by, label=label)
 
 
 def _within(estimate: Estimate, scale: Scale) -> Estimate:

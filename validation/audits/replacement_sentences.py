@@ -5,10 +5,12 @@ The two can disagree: the alt-test grants a judge an allowance for being cheap.
 
 from typing import Literal
 
+from venire.validation.audits.alt_test import raters_tested
 from venire.validation.audits.remarks import decimal, percent
 from venire.validation.audits.schema import Row
 
-Baseline = Literal["reaches", "short", "unsettled"]
+Baseline = Literal["reaches", "short", "ahead", "behind", "unsettled"]
+_FEWEST_RATERS = 3  # to speak for a pool of which most are untested
 
 
 def beside_a_rater(row: Row) -> str:
@@ -26,26 +28,34 @@ def replacement_sentence(alt_test: Row, baseline: Baseline, figures: str) -> str
     found = alt_test.extras
     if found["reason"]:
         return f"The data cannot tell whether it can replace a rater: {found['reason']}."
+    tested, untested = (int(found[key] or 0) for key in ("raters", "untested_raters"))
+    count = f"{raters_tested(found)} raters"
+    if tested < min(_FEWEST_RATERS, untested):
+        return f"The data cannot tell whether it can replace a rater: only {count} could be tested."
+    test = "the alt-test" + f" (on the {count} with enough items)" * bool(untested)
     human = {
-        "reaches": f"it reaches the human baseline{figures}",
-        "short": f"it is short of the human baseline{figures}",
-        "unsettled": f"it is not shown to reach the human baseline{figures}",
-    }[baseline]
-    constant = f"always answering {found['constant']}"
+        "reaches": "it reaches the human baseline",
+        "short": "it is short of the human baseline",
+        "ahead": "it is closer to the raters than they are to each other",
+        "behind": "it is further from the raters than they are from each other",
+        "unsettled": "it is not shown to reach the human baseline",
+    }[baseline] + figures
+    constant, good = f"always answering {found['constant']}", baseline in ("reaches", "ahead")
     if not found["passed"]:
         even = f", which even {constant} passes" * bool(found["constant_passed"])
-        link = "although" if baseline == "reaches" else "and"
-        return f"It is not shown to replace a rater: it fails the alt-test{even}, {link} {human}."
-    if found["constant_passed"] and baseline == "reaches":
-        return f"It passes the alt-test, but so does {constant}. More telling is that {human}."
+        link = "although" if good else "and"
+        return f"It is not shown to replace a rater: it fails {test}{even}, {link} {human}."
+    if found["constant_passed"] and good:
+        return f"It passes {test}, but so does {constant}. More telling is that {human}."
     if found["constant_passed"]:
         return (
-            f"The alt-test cannot tell whether it can replace a rater: it passes, but so does "
+            f"The data cannot tell whether it can replace a rater: it passes {test}, but so does "
             f"{constant}, and {human}."
         )
-    if baseline == "reaches":
-        return f"It can replace a single rater: it passes the alt-test, and {human}."
+    if good:
+        return f"It can replace a single rater: it passes {test}, and {human}."
+    trade = "may have to be" if baseline == "unsettled" else "is"
     return (
-        f"It can replace a single rater if some accuracy may be traded for cost: it passes the "
-        f"alt-test, which allows it {found['epsilon']:g} for being cheap, but {human}."
+        f"It can replace a single rater, though some accuracy {trade} traded for cost: it passes "
+        f"{test}, which allows it {found['epsilon']:g} for being cheap, but {human}."
     )

@@ -9,9 +9,12 @@ from math import sqrt
 
 import numpy as np
 
-from venire.validation.stats.bootstrap import MIN_GROUPS, too_few_groups
+from venire.validation.stats.bootstrap import MIN_GROUPS, Z95, too_few_groups
 from venire.validation.stats.estimates import Estimate, undefined
 from venire.validation.stats.pool_data import Floats, Ints, Mask, renumber, totals
+
+# Wilson's bound on what was never seen is Z95² cases. Each may err by two SDs of the ratings.
+_UNSEEN = Z95**2 * 2**2
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ def powered_mean(human: Floats, judge: Floats, groups: Ints, on_scale: bool) -> 
     rated = np.isfinite(human)
     count, rest = int(rated.sum()), int((~rated).sum())
     if not count:
-        none = undefined("none of these items is rated")
+        none = undefined("a row without rated items has no mean")
         return PoweredMean(none, none, None, 0, rest, 0)
     groups = renumber(groups)[1]
     sampled, level = len(np.unique(groups[rated])), float(human[rated].mean())
@@ -47,8 +50,11 @@ def powered_mean(human: Floats, judge: Floats, groups: Ints, on_scale: bool) -> 
     weight = float(np.clip(_weight(human, judge, rated, groups), 0, 1 if on_scale else np.inf))
     shift = _influence(judge, ~rated, groups) - _influence(judge, rated, groups)
     value = level + weight * float(judge[~rated].mean() - judge[rated].mean())
-    mean = _with_interval(value, own + weight * shift, sampled, 1 + bool(weight))
-    return PoweredMean(mean, alone, _effective(count, alone, mean), count, rest, weight)
+    # Few ratings cannot show that a judge hardly ever errs, since its errors may all be unseen.
+    least = float(own @ own) * min(_UNSEEN / count, 1)
+    mean = _with_interval(value, own + weight * shift, sampled, 1 + bool(weight), least)
+    worth = _effective(count, alone, mean)
+    return PoweredMean(mean, alone, worth and min(worth, count + rest), count, rest, weight)
 
 
 def p_same_mean(values: Floats, rated: Mask, groups: Ints) -> float:
@@ -85,13 +91,18 @@ def _weight(human: Floats, judge: Floats, rated: Mask, groups: Ints) -> float:
     return float(np.mean((y - y.mean()) * (f - f.mean())) / spread) if spread > 1e-24 else 0.0
 
 
-def _with_interval(value: float, influence: Floats, groups: int, fitted: int) -> Estimate:
-    """By Student's t, with a degree of freedom less for each `fitted` number."""
+def _with_interval(
+    value: float, influence: Floats, groups: int, fitted: int, least: float = 0
+) -> Estimate:
+    """By Student's t, with a degree of freedom less for each `fitted` number.
+
+    `least` is a floor on the variance.
+    """
     from scipy.special import stdtrit
 
     if groups < MIN_GROUPS:
         return Estimate(value, reason=too_few_groups(groups))
-    if (variance := float(influence @ influence) * groups / (groups - fitted)) < 1e-24:
+    if (variance := max(float(influence @ influence), least) * groups / (groups - fitted)) < 1e-24:
         return Estimate(value, reason="no interval: every rated item has the same rating")
     reach = float(stdtrit(groups - fitted, 0.975)) * sqrt(variance)
     return Estimate(value, value - reach, value + reach)

@@ -97,7 +97,7 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class ChartSeries:
     label: Text
     swatch: Ink
     colour: Pixels
@@ -108,15 +108,15 @@ class Chart:
     pixels: Pixels
     texts: list[Text]
     axis: Axis | None
-    legend: list[Series]
+    legend: list[ChartSeries]
 
-    def series_of(self, category: Category) -> dict[Series, Text]:
+    def series_of(self, category: Category) -> dict[ChartSeries, Text]:
         """Its values by the colour of their bars, if each has a series of its own."""
         found = {self._series_at(value): value for value in category.values}
         sure = None not in found and len(found) == len(category.values)
         return {series: value for series, value in found.items() if series and sure}
 
-    def _series_at(self, value: Text) -> Series | None:
+    def _series_at(self, value: Text) -> ChartSeries | None:
         """The bar that a number lies on, or else the one that ends at it."""
         assert self.axis
         left, top, right, bottom = value.ink.box
@@ -130,7 +130,7 @@ class Chart:
                     return series if self._leads(around, series) else None
         return None
 
-    def _leads(self, around: Pixels, series: Series) -> bool:
+    def _leads(self, around: Pixels, series: ChartSeries) -> bool:
         """A number in a thin part of a stack reaches into the next part."""
         shares = {s: (distance(around, s.colour) <= SAME_COLOUR).mean() for s in self.legend}
         return all(share < 0.15 for other, share in shares.items() if other is not series)

@@ -15,7 +15,7 @@ from venire.builders.probes.charts.chart import (
     Axis,
     Category,
     Chart,
-    Series,
+    ChartSeries,
     Text,
     in_even_steps,
     position,
@@ -137,9 +137,9 @@ def _count_values(axis: Axis) -> int:
     return sum(len(one.values) for one in axis.categories)
 
 
-def _legend(pixels: Pixels, texts: Sequence[Text]) -> list[Series]:
+def _legend(pixels: Pixels, texts: Sequence[Text]) -> list[ChartSeries]:
     """The largest cluster of texts that each follow a swatch of one size and another colour."""
-    clusters: list[list[Series]] = []
+    clusters: list[list[ChartSeries]] = []
     for one in filter(None, (_series(pixels, text) for text in texts)):
         near = next((own for own in clusters if any(_are_neighbours(one, s) for s in own)), None)
         near.append(one) if near else clusters.append([one])
@@ -148,13 +148,13 @@ def _legend(pixels: Pixels, texts: Sequence[Text]) -> list[Series]:
     return found if len(found) > 1 and all(apart) else []
 
 
-def _are_neighbours(one: Series, other: Series) -> bool:
+def _are_neighbours(one: ChartSeries, other: ChartSeries) -> bool:
     (x0, y0), (x1, y1), size = one.swatch.centre, other.swatch.centre, one.swatch.height
     in_line = abs(y1 - y0) <= 2 or (abs(x1 - x0) <= 2 and abs(y1 - y0) < 4 * size)
     return in_line and abs(size - other.swatch.height) <= 1
 
 
-def _series(pixels: Pixels, text: Text) -> Series | None:
+def _series(pixels: Pixels, text: Text) -> ChartSeries | None:
     if slant(text.lines[0]) or sum(map(str.isalnum, text.text)) < 2 or "%" in text.text[-1:]:
         return None
     first = text.inks[0]
@@ -174,5 +174,5 @@ def _series(pixels: Pixels, text: Text) -> Series | None:
         )
         colour = np.median(core, axis=0).astype(np.int16)
         if swatch.box[0] <= first.box[0] + 1 and (distance(core, colour) <= SAME_COLOUR).all():
-            return Series(text, swatch, colour)
+            return ChartSeries(text, swatch, colour)
     return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from venire.builders.probes.charts.chart import Category, Chart, Series, Text
+from venire.builders.probes.charts.chart import Category, Chart, ChartSeries, Text
 from venire.builders.probes.charts.ink import Move
 from venire.builders.probes.charts.words import (
     as_stated,
@@ -208,7 +208,9 @@ def _value_swaps(chart: Chart, own: Category, value: Text, question: str) -> Ite
             yield _of_values(chart, question, _name(own.label), labels, moves, (value, theirs))
 
 
-def _series_swaps(chart: Chart, own: Category, series: Series, question: str) -> Iterator[Swap]:
+def _series_swaps(
+    chart: Chart, own: Category, series: ChartSeries, question: str
+) -> Iterator[Swap]:
     if have_an_order([one.label.text for one in chart.legend]):
         return
     values, subject = chart.series_of(own), f"{_name(series.label)}, {_name(own.label)}"
@@ -237,7 +239,7 @@ def _label_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
     """The label that takes the answer's place becomes the answer."""
     categories = chart.axis.categories if chart.axis else []
     own = next((one for one in categories if same_text(one.label.text, answer)), None)
-    group: Sequence[Category | Series] = categories if own else chart.legend
+    group: Sequence[Category | ChartSeries] = categories if own else chart.legend
     labels = [one.label for one in group]
     _check_unordered(labels)
     if any(share_named(label.text, question) > _NAMED for label in labels):
@@ -249,7 +251,7 @@ def _label_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
     swaps = []
     for other in (one for one in group if one is not first):
         two, distance = (first.label, other.label), None
-        if isinstance(first, Series) and isinstance(other, Series):
+        if isinstance(first, ChartSeries) and isinstance(other, ChartSeries):
             moves = _swatches(first, other)
         else:
             assert chart.axis
@@ -312,7 +314,7 @@ def _check_unordered(labels: Sequence[Text]) -> None:
         raise UncertainError("ordered_axis", "Its labels have an order, such as years.")
 
 
-def _swatches(one: Series, other: Series) -> tuple[Move, ...]:
+def _swatches(one: ChartSeries, other: ChartSeries) -> tuple[Move, ...]:
     """In a legend the swatches move: texts of two lengths would not fit each other's place."""
     (x0, y0), (x1, y1) = one.swatch.centre, other.swatch.centre
     across, down = round(x1 - x0), round(y1 - y0)

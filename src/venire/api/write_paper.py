@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from venire._util.errors import InputError
 from venire.api.audit_judges import audit_target
 from venire.api.open_target import open_target
 from venire.api.tables import refuse_inside_release
@@ -15,6 +16,9 @@ def write_paper_of(
     location: Path, out: Path, judged: Path | None, epsilon: float | None
 ) -> PaperResult:
     refuse_inside_release(out / "file")
+    if judged and not (judged / "workspace").is_dir():
+        fix = "Name the folder that `venire judge --out` was given."
+        raise InputError("There are no judgments here.", str(judged), fix)
     with open_target(location, judged, images=False) as target:
         study, judgments = target.study, target.judgments()
         if target.released:

@@ -35,7 +35,7 @@ def audit(
     json: Json = False,
     **options: Any,
 ) -> None:
-    """Which judge is best, whose judgement does it share, and does it look?"""
+    """Rank judges, and audit them against each pool."""
     from venire.api.audit_judges import audit_files
     from venire.cards.audit.terminal import terminal_blocks
     from venire.cards.audit.views import explain_intervals
@@ -76,7 +76,7 @@ def audit(
 def estimate(
     target: Target = None, *, out: Judged = None, json: Json = False, **options: Any
 ) -> None:
-    """What would people have said? Each pool's mean, from a few ratings and many judgments."""
+    """Estimate means from few ratings and many judgments."""
     found = venire.estimate(target, out=out, **options)
     exit_if_json(json, found)
     if found.read:
@@ -125,7 +125,7 @@ def paper(
     epsilon: Annotated[float | None, Option(metavar="X", help="As for `audit`.")] = None,
     json: Json = False,
 ) -> None:
-    """Write LaTeX tables, plots, macros and a methods paragraph."""
+    """Write LaTeX tables, plots and methods."""
     written = venire.paper(target, out, judged=judged, epsilon=epsilon)
     exit_if_json(json, written)
     say(f"Wrote {pluralize(len(written.files), 'file')} to {out}.")

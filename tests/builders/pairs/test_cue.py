@@ -60,7 +60,7 @@ def test_nothing_is_drawn_that_could_not_be_checked(study, gemini):
 
 @pytest.mark.parametrize(
     ("replies", "status"),
-    [(("1. A dish", "The answer is 2."), "pass"), (("Sorry.", "Either 1 or 2."), "fail")],
+    [(("2. A dish", "The answer is 1."), "pass"), (("Sorry.", "Either 1 or 2."), "fail")],
 )
 def test_a_wordy_or_unusable_reply_buys_no_new_drawing(study, gemini, fake_chat, replies, status):
     fake_chat.script(*replies)

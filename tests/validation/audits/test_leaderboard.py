@@ -69,7 +69,8 @@ def test_the_alt_test_on_categories_and_with_too_few_items():
     )
     found = venire.audit(ratings=ratings, judgments=judgments).table("alt_test").set_index("judge")
     assert found["passed"].tolist()[:2] == [True, False]
-    assert not found.loc["right", "constant_passed"]
+    assert "closer to the raters than they are" in found.loc["right", "conclusion"]
+    assert "further from the raters" in found.loc["random", "conclusion"]
     assert "The data cannot tell" in found.loc["few", "conclusion"]
 
 
@@ -81,6 +82,24 @@ def test_many_pools_fit_on_a_screen_and_rank_as_in_the_whole_audit(tmp_path):
     judgments.to_csv(files["judgments"], index=False)
     lines = run_cli("audit", *(f"--{name}={path}" for name, path in files.items())).out.splitlines()
     assert len(lines) < 20
-    assert ["good", "9", "9"] in [line.split()[:3] for line in lines]
+    assert ["good", "9", "9", "9"] in [line.split()[:4] for line in lines]
     brief = audit_files(None, files, 0, for_summary=True)
     assert brief.leaderboards == venire.audit(**files).leaderboards
+
+
+def test_one_tested_rater_does_not_speak_for_a_crowd():
+    crowd = WEST.assign(
+        rater=WEST["rater"].where(WEST["rater"].eq("west0"), WEST["rater"] + WEST["item"])
+    )
+    found = venire.audit(ratings=crowd, judgments=STUDY.judge("j", 1)).table("alt_test")
+    assert "only 1 of 481 raters could be tested" in found["conclusion"][0]
+
+
+def test_a_high_score_on_a_few_items_does_not_lead():
+    means = WEST.groupby("item", as_index=False)["value"].mean()
+    judgments = pd.concat([means[:4].assign(judge="few"), STUDY.judge("all", 1)])
+    (board,) = venire.audit(ratings=WEST, judgments=judgments).leaderboards
+    assert [(one.judge, one.rank) for one in board.standings] == [
+        ("all", "1 to 2"),
+        ("few", "1 to 2"),
+    ]

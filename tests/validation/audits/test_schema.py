@@ -15,14 +15,18 @@ from venire.cards.audit.sections import Section
 from venire.cards.audit.views import TableView
 from venire.cards.html import _environment
 from venire.validation.audits import all_audits
-from venire.validation.audits.against_pools import COMPARISONS
+from venire.validation.audits.leaderboard import COMPARISONS
 from venire.validation.audits.model_origin import ORIGIN
 from venire.validation.audits.schema import TABLES, declare_table, table_named
 from venire.validation.stats.estimates import Estimate
 
 SYNTHETIC = SyntheticStudy(pairs=20, raters=3)
 KEYS = {"question": "fit", "judge": "a", "other": "b", "pool": "west"}
-STATISTICS = {"r_difference": Estimate(0.1), "mae_difference": Estimate(0.2)}
+STATISTICS = {
+    "r_difference": Estimate(0.1),
+    "mae_difference": Estimate(0.2),
+    "difference": Estimate(0.1),
+}
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +87,7 @@ def test_every_declared_table_is_exported_with_its_columns_in_order(audit, audit
 
 def test_a_row_takes_the_declared_order():
     row = COMPARISONS.row(dict(reversed(KEYS.items())), 3, dict(reversed(STATISTICS.items())))
-    assert list(row.as_dict()) == [*KEYS, "items", *STATISTICS]
+    assert list(row.as_dict()) == [*KEYS, "items", *STATISTICS, "p_adj_difference"]
 
 
 @pytest.mark.parametrize(

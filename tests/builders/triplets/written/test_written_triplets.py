@@ -174,7 +174,7 @@ def test_a_hub_dataset_without_responses(tmp_path, fake_chat, hub):
     [
         ([{}], {"columns": {"response": "chosen"}}, "response: null"),
         ([{"image": "gone.png"}], {}, "No row has a readable image"),
-        ([{}], {"file": None}, "need a dataset"),
+        ([{}], {"file": None}, "needs a dataset"),
         ([{}], {"budget": None}, "no budget"),
     ],
 )
