@@ -29,7 +29,7 @@ def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
         else:  # an earlier audit's table would pass for this one's
             path.unlink(missing_ok=True)
     sections: list[tuple[str, Panel | None, list[TableView], list[Heatmap]]] = [
-        (name, panel, question_views(audit, name), plots.heatmaps(audit, panel))
+        (name, panel, question_views(audit, name), _filled(plots.heatmaps(audit, panel)))
         for name, panel in audit.panels.items()
     ]
     sections += [(heading, None, views, []) for heading, views in other_views(audit).items()]
@@ -52,3 +52,11 @@ def write_audit(audit: Audit, title: str, folder: Path) -> Audit:
         most=MAX_ROWS,
     )
     return replace(audit, report=atomic_write(report, page))
+
+
+def _filled(heatmaps: list[Heatmap]) -> list[Heatmap]:
+    return [
+        one
+        for one in heatmaps
+        if any(cell.value is not None for row in one.cells.values() for cell in row.values())
+    ]

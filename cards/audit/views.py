@@ -1,5 +1,6 @@
 """Audit tables laid out for display, on the page and on the terminal."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,6 +30,7 @@ INTERVALS_FOR_NEW_RATERS = (
 )
 
 _MOST_NAMES = 6
+_COUNT = re.compile(r"(?<=, and there are )\d+$")
 _ALWAYS_SHOWN = "judge other before after origin outcome change to first second label model"
 _LABELS = {name.lower(): name for name in ("MAE", "VGS", "GEDR", "RMSE", "Spearman", "Kendall")} | {
     "r2": "R²"
@@ -118,7 +120,8 @@ class TableView:
 
 
 def reasons_in(views: Iterable[TableView]) -> list[str]:
-    found: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+    """Reasons that differ only in a row's count are given as one, with each count."""
+    found: dict[str, tuple[dict[str, None], dict[str, None], dict[str, None]]] = {}
     for view, row in ((one, row) for one in views for row in one.rows):
         missing = {
             label(name): why_missing(row.figures[name])
@@ -128,7 +131,8 @@ def reasons_in(views: Iterable[TableView]) -> list[str]:
         missing["alt-test"] = str(row.extras.get("reason") or "") if view.table is ALT_TEST else ""
         for name, reason in missing.items():
             if reason:
-                names, judges = found.setdefault(reason, ({}, {}))
+                names, judges, counts = found.setdefault(_COUNT.sub("", reason), ({}, {}, {}))
+                counts |= dict.fromkeys(_COUNT.findall(reason))
                 names[name] = judges[row.key("judge")] = None
     return [
         (
@@ -137,8 +141,8 @@ def reasons_in(views: Iterable[TableView]) -> list[str]:
             else abbreviate_list(list(names), _MOST_NAMES)
         )
         + (f" ({abbreviate_list(list(filter(None, judges)), 4)})" * any(judges))
-        + f": {reason}."
-        for reason, (names, judges) in found.items()
+        + f": {reason}{' or '.join(counts)}."
+        for reason, (names, judges, counts) in found.items()
     ]
 
 

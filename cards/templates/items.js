@@ -12,7 +12,8 @@ function element(tag, children = [], properties = {}) {
 
 function answers(title, header, rows) {
   const used = header.map((_, at) => rows.some((row) => row[at]));
-  const line = (tag, cells) => element("tr", cells.filter((_, at) => used[at]).map((cell) => element(tag, cell)));
+  const cell = (tag, text, at) => element(tag, text, { className: header[at] === "Answer" ? "answer" : "" });
+  const line = (tag, texts) => element("tr", texts.flatMap((text, at) => (used[at] ? cell(tag, text, at) : [])));
   const lines = [line("th", header), ...rows.map((row) => line("td", row))];
   return rows.length ? [element("h3", title), element("table", lines)] : [];
 }
@@ -29,6 +30,7 @@ function openItem(item) {
     ...answers("Judges", ["Judge", "Condition", "Question", "Answer", "Order", "Reply"], item.judgments),
   );
   view.showModal();
+  view.scrollTop = 0;
 }
 
 function showMore() {

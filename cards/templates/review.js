@@ -1,5 +1,6 @@
 // A row is a decision and a note on one set of images. `recorded` rows are those that the last build
 // read, and a draft is a later change. Each draft is stored by itself, so tabs cannot erase each other's.
+// A draft's `saves` are the states of its row in the files that were saved, oldest first.
 const prefix = `venire ${location.pathname} `;
 const key = (row) => `${row.concept} ${row.shown.toLowerCase()}`;
 const forms = [...document.querySelectorAll(".decide")];
@@ -18,11 +19,13 @@ function drafts() {
 // The page that was loaded last is the newest build's, and an older tab goes by it too.
 function takeInBuild() {
   const before = stored("recorded") ? recorded() : new Map();
-  store("recorded", JSON.parse(document.getElementById("recorded").textContent));
+  store("recorded", JSON.parse(document.querySelector("script#recorded").textContent));
   const now = recorded();
   for (const draft of drafts()) {
-    const built = same(draft, now.get(key(draft)));
-    const editedInFile = draft.saved && !same(before.get(key(draft)), now.get(key(draft)));
+    const row = now.get(key(draft));
+    const built = same(draft, row) && same(draft.saves.at(-1) ?? row, row);
+    // A build that read an earlier save must not undo a later one.
+    const editedInFile = same(draft, draft.saves.at(-1)) && ![before.get(key(draft)), ...draft.saves].some((one) => same(one, row));
     if (built || editedInFile) localStorage.removeItem(`${prefix}draft ${key(draft)}`);
   }
 }
@@ -58,15 +61,18 @@ function refresh() {
     pair.classList.toggle("decided", Boolean(first) || others.includes("accept"));
   }
   const built = recorded();
-  const unsaved = drafts().filter((draft) => !draft.saved && draft.decision && !same(draft, built.get(key(draft))));
+  const decided = drafts().filter((draft) => draft.decision);
+  const unsaved = decided.filter((draft) => !same(draft, draft.saves.at(-1) ?? built.get(key(draft))));
+  const unbuilt = decided.filter((draft) => same(draft, draft.saves.at(-1)) && !same(draft, built.get(key(draft))));
   document.getElementById("tally").textContent = `${document.querySelectorAll(".decided").length} of ${pairs.length} decided`;
   document.getElementById("unsaved").textContent = unsaved.length ? `${unsaved.length} unsaved` : "";
+  document.getElementById("unbuilt").textContent = unbuilt.length ? `${unbuilt.length} saved, not yet built` : "";
 }
 
 function change(form) {
   const { concept, shown } = form.dataset;
   const decision = form.querySelector("[type=radio]:checked")?.value ?? "";
-  const draft = (row) => store(`draft ${key(row)}`, { ...row, saved: false, time: Date.now() });
+  const draft = (row) => store(`draft ${key(row)}`, { ...row, saves: stored(`draft ${key(row)}`)?.saves ?? [], time: Date.now() });
   for (const other of decision === "accept" ? currentRows().values() : []) {
     if (other.concept === concept && other.decision === "accept" && onPage.has(key(other))) draft({ ...other, decision: "" });
   }
@@ -89,7 +95,9 @@ function save() {
   link.href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   link.download = "review.csv";
   link.click();
-  for (const draft of drafts()) store(`draft ${key(draft)}`, { ...draft, saved: true });
+  for (const draft of drafts().filter((one) => !same(one, one.saves.at(-1)) || !one.saves.length)) {
+    store(`draft ${key(draft)}`, { ...draft, saves: [...draft.saves, { decision: draft.decision, note: draft.note }] });
+  }
   refresh();
 }
 

@@ -32,13 +32,9 @@ def _concepts(
     """Each concept with its sets of images, the one in use first. Those with a problem lead."""
     images = dict(zip(items["item_id"], items["image"], strict=True))
     attempts = attempts_of(spec, workspace)
-    # A rejected scene has no attempt to stand for it, and its rejection must be revocable.
+    # Rejected images are in no table, and must still lead, so that one can take the decision back.
     stored, outcomes = workspace.records(ITEM_IMAGES), workspace.table("outcomes")
-    rejected = (
-        outcomes.loc[outcomes["outcome"].eq("rejected"), "id"]
-        if pairs.generator.draws_scenes
-        else ()
-    )
+    rejected = outcomes.loc[outcomes["outcome"].eq("rejected"), "id"]
     images |= {item: stored[item].image for item in rejected if item in stored}
     candidates: dict[str, list[tuple[dict[str, str], Attempt | None]]] = {}
     for concept in pairs.concepts:

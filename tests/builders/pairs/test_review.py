@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.cli import run_cli
 from tests.support.studies.generated import GeneratedStudy
 from venire._util.errors import InputError
 from venire.study.build_state import last_built_versions
@@ -54,6 +55,18 @@ def test_accept_reject_and_pending_cost_nothing(tmp_path, gemini):
         **dict.fromkeys(["c2-us", "c2-cn"], "pending"),
     }
     assert {(one.outcome, one.detail) for one in built.missing} == {("rejected", "the wrong dish")}
+
+
+def test_build_says_how_many_pairs_await_review(tmp_path, gemini):
+    study = GeneratedStudy(tmp_path, concepts=3)
+    assert study.build().awaiting_review == 0  # the spec asks for no review
+    names = {concept: shown(study, concept) for concept in ("c0", "c1", "c2")}
+    study.review(("c0", names["c0"], "accept"))
+    assert "2 pairs await review." in run_cli("build", study.save().spec).out
+    study.review(("c1", names["c1"], "reject"))
+    assert run_cli("build", study.spec, "--json").json["awaiting_review"] == 1
+    study.review(("c2", names["c2"], "accept"))
+    assert "await" not in run_cli("build", study.spec).out.replace(str(tmp_path), "")
 
 
 def test_a_decision_does_not_carry_over_to_other_images(tmp_path, gemini):

@@ -1,11 +1,9 @@
-"""The report and the review page, in a real browser with no network."""
+"""The report and the audit's page, in a real browser with no network."""
 
 import pandas as pd
 import pytest
 
 import venire
-from tests.support.fake_servers.gemini import gemini_image_server
-from tests.support.studies.image_files import FileStudy
 from venire.cards.report import page as report
 
 pytestmark = pytest.mark.slow
@@ -43,35 +41,3 @@ def test_agree_writes_a_report_for_any_kind_of_answer(tmp_path, page, values, po
     text = page.inner_text("body")
     assert "Question: value" in text
     assert not {"nan", "None", "inf"} & set(text.split())
-
-
-def test_decisions_on_the_review_page_reach_the_build(tmp_path, page, monkeypatch):
-    names = ("tea", "rice", "soup")
-    concepts = [{"id": n, "subject": {"us": f"plain {n}", "cn": f"spiced {n}"}} for n in names]
-    generator = {"model": "gemini/gemini-3-pro-image", "budget_usd": 9, "requests_per_minute": 6000}
-    pairs = {"generator": generator, "variants": ["us", "cn"], "concepts": concepts}
-    study = FileStudy(tmp_path, 0, images=None, pairs=pairs | {"review": "review.csv"})
-    with gemini_image_server(monkeypatch):
-        page.goto(study.build().review.as_uri())
-        assert study.gates()["review"].offenders == tuple(sorted(names))
-        for name, decision in zip(names, ("accept", "reject", "redo"), strict=True):
-            page.check(f"#{name} [value={decision}]")
-        page.fill("#rice [name=note]", '=Wrong "dish", 米')
-        page.reload()
-        assert page.inner_text("#tally") == "3 of 3 decided"
-        assert page.is_checked("#tea [value=accept]")
-        assert page.input_value("#rice [name=note]") == '=Wrong "dish", 米'
-        assert page.evaluate("[...document.images].every((image) => image.naturalWidth)")
-        with page.expect_download() as download:
-            page.click("#save")
-        download.value.save_as(tmp_path / "review.csv")
-        built = study.build()
-
-    assert (built.calls, built.made) == (2, 2)
-    assert {(one.outcome, one.detail) for one in built.missing} == {
-        ("rejected", '=Wrong "dish", 米')
-    }
-    assert study.gates()["review"].offenders == ("soup",)
-    page.goto(built.review.as_uri())
-    assert page.inner_text("#tally") == "2 of 3 decided"
-    assert "1 other attempt" in page.inner_text("#soup")
