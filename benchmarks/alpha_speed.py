@@ -1,5 +1,8 @@
 """Alpha with its interval against Evalica's, and time and memory on large inputs.
 
+The two do different work: venire follows a resample of the items to first order, and Evalica runs
+its own bootstrap in full. So our interval is also checked against an exact bootstrap of the items.
+
 python benchmarks/alpha_speed.py [--evalica-resamples 1000]
 """
 
@@ -8,6 +11,7 @@ import sys
 import time
 import tracemalloc
 from functools import partial
+from itertools import product
 
 import evalica
 import numpy as np
@@ -22,6 +26,7 @@ from venire.validation.stats.simulate import simulate_ratings
 
 RATERS = 5
 LEAST_SPEEDUP = 100
+MOST_OFF = 0.15  # of the exact interval's width, at either end
 
 
 def five_point(items, rng):
@@ -69,7 +74,29 @@ def against_evalica(resamples, rng):
     print(f"  venire   {our_time:7.2f} s  alpha {ours.value:.6f}  (median of 5 runs)")
     print(f"  Evalica  {their_time:7.2f} s  alpha {theirs.alpha:.6f}")
     print(f"  {their_time / our_time:.1f} times faster (target: {LEAST_SPEEDUP})")
+    print("  venire's bootstrap of items is approximate. Evalica runs Krippendorff's in full.")
     return their_time / our_time
+
+
+def against_exact_bootstrap(rng):
+    """How far an end of our interval lies from the exact one's at most, over the latter's width."""
+    print("Our 95% interval, and that of Evalica's alpha on each of 1,000 resamples of the items")
+    worst = 0
+    for level, items in product(("nominal", "ordinal", "interval"), (60, 600, 3000)):
+        answers = five_point(items, rng).astype(float)
+        answers[2:][rng.random(answers[2:].shape) < 0.2] = np.nan
+        ratings = Ratings.from_matrix(answers)
+        ours = alpha(ratings, level, Resampler.over(ratings.items, 0))
+        resamples = (answers[:, rng.integers(items, size=items)] for _ in range(RESAMPLES))
+        draws = [evalica.alpha(pd.DataFrame(one), level).alpha for one in resamples]
+        low, high = np.quantile(draws, [0.025, 0.975])
+        off = max(abs(ours.low - low), abs(ours.high - high)) / (high - low)
+        print(
+            f"  {level:8} {items:5,} items  [{ours.low:.3f}, {ours.high:.3f}]  "
+            f"[{low:.3f}, {high:.3f}]  off by {off:.0%} of the width"
+        )
+        worst = max(worst, off)
+    return worst
 
 
 def large_inputs(rng):
@@ -102,8 +129,9 @@ def main():
     parser.add_argument("--evalica-resamples", type=int, default=RESAMPLES)
     rng = np.random.default_rng(0)
     speedup = against_evalica(parser.parse_args().evalica_resamples, rng)
+    off = against_exact_bootstrap(rng)
     large_inputs(rng)
-    sys.exit(speedup < LEAST_SPEEDUP)
+    sys.exit(speedup < LEAST_SPEEDUP or off > MOST_OFF)
 
 
 if __name__ == "__main__":

@@ -27,13 +27,13 @@ SEARCH_TARGET = 5
 
 
 def timed(work, *arguments, repeats=3):
-    """The best time of a few runs, and the result."""
+    """The best time of a few runs, its processor time over all threads, and the result."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.process_time()
         result = work(*arguments)
-        times.append(time.perf_counter() - start)
-    return min(times), result
+        times.append((time.perf_counter() - start, time.process_time() - cpu_start))
+    return *min(times), result
 
 
 def in_turns(works, files, rounds=7):
@@ -81,10 +81,11 @@ def likely_hashes(count):
 
 def compare(label, ours, baseline):
     """Print and return how many times as fast as the baseline ours is."""
-    if ours[1] != baseline[1]:
+    if ours[2] != baseline[2]:
         raise SystemExit(f"{label}: the results differ from the baseline's")
     ratio = baseline[0] / ours[0]
     print(f"{label}: {ours[0]:.3f} s, baseline {baseline[0]:.3f} s, {ratio:.2f}x as fast")
+    print(f"  in processor time: {baseline[1] / ours[1]:.2f}x as fast")
     return ratio
 
 

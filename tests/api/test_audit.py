@@ -225,3 +225,8 @@ def test_a_perfect_judge_is_perfect_on_drawn_probes_and_triplets(tmp_path, fake_
     assert grounding[["by", "vgs", "gedr"]].to_numpy().tolist()[:2] == [["", 1, 1], ["edit", 1, 1]]
     assert perception[["accuracy", "sees_fact", "orders"]].tolist() == [1, 1, "balanced"]
     assert grounding["verdict"][0] == "inconclusive"  # two probes prove nothing
+
+
+def test_a_judge_without_a_usable_reply_is_no_fault_of_the_raters():
+    _, whole = fit(JUDGE.assign(value="no"))
+    assert not [why for why in ("two ratings", "items low") if why in json.dumps(whole["tables"])]

@@ -1,9 +1,13 @@
+import re
 import subprocess
 import sys
 from importlib.metadata import version
 
+import typer
+
 from tests.support.cli import run_cli
 from tests.support.images import make_image
+from venire.cli import app
 
 
 def test_help_loads_no_heavy_library():
@@ -69,3 +73,9 @@ def test_match_follows_its_contract(tmp_path):
 def test_the_help_cuts_no_line_short_and_the_version_is_told():
     assert [line for line in run_cli("--help").out.splitlines()[1:] if line.endswith("...")] == []
     assert run_cli("--version").out == f"venire {version('venire')}\n"
+
+
+def test_the_help_lists_every_command_once():
+    lines = run_cli("--help").out.partition("Check raters")[2].splitlines()
+    listed = [line.split()[0] for line in lines if re.match("  [a-z]", line)]
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)

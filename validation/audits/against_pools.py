@@ -143,7 +143,8 @@ def _low_and_top_rates(
 ) -> dict[str, Estimate]:
     """How often the judge, a single rater and the pool's mean give a low answer or the top one."""
     low = panel.is_low(run.single)
-    rated_low = sample.where(panel.is_low(pool.mean) > 0, why_empty="this pool rates no item low")
+    none_low = "this pool rates none of the judged items low" * bool(sample.size)
+    rated_low = sample.where(panel.is_low(pool.mean) > 0, why_empty=none_low)
     judged = {
         "low": sample.rate(sample.mean(low)),
         "top": sample.rate(sample.mean(panel.is_top(run.single))),

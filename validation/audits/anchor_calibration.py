@@ -1,13 +1,14 @@
 """Linear calibration: how much RMSE falls when a judge is rescaled on a few rated items."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from venire.validation.audits.panel import Panel
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import MAX_BLOCKS, MIN_GROUPS, RESAMPLES, quotient
-from venire.validation.stats.pool_data import Floats
+from venire.validation.stats.pool_data import Floats, Ints
 from venire.validation.stats.sample import Sample
 
 SIZES = (5, 10, 20, 40, 80, 160)
@@ -40,21 +41,28 @@ def _errors(
     """
     if sample.groups < 2 * MIN_GROUPS:
         return
-    random = np.random.default_rng(panel.seed)
     codes = np.unique(panel.groups[sample.used], return_inverse=True)[1]
     x, y = judge[sample.used], mean[sample.used]
     sums = np.array([np.bincount(codes, term) for term in (x**0, x, y, x * x, x * y, y * y)]).T
-    sums = sums[random.permutation(len(sums))[:MAX_BLOCKS]]
-    order = random.random((RESAMPLES, len(sums))).argsort(axis=1)
-    earlier = np.empty(order.shape)
-    np.put_along_axis(earlier, order, sums[order, 0].cumsum(axis=1) - sums[order, 0], axis=1)
-    weights = random.poisson(1, order.shape) * 1.0
+    chosen, earlier, weights = _draws(np.bincount(codes).tobytes(), panel.seed)
+    sums = sums[chosen]
     for size in (size for size in SIZES if 2 * size <= sums[:, 0].sum()):
         anchors, others = ((earlier < size) * 1.0 @ sums).T, ((earlier >= size) * weights @ sums).T
         mx, my, xx, xy, _ = anchors[1:] / anchors[0]
         slope = np.nan_to_num(quotient(xy - mx * my, (xx - mx**2).round(10)))
         held = quotient(others[1:], others[0])
         yield size, _rmse(held, 0 * slope, 1 + 0 * slope), _rmse(held, my - slope * mx, slope)
+
+
+@lru_cache(maxsize=1)  # most judges and pools share their items
+def _draws(group_sizes: bytes, seed: int) -> tuple[Ints, Floats, Floats]:
+    """The groups in use; and by draw and group, the items that come before it, and its weight."""
+    random, sizes = np.random.default_rng(seed), np.frombuffer(group_sizes, np.intp)
+    chosen = random.permutation(len(sizes))[:MAX_BLOCKS]
+    order = random.random((RESAMPLES, len(chosen))).argsort(axis=1)
+    earlier, in_order = np.empty(order.shape), sizes[chosen][order]
+    np.put_along_axis(earlier, order, in_order.cumsum(axis=1) - in_order, axis=1)
+    return chosen, earlier, random.poisson(1, order.shape).astype(float)
 
 
 def _rmse(moments: Floats, shift: Floats, slope: Floats) -> Floats:

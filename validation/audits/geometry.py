@@ -115,10 +115,15 @@ def _inter_judge_r(panel: Panel, name: str, judges: Floats) -> Row:
         "r_raters": list(combinations(pool.seats, 2)),
     }
     alone = ONLY_NORMS if pool.ratings is None else "no item has two ratings"
+    reasons = {
+        "r_judges": "it needs two judges with usable scores",
+        "r_judge_rater": alone if len(judges) else "no judge gave a usable score",
+        "r_raters": alone,
+    }
     stats = {
         statistic: shared.estimate(mean_of_draws(shared.correlation(*two) for two in own))
         if own
-        else undefined("there is only one judge" if statistic == "r_judges" else alone)
+        else undefined(reasons[statistic])
         for statistic, own in pairs.items()
     }
     return CONSENSUS.row({"question": panel.question, "pool": name}, shared.size, stats)

@@ -6,7 +6,7 @@ A mean of few raters is noisier than a mean of many, so any judge seems to follo
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations_with_replacement, product
+from itertools import product
 
 import numpy as np
 
@@ -116,8 +116,9 @@ def _over_noise_range(
 def _by_row(statistic: _Statistic, judge: Floats, a: Floats, b: Floats, *noise: Floats) -> Floats:
     """The statistic for each row of one pool's item means."""
     rated = np.where(np.isnan(a + b), np.nan, 1.0)
-    centred = [column * rated - row_means(column * rated)[:, None] for column in (a, b, judge)]
-    matrix = np.empty((len(rated), 3, 3))
-    for x, y in combinations_with_replacement(range(3), 2):
-        matrix[:, x, y] = matrix[:, y, x] = row_means(centred[x] * centred[y])
-    return statistic(_without_noise(matrix, *(row_means(terms * rated) for terms in noise)))
+    columns = np.stack([column * rated for column in (a, b, judge, *noise)], axis=1)
+    means = row_means(columns)
+    centred = np.nan_to_num(columns[:, :3] - means[:, :3, None])
+    counts = np.isfinite(rated).sum(axis=1)[:, None, None]
+    matrix = quotient(centred @ centred.transpose(0, 2, 1), counts)
+    return statistic(_without_noise(matrix, *means[:, 3:].T))

@@ -3,9 +3,10 @@
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from venire._util.errors import InputError, VenireError
 from venire.cli import annotate, audit, files, judges, power, releases, sharing, study
@@ -13,7 +14,26 @@ from venire.cli.options import new_app
 from venire.cli.output import print_json
 from venire.workspace.errors import storage_errors
 
-app = new_app("Build multimodal benchmarks for model judges. Try: venire demo my-demo")
+_TASKS = {
+    "Check raters and judges, from files that you have": "agree audit estimate",
+    "Build a study": "demo init power plan build match prune",
+    "Have it rated": "annotate merge validate table",
+    "Release it, or get a release": "release publish pull verify diff",
+    "Run judges, and report": "judge paper export-training",
+}
+
+
+class _CommandsByTask(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for task, names in _TASKS.items():
+            rows = [(f"{n:15}", self.commands[n].get_short_help_str(80)) for n in names.split()]
+            with formatter.section(task):
+                formatter.write_dl(rows)
+
+
+app = new_app(
+    "Build multimodal benchmarks for model judges. Try: venire demo my-demo", _CommandsByTask
+)
 app.add_typer(study.app)
 app.add_typer(annotate.app, name="annotate")
 app.add_typer(sharing.app)

@@ -15,6 +15,7 @@ from typing import (
 )
 
 import typer
+from typer.core import TyperGroup
 
 from venire._util.flags import Flag
 
@@ -84,8 +85,9 @@ Ray = Annotated[
 ]
 
 
-def new_app(help: str | None = None) -> typer.Typer:
+def new_app(help: str | None = None, cls: type[TyperGroup] | None = None) -> typer.Typer:
     return typer.Typer(
+        cls=cls,
         help=help,
         no_args_is_help=True,
         add_completion=False,
