@@ -22,7 +22,7 @@ each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 
 
 def reference():
-    return runpy.run_path(ROOT / "docs" / "write_spec_reference.py")["pages"]()
+    return runpy.run_path(str(ROOT / "docs" / "write_spec_reference.py"))["pages"]()
 
 
 @pytest.mark.slow
@@ -79,6 +79,12 @@ def test_the_spec_reference_is_current():
     """To renew it: python docs/write_spec_reference.py"""
     for name, text in reference().items():
         assert (ROOT / "docs" / name).read_text("utf-8") == text
+
+
+def test_the_api_reference_is_current():
+    """To renew it: python docs/write_api_reference.py"""
+    page = runpy.run_path(str(ROOT / "docs" / "write_api_reference.py"))["page"]()
+    assert (ROOT / "docs" / "api.md").read_text("utf-8") == page
 
 
 @pytest.mark.parametrize("template", template_names())
