@@ -6,7 +6,7 @@ from functools import partial
 from math import tanh
 
 from venire._util.errors import InputError
-from venire._util.votes import ORDERS, TIE, A, B, in_order
+from venire._util.votes import TIE, A, B, in_order, orders_of
 from venire.judges.conditions import Condition
 from venire.judges.prompts import JudgePrompts
 from venire.judges.requests import SHORT_TOKENS, JudgeRequest, single
@@ -27,7 +27,7 @@ def embedding_requests(
     """An image against the question's labels, or else output images against their prompt."""
     ends = prompts.ends.get(name)
     parse: Callable[[str], float | None]
-    for order in ORDERS if question.compare else (None,):
+    for order in orders_of(question.compare):
         parts = item_parts(item, order)
         outputs = [part for part in parts if part.name != "prompt"]
         images = [ImageRef(part.image) for part in outputs or parts if part.image]

@@ -8,7 +8,7 @@ from itertools import groupby
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire._util.votes import ORDERS, A, B, in_order
+from venire._util.votes import POSITIONS, A, B, in_order, orders_of
 from venire.judges.conditions import Condition, conditions_of, persona_notes
 from venire.judges.embedding import NOTE, embedding_requests
 from venire.judges.examples import FewShotExamples, Item, unrelated_items
@@ -28,7 +28,6 @@ from venire.study.study import Study
 
 _Parse = Callable[[str], float | None]
 
-_POSITIONS = {A: "1", B: "2"}  # a judge, like a rater, knows the outputs only by these
 _MAX_CHOICES = 101  # a finer scale cannot be listed for a constrained model
 
 
@@ -79,7 +78,7 @@ def _template_requests(
     template.check_used({key for fields in every for key, value in fields.items() if value != ""})
 
     def requests(item: Item) -> Iterator[JudgeRequest]:
-        for order in ORDERS if question.compare else (None,):
+        for order in orders_of(question.compare):
             fields = item_fields(item, order, question, condition.language)
             given = tuple(fields.items()) if inputs.provider == FUNCTION else ()
             prompt = ChatRequest(template.turns(fields, preamble), content.max_tokens, fields=given)
@@ -130,7 +129,7 @@ class _BuiltInPrompt:
             answer = self._answers.get(label, f"{label:g}")
             turns += [self._user_turn(example, None), Turn("assistant", (answer,))]
         question, choices = self._question, tuple(self._answers.values())
-        for order in ORDERS if question.compare else (None,):
+        for order in orders_of(question.compare):
             last = self._user_turn(item, order)
             prompt = ChatRequest((*turns, last), SHORT_TOKENS, choices=choices)
             row = self._condition.rating_row(item["item_id"], self._name, order)
@@ -181,7 +180,7 @@ def _joined(parts: Sequence[str | ImageRef]) -> Iterator[str | ImageRef]:
 def _answers(question: Question, language: str) -> dict[float, str]:
     """By stored value, each allowed reply. Empty for a scale that is too fine to list."""
     if question.compare:
-        return {value: _POSITIONS.get(value, name) for value, name in question.names.items()}
+        return {value: POSITIONS.get(value, name) for value, name in question.names.items()}
     if question.choices:
         return question.labels_in(language)
     return {point: f"{point:g}" for point in question.points(_MAX_CHOICES)}
@@ -211,7 +210,7 @@ def _value(
     question: Question, values: dict[str, float], order: str | None, reply: str
 ) -> float | None:
     if question.compare:
-        spelled = {f"response{gap}{n}": side for side, n in _POSITIONS.items() for gap in "_ "}
+        spelled = {f"response{gap}{n}": side for side, n in POSITIONS.items() for gap in "_ "}
         position = read_choice(reply, values | spelled)
         return None if position is None else in_order(position, order)
     if question.choices:

@@ -18,19 +18,13 @@ from venire.providers.chat import ImageRef, Turn, user
 from venire.specs.base import Mistake, Model, Text, check_known
 from venire.specs.document import read_yaml, validated
 from venire.specs.questions import Question
-from venire.study.item_parts import Item, item_parts
+from venire.study.item_parts import Item, item_parts, part_columns
 from venire.study.item_versions import prompt_of
-from venire.tables.items import INPUT_COLUMNS, OUTPUT_COLUMNS, SHOWN_COLUMNS
+from venire.tables.items import OUTPUT_COLUMNS, SHOWN_COLUMNS
 
 FIELDS = (*SHOWN_COLUMNS, "category", "question", "first_question", "low", "high", "labels")
 
 _PRESETS = Path(__file__).with_name("templates")
-_COLUMNS = {
-    "prompt": INPUT_COLUMNS,
-    "response": OUTPUT_COLUMNS[""],
-    "response_1": OUTPUT_COLUMNS["a"],
-    "response_2": OUTPUT_COLUMNS["b"],
-}
 _OUTPUT_TEXTS = [text for _, text in OUTPUT_COLUMNS.values()]
 _COMPARED_IMAGES = OUTPUT_COLUMNS["a"][0], OUTPUT_COLUMNS["b"][0]
 _IMAGE = re.compile("\0([0-9a-f]{64})\0")  # how an image stands in the rendered text
@@ -128,7 +122,7 @@ def item_fields(item: Item, order: str | None, question: Question, language: str
     """What a template or a function may know of an item. Side a is whichever is shown first."""
     fields: dict[str, Any] = dict.fromkeys(FIELDS, "")
     for part in item_parts(item, order):
-        image, text = _COLUMNS[part.name]
+        image, text = part_columns()[part.name]
         fields |= {image: ImageRef(part.image) if part.image else "", text: part.text or ""}
     own = prompt_of(item, language)
     fields["question"] = question.wording(language, own) or ""

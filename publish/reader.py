@@ -124,11 +124,13 @@ def copy_images(release: Release, workspace: Workspace) -> None:
 
 def stated_gates(release: Release) -> dict[str, str]:
     """By gate, its result and value as they were released."""
-    return {gate.gate: f"{gate.label} {gate.figure}".strip() for gate in released_gates(release)}
+    return {
+        gate.gate: f"{gate.label} {gate.figure}".strip() for gate in released_gates(release.folder)
+    }
 
 
-def released_gates(release: Release) -> list[GateResult]:
+def released_gates(folder: Path) -> list[GateResult]:
     try:
-        return TypeAdapter(list[GateResult]).validate_json((release.folder / GATES).read_bytes())
+        return TypeAdapter(list[GateResult]).validate_json((folder / GATES).read_bytes())
     except (OSError, ValidationError):
-        raise CheckError(f"{GATES} cannot be read.", str(release.folder), FRESH_COPY) from None
+        raise CheckError(f"{GATES} cannot be read.", str(folder), FRESH_COPY) from None

@@ -33,7 +33,7 @@ def apply_renames(spec: Spec, workspace: Workspace) -> None:
         slots = {who: slot for slot, who in owners.items() if slot.pool == pool}
         if (pool, old) not in known and old not in slots:
             continue
-        if known.get((pool, old), "") != known.get((pool, new), "") != "" and (pool, old) in known:
+        if len({known[pool, who] for who in (old, new) if (pool, who) in known}) > 1:
             raise InputError(
                 f"Both '{old}' and '{new}' have ratings, so one cannot be renamed to the other.",
                 f"pools.{pool}.renamed",

@@ -7,7 +7,7 @@ from typing import Any
 
 from venire._util.errors import InputError
 from venire._util.hashing import fingerprint
-from venire._util.votes import A, B
+from venire._util.votes import POSITIONS, A, B
 from venire.readers.ratings.answers import is_missing
 from venire.specs.annotation import ANSWER
 from venire.specs.questions import Question
@@ -30,7 +30,6 @@ _ATTENTION_WITH_TEXT = {
 }
 # Raters know the outputs only by their positions, and answer in those.
 _POSITION_CODES = {A: "first", B: "second"}
-_POSITION_CAPTIONS = {A: "1", B: "2"}
 _VOTE_CAPTIONS = {
     "en": {"tie": "Tie", "neither": "Neither"},
     "zh": {"tie": "差不多", "neither": "都不是"},
@@ -84,7 +83,7 @@ def answer_caption(question: Question, language: str, value: float) -> str:
     """An answer as the rater reads it."""
     label = question.labels_in(language).get(value, "")
     if question.compare and label == question.names[value]:
-        return _POSITION_CAPTIONS.get(value) or _VOTE_CAPTIONS.get(language, {}).get(label, label)
+        return POSITIONS.get(value) or _VOTE_CAPTIONS.get(language, {}).get(label, label)
     return label if question.names else f"{answer_code(question, value)} {label}".strip()
 
 

@@ -44,7 +44,8 @@ def authorize_rows(
     members = {who for _, who in listed}
     admins = set(workspace.records(ADMINS)) - members
     rows["rater"], notes = _accounts_by_slot(rows["rater"], slots, owners, admins, members)
-    rated = record_rated(workspace, rows)
+    record_rated(workspace, rows)
+    rated = accounts_by_slot(workspace)
     owners.claim(spec, {(s, who): n for (s, who), n in rated.items() if who not in admins})
     owners.save(workspace)
 
@@ -115,14 +116,13 @@ def is_bare(account: str) -> bool:
     return BARE in account and "@" not in account
 
 
-def record_rated(workspace: Workspace, rows: pd.DataFrame) -> Counter[tuple[RaterSlot, str]]:
-    """Record who answered each task. Returns how many each account has ever rated in each slot."""
+def record_rated(workspace: Workspace, rows: pd.DataFrame) -> None:
+    """Record who answered each task."""
     own = rows[rows["task"].ne("")].drop_duplicates(["task", "rater"])
     by_task = defaultdict(list)
     for task, who in zip(own["task"].tolist(), own["rater"].tolist(), strict=True):
         by_task[task].append(who)
     record_answered(workspace, by_task)
-    return accounts_by_slot(workspace)
 
 
 def notes_on_former_members(spec: Spec, rows: pd.DataFrame) -> list[str]:

@@ -41,9 +41,8 @@ def background_in(
         answers = problems.resolve(given[[column]], partial(_answer, name, question)).dropna()
         stated = given.assign(**{column: answers}).dropna()
         for label, pool, who, answer in stated.itertuples(name=None):
-            if comparable(
-                found[pool, normalize_rater_id(who)].setdefault(name, answer)
-            ) != comparable(answer):
+            first = found[pool, normalize_rater_id(who)].setdefault(name, answer)
+            if comparable(first) != comparable(answer):
                 what = f"The rater '{who}' has more than one answer to '{name}'."
                 problems.add(pd.Index([label]), what, "Correct it, or leave it out with --ignore.")
     return found

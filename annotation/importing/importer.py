@@ -174,11 +174,9 @@ def _import_rows(
             kept, more = authorize_rows(spec, workspace, tasks, rows[exported], problems)
             kept = kept.assign(status=kept["flag"].astype("str").replace("", "ok"))
             kept, in_their_slots = without_erased(kept, workspace, problems)
-            rows, notes, erased = (
-                pd.concat([rows[~exported], kept]),
-                notes + more,
-                erased + in_their_slots,
-            )
+            rows = pd.concat([rows[~exported], kept])
+            notes += more
+            erased += in_their_slots
         record_background(workspace, background_in(spec, rows, problems))
         append = append_norms if "mean" in rows else append_ratings
         appended = append(spec, workspace, rows, problems)

@@ -11,7 +11,7 @@ from typing import cast
 from venire._util.errors import InputError
 from venire._util.hashing import fingerprint, seed_from
 from venire._util.text import abbreviate_list
-from venire._util.votes import ORDERS
+from venire._util.votes import orders_of
 from venire.annotation.assignments.batches import BATCH_SIZE, ratings_per_item
 from venire.annotation.assignments.ordering import Trial, expected_answer
 from venire.annotation.assignments.rater_slots import listed_members
@@ -45,9 +45,7 @@ def crowd_tasks(state: RoundState, pool: str, opaque_id: OpaqueIds) -> list[Rati
         )
     tasks = []
     for trial in trials:
-        orders: Sequence[str | None] = (
-            ORDERS if is_comparison(state.items[trial.item_id]) else [None]
-        )
+        orders = orders_of(is_comparison(state.items[trial.item_id]))
         about = (
             state.round,
             pool,

@@ -25,7 +25,7 @@ from venire.study.build_state import last_built_versions
 from venire.study.item_versions import shown_now
 from venire.tables import Outcome
 from venire.workspace.records.building import ITEM_IMAGES, StoredImage
-from venire.workspace.records.tables import TABLES, readable_table
+from venire.workspace.records.tables import last_stored
 from venire.workspace.store import Workspace
 
 
@@ -56,7 +56,7 @@ def _from_tables(file: SpecFile, workspace: Workspace, limit: int | None) -> Bui
 
 def _recipes(workspace: Workspace) -> dict[str, str]:
     """By item id, as last built. A build restores a damaged table, so that counts as none."""
-    items = readable_table(workspace, workspace.record(TABLES, "items"))
+    items = last_stored(workspace, "items")
     return {} if items is None else dict(zip(items["item_id"], items["recipe"], strict=True))
 
 

@@ -11,7 +11,7 @@ from venire._util.hashing import fingerprint, seed_from
 from venire._util.text import abbreviate_list, pluralize
 from venire.builders.build_result import Row
 from venire.tables.items import OUTPUT_COLUMNS
-from venire.workspace.records.tables import TABLES, readable_table
+from venire.workspace.records.tables import last_stored
 from venire.workspace.records.versions import VERSIONS, shown_versions
 from venire.workspace.store import Workspace
 
@@ -154,7 +154,7 @@ def _built_before(outputs: Outputs, workspace: Workspace) -> dict[Battle, str]:
     """The id of each comparison of these outputs that an earlier build drew, the oldest first."""
     pairs = [two for pair in combinations(outputs, 2) for two in (pair, pair[::-1])]
     named = {_id("", *two): two for two in pairs}
-    items = readable_table(workspace, workspace.record(TABLES, "items"))
+    items = last_stored(workspace, "items")
     rows = [] if items is None else items.to_dict("records")
     last = {row["item_id"]: row for row in rows if isinstance(row.get("model_a"), str)}
     versions = sorted(workspace.records(VERSIONS).values(), key=lambda v: (v.since, v.item_id))

@@ -24,7 +24,7 @@ from venire.specs.base import Mistake, check_split
 from venire.specs.dataset_probes import ImportedProbes
 from venire.specs.loader import SpecFile
 from venire.validation.images.edits import control_change, measure_edit
-from venire.workspace.records.tables import TABLES, readable_table
+from venire.workspace.records.tables import last_stored
 from venire.workspace.store import Workspace
 
 _REQUIRED = ("image", "image_flip", "question", "value", "injected")
@@ -93,7 +93,7 @@ def _imported(
             "saving a JPEG again. Give an `image_null` that took the same route, or a judge may "
             "react to that."
         )
-    before = readable_table(workspace, workspace.record(TABLES, "probes"))
+    before = last_stored(workspace, "probes")
     known = set() if before is None else set(before.get("recipe", ()))
     cached = sum(row["recipe"] in known for row in rows.values())
     groups = {name: row["group_id"] for name, row in rows.items()}

@@ -22,10 +22,10 @@ from venire.cards.thumbnails import ImageUrls
 from venire.specs.questions import Question
 from venire.specs.spec import Spec
 from venire.study.content_kind import content_kinds
-from venire.study.item_parts import only_images
+from venire.study.item_parts import models_named, only_images
 from venire.study.study import Study
 from venire.tables import CONTENT
-from venire.tables.items import INPUT_COLUMNS, MODEL_COLUMNS, OUTPUT_COLUMNS
+from venire.tables.items import INPUT_COLUMNS, OUTPUT_COLUMNS
 from venire.validation.agreement.exclusions import exclusion_effects
 from venire.validation.agreement.of_study import study_agreement
 from venire.validation.audits.baseline_boards import baseline_leaderboards
@@ -156,7 +156,7 @@ def _template_data(study: Study) -> dict[str, Any]:
         "cues": [float(score) for score in items.get("cue", pd.Series()).dropna()],
         "min_cue": MIN_CUE,
         "item_tables": spec.public().get("items", []),
-        "item_models": sorted(set(items.filter(MODEL_COLUMNS).melt()["value"].dropna())),
+        "item_models": models_named(items),
         "votes": spec.vote_questions,
         "orders": int(study.ratings.get("order", pd.Series()).notna().sum()),
         "rating_count": len(study.ratings),

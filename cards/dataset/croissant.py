@@ -11,9 +11,9 @@ from venire.cards.dataset.metadata import Tables
 from venire.specs.hub import RatingSource
 from venire.specs.images import ImageSource
 from venire.specs.items import ItemTable
+from venire.study.item_parts import models_named
 from venire.study.study import Study
 from venire.tables import CONTENT
-from venire.tables.items import MODEL_COLUMNS
 
 CROISSANT, HUB_CROISSANT = "croissant.json", "croissant-hub.json"
 
@@ -93,7 +93,7 @@ def _responsible_ai(study: Study) -> dict[str, Any]:
     sources = set(study.items["source"])
     other_content = any(len(study.tables[name]) for name in CONTENT if name != "items")
     made = bool(sources & {"generated", "scene"}) or other_content
-    named = sorted(set(study.items.filter(MODEL_COLUMNS).melt()["value"].dropna()))
+    named = models_named(study.items)
     # Outputs that name no model may be people's.
     unknown = None if spec.items else False
     models = sorted({str(model["model"]) for model, _ in models_in(study.items)})

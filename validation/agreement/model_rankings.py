@@ -8,8 +8,8 @@ import pandas as pd
 
 from venire._util.text import abbreviate_list, pluralize
 from venire._util.votes import TIE, A, B
+from venire.study.item_parts import models_named
 from venire.study.study import Study
-from venire.tables.items import MODEL_COLUMNS
 from venire.validation.agreement.of_study import question_data
 from venire.validation.agreement.pools import encode
 from venire.validation.stats.model_ranking import (
@@ -105,7 +105,7 @@ def _in_words(pools: tuple[str, str], contrast: RankingContrast) -> str:
 
 def too_many_models(study: Study) -> list[str]:
     """A note if there are too many to rank."""
-    count = study.items.filter(MODEL_COLUMNS).melt()["value"].nunique()
+    count = len(models_named(study.items))
     return [f"The {count:,} models are not ranked: the most is {MAX_MODELS}."] * (
         count > MAX_MODELS
     )

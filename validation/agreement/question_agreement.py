@@ -58,7 +58,7 @@ class QuestionAgreement:
         """Each rater's `effect` on their pool's alpha, the most harmful first."""
         return rater_effects(self.answers).sort_values("effect", kind="stable", ignore_index=True)
 
-    def shown(self) -> dict[str, Any]:
+    def _display_fields(self) -> dict[str, Any]:
         """For a notebook."""
         hidden = dict.fromkeys(
             ("answers", "overall", "facets", "answer_names", "thresholds", "votes")
@@ -75,7 +75,7 @@ class QuestionAgreement:
         return asdict(self.overall) | {"by": by} | rows
 
 
-def shown_agreement(questions: Mapping[str, QuestionAgreement]) -> dict[str, Any]:
+def agreement_fields(questions: Mapping[str, QuestionAgreement]) -> dict[str, Any]:
     """The tables of several questions, for a notebook."""
     return {
         "questions": ", ".join(questions),

@@ -23,7 +23,7 @@ from venire.readers.summary import Summary
 from venire.readers.table.cells import coded, in_use, renamed
 from venire.validation.agreement.answer_coding import CodedAnswers, code_answers
 from venire.validation.agreement.pools import QuestionData, agreement
-from venire.validation.agreement.question_agreement import QuestionAgreement, shown_agreement
+from venire.validation.agreement.question_agreement import QuestionAgreement, agreement_fields
 from venire.validation.agreement.votes import on_ordered_votes
 from venire.validation.stats.estimates import Level
 
@@ -49,8 +49,8 @@ class AgreementResult:
     report: Path | None = None
     read: str = ""
 
-    def shown(self) -> dict[str, Any]:
-        return shown_agreement(self.questions)
+    def _display_fields(self) -> dict[str, Any]:
+        return agreement_fields(self.questions)
 
     def as_dict(self, details: bool = False) -> dict[str, Any]:
         """The JSON of `venire agree`. With `details`, every item and rater too."""

@@ -111,7 +111,7 @@ class Audit:
         """
         return [row for row in table_named(table).select(self.rows, **keys) if self._is_main(row)]
 
-    def shown(self) -> dict[str, Any]:
+    def _display_fields(self) -> dict[str, Any]:
         """For a notebook."""
         boards = {f"{one.question}, {one.pool}": one for one in self.leaderboards}
         first = ((name, board.standings[0]) for name, board in boards.items())

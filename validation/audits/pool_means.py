@@ -48,7 +48,7 @@ class PoolMeans:
     simulated: bool = False
     read: str = ""
 
-    def shown(self) -> dict[str, Any]:
+    def _display_fields(self) -> dict[str, Any]:
         """For a notebook."""
         overall = (f"{row.judge}, {row.pool}: {row.mean:.2f}" for row in self.rows if not row.by)
         return {"mean": "; ".join(overall)}

@@ -110,6 +110,10 @@ class Chart:
     axis: Axis | None
     legend: list[ChartSeries]
 
+    @property
+    def categories(self) -> list[Category]:
+        return self.axis.categories if self.axis else []
+
     def series_of(self, category: Category) -> dict[ChartSeries, Text]:
         """Its values by the colour of their bars, if each has a series of its own."""
         found = {self._series_at(value): value for value in category.values}

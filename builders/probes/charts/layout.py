@@ -1,6 +1,5 @@
 """Finds a chart's categories with their values, and its legend, among the lines that OCR read."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import combinations, pairwise
@@ -22,6 +21,7 @@ from venire.builders.probes.charts.chart import (
 )
 from venire.builders.probes.charts.ink import INK, Ink, Pixels, distance, ink_of, slant
 from venire.builders.probes.charts.pies import inline_axis
+from venire.builders.probes.charts.words import is_year
 from venire.providers.ocr import TextLine
 
 _ICON_SCORE = 0.93
@@ -120,7 +120,7 @@ def _axis(alignment: Alignment, labels: list[Text], numbers: Sequence[Text]) -> 
 
 def _is_header(row: Category) -> bool:
     """A table's first row may number its columns, or give their years."""
-    years = all(re.fullmatch(r"(19|20)\d\d", one.text) for one in row.values)
+    years = all(is_year(one.text) for one in row.values)
     return years or in_even_steps([one.amount for one in row.values], 2)
 
 

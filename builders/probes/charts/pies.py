@@ -9,7 +9,7 @@ import numpy as np
 
 from venire.builders.probes.charts.chart import Axis, Category, Text
 from venire.builders.probes.charts.ink import Ink, Mask, slant
-from venire.builders.probes.charts.words import parse_number
+from venire.builders.probes.charts.words import is_year, parse_number
 
 _LINE = re.compile(r"(\W*)(.*[^\W\d].*?)(?<![\d.,]) ?(\d[\d., ]*%?)")
 _MIN_LABELS = 3
@@ -35,7 +35,7 @@ def _split(text: Text) -> Category | None:
     parts = _LINE.fullmatch(text.text)
     if more or slant(line) or not parts or not parse_number(parts[3]):
         return None
-    if re.fullmatch(r"(19|20)\d\d", parts[3]):
+    if is_year(parts[3]):
         return None
     used = np.unique(ink.columns)
     gaps = {int(used[at + 1]): int(step) for at, step in enumerate(np.diff(used)) if step > 1}

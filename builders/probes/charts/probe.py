@@ -145,9 +145,8 @@ def _check_meaning(chart: Chart, swap: Swap, min_values: int, written: bool) -> 
     unconfirmed = swap.numbers if written else swap.numbers[1:2]
     if min(text.score for text in (*swap.labels, *unconfirmed)) < MIN_SCORE:
         raise UncertainError("doubtful_ocr", "OCR is not sure of a label or a value.")
-    own = {one.label for one in (*(chart.axis.categories if chart.axis else ()), *chart.legend)}
-    categories = chart.axis.categories if chart.axis else ()
-    whole = own - {one.label for one in categories if not one.values and not one.label.number}
+    own = {one.label for one in chart.categories} | {one.label for one in chart.legend}
+    whole = own - {one.label for one in chart.categories if not one.values and not one.label.number}
     in_rows = chart.axis and chart.axis.alignment in ("left", "right") and not swap.in_legend
     for label in swap.labels:
         others = (text for text in chart.texts if text.lines[0].corners != label.lines[0].corners)

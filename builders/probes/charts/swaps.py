@@ -90,7 +90,7 @@ class Swap:
 
 def own_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
     """For a question that looks up one label's value, or that is answered by one label."""
-    categories = chart.axis.categories if chart.axis else []
+    categories = chart.categories
     labels = [one.label for one in categories] + [one.label for one in chart.legend]
     if not labels:
         raise UncertainError("no_labels", "No labels with values, and no legend, were found.")
@@ -129,7 +129,7 @@ def written_swaps(chart: Chart) -> list[Swap]:
     if chart.axis and not chart.axis.values_fit_the_marks():
         _check_unordered([one.label for one in chart.axis.categories])
         raise UncertainError("no_labels", "Its numbers may not be the values of its bars.")
-    for category in chart.axis.categories if chart.axis else ():
+    for category in chart.categories:
         name, by_series = _name(category.label), chart.series_of(category)
         if re.search(r"\.\.|…", name):  # cut short by the chart
             continue
@@ -150,8 +150,7 @@ def written_swaps(chart: Chart) -> list[Swap]:
 
 def _arithmetic_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
     """For a sum, difference or ratio of two labels' values that gives the answer. One is moved."""
-    categories = chart.axis.categories if chart.axis else []
-    named = [one for one in categories if share_named(one.label.text, question) > 0.8]
+    named = [one for one in chart.categories if share_named(one.label.text, question) > 0.8]
     asked = [name for name, words in _ASKED_FOR.items() if re.search(words, question.lower())]
     values = {one: value for one in named if (value := _value_asked(chart, one, question))}
     if not (len(named) == len(values) == 2 and len(asked) == 1):
@@ -237,7 +236,7 @@ def _of_values(
 
 def _label_swaps(chart: Chart, question: str, answer: str) -> list[Swap]:
     """The label that takes the answer's place becomes the answer."""
-    categories = chart.axis.categories if chart.axis else []
+    categories = chart.categories
     own = next((one for one in categories if same_text(one.label.text, answer)), None)
     group: Sequence[Category | ChartSeries] = categories if own else chart.legend
     labels = [one.label for one in group]
@@ -328,8 +327,7 @@ def _in_one_line(category: Category) -> bool:
 
 
 def _all_values(chart: Chart) -> set[float]:
-    categories = chart.axis.categories if chart.axis else []
-    return {value.amount for one in categories for value in one.values}
+    return {value.amount for one in chart.categories for value in one.values}
 
 
 def _distance(chart: Chart, one: Text, other: Text) -> float:

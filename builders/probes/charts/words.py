@@ -43,6 +43,10 @@ def parse_number(text: str) -> str | None:
     return f"{Decimal(re.sub('[ ,]', '', found[1]).replace('−', '-')).normalize():f}"
 
 
+def is_year(text: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", text))
+
+
 def magnitude(text: str) -> str:
     """What must follow a number's digits, like ` million` or `k`."""
     found = re.search(r"\d ?(?:([kKMB])$|(thousand|[mb]illion|trillion))", text)

@@ -13,7 +13,7 @@ _MOST_ROWS, _MOST_CHARACTERS = 60, 80
 
 
 def displayed(result: Result) -> Result:
-    """Give a dataclass both forms. A method `shown` may replace or add to its fields, by name."""
+    """Give a dataclass both forms. Its `_display_fields` may replace or add fields, by name."""
     result.__repr__ = _as_text  # type: ignore[assignment]
     result._repr_html_ = _as_html  # type: ignore[attr-defined]
     return result
@@ -21,7 +21,7 @@ def displayed(result: Result) -> Result:
 
 def _parts(result: Any) -> dict[str, Any]:
     own = {one.name: getattr(result, one.name) for one in fields(result) if one.repr}
-    return own | (result.shown() if hasattr(result, "shown") and callable(result.shown) else {})
+    return own | getattr(result, "_display_fields", dict)()
 
 
 def _is_plain(value: object) -> bool:

@@ -167,13 +167,14 @@ class AnnotationAPI:
         with self._open(write=False) as (file, workspace):
             hosted = [] if self.backend else pools_on_site(workspace, round)
             wanted = pools_to_rate(file.spec, workspace, pools)
-        own = (
-            [pool for pool in wanted if pool in hosted],
-            [pool for pool in wanted if pool not in hosted],
-        )
-        backends = RatingSite(), self.backend or LabelStudioServer(url)
-        targets = [(backend, named) for backend, named in zip(backends, own, strict=True) if named]
-        return push_round(self.spec, targets or [(backends[1], ())], round, sample)
+        on_site = [pool for pool in wanted if pool in hosted]
+        others = [pool for pool in wanted if pool not in hosted]
+        targets: list[tuple[OnlineBackend, Sequence[str]]] = []
+        if on_site:
+            targets.append((RatingSite(), on_site))
+        if others or not on_site:
+            targets.append((self.backend or LabelStudioServer(url), others))
+        return push_round(self.spec, targets, round, sample)
 
     def status(self, *, round: str | None = None, url: str | None = None) -> RoundStatus:
         """Report progress and inter-rater reliability so far, also of imports. Nothing is changed.

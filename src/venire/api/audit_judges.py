@@ -20,6 +20,7 @@ from venire.study.eval_target import OWN_RUN, EvalTarget
 from venire.study.judgment_status import current_judgments
 from venire.tables import make_table
 from venire.validation.agreement.question_agreement import QuestionAgreement
+from venire.validation.agreement.rating_files import AgreementResult
 from venire.validation.audits.all_audits import AuditInputs, run_audits
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.diagnosis import diagnose
@@ -121,6 +122,10 @@ def report_on_target(audit: Audit, target: EvalTarget) -> Audit:
     )
 
 
+def notes_on_ratings_set_aside(rated: AgreementResult) -> list[str]:
+    return [f"Ratings set aside: {count_reason(n, why)}." for why, n in rated.set_aside.items()]
+
+
 def audit_files(
     out: Path | None, keywords: Mapping[str, Any], seed: int, for_summary: bool = False
 ) -> Audit:
@@ -140,13 +145,8 @@ def audit_files(
     items, lacking = described_items(options.audit.items, rated)
     inputs, stored = file_audit_inputs(rated, files, items), make_table("judgments", [])
     audit = _audit(inputs, stored, files, options, seed, for_summary)
-    unused = (
-        f"Ratings set aside: {count_reason(n, reason)}." for reason, n in rated.set_aside.items()
-    )
-    notes, read = (
-        (*rated.notes, *lacking, *unused, *audit.notes),
-        f"{rated.read} {audit.read}".strip(),
-    )
+    notes = (*rated.notes, *lacking, *notes_on_ratings_set_aside(rated), *audit.notes)
+    read = f"{rated.read} {audit.read}".strip()
     audit = replace(audit, notes=notes, read=read, ratings_set_aside=rated.set_aside)
     names = [Path(one).name for one in judgments if not isinstance(one, pd.DataFrame)]
     title = f"Judges in {abbreviate_list(names, 3)}" if names else "Judges"

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from venire._util.errors import InputError
-from venire._util.text import abbreviate_list, count_reason
+from venire._util.text import abbreviate_list
 from venire.api.audit import JudgedFiles
-from venire.api.audit_judges import Keywords
+from venire.api.audit_judges import Keywords, notes_on_ratings_set_aside
 from venire.readers.columns import ColumnMap
 from venire.readers.inputs import LoadedInput
 from venire.readers.judgment_file import JudgmentFile
@@ -61,7 +61,7 @@ def estimate_files(keywords: Mapping[str, Any]) -> PoolMeans:
     cluster = options.ratings.cluster
     groups = _labels(cluster, "cluster", ids, items, options) if cluster else items.get("group")
     found = estimate_means(rated.questions, judgments, labels, groups, options.judge_scale)
-    aside = [f"Ratings set aside: {count_reason(n, why)}." for why, n in rated.set_aside.items()]
+    aside = notes_on_ratings_set_aside(rated)
     return _with_reading(found, files, rated.read, [*rated.notes, *lacking, *aside, *notes])
 
 

@@ -16,8 +16,8 @@ from venire.study.study import Study
 from venire.validation.agreement.model_rankings import ModelRankings, study_rankings
 from venire.validation.agreement.question_agreement import (
     QuestionAgreement,
+    agreement_fields,
     question_agreements,
-    shown_agreement,
 )
 from venire.validation.gates.gate_result import GateResult
 from venire.validation.gates.registry import run_gates
@@ -39,7 +39,7 @@ class ValidationResult:
     summary: Path  # Markdown
     rankings: dict[str, ModelRankings] = field(default_factory=dict)  # of the models, by question
 
-    def shown(self) -> dict[str, object]:
+    def _display_fields(self) -> dict[str, object]:
         gates = [
             {"gate": g.gate, "result": g.label, "value": g.figure, "finding": g.summary}
             for g in self.gates
@@ -50,7 +50,7 @@ class ValidationResult:
             "gates": gates,
             "blocking": blocking,
             "rankings": rankings,
-            **shown_agreement(self.questions),
+            **agreement_fields(self.questions),
         }
 
 

@@ -7,7 +7,7 @@ from venire.api.audit_judges import audit_target
 from venire.api.open_target import open_target
 from venire.api.tables import refuse_inside_release
 from venire.cards.paper.write import PaperResult, write_paper
-from venire.publish.reader import open_release, released_gates
+from venire.publish.reader import released_gates
 from venire.validation.gates.registry import run_gates
 from venire.validation.images.measures_table import with_measures
 
@@ -22,7 +22,7 @@ def write_paper_of(
     with open_target(location, judged, images=False) as target:
         study, judgments = target.study, target.judgments()
         if target.released:
-            gates = released_gates(open_release(location))
+            gates = released_gates(location)
         else:
             gates = list(run_gates(with_measures(study, target.workspace)))
         # Judgments of items that nobody has rated yet cannot be audited.

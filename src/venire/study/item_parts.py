@@ -7,7 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from venire._util.votes import FORWARD
-from venire.tables.items import INPUT_COLUMNS, OUTPUT_COLUMNS, SHOWN_COLUMNS
+from venire.tables.items import INPUT_COLUMNS, MODEL_COLUMNS, OUTPUT_COLUMNS, SHOWN_COLUMNS
 
 Item = Mapping[Any, Any]  # a row of the items table
 PartName = Literal["prompt", "response", "response_1", "response_2"]
@@ -36,13 +36,22 @@ def only_images(items: pd.DataFrame) -> bool:
     return not any(name in items and items[name].notna().any() for name in SHOWN_COLUMNS[1:])
 
 
-def item_parts(item: Item, order: str | None = None) -> list[ItemPart]:
-    content, (first, second) = shown_content(item), (order or FORWARD).split(",")
-    columns: dict[PartName, tuple[str, str]] = {
+def models_named(items: pd.DataFrame) -> list[str]:
+    return sorted(set(items.filter(MODEL_COLUMNS).melt()["value"].dropna()))
+
+
+def part_columns(order: str | None = None) -> dict[PartName, tuple[str, str]]:
+    """The columns that hold each part's image and text."""
+    first, second = (order or FORWARD).split(",")
+    return {
         "prompt": INPUT_COLUMNS,
         "response": OUTPUT_COLUMNS[""],
         "response_1": OUTPUT_COLUMNS[first],
         "response_2": OUTPUT_COLUMNS[second],
     }
-    parts = (ItemPart(name, *map(content.get, own)) for name, own in columns.items())
+
+
+def item_parts(item: Item, order: str | None = None) -> list[ItemPart]:
+    content = shown_content(item)
+    parts = (ItemPart(name, *map(content.get, own)) for name, own in part_columns(order).items())
     return [part for part in parts if part.image or part.text]

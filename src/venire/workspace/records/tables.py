@@ -42,6 +42,11 @@ def readable_table(workspace: Workspace, file_hash: str | None) -> pd.DataFrame 
         return None
 
 
+def last_stored(workspace: Workspace, name: str) -> pd.DataFrame | None:
+    """A table by its name, or None if it is absent or damaged."""
+    return readable_table(workspace, workspace.record(TABLES, name))
+
+
 def _table_files(tables: Mapping[str, str], workspace: Workspace) -> Iterator[FileRef]:
     for name, file_hash in tables.items():
         yield FileRef(file_hash, f"the {name} table", REBUILD if name in CONTENT else FROM_BACKUP)

@@ -29,7 +29,7 @@ def shown_versions(workspace: Workspace, simulated: bool = True) -> list[Version
     tasks = workspace.records(annotation.TASKS).values()
     seen = {shown for task in tasks for shown in task.shown.values()}
     for name in ("ratings", "norms"):
-        answers = tables.readable_table(workspace, workspace.record(tables.TABLES, name))
+        answers = tables.last_stored(workspace, name)
         if answers is not None:
             seen.update(answers["shown"][~answers["simulated"] | simulated])
     return [
