@@ -1,6 +1,5 @@
 """A round's progress and inter-rater reliability so far, on any back end."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -15,7 +14,7 @@ from venire.study.assemble import assemble_study
 from venire.study.study import Study
 from venire.validation.agreement.of_study import question_data
 from venire.validation.agreement.pools import pool_agreement
-from venire.validation.agreement.rater_quality import RaterFlag, flag_raters
+from venire.validation.agreement.rater_quality import RaterFlag, attention_checks, flag_raters
 from venire.validation.stats.estimates import PoolAgreement
 from venire.workspace.pseudonyms import people_by_pseudonym, pseudonyms
 from venire.workspace.records.annotation import ROUND_SAMPLES, TASKS
@@ -78,14 +77,15 @@ def _raters(
     )
     ratings = study.tables["ratings"]
     ratings = ratings[ratings["status"].isin(["ok", "excluded"])]
-    checks = ratings.dropna(subset="expected")
-    results = Counter(zip(checks["rater"], checks["value"].eq(checks["expected"]), strict=True))
+    checks = attention_checks(study).set_index("rater")
+    asked, failures = (checks[name].to_dict() for name in ("asked", "failed"))
 
     def completed(one: RaterProgress) -> RaterProgress:
         who = owners.get(one.project, one.rater)
         alias = aliases.get((one.pool, who or ""))
         skips = {tasks[key].item_id: why for key, why in one.skips.items() if key in tasks}
-        passed, failed = results[alias, True], results[alias, False]
+        failed = failures.get(alias, 0)
+        passed = asked.get(alias, 0) - failed
         return replace(
             one, rater=who, pseudonym=alias, skips=skips, checks_passed=passed, checks_failed=failed
         )

@@ -11,6 +11,7 @@ from venire.cards.paper.latex import escape
 from venire.study.study import Study
 from venire.tables import CONTENT
 from venire.validation.agreement.of_study import study_agreement
+from venire.validation.agreement.rater_quality import attention_checks
 from venire.validation.audits.audit import Audit
 from venire.validation.gates.gate_result import GateResult
 from venire.validation.stats.bootstrap import RESAMPLES
@@ -64,11 +65,9 @@ def _raters(study: Study) -> Iterator[str]:
         f"{name} ({one.describe_answers()})" for name, one in spec.closed_questions.items()
     ]:
         yield f"The {'questions were' if len(asked) > 1 else 'question was'} {join_words(asked)}."
-    ratings = study.tables["ratings"]
-    checks = ratings[ratings["status"].isin(["ok", "excluded"])].dropna(subset="expected")
-    if len(checks):
-        failed = int(checks["value"].ne(checks["expected"]).sum())
-        yield f"Raters answered {pluralize(len(checks), 'attention check')}, and failed {failed:,}."
+    answered, failed = map(int, attention_checks(study)[["asked", "failed"]].sum())
+    if answered:
+        yield f"Raters answered {pluralize(answered, 'attention check')}, and failed {failed:,}."
 
 
 def _exclusions(study: Study) -> Iterator[str]:

@@ -9,7 +9,7 @@ import pytest
 import venire
 from tests.support.cli import run_cli
 from tests.support.images import make_image
-from tests.support.judging import judge, perfect_judge
+from tests.support.judging import deterministic_judge, judge, perfect_judge
 from tests.support.studies.scenes import scene_study
 from tests.support.synthetic_judges import SyntheticStudy, verdicts
 from venire._util.errors import InputError
@@ -230,3 +230,20 @@ def test_a_perfect_judge_is_perfect_on_drawn_probes_and_triplets(tmp_path, fake_
 def test_a_judge_without_a_usable_reply_is_no_fault_of_the_raters():
     _, whole = fit(JUDGE.assign(value="no"))
     assert not [why for why in ("two ratings", "items low") if why in json.dumps(whole["tables"])]
+
+
+@pytest.mark.slow
+def test_a_card_ranks_the_baselines_and_a_release_gives_the_studys_estimates(study, fake_chat):
+    study.edit(rounds=["simulated"]).build()
+    study.annotate.simulate()
+    fake_chat.respond = deterministic_judge
+    for name in ("first", "second"):
+        judge(study, fake_chat, name=name)
+    release = study.edit(baselines=["first", "second"]).release().path
+    (board, *_) = venire.audit(release).leaderboards
+    card = (release / "README.md").read_text("utf-8")
+    assert "first and second cannot be told apart" in card
+    assert f"{board.standings[0].score.value:.3f}" in card
+    assert venire.verify(release).passed
+    rows = venire.estimate(release).rows
+    assert (len(rows), rows) == (4, venire.estimate(study.spec).rows)

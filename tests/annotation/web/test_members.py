@@ -273,3 +273,15 @@ def test_no_word_is_shown_in_another_language(tmp_path, host, annotation, words)
 def test_a_digit_key_only_ever_gives_that_number(scales, keys):
     questions = {n: Question(text="?", scale=scale) for n, scale in enumerate(scales)}
     assert [hotkeys(questions).get(n, "")[: len(own) or None] for n, own in enumerate(keys)] == keys
+
+
+def test_an_attention_check_stands_when_its_item_changes(study, host, tmp_path):
+    ann = SiteRater(host(study.edit(annotation={"attention_checks": 1}))[ANN]).start()
+    ann.rate(q1=3, q2=0)  # a check never asks for the middle
+    study.annotate.pull()
+    for item in study.ids:
+        study.replace(item)
+    assert [one.checks_failed for one in study.annotate.status().raters] == [1, 0]
+    venire.paper(study.spec, tmp_path / "paper")
+    methods = (tmp_path / "paper" / "venire-methods.tex").read_text()
+    assert "answered 1 attention check, and failed 1." in methods
