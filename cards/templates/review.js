@@ -120,10 +120,18 @@ function onKey(event) {
   event.preventDefault();
 }
 
-takeInBuild();
-refresh();
-for (const form of forms) form.addEventListener("input", () => change(form));
-filter.addEventListener("change", applyFilter);
-document.getElementById("save").addEventListener("click", save);
-document.addEventListener("keydown", onKey);
-addEventListener("storage", refresh);
+function start() {
+  takeInBuild();
+  refresh();
+  for (const form of forms) form.addEventListener("input", () => change(form));
+  filter.addEventListener("change", applyFilter);
+  document.getElementById("save").addEventListener("click", save);
+  document.addEventListener("keydown", onKey);
+  addEventListener("storage", refresh);
+  document.body.inert = false;
+}
+
+// If a file's script touches localStorage before Chromium has registered the page, the page gets a
+// private copy that a reload loses. An answer from the browser shows that it is registered.
+document.body.inert = true;
+Promise.allSettled([navigator.locks?.query()]).then(start);

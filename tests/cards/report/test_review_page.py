@@ -26,9 +26,14 @@ def reviewed(folder, concepts=3, **generator):
     return study
 
 
+def open_page(page, url):
+    page.goto(url)
+    page.wait_for_selector("body:not([inert])")
+
+
 def build_and_open(study, page):
     built = study.build()
-    page.goto(built.review.as_uri())
+    open_page(page, built.review.as_uri())
     return built
 
 
@@ -62,7 +67,7 @@ def test_decisions_reach_the_build(study, page):
         page.check(f"#{concept} [value={decision}]")
     note = '=Wrong "dish", 米 </script><b>'
     page.fill("#c1 [name=note]", note)
-    page.reload()
+    open_page(page, page.url)
     assert page.inner_text("#tally") == "3 of 3 decided"
     page.wait_for_function("[...document.images].every((image) => image.naturalWidth)")
     save(page, study)
@@ -92,6 +97,24 @@ def test_decisions_after_the_last_save_survive_a_build(study, page):
     assert statuses(study) == {"c0": "accepted", "c2": "accepted"}
 
 
+def test_storage_is_left_alone_until_the_browser_has_answered(study, page):
+    hold_back_the_answer = """
+        navigator.locks.query = () => new Promise((resolve) => (window.answer = resolve));
+        const storage = Object.getOwnPropertyDescriptor(window, "localStorage").get;
+        window.touches = 0;
+        const get = () => (window.touches++, storage.call(window));
+        Object.defineProperty(window, "localStorage", { get });
+    """
+    with page.context.new_page() as tab:
+        tab.add_init_script(hold_back_the_answer)
+        tab.goto(page.url)
+        assert tab.evaluate("[touches, document.body.inert]") == [0, True]
+        tab.evaluate("answer()")
+        tab.check("#c0 [value=accept]")
+        assert tab.evaluate("touches") > 0
+    page.wait_for_selector("#tally:text-is('1 of 3 decided')")
+
+
 def test_a_build_of_an_earlier_save_does_not_undo_a_later_one(study, page):
     page.check("#c0 [value=accept]")
     save(page, study)
@@ -103,7 +126,7 @@ def test_a_build_of_an_earlier_save_does_not_undo_a_later_one(study, page):
 
     # As it was built, but no longer as it was saved.
     page.check("#c0 [value=accept]")
-    page.reload()
+    open_page(page, page.url)
     assert page.inner_text("#unsaved") == "1 unsaved"
 
 
@@ -118,7 +141,7 @@ def test_an_edit_of_the_saved_file_shows_on_the_page(study, page):
 
 def test_two_tabs_keep_each_others_decisions(study, page):
     with page.context.new_page() as other:
-        other.goto(page.url)
+        open_page(other, page.url)
         page.check("#c0 [value=accept]")
         other.check("#c1 [value=reject]")
         page.check("#c2 [value=accept]")
