@@ -6,6 +6,9 @@ DATA holds gemini-edits/ and photos/. Another seed draws other made pairs.
 
 import argparse
 import csv
+import subprocess
+import sys
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from io import BytesIO
@@ -13,6 +16,7 @@ from itertools import chain, combinations
 from pathlib import Path
 
 import numpy as np
+from measuring import FIRST_RELEASE
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 from scipy import ndimage, stats
 
@@ -213,6 +217,25 @@ def report(title, pairs, measure, threshold):
     print(f"  {right}/{total} right ({right / total:.1%}), AUC {auc:.4f}")
 
 
+def compare_with_first_release(pairs):
+    """Stored scores stay valid only while the layout score gives what it gave then."""
+    git = ["git", "-C", Path(__file__).parents[1], "show"]
+    then = {}
+    exec(subprocess.check_output([*git, f"{FIRST_RELEASE}:validation/images/layout.py"]), then)
+    scores, seconds = [], np.zeros(2)
+    for *_, a, b in pairs:
+        for version, measure in enumerate((then["layout_score"], layout_score)):
+            start = time.process_time()
+            scores.append(measure(a, b))
+            seconds[version] += time.process_time() - start
+    gap = np.abs(np.diff(np.reshape(scores, (-1, 2)))).max()
+    print(f"\nBeside the first release, on {len(scores) // 2:,} pairs")
+    print(f"  the layout scores differ by at most {gap:.1g}")
+    print(f"  and are found {seconds[0] / seconds[1]:.1f} times as fast, in CPU time")
+    if gap > 0.0005:  # scores are stored to three decimals
+        sys.exit("The layout score has changed: raise MEASURES_VERSION.")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -227,6 +250,7 @@ def main():
     report("Lighting of made pairs", pairs, lighting_score, limits.lighting)
     pairs = made_pairs(images, distinct_edits, options.seed)
     report("Distinctness of made pairs", pairs, distinct_score, limits.distinct)
+    compare_with_first_release(chain(edits, made_pairs(images, layout_edits, options.seed)))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 from scipy import fft, ndimage
 
 Plane = NDArray[np.float32]
@@ -19,15 +19,17 @@ ComplexPlane = NDArray[np.complex64]
 Values = TypeVar("Values", Plane, ComplexPlane)
 
 # Cells across the frame. The coarse grid forgives parts that were redrawn a little out of place.
-_FINE, _COARSE = 64, 32
+_GRIDS = _FINE, _COARSE = 64, 32
 # Empty room around the frame, so that a shifted image does not wrap around at once.
 _PADDING = 1.25
 # The gradient, in levels a pixel, below which an edge fades out as noise.
 _NOISE = 3.0
 
-# From a half to double, in steps of one coarse cell on each side of the frame.
-_SHARES = [cells / _COARSE for cells in range(_COARSE // 2, _COARSE, 2)]
-_ZOOMS = [1.0, *_SHARES, *(1 / share for share in _SHARES)]
+# Out to a half and to double, nearest first, in steps of one coarse cell on each side of the frame.
+_SHARES = [cells / _COARSE for cells in range(_COARSE - 2, _COARSE // 2 - 1, -2)]
+_ZOOMS = [(zoom, zoom) for share in _SHARES for zoom in (share, 1 / share)]
+# Equal images reach a z of about 64, which positions that explain different edges must share.
+_DECISIVE_Z = 40
 
 # The values at which each factor of the score is one half.
 _CHANCE_Z = 5.5
@@ -41,44 +43,63 @@ class _EdgeField:
 
     def __init__(self, image: Image.Image) -> None:
         self.image = image.resize((2 * _FINE, 2 * _FINE), reducing_gap=2)  # stretched to a square
+        self._gradients: dict[tuple[int, int], tuple[ComplexPlane, Plane]] = {}
         self._spectra: dict[tuple[int, int, int], ComplexPlane] = {}
 
-    def spectrum(self, cells: int, width: float, height: float) -> ComplexPlane:
-        """The spectrum of the edge directions, with the image centred on this share of a frame."""
-        # Even counts, so that images of any size have the same centre.
-        columns, rows = (2 * max(1, round(cells * share / 2)) for share in (width, height))
-        key = (cells, columns, rows)
-        if key not in self._spectra:
-            self._spectra[key] = _whitened(self._directions(columns, rows), cells)
-        return self._spectra[key]
+    def spectra(self, width: float, height: float) -> list[ComplexPlane]:
+        """On each grid, the spectrum of the directions, centred on this share of a frame."""
+        found = []
+        for cells in _GRIDS:
+            # Even counts, so that images of any size have the same centre.
+            columns, rows = (2 * max(1, round(cells * share / 2)) for share in (width, height))
+            if (key := (cells, columns, rows)) not in self._spectra:
+                self._spectra[key] = _whitened(self._directions(columns, rows), cells)
+            found.append(self._spectra[key])
+        return found
+
+    def mirrored_spectra(self) -> list[list[ComplexPlane]]:
+        """The `spectra` of the whole image upside down, and with left and right exchanged."""
+        planes = {cells: self._directions(cells, cells).conj() for cells in _GRIDS}
+        return [
+            [_whitened(np.flip(plane, axis), cells) for cells, plane in planes.items()]
+            for axis in (0, 1)
+        ]
 
     def footprint(self) -> Plane:
         """A blurred map of where the detail is, standardized to mean 0 and variance 1."""
-        strength = np.sqrt(self._gradients(_FINE, _FINE)[1])
+        strength = np.sqrt(self._gradients_at(_FINE, _FINE)[1])
         detail = ndimage.gaussian_filter(strength / (strength + 2 * _NOISE), _FINE / 16)
         return _normalize(np.asarray(detail - detail.mean(), np.float32))
 
     def _directions(self, columns: int, rows: int) -> ComplexPlane:
         """Contrast-normalized directions: faint edges count like bold ones, even grain as none."""
-        direction, energy = self._gradients(columns, rows)
-        direction /= energy + ndimage.uniform_filter(energy, 7) + _NOISE**2
+        direction, energy = self._gradients_at(columns, rows)
+        direction = direction * (1 / (energy + ndimage.uniform_filter(energy, 7) + _NOISE**2))
         direction -= ndimage.uniform_filter(direction, 15)
         return direction
 
-    def _gradients(self, columns: int, rows: int) -> tuple[ComplexPlane, Plane]:
-        """Each cell's direction and energy. The angle is doubled, so that polarity is lost."""
-        small = self.image.resize((2 * columns, 2 * rows))
-        channels = np.array([np.asarray(channel) for channel in small.split()], np.float32)
-        down, across = np.gradient(channels, axis=(1, 2))
-        sums = np.stack([(across * across).sum(0), (down * down).sum(0), (across * down).sum(0)])
-        sums = sums[:, ::2] + sums[:, 1::2]
-        xx, yy, xy = (sums[:, :, ::2] + sums[:, :, 1::2]) / 4
-        return xx - yy + 2j * xy, xx + yy
+    def _gradients_at(self, columns: int, rows: int) -> tuple[ComplexPlane, Plane]:
+        if (columns, rows) not in self._gradients:
+            self._gradients[columns, rows] = _gradients(self.image.resize((2 * columns, 2 * rows)))
+        return self._gradients[columns, rows]
+
+
+def _gradients(image: Image.Image) -> tuple[ComplexPlane, Plane]:
+    """The direction and energy of each 2 by 2 cell. The angle is doubled, to lose its polarity."""
+    sums = np.zeros((3, image.height, image.width), np.float32)
+    for channel in image.split():  # one at a time, so that the arrays stay in the CPU's cache
+        down, across = np.gradient(np.asarray(channel, np.float32))
+        sums[0] += across * across
+        sums[1] += down * down
+        sums[2] += across * down
+    rows = sums[:, ::2] + sums[:, 1::2]
+    xx, yy, xy = (rows[:, :, ::2] + rows[:, :, 1::2]) / 4
+    return xx - yy + 2j * xy, xx + yy
 
 
 def _normalize(values: Values) -> Values:
     """Scaled to a mean square of 1. Zeros stay zeros."""
-    scaled: Values = values / (np.sqrt(np.square(np.abs(values)).mean()) + 1e-12)
+    scaled: Values = values * (1 / (np.sqrt(np.square(np.abs(values)).mean()) + 1e-12))
     return scaled
 
 
@@ -90,21 +111,32 @@ def _whitened(directions: ComplexPlane, cells: int) -> ComplexPlane:
     frame[top : side - top, left : side - left] = directions
     spectrum = fft.fftshift(fft.fft2(frame))
     envelope = np.sqrt(ndimage.gaussian_filter(np.abs(spectrum) ** 2, 1, mode="wrap", radius=2))
-    return np.asarray(spectrum / (envelope + 0.3 * envelope.mean() + 1e-6), np.complex64)
+    return np.asarray(spectrum * (1 / (envelope + 0.3 * envelope.mean() + 1e-6)), np.complex64)
 
 
 def layout_score(a: Image.Image, b: Image.Image) -> float:
     """From 0 to 1; above one half, the two images share their composition."""
     first, second = _EdgeField(a), _EdgeField(b)
-    zooms = [(zoom, zoom) for zoom in _ZOOMS]
+
+    def at_zoom(x: float, y: float) -> Plane:
+        """Above zoom 1, `b` is the closer."""
+        spectra = first.spectra(min(1, x), min(1, y)), second.spectra(min(1, 1 / x), min(1, 1 / y))
+        return _agreement(*spectra)
+
+    zooms = [(1.0, 1.0), *_ZOOMS[:2]]
     if (aspect := a.width * b.height / (a.height * b.width)) != 1:
         # The frame may have been trimmed to its new shape, and not stretched.
         zooms += [(aspect, 1), (1, 1 / aspect)]
-    z = np.stack([_agreement(first, second, *zoom) for zoom in zooms])
-    mirrors = (_EdgeField(turn(second.image)) for turn in (ImageOps.mirror, ImageOps.flip))
-    best = max(_CHANCE_Z, z.max(), *(_agreement(first, each, 1, 1).max() for each in mirrors))
+    planes = [at_zoom(*zoom) for zoom in zooms]
+    if not _clearly_in_place(*planes[:3]):
+        zooms += _ZOOMS[2:]
+        planes += [at_zoom(*zoom) for zoom in _ZOOMS[2:]]
+    z = np.stack(planes)
+    mirrored = (_agreement(first.spectra(1, 1), each) for each in second.mirrored_spectra())
+    best = max(_CHANCE_Z, z.max(), *(plane.max() for plane in mirrored))
 
-    sure = z**3 / (z**3 + _CHANCE_Z**3)
+    cubed = z * z * z
+    sure = cubed / (cubed + _CHANCE_Z**3)
     near = np.stack([_nearness(z.shape[1], *zoom) for zoom in zooms])
     unrivalled = (np.maximum(z, _CHANCE_Z) / best) ** 2
     # A lone subject that is replaced leaves no edge behind, only the place where it stood.
@@ -112,15 +144,18 @@ def layout_score(a: Image.Image, b: Image.Image) -> float:
     return float(max(lone, (sure * near * unrivalled).max()))
 
 
-def _agreement(a: _EdgeField, b: _EdgeField, zoom_x: float, zoom_y: float) -> Plane:
-    """The z score of every shift, with no shift at the centre. Above zoom 1, `b` is the closer."""
-    fine, coarse = (
-        _normalize(
-            a.spectrum(cells, min(1, zoom_x), min(1, zoom_y))
-            * b.spectrum(cells, min(1, 1 / zoom_x), min(1, 1 / zoom_y)).conj()
-        )
-        for cells in (_FINE, _COARSE)
-    )
+def _clearly_in_place(same_zoom: Plane, *next_zooms: Plane) -> bool:
+    """Whether most edges agree in place, and not one zoom step away. Then no far zoom can win.
+
+    Rays, or one small subject, look alike at every zoom, and so do not count as clear.
+    """
+    z = same_zoom[len(same_zoom) // 2, len(same_zoom) // 2]
+    return bool(z >= _DECISIVE_Z and max(plane.max() for plane in next_zooms) < 2 / 3 * z)
+
+
+def _agreement(a: list[ComplexPlane], b: list[ComplexPlane]) -> Plane:
+    """From two images' spectra, the z score of every shift, with no shift at the centre."""
+    fine, coarse = (_normalize(one * other.conj()) for one, other in zip(a, b, strict=True))
     margin = (len(fine) - len(coarse)) // 2
     fine[margin:-margin, margin:-margin] += coarse
     correlation = fft.fftshift(fft.ifft2(fft.ifftshift(fine)).real)

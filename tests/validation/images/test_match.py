@@ -5,6 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 from tests.support.images import encoded
+from venire.validation.images import layout
 from venire.validation.images.match import MatchThresholds, check_match, match_scores
 
 SIDE = 384
@@ -79,6 +80,28 @@ CHANGED = {
 @pytest.mark.parametrize("edit", KEPT | CHANGED)
 def test_layout_follows_where_things_are(edit):
     assert match(SCENE, (KEPT | CHANGED)[edit](SCENE)).layout.passed == (edit in KEPT)
+
+
+def rays():
+    image = Image.new("RGB", (SIDE, SIDE))
+    for number, start in enumerate(range(0, 360, 17)):
+        fill = SCENE.getpixel((9 * number, 9 * number))
+        ImageDraw.Draw(image).pieslice((-SIDE, -SIDE, 2 * SIDE, 2 * SIDE), start, 360, fill)
+    return image
+
+
+@pytest.mark.parametrize("kept", [1, 0.99, 0.97, 0.94, 0.5])
+@pytest.mark.parametrize("still", [0, 0.5, 0.8])
+def test_leaving_out_the_far_zooms_changes_no_score(kept, still, monkeypatch):
+    """A share of the frame stays in place, and the rest is zoomed."""
+    pairs = []
+    for image in (SCENE, rays(), shape("ellipse", (165, 165, 219, 219))):
+        zoomed = cropped(image, *[(1 - kept) / 2] * 2, *[(1 + kept) / 2] * 2)
+        zoomed.paste(image.crop((0, 0, round(still * SIDE), SIDE)))
+        pairs.append((image, zoomed))
+    scores = [layout.layout_score(*pair) for pair in pairs]
+    monkeypatch.setattr(layout, "_clearly_in_place", lambda *_: False)
+    assert scores == pytest.approx([layout.layout_score(*pair) for pair in pairs], abs=1e-6)
 
 
 def test_a_nearly_symmetric_image_does_not_match_its_mirror():
