@@ -9,10 +9,35 @@ from venire.specs.spec import Spec
 HEAD = """\
 # Spec reference
 
-Every key of a spec, generated from its models. [building.md](building.md) explains how they work
-together. For completion in an editor with the YAML language server, start a spec with:
+A spec is the YAML file that describes a study: what is rated, by whom, and which claims must hold
+for a release. Use this page to look up any of its keys. [Building](building.md) explains how they
+work together, and `venire init` writes a complete spec to start from.
+
+In this spec, two pools of five raters score a folder of images:
+
+```yaml
+name: my-benchmark
+version: 1.0.0
+images: {folder: images}
+pools:
+  experts: {raters: 5}
+  novices: {raters: 5}
+questions:
+  appeal: {scale: [1, 5], text: "How appealing is this image?"}
+gates:
+  - {check: reliability, question: appeal, min: 0.667}   # each pool's raters agree with each other
+  - {check: divergence, question: appeal}                # the two pools rank the images differently
+```
+
+Each section below describes one block of keys, starting with the [top level](#spec), and says where
+in a spec that block goes. A key is optional unless it is marked as required. "By language" means a
+mapping such as `{en: Hello, zh: 你好}`. The [glossary](glossary.md) defines venire's terms.
+
+For completion in an editor that has the YAML language server, start your spec with this line:
 
     # yaml-language-server: $schema=<path to venire>/docs/spec.schema.json
+
+This page and that schema are generated from the spec's Pydantic models.
 """
 WORDS = {
     "string": "text",
@@ -62,36 +87,41 @@ def kind_of(node):
     return WORDS.get(node.get("type"), node.get("type", "any"))
 
 
-def section(name, model):
+def section(name, model, places):
     lines = [f"## {name}", "", " ".join(model.get("description", "").split()), ""]
-    lines += ["| Key | Takes | Default | Meaning |", "|---|---|---|---|"]
+    if places:
+        lines += [f"Goes under: {', '.join(f'`{place}`' for place in places)}.", ""]
+    lines += ["| Key | Type | Default | Meaning |", "|---|---|---|---|"]
     for key, field in model["properties"].items():
         default = field.get("default")
         plain = default not in (None, [], {}) and "$ref" not in field
         shown = f"`{json.dumps(default, ensure_ascii=False)}`" if plain else ""
         shown = "required" if key in model.get("required", ()) else shown
-        meaning = " ".join(field.get("description", "").split()).replace("|", "\\|")
+        unstated = "Selects this gate." if key == "check" else ""
+        meaning = " ".join(field.get("description", unstated).split()).replace("|", "\\|")
         lines.append(f"| `{key}` | {kind_of(field)} | {shown} | {meaning} |")
     return "\n".join(lines) + "\n"
 
 
-def in_reading_order(found):
-    """Each model after the first that uses it."""
-    models = {"Spec": found}
+def places_of(found):
+    """The dotted keys under which each model goes. A model follows the first that uses it."""
+    places = {}
 
-    def visit(model):
-        for name in re.findall(r'"#/\$defs/(\w+)"', json.dumps(model["properties"])):
-            if name not in models:
-                models[name] = found["$defs"][name]
-                visit(models[name])
+    def visit(model, path):
+        for key, field in model["properties"].items():
+            for name in dict.fromkeys(re.findall(r'"#/\$defs/(\w+)"', json.dumps(field))):
+                place = f"{path}{key}.<name>" if "additionalProperties" in field else path + key
+                places.setdefault(name, []).append(place)
+                visit(found["$defs"][name], f"{place}.")
 
-    visit(found)
-    return models
+    visit(found, "")
+    return places
 
 
 def pages():
     found = schema()
-    sections = [section(name, model) for name, model in in_reading_order(found).items()]
+    sections = [section("Spec", found, [])]
+    sections += [section(name, found["$defs"][name], at) for name, at in places_of(found).items()]
     return {
         "spec.md": "\n".join([HEAD, *sections]),
         "spec.schema.json": json.dumps(for_editors(found), ensure_ascii=False, indent=1) + "\n",

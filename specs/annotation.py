@@ -10,14 +10,14 @@ ANSWER = "{answer}"
 
 
 class RaterQuestion(Model):
-    """A question that each rater is asked once, before the items."""
+    """A background question, which each rater is asked once, before the items."""
 
     text: Words = {}
-    """The wording by language. One that is only imported needs none."""
+    """The wording by language. Leave it out if the answers are only imported from files."""
     choices: tuple[Text, ...] = ()
-    """The answers on offer. Without any, raters type a few words."""
+    """The answers to choose from. Without them, raters type a few words."""
     labels: dict[Name, dict[Text, Text]] = {}
-    """By language, the words shown in place of the choices."""
+    """The words shown in place of the choices, by language."""
 
     @model_validator(mode="after")
     def _labels_fit(self) -> Self:
@@ -34,14 +34,14 @@ class RaterQuestion(Model):
 
 
 class ComprehensionQuestion(RaterQuestion):
-    """A question on the instructions."""
+    """A question that tests whether a rater understood the instructions."""
 
     text: Words
     """The wording by language."""
     choices: Annotated[tuple[Text, ...], Field(min_length=2)]
-    """The answers on offer."""
+    """The answers to choose from."""
     answer: Text
-    """The right one of the choices."""
+    """The correct choice."""
 
     @model_validator(mode="after")
     def _answer_is_a_choice(self) -> Self:
@@ -50,30 +50,37 @@ class ComprehensionQuestion(RaterQuestion):
 
 
 class Annotation(Model):
-    """What raters are told and given."""
+    """Instructions, consent and quality checks for the raters."""
 
     later_keys = ("consent", "background", "min_group", "comprehension")
 
     instructions: Words = {}
-    """Shown before the first item, by language."""
+    """The instructions shown before the first item, by language."""
     attention_checks: Annotated[int, Field(ge=0)] = 0
-    """How many extra tasks in each rater's queue, or each batch, dictate their first answer."""
+    """The number of attention checks in each rater's queue or batch. Each is an extra task that
+    says what to answer to its first required question."""
     attention_text: Words = {}
-    """What such a task says, by language, with `{answer}`. English and Chinese are built in."""
+    """The wording of an attention check by language, with the placeholder `{answer}`. English and
+    Chinese are built in."""
     repeats: Annotated[int, Field(ge=0)] = 0
-    """How many items each rater meets a second time. Only the first answer counts."""
+    """The number of items that each rater sees a second time, to measure test-retest consistency.
+    Only the first answer counts."""
     min_seconds: Annotated[float, Field(ge=0)] | None = None
-    """The report flags a rater whose median time on an item is less. Default: 1 a question."""
+    """The report flags a rater whose median time on an item is below this. Default: 1 second for
+    each required question."""
     consent: Words = {}
-    """What raters agree to on the rating site, by language."""
+    """The consent text that raters agree to on the rating site, by language."""
     background: dict[Name, RaterQuestion] = {}
     """Optional questions about the rater, such as their age. A release holds only counts."""
     min_group: Annotated[int, Field(ge=3)] = 5
-    """A background answer that fewer of a pool's raters gave is not shown."""
+    """The smallest group that a release shows. A background answer that fewer of a pool's raters
+    gave is suppressed."""
     comprehension: tuple[ComprehensionQuestion, ...] = ()
-    """On the rating site, a rater has two tries to answer all of these right."""
+    """Questions that test whether a rater understood the instructions. On the rating site, a rater
+    has two tries to get them all right."""
     site_text: Annotated[dict[Name, dict[Name, Text]], Private] = {}
-    """By language, the rating site's own words. English and Chinese are built in."""
+    """Translations of the rating site's buttons and messages, by language. English and Chinese are
+    built in."""
 
     @model_validator(mode="after")
     def _checks_name_their_answer(self) -> Self:

@@ -8,28 +8,36 @@ from venire.specs.hub import Repo
 
 
 class Card(Model):
-    """The author's own words. The card says so where one is missing, and invents nothing."""
+    """Your own text for the dataset card, which says if a part is missing and invents nothing."""
 
     later_keys = ("published",)
 
     title: Text | None = None
+    """The card's title."""
     description: Text | None = None
     """What the benchmark is, in a few sentences."""
     authors: tuple[Text, ...] = ()
+    """The authors' names."""
     homepage: Text | None = None
+    """The URL of the project's page."""
     repo: Repo | None = None
-    """Where it will be published, like `org/name`, for the card's loading code."""
+    """The Hub repository in which it will be published, like `org/name`. The card's loading example
+    uses it."""
     published: date | None = None
-    """The day of its publication, like 2027-01-31. Croissant asks for this, and for `repo`."""
+    """The publication date, like 2027-01-31. Croissant metadata requires this and `repo`."""
     citation: Text | None = None
-    """BibTeX."""
+    """How to cite it, in BibTeX."""
     uses: Text | None = None
-    """What it is meant for, and what not."""
+    """Its intended uses, and those that are out of scope."""
     limitations: Text | None = None
+    """Its known limitations."""
     biases: Text | None = None
+    """Its known biases."""
     sensitive_content: Text | None = None
-    """Personal or sensitive information in the images or texts, or that there is none."""
+    """Any personal or sensitive information in the images or texts, or a statement that there is
+    none."""
     social_impact: Text | None = None
+    """Its possible effects on society."""
     consent: Text | None = None
     """What the raters agreed to, and any ethics review."""
     template: Annotated[Text | None, Private] = None

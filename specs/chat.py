@@ -30,57 +30,62 @@ _NAMES = "`gemini/<name>`, `openai/<name>`, `anthropic/<name>` or `transformers/
 
 
 class TokenPrice(Model):
-    """US dollars for a million tokens."""
+    """A model's price, in US dollars for a million tokens."""
 
     input: Annotated[float, Field(ge=0)]
+    """The price of input tokens."""
     output: Annotated[float, Field(ge=0)]
-    """Thinking counts as output."""
+    """The price of output tokens, which include thinking."""
 
     def usd(self, sent: int, received: int) -> float:
         return (sent * self.input + received * self.output) / 1e6
 
 
 class ChatModel(ModelSpec):
-    """A vision model, and the terms on which it is called."""
+    """A vision-language model, and the settings with which it is called."""
 
     later_keys = ("temperature", "token_limit_field", "extra_body")
     only_judges: ClassVar[tuple[str, ...]] = ("embedding", "python")  # which write no text
 
     model: Text
-    """`gemini/<name>`, `openai/<name>`, `anthropic/<name>`, `transformers/<Hub id or folder>`, or
-    a plug-in's."""
+    """`gemini/<name>`, `openai/<name>`, `anthropic/<name>`, `transformers/<Hub id or folder>`, or a
+    model from a plug-in provider."""
     price: TokenPrice | None = None
     """A remote model's list price, like `{input: 0.5, output: 3}`, or `free`."""
     budget_usd: Annotated[float, Field(ge=0)] | None = None
-    """The most that this workspace may ever spend, on all models together."""
+    """The cap, in US dollars, on all that this workspace ever spends, on all models together."""
     base_url: Annotated[Text | None, Private] = None
     """The address of an OpenAI-compatible server, like `http://localhost:8000/v1`."""
     requests_per_minute: Annotated[float, Field(gt=0)] | None = None
-    """Default: 60 for Gemini and OpenAI, and no limit at a `base_url`."""
+    """The rate limit. Default: 60 for a hosted API, and no limit with a `base_url`."""
     concurrency: Annotated[int, Field(ge=1, le=256)] | None = None
-    """The most calls in flight at once. Default: 8."""
+    """The maximum number of calls in flight to a remote model. Default: 8."""
     timeout_seconds: Annotated[float, Field(gt=0)] = 300
     """How long to wait for a remote model's answer."""
     thinking_tokens: Annotated[int, Field(ge=0, le=200_000)] | None = None
-    """Tokens that a reply may use beside its answer. Default: 2,000, and 0 for `transformers`."""
+    """The tokens that a reply may use for thinking, on top of its answer. Default: 2,000, and 0 for
+    `transformers`."""
     image_tokens: Annotated[int, Field(ge=1)] = 5000
-    """The most tokens that one image is billed as. It bounds the price of a call."""
+    """An upper bound on the tokens billed for one image, used to reserve each call's cost."""
     reasoning: Name | None = None
     """OpenAI's or Claude's reasoning effort, or Gemini's thinking level, like `low`."""
     temperature: Annotated[float, Field(ge=0, le=2)] | None = 0
-    """With `none`, none is sent. A model that rejects 0 is asked without one."""
+    """The sampling temperature. With `none`, the request has no temperature. If a model rejects 0,
+    it is asked again without one."""
     token_limit_field: Literal["max_tokens", "max_completion_tokens"] | None = None
-    """Default: `max_tokens` at a `base_url`, unless the server demands the other."""
+    """The request field that holds the token limit. Default with a `base_url`: `max_tokens`, unless
+    the server demands the other."""
     extra_body: dict[str, Any] | None = None
-    """Further keys for each request, like `{enable_thinking: false}`."""
+    """Extra JSON keys for each request, like `{enable_thinking: false}`."""
     api_version: Name | None = None
-    """Of Gemini. Default: that of google-genai."""
+    """The version of the Gemini API. Default: the one that google-genai uses."""
     revision: Text | None = None
-    """A branch, tag or commit on the Hub."""
+    """For a local model: its branch, tag or commit on the Hub."""
     device: Annotated[Text | None, Private] = None
-    """Like `cuda:1`. Default: the best that PyTorch finds."""
+    """For a local model: the device, like `cuda:1`. Default: the best that PyTorch finds."""
     tiles: bool | None = None
-    """Whether the processor cuts an image into tiles, as SmolVLM's does. `false` is far faster."""
+    """Whether a local model's processor splits an image into tiles, as SmolVLM's does. `false` is
+    far faster."""
 
     @property
     def remote(self) -> bool:

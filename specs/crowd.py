@@ -8,24 +8,25 @@ from venire.specs.base import Mistake, Model, Text
 
 
 class Crowd(Model):
-    """A pool's settings for a panel such as Prolific."""
+    """Settings for a pool whose raters come to the rating site from a panel such as Prolific."""
 
     id_parameter: Text | None = None
-    """The URL parameter that holds a rater's id. Default: that of the common panels, or `id`."""
+    """The URL parameter that holds a rater's id. Default: those of the common panels, or `id`."""
     batch_size: Annotated[int, Field(ge=1)] | None = None
-    """Items for each rater. Default: the share of one of the pool's `raters`, or else 30."""
+    """The number of items for each rater. Default: the ratings needed divided by the pool's
+    `raters`, or else 30."""
     lease_minutes: Annotated[float, Field(gt=0)] = 30
-    """After so long without an answer, a rater's unanswered items go to others."""
+    """After this many minutes without an answer, a rater's unanswered items go to others."""
     completion_code: Text | None = None
-    """Shown after the last answer. Default: a random one, which `annotate host` prints."""
+    """The code shown after the last answer. Default: a random one, which `annotate host` prints."""
     declined_code: Text | None = None
-    """Shown to someone who does not consent."""
+    """The code shown to someone who does not consent."""
     screened_out_code: Text | None = None
-    """Shown to someone who fails the comprehension check twice."""
+    """The code shown to someone who fails the comprehension check twice."""
     return_url: Text | None = None
-    """Where raters are sent with their code. It may hold `{code}` and `{id}`."""
+    """The URL to which raters are sent with their code. It may contain `{code}` and `{id}`."""
     ids_per_address: Annotated[int, Field(ge=1)] = 30
-    """How many new raters one network address may bring in an hour."""
+    """The maximum number of new raters from one IP address in an hour."""
 
     @field_validator("return_url")
     @classmethod

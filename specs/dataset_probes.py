@@ -15,9 +15,11 @@ class DatasetProbes(QuestionDataset):
     """Probes from a dataset of images, questions and answers."""
 
     edit: Literal["swap-labels", "model"]
-    """`swap-labels` has two labels of a chart change places. With `model`, models do the edit."""
+    """How images are edited. `swap-labels` swaps two labels of a chart. With `model`, a vision
+    model proposes the edit and an image model makes it."""
     write_questions: bool = False
-    """For `swap-labels`: write a look-up question where no swap changes the row's own answer."""
+    """For `swap-labels`: whether to write a look-up question for a row whose own answer no swap
+    changes."""
     proposer: ChatModel | None = None
     """For `model`: the vision model that proposes the region, the injected value and the traces."""
     editor: Generator | None = None
@@ -44,13 +46,14 @@ class DatasetProbes(QuestionDataset):
 
 
 class ImportedProbes(Model):
-    """Probes whose images are edited already."""
+    """Probes whose images you have already edited."""
 
     file: Annotated[Text | None, Private] = None
-    """A table, relative to the spec. The paths of images in it are relative to the table."""
+    """A table of the probes, relative to the spec. Image paths in it are relative to the table."""
     redrawn_controls: bool = False
-    """Your editor redrew each `image_null`, and you have checked that it shows the true value."""
+    """Set this if an image model redrew each control (`image_null`), and you have checked that it
+    still shows the true value."""
     credit: Text | None = None
-    """Who made them."""
+    """Who made the probes."""
     license: Text | None = None
     """Their licence."""

@@ -9,21 +9,26 @@ from venire.specs.base import Mistake, Model, Name, Share, Text, as_list
 
 class PoolGate(Model):
     question: Name
+    """The name of the question to test."""
     pool: Name | None = None
-    """Default: every pool, each on its own."""
+    """The pool to test. Default: every pool, each separately."""
 
 
 class Reliability(PoolGate):
-    """A pool's raters agree."""
+    """A gate on inter-rater reliability: a pool's raters must agree with each other."""
 
     check: Literal["reliability"]
     statistic: Literal["alpha", "consensus"] = "alpha"
-    """`alpha` for single raters, `consensus` for the pool's mean."""
+    """`alpha` is Krippendorff's alpha, for single raters. `consensus` is the reliability of the
+    pool's mean, ICC(k)."""
     min: Annotated[float, Field(ge=-1, le=1)] = 0.667
+    """The lowest value that passes."""
     lower_bound: bool = False
-    """Hold the interval's lower end to `min`, in place of the value."""
+    """Whether the lower end of the confidence interval must reach `min`, and not just the
+    estimate."""
     new_raters: bool = False
-    """Hold the lower end of alpha's interval for new raters to `min`."""
+    """Whether the lower end of alpha's wider confidence interval, for new raters, must reach
+    `min`."""
 
     @model_validator(mode="after")
     def _only_alpha_has_new_raters(self) -> Self:
@@ -36,30 +41,33 @@ class Reliability(PoolGate):
 
 
 class Divergence(Model):
-    """Two pools really differ."""
+    """A gate on how two pools compare. By default, they must really rank the items differently."""
 
     check: Literal["divergence"]
     question: Name
+    """The name of the question to test."""
     between: tuple[Name, Name] | None = None
-    """Default: every two pools."""
+    """The two pools to compare. Default: every pair of pools."""
     expect: Annotated[
         tuple[Literal["divergent", "shifted", "similar"], ...], BeforeValidator(as_list)
     ] = ("divergent",)
-    """The verdicts that pass. Where `order` or `level` is given, it has no default."""
+    """The overall verdicts that pass. The default does not apply if `order` or `level` is given."""
     order: Annotated[
         tuple[Literal["divergent", "partly different", "alike"], ...], BeforeValidator(as_list)
     ] = ()
-    """The verdicts on the order of the items that pass."""
+    """The verdicts that pass on whether the pools rank the items alike."""
     level: Annotated[tuple[Literal["shifted", "equivalent"], ...], BeforeValidator(as_list)] = ()
-    """The verdicts on the level that pass."""
+    """The verdicts that pass on whether one pool rates higher on average."""
     max_r: Annotated[float, Field(ge=-1, le=1)] = 0.8
-    """The corrected r's upper bound must be under this for `divergent`."""
+    """For `divergent`, the upper confidence bound of the disattenuated correlation (`r_corrected`)
+    must be below this."""
     min_reliability: Share = 0.5
-    """Under this reliability of a pool's mean, the verdict is `unreliable`."""
+    """If the reliability of a pool's mean is below this, the verdict is `unreliable`."""
     min_shift: Share = 0.05
-    """The least share of the scale's span that counts as `shifted`."""
+    """The smallest difference between the pools' means that counts as `shifted`, as a share of the
+    scale's range."""
     new_raters: bool = False
-    """Hold the corrected r's interval for new raters to `max_r`."""
+    """Whether to compare `max_r` with the wider confidence interval, for new raters."""
 
     @model_validator(mode="before")
     @classmethod
@@ -78,83 +86,99 @@ class Divergence(Model):
 
 
 class Recognition(PoolGate):
-    """A pool sees which variant is which. On a question with choices, they are the variants."""
+    """A gate that acts as a manipulation check: a pool must recognise each item's variant.
+
+    If the question has choices, they are the variants.
+    """
 
     check: Literal["recognition"]
     low: Name | None = None
-    """On a scale, the variant at the low end."""
+    """For a scale: the variant at its low end."""
     high: Name | None = None
-    """On a scale, the variant at the high end."""
+    """For a scale: the variant at its high end."""
     min: Share = 0.9
-    """The share of items that the pool must place as intended."""
+    """The share of items that the pool must assign to the intended variant."""
 
 
 class Subjectivity(PoolGate):
-    """A pool finds the prompts a matter of opinion."""
+    """A gate that checks that a pool considers the prompts a matter of opinion."""
 
     check: Literal["subjectivity"]
     subjective: Literal["low", "high"] = "low"
     """The end of the scale that means subjective."""
     min: Share = 0.5
-    """The share of items whose mean must lie on that side of the midpoint."""
+    """The share of items whose mean rating must be on that side of the midpoint."""
 
 
 class Coverage(Model):
-    """Every item has its ratings. Always runs."""
+    """A gate that checks that every item has enough ratings. It always runs."""
 
     check: Literal["coverage"]
     min_ratings: Annotated[int, Field(ge=1)] | None = None
-    """For each item, question and pool. Default: the pool's `per_item` or `raters`, or else 2."""
+    """The number of ratings needed for each item, question and pool. Default: the pool's `per_item`
+    or `raters`, or else 2."""
     min: Share = 1.0
     """The share of items that must have that many."""
 
 
 class Duplicates(Model):
-    """No two groups hold the same picture, and no group lies in two splits. Always runs."""
+    """A gate against duplicates and leakage. It always runs.
+
+    No two groups may hold the same image, and no group may be in two splits.
+    """
 
     check: Literal["duplicates"]
     max_distance: Annotated[int, Field(ge=0, le=16)] = 4
-    """Images this many bits apart in pHash, or fewer, are duplicates."""
+    """Two images are duplicates if their perceptual hashes (pHash) differ in at most this many
+    bits."""
 
 
 class Matching(Model):
-    """The images of each pair differ in little but the cue. Always runs on generated pairs.
+    """A gate that checks that the images of each pair differ in little but the cue.
 
-    A threshold left out takes the default of `venire match`.
+    It always runs on generated pairs. A threshold that is left out takes the default of `venire
+    match`.
     """
 
     check: Literal["match"]
     layout: float | None = None
+    """The lowest passing score for having the same composition."""
     lighting: float | None = None
+    """The lowest passing score for having the same lighting."""
     distinct: float | None = None
+    """The lowest passing score for being visibly different images."""
 
 
 class Balance(Model):
-    """No variant is brighter, sharper or more saturated throughout. Runs wherever `match` does."""
+    """A gate against confounds: no variant may be brighter, sharper or more saturated overall.
+
+    It runs wherever `match` does.
+    """
 
     check: Literal["balance"]
     max_difference: Share = 0.1
-    """The largest mean difference between two variants, as a share of their common mean."""
+    """The largest mean difference allowed between two variants, as a share of their common mean."""
 
 
 class PositionBias(Model):
-    """A pool's votes do not follow the side. Runs wherever both orders were shown."""
+    """A gate against position bias in a pool's votes. It runs wherever both orders were shown."""
 
     check: Literal["position_bias"]
     max: Annotated[float, Field(ge=0.5, le=1)] = 0.65
-    """The largest share of the decided votes that either position may win."""
+    """The largest share of the votes for a or b that either position may win."""
 
 
 class LengthBias(Model):
-    """Length alone does not decide a pool's votes. Runs wherever two texts are compared."""
+    """A gate against length bias in a pool's votes. It runs wherever two texts are compared."""
 
     check: Literal["length_bias"]
     max: Annotated[float, Field(ge=0.5, le=1)] = 0.8
-    """The largest share of the decided votes that the longer response, or the shorter, may win."""
+    """The largest share of the votes for a or b that the longer response, or the shorter, may
+    win."""
 
 
 class Documentation(Model):
-    """The spec says all that only the author can know."""
+    """A gate that checks that the licence, credits, pools and dataset card are all documented."""
 
     check: Literal["documentation"]
 
@@ -176,10 +200,11 @@ GateSpec = Annotated[
 
 
 class Waiver(Model):
-    """Lets a gate that does not pass through, with a reason that the card prints."""
+    """Allows a release although a gate does not pass. The dataset card prints the reason."""
 
     gate: Text
-    """A gate's id as `validate` prints it, or its first parts: `reliability/evaluation`."""
+    """A gate's id as `validate` prints it, or its first parts, like `reliability/evaluation`."""
     reason: Text
+    """Why the release should go ahead. It is published word for word."""
     ids: tuple[Text, ...] = ()
-    """Waive only these offenders, so that a new one still blocks the release."""
+    """Limits the waiver to these failing ids, so that a new failure still blocks the release."""

@@ -14,32 +14,32 @@ Method = Literal["edit", "neutral", "noise", "switch"]
 
 
 class Generator(ModelSpec):
-    """The image model, and how it is called."""
+    """An image model, and the settings with which it is called."""
 
     model: Text
     """`scenes` for the built-in renderer, or `<provider>/<model>`."""
     match: Method = "edit"
-    """`edit` draws one variant and edits it into the others, and `neutral` edits all from one
-    neutral image. With diffusion, `noise` shares the starting noise, and `switch` also the first
-    steps."""
+    """How the images of a pair are matched. `edit` generates one variant and edits it into the
+    others. `neutral` edits every variant from one neutral image. With a diffusion model, `noise`
+    shares the starting noise, and `switch` also shares the first denoising steps."""
     shared_steps: Annotated[int, Field(ge=1)] | None = None
-    """For `switch`: how many steps the variants share. Default: the provider's choice."""
+    """For `switch`: the number of steps that the variants share. Default: set by the provider."""
     options: dict[str, Any] = Field(default_factory=dict)
-    """The provider's own settings."""
+    """Settings that are specific to the provider."""
     attempts: Annotated[int, Field(ge=1, le=20)] = 3
-    """How often a pair is tried before it is listed as failed."""
+    """How many times a pair is tried before it is listed as failed."""
     budget_usd: Annotated[float, Field(ge=0)] | None = None
-    """The most that this workspace may ever spend."""
+    """The cap, in US dollars, on all that this workspace ever spends."""
     price_usd: Annotated[float, Field(gt=0)] | None = None
-    """What one call costs at most, for a model whose price venire does not know or has wrong."""
+    """The most that one call costs. Set it if venire's price for the model is missing or wrong."""
     requests_per_minute: Annotated[float, Field(gt=0)] | None = None
-    """Default: the provider's choice."""
+    """The rate limit. Default: set by the provider."""
     concurrency: Annotated[int, Field(ge=1, le=256)] | None = None
-    """The most calls in flight at once. Default: the provider's choice."""
+    """The maximum number of calls in flight. Default: set by the provider."""
     timeout_seconds: Annotated[float, Field(gt=0)] = 300
     """How long to wait for a remote model's answer."""
     batch: bool = False
-    """Use the provider's cheaper and slower batch service."""
+    """Whether to use the provider's batch API, which is cheaper and slower."""
 
     @property
     def draws_scenes(self) -> bool:
@@ -55,15 +55,18 @@ class Generator(ModelSpec):
 
 
 class Composition(Model):
-    """What the images of a pair share."""
+    """What the images of a pair have in common."""
 
     aspect: Text = "1:1"
-    """Width to height, like `4:3`."""
+    """The aspect ratio, as width to height, like `4:3`."""
     lighting: Text | None = None
+    """The lighting, in words for the image model."""
     camera: Text | None = None
+    """The viewpoint and framing, in words for the image model."""
     setting: Text | None = None
     """The surroundings and the background."""
     style: Text = "a realistic photograph"
+    """The visual style."""
 
     @field_validator("aspect")
     @classmethod
@@ -74,10 +77,13 @@ class Composition(Model):
 
 
 class Review(Model):
-    """A decision on one attempt at a pair."""
+    """Your decision on one attempt to generate a pair."""
 
     concept: Name
+    """The concept's id."""
     shown: Text
-    """Names the images that were judged. The review page fills it in."""
+    """Identifies the exact images that you reviewed. The review page fills it in."""
     decision: Literal["accept", "reject", "redo"]
+    """`accept` uses these images, `reject` leaves the pair out, and `redo` generates it again."""
     note: Text | None = None
+    """Your comment. For a rejected pair, it is released as the reason."""

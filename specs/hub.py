@@ -24,15 +24,19 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
 
 
 class HubDataset(Model):
-    """One split of a dataset on the Hub. It is downloaded once, and kept in the workspace."""
+    """One split of a Hub dataset. It is downloaded once, and kept in the workspace."""
 
     repo: Repo
+    """The dataset's repository, like `org/name`."""
     revision: Text
-    """A commit, tag or branch. The commit that it first stood for is recorded."""
+    """A commit, tag or branch. It is pinned to the commit that it points to at the first
+    download."""
     config: Text | None = None
+    """The dataset's configuration, if it has several."""
     split: Text = "train"
+    """The split to read."""
     limit: Annotated[int, Field(ge=1)] | None = None
-    """Take only the first rows."""
+    """Read only this many rows, from the start."""
 
     @property
     def name(self) -> str:
@@ -44,16 +48,21 @@ class HubDataset(Model):
 
 
 class ImageColumns(Model):
-    """Which column of a dataset holds what."""
+    """The column names of an image dataset."""
 
     image: Text = "image"
+    """The column of images."""
     item: Text | None = None
-    """Default: `<group>-<variant>`, or else the row's number from 0."""
+    """The column of item ids. Without it, an id is `<group>-<variant>`, or else the row's number
+    from 0."""
     group: Text | None = None
+    """The column of group ids."""
     variant: Text | None = None
+    """The column of variants."""
     category: Text | None = None
+    """The column of categories."""
     prompt: dict[Name, Text] = {}
-    """By language."""
+    """The column of prompts for each language, like `{en: question}`."""
 
 
 class _CheckedColumns(Model):
@@ -67,31 +76,36 @@ class _CheckedColumns(Model):
 
 
 def _spec_keys(*groups: type[OptionGroup]) -> dict[str, Any]:
-    """The type and default of each option as a key of the spec, where no text may be blank."""
+    """Each option as a key of the spec, described by its flag's help. No text may be blank."""
     types: dict[object, object] = {str | None: Text | None, tuple[str, ...]: Texts}
-    return {
-        name: (types.get(kind := get_args(option.type)[0], kind), option.default)
-        for group in groups
-        for name, option in group.declared().items()
-    }
+    keys = {}
+    for group in groups:
+        for name, option in group.declared().items():
+            kind, flag = get_args(option.type)
+            keys[name] = (types.get(kind, kind), Field(option.default, description=flag.help))
+    return keys
 
 
 RatingColumns = create_model(
     "RatingColumns",
     __base__=_CheckedColumns,
-    __doc__="Named like the flags of `venire annotate import`.",
+    __doc__="How to read a rating file. The keys are named like the flags of "
+    "`venire annotate import`. To repeat a flag, give its key a list.",
     **_spec_keys(FileOptions, ImportOptions),
 )
 
 
 class RatingSource(Model):
-    """Ratings or norms that `build` imports, once every item is built."""
+    """Ratings or norms that `build` imports once every item is built."""
 
     file: Annotated[Text | None, Private] = None
-    """Relative to the spec."""
+    """The rating file, relative to the spec."""
     hub: HubDataset | None = None
+    """A dataset on the Hub, in place of a file."""
     round: Name = "main"
+    """The round to which these ratings belong."""
     # Private, because headers may be raters' names.
     columns: Annotated[RatingColumns, Private] = RatingColumns()
+    """How to read the file."""
     credit: Text | None = None
-    """For the card: who collected and gave these ratings."""
+    """Who collected and gave these ratings, for the dataset card."""

@@ -25,45 +25,53 @@ _FIELDS = ("item", "group", "variant", "category", "split")
 
 
 class ImageEntry(Model):
-    """One listed file, and what is known about it."""
+    """One image file, with its metadata."""
 
     file: Text
-    """Its path inside the folder."""
+    """The file's path inside the folder."""
     item: Text | None = None
-    """Its id. Default: `<group>-<variant>`, or else the path without its ending."""
+    """The item's id. Default: `<group>-<variant>`, or else the path without its extension."""
     group: Text | None = None
+    """The id that related items share, such as the two images of a pair."""
     variant: Name | None = None
+    """Which side of its pair the image is on."""
     category: Text | None = None
+    """A category, by which results can be broken down."""
     split: Split | None = None
+    """The item's split. Default: assigned at random, by the shares under `splits`."""
     prompt: Words = {}
+    """The item's own question, by language, for a question with `text: from-item`."""
 
 
 class ImageSource(Model):
-    """Images that exist already, in a folder or on the Hub."""
+    """Images that you already have, in a folder or on the Hugging Face Hub."""
 
     folder: Annotated[Text | None, Private] = None
-    """Where the images are, relative to the spec."""
+    """The folder of images, relative to the spec."""
     hub: HubDataset | None = None
-    """In place of a folder: an image dataset on the Hub."""
+    """An image dataset on the Hub, in place of a folder."""
     columns: ImageColumns = ImageColumns()
-    """Which column of that dataset holds what."""
+    """The column names of that dataset."""
     pattern: Text = "{item}"
-    """How to read a path without its ending, from {item}, {group}, {variant}, {category} and
-    {split}. For example `{group}_{variant}` or `{category}/{group}/{variant}`."""
+    """How to parse each file's path, without its extension. The placeholders are {item}, {group},
+    {variant}, {category} and {split}. For example `{group}_{variant}` or
+    `{category}/{group}/{variant}`."""
     items: Annotated[tuple[ImageEntry, ...], Private] = ()
-    """In place of `pattern`: the files one by one, here or in a CSV file."""
+    """A list of the files, in place of `pattern`. Write it here, or name a CSV file."""
     variants: tuple[Name, ...] = ()
     """The variants that each group must have. Default: all that are found."""
     prompt: Words = {}
-    """The prompt of every item that has none of its own."""
+    """The prompt, by language, for every item that has none of its own."""
     twins: bool = False
-    """These are real photographs of the concepts under `pairs`; a group is a concept's id."""
+    """Whether these are real photographs of the concepts under `pairs`, to compare with the
+    generated images. Each group must be a concept's id."""
     source: Name | None = None
-    """The value of the `source` column. Default: `photo` for twins, else `hub` or `file`."""
+    """The value of these items' `source` column. Default: `photo` for twins, and otherwise `hub` or
+    `file`."""
     credit: Text | None = None
-    """For the card: who made these images."""
+    """Who made these images, for the dataset card."""
     license: Text | None = None
-    """For the card: their licence."""
+    """Their licence, for the dataset card."""
 
     @model_validator(mode="after")
     def _readable_pattern(self) -> Self:

@@ -11,26 +11,29 @@ from venire.specs.hub import HubDataset
 
 
 class ItemTable(Model):
-    """A table whose rows hold an input, and one output to score or two to compare."""
+    """A table in which each row has an input, and either one output to score or two to compare."""
 
     file: Annotated[Text | None, Private] = None
-    """Relative to the spec. The paths of images in it are relative to the table."""
+    """The table's path, relative to the spec. Image paths in it are relative to the table."""
     hub: HubDataset | None = None
-    """In place of a file: a dataset on the Hub."""
+    """A dataset on the Hub, in place of a file."""
     columns: dict[str, Text | None] = {}
-    """The file's own name for a column, like `{prompt: question}`; or null, to leave it out."""
+    """Maps venire's column names to your table's, like `{prompt: question}`. Map a name to null to
+    ignore that column."""
     comparisons: Annotated[int, Field(ge=1, le=MAX_COMPARISONS)] | None = None
-    """Each row is one model's output: draw at most so many pairs of them to compare."""
+    """For a table with one model's output in each row: sample at most this many pairs of outputs to
+    compare."""
     sheet: Text | None = None
-    """The sheet of a workbook."""
+    """The sheet to read, if the file is a workbook."""
     encoding: Text | None = None
-    """Of a file that is not UTF-8, like `gbk`. Default: a guess, which the build prints."""
+    """The file's text encoding if it is not UTF-8, like `gbk`. Default: a guess, which the build
+    prints."""
     source: Name = "table"
-    """The value of the `source` column."""
+    """The value of these items' `source` column."""
     credit: Text | None = None
-    """For the card: who made these prompts and outputs."""
+    """Who made these prompts and outputs, for the dataset card."""
     license: Text | None = None
-    """For the card: their licence."""
+    """Their licence, for the dataset card."""
 
     @model_validator(mode="after")
     def _known_columns(self) -> Self:

@@ -15,24 +15,28 @@ _SCENE: TypeAdapter[Scene] = TypeAdapter(Scene)
 
 
 class Concept(Model):
-    """One idea, shown once in each variant."""
+    """The idea behind one pair, which is shown once in each variant."""
 
     id: Name
+    """The concept's id. Its items are named `<id>-<variant>`."""
     category: Text | None = None
+    """A category, by which results can be broken down."""
     split: Split | None = None
-    """Default: drawn by the shares under `splits`."""
+    """The pair's split. Default: assigned at random, by the shares under `splits`."""
     prompt: Words = {}
     """The question about these images, by language, for a question with `text: from-item`."""
     subject: dict[Name, Text] = {}
-    """For a model: what each variant shows. The key `neutral` serves `match: neutral`."""
+    """For an image model: what each variant shows. With `match: neutral`, the key `neutral`
+    describes the image from which all variants are edited."""
     composition: Composition | None = None
-    """For a model: keys that differ from the study's composition."""
+    """For an image model: the keys that differ from the study's `composition`."""
     scene: dict[str, Any] = {}
     """For the scene renderer: the parameters that all variants share."""
     differs: dict[Name, dict[str, Any]] = {}
     """For the scene renderer: each variant's own parameters."""
     simulated: dict[Name, dict[Name, float]] = {}
-    """By variant and pool, the invented mean answer to the prompt, for `annotate simulate`."""
+    """For `annotate simulate`: the mean answer that simulated raters give to the prompt, by variant
+    and then by pool."""
 
     def item_id(self, variant: str) -> str:
         return f"{self.id}-{variant}"
@@ -49,28 +53,31 @@ class Concept(Model):
 
 
 class CueChecker(ChatModel):
-    """An image-text model (`embedding/<Hub id>`) or a vision model, which checks the subjects."""
+    """The image-text model (`embedding/<Hub id>`) or vision model that checks the subjects."""
 
     only_judges = ("python",)
 
 
 class Pairs(Model):
-    """Matched images, from a model or from the scene renderer."""
+    """Matched pairs of images, made by an image model or by the built-in scene renderer."""
 
     later_keys = ("cue_check",)
 
     generator: Generator
+    """The model that makes the images."""
     variants: Annotated[tuple[Name, ...], Field(min_length=2)]
+    """The names of the sides of a pair, like `[us, cn]`. There may be more than two."""
     composition: Composition = Composition()
+    """The framing, lighting and style that the images share."""
     concepts: Annotated[tuple[Concept, ...], Field(min_length=1)]
-    """Here, or in a CSV or YAML file that this key names."""
+    """One entry for each pair. Write them here, or name a CSV or YAML file."""
     cue_check: CueChecker | None = None
-    """Confirms that each image shows its own subject, and not another variant's."""
+    """A model that confirms that each image shows its own subject, and not another variant's."""
     review: tuple[Review, ...] | None = None
-    """The decisions of the review page, usually in a CSV file that this key names. When set,
-    only accepted pairs go to raters and into a release."""
+    """Your decisions from the review page, usually as the name of a CSV file. If this is set, only
+    accepted pairs go to raters and into a release."""
     written_by: Text | None = None
-    """For the card: who or what wrote the subjects and prompts."""
+    """Who or what wrote the subjects and prompts, for the dataset card."""
 
     @cached_property
     def concepts_by_id(self) -> dict[str, Concept]:

@@ -19,37 +19,49 @@ class Translation(Model):
     """A probe's question and values, for raters who read another language."""
 
     question: Text
+    """The translated question."""
     value: Text
+    """The translated true value."""
     injected: Text
+    """The translated injected value."""
 
 
 class PhotoEdit(Model):
-    """One region of a photograph, what is true of it, and what an edit shall make true."""
+    """One region of a photograph, its true value, and the value that an edit makes true."""
 
     id: Name
+    """The probe's id."""
     file: Text
-    """The photograph, inside `folder`."""
+    """The photograph's path inside `folder`."""
     edit: Literal["recolour", "text", "instruction"]
+    """`recolour` changes a colour, `text` rewrites a line of text, and `instruction` has the
+    `editor` redraw the region."""
     box: tuple[Pixel, Pixel, Pixel, Pixel] | None = None
-    """Left, top, right and bottom, in pixels of the photograph as it is displayed."""
+    """The region, as left, top, right and bottom, in pixels of the photograph as it is
+    displayed."""
     mask: Text | None = None
-    """In place of a box: an image of the photograph's size inside `folder`, white on the region."""
+    """The region as an image, in place of a box. It is inside `folder`, has the photograph's size,
+    and is white on the region."""
     subject: Text
-    """What lies in the region, in words that give neither value away, like `the guitar`."""
+    """What is in the region, in words that reveal neither value, like `the guitar`."""
     value: Text
+    """What is true in the original, like `red`."""
     injected: Text
+    """What the edit makes true, like `blue`."""
     question: Text | None = None
-    """Its answer is the value. Default: the subject's colour, or what it says."""
+    """A question whose answer is the value. Default: it asks for the subject's colour, or for what
+    the subject says."""
     reasoning: Text | None = None
-    """The traces' own sentences, with {value} where the value stands."""
+    """Your own wording of the reasoning traces, with {value} as a placeholder."""
     description: Text | None = None
-    """For `instruction`: what the region should show, with {value}. Default: the value alone."""
+    """For `instruction`: what the region should show, with {value} as a placeholder. Default: the
+    value alone."""
     possible_values: Annotated[int, Field(ge=2)] | None = None
-    """How many values a reader could plausibly give. Default: those that the spec uses."""
+    """The number of plausible answers to the question. Default: the number that the spec uses."""
     redo: Annotated[int, Field(ge=0)] = 0
-    """Raise it to have the editor draw this probe anew, even if it is rated."""
+    """Raise this to have the editor generate the probe again, even if it has been rated."""
     translations: dict[Name, Translation] = {}
-    """By language, for pools that check the edit and do not read English."""
+    """Translations by language, for pools that check the edit and do not read English."""
 
     @property
     def asked(self) -> str:
@@ -91,20 +103,21 @@ class PhotoEdit(Model):
 
 
 class PhotoProbes(Model):
-    """Photographs, each with a region to edit."""
+    """Probes on your own photographs, each with a region to edit."""
 
     folder: Annotated[Text, Private] = "."
-    """Where the photographs and masks are, relative to the spec."""
+    """The folder of photographs and masks, relative to the spec."""
     edits: Annotated[tuple[PhotoEdit, ...], Private] = ()
-    """Here, or in a CSV file."""
+    """One entry for each probe. Write them here, or name a CSV file."""
     max_side: Annotated[int, Field(ge=64)] = 2048
-    """Larger photographs are scaled down to this, since probes are stored without loss."""
+    """Larger photographs are scaled down to this many pixels a side, because probes are stored
+    losslessly."""
     editor: Generator | None = None
-    """The image model that carries out instructions."""
+    """The image model that makes the `instruction` edits."""
     verifier: ChatModel | None = None
     """A vision model that checks the editor's work."""
     raters: bool = False
-    """In place of a verifier: the spec's pools check the editor's work."""
+    """Whether the spec's pools check the editor's work, in place of a verifier."""
     credit: Text | None = None
     """Who took the photographs."""
     license: Text | None = None

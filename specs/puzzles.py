@@ -32,10 +32,12 @@ Title = Annotated[str, StringConstraints(min_length=1, max_length=48), AfterVali
 
 
 class Datum(Model):
-    """A row of the user's table."""
+    """One row of your own data for a chart or table."""
 
     label: Line
+    """The row's label."""
     value: Annotated[float, Field(ge=0, lt=10_000_000)]
+    """Its value: 0 or more, with up to three decimals."""
 
     @property
     def exact(self) -> Decimal:
@@ -49,21 +51,24 @@ class Datum(Model):
 
 
 class SceneSet(Model):
-    """Scenes of one kind."""
+    """A set of rendered scenes of one kind."""
 
     kind: Kind
+    """What the scenes show."""
     count: Annotated[int, Field(ge=1, le=MAX_SCENES)] = 6
-    """Scenes for each edit. Raising it keeps those that exist."""
+    """The number of scenes for each edit. Raising it keeps the existing ones."""
     edits: Annotated[tuple[Edit, ...], BeforeValidator(as_list)] = ()
-    """Default: all that the kind has, and with `data` only the one that changes a number."""
+    """The attributes to edit. Default: all that this kind has, or with `data` only the edit that
+    changes a number."""
     name: Name | None = None
-    """Starts the ids. Default: the kind."""
+    """The prefix of the scenes' ids. Default: the kind."""
     data: tuple[Datum, ...] = ()
-    """Your own table, or a CSV file with the columns `label` and `value`. Default: random data."""
+    """Your own data to draw, here or in a CSV file with the columns `label` and `value`. Default:
+    random data."""
     title: Title | None = None
-    """The heading over `data`."""
+    """The title that is drawn above `data`."""
     unit: Code | None = None
-    """Of the values in `data`."""
+    """The unit of the values in `data`."""
 
     @property
     def prefix(self) -> str:

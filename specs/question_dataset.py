@@ -9,21 +9,23 @@ from venire.specs.hub import HubDataset
 
 
 class QuestionColumns(Model):
-    """Which column of the dataset holds what."""
+    """The column names of a dataset of images, questions and answers."""
 
     image: Text = "image"
-    """In a local table: the image's path, relative to the table."""
+    """The column of images. In a local table, it holds paths relative to the table."""
     question: Text = "question"
+    """The column of questions."""
     answer: Text = "answer"
-    """The right answer. On the Hub it may be a list of accepted answers."""
+    """The column of right answers. On the Hub, each may be a list of accepted answers."""
 
 
 class QuestionDataset(Model):
     file: Annotated[Text | None, Private] = None
     """A table (CSV, Excel, JSON Lines or Parquet), relative to the spec."""
     hub: HubDataset | None = None
-    """In place of a file: a dataset on the Hub."""
+    """A dataset on the Hub, in place of a file."""
     columns: QuestionColumns = QuestionColumns()
+    """The dataset's column names."""
     credit: Text | None = None
     """Who made the dataset."""
     license: Text | None = None

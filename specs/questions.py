@@ -13,22 +13,22 @@ FROM_ITEM = "from-item"
 
 
 class Pool(Model):
-    """A group of raters whose answers are kept apart from the other groups'."""
+    """A group of raters whose answers are analysed together, and never merged with another's."""
 
     language: Name = "en"
     """The language in which this pool reads every question."""
     raters: Annotated[int, Field(ge=1, le=MAX_RATERS)] | None = None
-    """How many people rate."""
+    """The number of raters."""
     per_item: Annotated[int, Field(ge=1, le=MAX_RATERS)] | None = None
-    """How many of them rate each item, if not all."""
+    """The number of raters for each item. Default: all of them."""
     members: Annotated[tuple[Text, ...], Private] = ()
-    """The raters' emails or ids. When given, nobody else's answers count."""
+    """The raters' emails or ids. If they are listed, nobody else's answers count."""
     renamed: Annotated[dict[Text, Text | None], Private] = {}
-    """A member's corrected id, by the old one. `null` says that the old one has left."""
+    """Maps a member's old id to the corrected one, or to `null` if that person has left."""
     crowd: Annotated[Crowd | None, Private] = None
-    """For the rating site, in a pool without `members`."""
+    """Settings for the rating site, in a pool without `members`."""
     description: Text | None = None
-    """For the card: who these people are, and how they were recruited and paid."""
+    """Who the raters are, and how they were recruited and paid, for the dataset card."""
 
     @model_validator(mode="after")
     def _enough_raters(self) -> Self:
@@ -62,31 +62,35 @@ class Pool(Model):
 
 
 class Question(Model):
-    """One question, answered on a `scale`, by one of the `choices`, by a vote or in free text."""
+    """A question about each item. It has one of `scale`, `choices`, `compare` and `free_text`."""
 
     later_keys = ("compare", "free_text", "release_text", "optional")
 
     text: Words | Text
-    """The wording by language, one wording for all, or `from-item` for each item's own prompt."""
+    """The wording by language, one wording for all languages, or `from-item` to use each item's own
+    prompt."""
     scale: tuple[float, float] | None = None
-    """The lowest and the highest answer."""
+    """For a rating scale: the lowest and the highest answer."""
     step: Annotated[float, Field(ge=0)] = 1
-    """The distance between two answers on the scale; 0 allows any number."""
+    """The distance between neighbouring points of the scale. 0 makes it continuous."""
     choices: Annotated[tuple[Name, ...], Field(min_length=2)] | None = None
-    """Answers without an order."""
+    """For a categorical question: its unordered answers."""
     compare: tuple[Literal["a", "b", "tie", "neither"], ...] | None = None
-    """The votes on an item's two outputs: `a` and `b`, and perhaps `tie` and `neither`."""
+    """For a pairwise comparison: the allowed votes, which are `a` and `b`, and optionally `tie` and
+    `neither`."""
     free_text: bool = False
-    """Raters answer in their own words. No statistic uses that, and no judge is asked."""
+    """Whether raters answer in their own words. No statistic uses such answers, and judges are not
+    asked the question."""
     release_text: bool = False
-    """The release holds these free-text answers."""
+    """Whether the release includes the free-text answers."""
     optional: bool = False
-    """Raters may leave it unanswered."""
+    """Whether raters may leave the question unanswered."""
     level: Literal["nominal", "ordinal", "interval", "ratio"] | None = None
-    """The level of measurement for alpha. Default: nominal for choices, and else ordinal."""
+    """The level of measurement for Krippendorff's alpha. Default: nominal for choices, and
+    otherwise ordinal."""
     labels: dict[Name, dict[str, Text]] = {}
-    """By language, the words shown beside scale points or in place of choices. In a comparison,
-    the label of `a` stands for whichever output is shown first."""
+    """The words shown beside scale points or in place of choices, by language. In a comparison, the
+    label of `a` stands for whichever output is shown first."""
 
     @model_validator(mode="after")
     def _one_kind_of_answer(self) -> Self:

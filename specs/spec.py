@@ -57,52 +57,69 @@ class Content:
 
 
 class Exclusions(Model):
-    """What is left out, each with a reason that the release records."""
+    """Items and raters to leave out. Each id maps to a reason, which the release records."""
 
     items: dict[Text, Text] = {}
-    """By the id of an item, probe or triplet, or by group id for a whole pair."""
+    """The id of an item, probe or triplet. A group's id excludes a whole pair."""
     raters: dict[Text, Text] = {}
-    """By pseudonym, such as `us-4f09c2e17b`, or by the id in the rating file."""
+    """A rater's pseudonym, such as `us-4f09c2e17b`, or their id in the rating file."""
     withdrawn: dict[Text, Text] = {}
-    """Raters who took back their consent, named likewise, each with a note such as the date. No
-    statistic uses their answers, and no release holds them."""
+    """Raters who withdrew their consent, named in the same way, each with a note such as the date.
+    No statistic uses their answers, and no release holds them."""
 
 
 class Spec(Model):
-    """A benchmark, as its author declares it."""
+    """The top level of a spec, which describes one benchmark."""
 
     later_keys = ("items",)
 
     name: Name
+    """The benchmark's name."""
     version: Text
-    """Three numbers, like 1.0.0. A released version never changes."""
+    """Three numbers, like 1.0.0. A version never changes once it is released."""
     license: Text | None = None
-    """A licence id of the Hugging Face Hub, like `cc-by-4.0`."""
+    """The benchmark's licence, as an id of the Hugging Face Hub, like `cc-by-4.0`."""
     seed: Annotated[int, Field(ge=0)] = 0
-    """Decides splits, orders and resampling."""
+    """The random seed for splits, presentation orders and resampling."""
     base: Annotated[Text | None, Content] = None
     """A release to start from: its folder, or `org/name@version` on the Hub."""
     images: Annotated[tuple[ImageSource, ...], BeforeValidator(as_list), Content] = ()
+    """Items made from images that you already have."""
     items: Annotated[tuple[ItemTable, ...], BeforeValidator(as_list), Content] = ()
+    """Items made from a table of prompts and models' outputs."""
     pairs: Annotated[Pairs | None, Content] = None
+    """Items that are generated as matched pairs of images."""
     probes: Annotated[Probes | None, Content] = None
+    """Grounding probes, which test whether a judge looks at the image."""
     triplets: Annotated[Triplets | None, Content] = None
+    """Triplets of ranked responses, for testing or training a judge."""
     splits: dict[Split, Share] = {"test": 1.0}
-    """The share of groups in each split. A group keeps the split that it first got."""
+    """The share of groups in each split. A group stays in the split that it was first given."""
     pools: dict[Name, Pool] = {}
+    """The pools of raters, by name."""
     questions: dict[Name, Question] = {}
+    """The questions that are asked about every item, by name."""
     ratings: Annotated[tuple[RatingSource, ...], BeforeValidator(as_list)] = ()
+    """Existing ratings for `build` to import."""
     annotation: Annotation = Annotation()
+    """What raters are told and asked, apart from the questions about the items."""
     rounds: Annotated[tuple[Name, ...], BeforeValidator(as_list)] = ()
-    """The rounds whose ratings count. Default: `main`, or `simulated` while nothing real exists."""
+    """The rounds whose ratings count. Default: `main`, or `simulated` while there are no real
+    ratings."""
     gates: tuple[GateSpec, ...] = ()
+    """The claims that must hold for a release, and other settings for the gates that always run.
+    Each entry's `check` says which gate it is."""
     waivers: tuple[Waiver, ...] = ()
+    """Gates that may fail without blocking the release, each with a published reason."""
     exclude: Exclusions = Exclusions()
+    """Items and raters to leave out."""
     replace: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = ()
-    """Items or groups whose rated images `build` may replace, which makes the ratings stale."""
+    """Items or groups whose images `build` may replace although they are rated. Their ratings then
+    go stale, and no longer count."""
     baselines: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = ()
-    """The judges whose judgments the release ships."""
+    """The names of the judges whose judgments are included in the release."""
     card: Card = Card()
+    """Your own text for the dataset card."""
 
     @property
     def content_keys(self) -> set[str]:

@@ -12,10 +12,10 @@ from venire.specs.question_dataset import QuestionColumns, QuestionDataset
 
 
 class AnswerColumns(QuestionColumns):
-    """Which column of the dataset holds what."""
+    """The column names of a dataset for triplets."""
 
     response: Text | None = "response"
-    """A correct response with its reasoning. With `null`, the model writes one."""
+    """The column of correct responses with their reasoning. With `null`, the model writes them."""
 
 
 class WrittenTriplets(QuestionDataset):
@@ -24,19 +24,27 @@ class WrittenTriplets(QuestionDataset):
     writer: ChatModel
     """The vision model that checks each row and writes its two worse responses."""
     columns: AnswerColumns = AnswerColumns()
+    """The dataset's column names."""
     max_tokens: Annotated[int, Field(ge=16, le=8000)] = 600
-    """The most that the model may write for one response."""
+    """The token limit for each response that the model writes."""
 
 
 class Triplets(Model):
-    """Three responses to one question about an image, from best to worst."""
+    """Sets of three responses to one question about an image.
+
+    From best to worst, one is correct, one misperceives the image, and one also reasons wrongly.
+    """
 
     scenes: SceneSets = ()
+    """Triplets on scenes that venire renders."""
     sizes: Sizes = SIZES
-    """How far the wrong fact lies from the true one. Scenes take these in turn."""
+    """How far the wrong fact is from the true one. The scenes cycle through these sizes."""
     written: WrittenTriplets | None = None
+    """Triplets that a vision model writes for a dataset."""
     replace_shared_facts: bool = False
-    """Make again the triplets of venire 0.1.0, whose two worse responses share their wrong fact."""
+    """Whether to rebuild triplets from venire 0.1.0, in which the two worse responses state the
+    same wrong fact."""
 
     max_text_accuracy: Accuracy = 0.55
-    """How often text alone may tell the correct response from the misperceived one."""
+    """The highest accuracy with which text alone may tell the correct response from the
+    misperceived one."""
