@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from math import isnan
+from pathlib import Path
 from typing import Any
 
 from venire._util.errors import InputError, did_you_mean
@@ -68,8 +69,9 @@ def read_dataset(
         ]
         origin, load = f"{hub.repo}@{fetched.commit}", partial(fetched_image, workspace)
     elif source.file:
-        table, notes = _local_rows(file, source.file, columns)
-        load = partial(local_image, (file.folder / source.file).parent)
+        path = file.folder / Path(source.file).expanduser()
+        table, notes = _local_rows(path, columns)
+        load = partial(local_image, path.parent)
     else:
         fix = "Add `file: rows.csv`, or `hub: {repo: org/name, revision: main}`."
         raise InputError(f"`{'.'.join(at)}` needs a dataset.", file.where(*at), fix)
@@ -89,9 +91,9 @@ def read_dataset(
 
 
 def _local_rows(
-    file: SpecFile, name: str, columns: dict[str, str]
+    path: Path, columns: dict[str, str]
 ) -> tuple[list[tuple[str, _Cells]], tuple[str, ...]]:
-    table = read_table(file.folder / name, expect=list(columns.values()))
+    table = read_table(path, expect=list(columns.values()))
     headers = {key: table.column(column) for key, column in columns.items()}
     for key in (key for key, header in headers.items() if header is None):
         fix = f"{did_you_mean(columns[key], table.cells.columns)} Name it with `columns.{key}`."

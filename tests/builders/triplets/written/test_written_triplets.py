@@ -182,3 +182,9 @@ def test_mistakes_are_explained_before_any_call(tmp_path, fake_chat, rows, keys,
     with pytest.raises(InputError, match=words):
         written_study(tmp_path, fake_chat, rows, **keys).build()
     assert fake_chat.requests == []
+
+
+def test_a_dataset_may_lie_under_the_home_folder(tmp_path, fake_chat, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    study = written_study(tmp_path, fake_chat, one_each("a"), file="~/images/rows.csv")
+    assert study.build().triplets == 1
