@@ -10,7 +10,7 @@ from venire._util.text import pluralize
 from venire.inference.chat_client import ChatClient
 from venire.inference.cost import over_budget_note
 from venire.inference.workflow import Workflow, run_workflows
-from venire.judges.from_base import refuse_to_blend, resume_from_base
+from venire.judges.from_base import check_baseline_setup, resume_from_base
 from venire.judges.judge_result import JudgePlan, JudgeResult
 from venire.judges.options import FUNCTION, JudgeSettings, read_options
 from venire.judges.recording import count_outcomes, record_judgments
@@ -52,7 +52,7 @@ def run_judge(
         resume_from_base(target, states, chat, setup)
         workflows = [Workflow.start(state.steps(chat, settings.attempts)) for state in states]
         plan = _plan(target, chat, selection, states, settings)
-        refuse_to_blend(target, plan.judge, chat, setup)
+        check_baseline_setup(target, plan.judge, chat, setup)
         if on_plan := options.get("on_plan"):
             on_plan(plan)
         if settings.dry_run:

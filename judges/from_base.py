@@ -54,7 +54,7 @@ def resume_from_base(
             _resume(state, row)
 
 
-def refuse_to_blend(target: EvalTarget, judge: str, chat: ChatClient, setup: str) -> None:
+def check_baseline_setup(target: EvalTarget, judge: str, chat: ChatClient, setup: str) -> None:
     """A base's baseline may be carried on, but not replaced by another model or wording."""
     if target.released or not target.workspace.records(BASES):
         return
@@ -71,6 +71,5 @@ def refuse_to_blend(target: EvalTarget, judge: str, chat: ChatClient, setup: str
 def _resume(state: AttemptState, row: dict[Any, Any]) -> None:
     text = row["reply"] or ""
     outcome: Any = "ok" if row["outcome"] == "unreadable" else row["outcome"]
-    state.reply = Reply(text, outcome, revision=row["revision"], probability=row["probability"])
+    state.receive(Reply(text, outcome, revision=row["revision"], probability=row["probability"]))
     state.attempts = int(row["attempts"] or 1)
-    state.values = state.request.parse(text) if outcome == "ok" else None

@@ -24,9 +24,9 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from venire._util.images import data_url
 from venire.inference.rejections import MAX_SHARE
 from venire.judges.options import read_task_options
-from venire.judges.requests import JudgeRequest
+from venire.judges.requests import AttemptState
 from venire.judges.selection import select_requests
-from venire.providers.chat import ChatRequest, ImageRef
+from venire.providers.chat import ChatRequest, ImageRef, Reply
 from venire.providers.chat.messages import text_reply
 from venire.readers.inspect_log import ROWS
 from venire.specs.chat import THINKING_TOKENS
@@ -65,16 +65,16 @@ def as_inspect_task(target: EvalTarget, options: Mapping[str, Any]) -> Task:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             request = by_id[str(state.sample_id)]
             prompt, tokens = request.prompt, request.prompt.max_tokens + THINKING_TOKENS
-            for number in range(1, settings.attempts + 1):
+            attempt = AttemptState(request)
+            while attempt.is_open(settings.attempts):
                 state.messages = messages(prompt)
                 state = await generate(state, max_tokens=tokens)
-                outcome = _read(request, state.output)[0]
-                if outcome == "truncated":
+                attempt.receive(_as_reply(state.output))
+                attempt.attempts += 1
+                if attempt.outcome == "truncated":
                     tokens *= 2
-                elif outcome in ("unreadable", "empty") and request.stricter:
-                    prompt = request.reworded(number)
                 else:
-                    break
+                    prompt = request.reworded(attempt.attempts)
             return state
 
         return solve
@@ -84,7 +84,9 @@ def as_inspect_task(target: EvalTarget, options: Mapping[str, Any]) -> Task:
 
         async def score(state: TaskState, _: Target) -> Score:
             request = by_id[str(state.sample_id)]
-            outcome, values = _read(request, state.output)
+            attempt = AttemptState(request)
+            attempt.receive(_as_reply(state.output))
+            outcome, values = attempt.outcome, attempt.values
             rows = []
             for row, value in zip(request.rows, values or [nan] * len(request.rows), strict=True):
                 question = (
@@ -111,10 +113,8 @@ def as_inspect_task(target: EvalTarget, options: Mapping[str, Any]) -> Task:
     )
 
 
-def _read(request: JudgeRequest, output: ModelOutput) -> tuple[str, Sequence[float] | None]:
+def _as_reply(output: ModelOutput) -> Reply:
     stop = output.stop_reason if output.choices else "unknown"
     if stop in ("content_filter", "model_length"):
-        return "refused" if stop == "content_filter" else "rejected", None
-    reply = text_reply(output.completion, stop == "max_tokens")
-    values = request.parse(reply.text) if reply.outcome == "ok" else None
-    return "unreadable" if reply.outcome == "ok" and values is None else reply.outcome, values
+        return Reply("", "refused" if stop == "content_filter" else "rejected")
+    return text_reply(output.completion, stop == "max_tokens")

@@ -45,9 +45,8 @@ def find_scores(reply: str, count: int) -> tuple[int, ...] | None:
     """As `read_scores`, but thoughts may quote the tag, and each tag may follow its letter."""
     final = after_thoughts(reply)
     tags = (rf"(?:Response )?\**{letter}\**[:=]\**\s*{_SCORE}[\s,;.]*" for letter in "ABC"[:count])
-    if (lettered := re.search(rf"(?<!\w){''.join(tags)}$", final)) and final.count(
-        "<answer>"
-    ) == count:
+    lettered = re.search(rf"(?<!\w){''.join(tags)}$", final)
+    if lettered and final.count("<answer>") == count:
         final = "".join(f"<answer>{score}</answer>" for score in lettered.groups())
     return read_scores(final, count) or read_scores(reply, count)
 

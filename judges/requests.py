@@ -63,10 +63,15 @@ class AttemptState:
         unread = self.reply.outcome == "ok" and self.values is None
         return "unreadable" if unread else self.reply.outcome
 
+    def receive(self, reply: Reply) -> None:
+        """Make this the last reply, and parse it."""
+        self.reply = reply
+        self.values = self.request.parse(reply.text) if reply.outcome == "ok" else None
+
     def is_open(self, max_attempts: int) -> bool:
         """Whether to ask again. A refusal is final, since a retry only restates the format."""
-        mendable = ("truncated", *(("unreadable", "empty") if self.request.stricter else ()))
-        return (self.reply is None or self.outcome in mendable) and self.attempts < max_attempts
+        retried = ("truncated", *(("unreadable", "empty") if self.request.stricter else ()))
+        return (self.reply is None or self.outcome in retried) and self.attempts < max_attempts
 
     def next_attempt(self, chat: ChatClient) -> ChatRequest:
         if not self.attempts:
@@ -87,10 +92,9 @@ class AttemptState:
             if reply.outcome == "rejected" and self.reply and self.outcome == "truncated":
                 self.attempts = max_attempts  # the server allows no more room
                 return
-            self.reply = reply
+            self.receive(reply)
             self.asked.append(request)
             self.attempts += 1
-            self.values = self.request.parse(reply.text) if reply.outcome == "ok" else None
 
 
 def with_more_room(request: ChatRequest, chat: ChatClient) -> ChatRequest:
