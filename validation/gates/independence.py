@@ -8,7 +8,6 @@ import pandas as pd
 from venire._util.text import abbreviate_list, pluralize
 from venire.specs.gates import Divergence, Reliability
 from venire.study.study import Study
-from venire.validation.agreement.independence import mirror_correlation
 from venire.validation.agreement.of_study import study_agreement
 from venire.validation.gates.gate_result import GateResult, none_allowed
 from venire.validation.stats.copied_raters import (
@@ -18,6 +17,10 @@ from venire.validation.stats.copied_raters import (
     copied_pools,
     copied_raters,
 )
+from venire.validation.stats.estimates import Comparison, Estimate, below
+
+MIRRORED_R = -0.75
+MIRRORED_BOUND = -0.5  # the whole confidence interval must lie under it
 
 _COPIES: dict[CopyKind, str] = {
     "same": "the same answer",
@@ -63,7 +66,7 @@ def mirrored_pools(study: Study) -> Iterator[GateResult]:
         for two in found.between
         if two.r.value is not None
     }
-    mirrored = {key: r for key, two in compared.items() if (r := mirror_correlation(two))}
+    mirrored = {key: r for key, two in compared.items() if (r := _mirror_correlation(two))}
     findings = [f"{a} and {b} on {name} (r = {r})" for (name, a, b), r in mirrored.items()]
     if compared:
         yield none_allowed(
@@ -76,6 +79,16 @@ def mirrored_pools(study: Study) -> Iterator[GateResult]:
             "corrected answers as a new round, and list it last under `rounds`. If the pools "
             "truly are opposed, say in a waiver how you checked.",
         )
+
+
+def _mirror_correlation(pools: Comparison) -> Estimate | None:
+    """The correlation of two pools, if it is as negative as a reversed scale would make it."""
+    # Noise can leave the disattenuated r undefined or its interval wide, and a copy has the same
+    # noise.
+    for r in (pools.r_corrected, pools.r):
+        if r.value is not None and r.value <= MIRRORED_R and below(r, MIRRORED_BOUND):
+            return r
+    return None
 
 
 def _scopes(study: Study, whole: AnswerSheet) -> Iterator[tuple[str, AnswerSheet]]:

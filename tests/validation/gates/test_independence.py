@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.simulated_ratings import rated, true_scores
 from tests.support.studies.in_memory import RELIABLE, answers, blocking, study_of
-from venire.validation.agreement.independence import independence_notes
-from venire.validation.agreement.of_study import study_agreement
 from venire.validation.stats.simulate import simulate_choices
 
 ITEMS = 300
@@ -123,18 +121,11 @@ def test_one_copy_is_found_among_the_chance_matches_of_a_crowd():
 def test_mirrored_pools(other, blocked):
     study = study_of(answers(us=US, cn=other))
     assert list(blocking(study)) == blocked
-    notes = list(independence_notes("q", study_agreement(study)["q"]))
-    assert ["mirror each other" in note for note in notes] == [True] * bool(blocked)
 
 
 def test_a_yes_no_question_can_be_mirrored():
     study = study_of(answers(us=yes_no(0.9), cn=3 - yes_no(0.9, seed=1)), question=YES_NO)
     assert blocking(study)["mirrored_pools"].offenders == ("q/us/cn",)
-
-
-def test_a_unanimous_pool_gets_a_note():
-    (note,) = independence_notes("q", study_agreement(study_of(answers(us=US[[0, 0]])))["q"])
-    assert "100.0% of the time" in note
 
 
 def test_real_raters_pass_and_a_copy_of_one_does_not(public_data):
