@@ -70,11 +70,9 @@ def _raters(
 ) -> Iterator[RaterProgress]:
     """Those whom a back end lists, and then those whose answers came in files."""
     owners = {str(slot): owner for slot, owner in SlotOwners.load(workspace).items()}
-    aliases, people, tasks = (
-        pseudonyms(workspace),
-        people_by_pseudonym(workspace),
-        workspace.records(TASKS),
-    )
+    aliases = pseudonyms(workspace)
+    people = people_by_pseudonym(workspace)
+    tasks = workspace.records(TASKS)
     ratings = study.tables["ratings"]
     ratings = ratings[ratings["status"].isin(["ok", "excluded"])]
     checks = attention_checks(study).set_index("rater")

@@ -11,8 +11,8 @@ from venire.validation.stats.estimates import (
     Comparison,
     Estimate,
     PoolAgreement,
-    RaterEstimate,
     for_new_raters,
+    why_missing,
 )
 from venire.validation.stats.within_pool import FIRM_ALPHA, TENTATIVE_ALPHA
 
@@ -50,8 +50,7 @@ def _why_undefined(of: PoolAgreement | Comparison) -> list[str]:
     own = comparison_statistics(of) if isinstance(of, Comparison) else pool_statistics(of)
     reasons: dict[str, list[str]] = {}
     for name, estimate in own.items():
-        why = estimate.new_raters.reason if isinstance(estimate, RaterEstimate) else None
-        if reason := estimate.reason or why:
+        if reason := why_missing(estimate):
             reasons.setdefault(reason, []).append(name)
     return [f"{join_words(names)}: {reason}" for reason, names in reasons.items()]
 

@@ -26,7 +26,7 @@ def corrected_ids(spec: Spec) -> dict[Person, str]:
     }
 
 
-def apply_renames(spec: Spec, workspace: Workspace) -> None:
+def apply_corrected_ids(spec: Spec, workspace: Workspace) -> None:
     """Doing it twice changes nothing."""
     for (pool, old), new in corrected_ids(spec).items():
         known, owners = pseudonyms(workspace), SlotOwners.load(workspace)

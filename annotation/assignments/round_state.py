@@ -11,7 +11,7 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.hashing import seed_from
 from venire.annotation.assignments.rater_slots import listed_members
-from venire.annotation.assignments.renames import apply_renames
+from venire.annotation.assignments.renames import apply_corrected_ids
 from venire.annotation.assignments.task_text import form_hash, question_texts
 from venire.specs.base import is_name
 from venire.specs.loader import SpecFile
@@ -101,7 +101,7 @@ def round_state(
     spec = file.spec
     check_round(round_name)
     pools = pools_to_rate(spec, workspace, pools)
-    apply_renames(spec, workspace)
+    apply_corrected_ids(spec, workspace)
     study = assemble_study(file, workspace)
     items, held_back = study.items, Counter(excluded=len(study.spec.exclude.items))
     pending = items["group_id"].isin(items.loc[items["review"].eq("pending"), "group_id"])

@@ -25,7 +25,7 @@ _REFUSALS = {
     "wrong project": "'{who}' rated in another rater's project.",
     "changed form": "The project's form had been changed.",
 }
-BARE = "#"  # joins a slot and a user id that has no email
+SLOT_SEPARATOR = "#"  # joins a slot and a user id that has no email
 
 Slots = list[RaterSlot | None]
 
@@ -90,7 +90,7 @@ def _accounts_by_slot(
     A bare user id means nothing outside its project: on each rater's own server it is 1.
     """
     accounts = [
-        f"{slot}{BARE}{who}" if slot and "@" not in who and who not in members else who
+        f"{slot}{SLOT_SEPARATOR}{who}" if slot and "@" not in who and who not in members else who
         for slot, who in zip(slots, raters, strict=True)
     ]
     top_raters: dict[RaterSlot, str] = {}
@@ -102,18 +102,19 @@ def _accounts_by_slot(
         for slot, top in top_raters.items()
         if (owner := owners.get(slot))
         and top not in owners.values()
-        and is_bare(top) != is_bare(owner)
+        and is_numbered_account(top) != is_numbered_account(owner)
     }
     note = (
         "The export names no emails, so whoever rated most of a project is taken for its rater. "
         "A users.json beside it would name them."
     )
     named = [same.get(pair, pair[1]) for pair in zip(slots, accounts, strict=True)]
-    return named, [note] if any(map(is_bare, top_raters.values())) else []
+    return named, [note] if any(map(is_numbered_account, top_raters.values())) else []
 
 
-def is_bare(account: str) -> bool:
-    return BARE in account and "@" not in account
+def is_numbered_account(account: str) -> bool:
+    """Whether it is known only by its slot and Label Studio's user id, and by no email."""
+    return SLOT_SEPARATOR in account and "@" not in account
 
 
 def record_rated(workspace: Workspace, rows: pd.DataFrame) -> None:

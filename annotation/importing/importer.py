@@ -9,7 +9,7 @@ import pandas as pd
 
 from venire._util.display import displayed
 from venire._util.errors import InputError
-from venire.annotation.assignments.renames import apply_renames, corrected_ids
+from venire.annotation.assignments.renames import apply_corrected_ids, corrected_ids
 from venire.annotation.assignments.round_state import check_round, round_notes
 from venire.annotation.assignments.tasks import record_answered
 from venire.annotation.backend import RoundAnswers
@@ -161,53 +161,58 @@ def _import_rows(
     items, tasks = built_items(file, workspace), workspace.records(TASKS)
     with workspace.transaction():
         record_versions(spec, items, workspace)
-        apply_renames(spec, workspace)
-        problems, notes = Problems(parsed), list(parsed.notes)
+        apply_corrected_ids(spec, workspace)
+        problems = Problems(parsed)
         rows = match_rows(spec, known_versions(workspace), tasks, round_name, problems)
         rows = _with_corrected_ids(spec, rows.assign(status="ok", simulated=False))
         pools = sorted(set(rows["pool"]))
         rows, erased = without_erased(rows, workspace, problems)
+        notes = list(parsed.notes)
         if pulled and pulled.authenticated:
             record_rated(workspace, rows)
             notes += notes_on_former_members(spec, rows)
         elif (exported := from_export(rows)).any():
             kept, more = authorize_rows(spec, workspace, tasks, rows[exported], problems)
             kept = kept.assign(status=kept["flag"].astype("str").replace("", "ok"))
-            kept, in_their_slots = without_erased(kept, workspace, problems)
+            # Only now is an account that has just a number known as its slot's owner.
+            kept, erased_owners = without_erased(kept, workspace, problems)
             rows = pd.concat([rows[~exported], kept])
             notes += more
-            erased += in_their_slots
+            erased += erased_owners
         record_background(workspace, background_in(spec, rows, problems))
         append = append_norms if "mean" in rows else append_ratings
         appended = append(spec, workspace, rows, problems)
         set_aside = dict(Counter(parsed.set_aside) + problems.set_aside)
-        if not (pulled or erased or len(appended.added) or appended.already_there):
-            raise _nothing_counts(problems)
-        given = {name: value for name in RATER_OPTIONS if (value := getattr(options, name))}
-        record = ImportRecord(dict(pulled.originals) if pulled else {}, pools, given)
-        record = record if pulled else store_originals(raw_files, record, erased, workspace)
-        if pulled or from_export(parsed.rows).any():
-            whole = f"{pulled.source} {round_name}".strip() if pulled else None
-            record_export_counts(workspace, parsed.rows, rows, record, set_aside, whole)
+        if pulled:
+            record = ImportRecord(dict(pulled.originals), pools, {})
+            source = f"{pulled.source} {round_name}".strip()
+            record_export_counts(workspace, parsed.rows, rows, record, set_aside, source)
+        elif erased or len(appended.added) or appended.already_there:
+            given = {name: value for name in RATER_OPTIONS if (value := getattr(options, name))}
+            record = store_originals(raw_files, ImportRecord({}, pools, given), erased, workspace)
+            if from_export(parsed.rows).any():
+                record_export_counts(workspace, parsed.rows, rows, record, set_aside, None)
+            else:
+                record_table_counts(workspace, rows, record, set_aside, not appended.added.empty)
         else:
-            record_table_counts(workspace, rows, record, set_aside, not appended.added.empty)
+            raise _nothing_counts(problems)
 
     rounds = sorted(set(rows["round"])) or [round_name]
     notes += [f"The first {why} is {example}" for why, example in problems.examples.items()]
     notes += [note for name in rounds for note in round_notes(spec, name)]
     notes += notes_on_public_ids(rows, workspace) + notes_on_shared_raters(workspace)
-    stale = shown_now(spec, items, appended.added) != appended.added["shown"]
+    added = appended.added
     return ImportResult(
-        appended.table,
-        ", ".join(rounds),
-        len(appended.added),
-        appended.already_there,
-        int(stale.sum()),
-        set_aside,
-        tuple(notes),
-        int(appended.added["status"].eq("overwritten").sum()),
-        appended.replaced,
-        _count_partial(rows[from_export(rows) & rows["question"].isin([*spec.required_questions])]),
+        table=appended.table,
+        round=", ".join(rounds),
+        added=len(added),
+        already_there=appended.already_there,
+        stale=int((shown_now(spec, items, added) != added["shown"]).sum()),
+        set_aside=set_aside,
+        notes=tuple(notes),
+        overwritten=int(added["status"].eq("overwritten").sum()),
+        replaced=appended.replaced,
+        partial=_count_partial(spec, rows),
     )
 
 
@@ -251,7 +256,9 @@ def write_rater_key(workspace: Workspace) -> None:
         write_csv(key, workspace.root / RATER_KEY)
 
 
-def _count_partial(rows: pd.DataFrame) -> int:
+def _count_partial(spec: Spec, rows: pd.DataFrame) -> int:
+    """The annotations in exports that leave out a required question."""
+    rows = rows[from_export(rows) & rows["question"].isin([*spec.required_questions])]
     if rows.empty:
         return 0
     answers = rows.groupby(["item", "pool", "rater"], observed=True).size()

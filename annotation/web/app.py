@@ -4,7 +4,6 @@ import logging
 import sqlite3
 import time
 from collections.abc import Awaitable, Callable
-from math import inf
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -62,7 +61,7 @@ def create_app(db: Database, workspace: Path) -> Starlette:
 class _Site:
     def __init__(self, db: Database, workspace: Path) -> None:
         self._db, self._workspace, self._arrivals = db, workspace, ArrivalLimit()
-        self._shown: dict[int, tuple[str, float]] = {}  # by rater, their task and since when
+        self._on_screen: dict[int, tuple[str, float]] = {}  # by rater, their task and since when
 
     def endpoint(self, view: _View) -> Callable[[Request], Awaitable[Response]]:
         async def respond(request: Request) -> Response:
@@ -195,9 +194,9 @@ class _Site:
         if page in _STEPS and (
             page == stage or (page == "instructions" and rater.row["instructed"])
         ):
-            return render(f"{page}.html", content, rater=rater.row, total=rater.place(inf)[1])
+            return render(f"{page}.html", content, rater=rater.row, total=rater.place().total)
         if page == "end" and stage == "finished":
-            return ending_page(content, "done", rater.row["name"], rater.place(inf)[2])
+            return ending_page(content, "done", rater.row["name"], rater.place().previous)
         if page == "end" and stage == "screened out":
             return ending_page(content, "screened_out", rater.row["name"])
         if page in (*_STEPS, "start", "end"):
@@ -206,8 +205,8 @@ class _Site:
             raise RefusalError(404, "unknown_link")
         if task.state == "withdrawn" or not rater.row["instructed"]:
             return _next_page(rater)
-        if task.state == "open" and self._shown.get(rater.row["id"], ("",))[0] != task.id:
-            self._shown[rater.row["id"]] = task.id, rater.now
+        if task.state == "open" and self._on_screen.get(rater.row["id"], ("",))[0] != task.id:
+            self._on_screen[rater.row["id"]] = task.id, rater.now
         return task_page(rater, task)
 
     def _save(self, rater: Rater, page: str, fields: Fields) -> None:
@@ -218,7 +217,7 @@ class _Site:
                 raise RefusalError(422, "skip_reason")
             rater.skip(task, fields["skip"])
         else:
-            shown, since = self._shown.get(rater.row["id"], ("", 0))
+            shown, since = self._on_screen.get(rater.row["id"], ("", 0))
             seconds = round(max(rater.now - since, 0), 2) if shown == task.id else None
             rater.answer(task, read_answers(task.form, fields), seconds)
 

@@ -127,10 +127,8 @@ def _round_answers(db: Database, round_name: str) -> RoundAnswers:
     rows, closed, progress, consents, background, now = [], [], [], {}, {}, time.time()
     for rater in db.execute(query, (round_name,)).fetchall():
         query = "SELECT q.*, form FROM queue q JOIN tasks ON id = task WHERE rater = ?"
-        tasks, person = (
-            db.execute(query, (rater["id"],)).fetchall(),
-            (rater["pool_name"], rater["name"]),
-        )
+        tasks = db.execute(query, (rater["id"],)).fetchall()
+        person = (rater["pool_name"], rater["name"])
         for task in tasks:
             for name, answer in json.loads(task["answers"] or "{}").items():
                 written = forms[task["form"]].questions[name].free_text

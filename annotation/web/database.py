@@ -77,9 +77,8 @@ def open_database(workspace: Path) -> Iterator[Database]:
                 raise InputError(
                     "A later venire made this rating site.", str(path), "Upgrade venire."
                 )
-            db.execute(
-                "PRAGMA synchronous = FULL"
-            )  # an answer is on disk before the next item shows
+            # An answer is on disk before the next item shows.
+            db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA secure_delete = ON")
             if not stored:
                 db.execute("PRAGMA journal_mode = WAL")  # so that a pull never holds up a rater

@@ -110,10 +110,8 @@ def _balanced(short: Sequence[Row], done: Sequence[Row], size: int, rng: Random)
     by_variant = defaultdict(list)
     for item in sorted(short, key=lambda one: (-one["own"], -one["missing"], rng.random())):
         by_variant[item["variant"]].append(item)
-    groups, spare = (
-        {task["item_group"] for task in done if task["role"] == "normal"},
-        defaultdict(list),
-    )
+    groups = {task["item_group"] for task in done if task["role"] == "normal"}
+    spare = defaultdict(list)
     chosen: list[Row] = []
     waiting = {variant: iter(own) for variant, own in by_variant.items()}
     while waiting and len(chosen) < size:

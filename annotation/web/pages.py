@@ -58,7 +58,7 @@ def ending_page(content: PoolContent, key: str, name: str, back: str | None = No
 
 def task_page(rater: Rater, task: Task) -> HTMLResponse:
     language, keys = rater.content.language, hotkeys(task.form.questions)
-    before, total, back = rater.place(task.position)
+    place = rater.place(task.position)
     questions = [
         {
             "text": task.content.texts[name],
@@ -72,8 +72,16 @@ def task_page(rater: Rater, task: Task) -> HTMLResponse:
     upcoming = [
         found for one in rater.open_tasks(2) if one != task.id and (found := rater.task(one))
     ]
-    values = {"number": before + 1, "total": total, "back": back, "upcoming": upcoming[:1]}
-    return render("task.html", rater.content, task=task, questions=questions, **values)
+    return render(
+        "task.html",
+        rater.content,
+        task=task,
+        questions=questions,
+        number=place.before + 1,
+        total=place.total,
+        back=place.previous,
+        upcoming=upcoming[:1],
+    )
 
 
 def _options(question: Question, language: str, keys: str, given: str | None) -> list[Option]:

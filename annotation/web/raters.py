@@ -4,6 +4,7 @@ import json
 import secrets
 from dataclasses import dataclass
 from functools import lru_cache
+from math import inf
 from typing import Literal
 
 from venire.annotation.web.content import Form, PoolContent, TaskContent
@@ -42,6 +43,15 @@ class Task:
     answers: dict[str, str]
     form: Form
     content: TaskContent
+
+
+@dataclass(frozen=True)
+class QueuePosition:
+    """Where a task stands among a rater's tasks, not counting withdrawn ones."""
+
+    before: int
+    total: int
+    previous: str | None  # the id of the task before it
 
 
 @dataclass(frozen=True)
@@ -94,14 +104,12 @@ class Rater:
             JOIN forms f ON f.id = t.form WHERE rater = ? AND task = ?"""
         if not (row := self.db.execute(query, (self.row["id"], task_id)).fetchone()):
             return None
-        answers, content = (
-            json.loads(row["answers"] or "{}"),
-            TaskContent.model_validate_json(row["content"]),
-        )
+        answers = json.loads(row["answers"] or "{}")
+        content = TaskContent.model_validate_json(row["content"])
         return Task(task_id, row["position"], row["state"], answers, _form(row["form"]), content)
 
-    def place(self, position: float) -> tuple[int, int, str | None]:
-        """The count of their tasks before this position, the count of all, and the last before."""
+    def place(self, position: float = inf) -> QueuePosition:
+        """By default, the place after their last task."""
         own = "FROM queue WHERE rater = ?1 AND state != 'withdrawn'"
         about = self.row["id"], position
         before, total = self.db.execute(
@@ -109,7 +117,7 @@ class Rater:
         ).fetchone()
         query = f"SELECT task {own} AND position < ?2 ORDER BY position DESC LIMIT 1"
         last = self.db.execute(query, about).fetchone()
-        return int(before), total, last and last["task"]
+        return QueuePosition(int(before), total, last and last["task"])
 
     def renew_lease(self) -> bool:
         return lease_batch(self.db, self.row["pool"], self.row["id"], self.content, self.now)

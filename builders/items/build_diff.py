@@ -91,11 +91,11 @@ def _protected(
             file, unit[0].concept, needed, workspace
         ):
             protected |= {item.item_id for item in unit}
-            notes += [_not_alone(named, kept)] * outdated
+            notes += [_cannot_replace_alone(named, kept)] * outdated
     return protected, notes
 
 
-def _not_alone(named: list[ItemRequest], kept: list[ItemRequest]) -> str:
+def _cannot_replace_alone(named: list[ItemRequest], kept: list[ItemRequest]) -> str:
     first, second = (join_words([item.item_id for item in items]) for items in (named, kept))
     return (
         f"{first} cannot be replaced without also replacing the rated {second}, so nothing is. "

@@ -19,7 +19,7 @@ Outputs = dict[str, dict[str, Row]]  # by model and input
 Battle = tuple[str, str, str]  # an input, and the models on sides a and b
 
 _LOOK_AHEAD = 16  # of two models' shared inputs, among which the least used is taken
-_INPUT_DIGITS = 12
+_INPUT_ID_LENGTH = 12
 
 
 def draw_comparisons(
@@ -28,8 +28,8 @@ def draw_comparisons(
     """At most so many items that compare two rows, and a note. Those rated or built before stay."""
     outputs: Outputs = {}
     for row in sorted(rows, key=lambda row: row["model"]):
-        given = fingerprint(row.get("prompt"), row.get("pixels"))[:_INPUT_DIGITS]
-        outputs.setdefault(row["model"], {})[given] = row
+        input_id = fingerprint(row.get("prompt"), row.get("pixels"))[:_INPUT_ID_LENGTH]
+        outputs.setdefault(row["model"], {})[input_id] = row
     if len(outputs) < 2:
         raise InputError("All outputs are one model's.", where, "Add another model's rows.")
     draw = _Draw(outputs, seed)
@@ -73,20 +73,20 @@ class _Draw:
 
     def allows(self, battle: Battle) -> bool:
         """Equal outputs are not compared: raters would be paid to find nothing."""
-        given, *models = battle
-        first, second = (_output(self.outputs[model][given], "") for model in models)
-        return first != second and (given, *sorted(models)) not in self.battles
+        input_id, *models = battle
+        first, second = (_output(self.outputs[model][input_id], "") for model in models)
+        return first != second and (input_id, *sorted(models)) not in self.battles
 
     def connects(self, one: str, other: str) -> bool:
         return self.component[one] != self.component[other]
 
     def add(self, battle: Battle) -> None:
-        given, one, other = battle
+        input_id, one, other = battle
         pair = tuple(sorted((one, other)))
-        self.battles[(given, *pair)] = battle
+        self.battles[(input_id, *pair)] = battle
         self.by_model.update(pair)
         self._by_pair[pair] += 1
-        self._by_input[given] += 1
+        self._by_input[input_id] += 1
         self._as_a.update({one: 1, other: -1})
         if self.connects(one, other):
             old, new = self.component[one], self.component[other]
@@ -115,9 +115,9 @@ class _Draw:
             return max(count - least, 1), self._by_pair[pairs[other]], count, self._rng.random()
 
         for other in sorted(pairs, key=rank):
-            if given := self._take_input(pairs[other]):
+            if input_id := self._take_input(pairs[other]):
                 first = min(self._rng.sample([model, other], 2), key=self._as_a.__getitem__)
-                return given, first, other if first == model else model
+                return input_id, first, other if first == model else model
         return None
 
     def _take_input(self, pair: tuple[str, ...]) -> str | None:
@@ -127,9 +127,9 @@ class _Draw:
             self._shared[pair] = deque(both)
         left = self._shared[pair]
         while left:
-            left.remove(given := min(islice(left, _LOOK_AHEAD), key=self._by_input.__getitem__))
-            if self.allows((given, pair[0], pair[1])):
-                return given
+            left.remove(input_id := min(islice(left, _LOOK_AHEAD), key=self._by_input.__getitem__))
+            if self.allows((input_id, pair[0], pair[1])):
+                return input_id
         return None
 
 
@@ -160,19 +160,20 @@ def _built_before(outputs: Outputs, workspace: Workspace) -> dict[Battle, str]:
     versions = sorted(workspace.records(VERSIONS).values(), key=lambda v: (v.since, v.item_id))
     found: dict[Battle, str] = {}
     for item in dict.fromkeys([*(version.item_id for version in versions), *last]):
-        given, two = item[:_INPUT_DIGITS], named.get(item[_INPUT_DIGITS:], ("", ""))
+        input_id, two = item[:_INPUT_ID_LENGTH], named.get(item[_INPUT_ID_LENGTH:], ("", ""))
         if item in last:
-            two = (_model(outputs, given, last[item], "a"), _model(outputs, given, last[item], "b"))
-        if all(given in outputs.get(model, ()) for model in two):
-            found.setdefault((given, two[0], two[1]), item)
+            a, b = (_model(outputs, input_id, last[item], side) for side in "ab")
+            two = a, b
+        if all(input_id in outputs.get(model, ()) for model in two):
+            found.setdefault((input_id, two[0], two[1]), item)
     return found
 
 
-def _model(outputs: Outputs, given: str, item: Mapping[Any, Any], side: str) -> str:
+def _model(outputs: Outputs, input_id: str, item: Mapping[Any, Any], side: str) -> str:
     """Who made one side of a built item. A model that has been renamed is known by its output."""
     if (name := item[f"model_{side}"]) in outputs:
         return str(name)
-    made = ((model, own[given]) for model, own in outputs.items() if given in own)
+    made = ((model, own[input_id]) for model, own in outputs.items() if input_id in own)
     return next((model for model, row in made if _output(row, "") == _output(item, side)), "")
 
 
@@ -180,13 +181,13 @@ def _output(row: Mapping[Any, Any], side: str) -> list[str]:
     return [cell for cell in map(row.get, OUTPUT_COLUMNS[side]) if isinstance(cell, str)]
 
 
-def _id(given: str, model_a: str, model_b: str) -> str:
-    return f"{given}-{fingerprint(model_a, model_b)[:8]}"
+def _id(input_id: str, model_a: str, model_b: str) -> str:
+    return f"{input_id}-{fingerprint(model_a, model_b)[:8]}"
 
 
-def _item(outputs: Outputs, given: str, model_a: str, model_b: str) -> Row:
+def _item(outputs: Outputs, input_id: str, model_a: str, model_b: str) -> Row:
     own = (*OUTPUT_COLUMNS[""], "model")
-    rows = {"a": outputs[model_a][given], "b": outputs[model_b][given]}
+    rows = {"a": outputs[model_a][input_id], "b": outputs[model_b][input_id]}
     item = {name: cell for name, cell in rows["a"].items() if name not in (*own, "variant")}
     for side, row in rows.items():
         names = zip(own, (*OUTPUT_COLUMNS[side], f"model_{side}"), strict=True)

@@ -145,11 +145,9 @@ def _problems(
         fix = "Keep one of its outputs, or give each a model name of its own."
         yield from _unlike_their_input(cells, where)
     else:
-        key, what, fix = (
-            cells.filter(["id"]),
-            "The id '{}' stands",
-            "Give each row an id of its own.",
-        )
+        key = cells.filter(["id"])
+        what = "The id '{}' stands"
+        fix = "Give each row an id of its own."
     first: dict[tuple[str, ...], int] = {}
     for row, values in enumerate(key.itertuples(index=False, name=None)):
         if any(values) and first.setdefault(values, row) != row:

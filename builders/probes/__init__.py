@@ -33,10 +33,8 @@ def build_probes(
     file: SpecFile, workspace: Workspace, limit: int | None, cluster: Cluster | None
 ) -> BuildResult:
     # What is free comes first, so that a mistake in it shows before any money is spent.
-    probes, results = (
-        file.spec.probes or Probes(),
-        [_batch(file, workspace).build(draw_probes, limit)],
-    )
+    probes = file.spec.probes or Probes()
+    results = [_batch(file, workspace).build(draw_probes, limit)]
     if probes.imported:
         results.append(imported.build(file, probes.imported, workspace))
     if probes.photos:

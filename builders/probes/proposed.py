@@ -139,10 +139,8 @@ def plan(file: SpecFile, dataset: DatasetProbes, workspace: Workspace) -> TableP
     rows = dataset_rows(file, dataset, workspace, store_images=False)
     proposals = _Proposals(file, dataset, rows, workspace, None)
     known, waiting = photos.plan(file, proposals.photos(), AT, workspace), proposals.waiting()
-    models, requests = (
-        ModelEdits(file, proposals.photos(), AT, workspace, None),
-        [*map(_request, waiting)],
-    )
+    models = ModelEdits(file, proposals.photos(), AT, workspace, None)
+    requests = [*map(_request, waiting)]
     drawings = [ImageRequest(_PROMPT, "1:1", 0, b"")] * 2 * len(waiting)
     attempts = models.editor.generator.attempts
     editing = models.editor.cost_of(drawings, drawings * attempts)
@@ -182,14 +180,8 @@ def build(
             )
         else:
             provenance = json.loads(row["provenance"]) | {"proposer": chat.name}
-            kept.append(
-                row
-                | {
-                    "source": SOURCE,
-                    "edit": "model",
-                    "provenance": json.dumps(provenance, sort_keys=True, ensure_ascii=False),
-                }
-            )
+            text = json.dumps(provenance, sort_keys=True, ensure_ascii=False)
+            kept.append(row | {"source": SOURCE, "edit": "model", "provenance": text})
     edits = [
         one if one.outcome == "not_built" else replace(one, stage="probes")
         for one in edited.outcomes

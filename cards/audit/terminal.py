@@ -70,11 +70,9 @@ def _of_board(audit: Audit, board: Leaderboard) -> Block:
 def alt_test_result(found: Extras) -> str:
     if found["reason"]:
         return "-"
-    return (
-        ("passes" + ", like a constant" * bool(found["constant_passed"]))
-        if found["passed"]
-        else "fails"
-    )
+    if not found["passed"]:
+        return "fails"
+    return "passes, like a constant" if found["constant_passed"] else "passes"
 
 
 def _with_count(found: Extras) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from venire._util.text import abbreviate_list, join_words
+from venire.cards.phrases import new_raters_interval
 from venire.validation.audits.alt_test import ALT_TEST
 from venire.validation.audits.audit import Audit
 from venire.validation.audits.schema import (
@@ -14,10 +15,9 @@ from venire.validation.audits.schema import (
     adjusted_column,
     check_key,
     table_named,
-    why_missing,
 )
 from venire.validation.audits.unusable_replies import REPLIES
-from venire.validation.stats.estimates import Estimate, RaterEstimate
+from venire.validation.stats.estimates import Estimate, why_missing
 
 NEW_RATERS = "new raters"
 INTERVALS = (
@@ -89,8 +89,8 @@ class TableView:
     @cached_property
     def for_new_raters(self) -> set[str]:
         """The columns that are followed by their confidence interval for new raters."""
-        figures = ((name, row.figures.get(name)) for row in self.rows for name in self.columns)
-        return {name for name, estimate in figures if _new_raters(estimate)}
+        cells = ((name, row.figures.get(name)) for row in self.rows for name in self.columns)
+        return {name for name, estimate in cells if estimate and new_raters_interval(estimate)}
 
     @property
     def header(self) -> list[str]:
@@ -111,7 +111,7 @@ class TableView:
             found = row.figures.get(name)
             yield found or _extra(name, row.extras.get(name))
             if name in self.for_new_raters:
-                yield _new_raters(found) or "-"
+                yield (found and new_raters_interval(found)) or "-"
 
     @property
     def reasons(self) -> list[str]:
@@ -151,12 +151,6 @@ def explain_intervals(views: Iterable[TableView]) -> str:
     if any(view.for_new_raters for view in views):
         return f"{INTERVALS} {INTERVALS_FOR_NEW_RATERS} Neither speaks of other models."
     return f"{INTERVALS} They say nothing about other raters or other models."
-
-
-def _new_raters(estimate: Estimate | None) -> str | None:
-    if not isinstance(estimate, RaterEstimate) or estimate.new_raters.low is None:
-        return None
-    return f"[{estimate.new_raters.low:.3f}, {estimate.new_raters.high:.3f}]"
 
 
 def _extra(name: str, value: str | float | None) -> str:

@@ -45,7 +45,7 @@ class RenderedCard:
 
     Attributes:
         head: The YAML with which `text` starts.
-        figures: The gates, waivers, statistics and exclusions.
+        figures: The section on gates, waivers, statistics and exclusions.
         blocks: By name, each block that a template may replace, in venire's words.
         examples: By its path in the release, each thumbnail's image and size.
     """

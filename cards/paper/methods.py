@@ -50,10 +50,8 @@ def _raters(study: Study) -> Iterator[str]:
         if len(own):
             counts = own.groupby(["item_id", "question"]).size()
             each = " to ".join(map(str, dict.fromkeys((counts.min(), counts.max()))))
-            raters, items = (
-                pluralize(own["rater"].nunique(), "rater"),
-                pluralize(own["item_id"].nunique(), "item"),
-            )
+            raters = pluralize(own["rater"].nunique(), "rater")
+            items = pluralize(own["item_id"].nunique(), "item")
             yield (
                 f"In the pool {name} ({about}), {raters} rated {items}, with {each} per item and "
                 "question."

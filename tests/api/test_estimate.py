@@ -7,7 +7,7 @@ import pytest
 import venire
 from tests.support.cli import run_cli
 from venire import InputError
-from venire.validation.stats.ppi import powered_mean
+from venire.validation.stats.ppi import ppi_mean
 
 RANDOM = np.random.default_rng(7)
 TRUTH = RANDOM.normal(3, 1, 1100)
@@ -42,7 +42,7 @@ def test_intervals_cover_on_viescore_with_100_rated_items(public_data, question,
     for _ in range(1000):
         count = groups.max() + 1
         rated = np.isin(groups, random.choice(count, round(100 * count / len(human)), False))
-        found = powered_mean(np.where(rated, human, np.nan), judge.to_numpy(), groups, True).mean
+        found = ppi_mean(np.where(rated, human, np.nan), judge.to_numpy(), groups, True).mean
         covered.append(found.low <= human.mean() <= found.high)
     assert np.mean(covered) >= 0.93
 
@@ -92,7 +92,7 @@ def test_intervals_cover_when_the_judge_seldom_errs(rated):
         passed = random.random(2000) < 0.7
         lenient = (passed | (random.random(2000) < 0.1)) * 1.0
         human = np.where(np.arange(2000) < rated, passed, np.nan)
-        found = powered_mean(human, lenient, np.arange(2000), True).mean
+        found = ppi_mean(human, lenient, np.arange(2000), True).mean
         covered.append(found.low <= 0.7 <= found.high)
     assert np.mean(covered) >= 0.93
 

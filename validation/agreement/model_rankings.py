@@ -106,6 +106,5 @@ def _in_words(pools: tuple[str, str], contrast: RankingContrast) -> str:
 def too_many_models(study: Study) -> list[str]:
     """A note if there are too many to rank."""
     count = len(models_named(study.items))
-    return [f"The {count:,} models are not ranked: the most is {MAX_MODELS}."] * (
-        count > MAX_MODELS
-    )
+    note = f"The {count:,} models are not ranked: the most is {MAX_MODELS}."
+    return [note] if count > MAX_MODELS else []

@@ -78,6 +78,7 @@ class AuditOutput:
     panels: dict[str, Panel] = field(default_factory=dict)
     set_aside: Counter[str] = field(default_factory=Counter)  # judgments, by reason
     notes: list[str] = field(default_factory=list)
+    summary_only: bool = False  # then only `SUMMARY_AUDITS` ran on the panels
 
 
 def make_panels(
@@ -134,7 +135,7 @@ def run_audits(
     steps += [(audit, p) for p in output.panels.values() if p.nominal for audit in NOMINAL_AUDITS]
     voted = [panel for panel in output.panels.values() if panel.finding.votes is not None]
     steps += [(audit, panel) for panel in voted for audit in VOTE_AUDITS]
-    if for_summary and has_many_pools(output.panels):
+    if summary_only := for_summary and has_many_pools(output.panels):
         steps, ordered = [step for step in steps if step[0] in SUMMARY_AUDITS], []
     with progress("Auditing", len(steps)) as advance:
         for audit, panel in steps:
@@ -144,7 +145,7 @@ def run_audits(
     output.rows.extend(audit_grounding(judgments[tasks.eq("grounding")], inputs.probes, seed))
     output.rows.extend(audit_perception(judgments, inputs.triplets, seed))
     output.rows.extend(audit_replies(judgments, inputs.groups, seed))
-    return replace(output, rows=conclude(output.rows))
+    return replace(output, rows=conclude(output.rows), summary_only=summary_only)
 
 
 def _with_every_vote(agreement: QuestionAgreement) -> QuestionAgreement:

@@ -68,10 +68,8 @@ def _of_pool(panel: Panel, pool: str) -> Iterator[Row]:
         if ratings and not reason:
             items = int(answered[ratings.items].sum())
             scores = run.by_order if panel.nominal else _rounded(run.single, ratings.coded[0])[None]
-            (constant, answer), own = (
-                best_constant(answered.tobytes()),
-                _test(panel, ratings, scores),
-            )
+            constant, answer = best_constant(answered.tobytes())
+            own = _test(panel, ratings, scores)
             if own and constant:
                 extras |= vars(own) | {
                     "passed": own.passed,
@@ -150,7 +148,6 @@ def _count_equal(ratings: Ratings, answers: Floats) -> Floats:
 
 def _nearness(ratings: Ratings, answers: Floats) -> Floats:
     """To the other ratings' mean, which orders answers as the root mean square distance does."""
-    others = (ratings.per_item(ratings.value)[ratings.row] - ratings.value) / (ratings.counts - 1)[
-        ratings.row
-    ]
+    sums, counts = ratings.per_item(ratings.value)[ratings.row], ratings.counts[ratings.row]
+    others = (sums - ratings.value) / (counts - 1)
     return np.asarray(-np.abs(answers - others))

@@ -16,11 +16,7 @@ from venire.validation.audits.multiplicity import adjust_p_values
 def baseline_leaderboards(study: Study) -> list[Leaderboard]:
     judgments, key = study.tables["judgments"], ["item_id", "question"]
     rated = {*study.ratings[key].itertuples(index=False), *study.norms[key].itertuples(index=False)}
-    judgments = (
-        judgments[[one in rated for one in judgments[key].itertuples(index=False)]]
-        if len(judgments)
-        else judgments
-    )
+    judgments = judgments.loc[[one in rated for one in judgments[key].itertuples(index=False)]]
     if judgments.empty:
         return []
     inputs = study_audit_inputs(study, (), study.spec.seed)

@@ -33,7 +33,7 @@ _AREAS = {"under 1%": 0.01, "1% to 5%": 0.05, "over 5%": 1}  # of the image, cha
 
 def study_audit_inputs(study: Study, by: Sequence[str], seed: int) -> AuditInputs:
     agreements = question_agreements(study)
-    facets = {name: item_labels(study, agreements, name) for name in by}
+    facets = {name: facet_labels(study, agreements, name) for name in by}
     if study.items["split"].nunique() > 1:
         facets["split"] = study.column("split")
     probes = study.tables["probes"].set_index("probe_id")
@@ -50,7 +50,7 @@ def study_audit_inputs(study: Study, by: Sequence[str], seed: int) -> AuditInput
     return AuditInputs(questions, probes, content["triplets"], groups, content["items"])
 
 
-def item_labels(study: Study, agreements: dict[str, QuestionAgreement], name: str) -> pd.Series:
+def facet_labels(study: Study, agreements: dict[str, QuestionAgreement], name: str) -> pd.Series:
     """A column of the items, or a question, whose mean over the pools is rounded."""
     ordered = [question for question, one in agreements.items() if one.answers.level != "nominal"]
     if name in ordered:

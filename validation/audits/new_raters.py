@@ -6,7 +6,7 @@ import numpy as np
 
 from venire.validation.audits.panel import PoolMatrix
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.estimates import Estimate, for_new_raters
+from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.new_raters import with_new_raters
 from venire.validation.stats.pool_data import Floats, Ints
 from venire.validation.stats.sample import Sample
@@ -46,12 +46,6 @@ def over_new_raters(
             left_out = statistic(*(column[..., used] for column in (judge, *columns)))
             jackknives.append(pool.folds.jackknife(left_out))
     return with_new_raters(estimate, sample.groups, jackknives, *limits)
-
-
-def widest(estimate: Estimate) -> Estimate:
-    """The estimate with its interval for new raters if it has one, or else that over items."""
-    wider = for_new_raters(estimate)
-    return estimate if wider.low is None else wider
 
 
 def row_means(terms: Floats) -> Floats:

@@ -280,9 +280,8 @@ def _run(rows: pd.DataFrame, size: int, unmapped: Mapping[str, str]) -> JudgeRun
     samples[nth[nth < 2], at[nth < 2]] = value[nth < 2]
     mean = quotient(totals(at, value, size), np.bincount(at, minlength=size))
     by_order, firsts = np.full((3, size), np.nan), read.drop_duplicates(["at", "order"])
-    by_order[pd.Index(ORDERS).get_indexer(pd.Index(firsts["order"])), firsts["at"]] = firsts[
-        "value"
-    ]
+    order = pd.Index(ORDERS).get_indexer(pd.Index(firsts["order"]))  # -1, the last row, if unknown
+    by_order[order, firsts["at"]] = firsts["value"]
     first = rows.iloc[0]
     labels = ("judge", "condition", "origin", "language", "persona", "examples")
     about: dict[str, Any] = {k: None if pd.isna(first[k]) else str(first[k]) for k in labels}

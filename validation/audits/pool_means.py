@@ -15,14 +15,14 @@ from venire.validation.audits.panel import judge_runs, main_runs
 from venire.validation.audits.scales import AlignedScores, Scale, align_scores
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.pool_data import Floats, Ints, Mask
-from venire.validation.stats.ppi import PoweredMean, p_same_mean, powered_mean
+from venire.validation.stats.ppi import PPIMean, p_same_mean, ppi_mean
 from venire.validation.stats.significance import holm
 
 _DOUBT = 0.01  # the adjusted p under which a sample does not look random
 
 
 @dataclass(frozen=True)
-class MeanRow(PoweredMean):
+class MeanRow(PPIMean):
     """Of all items, or where `by` is not empty, of those with one `label`."""
 
     question: str = ""
@@ -60,9 +60,7 @@ class PoolMeans:
             judges = questions.setdefault(row.question, {"judges": {}})["judges"]
             pools = judges.setdefault(row.judge, {"pools": {}})["pools"]
             stats = {
-                key: value
-                for key, value in asdict(row).items()
-                if key in PoweredMean.__annotations__
+                key: value for key, value in asdict(row).items() if key in PPIMean.__annotations__
             }
             if row.by:
                 pools[row.pool]["by"].setdefault(row.by, {})[row.label] = stats
@@ -148,9 +146,9 @@ def _rows(
 ) -> Iterator[MeanRow]:
     subsets = {("", ""): np.ones(len(human), bool)} | dict(_subsets(facets))
     for (by, label), at in subsets.items():
-        mean = powered_mean(human[at], judge[at], groups[at], on_scale)
-        powered, alone = _within(mean.mean, scale), _within(mean.ratings_only, scale)
-        mean = replace(mean, mean=powered, ratings_only=alone)
+        mean = ppi_mean(human[at], judge[at], groups[at], on_scale)
+        with_judge, alone = _within(mean.mean, scale), _within(mean.ratings_only, scale)
+        mean = replace(mean, mean=with_judge, ratings_only=alone)
         yield MeanRow(**vars(mean), **about, by=by, label=label)
 
 

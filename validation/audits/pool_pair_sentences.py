@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from venire._util.text import join_words
 from venire.validation.audits.against_pools import POOLS
 from venire.validation.audits.multiplicity import significant
-from venire.validation.audits.new_raters import widest
 from venire.validation.audits.panel import Panel
 from venire.validation.audits.prompt_effects import TILT_EFFECTS
 from venire.validation.audits.remarks import Sentences, decimal
 from venire.validation.audits.schema import Row
 from venire.validation.audits.tilt import TILT
-from venire.validation.stats.estimates import Comparison, above, below
+from venire.validation.stats.estimates import Comparison, above, below, widest
 
 ORIENTED = 0.25  # an orientation within it is called neutral
 

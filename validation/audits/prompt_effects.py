@@ -5,12 +5,12 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from venire.validation.audits.new_raters import over_new_raters, row_means, widest
+from venire.validation.audits.new_raters import over_new_raters, row_means
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.schema import AuditTable, Row, declare_table
 from venire.validation.audits.tilt import SAME_POOLS, item_deltas
 from venire.validation.stats.bootstrap import quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, widest
 from venire.validation.stats.pool_data import Floats, Ints
 from venire.validation.stats.sample import Sample, facet_samples
 from venire.validation.stats.significance import p_from_interval

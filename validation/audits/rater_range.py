@@ -44,11 +44,11 @@ class RaterRange:
             own = less_others(terms) * (1 - 1 / ratings.counts[ratings.row])
             means = quotient(totals(rater, own), answers)
             variances = quotient(quotient(totals(rater, own**2), answers) - means**2, answers - 1)
-            return _reach(means, variances, answers) / average if average else 0.0
+            return _margin(means, variances, answers) / average if average else 0.0
 
         numbered = Ratings(ratings.item, ratings.value, rater)
         r = r_with_others(numbered, len(answers), "interval")
-        radians = _reach(np.arccos(r), quotient(1 - r**2, answers - 3), answers)
+        radians = _margin(np.arccos(r), quotient(1 - r**2, answers - 3), answers)
         errors, low = np.abs(less_others(ratings.value)), panel.is_low(ratings.value)
         return cls(
             max(float(np.degrees(radians)), LEAST_ANGLE),
@@ -57,7 +57,7 @@ class RaterRange:
         )
 
 
-def _reach(values: Floats, variances: Floats, answers: Ints) -> float:
+def _margin(values: Floats, variances: Floats, answers: Ints) -> float:
     """How far a new rater's value may lie from the mean, without these raters' sampling error."""
     kept = (answers >= MIN_ANSWERS) & np.isfinite(values)
     if kept.sum() < 2:

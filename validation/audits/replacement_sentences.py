@@ -10,7 +10,7 @@ from venire.validation.audits.remarks import decimal, percent
 from venire.validation.audits.schema import Row
 
 Baseline = Literal["reaches", "short", "ahead", "behind", "unsettled"]
-_FEWEST_RATERS = 3  # to speak for a pool of which most are untested
+_MIN_TESTED_RATERS = 3  # to speak for a pool of which most are untested
 
 
 def beside_a_rater(row: Row) -> str:
@@ -19,18 +19,17 @@ def beside_a_rater(row: Row) -> str:
         judge, rater = row.figures["agreement"], row.figures["agreement_rater"]
         return f" (agreement {percent(judge)} against {percent(rater)})" * (rater.value is not None)
     judge, rater = row.figures["r_judge"], row.figures["r_rater"]
-    return f" (r {decimal(judge)} against {decimal(rater)})" * (
-        row.figures["r_gap"].value is not None
-    )
+    has_baseline = row.figures["r_gap"].value is not None
+    return f" (r {decimal(judge)} against {decimal(rater)})" if has_baseline else ""
 
 
-def replacement_sentence(alt_test: Row, baseline: Baseline, figures: str) -> str:
+def replacement_sentence(alt_test: Row, baseline: Baseline, comparison: str) -> str:
     found = alt_test.extras
     if found["reason"]:
         return f"The data cannot tell whether it can replace a rater: {found['reason']}."
     tested, untested = (int(found[key] or 0) for key in ("raters", "untested_raters"))
     count = f"{raters_tested(found)} raters"
-    if tested < min(_FEWEST_RATERS, untested):
+    if tested < min(_MIN_TESTED_RATERS, untested):
         return f"The data cannot tell whether it can replace a rater: only {count} could be tested."
     test = "the alt-test" + f" (on the {count} with enough items)" * bool(untested)
     human = {
@@ -39,7 +38,7 @@ def replacement_sentence(alt_test: Row, baseline: Baseline, figures: str) -> str
         "ahead": "it is closer to the raters than they are to each other",
         "behind": "it is further from the raters than they are from each other",
         "unsettled": "it is not shown to reach the human baseline",
-    }[baseline] + figures
+    }[baseline] + comparison
     constant, good = f"always answering {found['constant']}", baseline in ("reaches", "ahead")
     if not found["passed"]:
         even = f", which even {constant} passes" * bool(found["constant_passed"])

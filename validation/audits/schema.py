@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from venire._util.errors import did_you_mean
-from venire.validation.stats.estimates import Estimate, RaterEstimate
+from venire.validation.stats.estimates import Estimate, RaterEstimate, why_missing
 
 T = TypeVar("T")
 Extras = Mapping[str, str | float | None]
@@ -188,10 +188,3 @@ def as_frame(rows: Iterable[Row]) -> pd.DataFrame:
         missing = ((name, why_missing(e)) for name, e in row.figures.items())
         reasons.append("; ".join(f"{name}: {why}" for name, why in missing if why))
     return pd.DataFrame(records).join(pd.DataFrame(intervals, dtype=float)).assign(reasons=reasons)
-
-
-def why_missing(estimate: Estimate) -> str | None:
-    """Why the value or one of its intervals is missing."""
-    if isinstance(estimate, RaterEstimate):
-        return estimate.reason or estimate.new_raters.reason
-    return estimate.reason

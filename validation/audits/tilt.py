@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from venire.validation.audits.against_pools import FOLDS, group_folds
-from venire.validation.audits.new_raters import over_new_raters, row_means, widest
+from venire.validation.audits.new_raters import over_new_raters, row_means
 from venire.validation.audits.orientation import orientation_statistics
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.schema import Row, declare_table
 from venire.validation.stats.bootstrap import MIN_GROUPS, quotient
-from venire.validation.stats.estimates import Estimate
+from venire.validation.stats.estimates import Estimate, widest
 from venire.validation.stats.pool_data import Floats, Ints, totals
 from venire.validation.stats.sample import ALL_ITEMS, Sample, facet_samples
 from venire.validation.stats.significance import p_from_interval, wilcoxon_p

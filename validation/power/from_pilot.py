@@ -12,7 +12,7 @@ from venire.validation.power.answer_scale import AnswerScale
 from venire.validation.power.assumptions import Assumptions
 from venire.validation.power.pilot_pool import PilotPool, draw_within
 from venire.validation.power.study_model import PoolPair, StudyModel
-from venire.validation.stats.estimates import Comparison, Estimate, Level, for_new_raters
+from venire.validation.stats.estimates import Comparison, Estimate, Level, widest
 from venire.validation.stats.gwet import MAX_STEPS
 from venire.validation.stats.mean_reliability import AnswerCoding, ItemMeans
 from venire.validation.stats.pool_data import Floats, Ints, Norms, PoolData, Ratings, totals
@@ -99,12 +99,8 @@ class Pilot:
 
     @property
     def _true_r(self) -> dict[PoolPair, Estimate]:
-        found = {}
-        for two in self.between:
-            wide = for_new_raters(two.r_corrected)
-            if wide.value is not None:
-                found[frozenset(two.pools)] = two.r_corrected if wide.low is None else wide
-        return found
+        known = (two for two in self.between if two.r_corrected.value is not None)
+        return {frozenset(two.pools): widest(two.r_corrected) for two in known}
 
 
 def estimate_pilot(data: QuestionData, *, seed: int = 0) -> Pilot:

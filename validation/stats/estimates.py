@@ -61,6 +61,19 @@ def for_new_raters(estimate: Estimate) -> Estimate:
     return Estimate(estimate.value, **vars(estimate.new_raters))
 
 
+def widest(estimate: Estimate) -> Estimate:
+    """The estimate with its interval for new raters if it has one, or else that over items."""
+    wider = for_new_raters(estimate)
+    return estimate if wider.low is None else wider
+
+
+def why_missing(estimate: Estimate) -> str | None:
+    """Why the value or one of its intervals is missing."""
+    if isinstance(estimate, RaterEstimate):
+        return estimate.reason or estimate.new_raters.reason
+    return estimate.reason
+
+
 def undefined(reason: str) -> Estimate:
     return Estimate(None, reason=reason)
 
@@ -81,7 +94,7 @@ class Thresholds:
     min_reliability: float = 0.5
     max_r: float = 0.8
     min_shift: float = 0.05  # a share of the scale's span
-    new_raters: bool = False  # hold the corrected r's interval for new raters to `max_r`
+    new_raters: bool = False  # test `max_r` on the interval for new raters
 
 
 @dataclass(frozen=True)

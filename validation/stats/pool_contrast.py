@@ -84,7 +84,7 @@ class PoolContrast:
 
     @cached_property
     def r_with_new_raters(self) -> Estimate:
-        """The corrected r, with its interval for new raters too where all raters are known."""
+        """The disattenuated r, with its interval for new raters too where all raters are known."""
         first, second, corrected = self.first, self.second, self.r_corrected
         if not (_has_raters(first) and _has_raters(second)):
             return corrected
@@ -94,7 +94,7 @@ class PoolContrast:
 
     @cached_property
     def tested_r(self) -> Estimate:
-        """The corrected r, with the interval that the verdict rests on."""
+        """The disattenuated r, with the interval that the verdict rests on."""
         if self.thresholds.new_raters:
             return for_new_raters(self.r_with_new_raters)
         return self.r_corrected
@@ -170,7 +170,7 @@ class PoolContrast:
         return self.resampler.means(shared, first.spread, second.spread, first.noise, second.noise)
 
     def _jackknife(self, pool: Ratings, other: ItemMeans) -> Jackknife:
-        """The corrected r without each fold of one pool's raters."""
+        """The disattenuated r without each fold of one pool's raters."""
         folds = RaterFolds.of(pool)
         sampled = sampled_ratings(pool, JACKKNIFE_SAMPLE // folds.count, self.seed)
         # Items are numbered by their row, to find them among the other pool's means.

@@ -18,7 +18,7 @@ _UNSEEN = Z95**2 * 2**2
 
 
 @dataclass(frozen=True)
-class PoweredMean:
+class PPIMean:
     """A pool's mean over rated and unrated items.
 
     Attributes:
@@ -34,19 +34,19 @@ class PoweredMean:
     weight: float
 
 
-def powered_mean(human: Floats, judge: Floats, groups: Ints, on_scale: bool) -> PoweredMean:
+def ppi_mean(human: Floats, judge: Floats, groups: Ints, on_scale: bool) -> PPIMean:
     """`human` is NaN where an item is unrated. A judge `on_scale` gets a weight of at most 1."""
     rated = np.isfinite(human)
     count, rest = int(rated.sum()), int((~rated).sum())
     if not count:
         none = undefined("a row without rated items has no mean")
-        return PoweredMean(none, none, None, 0, rest, 0)
+        return PPIMean(none, none, None, 0, rest, 0)
     groups = renumber(groups)[1]
     sampled, level = len(np.unique(groups[rated])), float(human[rated].mean())
     own = _influence(human, rated, groups)
     alone = _with_interval(level, own, sampled, 1)
     if not rest or alone.low is None:
-        return PoweredMean(alone, alone, None if alone.low is None else count, count, rest, 0)
+        return PPIMean(alone, alone, None if alone.low is None else count, count, rest, 0)
     weight = float(np.clip(_weight(human, judge, rated, groups), 0, 1 if on_scale else np.inf))
     shift = _influence(judge, ~rated, groups) - _influence(judge, rated, groups)
     value = level + weight * float(judge[~rated].mean() - judge[rated].mean())
@@ -54,7 +54,7 @@ def powered_mean(human: Floats, judge: Floats, groups: Ints, on_scale: bool) -> 
     least = float(own @ own) * min(_UNSEEN / count, 1)
     mean = _with_interval(value, own + weight * shift, sampled, 1 + bool(weight), least)
     worth = _effective(count, alone, mean)
-    return PoweredMean(mean, alone, worth and min(worth, count + rest), count, rest, weight)
+    return PPIMean(mean, alone, worth and min(worth, count + rest), count, rest, weight)
 
 
 def p_same_mean(values: Floats, rated: Mask, groups: Ints) -> float:

@@ -34,10 +34,8 @@ _SWATCH, _SWATCH_REACH = 5, 24  # pixels: the solid core of one, and how far lef
 def read_chart(pixels: Pixels, lines: Sequence[TextLine]) -> Chart:
     found = ((line, ink_of(pixels, line)) for line in lines)
     singles = [Text((line,), (ink,), ink) for line, ink in found if ink]
-    numbers, swatched = (
-        [one for one in singles if one.number],
-        {one for one in singles if _series(pixels, one)},
-    )
+    numbers = [one for one in singles if one.number]
+    swatched = {one for one in singles if _series(pixels, one)}
     for gap in _LINE_GAPS:
         texts = _joined(singles, gap, swatched)
         axes = (_axis(alignment, labels, numbers) for alignment, labels in _aligned(texts))
@@ -53,13 +51,16 @@ def _joined(singles: Sequence[Text], gap: float, swatched: Container[Text]) -> l
     blocks: list[list[Text]] = []
     for line in sorted(singles, key=lambda one: one.ink.box[1]):
         block = next((block for block in blocks if _continues(block[-1], line, gap)), None)
-        block.append(line) if block and line not in swatched else blocks.append([line])
-    return [
-        Text(
-            tuple(t.lines[0] for t in block), inks := tuple(t.ink for t in block), Ink.joined(inks)
-        )
-        for block in blocks
-    ]
+        if block and line not in swatched:
+            block.append(line)
+        else:
+            blocks.append([line])
+    return list(map(_as_one_text, blocks))
+
+
+def _as_one_text(lines: Sequence[Text]) -> Text:
+    inks = tuple(line.ink for line in lines)
+    return Text(tuple(line.lines[0] for line in lines), inks, Ink.joined(inks))
 
 
 def _continues(above: Text, below: Text, gap: float) -> bool:
@@ -142,7 +143,10 @@ def _legend(pixels: Pixels, texts: Sequence[Text]) -> list[ChartSeries]:
     clusters: list[list[ChartSeries]] = []
     for one in filter(None, (_series(pixels, text) for text in texts)):
         near = next((own for own in clusters if any(_are_neighbours(one, s) for s in own)), None)
-        near.append(one) if near else clusters.append([one])
+        if near:
+            near.append(one)
+        else:
+            clusters.append([one])
     found = max(clusters, key=len, default=[])
     apart = (distance(a.colour, b.colour) > 2 * SAME_COLOUR for a, b in combinations(found, 2))
     return found if len(found) > 1 and all(apart) else []
@@ -168,10 +172,8 @@ def _series(pixels: Pixels, text: Text) -> ChartSeries | None:
     solid = set(shapes[cores]) - rim
     for shape in sorted(solid, key=lambda one: -np.nonzero(shapes == one)[1].max()):
         rows, columns = np.nonzero(shapes == shape)
-        swatch, core = (
-            Ink(rows + top, columns + left, first.background),
-            patch[cores & (shapes == shape)],
-        )
+        swatch = Ink(rows + top, columns + left, first.background)
+        core = patch[cores & (shapes == shape)]
         colour = np.median(core, axis=0).astype(np.int16)
         if swatch.box[0] <= first.box[0] + 1 and (distance(core, colour) <= SAME_COLOUR).all():
             return ChartSeries(text, swatch, colour)

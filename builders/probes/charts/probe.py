@@ -52,7 +52,7 @@ _READ_AT = 3  # times its size
 class ChartProbe:
     swap: Swap
     written: bool  # whether the question is ours
-    original_is_swapped: bool  # half of the time, so that knowing the real figures does not help
+    original_is_swapped: bool  # half of the time, so that knowing the real values does not help
     images: tuple[Image.Image, Image.Image, Image.Image]  # the original, the edit and the control
     box: PixelBox
 
@@ -95,14 +95,15 @@ def chart_probe(
         raise UncertainError("no_text", "OCR finds no text in the image.")
     chart = read_chart(np.asarray(image, np.int16), lines)
     try:
-        return _first_sound(chart, own_swaps(chart, task.question, task.answer), task, read, False)
+        swaps = own_swaps(chart, task.question, task.answer)
+        return _first_valid_probe(chart, swaps, task, read, written=False)
     except UncertainError as own:
         if not task.write_question or own.reason == "no_labels":
             raise
-    return _first_sound(chart, written_swaps(chart), task, read, True)
+    return _first_valid_probe(chart, written_swaps(chart), task, read, written=True)
 
 
-def _first_sound(
+def _first_valid_probe(
     chart: Chart, swaps: list[Swap], task: ChartTask, read: ReadLine, written: bool
 ) -> ChartProbe:
     """The seed picks the size to aim for, and the order among swaps of one size."""

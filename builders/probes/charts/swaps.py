@@ -279,9 +279,8 @@ def _by_rank(chart: Chart, own: Category | None, question: str) -> bool:
     ]
     mine, *values = (pick(v.amount for v in one.values) for one in (own, *ranked))
     rank = next((n for n, word in enumerate(_ORDINALS, 1) if f"{word} " in question.lower()), 0)
-    at_rank = bool(lowest or highest) and sorted(values, reverse=not lowest)[rank : rank + 1] == [
-        mine
-    ]
+    in_order = sorted(values, reverse=not lowest)
+    at_rank = bool(lowest or highest) and mine in in_order[rank : rank + 1]
     quoted = own.values[0].number in map(parse_number, re.findall(r"\d[\d.,]*\d|\d", question))
     return values.count(mine) == 1 and (at_rank or quoted)
 

@@ -50,9 +50,9 @@ def _as_text(result: Any) -> str:
             isinstance(value, Mapping) and all(isinstance(v, int) for v in value.values())
         ):
             text = _cell(value) if _is_plain(value) else f"({_cell(value)})" * bool(value)
-            words += [
-                f"{name}={text[:_MOST_CHARACTERS]}{'…' * (len(text) > _MOST_CHARACTERS)}"
-            ] * bool(text)
+            if len(text) > _MOST_CHARACTERS:
+                text = text[:_MOST_CHARACTERS] + "…"
+            words += [f"{name}={text}"] * bool(text)
         elif isinstance(value, Mapping | list | tuple):
             words += [f"{name}: {len(value):,}"] * bool(value)
         elif is_dataclass(value):

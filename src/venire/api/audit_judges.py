@@ -31,7 +31,7 @@ from venire.validation.audits.inputs import (
     rated_questions,
     study_audit_inputs,
 )
-from venire.validation.audits.panel import EPSILON, has_many_pools
+from venire.validation.audits.panel import EPSILON
 from venire.validation.audits.scales import Scale
 
 _FOR_RATING_FILES = (
@@ -169,5 +169,5 @@ def _audit(
     notes = (*(note for file in files for note in file.notes), *respelled, *found.notes)
     set_aside = sum((Counter(file.set_aside) for file in files), Counter(found.set_aside))
     read = " ".join(file.summary.line for file in files)
-    remarks = {} if for_summary and has_many_pools(found.panels) else diagnose(found)
+    remarks = {} if found.summary_only else diagnose(found)
     return Audit(remarks, found.rows, found.panels, dict(set_aside), notes, read=read)

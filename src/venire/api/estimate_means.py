@@ -18,7 +18,7 @@ from venire.tables import make_table
 from venire.validation.agreement.question_agreement import question_agreements
 from venire.validation.audits.inputs import (
     described_items,
-    item_labels,
+    facet_labels,
     join_judgments,
     rated_questions,
 )
@@ -38,7 +38,7 @@ def estimate_target(target: EvalTarget, keywords: Mapping[str, Any]) -> PoolMean
     known = judgments["item_id"].isin(study.items["item_id"]) | judgments["task"].ne("rating")
     notes += [f"Left out {(~known).sum():,} judgments of unknown items."] * (not known.all())
     # Not by a question: the unrated items have no answer to it.
-    labels = {name: item_labels(study, {}, name) for name in options.ratings.by}
+    labels = {name: facet_labels(study, {}, name) for name in options.ratings.by}
     found = estimate_means(
         questions, judgments[known], labels, study.column("group_id"), options.judge_scale
     )

@@ -170,7 +170,7 @@ def _import_answers(base: Study, renamed: Mapping[str, str], workspace: Workspac
             theirs = theirs.assign(rater=theirs["rater"].replace(dict(renamed)))
         joined = join_table(name, ours, theirs, "ours")
         if name == "judgments" and len(joined.disputed):
-            joined = join_table(name, _without_trials(ours, joined), theirs, "ours")
+            joined = join_table(name, _without_short_runs(ours, joined), theirs, "ours")
         if joined.rows is not ours:
             workspace.save_table(name, joined.rows)
     theirs, ours = base.tables["outcomes"], workspace.table("outcomes")
@@ -179,7 +179,7 @@ def _import_answers(base: Study, renamed: Mapping[str, str], workspace: Workspac
     workspace.save_table("outcomes", pd.concat([ours, new], ignore_index=True))
 
 
-def _without_trials(ours: pd.DataFrame, joined: JoinedTable) -> pd.DataFrame:
+def _without_short_runs(ours: pd.DataFrame, joined: JoinedTable) -> pd.DataFrame:
     """Our judgments, less those of a short run in another set-up, which would mix with the base's.
 
     Their replies stay in the call cache.
@@ -187,5 +187,5 @@ def _without_trials(ours: pd.DataFrame, joined: JoinedTable) -> pd.DataFrame:
     sizes = Counter(joined.rows["judge"])
     disputed = Counter(joined.disputed["judge"])
     own = Counter(ours["judge"])
-    trials = [judge for judge, count in disputed.items() if count == own[judge] < sizes[judge]]
-    return ours[~ours["judge"].isin(trials)].reset_index(drop=True)
+    short = [judge for judge, count in disputed.items() if count == own[judge] < sizes[judge]]
+    return ours[~ours["judge"].isin(short)].reset_index(drop=True)

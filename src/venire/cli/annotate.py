@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -49,6 +50,7 @@ Url = Annotated[
     str | None,
     Option("--url", metavar="URL", help="Your own server; its token is in LABEL_STUDIO_API_KEY."),
 ]
+_LEAVE_RUNNING = "Leave this running, and go on in another terminal. Ctrl-C stops it."
 
 
 @app.command()
@@ -124,11 +126,9 @@ def serve(
             say(f"Label Studio is running at {server.url}", bold=True)
             typer.echo(f"Raters sign up at {server.invite}")
             typer.echo(f"The admin's login is in {server.login}")
-            say("Leave this running, and go on in another terminal. Ctrl-C stops it.")
+            say(_LEAVE_RUNNING)
             show_next("annotate", "push", spec)
-        sys.stdout.flush()
-        with suppress(KeyboardInterrupt):
-            server.wait()
+        _until_interrupted(server.wait)
 
 
 @app.command()
@@ -152,11 +152,16 @@ def host(
             say(f"The rating site is running at {site.url}, on port {site.port}.", bold=True)
             show_pushed(site.pushed)
             if site.thread:
-                say("Leave this running, and go on in another terminal. Ctrl-C stops it.")
+                say(_LEAVE_RUNNING)
             show_next("annotate", "status", spec)
-        sys.stdout.flush()
-        with suppress(KeyboardInterrupt):
-            site.wait()
+        _until_interrupted(site.wait)
+
+
+def _until_interrupted(wait: Callable[[], object]) -> None:
+    """Ctrl-C is the normal way to stop a server, so it is no error."""
+    sys.stdout.flush()  # a pipe must get the links before the wait
+    with suppress(KeyboardInterrupt):
+        wait()
 
 
 @app.command()

@@ -136,10 +136,8 @@ def show_imported(imported: "ImportResult", spec: Path) -> None:
 
 
 def show_erased(result: "EraseResult") -> None:
-    who, found = (
-        " and ".join(result.pseudonyms),
-        [[f"{n:,}", what] for what, n in result.found.items()],
-    )
+    who = " and ".join(result.pseudonyms)
+    found = [[f"{n:,}", what] for what, n in result.found.items()]
     if result.deleted:
         say(f"Erased {who}. Later pulls and imports leave them out.", bold=True)
     else:

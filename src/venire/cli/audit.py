@@ -1,7 +1,7 @@
 """The commands on judges' results: `audit`, `estimate` and `paper`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -12,6 +12,9 @@ from venire.api.audit import AuditOptions, JudgedFiles
 from venire.cli.options import Json, new_app, with_flags
 from venire.cli.output import exit_if_json, say, show_notes, show_simulated, show_table
 from venire.readers.options import AnalysisOptions, JudgmentOptions
+
+if TYPE_CHECKING:
+    from venire.validation.audits.pool_means import MeanRow
 
 app = new_app()
 Target = Annotated[
@@ -84,29 +87,9 @@ def estimate(
     for question, by in dict.fromkeys((row.question, row.by) for row in found.rows):
         say(question + f", by {by}" * bool(by), bold=True)
         rows = [row for row in found.rows if (row.question, row.by) == (question, by)]
-        header = [
-            "pool",
-            "judge",
-            *[by] * bool(by),
-            "mean",
-            "ratings alone",
-            "rated",
-            "unrated",
-            "worth",
-        ]
-        show_table(
-            header,
-            (
-                [
-                    *(row.pool, row.judge, *[row.label] * bool(by), row.mean, row.ratings_only),
-                    *(
-                        f"{n:,.0f}" if n is not None else "-"
-                        for n in (row.rated, row.unrated, row.effective_items)
-                    ),
-                ]
-                for row in rows
-            ),
-        )
+        keys = ["pool", "judge", by] if by else ["pool", "judge"]
+        header = [*keys, "mean", "ratings alone", "rated", "unrated", "worth"]
+        show_table(header, map(_estimate_cells, rows))
         show_notes(dict.fromkeys(sentence(row.mean.reason) for row in rows if row.mean.reason))
         say()
     say(
@@ -115,6 +98,12 @@ def estimate(
     )
     show_notes([*(f"Warning: {one}" for one in found.warnings), *found.notes])
     show_simulated(found.simulated)
+
+
+def _estimate_cells(row: "MeanRow") -> list[object]:
+    keys = [row.pool, row.judge, row.label] if row.by else [row.pool, row.judge]
+    counts = (row.rated, row.unrated, row.effective_items)
+    return [*keys, row.mean, row.ratings_only, *("-" if n is None else f"{n:,.0f}" for n in counts)]
 
 
 @app.command()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.assignments.tasks import record_answered, record_tasks
-from venire.annotation.importing.authorization import BARE, is_bare
+from venire.annotation.importing.authorization import SLOT_SEPARATOR, is_numbered_account
 from venire.merge.state import MergeState
 from venire.workspace.records.annotation import (
     ANSWERED_TASKS,
@@ -41,7 +41,7 @@ def merge_assignments(state: MergeState, ids: Mapping[str, str]) -> dict[str, st
             last = max(one.number for one in (*owners, *their_owners) if one.pool == slot.pool)
             place = RaterSlot(slot.pool, last + 1)
         numbers[slot] = place.number
-        if owner and owner.startswith(f"{slot}{BARE}") and place != slot:
+        if owner and owner.startswith(f"{slot}{SLOT_SEPARATOR}") and place != slot:
             moved[owner] = owner = str(place) + owner.removeprefix(str(slot))
         owners[place] = owners.get(place) or owner
 
@@ -72,14 +72,14 @@ def _same_slot(
     owners: SlotOwners,
 ) -> RaterSlot | None:
     """Our slot for one of theirs, or None if it takes a new one."""
-    named = owner is not None and not is_bare(owner)
+    named = owner is not None and not is_numbered_account(owner)
     owned = [one for one, who in owners.items() if who == owner and one.pool == slot.pool]
     if named and owned:
         return owned[0]
     # Where an earlier merge put its tasks.
     elsewhere = sorted({our_tasks[key].slot for key in queue & our_tasks.keys()} - {slot})
     place = elsewhere[0] if elsewhere else slot
-    if named and (holder := owners.get(place)) and not is_bare(holder):
+    if named and (holder := owners.get(place)) and not is_numbered_account(holder):
         return None
     # Each copy filled the slot by itself, and so gave its link to someone else.
     apart = queue and our_queue and queue.isdisjoint(our_queue)

@@ -16,7 +16,7 @@ _SECOND = "+"
 
 
 @dataclass
-class _Sendings:
+class _CallHistory:
     """Every time that one call was sent."""
 
     answered: dict[str, float] = field(default_factory=dict)  # by reply; the one in use is first
@@ -26,7 +26,7 @@ class _Sendings:
 
 def merge_calls(state: MergeState, their_keys: Container[str]) -> None:
     """Where both have a reply to a call, ours stays in use, except under `their_keys`."""
-    ours, theirs = _sendings(state.ours), _sendings(state.theirs)
+    ours, theirs = _call_histories(state.ours), _call_histories(state.theirs)
     for workspace, calls, other in (
         (state.ours, ours, state.theirs),
         (state.theirs, theirs, state.ours),
@@ -64,11 +64,11 @@ def second_key(key: str, reply: str) -> str:
     return f"{first_key(key)}{_SECOND}{reply[:16]}"
 
 
-def _sendings(workspace: Workspace) -> dict[str, _Sendings]:
+def _call_histories(workspace: Workspace) -> dict[str, _CallHistory]:
     replies = CallLedger(workspace, None).reply_files()
     attempts = (one for found in workspace.records(ATTEMPTS).values() for one in found)
     pruned = {key for attempt in attempts for key in attempt.calls_for(attempt.pruned)}
-    calls: dict[str, _Sendings] = defaultdict(_Sendings)
+    calls: dict[str, _CallHistory] = defaultdict(_CallHistory)
     for key, record in sorted(workspace.records(CALLS).items()):
         call, charges = calls[first_key(key)], list(record.charges)
         if key in replies:
@@ -78,7 +78,7 @@ def _sendings(workspace: Workspace) -> dict[str, _Sendings]:
     return calls
 
 
-def _unanswered(own: _Sendings, other: _Sendings) -> Counter[float]:
+def _unanswered(own: _CallHistory, other: _CallHistory) -> Counter[float]:
     """Without the charge for a pruned reply that the other copy still has."""
     back = [usd for reply, usd in other.answered.items() if reply not in own.answered]
     return own.unanswered - Counter(back if own.pruned else [])

@@ -22,7 +22,7 @@ from venire.workspace.store import Workspace
 
 
 @dataclass(frozen=True)
-class _Drawing:
+class _GeneratedImages:
     """The images that one copy has for a concept or a probe."""
 
     recipe: str
@@ -57,7 +57,7 @@ def choose_images(state: MergeState, our_uses: Counter[str]) -> set[str]:
     """
     new_uses = image_uses(state.ours) - our_uses
     items = _items_by_concept(state)
-    ours, theirs = _drawings(state.ours, items), _drawings(state.theirs, items)
+    ours, theirs = _generated_images(state.ours, items), _generated_images(state.theirs, items)
     chosen, disputed = theirs.keys() - ours.keys(), set[tuple[str, str]]()
     for key in ours.keys() & theirs.keys():
         here, there = ours[key], theirs[key]
@@ -120,20 +120,18 @@ def _items_by_concept(state: MergeState) -> dict[str, list[str]]:
     }
 
 
-def _drawings(
+def _generated_images(
     workspace: Workspace, items: Mapping[str, Sequence[str]]
-) -> dict[tuple[str, str], _Drawing]:
+) -> dict[tuple[str, str], _GeneratedImages]:
     images, found = workspace.records(ITEM_IMAGES), {}
     for concept, ids in items.items():
         if stored := [images[item] for item in ids if item in images]:
-            hashes, settled = (
-                frozenset(one.image for one in stored),
-                all(one.settled for one in stored),
-            )
-            found["concept", concept] = _Drawing(stored[0].recipe, hashes, settled)
+            hashes = frozenset(one.image for one in stored)
+            settled = all(one.settled for one in stored)
+            found["concept", concept] = _GeneratedImages(stored[0].recipe, hashes, settled)
     for name, probe in workspace.records(PHOTO_PROBES).items():
         hashes = frozenset(probe.row[c] for c in CONTENT["probes"].images if c in probe.row)
-        found["probe", name] = _Drawing(probe.recipe, hashes, bool(probe.row))
+        found["probe", name] = _GeneratedImages(probe.recipe, hashes, bool(probe.row))
     return found
 
 

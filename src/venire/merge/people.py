@@ -7,7 +7,7 @@ import pandas as pd
 from venire._util.errors import InputError, did_you_mean
 from venire._util.hashing import KEYED_PSEUDONYM, fingerprint
 from venire._util.text import abbreviate_list, pluralize
-from venire.annotation.importing.authorization import is_bare
+from venire.annotation.importing.authorization import is_numbered_account
 from venire.merge.identity import repeated_people, same_people
 from venire.merge.state import Conflict, MergeState
 from venire.study.assemble import withdrawals
@@ -168,8 +168,9 @@ def _check_ambiguous_ids(
             )
         )
     for old, new in ids.items():
-        for one, other in [(old, new), (new, old)] if old != new and not is_bare(old) else []:
-            ambiguous[one] = sorted({*ambiguous.get(one, []), other})
+        if old != new and not is_numbered_account(old):
+            for one, other in ((old, new), (new, old)):
+                ambiguous[one] = sorted({*ambiguous.get(one, []), other})
     state.ours.put_records(AMBIGUOUS_IDS, ambiguous)
 
 

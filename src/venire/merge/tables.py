@@ -101,10 +101,8 @@ def _merge_import_counts(state: MergeState) -> None:
         rows["id"].map(lambda name: opaque_source(name, keyed)).where(rows["stage"].eq("annotate"))
         for rows in (ours, theirs)
     )
-    here, there = (
-        ours["count"].groupby(our_sources).sum(),
-        theirs["count"].groupby(their_sources).sum(),
-    )
+    here = ours["count"].groupby(our_sources).sum()
+    there = theirs["count"].groupby(their_sources).sum()
     longer = there.index[there > here.reindex(there.index, fill_value=0)]
     if len(longer):
         parts = [ours[~our_sources.isin(longer)], theirs[their_sources.isin(longer)]]

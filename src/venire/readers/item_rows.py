@@ -1,6 +1,5 @@
 """A user's table of prompts and outputs. Its texts keep their line breaks and indentation."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,14 +11,13 @@ from venire._util.errors import InputError, did_you_mean
 from venire._util.hashing import digest
 from venire._util.text import abbreviate_list
 from venire.readers.options import ITEM_FIELDS
-from venire.readers.table.cells import as_text, trim
+from venire.readers.table.cells import as_text, trim, trim_shown
 from venire.readers.table.load import parse_file, read_file
 from venire.readers.table.parquet import is_parquet, parquet_rows
 from venire.readers.table.records import Records
 from venire.readers.table.table import header_key
 from venire.tables.items import IMAGE_COLUMNS, SHOWN_COLUMNS
 
-_INDENT = re.compile(r"[\r\n]*+(\t[ \t]*+| [ \t]++)\S")
 _OTHER_NAMES = {"id": ("item", "item_id"), "group": ("group_id",)}
 
 Columns = Mapping[str, str | None]  # by field, the file's own name; None leaves a column out
@@ -101,19 +99,12 @@ def item_rows(
             embedded |= {digest(value): value for value in values if isinstance(value, bytes)}
             values = [digest(value) if isinstance(value, bytes) else value for value in values]
         texts = (v.decode(errors="replace") if isinstance(v, bytes) else as_text(v) for v in values)
-        cells[key] = [
-            *map(_indented if key in SHOWN_COLUMNS and key not in IMAGE_COLUMNS else trim, texts)
-        ]
+        is_shown_text = key in SHOWN_COLUMNS and key not in IMAGE_COLUMNS
+        cells[key] = list(map(trim_shown if is_shown_text else trim, texts))
     if unread := [header for header in headers if header not in {p[0] for p in paths.values()}]:
         notes = [*notes, f"{name}: did not read {abbreviate_list(unread, 20)}."]
     frame = pd.DataFrame(cells, index=pd.RangeIndex(len(rows)), dtype="str")
     return ItemRows(frame, where, embedded, tuple(notes))
-
-
-def _indented(text: str) -> str:
-    """Without padding, but with its first line's indentation. One space is padding."""
-    found = _INDENT.match(text)
-    return found[1] + trim(text).lstrip(" \t") if found else trim(text)
 
 
 def _paths(

@@ -13,8 +13,8 @@ from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap
 from venire.readers.inputs import LoadedInput
 from venire.readers.options import JudgmentOptions, RatingOptions
+from venire.readers.ratings.ambiguity_checks import separating_columns
 from venire.readers.ratings.answers import rough_numbers
-from venire.readers.ratings.doubts import separating_columns
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.table_ratings import table_answers
 from venire.readers.ratings.wide_columns import check_summaries

@@ -10,8 +10,8 @@ from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap
 from venire.readers.options import RatingOptions, Shape
+from venire.readers.ratings.ambiguity_checks import number_matrix
 from venire.readers.ratings.answers import rough_numbers
-from venire.readers.ratings.doubts import number_matrix
 from venire.readers.ratings.survey_exports import is_metadata, is_survey, respondent_column
 from venire.readers.ratings.wide_columns import (
     RATER_HEADER,

@@ -16,9 +16,9 @@ from venire._util.votes import ORDERS, VOTE_SPELLINGS
 from venire.readers.columns import ColumnMap, map_rating_columns
 from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions, Shape
+from venire.readers.ratings.ambiguity_checks import check_items, check_joined_lists, check_rows
 from venire.readers.ratings.answers import parse_answers, rough_numbers, spec_spelling
 from venire.readers.ratings.checks import check_ids, deduplicate
-from venire.readers.ratings.doubts import check_items, check_joined_lists, check_rows
 from venire.readers.ratings.orders import holds_orders, standard_orders
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.ratings.shapes import question_of, resolve_shape

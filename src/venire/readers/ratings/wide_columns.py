@@ -11,13 +11,13 @@ from venire._util.errors import InputError
 from venire._util.text import abbreviate_list
 from venire.readers.columns import ColumnMap
 from venire.readers.options import RatingOptions, Shape
-from venire.readers.ratings.answers import is_missing, rough_numbers
-from venire.readers.ratings.doubts import (
+from venire.readers.ratings.ambiguity_checks import (
     computed_columns,
     oddly_worded,
     refuse_columns,
     within_the_others,
 )
+from venire.readers.ratings.answers import is_missing, rough_numbers
 from venire.readers.ratings.survey_exports import is_metadata, is_survey
 from venire.readers.suggestions import AmbiguityError
 from venire.readers.table.cells import coded, in_use

@@ -19,6 +19,7 @@ _BLANKS = (
     "\u200a\u200b\u200e\u200f\u2028\u2029\u202a\u202c\u202f\u205f\u2060\u3000\ufeff"
 )
 _INDENTED = re.compile(r"[\r\n]*+([ \t]++)\S[^\n]*+\n[\r\n]*+[ \t]++\S")
+_FIRST_LINE_INDENTED = re.compile(r"[\r\n]*+(\t[ \t]*+| [ \t]++)\S")
 _GUARDED = re.compile(f'\'({FORMULA_START}.*)|="([^"]*)"', re.DOTALL)
 _MAY_NEED_CLEANING = r"^[ '=]| $|[^ -~]"
 
@@ -27,6 +28,15 @@ def trim(text: str) -> str:
     """Text without its padding. Code whose first two lines are indented stays so."""
     indent = found[1] if (found := _INDENTED.match(text)) else ""
     return indent + unicodedata.normalize("NFC", text.strip(_BLANKS)).replace("\r\n", "\n")
+
+
+def trim_shown(text: str) -> str:
+    """For a prompt or a response, which keeps even a lone first line's indent of over one space.
+
+    `trim` cannot: in any other cell, that is padding. What both return goes into the `shown` hash.
+    """
+    found = _FIRST_LINE_INDENTED.match(text)
+    return found[1] + trim(text).lstrip(" \t") if found else trim(text)
 
 
 def clean(text: str) -> str:
