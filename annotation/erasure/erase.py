@@ -6,7 +6,7 @@ finished by the next.
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from venire.annotation.assignments.renames import corrected_ids
 from venire.annotation.erasure import stored
 from venire.annotation.erasure.raw_files import without_rater
 from venire.annotation.erasure.spec_file import with_pseudonym
-from venire.annotation.erasure.stored import Withdrawer
+from venire.annotation.erasure.stored import WithdrawnRater
 from venire.annotation.erasure.traces import RaterTraces
 from venire.annotation.importing.importer import write_rater_key
 from venire.annotation.label_studio.local_server import local_address
@@ -38,7 +38,6 @@ from venire.workspace.pseudonyms import (
 )
 from venire.workspace.records import annotation as kinds
 from venire.workspace.records.annotation import ImportRecord
-from venire.workspace.records.kind import RecordKind
 from venire.workspace.store import Workspace
 
 
@@ -66,40 +65,29 @@ class EraseResult:
 
 def erase_rater(file: SpecFile, workspace: Workspace, name: str) -> EraseResult:
     """Deletes if the workspace is open for writing. The caller adds the releases."""
-    people, found = _find(file, workspace, name), Counter[str]()
-    for who in people:
-        found += Counter(dict(_erase(file, workspace, who)))
+    people = _find(file, workspace, name)
+    found = sum((_erase(file, workspace, who) for who in people), Counter[str]())
     traces = RaterTraces("", {one for who in people for one in who.ids})
     notes = ["Backups, git history and co-authors' copies are out of reach: erase there too."]
     if len(traces.distinctive) < len(traces.ids):
         notes.append(
             "So short an id could be any answer, and your own files are not searched for it."
         )
-    aliases, own = tuple(who.pseudonym for who in people), _own_files(file, people, traces)
-    servers = tuple(_servers(workspace, {who.pool for who in people}))
     return EraseResult(
-        workspace.writing, aliases, dict(found), (), servers, tuple(own), tuple(notes)
+        deleted=workspace.writing,
+        pseudonyms=tuple(who.pseudonym for who in people),
+        found=dict(found),
+        releases=(),
+        servers=tuple(_servers(workspace, {who.pool for who in people})),
+        own_files=tuple(_own_files(file, people, traces)),
+        notes=tuple(notes),
     )
 
 
-def _find(file: SpecFile, workspace: Workspace, name: str) -> list[Withdrawer]:
-    corrected, erased = corrected_ids(file.spec), ErasedIds(workspace)
-    for key, new in workspace.records(kinds.CORRECTED_IDS).items():
-        corrected.setdefault(tuple(json.loads(key)), new)
+def _find(file: SpecFile, workspace: Workspace, name: str) -> list[WithdrawnRater]:
+    """The rater with this id or pseudonym. An email may be in several pools."""
     name = workspace.records(kinds.OTHER_PSEUDONYMS).get(name) or normalize_rater_id(name.strip())
-    people: set[Person] = {*listed_members(file.spec), *site_raters(workspace.root), *corrected}
-    people |= {(slot.pool, who) for slot, who in SlotOwners.load(workspace).items() if who}
-    people |= {(slot.pool, who) for slot, who in accounts_by_slot(workspace)}
-    people |= {(key[0], key[1]) for key in map(json.loads, workspace.records(kinds.CONSENTS))}
-    known = {who for _, who in people | pseudonyms(workspace).keys()}
-    if name not in known | set(pseudonyms(workspace).values()):
-        people |= {one for one in stored.raters_in_imports(workspace) if one[1] == name}
-    with dry_run_of(workspace) as scratch:
-        aliases = keyed_pseudonyms(scratch, people) | pseudonyms(workspace)
-    aliases |= {(erased.records[alias].pool, name): alias for alias in erased.pseudonyms(name)}
-    for (pool, old), new in corrected.items():
-        rated_as = (pool, old) if (pool, old) in pseudonyms(workspace) else (pool, new)
-        aliases[pool, old] = aliases[pool, new] = aliases.get(rated_as, aliases[pool, old])
+    aliases = _all_pseudonyms(file, workspace, name)
     matches = sorted(
         {(pool, alias) for (pool, who), alias in aliases.items() if name in (who, alias)}
     )
@@ -109,54 +97,74 @@ def _find(file: SpecFile, workspace: Workspace, name: str) -> list[Withdrawer]:
     if len(matches) > 1 and "@" not in name:
         fix = f"Use the pseudonym: {' or '.join(alias for _, alias in matches)}."
         raise InputError(f"Several pools have a rater '{name}'.", fix=fix)
-    return [
-        Withdrawer(
-            pool, alias, frozenset(who for (_, who), one in aliases.items() if one == alias != who)
-        )
-        for pool, alias in matches
-    ]
+
+    def ids_of(alias: str) -> frozenset[str]:
+        return frozenset(who for (_, who), own in aliases.items() if own == alias) - {alias}
+
+    return [WithdrawnRater(pool, alias, ids_of(alias)) for pool, alias in matches]
 
 
-def _erase(file: SpecFile, workspace: Workspace, who: Withdrawer) -> Iterator[tuple[str, int]]:
+def _all_pseudonyms(file: SpecFile, workspace: Workspace, name: str) -> dict[Person, str]:
+    """Of everyone whom the study knows. Whoever has not rated gets the one that they would have."""
+    stored_aliases, corrected = pseudonyms(workspace), corrected_ids(file.spec)
+    for key, new in workspace.records(kinds.CORRECTED_IDS).items():
+        corrected.setdefault(tuple(json.loads(key)), new)
+    people: set[Person] = {*listed_members(file.spec), *site_raters(workspace.root), *corrected}
+    people |= {(slot.pool, who) for slot, who in SlotOwners.load(workspace).items() if who}
+    people |= {(slot.pool, who) for slot, who in accounts_by_slot(workspace)}
+    people |= set(_people_in(workspace.records(kinds.CONSENTS)))
+    known = {who for _, who in people | stored_aliases.keys()} | set(stored_aliases.values())
+    if name not in known:  # only then, since it reads every imported file
+        people |= {one for one in stored.raters_in_imports(workspace) if one[1] == name}
+    with dry_run_of(workspace) as scratch:
+        aliases = keyed_pseudonyms(scratch, people) | stored_aliases
+    erased = ErasedIds(workspace)
+    aliases |= {(erased.records[alias].pool, name): alias for alias in erased.pseudonyms(name)}
+    # Both spellings of a corrected id are one rater.
+    for (pool, old), new in corrected.items():
+        rated_as = (pool, old) if (pool, old) in stored_aliases else (pool, new)
+        aliases[pool, old] = aliases[pool, new] = aliases.get(rated_as, aliases[pool, old])
+    return aliases
+
+
+def _people_in(keys: Iterable[str]) -> list[Person]:
+    """Of records whose keys start with a pool and an id."""
+    return [(pool, who) for pool, who, *_ in map(json.loads, keys)]
+
+
+def _erase(file: SpecFile, workspace: Workspace, who: WithdrawnRater) -> Counter[str]:
+    """Counts what holds them, and deletes it if the workspace is open for writing."""
     delete, ratings = workspace.writing, workspace.table("ratings")
     ratings = ratings[ratings["rater"].eq(who.pseudonym)]
-    traces = RaterTraces(
-        who.pool, who.ids, list(ratings["submitted"].dropna()) if "submitted" in ratings else ()
-    )
-    text = _spec_text(file)
-    unnamed = text and with_pseudonym(text, who.pool, who.ids, who.pseudonym)
+    times = list(ratings["submitted"].dropna()) if "submitted" in ratings else []
+    traces, theirs = RaterTraces(who.pool, who.ids, times), {(who.pool, one) for one in who.ids}
+    spec_text = _spec_text(file)
+    unnamed = spec_text and with_pseudonym(spec_text, who.pool, who.ids, who.pseudonym)
     on_site = site_answers(workspace.root, who.pool, who.ids)
-    has_slot = any(
-        s.pool == who.pool and one in who.ids for s, one in SlotOwners.load(workspace).items()
-    )
-    yield "ratings and comments", len(ratings)
-    yield "tasks answered on the rating site", on_site
-    for what, kind in (
-        ("consent records", kinds.CONSENTS.name),
-        ("sets of background answers", kinds.BACKGROUND.name),
-    ):
-        keys = map(json.loads, workspace.records(RecordKind(kind, object)))
-        yield what, sum(key[0] == who.pool and key[1] in who.ids for key in keys)
+    consents, background = workspace.records(kinds.CONSENTS), workspace.records(kinds.BACKGROUND)
+    found = {
+        "ratings and comments": len(ratings),
+        "tasks answered on the rating site": on_site,
+        "consent records": sum(one in theirs for one in _people_in(consents)),
+        "sets of background answers": sum(one in theirs for one in _people_in(background)),
+    }
     if delete:
-        listed = any((who.pool, one) in listed_members(file.spec) for one in who.ids)
-        took_part = bool(len(ratings) or on_site or has_slot or listed)
-        erase_from_site(
-            workspace.root, who.ids, stored.mark_erased(workspace, who, len(ratings), took_part)
-        )
-    yield "earlier copies of the ratings", stored.erase_old_tables(workspace, who, delete)
-    yield (
-        "raw imports and exports",
-        stored.erase_raw_files(workspace, traces, delete) + _erase_pulled(workspace, traces),
-    )
-    yield "reports, which `validate` writes again", _erase_reports(file, who, delete)
-    if unnamed != text:
-        yield "spec, where their pseudonym takes the place of their id", 1
-        if delete:
+        owners = {(slot.pool, owner) for slot, owner in SlotOwners.load(workspace).items()}
+        took_part = bool(len(ratings) or on_site or theirs & {*owners, *listed_members(file.spec)})
+        erased = stored.mark_erased(workspace, who, len(ratings), took_part)
+        erase_from_site(workspace.root, who.ids, erased)
+    found["earlier copies of the ratings"] = stored.erase_old_tables(workspace, who, delete)
+    found["raw imports and exports"] = stored.erase_raw_files(workspace, traces, delete)
+    found["raw imports and exports"] += _erase_pulled(workspace, traces, delete)
+    found["reports, which `validate` writes again"] = _erase_reports(file, who, delete)
+    found["spec, where their pseudonym takes the place of their id"] = int(unnamed != spec_text)
+    if delete:
+        if unnamed != spec_text:
             atomic_write(file.path, unnamed)
-    if delete:
         stored.erase_ratings(workspace, who)
         stored.erase_identity(workspace, who)
         write_rater_key(workspace)
+    return Counter(found)
 
 
 def _spec_text(file: SpecFile) -> str:
@@ -166,26 +174,31 @@ def _spec_text(file: SpecFile) -> str:
     return ""
 
 
-def _erase_pulled(workspace: Workspace, traces: RaterTraces) -> int:
+def _erase_pulled(workspace: Workspace, traces: RaterTraces, delete: bool) -> int:
     count = 0
     for path in sorted((workspace.root / PULLED).glob("*.json")):
         data = path.read_bytes()
-        if path.name == USERS and traces.in_file(data):
-            others = [one for one in json.loads(data) if not traces.in_text(one["email"])]
-            kept: bytes | None = json.dumps(others).encode()
+        if path.name == USERS:
+            kept: bytes | None = _other_users(data, traces)
         else:
-            kept = (
-                data
-                if path.name == USERS
-                else without_rater(data, path.name, traces, ImportRecord({}))
-            )
+            kept = without_rater(data, path.name, traces, ImportRecord({}))
         count += kept != data
-        if workspace.writing and kept != data:
-            path.unlink() if kept is None else atomic_write(path, kept)
+        if delete and kept is None:
+            path.unlink()
+        elif delete and kept is not None and kept != data:
+            atomic_write(path, kept)
     return count
 
 
-def _erase_reports(file: SpecFile, who: Withdrawer, delete: bool) -> int:
+def _other_users(data: bytes, traces: RaterTraces) -> bytes:
+    """Label Studio's list of accounts, without theirs."""
+    if not traces.in_file(data):
+        return data
+    others = [user for user in json.loads(data) if not traces.in_text(user["email"])]
+    return json.dumps(others).encode()
+
+
+def _erase_reports(file: SpecFile, who: WithdrawnRater, delete: bool) -> int:
     traces = RaterTraces(who.pool, [who.pseudonym])
     found = [path for path in _files_in(file.reports) if traces.may_be_in_file(path.read_bytes())]
     for path in found if delete else ():
@@ -193,10 +206,10 @@ def _erase_reports(file: SpecFile, who: Withdrawer, delete: bool) -> int:
     return len(found)
 
 
-def _own_files(file: SpecFile, people: list[Withdrawer], traces: RaterTraces) -> Iterator[Path]:
-    for path in (
-        _files_in(file.folder, file.workspace, file.folder / ".git") if traces.distinctive else ()
-    ):
+def _own_files(file: SpecFile, people: list[WithdrawnRater], traces: RaterTraces) -> Iterator[Path]:
+    if not traces.distinctive:
+        return
+    for path in _files_in(file.folder, file.workspace, file.folder / ".git"):
         data = path.read_bytes()
         if path == file.path and (text := _spec_text(file)):
             for who in people:
@@ -204,11 +217,10 @@ def _own_files(file: SpecFile, people: list[Withdrawer], traces: RaterTraces) ->
             data = text.encode()
         if path.suffix != ".parquet":
             named = traces.may_be_in_file(data)
+        elif "releases" in path.relative_to(file.folder).parts:  # which know only pseudonyms
+            named = False
         else:
-            named = (
-                "releases" not in path.parts
-                and without_rater(data, path.name, traces, ImportRecord({})) != data
-            )
+            named = without_rater(data, path.name, traces, ImportRecord({})) != data
         if named or traces.in_name(path.name):
             yield path
 

@@ -34,7 +34,7 @@ _NAMING = {
 
 
 @dataclass(frozen=True)
-class Withdrawer:
+class WithdrawnRater:
     """A rater in one pool. A merge or a correction may have given them several ids."""
 
     pool: str
@@ -42,7 +42,7 @@ class Withdrawer:
     ids: frozenset[str]
 
 
-def erase_old_tables(workspace: Workspace, who: Withdrawer, delete: bool) -> int:
+def erase_old_tables(workspace: Workspace, who: WithdrawnRater, delete: bool) -> int:
     """Earlier copies of the ratings are kept for good, so each is replaced by one without them."""
     count = 0
     for name in _unclaimed_files(workspace):
@@ -120,7 +120,7 @@ def _as_ratings(workspace: Workspace, name: str) -> pd.DataFrame | None:
 
 
 def mark_erased(
-    workspace: Workspace, who: Withdrawer, ratings: int, took_part: bool
+    workspace: Workspace, who: WithdrawnRater, ratings: int, took_part: bool
 ) -> ErasedRater:
     """From here on no statistic or import uses them, even if the rest is cut short."""
     known = workspace.record(kinds.ERASED, who.pseudonym) or ErasedRater(
@@ -137,7 +137,7 @@ def mark_erased(
     return record
 
 
-def erase_ratings(workspace: Workspace, who: Withdrawer) -> None:
+def erase_ratings(workspace: Workspace, who: WithdrawnRater) -> None:
     ratings, old = workspace.table("ratings"), workspace.record(TABLES, "ratings")
     if old and (theirs := ratings["rater"].eq(who.pseudonym)).any():
         with workspace.transaction():
@@ -146,7 +146,7 @@ def erase_ratings(workspace: Workspace, who: Withdrawer) -> None:
         workspace.path(old).unlink()
 
 
-def erase_identity(workspace: Workspace, who: Withdrawer) -> None:
+def erase_identity(workspace: Workspace, who: WithdrawnRater) -> None:
     """Their pseudonym takes their place wherever the ledger needs a rater."""
 
     def names_them(change: Change) -> bool:

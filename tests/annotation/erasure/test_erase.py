@@ -144,6 +144,13 @@ def test_a_short_id_takes_no_other_raters_row_with_it(tmp_path):
         study.annotate.erase("3")
 
 
+def test_an_own_parquet_file_is_named_wherever_the_study_lies(study, tmp_path):
+    moved = study.copy(tmp_path / "releases" / "study")
+    long_ratings(moved).to_parquet(moved.folder / "mine.parquet")
+    moved.annotate.import_ratings(moved.folder / "mine.parquet")
+    assert moved.annotate.erase(ANN).own_files == (moved.folder / "mine.parquet",)
+
+
 def test_releases_and_the_users_own_files_are_named_and_left(study):
     long_ratings(study).to_csv(study.folder / "mine.csv", index=False)
     study.edit(ratings={"file": "mine.csv"}).build()
