@@ -24,7 +24,8 @@ from venire.annotation.erasure.stored import WithdrawnRater
 from venire.annotation.erasure.traces import RaterTraces
 from venire.annotation.importing.importer import write_rater_key
 from venire.annotation.label_studio.local_server import local_address
-from venire.annotation.label_studio.server_backend import PULLED, USERS
+from venire.annotation.label_studio.server_backend import USERS
+from venire.annotation.label_studio.unchanged import PULLED
 from venire.annotation.web.people import erase_from_site, site_answers, site_raters
 from venire.specs.loader import SpecFile
 from venire.workspace.dry_run import dry_run_of

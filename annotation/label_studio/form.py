@@ -91,6 +91,8 @@ class LabelingForm:
     def _add_question(self, questions: Element, number: int, name: str, question: Question) -> None:
         parent = SubElement(questions, "View", className="question")
         SubElement(parent, "Header", value=f"$text_{number}")
+        if question.optional and (word := self._words.get("optional")):
+            _add_aside(parent, self._safe_text(f"({word})"))
         warning = filled(self._words.get("required", BUILT_IN["en"]["required"]), number=number)
         common = {"name": name, "toName": self._target}
         common |= {} if question.optional else {"required": "true", "requiredMessage": warning}

@@ -19,6 +19,7 @@ from venire.annotation.erasure.traces import RaterTraces
 from venire.annotation.label_studio.client import LabelStudioClient
 from venire.annotation.label_studio.form import LabelingForm, config_hash
 from venire.annotation.label_studio.images import allow_local_files
+from venire.annotation.label_studio.unchanged import unchanged_export
 from venire.readers.ratings.label_studio_ratings import as_times
 from venire.workspace.opaque_ids import OpaqueIds
 from venire.workspace.records.annotation import (
@@ -61,11 +62,14 @@ def fetch_projects(
     workspace: Workspace,
     round_name: str | None,
     erased: Mapping[int, str],
+    *,
+    reuse: bool,
 ) -> tuple[list[FetchedProject], list[ProjectRecord]]:
     """The projects that the server has, each stored raw as it arrives, and those that it lacks.
 
     Args:
         erased: By user id, the emails whose work is dropped before anything is stored.
+        reuse: Whether the last pull's export may stand for a project that has not changed.
     """
     records = [r for r in workspace.records(PROJECTS).values() if round_name in (None, r.round)]
     listed = client.projects()
@@ -75,27 +79,31 @@ def fetch_projects(
             matches = [p for p in listed if (p.id, str(p.created_at)) == record.made]
             matches += [p for p in listed if record.key in (p.description or "")]
             if matches:
-                fetched.append(_fetch(client, workspace, record, matches[0], erased))
+                number = matches[0].id
+                known = unchanged_export(client, workspace, record, number) if reuse else None
+                export = _without_erased(known or client.export(number), record, erased)
+                fetched.append(_store(client, workspace, record, matches[0], export))
             elif record.made:
                 missing.append(record)
             advance()
     return fetched, missing
 
 
-def _fetch(
+def _without_erased(export: bytes, record: ProjectRecord, erased: Mapping[int, str]) -> bytes:
+    if not erased:
+        return export
+    traces = RaterTraces(record.pool, list(erased.values()))
+    return json.dumps(without_accounts(json.loads(export), [*map(str, erased)], traces)).encode()
+
+
+def _store(
     client: LabelStudioClient,
     workspace: Workspace,
     record: ProjectRecord,
     listed: Any,
-    erased: Mapping[int, str],
+    export: bytes,
 ) -> FetchedProject:
-    """Export a project, and record which annotations may have been made under a changed form."""
-    export = client.export(listed.id)
-    if erased:
-        traces = RaterTraces(record.pool, list(erased.values()))
-        export = json.dumps(
-            without_accounts(json.loads(export), [*map(str, erased)], traces)
-        ).encode()
+    """Keep an export, and record which annotations may have been made under a changed form."""
     workspace.put_records(RAW_EXPORTS, {workspace.put(export): RawExport(str(record))})
     # Asked for second: if it is intact now, it was when the export was made.
     config = client.sdk.projects.get(listed.id).label_config or ""

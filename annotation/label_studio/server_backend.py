@@ -27,6 +27,7 @@ from venire.annotation.label_studio.projects import (
     task_id,
     withdraw_tasks,
 )
+from venire.annotation.label_studio.unchanged import PULLED, pulled_path
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_tasks
 from venire.specs.loader import SpecFile
@@ -34,7 +35,7 @@ from venire.workspace.erased import ErasedIds
 from venire.workspace.records.annotation import ADMINS, PROJECTS, SERVER_URL, TASKS, ProjectRecord
 from venire.workspace.store import Workspace
 
-PULLED, USERS = "pulled", "users.json"  # the latest exports, as plain files in the workspace
+USERS = "users.json"  # beside the latest exports
 
 
 class LabelStudioServer(OnlineBackend):
@@ -56,7 +57,10 @@ class LabelStudioServer(OnlineBackend):
             known = ErasedIds(workspace)
             accounts = client.emails() if known.records else {}
             erased = {number: who for number, who in accounts.items() if known.pseudonyms(who)}
-            self._fetched, self._missing = fetch_projects(client, workspace, round_name, erased)
+            # A push edits and deletes tasks by what it reads here, so it exports every project.
+            self._fetched, self._missing = fetch_projects(
+                client, workspace, round_name, erased, reuse=not missing_ok
+            )
             if not self._fetched and missing_ok:
                 return []
             if not self._fetched:
@@ -72,12 +76,10 @@ class LabelStudioServer(OnlineBackend):
             if not known.pseudonyms(admin := client.admin()):
                 workspace.put_records(ADMINS, {admin: True})
         if workspace.writing:
-            folder = workspace.root / PULLED
             users = [{"id": number, "email": email} for number, email in emails.items()]
-            atomic_write(folder / USERS, json.dumps(users))
+            atomic_write(workspace.root / PULLED / USERS, json.dumps(users))
             for one in self._fetched:
-                name = f"{one.record.round}-{one.record.slot}-{one.id}.json"
-                atomic_write(folder / name, one.export)
+                atomic_write(pulled_path(workspace, one.record, one.id), one.export)
         options, tasks = with_spec_questions(RatingOptions(), file), workspace.records(TASKS)
         return [
             self._answers(name, list(projects), options, tasks, emails)

@@ -141,6 +141,14 @@ def test_free_text_is_kept_as_written_and_an_optional_question_leaves_nothing_to
     assert commented.annotate.export(commented.folder / "again", format="csv").tasks == 0
 
 
+def test_label_studio_marks_an_optional_question(tmp_path):
+    study = built(tmp_path, rows=battles(2), questions=BETTER | WHY)
+    study.annotate.export(tmp_path / "out")
+    config = min((tmp_path / "out").rglob("config.xml")).read_text("utf-8")
+    assert config.count('"(optional)"') == 1
+    assert config.index("$text_2") < config.index("(optional)")
+
+
 def test_free_text_is_released_only_if_the_spec_says_so(commented, tmp_path):
     quiet = commented.waive_blocking().release().path
     for file in (path for path in quiet.rglob("*") if path.is_file()):

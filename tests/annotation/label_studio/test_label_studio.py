@@ -45,7 +45,7 @@ from tests.support.studies.outputs import (
 from tests.support.studies.rating import AWKWARD, QUESTIONS, RatingStudy
 from venire._util.errors import CheckError, InputError
 from venire.annotation.label_studio import server_backend
-from venire.annotation.label_studio.client import KEY_VARIABLE
+from venire.annotation.label_studio.client import KEY_VARIABLE, LabelStudioClient
 from venire.annotation.label_studio.launch import BLOCKED
 from venire.cli import main
 
@@ -332,6 +332,38 @@ def test_what_goes_wrong_among_raters_is_counted_and_asked_again(remote, server,
     assert (progress.rater, progress.drafts, progress.skips) == (ann.email, 1, {item[2]: ""})
     assert [link.added for link in study.annotate.push(pools="us").links] == [4, 0]
     assert {asked for _, asked, _ in work_through(study, ann, link)} == set(item[3:])
+
+
+def test_only_projects_that_changed_are_exported_again(remote, server, people, monkeypatch):
+    ann, bob = (people[email] for email in EMAILS["us"][:2])
+    study = remote(pairs=2, pools={"us": {"members": [ann.email, bob.email]}})
+    link = study.annotate.push(url=server.url).links[0].url
+    tasks, good = server.tasks(link), {"worth": 3, "place": 0}
+    oldest, newer = ann.rate(tasks[0], good), ann.rate(tasks[1], good)
+    assert study.annotate.pull().added == 4
+
+    exported, export = [], LabelStudioClient.export
+    monkeypatch.setattr(LabelStudioClient, "export", lambda *a: exported.append(a[1]) or export(*a))
+    monkeypatch.setattr("venire.annotation.label_studio.unchanged._NEWEST_TASKS", 1)
+    assert (study.annotate.status().raters[0].rated, study.annotate.pull().already_there) == (2, 4)
+    assert exported == []
+
+    (copy,) = (study.folder / "workspace" / "pulled").glob(f"main-*-{project_of(link)}.json")
+    changes = [
+        lambda: ann.edit(oldest, {"worth": 5, "place": 0}),
+        lambda: ann.call("DELETE", f"/api/annotations/{newer['id']}/"),
+        lambda: ann.call("POST", f"/api/tasks/{tasks[2]['id']}/drafts", json={"result": []}),
+        lambda: ann.rate(tasks[1], good, was_cancelled=True),
+        lambda: ann.call("DELETE", f"/api/tasks/{tasks[3]['id']}/"),
+        lambda: copy.write_bytes(copy.read_bytes().replace(b'["5"]', b'["1"]')),
+    ]
+    for number, change in enumerate(changes, 1):
+        change()
+        study.annotate.pull()
+        assert sorted(json.loads(copy.read_bytes()), key=lambda t: t["id"]) == server.tasks(link)
+        study.annotate.pull()
+        assert exported == [project_of(link)] * number
+    assert 5 in study.counted_ratings().values()
 
 
 def test_a_corrected_email_keeps_its_project_and_an_erased_one_stays_out(remote, server, people):
