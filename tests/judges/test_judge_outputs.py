@@ -71,6 +71,19 @@ def test_planted_judges_are_diagnosed_from_a_release_and_from_files(tmp_path, fa
         assert own["faithful"]["pools"]["us"]["kendall"]["value"] == 1
 
 
+def test_a_win_when_first_and_a_tie_when_second_is_a_position_bias(tmp_path):
+    """On a third of the items the judge is consistent, and on the rest it leans."""
+    votes = OutputStudy(tmp_path).votes()
+    answers = [("a", "a"), ("a", "tie"), ("tie", "b")]
+    rows = [
+        {"item": item, "judge": "j", "order": order, "value": value}
+        for number, item in enumerate(votes["item"].unique())
+        for order, value in zip(("a,b", "b,a"), answers[number % 3], strict=True)
+    ]
+    found = venire.audit(ratings=votes, judgments=pd.DataFrame(rows)).table("position")
+    assert found["prefers_first"].item() == pytest.approx(3 / 4)
+
+
 def test_both_orders_weigh_the_same_however_many_samples_each_has(tmp_path):
     votes = OutputStudy(tmp_path).votes().assign(value="a")
     ids = votes[["item"]].drop_duplicates()

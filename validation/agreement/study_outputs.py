@@ -14,6 +14,7 @@ from venire.validation.agreement.votes import (
     longer_output,
     longer_share,
     vote_counts,
+    voted_in_both_orders,
 )
 from venire.validation.stats.estimates import Estimate
 from venire.validation.stats.sample import Sample
@@ -40,8 +41,9 @@ def vote_shares(study: Study) -> dict[tuple[str, str], VoteShares]:
     for question in study.spec.vote_questions:
         votes = question_votes(study, question)
         for pool in study.spec.pools:
-            counts = vote_counts(votes[votes["pool"].eq(pool)], ids)
-            sided, first = first_position_share(sample, counts)
+            own = votes[votes["pool"].eq(pool)]
+            counts = vote_counts(own, ids)
+            sided, first = first_position_share(sample, counts, voted_in_both_orders(own, ids))
             texts, long = longer_share(sample, counts, longer)
             shares = sided.share(first, ONE_ORDER), texts.share(long, NO_LENGTHS)
             found[question, pool] = VoteShares(*shares, sided.size, texts.size)

@@ -42,14 +42,24 @@ def vote_counts(votes: pd.DataFrame, ids: pd.Index) -> Floats:
     return totals(cell[item >= 0], np.ones((item >= 0).sum()), 6 * len(ids)).reshape(3, 2, -1)
 
 
-def first_position_share(sample: Sample, counts: Floats) -> tuple[Sample, Floats]:
+def voted_in_both_orders(votes: pd.DataFrame, ids: pd.Index) -> Mask:
+    """For each item, whether it has a vote in each order, be that a tie."""
+    forward, swapped = (
+        ids.isin(votes.loc[votes["order"].eq(order), "item_id"].astype("str"))
+        for order in (FORWARD, SWAPPED)
+    )
+    return forward & swapped
+
+
+def first_position_share(sample: Sample, counts: Floats, twice: Mask) -> tuple[Sample, Floats]:
     """The items used, and the draws of the share of decided votes for the output shown first.
 
     Each order weighs the same, so a better output that stands first more often adds nothing.
-    Items that were shown in both orders are a fairer test, and are used alone if there are enough.
+    Items that were shown in both orders (`twice`) are a fairer test, and are used alone if there
+    are enough. That includes a win in one order and a tie in the other, which is how a lean shows.
     """
     decided = counts[:2].sum(axis=1)
-    both: Mask = (decided > 0).all(axis=0)
+    both: Mask = twice & decided.any(axis=0)
     paired = sample.where(both, ONE_ORDER)
     # A few votes in one order would carry half of the weight.
     enough = all(sample.where(own > 0).groups >= MIN_GROUPS for own in decided)

@@ -202,7 +202,7 @@ def _caveats(panel: Panel) -> Iterator[str]:
     if len(panel.runs) > len(panel.main):
         names = abbreviate_list(list(dict.fromkeys(run.condition for run in panel.main.values())))
         yield (
-            f"The headline figures are of each judge's first neutral condition ({names}). The "
+            f"The headline statistics are of each judge's first neutral condition ({names}). The "
             "report and its tables hold the others."
         )
     if any(np.isfinite(run.second).any() for run in panel.runs) and not panel.nominal:
@@ -215,7 +215,7 @@ def _caveats(panel: Panel) -> Iterator[str]:
     if shared < _NEARLY_ALL * most:
         yield (
             f"{panel.question}: only {shared:,} of {most:,} items were answered by every judge, so "
-            "their figures rest on different items. The table 'comparisons' uses shared ones."
+            "their statistics rest on different items. The table 'comparisons' uses shared ones."
         )
 
 

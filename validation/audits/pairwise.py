@@ -45,7 +45,8 @@ def audit_position(panel: Panel) -> Iterator[Row]:
     for run in panel.runs:
         forward, swapped, _ = run.by_order
         both = panel.sample.having(forward, swapped, why_empty="no item was judged in both orders")
-        sided, draws = first_position_share(panel.sample, _counts(run))
+        twice = np.isfinite(forward) & np.isfinite(swapped)
+        sided, draws = first_position_share(panel.sample, _counts(run), twice)
         first, second = (sided.share(share, ONE_ORDER) for share in (draws, 1 - draws))
         statistics = {
             "position_consistency": both.share(both.mean(forward == swapped), ONE_ORDER),
