@@ -51,7 +51,7 @@ def select_pairs(
         )
     if unknown:
         notes.append(
-            f"The review names pictures that this workspace lacks, for {abbreviate_list(unknown)}."
+            f"The review names images that this workspace lacks, for {abbreviate_list(unknown)}."
         )
     return histories, notes
 

@@ -68,8 +68,16 @@ class Pair:
             if step.missing:
                 yield step.missing
             else:
-                self.history.records.append((yield from self._finish(step)))
-                self.client.workspace.put_records(ATTEMPTS, {self.concept.id: self.history.records})
+                self._save((yield from self._finish(step)))
+
+    def _save(self, attempt: AttemptRecord) -> None:
+        workspace = self.client.workspace
+        self.history.records.append(attempt)
+        with workspace.transaction():
+            workspace.put_records(ATTEMPTS, {self.concept.id: self.history.records})
+            for (a, first), (b, second) in combinations(attempt.images.items(), 2):
+                if scores := attempt.scores.get(f"{a} and {b}"):
+                    cache_pair_scores((first, second), scores, workspace)
 
     def next_step(self) -> AttemptStep:
         """The next attempt. A call whose reply was pruned is skipped: its image was not wanted."""
@@ -93,8 +101,7 @@ class Pair:
             detail = "; ".join(f"{variant}: {one.detail}" for variant, one in failed.items())
         else:
             for a, b in combinations(present, 2):
-                scores[f"{a} and {b}"] = found = match_scores(images[a], images[b])
-                cache_pair_scores((hashes[a], hashes[b]), found, self.client.workspace)
+                scores[f"{a} and {b}"] = match_scores(images[a], images[b])
             if checker := self.client.checker:
                 subjects = subjects_of(self.client.pairs, self.concept)
                 shown = {variant: hashes[variant] for variant in present}

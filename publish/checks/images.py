@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from venire._util.errors import VenireError
+from venire._util.hashing import digest
 from venire._util.images import decode, thumbnail, thumbnail_name
 from venire._util.parallel import parallel_map
 from venire._util.progress import progress
@@ -38,7 +39,10 @@ def unpack_images(release: Release, scratch: Workspace) -> Findings:
     with progress("Checking images", total) as advance:
         for name in CONTENT:
             for row, stated, data in release.images(name):
-                swapped += [row] if scratch.put(data) != stated else []
+                path = scratch.path(digest(data))
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)  # a scratch copy need not survive a crash, as `put`'s would
+                swapped += [row] if path.name != stated else []
                 advance()
     if swapped:
         yield f"these are not the images that their hashes name: {abbreviate_list(swapped)}"

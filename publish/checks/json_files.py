@@ -27,7 +27,7 @@ def check_statistics(release: Release, gates: Sequence[GateResult]) -> Findings:
         if stated is None or any(differences(list(stated), list(values), "")):
             yield f"the column {column} does not follow from the ratings"
     if ignored:
-        yield Unchecked("the sentences beside the figures, which an earlier venire worded")
+        yield Unchecked("the sentences beside the statistics, which an earlier venire worded")
 
 
 def check_croissant(release: Release) -> Findings:

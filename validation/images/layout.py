@@ -5,7 +5,7 @@ the directions of the edges agree there than elsewhere. The layouts match when a
 "in place" stands out, and no far or mirrored one explains the pair much better.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import hypot, log, sqrt
 from typing import TypeVar
 
@@ -28,8 +28,8 @@ _NOISE = 3.0
 # Out to a half and to double, nearest first, in steps of one coarse cell on each side of the frame.
 _SHARES = [cells / _COARSE for cells in range(_COARSE - 2, _COARSE // 2 - 1, -2)]
 _ZOOMS = [(zoom, zoom) for share in _SHARES for zoom in (share, 1 / share)]
-# Equal images reach a z of about 64, which positions that explain different edges must share.
-_DECISIVE_Z = 40
+# Equal images reach a z of about 64. A double exposure at two zooms gives each of them up to 49.
+_DECISIVE_Z = 50
 
 # The values at which each factor of the score is one half.
 _CHANCE_Z = 5.5
@@ -57,14 +57,6 @@ class _EdgeField:
             found.append(self._spectra[key])
         return found
 
-    def mirrored_spectra(self) -> list[list[ComplexPlane]]:
-        """The `spectra` of the whole image upside down, and with left and right exchanged."""
-        planes = {cells: self._directions(cells, cells).conj() for cells in _GRIDS}
-        return [
-            [_whitened(np.flip(plane, axis), cells) for cells, plane in planes.items()]
-            for axis in (0, 1)
-        ]
-
     def footprint(self) -> Plane:
         """A blurred map of where the detail is, standardized to mean 0 and variance 1."""
         strength = np.sqrt(self._gradients_at(_FINE, _FINE)[1])
@@ -86,15 +78,35 @@ class _EdgeField:
 
 def _gradients(image: Image.Image) -> tuple[ComplexPlane, Plane]:
     """The direction and energy of each 2 by 2 cell. The angle is doubled, to lose its polarity."""
-    sums = np.zeros((3, image.height, image.width), np.float32)
-    for channel in image.split():  # one at a time, so that the arrays stay in the CPU's cache
-        down, across = np.gradient(np.asarray(channel, np.float32))
-        sums[0] += across * across
-        sums[1] += down * down
-        sums[2] += across * down
-    rows = sums[:, ::2] + sums[:, 1::2]
-    xx, yy, xy = (rows[:, :, ::2] + rows[:, :, 1::2]) / 4
+    pixels = np.asarray(image).astype(np.int16)
+    down, across = _doubled_slope(pixels), _doubled_slope(pixels.swapaxes(0, 1)).swapaxes(0, 1)
+    xx, yy, xy = (
+        _cell_sums(a * b) / 16 for a, b in ((across, across), (down, down), (across, down))
+    )
     return xx - yy + 2j * xy, xx + yy
+
+
+def _doubled_slope(pixels: NDArray[np.int16]) -> Plane:
+    """Twice `np.gradient` along the first axis, in a fraction of its time."""
+    slope = np.empty_like(pixels)
+    np.subtract(pixels[2:], pixels[:-2], out=slope[1:-1])
+    slope[0], slope[-1] = 2 * (pixels[1] - pixels[0]), 2 * (pixels[-1] - pixels[-2])
+    return slope.astype(np.float32)
+
+
+def _cell_sums(values: Plane) -> Plane:
+    """Over the channels of each 2 by 2 pixels."""
+    rows = values[::2] + values[1::2]
+    return (rows.reshape(-1, 6) @ np.ones(6, np.float32)).reshape(len(rows), -1)
+
+
+def _mirrored(spectrum: ComplexPlane, axis: int) -> ComplexPlane:
+    """The spectrum that the image would have if it were reversed along this axis."""
+    side = len(spectrum)
+    # Reversal leaves the frame's centre half a cell off, and conjugates the doubled angles.
+    phase = np.exp(2j * np.pi * (np.arange(side) / side - 0.5)).astype(np.complex64)
+    opposite = spectrum.take(-np.arange(side), 1 - axis).conj()
+    return opposite * np.expand_dims(phase, 1 - axis)
 
 
 def _normalize(values: Values) -> Values:
@@ -103,13 +115,19 @@ def _normalize(values: Values) -> Values:
     return scaled
 
 
+@cache
+def _checkerboard(side: int) -> Plane:
+    """Multiplying by these signs centres the transform, as `fftshift` does, only faster."""
+    return (1 - 2 * (np.indices((side, side)).sum(axis=0) % 2)).astype(np.float32)
+
+
 def _whitened(directions: ComplexPlane, cells: int) -> ComplexPlane:
     """A centred spectrum, flattened so that horizons, frames and grids cannot outvote the rest."""
     side = round(cells * _PADDING)
     frame = np.zeros((side, side), np.complex64)
     top, left = ((side - length) // 2 for length in directions.shape)
     frame[top : side - top, left : side - left] = directions
-    spectrum = fft.fftshift(fft.fft2(frame))
+    spectrum = fft.fft2(frame * _checkerboard(side))
     envelope = np.sqrt(ndimage.gaussian_filter(np.abs(spectrum) ** 2, 1, mode="wrap", radius=2))
     return np.asarray(spectrum * (1 / (envelope + 0.3 * envelope.mean() + 1e-6)), np.complex64)
 
@@ -132,8 +150,8 @@ def layout_score(a: Image.Image, b: Image.Image) -> float:
         zooms += _ZOOMS[2:]
         planes += [at_zoom(*zoom) for zoom in _ZOOMS[2:]]
     z = np.stack(planes)
-    mirrored = (_agreement(first.spectra(1, 1), each) for each in second.mirrored_spectra())
-    best = max(_CHANCE_Z, z.max(), *(plane.max() for plane in mirrored))
+    mirrors = ([_mirrored(one, axis) for one in second.spectra(1, 1)] for axis in (0, 1))
+    best = max(_CHANCE_Z, z.max(), *(_agreement(first.spectra(1, 1), m).max() for m in mirrors))
 
     cubed = z * z * z
     sure = cubed / (cubed + _CHANCE_Z**3)
@@ -158,7 +176,8 @@ def _agreement(a: list[ComplexPlane], b: list[ComplexPlane]) -> Plane:
     fine, coarse = (_normalize(one * other.conj()) for one, other in zip(a, b, strict=True))
     margin = (len(fine) - len(coarse)) // 2
     fine[margin:-margin, margin:-margin] += coarse
-    correlation = fft.fftshift(fft.ifft2(fft.ifftshift(fine)).real)
+    signs = _checkerboard(len(fine))
+    correlation = fft.ifft2(fine * signs).real * signs
     return _normalize(np.asarray(correlation, np.float32)).clip(min=0)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from operator import call
 from typing import TypeVar, cast
 
 import imagehash
@@ -12,6 +13,7 @@ from PIL import Image
 from venire._util.errors import CheckError, InputError
 from venire._util.images import decode
 from venire._util.parallel import parallel_map
+from venire._util.processes import Run
 
 Name = TypeVar("Name")
 
@@ -37,27 +39,28 @@ class ImageMeasures:
 
 
 def measure_images(
-    read: Callable[[Name], bytes], names: Sequence[Name]
+    read: Callable[[Name], bytes], names: Sequence[Name], run: Run = call
 ) -> Generator[ImageMeasures | None, None, None]:
     """Measure image files on every core, in order. A missing or unreadable one gives None."""
 
     def measure(name: Name) -> ImageMeasures | None:
         try:
-            return _measure(decode(read(name)))
+            return cast(ImageMeasures, run(_measure, read(name)))
         except (CheckError, InputError):
             return None
 
     return parallel_map(measure, names, "Measuring images")
 
 
-def _measure(image: Image.Image) -> ImageMeasures:
+def _measure(data: bytes) -> ImageMeasures:
+    image = decode(data)
     grey = image.convert("L")
     factor = max(2, round(max(image.size) / _SIDE))
     averaged = grey.reduce(factor)
     counts, levels = np.array(averaged.histogram()), np.arange(256)
     mean = counts @ levels / counts.sum()
     # Highest minus lowest channel: HSV's ratio would make noise in the shadows look vivid.
-    chroma = np.ptp(_subsample(image, _LINES, _LINES), axis=2).mean()
+    chroma = np.ptp(_subsample(image, _LINES, _LINES).T.copy(), axis=0).mean()
     return ImageMeasures(
         *image.size,
         phash=str(imagehash.phash(grey)),

@@ -11,7 +11,7 @@ import pandas as pd
 
 from venire._util.errors import CheckError, InputError
 from venire._util.parallel import parallel_map
-from venire._util.processes import process_pool
+from venire._util.processes import Run, process_pool
 from venire.study.study import Study
 from venire.tables import make_table
 from venire.validation.images import MEASURES_VERSION
@@ -22,7 +22,8 @@ from venire.workspace.records.kind import RecordKind
 from venire.workspace.store import Workspace
 
 SAVE_EVERY = 250  # the most that a killed command has to measure again
-WORTH_PROCESSES = 100  # pairs: fewer are measured before processes would have paid for their start
+# Threads contend for the GIL on small arrays, but fewer pairs do not pay for starting processes.
+WORTH_PROCESSES = 100
 
 Key = tuple[str, str]
 Scores = dict[str, Any]
@@ -54,9 +55,10 @@ def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
     images = dict(zip(items["item_id"], items["image"], strict=True))
     # A file's size and time are in its key, so that damage since the last run is noticed.
     keys = [(image, _size_and_mtime(workspace, image)) for image in images.values()]
-    singles = _cached(workspace, "images", keys, partial(_image_scores, workspace))
     pairs = list(pairs_in(items))
-    doubles = pair_scores([(images[first], images[second]) for first, second in pairs], workspace)
+    with process_pool(len(pairs) >= WORTH_PROCESSES) as run:
+        singles = _cached(workspace, "images", keys, partial(_image_scores, workspace, run))
+        doubles = _pair_scores([(images[a], images[b]) for a, b in pairs], workspace, run)
     rows = [{"item_id": item, **scores} for item, scores in zip(images, singles, strict=True)]
     rows += [
         {"item_id": first, "other_id": second, **scores}
@@ -67,19 +69,21 @@ def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
 
 def pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace) -> list[Scores]:
     """The match scores of each two stored images, given by their hashes."""
+    with process_pool(len(pairs) >= WORTH_PROCESSES) as run:
+        return _pair_scores(pairs, workspace, run)
+
+
+def _pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace, run: Run) -> list[Scores]:
+    def measure(key: Key) -> Scores:
+        try:
+            return dict(run(match_scores, *map(workspace.get, key)))
+        except (CheckError, InputError):
+            return {}
+
     keys = [(min(pair), max(pair)) for pair in pairs]
-    # Threads would contend for the GIL on these small arrays.
-    with process_pool(len(keys) >= WORTH_PROCESSES) as run:
-
-        def measure(key: Key) -> Scores:
-            try:
-                return dict(run(match_scores, *map(workspace.get, key)))
-            except (CheckError, InputError):
-                return {}
-
-        return _cached(
-            workspace, "pairs", keys, lambda new: parallel_map(measure, new, "Measuring pairs")
-        )
+    return _cached(
+        workspace, "pairs", keys, lambda new: parallel_map(measure, new, "Measuring pairs")
+    )
 
 
 def cache_pair_scores(pair: tuple[str, str], scores: Scores, workspace: Workspace) -> None:
@@ -87,8 +91,10 @@ def cache_pair_scores(pair: tuple[str, str], scores: Scores, workspace: Workspac
     workspace.put_records(_record_kind("pairs"), {" ".join(sorted(pair)): scores})
 
 
-def _image_scores(workspace: Workspace, keys: Sequence[Key]) -> Generator[Scores, None, None]:
-    with closing(measure_images(workspace.get, [image for image, _ in keys])) as found:
+def _image_scores(
+    workspace: Workspace, run: Run, keys: Sequence[Key]
+) -> Generator[Scores, None, None]:
+    with closing(measure_images(workspace.get, [image for image, _ in keys], run)) as found:
         for measures in found:
             yield vars(measures) if measures else {}
 

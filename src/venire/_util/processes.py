@@ -16,9 +16,11 @@ from typing import Any
 
 from venire._util.errors import StoppedError, VenireError
 
+Run = Callable[..., Any]  # calls its first argument with the others
+
 
 @contextmanager
-def process_pool(enabled: bool = True) -> Iterator[Callable[..., Any]]:
+def process_pool(enabled: bool = True) -> Iterator[Run]:
     """Yield `run(function, *args)`, which calls a picklable function in a worker process.
 
     Workers start on demand, one for each calling thread. A disabled pool calls in this process.

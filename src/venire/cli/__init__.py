@@ -1,5 +1,6 @@
 """The command line. Each command is one call of the Python API, and a way to show its result."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -62,7 +63,10 @@ def _options(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # By default, a large study spends much time on collections that free nothing.
+        gc.set_threshold(10_000)
     # venire reports to nobody, and neither do the libraries that it starts.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if not sys.stderr.isatty():

@@ -26,6 +26,7 @@ class DryRun(Workspace):
         super().__init__(original.root, in_memory(original._ledger))
         self._original, self._others = original, others
         self._new_files: dict[str, bytes] = {}
+        self._cached = original._cached
 
     def path(self, file_hash: str) -> Path:
         own = super().path(file_hash)

@@ -15,6 +15,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, cast
 
 import pandas as pd
 from filelock import FileLock, Timeout
@@ -35,6 +36,8 @@ LOCK_WAIT_SECONDS = 2
 LEDGER = "ledger.sqlite"
 # Every copy of these tables is kept for good. The others can be built again.
 ANSWER_TABLES = ("ratings", "norms", "judgments")
+
+Row = tuple[bytes, bytes, bytes, int]  # a record's kind, key, value and checksum
 
 _SCHEMA = f"""
 BEGIN;
@@ -67,6 +70,7 @@ class Workspace:
         self.recovered = 0  # transactions that the ledger lacked when opened, and the journal had
         self._ledger = ledger
         self._changes: list[Change] = []  # of the open transaction
+        self._cached: dict[Row, Any] = {}  # by the whole row, so that no entry can go stale
 
     def path(self, file_hash: str) -> Path:
         return _stored_path(self.root, file_hash)
@@ -98,7 +102,8 @@ class Workspace:
     def records(self, kind: RecordKind[Value]) -> dict[str, Value]:
         """All records of a kind, by key."""
         rows = self._ledger.execute("SELECT * FROM records WHERE kind = ?", (kind.name,))
-        return {self._text(row[1]): self._parsed(kind, row) for row in rows}
+        parse = self._parsed_once if kind.cached else self._parsed
+        return {self._text(row[1]): parse(kind, row) for row in rows}
 
     def record(self, kind: RecordKind[Value], key: str) -> Value | None:
         """One record, or None."""
@@ -209,7 +214,12 @@ class Workspace:
         except (ValueError, TypeError):
             raise damaged_ledger("a record cannot be read", self.root / LEDGER) from None
 
-    def _parsed(self, kind: RecordKind[Value], row: tuple[bytes, bytes, bytes, int]) -> Value:
+    def _parsed_once(self, kind: RecordKind[Value], row: Row) -> Value:
+        if row not in self._cached:
+            self._cached[row] = self._parsed(kind, row)
+        return cast(Value, self._cached[row])
+
+    def _parsed(self, kind: RecordKind[Value], row: Row) -> Value:
         name, key, value = map(self._text, row[:3])
         if _checksum(name, key, value) != row[3]:
             raise damaged_ledger("a record has changed", self.root / LEDGER)

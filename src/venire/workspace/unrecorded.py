@@ -56,7 +56,8 @@ def unrecorded_files(workspace: Workspace) -> Unrecorded:
     # Listed first: a writer at work records a file only after it has stored it.
     stored = {path.name for path in (workspace.root / "files").glob("*/*")}
     stored -= {*CallLedger(workspace, None).reply_files().values(), *workspace.records(SPARE_FILES)}
-    stored -= workspace.journal.announced()
+    # The current tables too, so that a sound workspace need not read all its records below.
+    stored -= {*workspace.journal.announced(), *workspace.records(TABLES).values()}
     starts = {name: _start(workspace, name) for name in sorted(filter(HASH.fullmatch, stored))}
     suspects = [name for name, start in starts.items() if start == _PARQUET or start[:1] == b"{"]
     known = referenced_files(workspace, ()) if suspects else set()

@@ -90,18 +90,25 @@ def rays():
     return image
 
 
-@pytest.mark.parametrize("kept", [1, 0.99, 0.97, 0.94, 0.5])
-@pytest.mark.parametrize("still", [0, 0.5, 0.8])
+@pytest.mark.parametrize("kept", [1, 0.97, 0.94, 0.875, 0.5])
+@pytest.mark.parametrize("still", [0, 0.4, 0.8])
 def test_leaving_out_the_far_zooms_changes_no_score(kept, still, monkeypatch):
     """A share of the frame stays in place, and the rest is zoomed."""
     pairs = []
     for image in (SCENE, rays(), shape("ellipse", (165, 165, 219, 219))):
         zoomed = cropped(image, *[(1 - kept) / 2] * 2, *[(1 + kept) / 2] * 2)
         zoomed.paste(image.crop((0, 0, round(still * SIDE), SIDE)))
-        pairs.append((image, zoomed))
+        pairs += [(image, zoomed), (image, Image.blend(image, zoomed, 0.55))]
     scores = [layout.layout_score(*pair) for pair in pairs]
     monkeypatch.setattr(layout, "_clearly_in_place", lambda *_: False)
     assert scores == pytest.approx([layout.layout_score(*pair) for pair in pairs], abs=1e-6)
+
+
+@pytest.mark.parametrize(("axis", "turn"), [(0, ImageOps.flip), (1, ImageOps.mirror)])
+def test_a_mirrored_spectrum_is_that_of_the_mirrored_image(axis, turn):
+    spectra, expected = (layout._EdgeField(one).spectra(1, 1) for one in (SCENE, turn(SCENE)))
+    for spectrum, wanted in zip(spectra, expected, strict=True):
+        assert layout._mirrored(spectrum, axis) == pytest.approx(wanted, abs=1e-3)
 
 
 def test_a_nearly_symmetric_image_does_not_match_its_mirror():

@@ -162,7 +162,7 @@ OPAQUE_ID_KEY = SingleRecord(RecordKind("secret", str), "names")
 # By round, the groups of items that it is limited to.
 ROUND_SAMPLES = RecordKind("sample", list[str])
 # By task id.
-TASKS = RecordKind("task", RatingTask)
+TASKS = RecordKind("task", RatingTask, cached=True)
 # By the id of a task that was submitted or skipped, the accounts that rated it.
 ANSWERED_TASKS = RecordKind("answered", list[str])
 # By the id of a task that has gone out in a file.

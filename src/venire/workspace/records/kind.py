@@ -46,11 +46,14 @@ class RecordKind(Generic[Value]):
         type: Of the values, which are checked against it when they are read.
         files: The stored files that all its records refer to. `verify` checks them, and `prune`
             keeps them.
+        cached: Whether an open workspace parses each record only once. For kinds that are large
+            and read often, and whose values no caller changes.
     """
 
     name: str
     type: TypeForm[Value]
     files: Callable[[Mapping[str, Value], Workspace], Iterable[FileRef]] | None = None
+    cached: bool = False
 
     def of(self, suffix: str) -> Self:
         """One member of a family of kinds, such as the drawn rows of one table."""
