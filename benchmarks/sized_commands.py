@@ -152,8 +152,8 @@ def prune(setup):
     return run
 
 
-def status(setup):
-    """With every task answered. They are sent again with their answers, which is far quicker."""
+def answer_all(setup):
+    """The tasks are sent again with their answers, which is far quicker than rating each."""
     server, rng = setup.label_studio, np.random.default_rng(0)
     for project in server.admin("GET", "/api/projects")["results"]:
         path = f"/api/projects/{project['id']}"
@@ -168,7 +168,11 @@ def status(setup):
                 for task in tasks[start : start + 500]
             ]
             server.admin("POST", f"{path}/import", json=answered)
-    return venire("annotate", "status", server.study)
+
+
+def status(setup):
+    answer_all(setup)
+    return venire("annotate", "status", setup.label_studio.study)
 
 
 def _answer(rater, rng):

@@ -26,6 +26,27 @@ def save_pipeline(family: str, folder: Path) -> Path:
     return folder
 
 
+def save_full_size_klein(folder: Path) -> Path:
+    """Random weights in the shape of FLUX.2-klein-4B: 4 billion for text, 4 billion for images."""
+    import torch
+
+    text = {"vocab_size": 151936, "hidden_size": 2560, "intermediate_size": 9728}
+    text |= {"num_hidden_layers": 36, "num_attention_heads": 32, "num_key_value_heads": 8}
+    text |= {"head_dim": 128, "tie_word_embeddings": True, "initializer_range": 0.02}
+    image = {"in_channels": 128, "num_layers": 5, "num_single_layers": 20}
+    image |= {"attention_head_dim": 128, "num_attention_heads": 24, "joint_attention_dim": 7680}
+    image |= {"axes_dims_rope": (32, 32, 32, 32)}
+    vae = {"block_out_channels": (128, 256, 512, 512), "layers_per_block": 2}
+    vae |= {"norm_num_groups": 32, "latent_channels": 32}
+    torch.set_default_dtype(torch.bfloat16)
+    try:
+        with torch.device("cuda"):
+            klein(text, image, vae).save_pretrained(folder)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    return folder
+
+
 def diffusion_study(folder, model, match, concepts=2):
     """The local-diffusion template with its first few concepts."""
     venire.init("local-diffusion", folder)

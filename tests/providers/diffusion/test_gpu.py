@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.support.tiny_pipelines import klein, opened, same, steps_of
+from tests.support.tiny_pipelines import opened, same, save_full_size_klein, steps_of
 from venire._util.errors import StoppedError
 from venire._util.images import decode
 from venire.providers.images import ImageRequest
@@ -92,25 +92,9 @@ def test_running_out_of_memory_stops_resumably(tiny_pipeline):
 
 @pytest.fixture(scope="module")
 def full_size(tmp_path_factory):
-    """Random weights in the shape of FLUX.2-klein-4B: 4 billion for text, 4 billion for images."""
     if not os.environ.get("VENIRE_TEST_FULL_SIZE"):
         pytest.skip("set VENIRE_TEST_FULL_SIZE=1: needs a 24 GB GPU and 16 GB of disk")
-    folder = tmp_path_factory.mktemp("full-size")
-    text = {"vocab_size": 151936, "hidden_size": 2560, "intermediate_size": 9728}
-    text |= {"num_hidden_layers": 36, "num_attention_heads": 32, "num_key_value_heads": 8}
-    text |= {"head_dim": 128, "tie_word_embeddings": True, "initializer_range": 0.02}
-    image = {"in_channels": 128, "num_layers": 5, "num_single_layers": 20}
-    image |= {"attention_head_dim": 128, "num_attention_heads": 24, "joint_attention_dim": 7680}
-    image |= {"axes_dims_rope": (32, 32, 32, 32)}
-    vae = {"block_out_channels": (128, 256, 512, 512), "layers_per_block": 2}
-    vae |= {"norm_num_groups": 32, "latent_channels": 32}
-    torch.set_default_dtype(torch.bfloat16)
-    try:
-        with torch.device("cuda"):
-            klein(text, image, vae).save_pretrained(folder)
-    finally:
-        torch.set_default_dtype(torch.float32)
-    return folder
+    return save_full_size_klein(tmp_path_factory.mktemp("full-size"))
 
 
 @pytest.mark.parametrize(
