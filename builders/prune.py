@@ -131,7 +131,7 @@ def _refuse_damage(file: SpecFile, workspace: Workspace) -> None:
         raise CheckError(
             f"Nothing was pruned: the workspace has {pluralize(len(problems), 'damaged file')}.",
             where=str(problems[0].path),
-            fix=f"Mend that first: venire verify {file.folder}",
+            fix=f"Fix that first: venire verify {file.folder}",
         )
 
 
@@ -211,7 +211,7 @@ def _other_specs(file: SpecFile) -> Iterator[Spec]:
                 yield load_spec(path).spec
             except InputError as error:
                 what = f"Nothing was pruned, since this spec shares the workspace: {error.what}"
-                fix = "Mend it, or move it out of the folder to let its pictures go."
+                fix = "Fix it, or move it out of the folder so that its images can be deleted."
                 raise InputError(what, error.where or str(path), fix) from None
 
 

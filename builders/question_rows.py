@@ -69,7 +69,7 @@ def read_dataset(
         ]
         origin, load = f"{hub.repo}@{fetched.commit}", partial(fetched_image, workspace)
     elif source.file:
-        path = file.folder / Path(source.file).expanduser()
+        path = file.resolve(source.file)
         table, notes = _local_rows(path, columns)
         load = partial(local_image, path.parent)
     else:

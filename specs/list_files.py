@@ -20,7 +20,7 @@ def include_lists(document: Document, folder: Path) -> None:
     """Put the content of each file that stands for a long list in its place."""
     values = document.values
     for at, section, key, model in _long_lists(Spec, document.data, ()):
-        path = folder / section[key]
+        path = folder / Path(section[key]).expanduser()
         if _is_file(path):
             is_yaml = path.suffix in YAML_SUFFIXES
             included = (

@@ -37,6 +37,10 @@ class SpecFile:
     def reports(self) -> Path:
         return self.folder / "reports"
 
+    def resolve(self, name: str) -> Path:
+        """A path that the spec names: from its folder, or from the home folder after `~`."""
+        return self.folder / Path(name).expanduser()
+
     def counting(self, round_name: str) -> Self:
         """The same spec, with only this round's ratings."""
         return replace(self, spec=self.spec.model_copy(update={"rounds": (round_name,)}))

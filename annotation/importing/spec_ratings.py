@@ -61,7 +61,7 @@ def _source_key(source: RatingSource) -> str:
 
 def _file_hashes(file: SpecFile) -> dict[str, str | None]:
     paths = {
-        _source_key(source): source.file and file.folder / source.file
+        _source_key(source): source.file and file.resolve(source.file)
         for source in file.spec.ratings
     }
     return {key: file_digest(p) if p and p.is_file() else None for key, p in paths.items()}
@@ -94,7 +94,7 @@ def _import_source(
 def _file_of(file: SpecFile, index: int, workspace: Workspace, scratch: Path) -> Path:
     source, where = file.spec.ratings[index], file.where("ratings", index)
     if source.file and not source.hub:
-        return file.folder / source.file
+        return file.resolve(source.file)
     if source.file or not source.hub:
         raise InputError("Where are these ratings?", where, "Give either `file` or `hub`.")
     rows = fetch_rows(source.hub, None, workspace, where).rows

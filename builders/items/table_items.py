@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -78,7 +77,7 @@ def _read(
         return source, partial(fetched_image, workspace)
     if not table.file:
         raise InputError("Where are these items?", where, "Give either `file` or `hub`.")
-    path = file.folder / Path(table.file).expanduser()
+    path = file.resolve(table.file)
     source = read_item_file(path, table.columns, wordings, table.sheet, table.encoding)
     return source, lambda cell: source.embedded.get(cell) or local_image(path.parent, cell)
 

@@ -32,7 +32,7 @@ def folder_items(file: SpecFile, index: int) -> tuple[list[ItemRequest], list[st
     at = _place(file, index)
     if source.folder is None:
         raise InputError("Where are these images?", file.where(*at), "Add `folder: images`.")
-    folder = file.folder / Path(source.folder).expanduser()
+    folder = file.resolve(source.folder)
     paths = _files_in(folder)
     images = _images_among(paths, {_normalised(entry.file) for entry in source.items})
     if not images:

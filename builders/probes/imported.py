@@ -60,7 +60,7 @@ def _imported(
         raise InputError(
             "Where are these probes?", file.where("probes", "imported"), "Give `file`."
         )
-    path = file.folder / Path(imported.file).expanduser()
+    path = file.resolve(imported.file)
     table = read_table(path, expect=[*_REQUIRED, *_OPTIONAL])
     headers = {name: header for name in (*_REQUIRED, *_OPTIONAL) if (header := table.column(name))}
     for name in (name for name in _REQUIRED if name not in headers):

@@ -251,7 +251,7 @@ _BY_HEADING = {
             "Refused and unreadable, by condition",
             "replies",
             "unusable replies why",
-            "These are left out of every figure, and never guessed.",
+            "These are left out of every statistic, and never guessed.",
         ),
     ),
 }

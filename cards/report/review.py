@@ -49,7 +49,7 @@ def write_review_page(
     review = spec.pairs.review if spec.pairs else None
     page = render_html(
         "review.html",
-        title=f"{'Items' if views else 'Pictures'} of {spec.name}",
+        title=f"{'Items' if views else 'Images'} of {spec.name}",
         views=views,
         urls=addresses,
         with_parts=int(with_parts.sum()),

@@ -275,5 +275,5 @@ def test_written_triplets(monkeypatch):
 
 
 def test_no_page_is_forgotten():
-    followed = {*re.findall(r'"([\w-]+\.md)"', Path(__file__).read_text("utf-8")), "tutorial.md"}
-    assert {path.name for path in with_commands} <= followed
+    tests = "".join(path.read_text("utf-8") for path in Path(__file__).parent.glob("test_*.py"))
+    assert {path.name for path in with_commands} <= set(re.findall(r'"([\w-]+\.md)"', tests))

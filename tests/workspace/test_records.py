@@ -16,7 +16,7 @@ from venire.workspace.records.tables import SPARE_FILES
 from venire.workspace.store import open_workspace
 
 
-@pytest.fixture(params=["study.zip", "paid-study.zip"])
+@pytest.fixture(params=["study.zip", "paid-study.zip", "site-study.zip"])
 def workspace(request, tmp_path):
     shutil.unpack_archive(FORMAT_1 / request.param, tmp_path)
     with open_workspace(next(tmp_path.rglob("ledger.sqlite")).parent) as opened:

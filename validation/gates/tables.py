@@ -13,7 +13,7 @@ from venire.tables.schemas import schema_faults
 from venire.validation.gates.gate_result import GateResult, decided, none_allowed, not_run
 from venire.validation.stats.estimates import Estimate
 
-ADD_RATINGS = "Add ratings with `venire annotate import`, or rehearse with `annotate simulate`."
+ADD_RATINGS = "Collect ratings with `venire annotate host`, `push` or `import`, or `simulate` them."
 _ANSWER_COLUMNS: dict[TableName, str] = {"ratings": "value", "norms": "mean"}
 
 

@@ -69,7 +69,9 @@ class Resampler:
         if self.groups < MIN_GROUPS:
             return Estimate(value, reason=too_few_groups(self.groups))
         if len(resampled) < (1 - MAX_UNDEFINED) * RESAMPLES:
-            return Estimate(value, reason="no interval: the figure rests on very few of the items")
+            return Estimate(
+                value, reason="no interval: the statistic rests on very few of the items"
+            )
         tail, ordered = tail_share(self.groups), np.sort(resampled)
         low, high = _quantile(ordered, tail), _quantile(ordered, 1 - tail)
         return Estimate(value, min(low, value), max(high, value))

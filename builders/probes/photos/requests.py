@@ -46,7 +46,7 @@ def requested_probes(
     file: SpecFile, photos: PhotoProbes, at: tuple[str, str], models: object
 ) -> list[ProbeRequest]:
     """A request for each edit. `models` identifies the editor and the verifier, as JSON data."""
-    folder, requests, problems = file.folder / photos.folder, [], []
+    folder, requests, problems = file.resolve(photos.folder), [], []
     hashes: dict[str, str] = {}
     for index, edit in enumerate(photos.edits):
         where = file.where(*at, "edits", index)

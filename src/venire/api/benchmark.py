@@ -45,7 +45,7 @@ class BlockedError(CheckError):
         super().__init__(
             f"Nothing was released. Blocked by: {abbreviate_list(blocking)}.",
             where=str(validation.report),
-            fix="Mend what the gates found, or write a waiver with its reason in the spec.",
+            fix="Fix what the gates found, or write a waiver with its reason in the spec.",
         )
         self.validation = validation
 

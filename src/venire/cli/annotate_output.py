@@ -132,7 +132,8 @@ def show_imported(imported: "ImportResult", spec: Path) -> None:
     show_notes(f"{remark}: {number:,}" for remark, number in remarks.items() if number)
     show_set_aside(imported.set_aside)
     show_notes(imported.notes)
-    show_next("validate", spec)
+    one_other_round = imported.round not in ("main", "") and "," not in imported.round
+    show_next("validate", spec, *(["--round", imported.round] if one_other_round else []))
 
 
 def show_erased(result: "EraseResult") -> None:

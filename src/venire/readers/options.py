@@ -77,7 +77,7 @@ class FileOptions(OptionGroup):
     ] = None
     sheet: Annotated[str | None, Flag("The sheet of a workbook.", "NAME")] = None
     encoding: Annotated[
-        str | None, Flag("Of files that are not UTF-8, like gbk. Default: a guess.", "NAME")
+        str | None, Flag("The text encoding, such as gbk. Default: UTF-8, or a guess.", "NAME")
     ] = None
     ignore: Annotated[Texts, Flag("Leave out this column. Repeat it, or use *.", "COL")] = ()
     where: Annotated[
@@ -135,9 +135,9 @@ class ImportOptions(OptionGroup):
     question_name: Annotated[
         str | None, Flag("The question, if the file does not say.", "NAME")
     ] = None
-    mean: Annotated[str | None, Flag("Norms: the means.", "COL")] = None
-    sd: Annotated[str | None, Flag("Norms: the SDs.", "COL")] = None
-    n: Annotated[str | None, Flag("Norms: the counts.", "COL")] = None
+    mean: Annotated[str | None, Flag("For norms: the column of means.", "COL")] = None
+    sd: Annotated[str | None, Flag("For norms: the column of SDs.", "COL")] = None
+    n: Annotated[str | None, Flag("For norms: the column of rater counts.", "COL")] = None
 
 
 @dataclass(frozen=True, kw_only=True)

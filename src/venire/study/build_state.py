@@ -54,8 +54,8 @@ def files_stamp(file: SpecFile) -> str | None:
     """
     probes = (file.spec.probes.dataset, file.spec.probes.imported) if file.spec.probes else ()
     names = [source.file for source in (*file.spec.items, *probes) if source and source.file]
-    tables = [file.folder / Path(name).expanduser() for name in names]
-    folders = [file.folder / Path(s.folder).expanduser() for s in file.spec.images if s.folder]
+    tables = [file.resolve(name) for name in names]
+    folders = [file.resolve(s.folder) for s in file.spec.images if s.folder]
     if not all(map(Path.is_dir, folders)) or not all(map(Path.is_file, tables)):
         return None
     paths = (path for folder in folders for path in folder.rglob("[!.]*"))

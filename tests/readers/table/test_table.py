@@ -142,7 +142,7 @@ def test_a_quoted_cell_may_hold_lines_and_a_tsv_may_hold_bare_quotes(read):
 
 
 def test_a_short_row_is_reported(read):
-    assert "row 3 has too few cells" in read("item,rater,value\na,x,1\nb,2\nc,x,3\n").notes[0]
+    assert "too few cells in row 3" in read("item,rater,value\na,x,1\nb,2\nc,x,3\n").notes[0]
 
 
 def test_headers_match_loosely_but_never_ambiguously(read):

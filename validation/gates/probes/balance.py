@@ -76,7 +76,7 @@ def _positions(probes: pd.DataFrame, most: float) -> GateResult:
     return none_allowed(
         "probes/balance/positions",
         found,
-        clean=f"No ninth of the picture has clearly more than {most:.0%} of the edits.",
+        clean=f"No ninth of the image has clearly more than {most:.0%} of the edits.",
         faulty=f"Not balanced: {abbreviate_list(list(found.values()), 3)}.",
         fix="A judge could look there alone. Edit other places too, or raise `probes.max_share`.",
     )

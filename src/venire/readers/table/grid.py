@@ -64,7 +64,7 @@ def find_table(grid: Grid, name: str, expect: Sequence[str]) -> Table:
     if grid.widths is not None:
         last_named = np.flatnonzero(np.array(header) != "")[-1]
         if len(short := body[grid.widths[body] <= last_named]):
-            notes.append(f"{_name_rows(short)} has too few cells. Its last columns count as empty.")
+            notes.append(f"too few cells in {_name_rows(short)}. The last columns count as empty.")
     whole = len(body) and body[-1] - body[0] + 1 == len(body)
     take = slice(body[0], body[-1] + 1) if whole else body
     kept = [n for n, cells in enumerate(filled) if header[n] or cells[take].any()]
