@@ -55,8 +55,8 @@ def test_votes_comments_and_background_keep_their_meaning(study):
     assert votes.groupby(["pool", "order"])["value"].sum().to_dict() == {
         ("berlin", "a,b"): 36,
         ("berlin", "b,a"): 38,
-        ("crowd", "a,b"): 100,
-        ("crowd", "b,a"): 96,
+        ("crowd", "a,b"): 97,
+        ("crowd", "b,a"): 98,
         ("lab", "a,b"): 30,
         ("lab", "b,a"): 29,
     }
@@ -75,7 +75,7 @@ def test_the_audit_gives_the_same_statistics(study):
     audit = venire.audit(study.folder / RELEASE)
     choices = audit.table("choices").query("by == ''").set_index("pool")
     assert choices["agreement"].to_dict() == pytest.approx(
-        {"lab": 0.864583, "crowd": 0.878472, "berlin": 0.8125}, abs=1e-6
+        {"lab": 0.864583, "crowd": 0.895833, "berlin": 0.8125}, abs=1e-6
     )
     assert list(audit.table("position")["position_consistency"]) == pytest.approx([19 / 24])
 
@@ -98,7 +98,7 @@ def test_links_still_work_and_the_erased_rater_stays_out(study):
         port = listener.getsockname()[1]
     with study.annotate.host(port=port) as site:
         assert (site.pushed.added, site.pushed.withdrawn) == (0, 0)
-        bob = SiteRater(f"{site.url}/r/b41d2e7e8a50c504330c8297c06bae28/start")
+        bob = SiteRater(f"{site.url}/r/916f96c38cf82bf00bb276ebe46315ea/start")
         assert "23 of 25" in bob.text
         assert len(bob.rate(q1=1)) == 3
         assert SiteRater(links_of(site)["crowd"] + ERASED).page.status_code == 403

@@ -83,7 +83,7 @@ def _gradients(image: Image.Image) -> tuple[ComplexPlane, Plane]:
     xx, yy, xy = (
         _cell_sums(a * b) / 16 for a, b in ((across, across), (down, down), (across, down))
     )
-    return xx - yy + 2j * xy, xx + yy
+    return np.asarray(xx - yy + 2j * xy, np.complex64), np.asarray(xx + yy, np.float32)
 
 
 def _doubled_slope(pixels: NDArray[np.int16]) -> Plane:
@@ -97,7 +97,8 @@ def _doubled_slope(pixels: NDArray[np.int16]) -> Plane:
 def _cell_sums(values: Plane) -> Plane:
     """Over the channels of each 2 by 2 pixels."""
     rows = values[::2] + values[1::2]
-    return (rows.reshape(-1, 6) @ np.ones(6, np.float32)).reshape(len(rows), -1)
+    sums: Plane = rows.reshape(len(rows), -1, 6) @ np.ones(6, np.float32)
+    return sums
 
 
 def _mirrored(spectrum: ComplexPlane, axis: int) -> ComplexPlane:
@@ -106,7 +107,7 @@ def _mirrored(spectrum: ComplexPlane, axis: int) -> ComplexPlane:
     # Reversal leaves the frame's centre half a cell off, and conjugates the doubled angles.
     phase = np.exp(2j * np.pi * (np.arange(side) / side - 0.5)).astype(np.complex64)
     opposite = spectrum.take(-np.arange(side), 1 - axis).conj()
-    return opposite * np.expand_dims(phase, 1 - axis)
+    return np.asarray(opposite * np.expand_dims(phase, 1 - axis), np.complex64)
 
 
 def _normalize(values: Values) -> Values:
@@ -118,7 +119,7 @@ def _normalize(values: Values) -> Values:
 @cache
 def _checkerboard(side: int) -> Plane:
     """Multiplying by these signs centres the transform, as `fftshift` does, only faster."""
-    return (1 - 2 * (np.indices((side, side)).sum(axis=0) % 2)).astype(np.float32)
+    return np.asarray(1 - 2 * (np.indices((side, side)).sum(axis=0) % 2), np.float32)
 
 
 def _whitened(directions: ComplexPlane, cells: int) -> ComplexPlane:
