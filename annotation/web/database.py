@@ -69,7 +69,7 @@ def open_database(workspace: Path) -> Iterator[Database]:
     with storage_errors(path):
         path.parent.mkdir(mode=0o700, exist_ok=True)  # it holds everyone's link
         with closing(
-            sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+            sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
         ) as db:
             db.row_factory = Row
             (stored,) = db.execute("PRAGMA user_version").fetchone()

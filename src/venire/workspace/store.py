@@ -350,6 +350,6 @@ def _format_of(location: Path) -> int:
 
 
 def _connect(location: Path | str) -> sqlite3.Connection:
-    ledger = sqlite3.connect(location, 30, isolation_level=None)
+    ledger = sqlite3.connect(location, timeout=30, isolation_level=None)
     ledger.text_factory = bytes  # decoded by the reader, which can tell damage from other faults
     return ledger
