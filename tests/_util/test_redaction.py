@@ -19,6 +19,8 @@ from tests.support.files import files_of
 from tests.support.studies.generated import GeneratedStudy
 from tests.support.studies.image_files import FileStudy
 
+pytestmark = pytest.mark.slow
+
 CANARY = "c4nary7f3e9b1d"
 KEY = f"sk/{CANARY}+0123="
 ANSWERS = [(200, "message"), (400, "text"), (400, "error")]
@@ -147,7 +149,6 @@ def test_a_password_in_an_address(hub, echo, traces, tmp_path, monkeypatch):
     assert not echo.credentials
 
 
-@pytest.mark.slow
 def test_a_study_that_succeeds(hub, traces, tmp_path, monkeypatch):
     secrets = CANARY, gemini.KEY, WRITE_TOKEN
     folder = GeneratedStudy(tmp_path / "study", 2).edit(baselines=["openai/m"]).folder

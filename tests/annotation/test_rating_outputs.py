@@ -24,6 +24,8 @@ from tests.support.studies.outputs import (
 from venire import InputError
 from venire.workspace.records.annotation import TASKS
 
+pytestmark = pytest.mark.slow
+
 
 def built(tmp_path, **keys):
     study = OutputStudy(tmp_path / "study", **keys)

@@ -11,6 +11,8 @@ from tests.support.studies.image_files import QUESTION
 from venire import InputError
 from venire.tables.schemas import table_names
 
+pytestmark = pytest.mark.slow
+
 
 def test_every_table_is_given_although_a_gate_blocks(study):
     study.rated(raters=1)

@@ -15,6 +15,8 @@ from venire.workspace.records.kind import RecordKind
 from venire.workspace.records.tables import TABLES
 from venire.workspace.store import OLD_TABLES
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("google.genai")
 
 
@@ -78,7 +80,6 @@ def test_it_deletes_only_when_told_to_and_only_what_it_said(study, gemini):
     assert "nothing to prune" in run_cli("prune", study.folder).out
 
 
-@pytest.mark.slow
 def test_the_study_is_the_same_afterwards(study, gemini):
     reword(study)
     study.review(("c0", review_id(images(study)), "redo"))

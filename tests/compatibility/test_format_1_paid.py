@@ -12,6 +12,8 @@ from tests.compatibility import paid_study
 from tests.compatibility.paid_study import JUDGE, JUDGE_MODEL, RELEASE
 from tests.compatibility.waivers import waive_shared_facts
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def folder(tmp_path):
@@ -74,7 +76,6 @@ def test_the_workspace_and_the_release_verify(folder):
         assert (found.passed, found.problems) == (True, ())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("prune", [False, True])
 def test_releasing_again_gives_the_same_tables(folder, tmp_path, servers, prune):
     old = tables_of(shutil.move(folder / RELEASE, tmp_path / "old"))

@@ -11,6 +11,8 @@ from tests.support.fake_servers.chat import PRICE, gemini_chat_server
 from tests.support.paths import FORMAT_1
 from tests.support.studies.folder import StudyFolder
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "releases/battles-1.0.0"
 ERASED = "panelist0003"
 ROWS = {"items": 24, "probes": 2, "ratings": 243, "comments": 8, "background": 3, "judgments": 48}

@@ -13,6 +13,8 @@ from tests.support.releases import reseal
 from tests.support.studies.folder import StudyFolder
 from tests.support.studies.written import MISREASONED, scripted_writer
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "releases/tiny-1.0.0"
 WARNING = "can be ranked without the image"
 
@@ -77,7 +79,6 @@ def test_scene_triplets_are_replaced_on_request_and_come_back_without_it(format_
     assert len(study.table("judgments")) == 19
 
 
-@pytest.mark.slow
 def test_a_waived_release_says_so_on_its_card(format_1):
     shutil.rmtree(format_1 / "releases")
     waive_shared_facts(format_1)
@@ -86,7 +87,6 @@ def test_a_waived_release_says_so_on_its_card(format_1):
     assert f"**1 of 1 triplet {WARNING}.**" in (study.release().path / "README.md").read_text()
 
 
-@pytest.mark.slow
 def test_replacing_written_triplets_buys_only_the_last_three_steps(tmp_path, monkeypatch):
     pytest.importorskip("google.genai")
     folder = paid_study.unpack(tmp_path / "study")

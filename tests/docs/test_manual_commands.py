@@ -24,6 +24,8 @@ from tests.support.studies.written import RESPONSE, scripted_writer
 from venire import Benchmark
 from venire.cli import app
 
+pytestmark = pytest.mark.slow
+
 # These need a cluster, a Label Studio or a model's weights. Here they are only parsed, and the
 # tests of those parts run their like.
 ONLY_PARSED = {
@@ -217,13 +219,11 @@ def test_responses():
     follow("responses.md", {"votes.csv": vote})
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("page", ["diffusion.md", "probes.md", "training.md"])
 def test_pages_that_start_from_a_template(page):
     follow(page)
 
 
-@pytest.mark.slow
 def test_power():
     follow("power.md")
 

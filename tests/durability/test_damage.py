@@ -24,6 +24,8 @@ from venire.workspace.errors import storage_errors
 from venire.workspace.records.calls import CALLS, CallRecord
 from venire.workspace.store import open_workspace
 
+pytestmark = pytest.mark.slow
+
 PAGE = 4096
 
 
@@ -72,7 +74,6 @@ def test_a_missing_file_is_named_and_nothing_is_changed(format_1):
     assert files_of(format_1) == before
 
 
-@pytest.mark.slow
 def test_the_advice_repairs_what_it_says_it_can(tmp_path, gemini):
     study = MixedStudy(tmp_path)
     study.build()

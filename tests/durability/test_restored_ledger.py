@@ -9,6 +9,8 @@ from tests.support.cli import run_cli
 from tests.support.studies.generated import GeneratedStudy
 from venire import CheckError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def restored(tmp_path, gemini):

@@ -5,6 +5,8 @@ from tests.support.fake_servers.chat import PRICE, Fault
 from venire.judges.flags import ModelFlags
 from venire.specs.chat import ChatModel
 
+pytestmark = pytest.mark.slow
+
 
 def test_every_key_of_a_chat_model_is_a_flag_of_judge():
     assert {"model", *ModelFlags.__annotations__} == set(ChatModel.model_fields)

@@ -13,6 +13,8 @@ from venire._util.errors import InputError, StoppedError
 from venire._util.hashing import digest
 from venire.api.open_target import open_target
 
+pytestmark = pytest.mark.slow
+
 GROUPS = {"groups": {pool: {"en": f"{pool} folk", "zh": f"{pool}人"} for pool in ("us", "cn")}}
 
 
@@ -153,7 +155,6 @@ def test_each_kind_of_question(small, fake_chat, question, told, reply, value):
     assert told in fake_chat.requests[0].text
 
 
-@pytest.mark.slow
 def test_the_grid_has_ten_prompts_by_five_designs_and_leaks_nothing(tmp_path, fake_chat):
     study = few_shot_study(tmp_path / "study")
     prompts = write_yaml(tmp_path / "prompts.yaml", GROUPS)
@@ -179,7 +180,6 @@ def test_the_grid_has_ten_prompts_by_five_designs_and_leaks_nothing(tmp_path, fa
     assert first_labels == {1, 2, 3, 4, 5}
 
 
-@pytest.mark.slow
 def test_examples_come_from_the_named_pool_and_are_the_same_for_every_judge(tmp_path, fake_chat):
     study = few_shot_study(tmp_path)
     for name in ("one", "two"):
@@ -194,7 +194,6 @@ def test_examples_come_from_the_named_pool_and_are_the_same_for_every_judge(tmp_
         assert given[ids[digest(image)]] == int(label)
 
 
-@pytest.mark.slow
 def test_an_example_that_repeats_a_test_image_is_not_used(tmp_path, fake_chat):
     study = few_shot_study(tmp_path)
     groups = study.table("items").groupby("split")["group_id"].first()
@@ -227,7 +226,6 @@ def test_personas_come_from_the_pools_in_any_language(tmp_path, fake_chat):
         judge(study, fake_chat, prompts=prompts)
 
 
-@pytest.mark.slow
 def test_a_release_ships_baselines_and_is_never_changed(study, fake_chat, tmp_path):
     study.rated()
     judge(study, fake_chat, name="shipped")

@@ -21,6 +21,8 @@ from tests.support.studies.outputs import (
     quality_of_image,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def shown(request):
     return re.findall(r"<response_\d>\n(.*?)\n</", request.text, re.DOTALL)

@@ -7,6 +7,8 @@ from tests.support.judging import judge, judgments
 from tests.support.studies.scenes import change_triplets
 from venire.tables import make_table
 
+pytestmark = pytest.mark.slow
+
 
 def verdicts(rows):
     return rows.groupby(["view", "text"])["value"].mean().to_dict()

@@ -32,6 +32,8 @@ from venire.judges.template import load_template
 from venire.judges.template_parser import Parser
 from venire.specs.questions import Question
 
+pytestmark = pytest.mark.slow
+
 MINE = {
     "system": "Score from {{ low }} to {{ high }}.",
     "user": "{{ question }}\nQ: {{ prompt }}\nA: {{ response }}\nEnd with Rating: [[N]]",
@@ -327,7 +329,6 @@ def test_the_baselines_gate_wants_every_item_from_one_setup(with_baseline, fake_
     assert "0 with usable answers" in with_baseline.blocking()["baselines"].summary
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("form", "kind"), [("eval", "battles"), ("json", "scenes")])
 def test_inspect_asks_the_same_and_its_log_gives_the_same_audit(
     tmp_path, fake_chat, monkeypatch, form, kind

@@ -16,6 +16,8 @@ from venire._util.errors import InputError
 from venire._util.hashing import digest
 from venire.judges.rewards import trl_reward
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def split(tmp_path):

@@ -19,6 +19,8 @@ from venire.publish.statistics import as_stated
 from venire.tables.judgments import REQUEST_KEY
 from venire.validation.agreement.of_study import study_agreement
 
+pytestmark = pytest.mark.slow
+
 SEQUENCES = int(os.environ.get("VENIRE_SPLITS", "6"))
 CONCEPTS, PEOPLE, POOLS = 6, 4, ("us", "cn")
 

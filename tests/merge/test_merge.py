@@ -19,6 +19,8 @@ from tests.support.studies.written import one_each, scripted_writer, written_stu
 from venire import CheckError, InputError
 from venire.workspace.pseudonyms import save_pseudonyms
 
+pytestmark = pytest.mark.slow
+
 GOOD = {"worth": 3, "place": 0}
 
 

@@ -9,6 +9,8 @@ from tests.support.files import files_of
 from tests.support.studies.image_files import FileStudy
 from venire import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_list_of_raters_does_not_give_their_pseudonyms(tmp_path):
     one, other = (FileStudy(tmp_path / name, groups=2).rated(raters=10) for name in "ab")

@@ -13,6 +13,8 @@ from tests.support.studies.written import one_each, scripted_writer, written_stu
 from venire import InputError
 from venire.workspace.pseudonyms import save_pseudonyms
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):

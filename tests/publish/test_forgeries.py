@@ -18,6 +18,8 @@ from tests.support.releases import reseal, rewrite_json, rewrite_rows, rewrite_t
 from tests.support.studies.image_files import QUESTION, FileStudy
 from venire._util.hashing import digest
 
+pytestmark = pytest.mark.slow
+
 SCENES = [{"kind": "gauge", "count": 2}]
 TEMPLATE = '{% extends "card.md" %}{% block citation %}## Citation\n\nCite us.{% endblock %}'
 WAIVER = "A tiny study."

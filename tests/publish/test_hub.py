@@ -17,6 +17,8 @@ from tests.support.releases import reseal, rewrite_rows
 from tests.support.studies.image_files import FileStudy
 from venire import CheckError, InputError, StoppedError
 
+pytestmark = pytest.mark.slow
+
 REPO = "lab/tiny"
 ITEMS = "items/test-00000-of-00001.parquet"
 
@@ -105,7 +107,6 @@ def test_another_dataset_is_never_overwritten(hub, first):
     assert len(hub.repos[REPO].commits) == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("fault", [429, "drop", "lose", "outage"])
 def test_a_fault_at_any_request_ends_in_one_whole_commit(hub, first, fault, monkeypatch):
     verified = venire.verify(first)

@@ -14,6 +14,8 @@ from venire.validation.agreement.pools import Agreement
 from venire.validation.gates import registry
 from venire.validation.gates.gate_result import Gate, decided
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "releases/tiny-1.0.0"
 TODAY = registry.method_version()
 

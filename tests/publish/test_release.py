@@ -15,6 +15,8 @@ from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import CheckError, InputError
 from venire.publish import shards
 
+pytestmark = pytest.mark.slow
+
 RATINGS = "ratings/test-00000-of-00001.parquet"
 ITEMS = "items/test-00000-of-00001.parquet"
 

@@ -11,6 +11,8 @@ from tests.support.releases import reseal, rewrite_rows
 from tests.support.studies.folder import StudyFolder
 from tests.support.studies.outputs import OutputStudy, battles
 
+pytestmark = pytest.mark.slow
+
 ITEMS = "items/test-00000-of-00001.parquet"
 
 
@@ -36,7 +38,6 @@ def test_image_battles_are_published_pulled_and_loaded(mixed, hub, tmp_path, str
     assert {(row["image_a"].width, row["image_b"].width) for row in rows} == {(96, 320)}
 
 
-@pytest.mark.slow
 def test_croissant_gives_the_rows_of_image_battles(mixed):
     dataset = mlcroissant.Dataset(mixed / "croissant.json")
     assert not dataset.metadata.issues.errors

@@ -7,6 +7,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -16,6 +17,8 @@ from tests.support.paths import EXPORTS
 from tests.support.reading import read_judgments, read_norms, read_ratings
 from venire import InputError
 from venire.readers.options import JudgmentOptions, RatingOptions
+
+pytestmark = pytest.mark.slow
 
 NAMES = ("us.json", "stars.json", "us.snapshot-expanded.json", "cn.min.json", "stars.min.json")
 TASKS = [json.loads((EXPORTS / name).read_bytes())[:2] for name in NAMES]

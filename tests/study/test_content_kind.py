@@ -27,6 +27,8 @@ from venire.tables.content import ContentTable
 from venire.tables.judgments import TASKS
 from venire.validation.gates.gate_result import Gate, none_allowed
 
+pytestmark = pytest.mark.slow
+
 
 def listed(file):
     return json.loads((file.folder / "captions.json").read_text("utf-8"))

@@ -24,6 +24,8 @@ from venire.tables.judgments import TASKS
 from venire.validation.gates import registry
 from venire.validation.gates.gate_result import Gate
 
+pytestmark = pytest.mark.slow
+
 
 def listed(file):
     path = file.folder / "claims.json"

@@ -14,6 +14,8 @@ from tests.support.studies.rating import AWKWARD, QUESTIONS, RatingStudy
 from venire._util.errors import InputError
 from venire.workspace.store import open_workspace
 
+pytestmark = pytest.mark.slow
+
 GOOD = {"worth": 3, "place": 0}
 
 

@@ -16,6 +16,8 @@ from tests.support.studies.rating import RatingStudy
 from venire import InputError
 from venire.workspace.records.annotation import IMPORTS
 
+pytestmark = pytest.mark.slow
+
 ANN, BOB = "ann.lee@example.org", "bob@example.org"
 GOOD = {"q1": 4, "q2": -1}
 

@@ -8,6 +8,8 @@ from tests.support.site import SiteRater
 from tests.support.studies.rating import RatingStudy
 from venire import InputError
 
+pytestmark = pytest.mark.slow
+
 AGE = {"choices": ["young", "middle", "old"], "labels": {"en": {"old": "Over 60"}}}
 
 

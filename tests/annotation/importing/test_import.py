@@ -10,6 +10,8 @@ from tests.support.images import make_image
 from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import InputError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def built(study):

@@ -11,6 +11,8 @@ from tests.support.paths import EXPORTS
 from tests.support.studies.rating import RatingStudy
 from venire._util.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 FULL = ["json", "all.json", "snapshot.json", "snapshot-expanded.json", "tasks-api.json"]
 FLAT = ["csv", "min.json", "all.csv", "all.min.json", "snapshot-expanded.csv"]
 

@@ -16,6 +16,8 @@ from tests.support.site import SiteRater, links_of
 from tests.support.studies.outputs import OutputStudy
 from tests.support.studies.rating import RatingStudy
 
+pytestmark = pytest.mark.slow
+
 GOOD = {"q1": 4, "q2": -1}
 CROWD = {
     "id_parameter": "PID",
@@ -195,7 +197,6 @@ def test_bad_ids_and_floods_are_refused(tmp_path, host, monkeypatch, clock):
     assert arrive("b2") == 200
 
 
-@pytest.mark.slow
 def test_no_acknowledged_answer_is_lost_when_the_site_is_killed(tmp_path, port):
     study = RatingStudy(tmp_path, 40, pools={"us": {"raters": 60}})
     acknowledged, rng, names = {}, random.Random(0), [f"w{n}" for n in range(4)]

@@ -15,6 +15,8 @@ from venire.annotation.assignments.task_text import hotkeys
 from venire.specs.questions import Question
 from venire.workspace.records.annotation import CONSENTS
 
+pytestmark = pytest.mark.slow
+
 ANN, BOB, TYPO = "ann@example.org", "bob@example.org", "ann@exmaple.org"
 GOOD = {"q1": 4, "q2": -1}
 

@@ -10,6 +10,8 @@ from tests.support.studies.folder import StudyFolder
 from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def images(study):
     return dict(study.table("items")[["item_id", "image"]].to_numpy())

@@ -8,6 +8,8 @@ from tests.support.images import encoded, make_image
 from tests.support.studies.image_files import FileStudy
 from venire import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def png(*about):
     return encoded(make_image(*about), "PNG")

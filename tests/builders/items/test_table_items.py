@@ -14,6 +14,8 @@ from tests.support.images import encoded, make_image
 from tests.support.studies.outputs import BETTER, QUALITY, OutputStudy, battles, outputs
 from venire import InputError
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [
     "def f(x):\n    if x:\n\treturn '<b>' & $y\n\n# Done",
     "    indented\n    twice",

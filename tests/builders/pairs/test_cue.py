@@ -7,6 +7,8 @@ from tests.support.fake_servers.chat import PRICE
 from tests.support.studies.generated import GeneratedStudy
 from venire import InputError
 
+pytestmark = pytest.mark.slow
+
 CN, US = "1", "2"  # the subjects are offered in alphabetical order
 
 

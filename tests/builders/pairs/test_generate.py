@@ -8,6 +8,8 @@ from tests.support.studies.generated import GeneratedStudy
 from venire._util.errors import InputError
 from venire._util.hashing import digest
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("google.genai")
 
 
@@ -61,7 +63,6 @@ def test_every_two_of_three_variants_are_measured(tmp_path, gemini):
     assert attempt.detail.count("the exposure") == 2
 
 
-@pytest.mark.slow
 def test_the_first_variant_is_balanced_and_stays(tmp_path, gemini):
     study = GeneratedStudy(tmp_path, concepts=12)
     later = [study.concepts.pop(), study.concepts.pop(0)]

@@ -7,6 +7,8 @@ from tests.support.cli import run_cli
 from tests.support.judging import deterministic_judge, judge
 from tests.support.studies.generated import GeneratedStudy
 
+pytestmark = pytest.mark.slow
+
 
 def ratings_of(items, rater="ann@a.org"):
     return pd.DataFrame(

@@ -15,6 +15,8 @@ from venire.api.benchmark import Benchmark
 from venire.specs.copy_template import copy_template
 from venire.workspace.records.calls import CALLS
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("google.genai")
 
 FAULTS = ["429", "bare 429", "503", "hang", "cut", "refused", "text", "broken", "unmatched"]
@@ -36,7 +38,6 @@ def assert_nothing_bought_twice(study, gemini):
     assert stored <= recorded
 
 
-@pytest.mark.slow
 def test_the_template_builds_through_every_fault_and_passes_the_image_gates(tmp_path, gemini):
     path = copy_template("cultural-pairs", tmp_path / "study")
     spec = yaml.safe_load(path.read_bytes())
@@ -66,7 +67,6 @@ def test_the_template_builds_through_every_fault_and_passes_the_image_gates(tmp_
     assert not [gate for gate in gates if gate.blocks]
 
 
-@pytest.mark.slow
 def test_a_build_killed_at_random_points_buys_nothing_twice(tmp_path, gemini):
     rng = random.Random(4)
     gemini.fault = lambda request: rng.choice(FAULTS) if rng.random() < 0.25 else None
@@ -95,7 +95,6 @@ def test_a_build_killed_at_random_points_buys_nothing_twice(tmp_path, gemini):
     assert (study.build().calls, len(gemini.requests)) == (0, sent)
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to a child")
 def test_ctrl_c_keeps_the_answers_in_flight(tmp_path, gemini):
     gemini.delay = 1
@@ -247,7 +246,6 @@ def test_a_job_whose_id_never_arrives_is_found_by_its_label(tmp_path, gemini):
     assert study.build().items == len(gemini.requests) == 4
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["create", "created", "poll"])
 def test_batch_survives_a_kill(tmp_path, gemini, moment):
     study = GeneratedStudy(tmp_path, batch=True)

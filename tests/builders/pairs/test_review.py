@@ -7,6 +7,8 @@ from venire.study.build_state import last_built_versions
 from venire.tables import make_table
 from venire.workspace.records.building import review_id
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("google.genai")
 
 

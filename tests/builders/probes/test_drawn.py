@@ -11,6 +11,8 @@ from tests.support.studies.folder import StudyFolder
 from venire._util.errors import InputError
 from venire.builders.scenes import batch
 
+pytestmark = pytest.mark.slow
+
 SIGNS = {"kind": "sign", "edits": "number", "count": 2}
 RAIN = {"kind": "bar", "name": "rain", "title": "Rain", "unit": "mm", "data": "rain.csv"}
 
@@ -124,7 +126,6 @@ def test_a_mistake_says_what_and_where(tmp_path, entry, rows, message):
         StudyFolder(tmp_path, probes={"scenes": [SIGNS, entry]}).build()
 
 
-@pytest.mark.slow
 def test_a_killed_build_keeps_most_of_its_work(tmp_path):
     study = StudyFolder(tmp_path, probes={"scenes": [SIGNS | {"count": 150}]})
     with start_cli("build", tmp_path) as build:
@@ -136,7 +137,6 @@ def test_a_killed_build_keeps_most_of_its_work(tmp_path):
     assert study.plan().cached >= 3 * (scenes_drawn - in_hand)
 
 
-@pytest.mark.slow
 def test_processes_draw_what_threads_draw(tmp_path, monkeypatch):
     StudyFolder(tmp_path / "threads", probes={"scenes": [SIGNS]}).build()
     monkeypatch.setattr(batch, "WORTH_PROCESSES", 1)
@@ -148,7 +148,6 @@ def test_processes_draw_what_threads_draw(tmp_path, monkeypatch):
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("template", "splits"), [("grounding-probes", 1), ("triplets", 2)])
 def test_the_templates_release_as_they_are(tmp_path, template, splits):
     study = venire.init(template, tmp_path)

@@ -9,6 +9,8 @@ from tests.support.images import make_image
 from tests.support.studies.folder import StudyFolder
 from venire import InputError
 
+pytestmark = pytest.mark.slow
+
 
 def imported_study(folder, change=lambda rows: rows):
     rows = []

@@ -17,6 +17,8 @@ from tests.support.studies.image_files import QUESTION, FileStudy
 from venire import InputError
 from venire.cards.markdown import escape
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = ROOT / "cards" / "example"
 HOSTILE = "=1+1 <script>alert(1)</script> | [a](b) *c* `d` $5 & 'e': \"f\" # 中文"
 RAI = [
@@ -45,7 +47,6 @@ def rehearsal(tmp_path_factory):
     return benchmark.release().path
 
 
-@pytest.mark.slow
 def test_the_example_is_the_demos_card(rehearsal):
     """To renew it, run this test with VENIRE_RENEW=1."""
     card = (rehearsal / "README.md").read_text("utf-8")
@@ -60,7 +61,6 @@ def test_the_example_is_the_demos_card(rehearsal):
     assert all((EXAMPLE / path).is_file() for path in images.findall(example))
 
 
-@pytest.mark.slow
 def test_the_cards_code_runs_and_its_metadata_parses(rehearsal, hub, monkeypatch):
     card = DatasetCard.load(rehearsal / "README.md")
     assert [config["config_name"] for config in card.data["configs"]] == [
@@ -74,7 +74,6 @@ def test_the_cards_code_runs_and_its_metadata_parses(rehearsal, hub, monkeypatch
     assert (len(names["items"]), len(names["ratings"])) == (60, 1200)
 
 
-@pytest.mark.slow
 def test_croissant_passes_mlcroissant_and_gives_the_rows(rehearsal):
     dataset = mlcroissant.Dataset(rehearsal / "croissant.json")
     assert not dataset.metadata.issues.errors

@@ -16,6 +16,8 @@ from venire.inference.chat_client import ChatClient
 from venire.providers.chat import ChatRequest, Turn, user
 from venire.specs.chat import ChatModel
 
+pytestmark = pytest.mark.slow
+
 SERVERS = {
     "gemini": gemini_chat_server,
     "openai": openai_chat_server,

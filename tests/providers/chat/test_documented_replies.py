@@ -20,6 +20,8 @@ from tests.support.studies.outputs import QUALITY, OutputStudy, outputs
 from tests.support.studies.scenes import scene_study
 from venire import InputError, StoppedError
 
+pytestmark = pytest.mark.slow
+
 PAID = {"price": PRICE, "budget_usd": 10}
 
 

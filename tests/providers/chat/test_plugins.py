@@ -14,6 +14,8 @@ from tests.support.studies.written import one_each, scripted_writer, written_stu
 from venire.providers.chat import ChatModel
 from venire.specs.registry import CHAT, provider_class
 
+pytestmark = pytest.mark.slow
+
 # A paid service, with no SDK and no import but the contract.
 SERVICE = """
 import base64
@@ -110,7 +112,6 @@ def test_a_paid_provider_is_retried_stopped_and_resumed(server, study):
     assert elsewhere.json["plan"]["cost"]["calls"] == 24
 
 
-@pytest.mark.slow
 def test_a_release_verifies_without_the_provider_that_wrote_it(site, server, tmp_path):
     server.respond = scripted_writer()
     study = written_study(tmp_path, server, one_each("abc"), provider="service")

@@ -11,6 +11,8 @@ from venire.api.audit_judges import audit_files
 from venire.validation.audits.leaderboard import audit_leaderboard, leaderboards, with_ranks
 from venire.validation.audits.multiplicity import adjust_p_values
 
+pytestmark = pytest.mark.slow
+
 STUDY = SyntheticStudy(pairs=60)
 WEST = STUDY.ratings.query("pool == 'west'")[["item", "rater", "value"]]
 
@@ -26,7 +28,6 @@ def test_judges_are_ranked_and_compared_in_words():
     assert " beats poor by 0." in board.sentences[1]
 
 
-@pytest.mark.slow
 def test_of_ten_equal_judges_hardly_ever_one_beats_another():
     judgments = pd.concat(STUDY.judge(f"j{n}") for n in range(10))
     (panel,) = venire.audit(ratings=WEST, judgments=judgments).panels.values()

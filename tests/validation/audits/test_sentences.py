@@ -9,6 +9,8 @@ from tests.support.cli import run_cli
 from tests.support.synthetic_judges import SyntheticStudy
 from venire.validation.stats.significance import holm
 
+pytestmark = pytest.mark.slow
+
 ITEMS = 400
 REACHES = "reaches the human floor"
 FAULTS = ("less well than", "constant rating", "avoids low", "is noisy", "runs against")
@@ -152,13 +154,11 @@ def test_no_simulated_rater_or_pool_mean_is_faulted():
     assert faults_of_raters(ratings, ratings["rater"].unique(), cluster="pair") == []
 
 
-@pytest.mark.slow
 def test_no_real_rater_or_pool_mean_is_faulted(public_data):
     ratings = pd.read_csv(public_data("viescore") / "ratings.csv").assign(pool="all")
     assert faults_of_raters(ratings, ratings["rater"].unique(), cluster="source") == []
 
 
-@pytest.mark.slow
 def test_a_weak_judge_is_not_said_to_match_real_raters_who_disagree(public_data):
     folder = public_data("pariksha")
     ratings = pd.read_csv(folder / "ratings.csv").query("language == 'odia'")

@@ -8,6 +8,8 @@ import venire
 from tests.support.releases import reseal
 from tests.support.studies.image_files import random_score
 
+pytestmark = pytest.mark.slow
+
 RELIABILITY = {"check": "reliability", "question": "liking", "pool": "us"}
 DIVERGENCE = {"check": "divergence", "question": "liking"}
 NAME = "divergence/liking/us/cn"

@@ -26,6 +26,8 @@ from venire.validation.agreement.of_study import study_agreement
 from venire.validation.agreement.rater_quality import flag_raters
 from venire.validation.gates.exclusions import claims_before_exclusions
 
+pytestmark = pytest.mark.slow
+
 DIVERGENCE, ALPHA = "exclusions/divergence/q/us/cn", "exclusions/reliability/q/us/alpha"
 SCORES = true_scores(400)
 OTHER_SCORES = 3 + 0.85 * (SCORES - 3) + 0.53 * (true_scores(400, seed=7) - 3)

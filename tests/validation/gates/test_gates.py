@@ -14,6 +14,8 @@ from venire import BlockedError, InputError
 from venire.validation.agreement.photo_check import photo_checks
 from venire.validation.gates.registry import run_gates
 
+pytestmark = pytest.mark.slow
+
 RELIABILITY = {"check": "reliability", "question": "liking"}
 DIVERGENCE = {"check": "divergence", "question": "liking"}
 

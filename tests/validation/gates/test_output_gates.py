@@ -18,6 +18,8 @@ from tests.support.studies.outputs import (
     quality_lead,
 )
 
+pytestmark = pytest.mark.slow
+
 POSITION, LENGTH = "position_bias/better/us", "length_bias/better/us"
 
 

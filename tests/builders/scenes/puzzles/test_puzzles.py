@@ -22,6 +22,8 @@ from venire.builders.scenes.puzzles.problems import SLIPS
 from venire.specs.probes import Probes
 from venire.specs.puzzles import EDITS, SIZES, SceneSet
 
+pytestmark = pytest.mark.slow
+
 EVERY = [(kind, edit) for kind, edits in EDITS.items() for edit in edits]
 EXAMPLES = int(os.environ.get("VENIRE_SCENE_EXAMPLES", "5"))
 FEW = settings(
