@@ -29,7 +29,8 @@ check: .venv/.dev
 VENIRE_DATA ?= ../shared/data
 BENCHMARKS := start_speed "image_speed $(VENIRE_DATA)" release_speed commands_scale alpha_speed \
 	audit_speed audit_scaling request_rate site_load probes_scale text_items_scale "layout_accuracy $(VENIRE_DATA)" verdict_rates \
-	"chart_probes $(VENIRE_DATA)" "cue_accuracy $(VENIRE_DATA)" "commands_scale --label-studio"
+	"chart_probes $(VENIRE_DATA)" "cue_accuracy $(VENIRE_DATA)" "commands_scale --label-studio" \
+	wait_speed diffusion_speed
 bench: .venv/.dev
 	@for run in $(BENCHMARKS); do \
 		set -- $$run; echo "== $$run"; $(BIN)/python benchmarks/$$1.py $$2 || missed="$$missed $$1"; done; \

@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from itertools import chain, combinations
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 from measuring import FIRST_RELEASE
@@ -220,11 +221,14 @@ def report(title, pairs, measure, threshold):
 def compare_with_first_release(pairs):
     """Stored scores stay valid only while the layout score gives what it gave then."""
     git = ["git", "-C", Path(__file__).parents[1], "show"]
-    then = {}
-    exec(subprocess.check_output([*git, f"{FIRST_RELEASE}:validation/images/layout.py"]), then)
+    for name in ("edges", "layout"):  # the second imports the first, which no longer exists
+        then = ModuleType(f"venire.validation.images.{name}")
+        source = subprocess.check_output([*git, f"{FIRST_RELEASE}:validation/images/{name}.py"])
+        sys.modules.setdefault(then.__name__, then)
+        exec(source, vars(then))
     scores, seconds = [], np.zeros(2)
     for *_, a, b in pairs:
-        for version, measure in enumerate((then["layout_score"], layout_score)):
+        for version, measure in enumerate((then.layout_score, layout_score)):
             start = time.process_time()
             scores.append(measure(a, b))
             seconds[version] += time.process_time() - start

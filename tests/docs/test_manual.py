@@ -8,9 +8,10 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.support.manual import PAGES
+from tests.support.manual import PAGES, blocks
 from tests.support.paths import ROOT
 from venire.specs.copy_template import copy_template, template_names
+from venire.specs.spec import Spec
 
 each_page = pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 
@@ -39,6 +40,11 @@ def test_the_spec_reference_is_current():
     """To renew it: python docs/write_spec_reference.py"""
     for name, text in reference().items():
         assert (ROOT / "docs" / name).read_text("utf-8") == text
+
+
+def test_the_spec_references_example_is_a_spec():
+    _, example = blocks(ROOT / "docs" / "spec.md")[0]
+    assert Spec.model_validate(yaml.safe_load(example)).questions
 
 
 def test_the_api_reference_is_current():
