@@ -1,5 +1,6 @@
 import threading
 import time
+import weakref
 from collections import Counter
 
 import pytest
@@ -159,3 +160,55 @@ def test_a_reply_stored_just_before_a_kill_is_found(workspace):
         ledger = CallLedger(workspace, 5)
         assert (ledger.reply("a"), ledger.spent_usd) == (b"answer", 1.0)
     assert not any((workspace.root / "receipts").iterdir())
+
+
+def test_calls_that_may_go_together_share_their_commits(workspace, monkeypatch):
+    all_sent, commits = threading.Barrier(8), []
+    monkeypatch.setattr(workspace.journal, "append", lambda *entry: commits.append(entry))
+    seen = []
+
+    def send(task):
+        seen.append(len(commits))
+        all_sent.wait(10)
+        return b""
+
+    assert run(workspace, send, "abcdefgh", concurrency=8)[1].spent_usd == 2
+    assert seen == [1] * 8
+
+
+def test_calls_that_were_reserved_and_never_sent_cost_nothing(workspace, monkeypatch):
+    start, sent = threading.Thread.start, []
+
+    def interrupted(thread):
+        start(thread)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run(workspace, lambda task: sent.append(task) or b"", "abc", concurrency=3)
+    assert (sent, CallLedger(workspace, None).spent_usd) == (["a"], 0.25)
+
+
+def test_a_reply_outlives_a_commit_that_fails(workspace):
+    ledger = CallLedger(workspace, 5)
+    ledger.reserve("a", 1.0)
+    with pytest.raises(KeyError):
+        ledger.settle({"a": (ledger.store("a", b"answer"), 0.25), "never reserved": ("", 0.25)})
+    assert CallLedger(workspace, 5).reply("a") == b"answer"
+
+
+def test_a_request_is_let_go_once_it_is_answered(workspace):
+    class Edit:
+        pass
+
+    edits, most = weakref.WeakSet(), []
+
+    def follow_up(answered):
+        if len(answered.key) > 1:
+            return []
+        edits.add(edit := Edit())
+        most.append(len(edits))
+        return [Call(answered.key * 2, edit, 1.0, "edit")]
+
+    run(workspace, lambda task: b"", "abcdefgh", follow_up=follow_up)
+    assert max(most) <= 2

@@ -171,7 +171,7 @@ class BatchRunner:
                 continue
             raw, call = replies[key], pending.get(key)
             if (result := self.read(raw)).outcome != "turned_away":
-                self.ledger.settle(key, self.ledger.store(key, raw), self.cost(raw))
+                self.ledger.settle({key: (self.ledger.store(key, raw), self.cost(raw))})
                 answered += [call.kind] if call else []
             elif call:
                 error = RejectedError(result.detail)

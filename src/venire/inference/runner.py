@@ -99,9 +99,11 @@ class _CallRunner(Generic[Request]):
         self.follow_up, self.service, self.ledger = follow_up, service, ledger
         self.limiter = RateLimiter(service.requests_per_minute)
         self.rejections, self.rng = rejections, Random(0)
-        self.seen: dict[str, Call[Request]] = {}
+        self.seen: set[str] = set()
+        self.unanswered: dict[str, Call[Request]] = {}  # only these, since one may hold an image
         self.queue: deque[Call[Request]] = deque()
         self.retries: list[tuple[float, Call[Request]]] = []  # each with the time when it is due
+        self.reserved: deque[InFlightCall[Request]] = deque()  # and not yet sent
         self.in_flight: dict[str, Thread] = {}
         self.completed: SimpleQueue[InFlightCall[Request]] = SimpleQueue()
         self.busy_counts: Counter[str] = Counter()
@@ -114,7 +116,9 @@ class _CallRunner(Generic[Request]):
     def unseen(self, calls: Iterable[Call[Request]]) -> list[Call[Request]]:
         fresh = {call.key: call for call in calls if call.key not in self.seen}
         self.seen.update(fresh)
-        return [call for key, call in fresh.items() if not self.ledger.answered(key)]
+        needed = {key: call for key, call in fresh.items() if not self.ledger.answered(key)}
+        self.unanswered |= needed
+        return list(needed.values())
 
     def run(self) -> None:
         while True:
@@ -123,42 +127,49 @@ class _CallRunner(Generic[Request]):
                 if self.stopped or not self.resume(self.rejections.on_empty_queue()):
                     return
                 continue
-            try:
-                sent = self.completed.get(timeout=min(max(wake - monotonic(), 0), _WAKE_SECONDS))
-            except Empty:
-                continue
-            self.record(sent)
-            self.handle(sent)
+            for sent in self.collect(min(max(wake - monotonic(), 0), _WAKE_SECONDS)):
+                self.handle(sent)
 
     def dispatch(self) -> float:
         """Send whatever may go now. Returns when to look again."""
         if self.stopped:
             return inf
+        # One commit for all: a fast server answers sooner than a disk syncs.
+        with self.ledger.workspace.transaction():
+            wake = self.reserve_next()
+        while self.reserved:
+            sent = self.reserved.popleft()
+            # A daemon, so that a second Ctrl-C need not wait for it.
+            self.in_flight[sent.call.key] = Thread(target=self.send, args=(sent,), daemon=True)
+            self.in_flight[sent.call.key].start()
+        return wake
+
+    def reserve_next(self) -> float:
+        """Move the calls that may go now from `queue` to `reserved`. Returns when more may."""
         now = monotonic()
         self.queue.extendleft(call for due, call in self.retries if due <= now)
         self.retries = [(due, call) for due, call in self.retries if due > now]
         wake = min((due for due, _ in self.retries), default=inf)
-        while self.queue and len(self.in_flight) < self.service.concurrency:
+        while self.queue:
+            if (under_way := len(self.in_flight) + len(self.reserved)) >= self.service.concurrency:
+                break
             if suspect := self.rejections.suspect:
-                if self.in_flight:
+                if under_way:
                     break
                 self.pick_trial(suspect)
             call = self.queue[0]
             if not self.ledger.affords(call.at_most_usd):
                 # Those in flight may yet cost less than was reserved for them.
-                if not self.in_flight:
+                if not under_way:
                     self.stopped = self.ledger.out_of_budget(call.at_most_usd)
                 break
             if (ready := self.limiter.ready_at()) > (now := monotonic()):
                 return min(wake, ready)
             self.ledger.reserve(call.key, call.at_most_usd)
+            self.reserved.append(InFlightCall(self.queue.popleft(), now))
             self.limiter.sent(now)
             if suspect == call.kind:
                 self.rejections.on_trial(call.kind)
-            # A daemon, so that a second Ctrl-C need not wait for it.
-            thread = Thread(target=self.send, args=(InFlightCall(call, now),), daemon=True)
-            self.in_flight[self.queue.popleft().key] = thread
-            thread.start()
         return wake
 
     def pick_trial(self, kind: str) -> None:
@@ -180,14 +191,20 @@ class _CallRunner(Generic[Request]):
             sent.error = error
         self.completed.put(sent)
 
-    def record(self, sent: InFlightCall[Request]) -> None:
-        """Settle the call in the ledger. One that was lost keeps its reservation."""
-        key = sent.call.key
-        del self.in_flight[key]
-        if sent.reply:
-            self.ledger.settle(key, sent.reply, sent.usd)
-        elif isinstance(sent.error, BusyError | RejectedError | VenireError):
-            self.ledger.release(key)
+    def collect(self, timeout: float = 0) -> list[InFlightCall[Request]]:
+        """Take all calls that have ended, and settle them. A lost one keeps its reservation."""
+        try:
+            ended = [self.completed.get(timeout=timeout)]
+        except Empty:
+            return []
+        ended += [self.completed.get() for _ in range(self.completed.qsize())]
+        for sent in ended:
+            del self.in_flight[sent.call.key]
+        self.ledger.settle({sent.call.key: (sent.reply, sent.usd) for sent in ended if sent.reply})
+        for sent in ended:
+            if not sent.reply and isinstance(sent.error, BusyError | RejectedError | VenireError):
+                self.ledger.release(sent.call.key)
+        return ended
 
     def handle(self, sent: InFlightCall[Request]) -> None:
         call = sent.call
@@ -214,7 +231,7 @@ class _CallRunner(Generic[Request]):
     def resume(self, keys: Sequence[str]) -> bool:
         """Queue the follow-ups of these answered calls. Returns whether there was such a call."""
         for key in keys:
-            self.queue.extendleft(reversed(self.unseen(self.follow_up(self.seen[key]))))
+            self.queue.extendleft(reversed(self.unseen(self.follow_up(self.unanswered.pop(key)))))
         return bool(keys)
 
     def on_busy(self, sent: InFlightCall[Request], busy: BusyError) -> None:
@@ -261,5 +278,6 @@ class _CallRunner(Generic[Request]):
                 while thread.is_alive():
                     thread.join(_WAKE_SECONDS)
         finally:
-            while not self.completed.empty():
-                self.record(self.completed.get())
+            self.collect()
+            for unsent in self.reserved:
+                self.ledger.release(unsent.call.key)

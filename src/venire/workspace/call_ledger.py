@@ -1,6 +1,7 @@
 """The call cache and the spending of a workspace: each call's reply, and what it cost."""
 
 import shutil
+from collections.abc import Mapping
 from math import fsum
 from pathlib import Path
 
@@ -106,11 +107,17 @@ class CallLedger:
             self._store_error = error
             raise
 
-    def settle(self, key: str, reply: str, usd: float | None) -> None:
-        """Record a stored reply and its real cost. If that is unknown, the reservation stands."""
-        self._replies[key] = reply
-        self._charge(key, self._charges[key][-1] if usd is None else usd)
-        (self._receipts / key).unlink(missing_ok=True)
+    def settle(self, replies: Mapping[str, tuple[str, float | None]]) -> None:
+        """Record each key's stored reply and its cost. If that is unknown, the reservation stands.
+
+        Not for use inside a transaction: a receipt may go only once its reply is committed.
+        """
+        with self.workspace.transaction():
+            for key, (reply, usd) in replies.items():
+                self._replies[key] = reply
+                self._charge(key, self._charges[key][-1] if usd is None else usd)
+        for key in replies:
+            (self._receipts / key).unlink(missing_ok=True)
 
     def _recover(self) -> None:
         """Enter the replies that a killed run had stored but not settled."""
