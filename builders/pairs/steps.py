@@ -1,9 +1,9 @@
 """The workflow of one pair: the calls of each attempt, and its record once they are answered."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import combinations, count
-from typing import Any
+from typing import Any, TypeVar
 
 from venire._util.hashing import digest, seed_from
 from venire.builders.pairs.client import PairsClient
@@ -24,6 +24,8 @@ from venire.workspace.records.building import ATTEMPTS, FIRST_IDS, MATCHED, UNMA
 
 # A second try only repeats the edits. If that fails too, the fault may lie in the first image.
 TRIES_PER_DRAWING = 2
+
+FileOrHash = TypeVar("FileOrHash", bytes, str)
 
 
 @dataclass
@@ -68,16 +70,17 @@ class Pair:
             if step.missing:
                 yield step.missing
             else:
-                self._save((yield from self._finish(step)))
+                attempt = self._measured(step)
+                del step  # with its images: all pairs wait for the cue check at the same time
+                self._save((yield from self._checked(attempt)))
 
     def _save(self, attempt: AttemptRecord) -> None:
         workspace = self.client.workspace
         self.history.records.append(attempt)
         with workspace.transaction():
             workspace.put_records(ATTEMPTS, {self.concept.id: self.history.records})
-            for (a, first), (b, second) in combinations(attempt.images.items(), 2):
-                if scores := attempt.scores.get(f"{a} and {b}"):
-                    cache_pair_scores((first, second), scores, workspace)
+            for name, scores in attempt.scores.items():
+                cache_pair_scores(_two_by_two(attempt.images)[name], scores, workspace)
 
     def next_step(self) -> AttemptStep:
         """The next attempt. A call whose reply was pruned is skipped: its image was not wanted."""
@@ -89,39 +92,37 @@ class Pair:
         )
         return next(s for s in steps if pruned.isdisjoint(call.key for call in s.missing))
 
-    def _finish(self, step: AttemptStep) -> Steps[AttemptRecord]:
+    def _measured(self, step: AttemptStep) -> AttemptRecord:
         """Store and measure the images of a step that misses no answer."""
         images = {variant: one.image for variant, one in step.drawings.items() if one.image}
         hashes = {variant: self.client.workspace.put(image) for variant, image in images.items()}
         present = [variant for variant in self.client.pairs.variants if variant in images]
-        scores: dict[str, dict[str, float]] = {}
-        cue: dict[str, float] = {}
-        if failed := {variant: one for variant, one in step.drawings.items() if not one.image}:
-            outcome = next(iter(failed.values())).outcome
-            detail = "; ".join(f"{variant}: {one.detail}" for variant, one in failed.items())
-        else:
-            for a, b in combinations(present, 2):
-                scores[f"{a} and {b}"] = match_scores(images[a], images[b])
-            if checker := self.client.checker:
-                subjects = subjects_of(self.client.pairs, self.concept)
-                shown = {variant: hashes[variant] for variant in present}
-                cue = yield from cue_scores(checker, shown, subjects, self.concept.id)
-            detail = "; ".join(self.history.failures(scores, cue))
-            outcome = UNMATCHED if detail else MATCHED
+        failed = {variant: one for variant, one in step.drawings.items() if not one.image}
+        compared = {} if failed else _two_by_two({variant: images[variant] for variant in present})
         number = len(self.history.attempts) + 1
         return AttemptRecord(
             number=number,
             images={variant: hashes[variant] for variant in present},
-            outcome=outcome,
-            detail=detail,
+            outcome=next((one.outcome for one in failed.values()), UNMATCHED),
+            detail="; ".join(f"{variant}: {one.detail}" for variant, one in failed.items()),
             recipe=self.history.wording,
             draw=step.draw,
             base=hashes.get(self.base or ""),
             calls={variant: step.calls[variant].key for variant in images},
             provenance={variant: self._provenance(step, variant, number) for variant in present},
-            scores=scores,
-            cue=cue,
+            scores={name: match_scores(*two) for name, two in compared.items()},
         )
+
+    def _checked(self, attempt: AttemptRecord) -> Steps[AttemptRecord]:
+        """If it has all its images, the attempt with its cue scores, and whether it matches."""
+        if not attempt.complete:
+            return attempt
+        cue: dict[str, float] = {}
+        if checker := self.client.checker:
+            subjects = subjects_of(self.client.pairs, self.concept)
+            cue = yield from cue_scores(checker, attempt.images, subjects, self.concept.id)
+        detail = "; ".join(self.history.failures(attempt.scores, cue))
+        return replace(attempt, outcome=UNMATCHED if detail else MATCHED, detail=detail, cue=cue)
 
     def drawing_request(self, variant: str, seed: int) -> ImageRequest:
         prompt, aspect = self._prompt(variant), self.composition.aspect
@@ -187,3 +188,8 @@ class Pair:
             **step.drawings[variant].provenance,
         }
         return {key: value for key, value in provenance.items() if value is not None}
+
+
+def _two_by_two(images: Mapping[str, FileOrHash]) -> dict[str, tuple[FileOrHash, FileOrHash]]:
+    """The images of each two variants, under the name that an attempt's `scores` gives them."""
+    return {f"{a} and {b}": (images[a], images[b]) for a, b in combinations(images, 2)}

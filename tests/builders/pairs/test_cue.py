@@ -1,11 +1,14 @@
 """The cue check, with a vision model on a fake server."""
 
+import gc
+
 import pytest
 
 import venire
 from tests.support.fake_servers.chat import PRICE
 from tests.support.studies.generated import GeneratedStudy
 from venire import InputError
+from venire.providers.images import ImageResult
 
 pytestmark = pytest.mark.slow
 
@@ -69,3 +72,16 @@ def test_a_wordy_or_unusable_reply_buys_no_new_drawing(study, gemini, fake_chat,
     study.build()
     assert (len(gemini.requests), study.gates()["cue"].status) == (2, status)
     assert ("no usable answer" in study.gates()["cue"].summary) == (status == "fail")
+
+
+def images_in_memory():
+    return sum(type(one) is ImageResult for one in gc.get_objects())
+
+
+def test_pairs_that_wait_for_the_check_hold_no_images(tmp_path, study, fake_chat):
+    many, held = GeneratedStudy(tmp_path / "many", concepts=6, attempts=1), []
+    many.pairs["cue_check"] = study.pairs["cue_check"]
+    fake_chat.respond = lambda request: held.append(0 if held else images_in_memory()) or US
+    before = images_in_memory()
+    many.build()
+    assert held[0] <= before
