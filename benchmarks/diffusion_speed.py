@@ -79,6 +79,7 @@ def main():
     print(torch.cuda.get_device_name() if ON_GPU else "CPU", f"at {options.size} pixels")
     for name, times in (("venire build", ours), ("bare loop", bare)):
         print(f"{name:12} {len(drawn) / min(times):.3f} images a second")
+    print(f"The build adds {(min(ours) - min(bare)) / len(drawn) * 1000:.0f} ms an image")
     share = min(bare) / min(ours)
     print(f"{share:.0%} of the bare loop's rate (target {TARGET:.0%})")
     sys.exit(share < TARGET)

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import nullcontext
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -124,7 +125,8 @@ class LoadedPipeline:
         # Each GPU has its own sequence, so it is drawn on the CPU.
         generator = torch.Generator("cpu").manual_seed(request.seed)
         arguments = arguments | {"generator": generator, "output_type": "np"}
-        with _NoiseInFloat32():
+        # The mode sees every call to torch, which slows a small model.
+        with nullcontext() if self._dtype == "float32" else _NoiseInFloat32():
             if request.reference is not None:
                 return families.edit(self._pipeline, arguments, self._options.strength)
             if request.lead_prompt is not None:
