@@ -67,12 +67,25 @@ class Pair:
             step = self.next_step()
             if not self.history.protected.items() <= step.images.items():
                 return
-            if step.missing:
-                yield step.missing
+            # All pairs may wait at once, for a batch job or the cue check, so they hold no images.
+            if missing := [self._loaded_later(call, step) for call in step.missing]:
+                del step
+                yield missing
             else:
                 attempt = self._measured(step)
-                del step  # with its images: all pairs wait for the cue check at the same time
+                del step
                 self._save((yield from self._checked(attempt)))
+
+    def _loaded_later(self, call: ImageCall, step: AttemptStep) -> ImageCall:
+        """The same call. If it is an edit, its image is read again when it is sent."""
+        if not self.base or call.request.reference is None:
+            return call
+        request, drawing = replace(call.request, reference=b""), step.calls[self.base].key
+
+        def load() -> ImageRequest:
+            return replace(request, reference=self.client.result(drawing).image)
+
+        return replace(call, request=request, load=load)
 
     def _save(self, attempt: AttemptRecord) -> None:
         workspace = self.client.workspace

@@ -109,11 +109,12 @@ class BatchRunner:
         chosen: list[_Call] = []
         usd, size = 0.0, 0
         for call in calls[: self.max_calls]:
+            request = call.loaded()
             usd += call.at_most_usd
-            size += len(call.request.reference or b"") + len(call.request.prompt.encode())
+            size += len(request.reference or b"") + len(request.prompt.encode())
             if not self.ledger.affords(usd) or (chosen and size > MAX_BYTES):
                 break
-            chosen.append(call)
+            chosen.append(replace(call, request=request))
         return chosen
 
     def start(self, calls: list[_Call]) -> None:

@@ -41,6 +41,9 @@ class Call(Generic[Request]):
     load: Callable[[], Request] | None = None  # gives what is sent, if `request` lacks a part
     kind: str = "call"  # a service may reject all calls of one kind, such as edits
 
+    def loaded(self) -> Request:
+        return self.load() if self.load else self.request
+
 
 # Takes a call that has just been answered, and gives the calls that its answer leads to.
 FollowUp = Callable[[Call[Request]], Iterable[Call[Request]]]
@@ -184,7 +187,7 @@ class _CallRunner(Generic[Request]):
     def send(self, sent: InFlightCall[Request]) -> None:
         call = sent.call
         try:
-            raw = self.service.send(call.load() if call.load else call.request)
+            raw = self.service.send(call.loaded())
             sent.reply = self.ledger.store(call.key, raw)
             sent.usd = self.service.cost(raw)
         except BaseException as error:  # or the run would wait for this thread forever

@@ -1,5 +1,6 @@
 """Builds that meet a bad service, are killed, or wait for batch jobs."""
 
+import gc
 import random
 import signal
 import sys
@@ -12,6 +13,7 @@ from tests.support.fake_servers.gemini import KEY
 from tests.support.studies.generated import GeneratedStudy
 from venire._util.hashing import digest
 from venire.api.benchmark import Benchmark
+from venire.providers.images import ImageRequest, ImageResult
 from venire.specs.copy_template import copy_template
 from venire.workspace.records.calls import CALLS
 
@@ -119,6 +121,19 @@ def test_batch_takes_two_rounds_at_half_the_price(tmp_path, gemini):
     assert built.items == 6
     assert built.spent_usd == pytest.approx(gemini.billed_usd)
     assert {study.attempts(concept["id"])[0].outcome for concept in study.concepts} == {"matched"}
+
+
+def test_edits_that_wait_for_a_batch_job_hold_no_images(tmp_path, gemini):
+    def images_in_memory():
+        found = gc.get_objects()
+        edits = [one for one in found if type(one) is ImageRequest and one.reference]
+        return len(edits) + sum(type(one) is ImageResult for one in found)
+
+    before, held = images_in_memory(), []
+    gemini.on_job = lambda event: held.append(images_in_memory()) if event == "poll" else None
+    assert GeneratedStudy(tmp_path, concepts=3, batch=True).build().items == 6
+    assert max(held) <= before
+    assert sum(bool(request.reference) for request in gemini.requests) == 3
 
 
 def test_batch_sends_failed_entries_again_and_counts_refusals(tmp_path, gemini):
