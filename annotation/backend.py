@@ -149,7 +149,7 @@ class OnlineBackend(RatingBackend):
 
     @abstractmethod
     def fetch(
-        self, file: SpecFile, workspace: Workspace, round_name: str | None, *, missing_ok: bool
+        self, file: SpecFile, workspace: Workspace, round_name: str | None, *, for_push: bool
     ) -> list[RoundAnswers]:
         """Read all answers so far. A push calls this for its round, then `assign`, then `send`.
 
@@ -158,7 +158,7 @@ class OnlineBackend(RatingBackend):
             workspace: Where raw exports are stored. Under `status` it is a dry run, whose
                 `writing` is false: nothing may then be written to its folder.
             round_name: The round to read, or None for all.
-            missing_ok: Whether finding none of the study's tasks is normal, as it is in a push.
+            for_push: Whether `send` follows. Finding none of the study's tasks is then normal.
 
         Returns:
             An entry for each round that it holds.

@@ -3,8 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any
 
@@ -46,10 +45,7 @@ class FetchedProject:
     url: str
     instructions: str
     export: bytes = b"[]"
-
-    @cached_property
-    def tasks(self) -> list[ExportedTask]:
-        return list(json.loads(self.export))
+    tasks: list[ExportedTask] = field(default_factory=list)  # the export, parsed
 
 
 def task_id(task: ExportedTask) -> str:
@@ -108,7 +104,8 @@ def _store(
     # Asked for second: if it is intact now, it was when the export was made.
     config = client.sdk.projects.get(listed.id).label_config or ""
     record = replace(record, made=(listed.id, str(listed.created_at)))
-    updates = [(task_id(t), a["updated_at"]) for t in json.loads(export) for a in t["annotations"]]
+    tasks = json.loads(export)
+    updates = [(task_id(t), a["updated_at"]) for t in tasks for a in t["annotations"]]
     times = as_times([time for _, time in updates])
     suspect: dict[str, set[str]] = {}
     if record.spoiled or config_hash(config) != record.meaning:
@@ -124,7 +121,7 @@ def _store(
         workspace.put_records(CHANGED_FORM_TIMES, {t: sorted(at) for t, at in suspect.items()})
         workspace.put_records(PROJECTS, {record.key: record})
     url = client.rater_url(listed.id)
-    return FetchedProject(record, listed.id, url, listed.expert_instruction or "", export)
+    return FetchedProject(record, listed.id, url, listed.expert_instruction or "", export, tasks)
 
 
 def ensure_project(

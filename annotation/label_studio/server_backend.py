@@ -51,7 +51,7 @@ class LabelStudioServer(OnlineBackend):
         return sorted({record.round for record in workspace.records(PROJECTS).values()})
 
     def fetch(
-        self, file: SpecFile, workspace: Workspace, round_name: str | None, *, missing_ok: bool
+        self, file: SpecFile, workspace: Workspace, round_name: str | None, *, for_push: bool
     ) -> list[RoundAnswers]:
         with connect(workspace, self._url) as client:
             known = ErasedIds(workspace)
@@ -59,9 +59,9 @@ class LabelStudioServer(OnlineBackend):
             erased = {number: who for number, who in accounts.items() if known.pseudonyms(who)}
             # A push edits and deletes tasks by what it reads here, so it exports every project.
             self._fetched, self._missing = fetch_projects(
-                client, workspace, round_name, erased, reuse=not missing_ok
+                client, workspace, round_name, erased, reuse=not for_push
             )
-            if not self._fetched and missing_ok:
+            if not self._fetched and for_push:
                 return []
             if not self._fetched:
                 raise InputError(

@@ -99,7 +99,7 @@ class RatingSite(OnlineBackend):
         return Delivery(tuple(links), max(after - before, 0), notes=tuple(dict.fromkeys(notes)))
 
     def fetch(
-        self, file: SpecFile, workspace: Workspace, round_name: str | None, *, missing_ok: bool
+        self, file: SpecFile, workspace: Workspace, round_name: str | None, *, for_push: bool
     ) -> list[RoundAnswers]:
         if not (rounds := [name for name in self.rounds(workspace) if round_name in (None, name)]):
             return []

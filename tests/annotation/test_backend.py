@@ -43,7 +43,7 @@ class MemoryBackend(OnlineBackend):
     def rounds(self, workspace):
         return sorted(self.answers)
 
-    def fetch(self, file, workspace, round_name, *, missing_ok):
+    def fetch(self, file, workspace, round_name, *, for_push):
         return [self._answers(name) for name in self.answers if round_name in (None, name)]
 
     def _answers(self, name):

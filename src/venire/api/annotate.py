@@ -198,7 +198,7 @@ class AnnotationAPI:
             backends = backends_with(self.backend, file, workspace, name, url, in_files=sent)
             with dry_run_of(workspace) as dry_run:
                 fetched = [
-                    a for one in backends for a in one.fetch(file, dry_run, name, missing_ok=False)
+                    a for one in backends for a in one.fetch(file, dry_run, name, for_push=False)
                 ]
                 return round_status(file, dry_run, name, fetched)
 
@@ -218,7 +218,7 @@ class AnnotationAPI:
         """
         with self._open() as (file, workspace):
             results = [
-                import_answers(file, workspace, one.fetch(file, workspace, round, missing_ok=False))
+                import_answers(file, workspace, one.fetch(file, workspace, round, for_push=False))
                 for one in backends_with(self.backend, file, workspace, round, url)
             ]
         return sum_results(results)

@@ -67,7 +67,7 @@ def push_round(
     with open_workspace(file.workspace) as workspace:
         for backend, pools in targets:
             # What is missing depends on what was answered.
-            fetched = backend.fetch(file, workspace, round, missing_ok=True)
+            fetched = backend.fetch(file, workspace, round, for_push=True)
             pulled += import_answers(file, workspace, fetched).added
             state = round_state(file, workspace, round, pools, sample)
             assignments = backend.assign(state, workspace)
