@@ -12,6 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from pydantic import Field, model_validator
 
 from venire._util.errors import InputError, did_you_mean
+from venire._util.files import expand_home
 from venire._util.text import join_words
 from venire.judges.template_parser import Parser
 from venire.providers.chat import ImageRef, Turn, user
@@ -110,7 +111,7 @@ def load_template(path: Path | None) -> JudgeTemplate | None:
     if path is None:
         return None
     presets = {file.stem: file for file in _PRESETS.glob("*.yaml")}
-    file = path.expanduser() if path.expanduser().is_file() else presets.get(str(path))
+    file = own if (own := expand_home(path)).is_file() else presets.get(str(path))
     if file is None:
         fix = f"Name a YAML file or a preset. {did_you_mean(str(path), presets)}"
         raise InputError(f"There is no template '{path}'.", "--template", fix)

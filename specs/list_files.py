@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from venire._util.errors import InputError
+from venire._util.files import expand_home
 from venire.specs.base import Model
 from venire.specs.document import SPLIT_SPEC, Document, check_values, read_rows, read_yaml
 from venire.specs.mistakes import KeyPath
@@ -20,7 +21,7 @@ def include_lists(document: Document, folder: Path) -> None:
     """Put the content of each file that stands for a long list in its place."""
     values = document.values
     for at, section, key, model in _long_lists(Spec, document.data, ()):
-        path = folder / Path(section[key]).expanduser()
+        path = folder / expand_home(section[key])
         if _is_file(path):
             is_yaml = path.suffix in YAML_SUFFIXES
             included = (

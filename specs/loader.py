@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from venire._util.errors import InputError
+from venire._util.files import expand_home
 from venire._util.text import abbreviate_list
 from venire.specs.document import (
     Document,
@@ -39,7 +40,7 @@ class SpecFile:
 
     def resolve(self, name: str) -> Path:
         """A path that the spec names: from its folder, or from the home folder after `~`."""
-        return self.folder / Path(name).expanduser()
+        return self.folder / expand_home(name)
 
     def counting(self, round_name: str) -> Self:
         """The same spec, with only this round's ratings."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
+from venire._util.files import expand_home
 from venire._util.text import abbreviate_list, comparable, pluralize
 from venire.readers.inputs import Data, LoadedInput
 from venire.readers.item_rows import item_rows, read_item_file
@@ -100,7 +101,7 @@ def described_items(data: Data | None, rated: AgreementResult) -> tuple[pd.DataF
         name, records = "the items", data.rename(columns=str).to_dict("records")
         rows = item_rows(records, {}, (), name, lambda n: f"the items, row {n + 1}")
     else:
-        name, rows = Path(data).name, read_item_file(Path(data).expanduser(), {})
+        name, rows = Path(data).name, read_item_file(expand_home(data), {})
     items = rows.cells.filter(
         ["id", "group", "category", "variant", "response_a", "response_b", *MODEL_COLUMNS]
     )

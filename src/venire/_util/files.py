@@ -12,6 +12,11 @@ from venire._util.hashing import digest
 from venire._util.limits import read_within
 
 
+def expand_home(path: str | os.PathLike[str]) -> Path:
+    """With a leading `~` as the home folder. A name like `~draft.csv` stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises on such a name
+
+
 def read_file(path: Path) -> bytes:
     """The bytes of a file that the user named. An unreadable or huge one is an InputError."""
     try:

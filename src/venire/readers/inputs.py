@@ -12,6 +12,7 @@ from typing import Self
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
+from venire._util.files import expand_home
 from venire._util.text import abbreviate_list
 from venire.readers.inspect_log import as_scores, is_eval_file, read_eval_file
 from venire.readers.options import FileOptions, JudgmentOptions, RatingOptions, parse_condition
@@ -41,8 +42,8 @@ class RatingInput:
         text = given if isinstance(given, str) else str(Path(given))
         pool, _, file = text.partition("=")
         if pool and file and Path(pool).name == pool and not Path(text).exists():
-            return cls(Path(file).expanduser(), pool)
-        return cls(Path(text))
+            return cls(expand_home(file), pool)
+        return cls(expand_home(text))
 
 
 @dataclass(frozen=True)

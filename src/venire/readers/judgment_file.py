@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from venire._util.errors import InputError, did_you_mean
+from venire._util.files import expand_home
 from venire._util.text import abbreviate_list, pluralize
 from venire._util.votes import ORDERS, VOTE_SPELLINGS, VOTES
 from venire.readers.inputs import Data, LoadedInput, RatingInput, load_inputs
@@ -43,7 +43,7 @@ class JudgmentFile:
 
 
 def load_judgments(data: Sequence[Data], options: JudgmentOptions) -> list[LoadedInput]:
-    sources = [one if isinstance(one, pd.DataFrame) else Path(one).expanduser() for one in data]
+    sources = [one if isinstance(one, pd.DataFrame) else expand_home(one) for one in data]
     options = replace(options, sheet=None)  # which is the ratings'
     return [load_inputs([RatingInput(one)], options)[0] for one in sources]
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import venire
+from tests.support.cli import run_cli
 from tests.support.files import files_of
 from tests.support.images import make_image
 from tests.support.studies.image_files import QUESTION, FileStudy
@@ -228,3 +229,21 @@ def test_a_file_is_opened_once(study, cells):
     assert imported.added == 1
     stored = (path for path in (study.folder / "workspace/files").rglob("*") if path.is_file())
     assert content in (path.read_bytes() for path in stored)
+
+
+@pytest.mark.parametrize("name", ["~/ratings.csv", "~draft.csv"])
+def test_a_path_may_start_with_a_tilde(built, monkeypatch, name):
+    monkeypatch.setenv("HOME", str(built.folder))
+    monkeypatch.chdir(built.folder)
+    rows = len(frame := built.ratings())
+    saved(built, frame, name.removeprefix("~/"))
+    built.edit(ratings=[{"file": name}]).build()
+    assert len(built.table("ratings")) == rows
+    assert built.annotate.import_ratings(name).already_there == rows
+
+
+@pytest.mark.parametrize(("round_name", "flag"), [("main", ""), ("pilot", " --round pilot")])
+def test_the_next_step_validates_the_round_that_was_imported(built, round_name, flag):
+    file = saved(built, built.ratings())
+    said = run_cli("annotate", "import", built.spec, file, "--round", round_name).out
+    assert said.splitlines()[-1] == f"Next: venire validate {built.spec}{flag}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from venire._util.errors import InputError, StoppedError, VenireError
+from venire._util.files import expand_home
 from venire._util.redaction import redact_text
 from venire.specs.base import Mistake
 from venire.specs.hub import REPO_PATTERN
@@ -36,7 +37,7 @@ Weights = LocalFolder | HubModel
 def locate(model: str, revision: str | None, folder: Path) -> Weights:
     """`model` is `<provider>/<name>`. A folder wins over a Hub id, as it does in the libraries."""
     provider, _, name = model.partition("/")
-    path = folder / Path(name).expanduser()
+    path = folder / expand_home(name)
     if path.is_dir():
         if revision:
             raise Mistake("A folder has no revisions.", "Remove `revision`.", "options", "revision")
