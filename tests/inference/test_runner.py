@@ -2,6 +2,7 @@ import threading
 import time
 import weakref
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
@@ -212,3 +213,26 @@ def test_a_request_is_let_go_once_it_is_answered(workspace):
 
     run(workspace, lambda task: b"", "abcdefgh", follow_up=follow_up)
     assert max(most) <= 2
+
+
+def test_a_reply_outlives_a_transaction_that_is_never_committed(workspace):
+    ledger = CallLedger(workspace, 5)
+    ledger.reserve("a", 1.0)
+    with suppress(KeyboardInterrupt), workspace.transaction():
+        ledger.settle({"a": (ledger.store("a", b"answer"), 0.25)})
+        raise KeyboardInterrupt
+    assert CallLedger(workspace, 5).reply("a") == b"answer"
+
+
+def test_ctrl_c_while_calls_are_settled_leaves_each_at_its_cost(workspace, monkeypatch):
+    settle, interrupts = CallLedger.settle, [KeyboardInterrupt]
+
+    def interrupted(ledger, replies):
+        if replies and interrupts:
+            raise interrupts.pop()
+        settle(ledger, replies)
+
+    monkeypatch.setattr(CallLedger, "settle", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run(workspace, failing(BusyError("503", 60)), "abc", concurrency=3)
+    assert CallLedger(workspace, None).spent_usd == 0.5

@@ -28,7 +28,7 @@ class PendingCall(Generic[Request]):
     key: str  # in the cache: a hash of all that shapes the answer
     request: Request
     name: str = ""  # for messages; without one, calls are numbered
-    load: Callable[[], Request] | None = None  # adds large inputs, only when it is sent
+    load: Callable[[], Request] | None = None  # adds large inputs, which are not held meanwhile
 
     @property
     def answered(self) -> bool:
@@ -133,7 +133,8 @@ class CachedClient(ABC, Generic[Request]):
 
         def priced(call: PendingCall[Request]) -> Call[Request]:
             name = call.name or f"question {next(numbers)}"
-            usd, kind = self.price(call.request).at_most, self._kind(call.request)
+            request = call.load() if call.load else call.request  # its price may depend on that
+            usd, kind = self.price(request).at_most, self._kind(request)
             return Call(call.key, call.request, usd, name, call.load, kind)
 
         def on_answer(call: Call[Request]) -> Iterable[Call[Request]]:

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
 from queue import Empty, SimpleQueue
@@ -109,6 +110,7 @@ class _CallRunner(Generic[Request]):
         self.reserved: deque[InFlightCall[Request]] = deque()  # and not yet sent
         self.in_flight: dict[str, Thread] = {}
         self.completed: SimpleQueue[InFlightCall[Request]] = SimpleQueue()
+        self.ended: list[InFlightCall[Request]] = []  # until settled, in case of a Ctrl-C
         self.busy_counts: Counter[str] = Counter()
         self.lost_counts: Counter[str] = Counter()
         self.lost_in_a_row = 0
@@ -196,17 +198,16 @@ class _CallRunner(Generic[Request]):
 
     def collect(self, timeout: float = 0) -> list[InFlightCall[Request]]:
         """Take all calls that have ended, and settle them. A lost one keeps its reservation."""
-        try:
-            ended = [self.completed.get(timeout=timeout)]
-        except Empty:
-            return []
-        ended += [self.completed.get() for _ in range(self.completed.qsize())]
-        for sent in ended:
-            del self.in_flight[sent.call.key]
-        self.ledger.settle({sent.call.key: (sent.reply, sent.usd) for sent in ended if sent.reply})
-        for sent in ended:
-            if not sent.reply and isinstance(sent.error, BusyError | RejectedError | VenireError):
+        with suppress(Empty):
+            self.ended.append(self.completed.get(timeout=timeout))
+            while True:
+                self.ended.append(self.completed.get_nowait())
+        self.ledger.settle({one.call.key: (one.reply, one.usd) for one in self.ended if one.reply})
+        for sent in self.ended:
+            free = isinstance(sent.error, BusyError | RejectedError | VenireError)
+            if self.in_flight.pop(sent.call.key, None) and free and not sent.reply:
                 self.ledger.release(sent.call.key)
+        ended, self.ended = self.ended, []
         return ended
 
     def handle(self, sent: InFlightCall[Request]) -> None:

@@ -110,14 +110,16 @@ class CallLedger:
     def settle(self, replies: Mapping[str, tuple[str, float | None]]) -> None:
         """Record each key's stored reply and its cost. If that is unknown, the reservation stands.
 
-        Not for use inside a transaction: a receipt may go only once its reply is committed.
+        Settling a call twice changes nothing.
         """
         with self.workspace.transaction():
             for key, (reply, usd) in replies.items():
                 self._replies[key] = reply
                 self._charge(key, self._charges[key][-1] if usd is None else usd)
-        for key in replies:
-            (self._receipts / key).unlink(missing_ok=True)
+        # A Ctrl-C at the wrong moment leaves an outer transaction open, which is never committed.
+        if not self.workspace.in_transaction:
+            for key in replies:
+                (self._receipts / key).unlink(missing_ok=True)
 
     def _recover(self) -> None:
         """Enter the replies that a killed run had stored but not settled."""

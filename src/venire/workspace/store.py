@@ -169,15 +169,19 @@ class Workspace:
                 self.put_records(SPARE_FILES, {old: OLD_TABLES})
             self.put_records(TABLES, {name: file_hash})
 
+    @property
+    def in_transaction(self) -> bool:
+        return self._ledger.in_transaction
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Keep all of the block's changes to the ledger, or none. Blocks may nest."""
-        if self._ledger.in_transaction:
+        if self.in_transaction:
             yield
             return
-        self._ledger.execute("BEGIN IMMEDIATE")
         self._changes, entry = [], None
         with self._ledger:
+            self._ledger.execute("BEGIN IMMEDIATE")
             yield
             if self._changes and self.writing:
                 entry = self.journal.entry(self._changes)

@@ -13,7 +13,7 @@ from tests.support.fake_servers.gemini import KEY
 from tests.support.studies.generated import GeneratedStudy
 from venire._util.hashing import digest
 from venire.api.benchmark import Benchmark
-from venire.providers.images import ImageRequest, ImageResult
+from venire.providers.images import ImageRequest, ImageResult, Price
 from venire.specs.copy_template import copy_template
 from venire.workspace.records.calls import CALLS
 
@@ -134,6 +134,17 @@ def test_edits_that_wait_for_a_batch_job_hold_no_images(tmp_path, gemini):
     assert GeneratedStudy(tmp_path, concepts=3, batch=True).build().items == 6
     assert max(held) <= before
     assert sum(bool(request.reference) for request in gemini.requests) == 3
+
+
+def test_an_edit_is_reserved_at_the_price_of_its_real_image(tmp_path, gemini, monkeypatch):
+    def by_size(provider, request):
+        usd = 1 if request.reference else 0.2
+        return Price(usd, usd)
+
+    monkeypatch.setattr("venire.providers.gemini.images.GeminiImages.price", by_size)
+    study = GeneratedStudy(tmp_path, concepts=1, budget_usd=0.9)
+    assert "could cost up to $1.00" in study.build_until_stopped()[1].what
+    assert len(gemini.requests) == 1
 
 
 def test_batch_sends_failed_entries_again_and_counts_refusals(tmp_path, gemini):
