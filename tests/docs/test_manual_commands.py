@@ -162,10 +162,12 @@ def test_commands(ratings):
     for name in ("first", "second"):
         make_image("tea", name, 256).save(f"{name}.jpg")
     follow("commands.md")
+    follow("image-measures.md")
 
 
-def test_gates(ratings):
-    follow("gates.md")
+@pytest.mark.parametrize("page", ["gates.md", "statistics.md"])
+def test_pages_that_start_from_ratings(ratings, page):
+    follow(page)
 
 
 def test_generation(monkeypatch):
@@ -219,7 +221,7 @@ def test_responses():
     follow("responses.md", {"votes.csv": vote})
 
 
-@pytest.mark.parametrize("page", ["diffusion.md", "probes.md", "training.md"])
+@pytest.mark.parametrize("page", ["diffusion.md", "probes.md", "scenes.md", "training.md"])
 def test_pages_that_start_from_a_template(page):
     follow(page)
 

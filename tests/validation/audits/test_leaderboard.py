@@ -1,5 +1,7 @@
 """Which judge is best, and whether it can replace a rater."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,13 +34,14 @@ def test_of_ten_equal_judges_hardly_ever_one_beats_another():
     judgments = pd.concat(STUDY.judge(f"j{n}") for n in range(10))
     (panel,) = venire.audit(ratings=WEST, judgments=judgments).panels.values()
     random, pool, claims = np.random.default_rng(0), panel.pools["all"], []
-    for _ in range(200):
+    for _ in range(int(os.environ.get("VENIRE_AUDITS", "200"))):
         truth = random.normal(3, 1, len(panel.ids))
         pool.mean[:] = truth + random.normal(0, 0.3, len(truth))
         for run in panel.runs:
             run.values[:] = np.clip((truth + random.normal(0, 0.8, len(truth))).round(), 1, 5)
         (board,) = leaderboards(with_ranks(adjust_p_values(list(audit_leaderboard(panel)))))
         claims.append(any(one.rank != "1 to 10" for one in board.standings))
+    print(f"{np.mean(claims):.1%} say that some judge beats another")
     assert np.mean(claims) <= 0.05
 
 
