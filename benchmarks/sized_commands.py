@@ -22,6 +22,7 @@ from tests.support.fake_servers.chat import openai_chat_server
 from tests.support.fake_servers.gemini import gemini_image_server
 from tests.support.fake_servers.hub import hub_server
 from tests.support.studies.generated import GeneratedStudy
+from venire.builders.scenes.batch import WORTH_PROCESSES
 from venire.workspace.records.building import review_id
 
 SIDE = 96  # pixels: images cost the same for each item, and large ones would hide all else
@@ -68,7 +69,8 @@ class SizedSetup(ExitStack):
     def triplets(self):
         (self.folder / "triplets").mkdir()
         spec = self.folder / "triplets" / "venire.yaml"
-        spec.write_text(TRIPLETS.replace("COUNT", str(self.items)))
+        # A smaller build draws in its own process, whose memory is no baseline for the others.
+        spec.write_text(TRIPLETS.replace("COUNT", str(max(self.items, WORTH_PROCESSES))))
         return spec
 
     @cached_property
