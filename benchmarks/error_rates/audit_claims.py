@@ -71,13 +71,24 @@ def rated(study, pools, norms=False):
         answers = replace(answers, ratings=ratings[:0], norms=table.reset_index())
     nobody = pd.DataFrame(columns=["item_id", "judge", "condition"])
     finding = QuestionAgreement(answers, agreement(answers))
-    return make_panel("q", finding, AlignedScores(nobody, study.scale))
+    return make_panel("q", finding, AlignedScores(nobody, study.scale), pd.DataFrame())
 
 
 def scored(values, judge="j", persona=None, again=None):
-    second = np.full(len(values), np.nan) if again is None else again
-    condition = persona or "neutral"
-    return JudgeRun(judge, condition, None, None, persona, None, values, values, second, None)
+    missing = np.full(len(values), np.nan)
+    return JudgeRun(
+        judge=judge,
+        condition=persona or "neutral",
+        origin=None,
+        language=None,
+        persona=persona,
+        examples=None,
+        values=values,
+        single=values,
+        second=missing if again is None else again,
+        unmapped=None,
+        by_order=np.stack([missing, missing, values]),
+    )
 
 
 def judged(panel, *runs):
