@@ -18,9 +18,11 @@ import imagehash
 import numpy as np
 from PIL import Image
 
+from venire._util.images import decode
+from venire._util.parallel import parallel_map
 from venire.validation.images.duplicates import near_duplicates
 from venire.validation.images.match import match_scores
-from venire.validation.images.measures import measure_images
+from venire.validation.images.measures import measure_image
 
 HASHES, DISTANCE, BLOCK = 100_000, 4, 16
 SEARCH_TARGET = 5
@@ -55,7 +57,7 @@ def plain_phashes(files):
 
 
 def measured_phashes(files):
-    return [measures.phash for measures in measure_images(bytes, files)]
+    return list(parallel_map(lambda data: measure_image(decode(data)).phash, files, "Measuring"))
 
 
 def all_pairs(hashes, distance):

@@ -38,7 +38,7 @@ def pairs_measured_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            "venire.validation.images.measures_table.match_scores", remembered_match_scores
+            "venire.validation.images.group_measures.decoded_match_scores", remembered_match_scores
         )
         yield
 

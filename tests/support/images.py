@@ -2,14 +2,13 @@
 
 import struct
 import zlib
-from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
 from PIL import Image
 
-from venire._util.hashing import seed_from
-from venire.validation.images.match import match_scores
+from venire._util.hashing import digest, seed_from
+from venire.validation.images.match import decoded_match_scores
 
 
 def make_image(name, variant="", size=64):
@@ -36,9 +35,11 @@ def raw_png(width, height, depth, colour_type, rows):
     return b"\x89PNG\r\n\x1a\n" + b"".join(parts)
 
 
-_match_scores = lru_cache(1000)(match_scores)
+_scores = {}
 
 
-def remembered_match_scores(first, second):
-    """A plain function, so that it can be sent to another process."""
-    return dict(_match_scores(first, second))
+def remembered_match_scores(*images):
+    key = tuple((image.size, digest(image.tobytes())) for image in images)
+    if key not in _scores:
+        _scores[key] = decoded_match_scores(*images)
+    return dict(_scores[key])

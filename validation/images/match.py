@@ -88,7 +88,11 @@ _CALIBRATED = MatchThresholds()
 
 def match_scores(a: bytes, b: bytes) -> dict[str, float]:
     """Scores from 0 to 1 for layout, lighting, size and distinct, the same in either order."""
-    first, second = (decode(data) for data in sorted((a, b)))
+    return decoded_match_scores(*map(decode, sorted((a, b))))
+
+
+def decoded_match_scores(first: Image.Image, second: Image.Image) -> dict[str, float]:
+    """As `match_scores`, given the image of the lesser file first."""
     return {
         "layout": round(layout_score(first, second), 3),
         "lighting": round(lighting_score(first, second), 3),

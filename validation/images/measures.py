@@ -1,21 +1,12 @@
 """Per-image measures: size, perceptual hash, brightness, contrast, sharpness and saturation."""
 
-from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from operator import call
-from typing import TypeVar, cast
+from typing import cast
 
 import imagehash
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-
-from venire._util.errors import CheckError, InputError
-from venire._util.images import decode
-from venire._util.parallel import parallel_map
-from venire._util.processes import Run
-
-Name = TypeVar("Name")
 
 # Averaging down to about this many pixels a side removes noise and keeps a small word.
 _SIDE = 256
@@ -38,22 +29,8 @@ class ImageMeasures:
     blank: bool
 
 
-def measure_images(
-    read: Callable[[Name], bytes], names: Sequence[Name], run: Run = call
-) -> Generator[ImageMeasures | None, None, None]:
-    """Measure image files on every core, in order. A missing or unreadable one gives None."""
-
-    def measure(name: Name) -> ImageMeasures | None:
-        try:
-            return cast(ImageMeasures, run(_measure, read(name)))
-        except (CheckError, InputError):
-            return None
-
-    return parallel_map(measure, names, "Measuring images")
-
-
-def _measure(data: bytes) -> ImageMeasures:
-    image = decode(data)
+def measure_image(image: Image.Image) -> ImageMeasures:
+    """Of an image as `decode` gives it."""
     grey = image.convert("L")
     factor = max(2, round(max(image.size) / _SIDE))
     averaged = grey.reduce(factor)

@@ -1,32 +1,55 @@
 """The measures table. Each image and each pair is measured once, and cached in the ledger."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
-from typing import Any
+from itertools import combinations, islice
+from typing import Self
 
 import pandas as pd
 
-from venire._util.errors import CheckError, InputError
+from venire._util.errors import CheckError
 from venire._util.parallel import parallel_map
 from venire._util.processes import Run, process_pool
 from venire.study.study import Study
 from venire.tables import make_table
 from venire.validation.images import MEASURES_VERSION
-from venire.validation.images.match import match_scores
-from venire.validation.images.measures import measure_images
+from venire.validation.images.group_measures import Scores, measure_group
 from venire.workspace.records.building import MEASURES
 from venire.workspace.records.kind import RecordKind
 from venire.workspace.store import Workspace
 
-SAVE_EVERY = 250  # the most that a killed command has to measure again
+SAVE_EVERY = 250  # groups: the most that a killed command has to measure again
 # Threads contend for the GIL on small arrays, but fewer pairs do not pay for starting processes.
 WORTH_PROCESSES = 100
 
-Key = tuple[str, str]
-Scores = dict[str, Any]
+_IMAGES, _PAIRS = (MEASURES.of(f"{what} {MEASURES_VERSION}") for what in ("images", "pairs"))
+
+
+@dataclass(frozen=True)
+class _Measurement:
+    """One or two stored images, and the ledger's key for their scores."""
+
+    images: tuple[str, ...]
+    key: str
+
+    @classmethod
+    def of_image(cls, image: str, workspace: Workspace) -> Self:
+        # The file's size and time are in the key, so that damage since the last run is noticed.
+        try:
+            status = workspace.path(image).stat()
+        except FileNotFoundError:
+            return cls((image,), f"{image} ")
+        return cls((image,), f"{image} {status.st_size}-{status.st_mtime_ns}")
+
+    @classmethod
+    def of_pair(cls, *images: str) -> Self:
+        return cls(tuple(sorted(images)), " ".join(sorted(images)))
+
+    @property
+    def kind(self) -> RecordKind[Scores]:
+        return _IMAGES if len(self.images) == 1 else _PAIRS
 
 
 def groups_in(items: pd.DataFrame) -> dict[tuple[str, str], list[str]]:
@@ -53,78 +76,66 @@ def measure_items(items: pd.DataFrame, workspace: Workspace) -> pd.DataFrame:
     """A row for every image and pair. That of a damaged image is empty."""
     items = items.dropna(subset="image")
     images = dict(zip(items["item_id"], items["image"], strict=True))
-    # A file's size and time are in its key, so that damage since the last run is noticed.
-    keys = [(image, _size_and_mtime(workspace, image)) for image in images.values()]
-    pairs = list(pairs_in(items))
-    with process_pool(len(pairs) >= WORTH_PROCESSES) as run:
-        singles = _cached(workspace, "images", keys, partial(_image_scores, workspace, run))
-        doubles = _pair_scores([(images[a], images[b]) for a, b in pairs], workspace, run)
-    rows = [{"item_id": item, **scores} for item, scores in zip(images, singles, strict=True)]
-    rows += [
-        {"item_id": first, "other_id": second, **scores}
-        for (first, second), scores in zip(pairs, doubles, strict=True)
+    singles = {item: _Measurement.of_image(image, workspace) for item, image in images.items()}
+    pairs = {(a, b): _Measurement.of_pair(images[a], images[b]) for a, b in pairs_in(items)}
+    groups = [
+        [*(singles[item] for item in ids), *(pairs[two] for two in combinations(ids, 2))]
+        for ids in groups_in(items).values()
     ]
+    found = _measured([*groups, *([one] for one in singles.values())], workspace)
+    rows = [{"item_id": item, **found[one]} for item, one in singles.items()]
+    rows += [{"item_id": a, "other_id": b, **found[one]} for (a, b), one in pairs.items()]
     return make_table("measures", rows)
 
 
 def pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace) -> list[Scores]:
     """The match scores of each two stored images, given by their hashes."""
-    with process_pool(len(pairs) >= WORTH_PROCESSES) as run:
-        return _pair_scores(pairs, workspace, run)
-
-
-def _pair_scores(pairs: Sequence[tuple[str, str]], workspace: Workspace, run: Run) -> list[Scores]:
-    def measure(key: Key) -> Scores:
-        try:
-            return dict(run(match_scores, *map(workspace.get, key)))
-        except (CheckError, InputError):
-            return {}
-
-    keys = [(min(pair), max(pair)) for pair in pairs]
-    return _cached(
-        workspace, "pairs", keys, lambda new: parallel_map(measure, new, "Measuring pairs")
-    )
+    wanted = [_Measurement.of_pair(*pair) for pair in pairs]
+    found = _measured([[one] for one in wanted], workspace)
+    return [found[one] for one in wanted]
 
 
 def cache_pair_scores(pair: tuple[str, str], scores: Scores, workspace: Workspace) -> None:
     """Keep the scores that a build has just found, so that `pair_scores` need not."""
-    workspace.put_records(_record_kind("pairs"), {" ".join(sorted(pair)): scores})
+    _save({_Measurement.of_pair(*pair): scores}, workspace)
 
 
-def _image_scores(
-    workspace: Workspace, run: Run, keys: Sequence[Key]
-) -> Generator[Scores, None, None]:
-    with closing(measure_images(workspace.get, [image for image, _ in keys], run)) as found:
-        for measures in found:
-            yield vars(measures) if measures else {}
-
-
-def _record_kind(what: str) -> RecordKind[Scores]:
-    return MEASURES.of(f"{what} {MEASURES_VERSION}")
-
-
-def _size_and_mtime(workspace: Workspace, image: str) -> str:
-    try:
-        status = workspace.path(image).stat()
-    except FileNotFoundError:
-        return ""
-    return f"{status.st_size}-{status.st_mtime_ns}"
-
-
-def _cached(
-    workspace: Workspace,
-    what: str,
-    keys: Sequence[Key],
-    measure: Callable[[Sequence[Key]], Generator[Scores, None, None]],
-) -> list[Scores]:
-    """The scores of each key. Those that the ledger lacks are measured, and saved in chunks."""
-    kind = _record_kind(what)
-    known = {key: workspace.record(kind, " ".join(key)) or {} for key in keys}
-    new = [key for key, scores in known.items() if not scores]
-    # Closing waits for the tasks in flight, which must end before its processes do.
-    with closing(measure(new)) as results:
-        for start in range(0, len(new), SAVE_EVERY):
-            found = dict(zip(new[start : start + SAVE_EVERY], results, strict=False))
-            workspace.put_records(kind, {" ".join(key): found[key] for key in found if found[key]})
+def _measured(
+    groups: Sequence[Sequence[_Measurement]], workspace: Workspace
+) -> dict[_Measurement, Scores]:
+    """What the ledger lacks is measured once, with the first group that has it, and is saved."""
+    known: dict[_Measurement, Scores] = {}
+    jobs = []
+    for group in groups:
+        new = {one: workspace.record(one.kind, one.key) or {} for one in group if one not in known}
+        known |= new
+        if missing := [one for one, scores in new.items() if not scores]:
+            jobs.append(missing)
+    pairs = sum(one.kind is _PAIRS for job in jobs for one in job)
+    with (
+        process_pool(pairs >= WORTH_PROCESSES) as run,
+        # Closing waits for the jobs in flight, which must end before their processes do.
+        closing(parallel_map(partial(_run_job, workspace, run), jobs, "Measuring images")) as done,
+    ):
+        while chunk := list(islice(done, SAVE_EVERY)):
+            found = {one: scores for job in chunk for one, scores in job.items()}
+            _save(found, workspace)
             known |= found
-    return [known[key] for key in keys]
+    return known
+
+
+def _run_job(
+    workspace: Workspace, run: Run, job: Sequence[_Measurement]
+) -> dict[_Measurement, Scores]:
+    files = {}
+    for image in {image for one in job for image in one.images}:
+        with suppress(CheckError):
+            files[image] = workspace.get(image)
+    return dict(zip(job, run(measure_group, files, [one.images for one in job]), strict=True))
+
+
+def _save(found: Mapping[_Measurement, Scores], workspace: Workspace) -> None:
+    with workspace.transaction():
+        for kind in (_IMAGES, _PAIRS):
+            own = {one.key: scores for one, scores in found.items() if scores and one.kind is kind}
+            workspace.put_records(kind, own)

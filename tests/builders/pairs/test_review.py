@@ -29,7 +29,7 @@ def rate(study):
 
 
 def test_the_page_and_the_gates_measure_no_drawn_pair_again(tmp_path, gemini, monkeypatch):
-    monkeypatch.setattr("venire.validation.images.measures_table.match_scores", pytest.fail)
+    monkeypatch.setattr("venire.validation.images.group_measures.decoded_match_scores", pytest.fail)
     benchmark = GeneratedStudy(tmp_path)
     assert benchmark.build().review.read_text().count(">layout ") == 2
     assert {gate.gate: gate.status for gate in benchmark.validate().gates}["match"] == "pass"

@@ -8,9 +8,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 from tests.support.images import encoded
-from venire._util.images import clean_image
+from venire._util.images import clean_image, decode
 from venire.validation.images.duplicates import near_duplicates
-from venire.validation.images.measures import measure_images
+from venire.validation.images.group_measures import measure_group
+from venire.validation.images.measures import measure_image
 
 IMAGE = Image.fromarray(
     np.random.default_rng(0).integers(60, 180, (12, 16, 3), dtype=np.uint8)
@@ -18,7 +19,7 @@ IMAGE = Image.fromarray(
 
 
 def measured(image):
-    return next(measure_images(bytes, [encoded(image, "BMP")]))
+    return measure_image(decode(encoded(image, "BMP")))
 
 
 def test_the_size_and_hash_are_those_of_the_image():
@@ -84,7 +85,8 @@ def test_an_image_measures_the_same_among_any_others_and_an_unreadable_one_gives
     assert [one.phash for one in alone] == [str(imagehash.phash(image)) for image in images]
     for place in (0, 5, 6, 77, 159):
         files[place], alone[place] = b"<html>", None
-    assert list(measure_images(bytes, files)) == alone
+    together = measure_group(dict(enumerate(files)), [[place] for place in range(len(files))])
+    assert together == [vars(one) if one else {} for one in alone]
 
 
 @pytest.mark.parametrize("distance", [0, 1, 4, 8, 10, 11, 30, 64])
@@ -110,7 +112,7 @@ def test_fewer_than_two_hashes_have_no_duplicates():
 def test_bass_has_no_blank_image_and_one_near_duplicate(public_data):
     with ZipFile(public_data("bass") / "BASS_images.zip") as archive:
         names = sorted(name for name in archive.namelist() if name.endswith(".png"))
-        measures = list(measure_images(lambda name: clean_image(archive.read(name), name), names))
+        measures = [measure_image(decode(clean_image(archive.read(name), name))) for name in names]
     assert len(measures) == 583
     assert not any(each.blank for each in measures)
     [(i, j, bits)] = near_duplicates([each.phash for each in measures], 8)
