@@ -131,7 +131,7 @@ def main():
     speedup = against_evalica(parser.parse_args().evalica_resamples, rng)
     off = against_exact_bootstrap(rng)
     large_inputs(rng)
-    sys.exit(speedup < LEAST_SPEEDUP or off > MOST_OFF)
+    sys.exit("Missed a target." if speedup < LEAST_SPEEDUP or off > MOST_OFF else 0)
 
 
 if __name__ == "__main__":

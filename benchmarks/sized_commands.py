@@ -70,7 +70,7 @@ class SizedSetup(ExitStack):
         (self.folder / "triplets").mkdir()
         spec = self.folder / "triplets" / "venire.yaml"
         # A smaller build draws in its own process, whose memory is no baseline for the others.
-        spec.write_text(TRIPLETS.replace("COUNT", str(max(self.items, WORTH_PROCESSES))))
+        spec.write_text(TRIPLETS.replace("COUNT", str(self.items + WORTH_PROCESSES)))
         return spec
 
     @cached_property
