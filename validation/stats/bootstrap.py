@@ -42,7 +42,8 @@ class Resampler:
     def means(self, *terms: Floats) -> Floats:
         """The draws of each term's mean over the items, one row per term."""
         sums = np.stack([np.bincount(self.block), *(totals(self.block, term) for term in terms)])
-        drawn = sums @ _weights(sums.shape[1], self.seed)
+        # On so few rows `@` gains little, and it leaves BLAS threads spinning on the other cores.
+        drawn = np.vecdot(sums[:, None], _weights(sums.shape[1], self.seed).T)
         means: Floats = drawn[1:] / drawn[0]
         return means
 
