@@ -153,6 +153,19 @@ def test_a_reply_survives_a_fault_in_reading_it(workspace):
     assert CallLedger(workspace, 5).reply("a") == b"a"
 
 
+def test_a_call_whose_image_cannot_be_read_costs_nothing(workspace, tmp_path):
+    edit = Call("a", "a", 1.0, "edit", load=(tmp_path / "gone.png").read_bytes)
+    with pytest.raises(FileNotFoundError):
+        run_calls([edit], lambda call: [], Service(failing(), len), CallLedger(workspace, 5))
+    assert CallLedger(workspace, 5).spent_usd == 0
+
+
+def test_an_unknown_fault_in_sending_counts_as_spent(workspace):
+    with pytest.raises(OSError, match="reset"):
+        run(workspace, failing(OSError("reset")), "a")
+    assert CallLedger(workspace, 5).spent_usd == 1
+
+
 def test_a_reply_stored_just_before_a_kill_is_found(workspace):
     killed = CallLedger(workspace, 5)
     killed.reserve("a", 1.0)

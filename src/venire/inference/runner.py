@@ -90,6 +90,13 @@ class InFlightCall(Generic[Request]):
     reply: str | None = None  # the hash of its stored file
     usd: float | None = None
     error: BaseException | None = None
+    reached_service: bool = False
+
+    @property
+    def free(self) -> bool:
+        """Whether it ended in a way that cannot have been charged."""
+        turned_away = isinstance(self.error, BusyError | RejectedError | VenireError)
+        return not self.reply and (turned_away or not self.reached_service)
 
 
 class _CallRunner(Generic[Request]):
@@ -189,7 +196,9 @@ class _CallRunner(Generic[Request]):
     def send(self, sent: InFlightCall[Request]) -> None:
         call = sent.call
         try:
-            raw = self.service.send(call.loaded())
+            request = call.loaded()
+            sent.reached_service = True
+            raw = self.service.send(request)
             sent.reply = self.ledger.store(call.key, raw)
             sent.usd = self.service.cost(raw)
         except BaseException as error:  # or the run would wait for this thread forever
@@ -204,8 +213,7 @@ class _CallRunner(Generic[Request]):
                 self.ended.append(self.completed.get_nowait())
         self.ledger.settle({one.call.key: (one.reply, one.usd) for one in self.ended if one.reply})
         for sent in self.ended:
-            free = isinstance(sent.error, BusyError | RejectedError | VenireError)
-            if self.in_flight.pop(sent.call.key, None) and free and not sent.reply:
+            if self.in_flight.pop(sent.call.key, None) and sent.free:
                 self.ledger.release(sent.call.key)
         ended, self.ended = self.ended, []
         return ended
