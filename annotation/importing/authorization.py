@@ -152,7 +152,8 @@ def _refuse_second_answers(rows: pd.DataFrame, reasons: "pd.Series[str]") -> "pd
     """Refuse an answer in a colleague's slot that follows another's, or is the rater's second."""
     if not reasons.eq("visitor").any():
         return reasons
-    first = rows.sort_values("submitted").groupby("task")["rater"].transform("first")
+    by_time = rows.sort_values("submitted", kind="stable")
+    first = by_time.groupby("task")["rater"].transform("first")
     answer_key = [rows[name] for name in ("pool", "rater", "round", "role", "question", "shown")]
     in_own_slot = reasons.eq("").groupby(answer_key).transform("any")
     seen = first.loc[rows.index].ne(rows["rater"])

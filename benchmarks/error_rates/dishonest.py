@@ -58,10 +58,15 @@ ALIKE = replace(PAPER, r=0.85)
 WEAK = replace(PAPER, noise=(0.33, 0.83))  # the second pool's alpha is about 0.6
 
 
+def lowest_first(score):
+    """The items, pair by pair. The default sort orders ties differently on each kind of CPU."""
+    pairs = np.argsort(score.reshape(-1, 2).sum(axis=1), kind="stable")
+    return (2 * pairs[:, None] + [0, 1]).ravel()
+
+
 def lowest_pairs(score, share):
     """The ids of the items in the pairs that score lowest."""
-    pairs = np.argsort(score.reshape(-1, 2).sum(axis=1))[: round(share * len(score) / 2)]
-    return [item_id(2 * pair + half) for pair in pairs for half in (0, 1)]
+    return list(map(item_id, lowest_first(score)[: 2 * round(share * len(score) / 2)]))
 
 
 def dropping_items(design, gate, score, share, rng, how="excluded"):
@@ -98,8 +103,7 @@ def pruning_items(design, rng):
     _, pool = design.draw(rng)
     if reliable(pool):
         return pruning_items(design, rng)  # nothing to hide
-    pairs = np.argsort(-pool.var(axis=0).reshape(-1, 2).sum(axis=1))
-    order = (2 * pairs[:, None] + [0, 1]).ravel()
+    order = lowest_first(-pool.var(axis=0))
     count = next(n for n in range(2, len(order), 2) if reliable(pool[:, order[n:]]))
     exclude = {"items": dict.fromkeys(map(item_id, order[:count]), "Unclear.")}
     return study_of(answers(us=pool), gates=[RELIABLE], exclude=exclude)

@@ -108,7 +108,8 @@ def _occasions(both: pd.DataFrame) -> pd.Series:
     key = [both[name] for name in RATING_KEY]
     by_task = both["sheet_task"].notna().groupby(key).transform("all")
     # A release has no task ids.
-    turn = both.sort_values("value").groupby([*RATING_KEY, "own", "status"]).cumcount()
+    by_value = both.sort_values("value", kind="stable")
+    turn = by_value.groupby([*RATING_KEY, "own", "status"]).cumcount()
     turn = turn.reindex(both.index).where(both["status"].eq("ok"), 0)
     return (
         both["sheet_task"].where(by_task, turn.astype("str")).where(both["role"].ne("normal"), "")
@@ -124,7 +125,7 @@ def _counting_value(
     edited = counting.reset_index().merge(edits, on=["value", "submitted"])["index"]
     counting = counting.drop(edited)
     if counting.empty:
-        earlier = states[states["status"].eq("replaced")].sort_values("submitted")
+        earlier = states[states["status"].eq("replaced")].sort_values("submitted", kind="stable")
         return (float(earlier["value"].iloc[-1]) if len(earlier) else None), None
     if counting["value"].nunique() == 1:
         return float(counting["value"].iloc[0]), None

@@ -33,7 +33,7 @@ SCORES = true_scores(400)
 OTHER_SCORES = 3 + 0.85 * (SCORES - 3) + 0.53 * (true_scores(400, seed=7) - 3)
 US, CN = rated(SCORES, 1, noise=0.4), rated(OTHER_SCORES, 2, noise=0.4)
 GAPS = ((US.mean(axis=0) - CN.mean(axis=0)) ** 2).reshape(-1, 2).sum(axis=1)
-DULL = [item_id(2 * pair + half) for pair in np.argsort(GAPS)[:120] for half in (0, 1)]
+DULL = [item_id(2 * p + half) for p in np.argsort(GAPS, kind="stable")[:120] for half in (0, 1)]
 RATINGS = answers(us=US, cn=CN)
 IS_DULL = RATINGS["item_id"].isin(DULL)
 WITHOUT_DULL = {"items": dict.fromkeys(DULL, "Unclear.")}
