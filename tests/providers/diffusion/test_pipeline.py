@@ -1,5 +1,6 @@
 """Every method, through real pipelines with tiny random weights."""
 
+import hashlib
 import json
 import shutil
 import threading
@@ -13,7 +14,9 @@ from tests.support.tiny_pipelines import opened, provider_of, same, steps_of
 from venire._util.errors import InputError, StoppedError
 from venire._util.images import decode
 from venire.builders.pairs.recipes import edit_instruction
+from venire.providers.diffusion.download import fetch_weights
 from venire.providers.images import ImageRequest
+from venire.providers.local.weights import LocalFolder
 
 pytestmark = pytest.mark.slow
 
@@ -102,6 +105,16 @@ def test_provenance_names_the_weights_and_no_path(tiny_pipeline, tmp_path):
         assert draw(TURKEY).provenance["revision"] != provenance["revision"]
     assert provenance.items() >= {"seed": 7, "steps": 4, "guidance": 1, "device": "cpu"}.items()
     assert "/" not in json.dumps(provenance)
+
+
+def test_a_folders_revision_hashes_its_weights_and_configs_in_the_order_of_their_paths(tmp_path):
+    # The first file is the last to be hashed to its end.
+    counted = {"unet/a.safetensors": bytes(2**24), "unet/b.json": b"{}", "vae/a.safetensors": b"1"}
+    for name, data in (counted | {"README.md": b"A model.", "vae/a.bin": b"2"}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+    expected = hashlib.sha256(b"".join(hashlib.sha256(data).digest() for data in counted.values()))
+    assert fetch_weights(LocalFolder(tmp_path)) == (tmp_path, f"sha256:{expected.hexdigest()}")
 
 
 def test_a_prompt_that_clip_cuts_short_is_marked(tiny_pipeline):
