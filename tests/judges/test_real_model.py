@@ -17,9 +17,9 @@ from PIL import Image
 import venire
 from tests.support.chat_calls import ask_all
 from tests.support.chat_contract import COLOUR_QUESTION, check_contract, solid_image
+from tests.support.fake_servers.loopback import free_port
 from tests.support.files import write_yaml
 from tests.support.judging import judgments
-from tests.support.label_studio_server import free_port
 from tests.support.paths import ROOT
 from tests.support.releases import rewrite_json
 from tests.support.studies.image_files import FileStudy
@@ -71,6 +71,18 @@ def test_a_folder_cannot_bring_code_of_its_own(tmp_path):
         with pytest.raises(InputError, match="cannot be loaded"):
             ask_all(chat, [ChatRequest((user("Hello"),))])
     assert not mark.exists()
+
+
+def test_a_model_that_needs_another_library_says_to_install_it(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "clip"}')
+    japanese = '{"tokenizer_class": "BertJapaneseTokenizer", "word_tokenizer_type": "mecab"}'
+    (tmp_path / "tokenizer_config.json").write_text(japanese)
+    (tmp_path / "preprocessor_config.json").write_text("{}")
+    (tmp_path / "vocab.txt").write_text("[UNK]")
+    with open_workspace(tmp_path / "workspace") as workspace:
+        chat = ChatClient(ChatModel(model=f"transformers/{tmp_path}"), workspace)
+        with pytest.raises(InputError, match=r"(?s)fugashi.*Install the library"):
+            ask_all(chat, [ChatRequest((user("Hello"),))])
 
 
 def test_it_judges_a_probe_and_a_triplet(tmp_path):

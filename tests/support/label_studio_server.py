@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,13 +11,9 @@ import httpx
 import pytest
 
 from tests.support.cli import start_cli
+from tests.support.fake_servers.loopback import free_port
 
 PASSWORD = "a long test password"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class ServeProcess:

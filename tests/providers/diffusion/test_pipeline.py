@@ -188,6 +188,7 @@ def test_offload_starts_as_low_as_the_weights_allow(gib, offload):
         ({"_class_name": "StableDiffusionInpaintPipeline"}, {}, "from text alone"),
         ({"_class_name": "Flux2KleinPipeline"}, {"negative_prompt": "x"}, "no such setting"),
         ({"vae": ["diffusers", "Missing"]}, {}, "does not load"),
+        ({"scheduler": ["diffusers", "DPMSolverSDEScheduler"]}, {}, "(?s)torchsde.*Install the"),
         ({}, {"device": "cuda:99"}, "finds no device 'cuda:99'"),
     ],
 )

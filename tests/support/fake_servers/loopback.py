@@ -1,8 +1,14 @@
 """What the fake servers share: a threaded HTTP server on loopback, and a quiet handler."""
 
+import socket
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 class LoopbackServer(ThreadingHTTPServer):

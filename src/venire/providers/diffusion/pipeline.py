@@ -21,7 +21,7 @@ from venire.providers.diffusion.download import fetch_description, fetch_weights
 from venire.providers.diffusion.options import DiffusionOptions, check_supported, dimensions
 from venire.providers.images import ImageRequest
 from venire.providers.local import devices
-from venire.providers.local.weights import Weights, first_line
+from venire.providers.local.weights import INSTALL_LIBRARY, Weights, first_line
 from venire.specs.base import Mistake
 from venire.specs.generator import Generator
 
@@ -68,6 +68,7 @@ class LoadedPipeline:
             if "trust_remote_code" in str(error):
                 raise own_code_error(self._name) from None
             fix = "It needs whole safetensors weights in the diffusers format. Fetch it again."
+            fix = INSTALL_LIBRARY if isinstance(error, ImportError) else fix
             what = f"The model does not load: {first_line(error)}"
             raise InputError(what, str(folder), fix) from error
         self._pipeline.set_progress_bar_config(disable=True)

@@ -14,6 +14,7 @@ from venire.specs.hub import REPO_PATTERN
 
 # No Python and no pickles: loading either can run a stranger's code.
 SAFE_FILES = ("*.safetensors", "*.json", "*.jinja", "*.model", "*.txt", "*.tiktoken")
+INSTALL_LIBRARY = "Install the library that the model needs, and try again."
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ class EmbeddingChat(TransformersChat):
     def _load(
         model: ChatModel, revision: str | None, weights: Weights
     ) -> LoadedModel[RequestWithImages]:
-        require_extra("judges", "torch", "transformers", "sentencepiece")
+        require_extra("judges", "torch", "transformers", "sentencepiece", "google.protobuf")
         from venire.providers.transformers.embedding import EmbeddingModel
         from venire.providers.transformers.model import bars_on_terminals_only
 

@@ -20,7 +20,7 @@ from venire._util.images import decode
 from venire.providers.chat.messages import ChatRequest, ImageRef
 from venire.providers.errors import RejectedError
 from venire.providers.local import devices
-from venire.providers.local.weights import first_line
+from venire.providers.local.weights import INSTALL_LIBRARY, first_line
 from venire.specs.chat import ChatModel
 
 _CACHED_IMAGES = 8
@@ -47,7 +47,10 @@ def bars_on_terminals_only() -> Iterator[None]:
 
 
 def load_error(error: Exception, model: ChatModel, fix: str) -> InputError:
-    fix = _TORCHVISION if "torchvision" in str(error).lower() else fix
+    if "torchvision" in str(error).lower():
+        fix = _TORCHVISION
+    elif isinstance(error, ImportError):
+        fix = INSTALL_LIBRARY
     return InputError(f"The model cannot be loaded: {first_line(error)}", model.model_name, fix)
 
 
