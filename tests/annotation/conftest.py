@@ -1,13 +1,13 @@
-import socket
 from contextlib import ExitStack
 
 import pytest
 
+from tests.support.fake_servers.loopback import free_port
+
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return free_port()
 
 
 @pytest.fixture

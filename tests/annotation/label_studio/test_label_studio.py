@@ -334,6 +334,27 @@ def test_what_goes_wrong_among_raters_is_counted_and_asked_again(remote, server,
     assert {asked for _, asked, _ in work_through(study, ann, link)} == set(item[3:])
 
 
+def test_an_untouched_task_of_a_colleague_counts_once_for_whoever_rated_it(remote, server, people):
+    ann, bob = (people[email] for email in EMAILS["us"][:2])
+    study = remote(pools={"us": {"members": [ann.email, bob.email]}})
+    links = study.annotate.push(url=server.url).links
+    sent = study.tasks()
+    anns, bobs = (
+        {sent[task["data"]["item"]].item_id: task for task in server.tasks(link.url)}
+        for link in links
+    )
+    untouched, twice = list(anns)[:2]
+    bob.rate(anns[untouched], {"worth": 1, "place": 0})
+    bob.rate(anns[twice], {"worth": 2, "place": 0})
+    bob.rate(bobs[twice], {"worth": 4, "place": 0})
+
+    pulled = study.annotate.pull()
+    assert pulled.set_aside == {"wrong project": 1}
+    assert f"{bob.email} rated untouched tasks in another project" in " ".join(pulled.notes)
+    worth = {key[:2]: value for key, value in study.counted_ratings().items() if "worth" in key}
+    assert worth == {(bob.email, untouched): 1, (bob.email, twice): 4}
+
+
 def test_only_projects_that_changed_are_exported_again(remote, server, people, monkeypatch):
     ann, bob = (people[email] for email in EMAILS["us"][:2])
     study = remote(pairs=2, pools={"us": {"members": [ann.email, bob.email]}})
