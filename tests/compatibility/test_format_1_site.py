@@ -1,13 +1,13 @@
 """A study of responses, rated on the rating site, stays valid. See fixtures/format-1/README.md."""
 
 import shutil
-import socket
 
 import pandas as pd
 import pytest
 
 import venire
 from tests.support.fake_servers.chat import PRICE, gemini_chat_server
+from tests.support.fake_servers.loopback import free_port
 from tests.support.paths import FORMAT_1
 from tests.support.studies.folder import StudyFolder
 
@@ -96,9 +96,7 @@ def test_links_still_work_and_the_erased_rater_stays_out(study):
     pytest.importorskip("starlette")
     from tests.support.site import SiteRater, links_of
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    with study.annotate.host(port=port) as site:
+    with study.annotate.host(port=free_port()) as site:
         assert (site.pushed.added, site.pushed.withdrawn) == (0, 0)
         bob = SiteRater(f"{site.url}/r/916f96c38cf82bf00bb276ebe46315ea/start")
         assert "23 of 25" in bob.text

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from venire._util.errors import InputError
 from venire._util.extras import require_extra
 from venire._util.hashing import file_digest, fingerprint
+from venire._util.parallel import parallel_map
 from venire.providers.chat import ChatModel, ChatProvider, ChatRequest, ImageRef, Reply
 from venire.providers.chat.messages import text_reply
 from venire.providers.chat.provider import WorkspaceContext
@@ -49,7 +50,8 @@ class TransformersChat(ChatProvider):
         self._folder_hash = None
         if isinstance(self._weights, LocalFolder):
             files = sorted(file for kind in SAFE_FILES for file in self._weights.path.glob(kind))
-            self._folder_hash = f"sha256:{fingerprint(*map(file_digest, files))}"
+            hashes = parallel_map(file_digest, files, "Hashing the model")
+            self._folder_hash = f"sha256:{fingerprint(*hashes)}"
 
     @property
     def name(self) -> str:
