@@ -162,6 +162,11 @@ class Pilots:
 
     def rates(self, fresh):
         """The mean chance and the pass rate: over all pilots, then over those that promise 80%."""
+        chance, promised, passed, high = self.outcomes(fresh)
+        return chance.mean(), passed.mean(), high.mean(), promised[high].mean(), passed[high].mean()
+
+    def outcomes(self, fresh):
+        """For each pilot: its chance, its promise, its study's pass, and whether it promises."""
         rng, rows = np.random.default_rng(2), []
         while len(rows) < fresh:
             raters = self.raters(rng)
@@ -178,12 +183,10 @@ class Pilots:
             )
             rows.append((chosen, promised, passes(self.spec, raters.study(*self.design, rng))))
         chosen, promised, passed = np.array(rows).T
-        high = chosen >= 0.8
-        chance = (2 * chosen + promised).mean() / 3
-        return chance, passed.mean(), high.mean(), promised[high].mean(), passed[high].mean()
+        return (2 * chosen + promised) / 3, promised, passed, chosen >= 0.8
 
 
-def pilots():
+def pilots(real):
     yield "5 raters, 40 items", Pilots(ONE_POOL, any_raters, (5, 40), (5, 200))
     yield "3 raters, 100 items", Pilots(ONE_POOL, any_raters, (3, 100), (8, 100))
     yield (
@@ -192,21 +195,29 @@ def pilots():
             PAPER, lambda rng: any_raters(rng, rng.uniform(0.01, 0.9)), (5, 40), (5, 60), runs=10
         ),
     )
+    if real:
+        yield "5 real raters, 40 items", real_pilots(lambda rng: rng.choice(list(real.values())))
+
+
+def real_pilots(raters):
+    return Pilots(make_spec(CONSENSUS, pools="a"), raters, (5, 40), (12, 100))
+
+
+def real_raters():
+    """By question."""
     path = PUBLIC_DATA / "music-emotion" / "data_ratings.all.csv"
     if not path.exists():
         print(f"Skipped the real raters: there is no {path}.")
-        return
+        return {}
     rows = pd.read_csv(path)
-    real = [
-        RealRaters(
-            rows.pivot(index=["language", "user"], columns="excerpt", values=emotion).to_numpy(
-                float
-            )
-        )
-        for emotion in rows.columns[2:13]
-    ]
-    spec = make_spec(CONSENSUS, pools="a")
-    yield "5 real raters, 40 items", Pilots(spec, lambda rng: rng.choice(real), (5, 40), (12, 100))
+    answers = rows.pivot(index=["language", "user"], columns="excerpt")
+    return {name: RealRaters(answers[name].to_numpy(float)) for name in rows.columns[2:13]}
+
+
+def of_one_question(raters, fresh):
+    """Shows the errors in both directions, which partly cancel in a mean over the questions."""
+    chance, _, passed, high = real_pilots(lambda _: raters).outcomes(fresh)
+    return chance.mean(), passed.mean(), high.mean()
 
 
 def promises(title, settings, fresh):
@@ -220,7 +231,10 @@ def run(runs):
     pairs = list(promises("Assumptions: raters x items", SETTINGS, fresh).values())
     promises("Outside the model", OUTSIDE, fresh)
     columns = ("chance", "passed", "pilots that promise", "promised", "passed")
-    rows = ((name, each.rates(fresh)) for name, each in pilots())
+    real = real_raters()
+    rows = ((name, each.rates(fresh)) for name, each in pilots(real))
     for rates in print_table("Pilot", columns, rows).values():
         pairs += [rates[:2], rates[3:]]
+    rows = ((name, of_one_question(raters, fresh // 6)) for name, raters in real.items())
+    print_table("Real raters, by question", columns[:3], rows)
     return all(abs(promised - passed) <= TOLERANCE for promised, passed in pairs)
