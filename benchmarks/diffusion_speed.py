@@ -21,6 +21,7 @@ import torch
 
 from tests.support.studies.generated import GeneratedStudy
 from tests.support.tiny_pipelines import save_full_size_klein, save_pipeline
+from venire.providers.local.devices import release_memory
 
 TARGET = 0.95
 ROUNDS = 3
@@ -56,6 +57,7 @@ def bare_loop(model, folder, drawn, size):
 
 
 def seconds(work, *arguments):
+    release_memory()  # a reference cycle keeps the last model, which would crowd out the next
     start = time.perf_counter()
     result = work(*arguments)
     return time.perf_counter() - start, result
