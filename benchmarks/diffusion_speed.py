@@ -7,6 +7,7 @@ needs 24 GB and 16 GB of disk. Each side loads the model, and saves every image 
 """
 
 import argparse
+import os
 import sys
 import time
 from pathlib import Path
@@ -70,6 +71,7 @@ def main():
     options = parser.parse_args()
     ours, bare = [], []
     with TemporaryDirectory() as scratch:
+        os.environ["VENIRE_CACHE"] = str(Path(scratch, "cache"))
         model = Path(scratch, "model")
         save_full_size_klein(model) if ON_GPU else save_pipeline("klein", model)
         for number in range(ROUNDS):  # the quickest of each counts, so neither pays for warming up
@@ -82,6 +84,7 @@ def main():
     for name, times in (("venire build", ours), ("bare loop", bare)):
         print(f"{name:12} {len(drawn) / min(times):.3f} images a second")
     print(f"The build adds {(min(ours) - min(bare)) / len(drawn) * 1000:.0f} ms an image")
+    print(f"First build, with warming up and hashing the model: {min(bare) / ours[0]:.0%}")
     share = min(bare) / min(ours)
     print(f"{share:.0%} of the bare loop's rate (target {TARGET:.0%})")
     sys.exit(share < TARGET)

@@ -1,4 +1,4 @@
-"""The per-user cache folder, for downloads that belong to no one study."""
+"""The per-user cache folder, for downloads and hashes that belong to no one study."""
 
 import os
 from pathlib import Path

@@ -5,9 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from venire._util.errors import InputError
-from venire._util.hashing import file_digest
-from venire._util.parallel import parallel_map
 from venire.providers.diffusion.checkpoint import CARD, INDEX, own_code_error
+from venire.providers.local.file_hashes import model_file_hashes
 from venire.providers.local.weights import LocalFolder, Weights, downloading
 
 
@@ -41,8 +40,7 @@ def fetch_weights(weights: Weights) -> tuple[Path, str]:
     """The whole model, and its commit or else a hash of its weights and configs."""
     if isinstance(weights, LocalFolder):
         files = sorted([*weights.path.glob("*/*.safetensors"), *weights.path.glob("*/*.json")])
-        hashes = parallel_map(file_digest, files, "Hashing the model")
-        digest = hashlib.sha256(bytes.fromhex("".join(hashes)))
+        digest = hashlib.sha256(bytes.fromhex("".join(model_file_hashes(files))))
         return weights.path, f"sha256:{digest.hexdigest()}"
     from diffusers import DiffusionPipeline
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from venire._util.errors import InputError
 from venire._util.extras import require_extra
-from venire._util.hashing import file_digest, fingerprint
-from venire._util.parallel import parallel_map
+from venire._util.hashing import fingerprint
 from venire.providers.chat import ChatModel, ChatProvider, ChatRequest, ImageRef, Reply
 from venire.providers.chat.messages import text_reply
 from venire.providers.chat.provider import WorkspaceContext
+from venire.providers.local.file_hashes import model_file_hashes
 from venire.providers.local.portable import LoadedModel, PortableModel
 from venire.providers.local.weights import (
     SAFE_FILES,
@@ -50,8 +50,7 @@ class TransformersChat(ChatProvider):
         self._folder_hash = None
         if isinstance(self._weights, LocalFolder):
             files = sorted(file for kind in SAFE_FILES for file in self._weights.path.glob(kind))
-            hashes = parallel_map(file_digest, files, "Hashing the model")
-            self._folder_hash = f"sha256:{fingerprint(*hashes)}"
+            self._folder_hash = f"sha256:{fingerprint(*model_file_hashes(files))}"
 
     @property
     def name(self) -> str:
