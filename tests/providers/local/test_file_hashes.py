@@ -100,3 +100,12 @@ def test_a_damaged_entry_is_replaced(weights, cache, read, damage):
 def test_a_cache_that_cannot_be_written_only_costs_time(weights, cache):
     cache.write_text("not a folder")
     assert model_file_hashes([weights]) == [sha256(OLD)]
+
+
+@pytest.mark.parametrize("error", [PermissionError, RuntimeError])
+def test_a_user_without_a_home_folder_gets_the_hash(weights, monkeypatch, error):
+    def no_home():
+        raise error
+
+    monkeypatch.setattr(file_hashes, "cache_folder", no_home)
+    assert model_file_hashes([weights]) == [sha256(OLD)]

@@ -25,7 +25,10 @@ def _cached_digest(path: Path) -> str:
         return file_digest(path)
     # `cp -p` and `rsync` set the modification time, but cannot set the ctime.
     stamp = fingerprint(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-    entry = cache_folder() / "model-hashes" / fingerprint(str(path.resolve()))
+    try:
+        entry = cache_folder() / "model-hashes" / fingerprint(str(path.resolve()))
+    except (OSError, RuntimeError):  # a container's user may have no home folder
+        return file_digest(path)
     with suppress(OSError, ValueError):
         cached_stamp, cached = entry.read_text("ascii").split()
         if cached_stamp == stamp and HASH.fullmatch(cached):
