@@ -3,7 +3,8 @@
 python benchmarks/diffusion_speed.py [--pairs 12] [--size 512]
 
 The weights are random: tiny on a CPU, and of the default model's full size on a CUDA GPU, which
-needs 24 GB and 16 GB of disk. Each side loads the model, and saves every image as a PNG.
+needs 24 GB and 16 GB of disk. Each side loads the model, and saves every image as a PNG. The target
+is for a repeat build, which finds the model's hashes cached. The first build's rate is printed too.
 """
 
 import argparse
