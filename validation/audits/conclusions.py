@@ -22,7 +22,6 @@ MARGIN = 5  # degrees above the human baseline that still count as reaching it
 
 REACHES, SHORT = "reaches the human floor", "short of the human floor"
 REACHES_WHERE_ANSWERED = "matches a rater where it answered"
-_STANDINGS: dict[str, Baseline] = {REACHES: "reaches", SHORT: "short"}
 
 
 def conclude(rows: Sequence[Row]) -> list[Row]:
@@ -46,7 +45,10 @@ def conclude(rows: Sequence[Row]) -> list[Row]:
 def _standing(angles: Row | None, baseline: Row) -> Baseline:
     """Categories, and items with two ratings, have no angle. The plain gap to a rater serves."""
     if angles and angles.figures["gap"].value is not None:
-        return _STANDINGS.get(str(angles.extras["verdict"]), "unsettled")
+        if angles.extras["verdict"] == REACHES:
+            return "reaches"
+        # Not the verdict `SHORT`, which only a judge that beats chance can get.
+        return "short" if _is_short(angles, baseline) else "unsettled"
     if not significant(baseline, "gap"):
         return "unsettled"
     return (
@@ -62,11 +64,22 @@ def _verdict(row: Row, baseline: Row) -> str:
         return "not above chance"
     if (row.figures["r"].value or 0) < 0:
         return "reversed"
-    # The matched r, which the sentence quotes, also uses items with two ratings. It must agree.
+    behind = _degrees_behind(baseline)
+    if behind is not None and behind < MARGIN and below(row.figures["gap"], MARGIN):
+        return REACHES_WHERE_ANSWERED if row.extras["skipped"] else REACHES
+    return SHORT if _is_short(row, baseline) else "beats chance"
+
+
+def _is_short(angles: Row, baseline: Row) -> bool:
+    return significant(angles, "short") and (_degrees_behind(baseline) or 0) > 0
+
+
+def _degrees_behind(baseline: Row) -> float | None:
+    """From the matched r, which the sentences quote, so a verdict must agree with it.
+
+    Unlike the angle, it also uses items with two ratings.
+    """
     judge, rater = baseline.figures["r_judge"].value, baseline.figures["r_rater"].value
     if judge is None or rater is None:
-        return "beats chance"
-    behind = float(signed_degrees(judge) - signed_degrees(rater))
-    if below(row.figures["gap"], MARGIN) and behind < MARGIN:
-        return REACHES_WHERE_ANSWERED if row.extras["skipped"] else REACHES
-    return SHORT if significant(row, "short") and behind > 0 else "beats chance"
+        return None
+    return float(signed_degrees(judge) - signed_degrees(rater))

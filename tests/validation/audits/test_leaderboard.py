@@ -59,6 +59,16 @@ def test_the_alt_test_on_viescore(public_data):
     assert "short of the human baseline" in found.loc["quality", "gpt4o"]["conclusion"]
 
 
+@pytest.mark.parametrize("verdict", ["not above chance", "reversed"])
+def test_a_judge_that_does_not_beat_chance_is_short_of_the_human_baseline(verdict):
+    good = STUDY.judge("poor", 1, noise=0.2)
+    shuffled = np.random.default_rng(0).permutation(good["value"])
+    judgments = good.assign(value=6 - good["value"] if verdict == "reversed" else shuffled)
+    audit = venire.audit(ratings=WEST, judgments=judgments)
+    assert audit.table("geometry")["verdict"].tolist() == [verdict]
+    assert "it is short of the human baseline" in audit.table("alt_test")["conclusion"].item()
+
+
 def test_the_alt_test_on_categories_and_with_too_few_items():
     random = np.random.default_rng(0)
     truth, items = random.choice(list("wxyz"), 90), [f"i{n}" for n in range(90)]
