@@ -43,5 +43,5 @@ bench: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.base
-	$(PIP) --no-compile --editable ".[anthropic,dev,diffusion,gemini,heic,inspect,judges,label-studio,ocr,ray,train,web]"
+	$(PIP) --no-compile --editable ".[anthropic,dev,diffusion,gemini,heic,inspect,judges,label-studio,ocr,openai,ray,train,web]"
 	touch $@

@@ -22,6 +22,7 @@ USES = {
     "inspect": ("readers/test_flags.py", "a_log_that_inspect_wrote"),
     "judges": ("judges/test_real_model.py", "siglip_scores or constrained_answer"),
     "ocr": ("builders/probes/test_charts.py", "a_dataset_gives"),
+    "openai": ("providers/chat/test_chat.py", "test_contract and openai"),
     "web": ("annotation/web/test_members.py", "what_is_pulled"),
 }
 

@@ -24,7 +24,7 @@ class OpenAIChat(ChatProvider):
         return {"at": model.base_url, "reasoning": model.reasoning, **extra}
 
     def open(self) -> None:
-        require_extra("judges", "openai")
+        require_extra("openai", "openai")
         from venire.providers.openai.client import OpenAIClient
 
         self._client = OpenAIClient(self.model.base_url, self.model.timeout_seconds)
