@@ -19,6 +19,7 @@ def fenced(folder):
         "PYTHONPATH": str(Path(__file__).parent / "fence"),
         "FENCE_LOG": str(folder / "refused.log"),
         "HF_HUB_OFFLINE": "1",
+        "OMP_NUM_THREADS": "1",
         "RAY_AUTH_TOKEN": "0123456789abcdef" * 4,
         "RAY_TMPDIR": str(folder),
         "RAY_USAGE_STATS_ENABLED": "0",

@@ -28,6 +28,17 @@ pytestmark = pytest.mark.slow
 SMOL = "transformers/HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """As in the workers. With another number of threads, a pixel may be off by one level."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
     """The folder that only the command's machine can see."""
