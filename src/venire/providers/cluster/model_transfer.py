@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from venire._util.cache import cache_folder
 from venire._util.errors import StoppedError
 from venire._util.hashing import file_digest, fingerprint
+from venire.providers.local.file_hashes import model_file_hashes
 from venire.providers.local.weights import SAFE_FILES, LocalFolder
 
 if TYPE_CHECKING:
@@ -48,8 +49,9 @@ class ModelTransfer:
 
 
 def _hashes(folder: Path) -> dict[str, str]:
-    paths = (path for pattern in _PATTERNS for path in folder.glob(pattern) if path.is_file())
-    return {path.relative_to(folder).as_posix(): file_digest(path) for path in paths}
+    paths = [path for pattern in _PATTERNS for path in folder.glob(pattern) if path.is_file()]
+    names = (path.relative_to(folder).as_posix() for path in paths)
+    return dict(zip(names, model_file_hashes(paths), strict=True))
 
 
 def _find_missing(folder: Path, hashes: Mapping[str, str]) -> tuple[Path, list[str]]:
