@@ -95,9 +95,10 @@ def make_panels(
     )
     judgments = _match_to_content(inputs, judgments, output)
     tasks = judgments["task"]
-    for question, rows in judgments[tasks.eq("rating")].groupby("question", sort=False):
+    scores = judgments[tasks.eq("rating")]
+    for question, rows in scores.groupby("question", sort=False):
         name, agreement = str(question), inputs.questions[str(question)]
-        aligned = align_scores(name, agreement.answers, rows, judge_scale)
+        aligned = align_scores(name, agreement.answers, scores, judge_scale)
         output.set_aside.update({"off the scale": aligned.dropped} if aligned.dropped else {})
         output.notes.extend(aligned.notes)
         if agreement.votes is None and rows["order"].notna().any():

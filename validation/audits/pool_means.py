@@ -79,7 +79,8 @@ def estimate_means(
 ) -> PoolMeans:
     """`labels` and `groups` are by item id, and must cover the unrated items too."""
     found, fix = PoolMeans([], [], []), "Use the same ids and question names for judges and raters."
-    for name, own in judgments[judgments["task"].eq("rating")].groupby("question", sort=False):
+    scores = judgments[judgments["task"].eq("rating")]
+    for name in scores["question"].dropna().unique():
         agreement = questions.get(question := str(name))
         if agreement is None:
             found.notes.append(f"'{name}' is left out: it has no ratings.")
@@ -87,7 +88,7 @@ def estimate_means(
             found.notes.append(f"'{name}' is left out: its answers have no mean.")
             fix = "Rank the answers with --order, or code one of them as 1 and the others as 0."
         else:
-            aligned = align_scores(question, agreement.answers, own, judge_scale)
+            aligned = align_scores(question, agreement.answers, scores, judge_scale)
             coding = [f"{word} is {code:g}" for code, word in agreement.answer_names.items()]
             found.notes.extend([*aligned.notes, *[f"{name}: {', '.join(coding)}."] * bool(coding)])
             _add_question(found, question, agreement.means, aligned, labels, groups)

@@ -29,9 +29,14 @@ class AlignedScores:
 
 
 def align_scores(
-    question: str, data: QuestionData, judgments: pd.DataFrame, stated: Scale | None
+    question: str, data: QuestionData, of_all: pd.DataFrame, stated: Scale | None
 ) -> AlignedScores:
-    """Map the `foreign` scores from the `stated` scale, or without one check that they fit."""
+    """Map the `foreign` scores from the `stated` scale, or without one check that they fit.
+
+    `of_all` has the scores on every question, because `stated` may be meant for another.
+    """
+    judgments = of_all[of_all["question"].eq(question)]
+    alone = len(of_all.loc[of_all["foreign"], ["question", "judge"]].drop_duplicates()) == 1
     scale = data.scale or _infer_scale(data)
     aligned, values = AlignedScores(judgments, scale), judgments["value"].copy()
     foreign = judgments["foreign"] & (data.level != "nominal")
@@ -39,7 +44,7 @@ def align_scores(
     for judge, column in by_judge:
         scores = column.to_numpy()
         if stated:
-            reason = _why_unmappable(scores, stated, scale, data.scale is None, len(by_judge) == 1)
+            reason = _why_unmappable(scores, stated, scale, data.scale is None, alone)
             span, stated_span = scale[1] - scale[0], stated[1] - stated[0]
             values.loc[column.index] = scale[0] + (scores - stated[0]) * span / stated_span
         elif not (reason := _mismatch(scores, scale)):
@@ -104,7 +109,8 @@ def _why_unmappable(
 ) -> str | None:
     """Why the `stated` scale may not be mapped onto the raters' for this judge, or None.
 
-    `guessed` says that the raters' scale was inferred, and `alone` that there is no other judge.
+    `guessed` says that the raters' scale was inferred, and `alone` that there is no other judge
+    or question.
     """
     if stated == scale:
         return None
@@ -117,6 +123,6 @@ def _why_unmappable(
     if not alone and _mismatch(scores, stated) and not _mismatch(scores, scale):
         return (
             f"the judge's scores fit the raters' scale and not the stated {stated[0]:g} to "
-            f"{stated[1]:g}: audit it in a run of its own"
+            f"{stated[1]:g}: put this judge on this question in a run of its own"
         )
     return None

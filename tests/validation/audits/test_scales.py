@@ -32,3 +32,14 @@ def test_scores_are_not_mapped_onto_the_part_of_a_scale_that_raters_used():
 
 def test_one_code_among_the_scores_does_not_make_the_error():
     assert audited(TRUTH, {"g": [999, *TRUTH[1:]]})["g"]["value"] == pytest.approx(0)
+
+
+def test_a_question_on_the_raters_scale_is_not_squeezed_by_anothers():
+    truth = pd.DataFrame({"item": range(60), "long": TRUTH % 3, "short": TRUTH % 2})
+    scores = truth.melt("item", var_name="question")
+    ratings = pd.concat([scores.assign(rater="a"), scores.assign(rater="b")])
+    found = venire.audit(ratings=ratings, judgments=scores.assign(judge="g"), judge_scale=(0, 2))
+    questions = found.as_dict()["questions"]
+    errors = {name: one["judges"]["g"]["pools"]["all"]["mae"] for name, one in questions.items()}
+    assert errors["long"]["value"] == 0
+    assert "run of its own" in errors["short"]["reason"]
