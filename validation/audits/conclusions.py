@@ -36,13 +36,13 @@ def conclude(rows: Sequence[Row]) -> list[Row]:
     baselines |= {tuple(row.keys.values())[:-2]: row for row in CHOICES.select(rows, by="")}
     for place, row in enumerate(rows):
         if row.table == ALT_TEST.name and (about := tuple(row.keys.values())) in baselines:
-            standing = _standing(angles.get(about), baselines[about])
+            standing = against_baseline(angles.get(about), baselines[about])
             said = replacement_sentence(row, standing, beside_a_rater(baselines[about]))
             rows[place] = replace(row, extras={**row.extras, "conclusion": said})
     return rows
 
 
-def _standing(angles: Row | None, baseline: Row) -> Baseline:
+def against_baseline(angles: Row | None, baseline: Row) -> Baseline:
     """Categories, and items with two ratings, have no angle. The plain gap to a rater serves."""
     if angles and angles.figures["gap"].value is not None:
         if angles.extras["verdict"] == REACHES:
@@ -51,9 +51,9 @@ def _standing(angles: Row | None, baseline: Row) -> Baseline:
         return "short" if _is_short(angles, baseline) else "unsettled"
     if not significant(baseline, "gap"):
         return "unsettled"
-    return (
-        "ahead" if above(baseline.figures["r_gap" if angles else "agreement_gap"], 0) else "behind"
-    )
+    if not above(baseline.figures["r_gap" if angles else "agreement_gap"], 0):
+        return "behind"
+    return "unsettled" if angles and angles.extras["skipped"] else "ahead"
 
 
 def _verdict(row: Row, baseline: Row) -> str:

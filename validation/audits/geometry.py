@@ -1,6 +1,6 @@
 """The angle, arccos |r|, between a judge and a pool, against the human baseline and chance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from venire.validation.audits.human_baseline import (
     BASELINE_RATERS,
+    HeldOut,
     matched_angles,
     signed_degrees,
     why_no_baseline,
@@ -80,7 +81,8 @@ def _angles(panel: Panel, run: JudgeRun, name: str, null: Floats) -> dict[str, E
     held = []
     for left_out, rest in pool.held_out(BASELINE_RATERS):
         rated = sample.having(rest)
-        held.append([signed_degrees(rated.correlation(x, rest)) for x in (left_out, run.single)])
+        rater, judge = (signed_degrees(rated.correlation(x, rest)) for x in (left_out, run.single))
+        held.append(HeldOut(rater, judge, rated.size))
     return {
         **run.on_scale({"spread": _sd_ratio(sample, run, pool)}),
         "r": r,
@@ -100,7 +102,7 @@ def _sd_ratio(sample: Sample, run: JudgeRun, pool: PoolMatrix) -> Estimate:
         within = np.nan_to_num(pool.variance) * quotient(pool.count - 1, pool.count)
         raters = np.sqrt(deviation(pool.mean) ** 2 + sample.mean(within))
     else:
-        raters = mean_of_draws(map(deviation, pool.seats))
+        raters = mean_of_draws((deviation(one), sample.having(one).size) for one in pool.seats)
     return sample.estimate(quotient(deviation(run.single), raters), 0)
 
 
@@ -121,9 +123,11 @@ def _inter_judge_r(panel: Panel, name: str, judges: Floats) -> Row:
         "r_raters": alone,
     }
     stats = {
-        statistic: shared.estimate(mean_of_draws(shared.correlation(*two) for two in own))
-        if own
-        else undefined(reasons[statistic])
+        statistic: shared.estimate(_mean_r(shared, own)) if own else undefined(reasons[statistic])
         for statistic, own in pairs.items()
     }
     return CONSENSUS.row({"question": panel.question, "pool": name}, shared.size, stats)
+
+
+def _mean_r(sample: Sample, pairs: Iterable[tuple[Floats, Floats]]) -> Floats:
+    return mean_of_draws((sample.correlation(*two), sample.having(*two).size) for two in pairs)

@@ -1,6 +1,7 @@
 """The human baseline: a left-out rater, and the judge in their place, against the others' mean."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,14 @@ from venire.validation.stats.sample import Sample
 
 BASELINE_RATERS = 3
 MIN_CONSENSUS = Thresholds().min_reliability
+
+
+class HeldOut(NamedTuple):
+    """A statistic's draws for one left-out rater, and for the judge on that rater's items."""
+
+    rater: Floats
+    judge: Floats
+    items: int
 
 
 def why_no_baseline(panel: Panel, name: str) -> str | None:
@@ -33,12 +42,14 @@ def matched_statistics(
     """r and MAE of a rater and of the judge, and unless there is a reason not to, their gaps."""
     r, mae = [], []
     for rater, rest in pool.held_out(2):
-        rated, both = sample.having(rest), (rater, run.single)
-        r.append([rated.correlation(values, rest) for values in both])
-        mae.append([rated.mean(np.abs(values - rest)) for values in both])
+        rated, judge = sample.having(rest), run.single
+        fits = rated.correlation(rater, rest), rated.correlation(judge, rest)
+        errors = rated.mean(np.abs(rater - rest)), rated.mean(np.abs(judge - rest))
+        r.append(HeldOut(*fits, rated.size))
+        mae.append(HeldOut(*errors, rated.size))
     draws: dict[str, Floats] = {}
-    for name, pairs in (("r", r), ("mae", mae)):
-        of_rater, of_judge = _matched_means(pairs)
+    for name, held in (("r", r), ("mae", mae)):
+        of_rater, of_judge = _matched_means(held)
         draws |= {f"{name}_rater": of_rater, f"{name}_judge": of_judge}
         draws[f"{name}_gap"] = of_judge - of_rater
     if not np.isfinite(draws["mae_rater"][0]) and sample.size:
@@ -51,17 +62,18 @@ def matched_statistics(
 
 
 def matched_angles(
-    sample: Sample, angles: Sequence[Sequence[Floats]], pool: PoolMatrix, withheld: str | None
+    sample: Sample, angles: Sequence[HeldOut], pool: PoolMatrix, withheld: str | None
 ) -> dict[str, Estimate]:
-    """The human baseline (`floor`), the judge's angle in the same place, and their gap.
-
-    `angles` pairs each left-out rater's angle to the others' mean with the judge's to that mean.
-    """
+    """The human baseline (`floor`), the judge's angle in the same place, and their gap."""
     floor, judge = _matched_means(angles)
     draws = {"angle_matched": judge, "floor": floor, "gap": judge - floor}
     if np.isnan(floor[0]):
         return dict.fromkeys(draws, undefined(pool.why_alone(BASELINE_RATERS)))
     rated = sample.where(pool.count >= BASELINE_RATERS)
+    # A third rating is often asked for only where two disagree, and any judge wins on those items.
+    if 2 * rated.size < (repeated := sample.where(pool.count >= 2).size):
+        few = f"only {rated.size:,} of the {repeated:,} items with several ratings have"
+        return dict.fromkeys(draws, undefined(f"{few} {BASELINE_RATERS} or more"))
     stats = {name: rated.estimate(found) for name, found in draws.items()}
     return stats | dict.fromkeys(("floor", "gap"), undefined(withheld)) if withheld else stats
 
@@ -71,7 +83,8 @@ def signed_degrees(cosines: Floats | float) -> Floats:
     return np.asarray(np.degrees(np.arccos(np.clip(cosines, -1, 1))))
 
 
-def _matched_means(pairs: Sequence[Sequence[Floats]]) -> tuple[Floats, Floats]:
+def _matched_means(held: Sequence[HeldOut]) -> tuple[Floats, Floats]:
     """The mean draws of the raters, and of the judge in the places of those same raters."""
-    raters = mean_of_draws(rater for rater, _ in pairs)
-    return raters, mean_of_draws(judge for rater, judge in pairs if np.isfinite(rater[0]))
+    raters = mean_of_draws((one.rater, one.items) for one in held)
+    judge = mean_of_draws((one.judge, one.items) for one in held if np.isfinite(one.rater[0]))
+    return raters, judge

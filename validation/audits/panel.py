@@ -240,10 +240,15 @@ def main_runs(runs: Sequence[JudgeRun]) -> dict[str, JudgeRun]:
     return {run.judge: found[run.judge] for run in runs}
 
 
-def mean_of_draws(draws: Iterable[Floats]) -> Floats:
-    """The draws of the mean of those statistics that are defined."""
-    defined = np.array([own for own in draws if np.isfinite(own[0])]).reshape(-1, RESAMPLES + 1)
-    return quotient(np.nansum(defined, axis=0), np.isfinite(defined).sum(axis=0))
+def mean_of_draws(statistics: Iterable[tuple[Floats, int]]) -> Floats:
+    """The draws of the mean of the defined statistics, each given with its number of items.
+
+    That is its weight, or a rater who left after three items would count like a full one.
+    """
+    defined = [(draws, items) for draws, items in statistics if np.isfinite(draws[0])]
+    values = np.array([draws for draws, _ in defined]).reshape(-1, RESAMPLES + 1)
+    weights = np.array([items for _, items in defined], float)[:, None] * np.isfinite(values)
+    return quotient(np.nansum(values * weights, axis=0), weights.sum(axis=0))
 
 
 def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
@@ -261,7 +266,7 @@ def _pool(data: PoolData, size: int, seed: int) -> PoolMatrix:
         # Each item's ratings are assigned at random to pseudo-raters.
         shuffled = np.lexsort((np.random.default_rng(seed).random(len(row)), data.item))
         row[shuffled] = np.arange(len(row)) - np.searchsorted(data.item, data.item)
-        # A pseudo-rater whom only a few items fill would weigh as much as a full one.
+        # A pseudo-rater whom only a few items fill would add time, and little else.
         kept = row < min(MAX_PSEUDO_RATERS, max(3, int(np.median(norms.counts))))
     matrix = np.full((row[kept].max() + 1, size), np.nan)
     matrix[row[kept], data.item[kept]] = data.value[kept]

@@ -58,8 +58,11 @@ def _orientation(row: Row, between: Comparison) -> Sentences:
     differ = between.order in ("divergent", "partly different")
     where = f"Where {both} differ" + ", perhaps by chance" * (not differ)
     if between.order in ("alike", "unreliable"):
+        taste = "are not shown to differ in taste"
+        if between.order == "alike":
+            taste = "rank the items much alike"
         if nearer:
-            yield f"{nearer}, but {both} are not shown to differ in taste.", None
+            yield f"{nearer}, but {both} {taste}.", None
     elif side and abs(found.value or 0) >= ORIENTED:
         yield f"{where}, it sides with {side[0]} {quoted}.", f"oriented to {side[0]}"
     elif above(widest(found), -ORIENTED) and below(widest(found), ORIENTED):

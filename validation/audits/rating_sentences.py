@@ -10,7 +10,12 @@ import numpy as np
 
 from venire._util.text import join_words, sentence
 from venire.validation.audits.against_pools import BASELINES, FLOOR, POOLS
-from venire.validation.audits.conclusions import REACHES, REACHES_WHERE_ANSWERED, SHORT
+from venire.validation.audits.conclusions import (
+    REACHES,
+    REACHES_WHERE_ANSWERED,
+    SHORT,
+    against_baseline,
+)
 from venire.validation.audits.geometry import GEOMETRY
 from venire.validation.audits.human_baseline import why_no_baseline
 from venire.validation.audits.multiplicity import significant
@@ -30,9 +35,9 @@ def rating_sentences(panel: Panel, run: JudgeRun, rows: Sequence[Row]) -> Senten
     yield from _same_answers(panel, CHOICES.select(rows))
     by_verdict: dict[str, list[str]] = {}
     for row in GEOMETRY.select(rows):
-        by_verdict.setdefault(str(row.extras["verdict"]), []).append(row.keys["pool"])
+        by_verdict.setdefault(_verdict(row, rows), []).append(row.keys["pool"])
     for verdict, pools in by_verdict.items():
-        trait = None if verdict in ("undefined", "beats chance") else verdict
+        trait = None if verdict in ("undefined", "beats chance", "ahead", "behind") else verdict
         yield _follows(panel, rows, verdict, pools), trait
     yield from _skipped(panel, run, REACHES_WHERE_ANSWERED in by_verdict)
     for row in GEOMETRY.select(rows):
@@ -46,6 +51,13 @@ def rating_sentences(panel: Panel, run: JudgeRun, rows: Sequence[Row]) -> Senten
     yield from _avoids_low_ratings(panel, FLOOR.select(rows))
     yield from _noisy(panel, baselines)
     yield from pool_pair_sentences(panel, rows)
+
+
+def _verdict(angles: Row, rows: Sequence[Row]) -> str:
+    """Without a baseline in degrees, the plain gap to a rater may still settle it."""
+    verdict = str(angles.extras["verdict"])
+    standing = against_baseline(angles, BASELINES.select(rows, pool=angles.keys["pool"])[0])
+    return standing if verdict == "beats chance" and standing in ("ahead", "behind") else verdict
 
 
 def _same_answers(panel: Panel, rows: Sequence[Row]) -> Sentences:
@@ -74,7 +86,9 @@ def _follows(panel: Panel, rows: Sequence[Row], verdict: str, pools: Sequence[st
         REACHES: f"It follows {whom} {r} as well as a rater does{matched}.",
         REACHES_WHERE_ANSWERED: f"It follows {whom} {r}, like a rater where it answered{matched}.",
         SHORT: f"It {follows} {whom} {r}, less well than one rater{matched}.",
-        "beats chance": f"It follows {whom} {r}{unsettled}{matched}.",
+        "ahead": f"It follows {whom} {r} more closely than they follow each other{matched}.",
+        "behind": f"It {follows} {whom} {r}, less closely than they follow each other{matched}.",
+        "beats chance": f"It {follows} {whom} {r}{unsettled}{matched}.",
     }[verdict]
 
 

@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 
 from venire.validation.audits.geometry import degrees, null_angle
-from venire.validation.audits.human_baseline import BASELINE_RATERS, matched_angles, why_no_baseline
+from venire.validation.audits.human_baseline import (
+    BASELINE_RATERS,
+    HeldOut,
+    matched_angles,
+    why_no_baseline,
+)
 from venire.validation.audits.panel import JudgeRun, Panel
 from venire.validation.audits.permutation_null import group_permutations, p_value
 from venire.validation.audits.schema import Row, declare_table
@@ -49,7 +54,8 @@ def audit_stacked(panels: Sequence[Panel]) -> Iterator[Row]:
             rated = sample.having(*rest)
             if rated.size > 2 * len(own):
                 blocks = (_covariance_blocks(rated, one, rest) for one in (rater, scores))
-                held.append([_signed_angle(*three) for three in blocks])
+                of_rater, of_judge = (_signed_angle(*three) for three in blocks)
+                held.append(HeldOut(of_rater, of_judge, rated.size))
         withheld = next(filter(None, (why_no_baseline(panel, name) for panel in own)), None)
         stats = _stacked_statistics(sample, scores, means)
         stats |= matched_angles(sample, held, pools[0], withheld)

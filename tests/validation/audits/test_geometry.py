@@ -126,6 +126,52 @@ def test_two_raters_give_no_floor():
     assert values(found, "consensus")["r_raters"] > 0.5
 
 
+def test_a_rater_who_left_early_hardly_moves_the_human_baseline():
+    stayed = RATINGS.query("question == 'a'")
+    left = stayed.query("rater == 'r0' and item < 4").assign(rater="left")
+    left["value"] *= -3
+    judgments = long(JUDGES["quirky"], judge="quirky").query("question == 'a'")
+    before, after = (
+        venire.audit(ratings=ratings, judgments=judgments, scale=(-9, 9), judge_scale=(-9, 9))
+        for ratings in (stayed, pd.concat([stayed, left]))
+    )
+    for table, names in {
+        "baselines": ("r_rater", "r_judge", "mae_rater", "mae_judge"),
+        "geometry": ("floor", "angle_matched", "spread"),
+        "consensus": ("r_raters", "r_judge_rater"),
+    }.items():
+        for name in names:
+            assert values(after, table)[name] == pytest.approx(
+                values(before, table)[name], rel=0.06
+            )
+
+
+def test_a_third_rating_of_the_disputed_items_gives_no_floor():
+    ratings = RATINGS.query("question == 'a'")
+    disputed = np.flatnonzero(abs(RATERS[0, :, 0] - RATERS[1, :, 0]) > 1.2)
+    ratings = ratings[ratings["rater"].ne("r2") | ratings["item"].isin(disputed)]
+    found = run("quirky", ratings=ratings)
+    gap = table_named("geometry").select(found.rows)[0].figures["gap"]
+    assert f"only {len(disputed)} of the 400 items" in gap.reason
+    assert "less closely than they follow each other" in found.summary("quirky")["a"]
+
+
+def test_with_two_raters_the_summary_agrees_with_the_leaderboard():
+    two = RATINGS.query("question == 'a' and rater != 'r2'")
+    exact = long(TRUTH, judge="exact").query("question == 'a'")
+    quirky = long(JUDGES["quirky"], judge="quirky").query("question == 'a'")
+    judgments = pd.concat([exact, quirky, exact[20:].assign(judge="skips")])
+    found = venire.audit(ratings=two, judgments=judgments, scale=(-9, 9), judge_scale=(-9, 9))
+    said = found.table("alt_test").set_index("judge")["conclusion"]
+    for judge, summary, conclusion in [
+        ("exact", "more closely than they follow each other", "closer to the raters"),
+        ("quirky", "less closely than they follow each other", "further from the raters"),
+        ("skips", "is not settled", "not shown to reach"),
+    ]:
+        assert summary in found.summary(judge)["a"]
+        assert conclusion in said[judge]
+
+
 def test_a_sparse_crowd_has_the_same_human_baseline(audit):
     crowd = RATINGS.assign(rater=RATINGS["rater"] + "/" + (RATINGS["item"] // 4).astype(str))
     floors = [values(found, "geometry")["floor"] for found in (audit, run("peer", ratings=crowd))]
