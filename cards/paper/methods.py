@@ -46,19 +46,19 @@ def _raters(study: Study) -> Iterator[str]:
     spec = study.spec
     for name, pool in spec.pools.items():
         own, norms = (rows[rows["pool"].eq(name)] for rows in (study.ratings, study.norms))
-        about = "; ".join(filter(None, (f"language {pool.language}", pool.description))).rstrip(".")
+        # The default language says nothing of raters whose ratings were imported.
+        language = f"language {pool.language}" * ("language" in pool.model_fields_set)
+        about = "; ".join(filter(None, (language, pool.description))).rstrip(".")
+        named = f"{name} ({about})" if about else name
         if len(own):
             counts = own.groupby(["item_id", "question"]).size()
             each = " to ".join(map(str, dict.fromkeys((counts.min(), counts.max()))))
             raters = pluralize(own["rater"].nunique(), "rater")
             items = pluralize(own["item_id"].nunique(), "item")
-            yield (
-                f"In the pool {name} ({about}), {raters} rated {items}, with {each} per item and "
-                "question."
-            )
+            yield f"In the pool {named}, {raters} rated {items}, with {each} per item and question."
         if len(norms):
             items = pluralize(norms["item_id"].nunique(), "item")
-            yield f"The pool {name} ({about}) is known by summary statistics of {items}."
+            yield f"The pool {named} is known by summary statistics of {items}."
     if asked := [
         f"{name} ({one.describe_answers()})" for name, one in spec.closed_questions.items()
     ]:

@@ -1,6 +1,6 @@
 """Writes the paper's folder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,17 +67,27 @@ def write_paper(
 def _macros(study: Study, audit: Audit | None) -> Iterator[str]:
     """An undefined number gets none, so that a paper which quotes it stops compiling."""
     yield "% The ratings behind these numbers are simulated.\n" * study.simulated
-    taken = set()
-    for words, found in headline_numbers(study, audit):
-        name = macro_name(*words)
-        while name in taken:
-            name += "X"
-        taken |= {name, f"{name}CI"}
+    numbers = dict(headline_numbers(study, audit))
+    names = _macro_names(numbers)
+    for words, found in numbers.items():
+        name = names[words]
         value = found.value if isinstance(found, Estimate) else found
         if value is not None:
             yield f"\\newcommand{{\\{name}}}{{{number(value)}}} % {escape(', '.join(words))}\n"
         if isinstance(found, Estimate) and found.low is not None:
             yield f"\\newcommand{{\\{name}CI}}{{{number(found)}}}\n"
+
+
+def _macro_names(subjects: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
+    """Clashes are settled by spelling. By rank, new data could swap two numbers in a paper."""
+    names, taken = {}, set()
+    for words in sorted(subjects):
+        name = macro_name(*words)
+        while name in taken:
+            name += "X"
+        taken |= {name, f"{name}CI"}
+        names[words] = name
+    return names
 
 
 def _preview(study: Study, tables: Sequence[LatexTable], plots: Sequence[Plot]) -> Iterator[str]:

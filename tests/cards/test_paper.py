@@ -12,6 +12,7 @@ from tests.support.cli import run_cli
 from tests.support.judging import deterministic_judge, judge
 from tests.support.studies.rating import RatingStudy
 from venire.cards.paper.latex import escape, macro_name
+from venire.cards.paper.write import _macro_names
 
 AWKWARD = "50% & $x_1$"
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -31,7 +32,7 @@ def compiled(preview):
 @pytest.fixture
 def study(tmp_path):
     pools = {
-        "us": {"raters": 4, "description": rf"{AWKWARD} \input{{x}} ~^# Zoë 值"},
+        "us": {"raters": 4, "language": "en", "description": rf"{AWKWARD} \input{{x}} ~^# Zoë 值"},
         "cn": {"raters": 4},
     }
     questions = {"q_1": {"scale": [1, 5], "text": "Good?"}}
@@ -70,7 +71,8 @@ def test_the_methods_say_what_was_recorded_and_no_more(study, tmp_path):
     stale.write_text("of an earlier run")
     assert run_cli("paper", study.folder, "--out", tmp_path).code == 0
     methods = (tmp_path / "venire-methods.tex").read_text()
-    assert "In the pool cn (language en), 3 raters rated 20 items, with 3 per item" in methods
+    assert "In the pool cn, 3 raters rated 20 items, with 3 per item" in methods
+    assert "In the pool us (language en; 50" in methods
     assert "We excluded 1 rater" in methods
     assert not re.search("attention|judge|alt-test|simulated", methods)
     assert not stale.exists()
@@ -94,3 +96,9 @@ def test_text_stays_text(text, latex):
 
 def test_a_macro_has_only_letters():
     assert macro_name("score", "q_1", "gpt-4o") == "scoreQOneGptFourO"
+
+
+def test_judges_whose_macros_clash_keep_theirs_whoever_leads():
+    dotted, plain = ("score", "gpt-4.1"), ("score", "gpt-41")
+    names = {dotted: "scoreGptFourOne", plain: "scoreGptFourOneX"}
+    assert _macro_names([dotted, plain]) == _macro_names([plain, dotted]) == names
