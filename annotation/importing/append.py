@@ -1,6 +1,7 @@
 """Matched rows appended to the stored tables, without counting any answer twice."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from venire.specs.spec import Spec
 from venire.tables import SCHEMAS, TableName, make_table
 from venire.tables.items import NORM_KEY, RATING_KEY
 from venire.workspace.pseudonyms import assign_pseudonyms, normalize_rater_id
+from venire.workspace.records.annotation import TASKS, RatingTask
 from venire.workspace.store import Workspace
 
 _TIME = "datetime64[us, UTC]"
@@ -25,6 +27,7 @@ class Appended:
     added: pd.DataFrame
     already_there: int
     replaced: int = 0  # answers that their rater has now changed
+    outdated: int = 0  # a sheet's answers that were replaced before, and stay so
 
 
 def append_ratings(
@@ -54,9 +57,9 @@ def append_ratings(
     if not revisable.any():
         return plain
     rows = rows.assign(sheet_task=rows["task"].astype("str").mask(from_export(rows)))
-    added, replaced = _append_revisable(spec, workspace, rows[revisable])
-    added = pd.concat([plain.added, added], ignore_index=True)
-    return Appended("ratings", added, len(rows) - len(added), replaced)
+    revised = _append_revisable(spec, workspace, rows[revisable])
+    added = pd.concat([plain.added, revised.added], ignore_index=True)
+    return replace(revised, added=added, already_there=len(rows) - len(added))
 
 
 def append_norms(
@@ -162,10 +165,8 @@ def _append(
     return Appended(table, added, len(new) - len(added))
 
 
-def _append_revisable(
-    spec: Spec, workspace: Workspace, rows: pd.DataFrame
-) -> tuple[pd.DataFrame, int]:
-    """Store answers that can change later. Returns the new rows, and how many they replace.
+def _append_revisable(spec: Spec, workspace: Workspace, rows: pd.DataFrame) -> Appended:
+    """Store answers that can change later.
 
     Every state is kept, and the last counts, in whatever order and form the exports come.
     """
@@ -176,7 +177,8 @@ def _append_revisable(
         part.reindex(columns=columns).astype({"submitted": _TIME}) for part in (stored, new)
     )
     optional = [name for name, one in spec.questions.items() if one.optional or one.free_text]
-    if optional and len(gone := _cleared(stored, new[new["sheet_task"].isna()], optional)):
+    exported = new.assign(task=rows["task"].to_numpy())[new["sheet_task"].isna()]
+    if optional and len(gone := _cleared(stored, exported, optional, workspace.records(TASKS))):
         # A deleted comment is stored as an empty one. Any other answer has no such value.
         written = gone["text"].notna()
         new = pd.concat([new, gone[written].assign(text="", value=0.0)])
@@ -204,16 +206,30 @@ def _append_revisable(
 
     table = pd.concat([both[~touched], overwritten, own]).sort_index()
     workspace.save_table("ratings", make_table("ratings", table[columns]))
-    return table.loc[table["fresh"], columns], newly
+    added, counting = table.loc[table["fresh"], columns], own[~replaced].set_index("answer")
+    in_sheet = both[both["fresh"] & task.notna()].drop_duplicates("answer", keep="last")
+    outdated = int(in_sheet["value"].ne(in_sheet["answer"].map(counting["value"])).sum())
+    return Appended("ratings", added, len(rows) - len(added), newly, outdated)
 
 
-def _cleared(stored: pd.DataFrame, exported: pd.DataFrame, optional: list[str]) -> pd.DataFrame:
+def _cleared(
+    stored: pd.DataFrame,
+    exported: pd.DataFrame,
+    optional: list[str],
+    tasks: Mapping[str, RatingTask],
+) -> pd.DataFrame:
     """The optional answers that a later state of their annotation lacks, with that state's time."""
     key = [name for name in RATING_KEY if name not in ("question", "shown")]
     given = stored["question"].isin(optional) & stored["text"].ne("") & stored["status"].eq("ok")
-    latest = exported.query("status == 'ok'").groupby(key)["submitted"].max().rename("latest")
-    written = exported.groupby([*key, "question"])["submitted"].max().rename("written")
-    found = stored[given].join(latest, on=key).join(written, on=[*key, "question"])
+    answers = stored.loc[given, RATING_KEY].reset_index(names="row")
+    states = answers.merge(exported, on=key, suffixes=("_given", ""))
+    # An empty box on another version of the item takes nothing back.
+    asked = zip(states["task"], states["question_given"], states["shown_given"], strict=True)
+    same = [not task or tasks[task].shown.get(name) == shown for task, name, shown in asked]
+    states = states[np.array(same, bool)]
+    latest = states.query("status == 'ok'").groupby("row")["submitted"].max().rename("latest")
+    written = states.query("question == question_given").groupby("row")["submitted"].max()
+    found = stored[given].join(latest).join(written.rename("written"))
     gone = found[found["latest"].gt(found["submitted"]) & ~found["written"].ge(found["latest"])]
     return gone.assign(submitted=gone["latest"])[stored.columns]
 

@@ -28,7 +28,12 @@ from venire.annotation.importing.background import (
 )
 from venire.annotation.importing.duplicate_raters import notes_on_public_ids, notes_on_shared_raters
 from venire.annotation.importing.import_counts import record_export_counts, record_table_counts
-from venire.annotation.importing.matching import Problems, from_export, match_rows
+from venire.annotation.importing.matching import (
+    Problems,
+    from_export,
+    match_rows,
+    notes_on_dropped_questions,
+)
 from venire.readers.inputs import LoadedInput, RatingInput, check_selection, load_inputs
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.label_studio_json import is_task
@@ -167,7 +172,7 @@ def _import_rows(
         rows = _with_corrected_ids(spec, rows.assign(status="ok", simulated=False))
         pools = sorted(set(rows["pool"]))
         rows, erased = without_erased(rows, workspace, problems)
-        notes = list(parsed.notes)
+        notes = [*parsed.notes, *notes_on_dropped_questions(spec, tasks, rows)]
         if pulled and pulled.authenticated:
             record_rated(workspace, rows)
             notes += notes_on_former_members(spec, rows)
@@ -201,6 +206,11 @@ def _import_rows(
     notes += [f"The first {why} is {example}" for why, example in problems.examples.items()]
     notes += [note for name in rounds for note in round_notes(spec, name)]
     notes += notes_on_public_ids(rows, workspace) + notes_on_shared_raters(workspace)
+    if appended.outdated:
+        notes.append(
+            f"Answers here that a corrected sheet has replaced: {appended.outdated:,}. The "
+            "correction still counts."
+        )
     added = appended.added
     return ImportResult(
         table=appended.table,

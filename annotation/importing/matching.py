@@ -113,6 +113,19 @@ def match_rows(
     )
 
 
+def notes_on_dropped_questions(
+    spec: Spec, tasks: Mapping[str, RatingTask], rows: pd.DataFrame
+) -> list[str]:
+    """A sheet is read by the spec's questions, so the column of any other would go unnoticed."""
+    keys = set(rows.loc[~from_export(rows), "task"]) - {""}
+    asked = {question for key in keys for question in tasks[key].shown}
+    return [
+        f"These tasks also asked '{name}', which the spec no longer has, so those answers were not "
+        "read. To keep them, put the question back under that name, and import the file again."
+        for name in sorted(asked - spec.questions.keys())
+    ]
+
+
 def _refuse_other_copy(
     versions: Mapping[str, ItemVersion], tasks: Mapping[str, RatingTask], problems: Problems
 ) -> None:
@@ -144,7 +157,9 @@ def _match_tasks(
     spec: Spec, tasks: Mapping[str, RatingTask], rows: pd.DataFrame, problems: Problems
 ) -> pd.DataFrame:
     def shown(key: str, question: str) -> str:
-        _spec_name("pool", spec.pools, tasks[key].pool)
+        if (pool := tasks[key].pool) not in spec.pools:
+            what = f"This task went out to the pool '{pool}', which the spec no longer has."
+            raise InputError(what, fix="Put that pool back into the spec, under its old name.")
         if question not in tasks[key].shown:
             fix = "Check that the columns are named like the questions that went out."
             raise InputError(f"The task '{key}' never asked '{question}'.", fix=fix)
@@ -198,9 +213,11 @@ def value_of(question: Question, name: str, answer: str, number: float, in_task:
             return float(values.pop())
     codes = ", ".join(answer_code(question, value) for value in names)
     offered = f"one of {codes}" if question.compare and in_task else question.describe_answers()
+    edited = " If the question was edited after this task went out, undo that edit instead."
     raise InputError(
         f"'{answer}' is no answer to '{name}', which takes {offered}.",
-        fix=f"Correct it, or pass --missing '{answer}' if it means that there is no answer.",
+        fix=f"Correct it, or pass --missing '{answer}' if it means that there is no answer."
+        + edited * in_task,
     )
 
 

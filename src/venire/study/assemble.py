@@ -67,7 +67,7 @@ def assemble_study(file: SpecFile, workspace: Workspace, *, as_last_built: bool 
         if excluded or not answers["item_id"].isin(tables["items"]["item_id"]).all():
             answers = mark_stale(spec, workspace.table("items"), answers)
         tables[name] = _in_order(with_rating_status(spec, tables["items"], answers, excluded))
-    tables["ratings"], comments = split_comments(tables["ratings"])
+    tables["ratings"], comments = split_comments(_with_values_of_choices(spec, tables["ratings"]))
     tables |= {
         "comments": comments,
         "background": background_counts(spec, tables["ratings"], workspace),
@@ -181,6 +181,21 @@ def exclusion_outcomes(spec: Spec, withdrawn: Mapping[str, int] | None = None) -
     for rater, count in sorted((withdrawn or {}).items()):
         outcomes.append(Outcome("exclude", rater, "ratings_withdrawn", count=count))
     return outcomes_table(outcomes)
+
+
+def _with_values_of_choices(spec: Spec, ratings: pd.DataFrame) -> pd.DataFrame:
+    """Take each value from the name that the rater chose.
+
+    A value is a position among the choices at the time of the import. If they had been edited
+    since the task went out, it is wrong once that edit is undone.
+    """
+    values = ratings["value"].copy()
+    for name, question in spec.questions.items():
+        if question.choices:
+            asked = ratings["question"].eq(name) & ratings["status"].ne("stale")
+            positions = {choice: value for value, choice in question.names.items()}
+            values.update(ratings.loc[asked, "choice"].map(positions).astype(float))
+    return ratings.assign(value=values)
 
 
 def _in_order(answers: pd.DataFrame) -> pd.DataFrame:

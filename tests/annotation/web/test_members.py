@@ -135,6 +135,25 @@ def test_optional_answers_and_free_text_can_be_given_and_taken_back(tmp_path, ho
         )
 
 
+def test_an_empty_box_on_an_edited_item_takes_no_comment_back(tmp_path, host):
+    why = {"why": {"free_text": True, "text": "Why?", "optional": True}}
+    pools = {"us": {"members": [ANN]}}
+    study = RatingStudy(tmp_path, names=["soup"], pools=pools, questions=QUESTIONS | why)
+    image = study.folder / "images" / "soup.png"
+    original = image.read_bytes()
+    ann = SiteRater(host(study)[ANN]).start()
+    ann.send(**GOOD, q3="Too salty.")
+    study.annotate.pull()
+    study.replace("soup")
+    study.annotate.push()
+    ann.open().send(**GOOD)
+    pulled = study.annotate.pull()
+    assert (pulled.added, pulled.replaced) == (2, 0)
+    image.write_bytes(original)
+    study.build()
+    assert list(study.table("comments")["text"]) == ["Too salty."]
+
+
 def test_a_skipped_item_is_named_and_never_given_to_that_rater_again(study, host):
     ann = SiteRater(host(study)[ANN]).start()
     item = study.item_in(ann.image())
