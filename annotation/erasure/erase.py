@@ -6,7 +6,7 @@ finished by the next.
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +15,9 @@ from venire._util.display import displayed
 from venire._util.errors import InputError
 from venire._util.files import atomic_write, read_file
 from venire._util.images import IMAGE_SUFFIXES
-from venire.annotation.assignments.rater_slots import SlotOwners, accounts_by_slot, listed_members
-from venire.annotation.assignments.renames import corrected_ids
+from venire.annotation.assignments.rater_slots import SlotOwners, listed_members
 from venire.annotation.erasure import stored
+from venire.annotation.erasure.known import known_pseudonyms, people_in
 from venire.annotation.erasure.raw_files import without_rater
 from venire.annotation.erasure.spec_file import with_pseudonym
 from venire.annotation.erasure.stored import WithdrawnRater
@@ -28,14 +28,11 @@ from venire.annotation.label_studio.server_backend import USERS
 from venire.annotation.label_studio.unchanged import PULLED
 from venire.annotation.web.people import erase_from_site, site_answers, site_raters
 from venire.specs.loader import SpecFile
-from venire.workspace.dry_run import dry_run_of
 from venire.workspace.erased import ErasedIds
 from venire.workspace.pseudonyms import (
     RATER_KEY,
     Person,
-    keyed_pseudonyms,
     normalize_rater_id,
-    pseudonyms,
 )
 from venire.workspace.records import annotation as kinds
 from venire.workspace.records.annotation import ImportRecord
@@ -106,31 +103,16 @@ def _find(file: SpecFile, workspace: Workspace, name: str) -> list[WithdrawnRate
 
 
 def _all_pseudonyms(file: SpecFile, workspace: Workspace, name: str) -> dict[Person, str]:
-    """Of everyone whom the study knows. Whoever has not rated gets the one that they would have."""
-    stored_aliases, corrected = pseudonyms(workspace), corrected_ids(file.spec)
-    for key, new in workspace.records(kinds.CORRECTED_IDS).items():
-        corrected.setdefault(tuple(json.loads(key)), new)
-    people: set[Person] = {*listed_members(file.spec), *site_raters(workspace.root), *corrected}
-    people |= {(slot.pool, who) for slot, who in SlotOwners.load(workspace).items() if who}
-    people |= {(slot.pool, who) for slot, who in accounts_by_slot(workspace)}
-    people |= set(_people_in(workspace.records(kinds.CONSENTS)))
-    known = {who for _, who in people | stored_aliases.keys()} | set(stored_aliases.values())
-    if name not in known:  # only then, since it reads every imported file
-        people |= {one for one in stored.raters_in_imports(workspace) if one[1] == name}
-    with dry_run_of(workspace) as scratch:
-        aliases = keyed_pseudonyms(scratch, people) | stored_aliases
+    """Of everyone whom the study knows, and of an erased rater who had this id."""
     erased = ErasedIds(workspace)
-    aliases |= {(erased.records[alias].pool, name): alias for alias in erased.pseudonyms(name)}
-    # Both spellings of a corrected id are one rater.
-    for (pool, old), new in corrected.items():
-        rated_as = (pool, old) if (pool, old) in stored_aliases else (pool, new)
-        aliases[pool, old] = aliases[pool, new] = aliases.get(rated_as, aliases[pool, old])
-    return aliases
-
-
-def _people_in(keys: Iterable[str]) -> list[Person]:
-    """Of records whose keys start with a pool and an id."""
-    return [(pool, who) for pool, who, *_ in map(json.loads, keys)]
+    others = {(erased.records[alias].pool, name) for alias in erased.pseudonyms(name)}
+    others |= set(site_raters(workspace.root))
+    aliases = known_pseudonyms(file.spec, workspace, others)
+    if any(name in (who, alias) for (_, who), alias in aliases.items()):
+        return aliases
+    # Only now, since it reads every imported file.
+    others |= {one for one in stored.raters_in_imports(workspace) if one[1] == name}
+    return known_pseudonyms(file.spec, workspace, others)
 
 
 def _erase(file: SpecFile, workspace: Workspace, who: WithdrawnRater) -> Counter[str]:
@@ -146,8 +128,8 @@ def _erase(file: SpecFile, workspace: Workspace, who: WithdrawnRater) -> Counter
     found = {
         "ratings and comments": len(ratings),
         "tasks answered on the rating site": on_site,
-        "consent records": sum(one in theirs for one in _people_in(consents)),
-        "sets of background answers": sum(one in theirs for one in _people_in(background)),
+        "consent records": sum(one in theirs for one in people_in(consents)),
+        "sets of background answers": sum(one in theirs for one in people_in(background)),
     }
     if delete:
         owners = {(slot.pool, owner) for slot, owner in SlotOwners.load(workspace).items()}

@@ -43,11 +43,25 @@ def store_originals(
         ids = {who for name in files for who in rater_ids(files[name], name, record)}
         people = (one for one in product(record.pools, sorted(ids)) if erased(*one))
         found = found + [RaterTraces(pool, [normalize_rater_id(who)]) for pool, who in people]
-    for traces in found:
-        kept = ((name, without_rater(data, name, traces, record)) for name, data in files.items())
-        files = {unnamed(name, data, traces): data for name, data in kept if data is not None}
+    files = without_raters(files, record, found)
     return replace(record, files={name: workspace.put(data) for name, data in files.items()})
 
 
-def unnamed(name: str, data: bytes, traces: RaterTraces) -> str:
-    return digest(data)[:12] + PurePosixPath(name).suffix if traces.in_name(name) else name
+def without_raters(
+    files: Mapping[str, bytes], record: ImportRecord, found: list[RaterTraces]
+) -> Mapping[str, bytes]:
+    """What can be kept of an import's files, by a name that is not one of these raters'."""
+    for traces in found:
+        kept = ((name, without_rater(data, name, traces, record)) for name, data in files.items())
+        files = {
+            unnamed(name, files[name], data, traces): data
+            for name, data in kept
+            if data is not None
+        }
+    return files
+
+
+def unnamed(name: str, original: bytes, kept: bytes, traces: RaterTraces) -> str:
+    """A name that only may be theirs stays unless the file held them: it may be another rater's."""
+    is_theirs = traces.in_name(name) or (kept != original and traces.may_be_in_name(name))
+    return digest(kept)[:12] + PurePosixPath(name).suffix if is_theirs else name

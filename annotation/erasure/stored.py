@@ -78,7 +78,8 @@ def erase_raw_files(workspace: Workspace, traces: RaterTraces, delete: bool) -> 
         for key, record in imports.items():
             files = {name: one for name, one in record.files.items() if one != old}
             if new and kept is not None:
-                files |= {unnamed(n, kept, traces): new for n in record.files.keys() - files.keys()}
+                names = record.files.keys() - files.keys()
+                files |= {unnamed(name, data, kept, traces): new for name in names}
             imports[key] = replace(record, files=files)
         with workspace.transaction():
             workspace.put_records(kinds.IMPORTS, imports)
@@ -147,7 +148,7 @@ def erase_ratings(workspace: Workspace, who: WithdrawnRater) -> None:
 
 
 def erase_identity(workspace: Workspace, who: WithdrawnRater) -> None:
-    """Their pseudonym takes their place wherever the ledger needs a rater."""
+    """Take their ids out of the ledger, its free pages and the journal."""
 
     def names_them(change: Change) -> bool:
         """What the ledger still holds is about someone else, however alike their ids are."""
@@ -162,6 +163,13 @@ def erase_identity(workspace: Workspace, who: WithdrawnRater) -> None:
             return False
         return value is None or json.loads(value) != workspace.record(RecordKind(kind, object), key)
 
+    replace_ids(workspace, who)
+    workspace.journal.forget(names_them)
+    workspace.compact()
+
+
+def replace_ids(workspace: Workspace, who: WithdrawnRater) -> None:
+    """Their pseudonym takes their place wherever the ledger needs a rater."""
     owners = SlotOwners.load(workspace)
     owners |= {s: who.pseudonym for s in owners if s.pool == who.pool and owners[s] in who.ids}
     with workspace.transaction():
@@ -185,5 +193,3 @@ def erase_identity(workspace: Workspace, who: WithdrawnRater) -> None:
             key: [who.pseudonym if one in who.ids else one for one in ids] for key, ids in lists
         }
         workspace.put_records(kinds.AMBIGUOUS_IDS, left)
-    workspace.journal.forget(names_them)
-    workspace.compact()

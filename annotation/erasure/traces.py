@@ -73,6 +73,11 @@ class RaterTraces:
         stem = Path(name).stem
         return self.is_id(stem) or self.in_text(stem) or self.in_text(re.sub("[_-]", " ", stem))
 
+    def may_be_in_name(self, name: str) -> bool:
+        """Like `ann` in `ann-batch-1.csv`, but also in `ann-marie.csv`."""
+        words = (rf"(?<![^\W_]){re.escape(who)}(?![^\W_])" for who in self.ids)
+        return any(re.search(word, name, re.IGNORECASE) for word in words)
+
     def numbers(self, stamps: Sequence[tuple[str, object]]) -> set[str]:
         """The account, among these with a time each, that gave their answers."""
         theirs = as_times([str(time) for _, time in stamps]).isin(list(self.times))

@@ -13,6 +13,7 @@ from venire.merge.state import Conflict, MergeState
 from venire.study.assemble import withdrawals
 from venire.study.base_release import base_release_of
 from venire.tables.items import RATING_KEY
+from venire.workspace.erased import ErasedIds
 from venire.workspace.pseudonyms import (
     Person,
     keyed_pseudonyms,
@@ -47,13 +48,20 @@ def stated_ids(state: MergeState, raters: Mapping[str, str]) -> dict[str, str]:
     return ids
 
 
-def merge_people(state: MergeState, ids: Mapping[str, str]) -> dict[str, str]:
-    """Record their raters here. Returns the pseudonym that each has here, by their own."""
-    ours, theirs = people_by_pseudonym(state.ours), people_by_pseudonym(state.theirs)
+def merge_people(
+    state: MergeState, ids: Mapping[str, str], settled: Mapping[str, str]
+) -> dict[str, str]:
+    """Record their raters here. Returns the pseudonym that each has here, by their own.
+
+    Args:
+        settled: The same for the erased raters, who have no id to be matched by.
+    """
+    ours, erased = people_by_pseudonym(state.ours), ErasedIds(state.ours)
+    theirs = {a: one for a, one in people_by_pseudonym(state.theirs).items() if a not in settled}
     known, nameless = pseudonyms(state.ours), _nameless(state.theirs)
-    matches = _matches_without_id(state, ids)
+    matches = _matches_without_id(state, ids, theirs)
     others = state.ours.records(OTHER_PSEUDONYMS)
-    aliases: dict[str, str] = {}
+    aliases = dict(settled)
     _undo_matches_by_id(state, ids)
     # Whoever keeps their id goes first, so that others can be joined to them.
     for alias, (pool, who) in sorted(theirs.items(), key=lambda one: one[1][1] in ids):
@@ -62,13 +70,14 @@ def merge_people(state: MergeState, ids: Mapping[str, str]) -> dict[str, str]:
             aliases[alias] = matches[alias]
         elif person in known:
             aliases[alias] = known[person]
-        elif alias in ours or alias in others:
+        elif alias in ours or alias in others or alias in erased.records:
             aliases[alias] = keyed_pseudonyms(state.ours, [person])[person]
         else:
             aliases[alias] = alias  # which a release of theirs may have shown already
         if alias not in nameless or aliases[alias] not in ours:
-            # Files with the id that was given up must still find this rater.
-            people = {one: aliases[alias] for one in [(pool, who)] if one not in known}
+            # Files with the id that was given up must still find this rater, if it is free.
+            is_free = (pool, who) not in known and not erased(pool, who)
+            people = {(pool, who): aliases[alias]} if is_free else {}
             save_pseudonyms(state.ours, people | {person: aliases[alias]})
             known |= people | {person: aliases[alias]}
     _check_joined(state, aliases, theirs)
@@ -129,9 +138,11 @@ def _nameless(workspace: Workspace) -> set[str]:
     return {alias for alias, (_, who) in people.items() if who == alias}
 
 
-def _matches_without_id(state: MergeState, ids: Mapping[str, str]) -> dict[str, str]:
+def _matches_without_id(
+    state: MergeState, ids: Mapping[str, str], theirs: Mapping[str, Person]
+) -> dict[str, str]:
     """Our pseudonym for each of their raters whom one of the copies knows by no id."""
-    ours, theirs = people_by_pseudonym(state.ours), people_by_pseudonym(state.theirs)
+    ours = people_by_pseudonym(state.ours)
     nameless = _nameless(state.ours) | _nameless(state.theirs)
     unstated = {alias for alias, (_, who) in theirs.items() if who not in ids}
     shared = unstated & ours.keys() & nameless

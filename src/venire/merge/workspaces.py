@@ -9,6 +9,7 @@ from venire.builders.pairs.renames import apply_renames, pending_renames
 from venire.merge.answers import Side
 from venire.merge.assignments import merge_assignments
 from venire.merge.calls import first_key, merge_calls
+from venire.merge.erased import accounts_here, merge_erased, still_stored
 from venire.merge.images import call_keys, choose_images, image_uses, merge_attempts
 from venire.merge.people import merge_people, stated_ids
 from venire.merge.recovery import recover_answers
@@ -17,7 +18,6 @@ from venire.merge.tables import merge_tables
 from venire.specs.loader import SpecFile
 from venire.workspace.call_ledger import CallLedger
 from venire.workspace.dry_run import dry_run_of
-from venire.workspace.erased import erased_but_known
 from venire.workspace.file_refs import referenced_files, required_files
 from venire.workspace.pseudonyms import people_by_pseudonym
 from venire.workspace.records import annotation, building, calls, tables
@@ -38,6 +38,7 @@ _NOT_COPIED = {
     annotation.PSEUDONYMS.name,
     annotation.OTHER_PSEUDONYMS.name,
     annotation.WITHDRAWALS.name,
+    annotation.ERASED.name,
     annotation.SLOT_OWNERS.name,
     annotation.PROJECTS.name,
     annotation.MATCHED_BY_ID.name,
@@ -73,8 +74,12 @@ def _merge(state: MergeState, raters: Mapping[str, str]) -> MergeResult:
     state.add_missing(annotation.OPAQUE_ID_KEY.kind)
     state.add_missing(VERSIONS)
     ids = stated_ids(state, raters)
-    ids |= merge_assignments(state, ids)
-    rows = merge_tables(state, merge_people(state, ids))
+    erased = merge_erased(state, ids)
+    left = {who for alias, (_, who) in people_by_pseudonym(theirs).items() if alias not in erased}
+    ids = {who: ours_ for who, ours_ in ids.items() if who in left}
+    ids |= merge_assignments(state, ids | accounts_here(state, erased))
+    settled = {alias: who.pseudonym for alias, who in erased.items()}
+    rows = merge_tables(state, merge_people(state, ids, settled))
     their_concepts = choose_images(state, uses)
     merge_calls(state, call_keys(theirs, their_concepts))
     merge_attempts(state, their_concepts, ledger.reply_files())
@@ -83,7 +88,7 @@ def _merge(state: MergeState, raters: Mapping[str, str]) -> MergeResult:
 
     added = {name: len(now - before[name]) for name, now in _contents(ours).items()}
     spent = CallLedger(ours, None).spent_usd
-    notes = (*state.notes, *_spec_differences(state), *_erased_but_here(ours))
+    notes = (*state.notes, *_spec_differences(state), *still_stored(ours))
     return MergeResult(
         False, added | rows, spent - ledger.spent_usd, spent, tuple(state.conflicts), notes
     )
@@ -109,14 +114,6 @@ def _contents(workspace: Workspace) -> dict[str, set[str]]:
         "raters": set(people_by_pseudonym(workspace)),
         "withdrawals": set(workspace.records(annotation.WITHDRAWALS)),
     }
-
-
-def _erased_but_here(merged: Workspace) -> list[str]:
-    return [
-        f"{alias} was erased in one copy only. Their answers do not count; to remove them, run "
-        "`venire annotate erase` here and in the other copy."
-        for alias in erased_but_known(merged)
-    ]
 
 
 def _spec_differences(state: MergeState) -> list[str]:

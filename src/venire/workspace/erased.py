@@ -17,7 +17,10 @@ class ErasedIds:
         self.records = workspace.records(ERASED)
 
     def __call__(self, pool: str, who: str) -> bool:
-        return any(self.records[alias].pool == pool for alias in self.pseudonyms(who))
+        return self.pseudonym(pool, who) is not None
+
+    def pseudonym(self, pool: str, who: str) -> str | None:
+        return next((one for one in self.pseudonyms(who) if self.records[one].pool == pool), None)
 
     def pseudonyms(self, who: str) -> list[str]:
         """Of the erased raters, in any pool, who had this id or pseudonym."""
@@ -28,7 +31,7 @@ class ErasedIds:
 
 
 def erased_but_known(workspace: Workspace) -> list[str]:
-    """The pseudonyms of erased raters whom a merge has brought back."""
+    """The pseudonyms of raters who are stored here, though a merged copy has erased them."""
     erased = ErasedIds(workspace)
     people = pseudonyms(workspace).items() if erased.records else ()
     return [alias for (pool, who), alias in people if who != alias and erased(pool, who)]

@@ -2,14 +2,13 @@
 
 import io
 import shutil
-import zipfile
 
 import pandas as pd
 import pytest
 
 import venire
 from tests.support.cli import run_cli
-from tests.support.files import files_of
+from tests.support.files import files_of, holders
 from tests.support.site import SiteRater
 from tests.support.studies.folder import StudyFolder
 from tests.support.studies.rating import RatingStudy
@@ -20,20 +19,6 @@ pytestmark = pytest.mark.slow
 
 ANN, BOB = "ann.lee@example.org", "bob@example.org"
 GOOD = {"q1": 4, "q2": -1}
-
-
-def holders(folder, text):
-    def content(path):
-        data = path.read_bytes()
-        if data.startswith(b"PK"):
-            with zipfile.ZipFile(path) as archive:
-                return b"".join(map(archive.read, archive.namelist()))
-        if data.startswith(b"PAR1"):
-            return pd.read_parquet(io.BytesIO(data)).astype(str).to_csv().encode()
-        return data.replace(b"\0", b"")
-
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return [path for path in files if text.encode() in content(path).lower() + bytes(path)]
 
 
 def long_ratings(study, raters=(ANN, BOB)):
@@ -132,6 +117,19 @@ def test_raw_imports_keep_the_others_and_a_later_import_leaves_them_out(study, t
     assert study.verify().passed
 
 
+def test_a_plain_id_leaves_the_names_of_their_files_but_not_of_anothers(tmp_path):
+    study = RatingStudy(tmp_path / "study", 1, pools={"us": {"raters": 2}})
+    paths = {who: tmp_path / f"{who}-batch-001.csv" for who in ("carla.s", "bo", "bo-yi")}
+    for who, path in paths.items():
+        long_ratings(study, [who]).to_csv(path, index=False)
+    study.annotate.import_ratings(list(paths.values()))
+    for who in ("carla.s", "bo"):
+        study.annotate.erase(who, delete=True)
+    study.annotate.import_ratings([paths["carla.s"], paths["bo-yi"]])
+    assert holders(study.folder, "carla") == holders(study.folder, "bo-batch") == []
+    assert holders(study.folder, "bo-yi-batch")
+
+
 def test_a_short_id_takes_no_other_raters_row_with_it(tmp_path):
     study = RatingStudy(tmp_path / "study", 2, pools={"us": {"raters": 2}, "cn": {"raters": 2}})
     long_ratings(study, (1, 2)).to_csv(tmp_path / "us.csv", index=False)
@@ -171,16 +169,6 @@ def test_releases_and_the_users_own_files_are_named_and_left(study):
     assert "Asked on 3 May" in (later / "README.md").read_text("utf-8")
     assert venire.verify(later).passed
     assert study.annotate.erase(ANN).releases == (release,)
-
-
-def test_a_merge_with_an_older_copy_does_not_make_them_count_again(study, tmp_path):
-    study.annotate.import_ratings(long_ratings(study))
-    older = study.copy(tmp_path / "older")
-    study.annotate.erase(ANN, delete=True)
-    assert [note for note in study.merge(older.folder).notes if "erase" in note]
-    assert {who for who, _, _ in study.counted_ratings()} == {BOB}
-    study.annotate.erase(ANN, delete=True)
-    assert (holders(study.folder, "ann.lee"), study.verify().passed) == ([], True)
 
 
 def test_a_ledger_from_a_backup_still_catches_up(study, tmp_path):

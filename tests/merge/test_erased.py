@@ -1,0 +1,190 @@
+"""A rater who was erased in either copy is one rater who withdrew, and never comes in."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from tests.support.fake_servers.loopback import free_port
+from tests.support.files import files_of, holders
+from tests.support.label_studio_server import result_of
+from tests.support.site import SiteRater, links_of
+from tests.support.studies.rating import RatingStudy
+from venire import CheckError
+from venire.annotation.assignments.rater_slots import SlotOwners
+from venire.workspace.pseudonyms import save_pseudonyms
+from venire.workspace.records.annotation import RAW_EXPORTS, RawExport
+
+pytestmark = pytest.mark.slow
+
+ANN, BOB, CAI = "ann.lee@example.org", "bob@example.org", "cai@example.org"
+
+
+@pytest.fixture
+def ours(tmp_path):
+    """With 4 items and 2 questions, so that a rater gives 8 ratings."""
+    return RatingStudy(tmp_path / "ours", 2).with_fixed_secret()
+
+
+def rate(study, *raters, worth=1):
+    rows = [(item, who, worth, 0) for who in raters for item in study.ids]
+    path = study.folder.parent / f"{study.folder.name}-{len(raters)}.csv"
+    pd.DataFrame(rows, columns=["item", "rater", "worth", "place"]).to_csv(path, index=False)
+    study.annotate.import_ratings(path)
+
+
+def numbered(study, **aliases):
+    """As venire 0.1.0 gave pseudonyms."""
+    with study.workspace(write=True) as workspace:
+        save_pseudonyms(workspace, {("us", who): alias for who, alias in aliases.items()})
+    rate(study, *aliases)
+
+
+def withdrawn(study):
+    """By pseudonym, the number of ratings that a card gives for each rater who withdrew."""
+    rows = study.table("outcomes").query("outcome == 'ratings_withdrawn'")
+    assert set(rows["id"]) == set(study.assembled().spec.exclude.withdrawn)
+    return dict(zip(rows["id"], rows["count"], strict=True))
+
+
+def counting(study):
+    return {who for who, _, _ in study.counted_ratings()}
+
+
+def rater_key(study):
+    return (study.folder / "workspace" / "raters.csv").read_text("utf-8")
+
+
+def test_from_the_copy_that_erased(ours, tmp_path):
+    rate(ours, ANN, BOB)
+    theirs, alias, key = ours.copy(tmp_path / "theirs"), ours.pseudonym(ANN), rater_key(ours)
+    theirs.annotate.erase(ANN, delete=True)
+    result = ours.merge(theirs.folder)
+    assert f"Withdrew in the other copy, and so here: {alias}." in result.notes
+    assert any(f"{alias} was erased in another copy, but is still" in n for n in result.notes)
+    assert (result.added["raters"], withdrawn(ours), rater_key(ours)) == (0, {alias: 8}, key)
+    assert not any(ours.merge(theirs.folder).added.values())
+    ours.annotate.erase(alias, delete=True)
+    assert (holders(ours.folder, "ann.lee"), ours.merge(theirs.folder).notes) == ([], ())
+    assert (withdrawn(ours), counting(ours)) == ({alias: 8}, {BOB})
+
+
+def test_into_the_copy_that_erased(ours, tmp_path):
+    theirs = ours.copy(tmp_path / "theirs")
+    rate(ours, ANN, BOB)
+    rate(theirs, ANN, BOB, CAI)
+    answers = [{"completed_by": {"email": who}, "result": result_of({})} for who in (ANN, CAI)]
+    export = json.dumps([{"id": 1, "data": {}, "annotations": answers}]).encode()
+    with theirs.workspace(write=True) as workspace:
+        workspace.put_records(RAW_EXPORTS, {workspace.put(export): RawExport("us-project-1")})
+    alias, before = ours.annotate.erase(ANN, delete=True).pseudonyms[0], files_of(theirs.folder)
+
+    result = ours.merge(theirs.folder)
+    (note,) = result.notes
+    assert all(part in note for part in (alias, "8 ratings", "Erase them there too"))
+    assert (result.added["ratings"], result.added["raters"]) == (8, 1)
+    assert (holders(ours.folder, "ann.lee"), files_of(theirs.folder)) == ([], before)
+    assert alias not in set(ours.stored_table("ratings")["rater"])
+    assert len([path for path in holders(ours.folder, CAI) if "files" in path.parts]) == 2
+    assert (withdrawn(ours), counting(ours)) == ({alias: 8}, {BOB, CAI})
+    assert ours.verify().passed
+    assert not any(ours.merge(theirs.folder).added.values())
+
+
+@pytest.mark.parametrize("erased_here", [True, False])
+def test_a_member_of_the_site_keeps_one_slot(ours, tmp_path, erased_here):
+    town = {"background": {"town": {"text": {"en": "Town?"}}}}
+    ours.edit(pools={"us": {"members": [ANN, BOB]}}, annotation=town)
+    with ours.annotate.host(port=free_port()) as site:
+        for who, link in links_of(site).items():
+            rater = SiteRater(link).send(consent="yes").send(q1=who[:3] + "ville").send(tries=0)
+            rater.rate(q1=4, q2=-1)
+    ours.annotate.pull()
+    theirs, alias = ours.copy(tmp_path / "theirs"), ours.pseudonym(ANN)
+    (ours if erased_here else theirs).annotate.erase(ANN, delete=True)
+    ours.merge(theirs.folder)
+    with ours.workspace() as workspace:
+        assert list(SlotOwners.load(workspace).values()) == [alias if erased_here else ANN, BOB]
+    assert withdrawn(ours) == {alias: 8}
+    for text in ("ann.lee", "annville"):
+        assert bool(holders(ours.folder, text)) != erased_here
+
+
+def test_a_third_copy_gets_the_erasure_and_not_the_rater(ours, tmp_path):
+    first = ours.copy(tmp_path / "first")
+    rate(first, ANN, BOB)
+    second, alias = first.copy(tmp_path / "second"), first.pseudonym(ANN)
+    first.annotate.erase(ANN, delete=True)
+    second.merge(first.folder)
+    ours.merge(second.folder)
+    rate(ours, ANN)
+    assert (holders(ours.folder, "ann.lee"), withdrawn(ours)) == ([], {alias: 8})
+    assert counting(ours) == {BOB}
+
+
+def test_both_copies_erased(ours, tmp_path):
+    rate(ours, ANN, BOB)
+    theirs, alias = ours.copy(tmp_path / "theirs"), ours.pseudonym(ANN)
+    for one in (ours, theirs):
+        one.annotate.erase(ANN, delete=True)
+    assert (ours.merge(theirs.folder).notes, withdrawn(ours)) == ((), {alias: 8})
+
+
+@pytest.mark.parametrize("erased_here", [True, False])
+def test_the_id_decides_where_the_copies_number_their_raters_differently(
+    ours, tmp_path, erased_here
+):
+    theirs = ours.copy(tmp_path / "theirs")
+    numbered(ours, ann="us-01", bob="us-02")
+    numbered(theirs, bob="us-01", ann="us-02")
+    (ours if erased_here else theirs).annotate.erase("ann", delete=True)
+    for _ in range(2):
+        ours.merge(theirs.folder)
+        assert (withdrawn(ours), counting(ours)) == ({"us-01": 8}, {"bob"})
+
+
+def test_an_erased_rater_with_the_number_of_one_of_ours_is_someone_else(ours, tmp_path):
+    theirs = ours.copy(tmp_path / "theirs")
+    numbered(ours, bob="us-01")
+    numbered(theirs, ann="us-01")
+    theirs.annotate.erase("ann", delete=True)
+    for _ in range(2):
+        ours.merge(theirs.folder)
+        ((alias, count),) = withdrawn(ours).items()
+        assert (alias != "us-01", count, counting(ours)) == (True, 8, {"bob"})
+
+
+def test_another_person_with_the_erased_id_comes_in_under_a_new_one(ours, tmp_path):
+    theirs = ours.copy(tmp_path / "theirs")
+    rate(ours, "r1", "r2")
+    rate(theirs, "r1", worth=5)
+    (alias,) = ours.annotate.erase("r1", delete=True).pseudonyms
+    assert any("--rater r1=NEW_ID" in note for note in ours.merge(theirs.folder).notes)
+    ours.merge(theirs.folder, raters={"r1": "berlin-r1"})
+    assert (withdrawn(ours), counting(ours)) == ({alias: 8}, {"r2", "berlin-r1"})
+    with pytest.raises(CheckError, match="earlier merge"):
+        ours.merge(theirs.folder)
+
+
+def test_the_erased_rater_under_another_id_is_left_out_when_named(ours, tmp_path):
+    theirs = ours.copy(tmp_path / "theirs")
+    rate(ours, ANN, BOB)
+    rate(theirs, "w17abcdef")
+    (alias,) = ours.annotate.erase(ANN, delete=True).pseudonyms
+    for raters in ({"w17abcdef": ANN}, {}):
+        ours.merge(theirs.folder, raters=raters)
+        assert holders(ours.folder, "ann.lee") == holders(ours.folder, "w17abcdef") == []
+        assert (withdrawn(ours), counting(ours)) == ({alias: 8}, {BOB})
+
+
+def test_their_erasure_of_an_id_that_two_people_have_spares_ours(ours, tmp_path):
+    theirs = ours.copy(tmp_path / "theirs")
+    rate(ours, "r1")
+    rate(theirs, "r1", worth=5)
+    ours.merge(theirs.folder, raters={"r1": "berlin-r1"})
+    (alias,) = theirs.annotate.erase("r1", delete=True).pseudonyms
+    with pytest.raises(CheckError, match="as two people have"):
+        ours.merge(theirs.folder)
+    for raters in ({alias: "berlin-r1"}, {}):
+        ours.merge(theirs.folder, raters=raters)
+        assert (withdrawn(ours), counting(ours)) == ({ours.pseudonym("berlin-r1"): 8}, {"r1"})
