@@ -1,6 +1,7 @@
 """Runs a judge: estimates the cost, sends the uncached requests, and records the judgments."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from venire.inference.chat_client import ChatClient
 from venire.inference.cost import over_budget_note
 from venire.inference.workflow import Workflow, run_workflows
 from venire.judges.from_base import check_baseline_setup, resume_from_base
+from venire.judges.from_neighbours import resume_from_neighbours
 from venire.judges.judge_result import JudgePlan, JudgeResult
 from venire.judges.options import FUNCTION, JudgeSettings, read_options
 from venire.judges.recording import count_outcomes, record_judgments
@@ -20,6 +22,7 @@ from venire.judges.selection import Selection, select_requests
 from venire.providers.chat import ChatRequest, ImageRef
 from venire.providers.cluster import ray_cluster
 from venire.study.eval_target import OWN_RUN, EvalTarget
+from venire.workspace.dry_run import dry_run_of
 
 
 def run_judge(
@@ -38,11 +41,13 @@ def run_judge(
         raise InputError(f"Unknown pool '{settings.origin}'.", "--origin", fix)
     selection = select_requests(target, settings, chat_model.provider)
     states = [AttemptState(request) for request in selection.requests]
+    only_plans = settings.dry_run and chat_model.remote  # so it keeps no reply of a neighbour
     with (
         ray_cluster(settings.ray) as cluster,
+        (dry_run_of if only_plans else nullcontext)(target.workspace) as workspace,
         ChatClient(
             chat_model,
-            target.workspace,
+            workspace,
             cluster=cluster,
             function=function,
             retry_rejected=settings.retry_rejected,
@@ -51,7 +56,9 @@ def run_judge(
         setup = _setup(chat, selection, settings)
         resume_from_base(target, states, chat, setup)
         workflows = [Workflow.start(state.steps(chat, settings.attempts)) for state in states]
+        reused = resume_from_neighbours(target.neighbours, workflows, chat)
         plan = _plan(target, chat, selection, states, settings)
+        plan = replace(plan, notes=(*reused, *plan.notes))
         check_baseline_setup(target, plan.judge, chat, setup)
         if on_plan := options.get("on_plan"):
             on_plan(plan)

@@ -212,7 +212,28 @@ def test_judgments_of_changed_images_are_counted_and_left_out(study, fake_chat):
     judge(study.rated(), fake_chat)
     make_image("another", "us").save(study.file("g00", "us"))
     study.edit(replace=["g00-us"]).build()
-    assert venire.audit(study.spec).set_aside == {"of content that has changed since": 1}
+    audit = venire.audit(study.spec)
+    assert audit.set_aside == {"of content that has changed since": 1}
+    for notes in (audit.notes, venire.estimate(study.spec).notes):
+        assert any("Left out 1 judgment made before a change" in note for note in notes)
+
+
+@pytest.mark.slow
+def test_after_a_new_question_judging_again_is_free_as_the_error_says(study, fake_chat, tmp_path):
+    fake_chat.respond = lambda request: "4"
+    assert "no judgments yet" in run_cli("estimate", study.rated().spec).err
+    count = judge(study, fake_chat).calls
+    new = {"scale": [1, 3], "text": {"en": "Sure?", "zh": "确定吗？"}, "optional": True}
+    study.edit(questions=study.data["questions"] | {"sure": new}).build()
+    why = f"Left out {count} judgments made before a change to the content, or to any of the spec's"
+    for command in (venire.audit, venire.estimate):
+        with pytest.raises(venire.InputError, match=f"{why} questions or languages") as raised:
+            command(study.spec)
+        assert "is free" in raised.value.fix
+    assert any(why in note for note in venire.paper(study.spec, tmp_path / "paper").notes)
+    assert judge(study, fake_chat, question="liking").calls == 0
+    audit = venire.audit(study.spec)
+    assert (bool(audit.panels), [note for note in audit.notes if "Left out" in note]) == (True, [])
 
 
 @pytest.mark.slow

@@ -230,7 +230,7 @@ def test_a_release_ships_baselines_and_is_never_changed(study, fake_chat, tmp_pa
     study.rated()
     judge(study, fake_chat, name="shipped")
     judge(study, fake_chat, name="private")
-    release = study.edit(baselines=["shipped"]).release().path
+    release = study.edit(baselines=["shipped"]).release().path.rename(tmp_path / "downloaded")
     before = files_of(release)
     assert b"127.0.0.1" not in b"".join(before.values())
     fake_chat.respond = lambda request: "5"

@@ -288,7 +288,7 @@ def with_baseline(tmp_path, fake_chat):
 
 def test_a_strangers_run_leaves_the_baseline_of_the_same_name_as_it_is(with_baseline, fake_chat):
     judge(with_baseline, fake_chat)
-    release = with_baseline.release().path
+    release = with_baseline.release().path.rename(with_baseline.folder.with_name("downloaded"))
     assert "openai/seer has judged 12 of 12 items in test." in (release / "README.md").read_text()
     before = venire.audit(release).table("pools")
     fake_chat.respond = lambda request: "5"

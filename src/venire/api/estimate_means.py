@@ -14,6 +14,7 @@ from venire.readers.columns import ColumnMap
 from venire.readers.inputs import LoadedInput
 from venire.readers.judgment_file import JudgmentFile
 from venire.study.eval_target import EvalTarget
+from venire.study.judgment_status import no_judgments, stale_notes
 from venire.tables import make_table
 from venire.validation.agreement.question_agreement import question_agreements
 from venire.validation.audits.inputs import (
@@ -32,9 +33,10 @@ def estimate_target(target: EvalTarget, keywords: Mapping[str, Any]) -> PoolMean
     files = options.read_judgments(questions)
     files = [replace(one, judgments=target.apart_from_baselines(one.judgments)) for one in files]
     judgments, notes = join_judgments(target.judgments(), files)
+    stale = target.stale_judgments()
     if judgments.empty:
-        fix = "Run `venire judge`, or give your own scores with --judgments FILE."
-        raise InputError("There are no judgments of the content as it is now.", fix=fix)
+        raise no_judgments(stale)
+    notes += stale_notes(stale)
     known = judgments["item_id"].isin(study.items["item_id"]) | judgments["task"].ne("rating")
     notes += [f"Left out {(~known).sum():,} judgments of unknown items."] * (not known.all())
     # Not by a question: the unrated items have no answer to it.

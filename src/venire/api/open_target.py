@@ -11,7 +11,7 @@ from venire.publish.reader import copy_images, open_release
 from venire.specs.loader import load_spec
 from venire.study.assemble import assemble_study
 from venire.study.eval_target import EvalTarget
-from venire.workspace.store import open_workspace
+from venire.workspace.store import LEDGER, Workspace, open_workspace
 
 
 @contextmanager
@@ -22,13 +22,24 @@ def open_target(location: Path, out: Path | None, *, images: bool) -> Iterator[E
         with open_workspace(file.workspace) as workspace:
             recover_answers(workspace)
             study = assemble_study(file, workspace)
-            yield EvalTarget(study, workspace, out or file.reports, released=False)
+            others = _workspaces_around(file.folder / "releases", workspace)
+            yield EvalTarget(study, workspace, out or file.reports, False, others)
         return
     release, folder = open_release(location), location.resolve()
-    out = out or folder.with_name(f"{folder.name}-judged")
+    apart, out = out is not None, out or folder.with_name(f"{folder.name}-judged")
     if out.resolve().is_relative_to(folder):
         raise InputError("A release never changes.", str(out), "Choose a folder outside it.")
     with open_workspace(out / "workspace") as workspace:
         if images:
             copy_images(release, workspace)
-        yield EvalTarget(release.study, workspace, out / "reports", released=True)
+        others = () if apart else _workspaces_around(folder.parent, workspace)
+        yield EvalTarget(release.study, workspace, out / "reports", True, others)
+
+
+def _workspaces_around(releases: Path, own: Workspace) -> tuple[Path, ...]:
+    """That of the study which holds these releases, and those of the judged ones among them."""
+    study = [releases.parent / "workspace"] if releases.name == "releases" else []
+    roots = (*study, *sorted(releases.glob("*-judged/workspace")))
+    return tuple(
+        root for root in roots if (root / LEDGER).is_file() and not root.samefile(own.root)
+    )

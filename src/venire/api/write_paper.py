@@ -1,5 +1,6 @@
 """The steps of `paper`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from venire._util.errors import InputError
@@ -8,6 +9,7 @@ from venire.api.open_target import open_target
 from venire.api.tables import refuse_inside_release
 from venire.cards.paper.write import PaperResult, write_paper
 from venire.publish.reader import released_gates
+from venire.study.judgment_status import stale_notes
 from venire.validation.gates.registry import run_gates
 from venire.validation.images.measures_table import with_measures
 
@@ -29,4 +31,6 @@ def write_paper_of(
         rated = judgments["item_id"].isin([*study.ratings["item_id"], *study.norms["item_id"]])
         usable = (rated | judgments["task"].ne("rating")).any()
         audit = audit_target(target, {"epsilon": epsilon}, None) if usable else None
-    return write_paper(out, study, gates, judgments, audit)
+        stale = stale_notes(target.stale_judgments())
+    result = write_paper(out, study, gates, judgments, audit)
+    return replace(result, notes=(*result.notes, *stale))

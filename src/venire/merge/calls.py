@@ -44,9 +44,12 @@ def merge_calls(state: MergeState, their_keys: Container[str]) -> None:
     for key in theirs:
         first, second = (theirs[key], ours[key]) if key in their_keys else (ours[key], theirs[key])
         unanswered = _unanswered(first, second) | _unanswered(second, first)
-        # A copy that was killed before it settled a reply has only the reserved price.
+        # A copy that was killed before it settled a reply has only the reserved price, and
+        # one that took the reply from a release's judged folder has none.
         answered = first.answered | second.answered
-        answered |= {r: min(usd, answered[r]) for r, usd in first.answered.items()}
+        answered |= {
+            r: min(usd or answered[r], answered[r] or usd) for r, usd in first.answered.items()
+        }
         replies = list(answered)
         charges = [*unanswered.elements(), *(answered[reply] for reply in replies[:1])]
         records[key] = CallRecord(charges, next(iter(replies), None))

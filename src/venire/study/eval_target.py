@@ -7,6 +7,8 @@ import pandas as pd
 
 from venire.study.judgment_status import current_judgments
 from venire.study.study import Study
+from venire.tables import make_table
+from venire.tables.judgments import REQUEST_KEY
 from venire.workspace.store import Workspace
 
 OWN_RUN = " (yours)"
@@ -20,6 +22,7 @@ class EvalTarget:
     workspace: Workspace  # holds the images, the calls and new judgments; never inside a release
     reports: Path
     released: bool
+    neighbours: tuple[Path, ...] = ()  # other workspaces, whose replies need not be bought again
 
     @property
     def baselines(self) -> set[str]:
@@ -30,6 +33,13 @@ class EvalTarget:
         """With another name for each judge that has a baseline's, in any letter case."""
         taken = judgments["judge"].str.casefold().isin({name.casefold() for name in self.baselines})
         return judgments.assign(judge=judgments["judge"].mask(taken, judgments["judge"] + OWN_RUN))
+
+    def stale_judgments(self) -> int:
+        """How many of the stored ones no longer count, and have not been made again."""
+        stored = make_table("judgments", self.workspace.table("judgments"))
+        current = current_judgments(self.study.spec, self.study.tables, stored)
+        key = [*REQUEST_KEY, "sample"]
+        return len(stored.drop_duplicates(key)) - len(current.drop_duplicates(key))
 
     def judgments(self) -> pd.DataFrame:
         """The judgments of the current content: a release's baselines, then those made here."""

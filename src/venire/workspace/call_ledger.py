@@ -67,6 +67,17 @@ class CallLedger:
         """By key, the hash of each stored reply."""
         return dict(self._replies)
 
+    def adopt(self, replies: Mapping[str, str], source: Workspace) -> None:
+        """Copy these keys' stored replies from another workspace, which keeps their cost."""
+        if self.workspace.writing:
+            self.workspace.journal.announce(replies.values())
+        with self.workspace.transaction():
+            for key, reply in replies.items():
+                self._replies[key] = self.workspace.put(source.get(reply))
+                # The last charge is the reply's, and an earlier one here was for a lost call.
+                self._charges.setdefault(key, []).append(0.0)
+                self._save(key)
+
     def forget(self, key: str) -> None:
         """Drop a reply, so that its file may be deleted. What it cost stays on record."""
         del self._replies[key]
