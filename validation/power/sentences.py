@@ -103,14 +103,17 @@ def _false_claims(gate: Divergence, two: tuple[str, str], population: Population
     verdict = order if order == "divergent" else level.replace("equivalent", "similar")
     false_verdict = bool(gate.expect) and verdict not in gate.expect
     false_order = bool(gate.order) and not {order, "partly different"} & set(gate.order)
+    r_is = f"the true r of {two[0]} and {two[1]} is {true_r:.3g}"
+    if len(population.pools) == 2:
+        r_is = f"the pools' true r is {true_r:.3g}"
     if order == "alike" and (false_order or gate.expect == ("divergent",)):
         yield (
-            f"the pools' true r is {true_r:.3g} and divergence needs one under {gate.max_r:g}. "
+            f"{r_is} and divergence needs one under {gate.max_r:g}. "
             "Choose items on which the pools differ more."
         )
     elif order == "divergent" and (false_order or false_verdict):
         yield (
-            f"the pools' true r is {true_r:.3g}, and the gate needs one of at least "
+            f"{r_is}, and the gate needs one of at least "
             f"{gate.max_r:g}. If you expect that, assume it with --r."
         )
     elif false_verdict or (gate.level and level not in gate.level):
@@ -166,6 +169,11 @@ def _pilot_notes(pilot: Pilot, population: Population) -> Iterator[str]:
         yield (
             f"It takes {MIN_RATERS} known raters in a pool to see how raters differ, so the "
             "chances lean on what is usual."
+        )
+    if len(each := set(population.model.true_r.values())) > 1:
+        yield (
+            f"Each pair of pools has its own true r, from {min(each):.2f} to {max(each):.2f}. The "
+            "summary gives the highest."
         )
     if missing := [f"'{name}'" for name in population.pools if name not in pilot.pools]:
         yield f"The pilot's least reliable pool stands in for {join_words(missing)}."

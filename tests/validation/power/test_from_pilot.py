@@ -1,5 +1,6 @@
 """A pilot's estimates, and its uncertainty."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -79,6 +80,17 @@ def test_each_pool_keeps_its_own_alpha():
     alphas = [pool.alpha for pool in pilot.estimated.pools.values()]
     assert alphas[0] > alphas[1] + 0.25
     assert pilot.assumptions.alpha == alphas[1]
+
+
+def test_three_pools_are_told_apart_by_their_true_r():
+    scores = true_scores()
+    truths = {"a": scores, "b": scores, "c": scores[::-1]}
+    pilot = data(**{pool: rated(truths[pool], ord(pool), noise=0.3) for pool in truths})
+    found = planned(pilot, (3,), (8,))
+    assert "the true r of a and b is" in found.why
+    (note,) = (note for note in found.notes if "its own true r" in note)
+    low, high = map(float, re.findall(r"-?\d\.\d\d", note))
+    assert (low < 0.2, high) == (True, pytest.approx(found.assumptions.true_r, abs=0.01))
 
 
 def test_similar_items_of_a_group_stay_similar():
