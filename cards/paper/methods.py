@@ -8,6 +8,8 @@ import pandas as pd
 from venire._util.text import abbreviate_list, join_words, pluralize
 from venire.cards.dataset.card import models_in
 from venire.cards.paper.latex import escape
+from venire.specs.questions import Pool
+from venire.specs.spec import Spec
 from venire.study.study import Study
 from venire.tables import CONTENT
 from venire.validation.agreement.of_study import study_agreement
@@ -46,8 +48,7 @@ def _raters(study: Study) -> Iterator[str]:
     spec = study.spec
     for name, pool in spec.pools.items():
         own, norms = (rows[rows["pool"].eq(name)] for rows in (study.ratings, study.norms))
-        # The default language says nothing of raters whose ratings were imported.
-        language = f"language {pool.language}" * ("language" in pool.model_fields_set)
+        language = f"language {pool.language}" * _states_language(spec, pool)
         about = "; ".join(filter(None, (language, pool.description))).rstrip(".")
         named = f"{name} ({about})" if about else name
         if len(own):
@@ -66,6 +67,12 @@ def _raters(study: Study) -> Iterator[str]:
     answered, failed = map(int, attention_checks(study)[["asked", "failed"]].sum())
     if answered:
         yield f"Raters answered {pluralize(answered, 'attention check')}, and failed {failed:,}."
+
+
+def _states_language(spec: Spec, pool: Pool) -> bool:
+    """The default says nothing, unless a question is worded in it. A release writes it out."""
+    wordings = (one.text for one in spec.questions.values() if isinstance(one.text, dict))
+    return pool.language != Pool().language or any(pool.language in one for one in wordings)
 
 
 def _exclusions(study: Study) -> Iterator[str]:

@@ -32,7 +32,7 @@ def compiled(preview):
 @pytest.fixture
 def study(tmp_path):
     pools = {
-        "us": {"raters": 4, "language": "en", "description": rf"{AWKWARD} \input{{x}} ~^# Zoë 值"},
+        "us": {"raters": 4, "language": "fr", "description": rf"{AWKWARD} \input{{x}} ~^# Zoë 值"},
         "cn": {"raters": 4},
     }
     questions = {"q_1": {"scale": [1, 5], "text": "Good?"}}
@@ -66,13 +66,19 @@ def test_it_compiles_with_users_text_and_quotes_the_audit(study, tmp_path, fake_
     assert [note for note in written.notes if "U+" in note]
 
 
+def test_a_release_states_no_more_languages_than_its_spec(study, tmp_path):
+    venire.paper(study.waive_blocking().release().path, tmp_path / "paper")
+    methods = (tmp_path / "paper" / "venire-methods.tex").read_text()
+    assert re.findall(r"language \w+", methods) == ["language fr"]
+
+
 def test_the_methods_say_what_was_recorded_and_no_more(study, tmp_path):
     stale = tmp_path / "venire-table-leaderboard.tex"
     stale.write_text("of an earlier run")
     assert run_cli("paper", study.folder, "--out", tmp_path).code == 0
     methods = (tmp_path / "venire-methods.tex").read_text()
     assert "In the pool cn, 3 raters rated 20 items, with 3 per item" in methods
-    assert "In the pool us (language en; 50" in methods
+    assert "In the pool us (language fr; 50" in methods
     assert "We excluded 1 rater" in methods
     assert not re.search("attention|judge|alt-test|simulated", methods)
     assert not stale.exists()
