@@ -155,6 +155,41 @@ def test_every_shape_of_judgments_gives_the_same_r(shape):
     assert r_of(judgments, **flags)["seer"] == r_of(SCORES)["seer"]
 
 
+def test_one_sheet_may_hold_raters_and_judges():
+    sheet = WIDE.add_prefix("rater_").assign(seer=TRUE).reset_index()
+    assert r_of(sheet, sheet, shape="raters", ignore="seer", score="seer") == r_of(SCORES)
+
+
+@pytest.mark.parametrize(
+    ("raters", "judge", "form"),
+    [
+        (LONG["value"].gt(3).map({True: "good", False: "bad"}), TRUE, "answers: bad, good."),
+        (LONG["value"].gt(3).astype(int), TRUE > 3, "a number."),
+    ],
+)
+def test_scores_of_another_kind_than_the_ratings_are_explained(raters, judge, form):
+    found = venire.audit(ratings=LONG.assign(value=raters), judgments=SCORES.assign(value=judge))
+    (note,) = (note for note in found.notes if note.startswith("20 scores in"))
+    assert note.endswith(form)
+
+
+def test_agree_reads_norms_but_prefers_the_ratings_beside_them():
+    summaries = {"mean": WIDE.mean(axis=1), "sd": WIDE.std(axis=1), "n": 4}
+    norms = pd.DataFrame(summaries).reset_index()
+    assert alpha(norms, scale=(1, 5)) == pytest.approx(alpha(LONG, level="interval"))
+    both = LONG.rename(columns={"rater": "annotator", "value": "rating"}).merge(norms)
+    assert alpha(both) == alpha(LONG)
+
+
+@pytest.mark.parametrize(
+    ("scale", "message"), [(None, "where their scale ends"), ((1, 3), "The mean .* outside 1 to 3")]
+)
+def test_agree_needs_the_right_scale_for_norms(scale, message):
+    norms = LONG.groupby("item")["value"].agg(mean="mean", sd="std", n="size").reset_index()
+    with pytest.raises(InputError, match=message):
+        venire.agree(norms, scale=scale)
+
+
 def test_counts_of_a_judges_answers_are_its_samples():
     counts = 3 * pd.crosstab(SCORES["item"], SCORES["value"])
     assert list(r_of(counts, judgment_shape="counts").values()) == [r_of(SCORES)["seer"]]

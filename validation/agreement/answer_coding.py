@@ -52,7 +52,7 @@ def code_answers(
 
     votes = texts.str.casefold().map(VOTE_SPELLINGS)
     if votes.notna().all() and votes.isin([A, B]).any() and level != "ratio":
-        note = f"The votes on {name} are taken as nominal. --level ordinal orders a, tie and b."
+        note = f"Alpha takes the votes on {name} as nominal. --level ordinal orders a, tie and b."
         notes = (note,) if level is None and votes.eq(TIE).any() else ()
         return CodedAnswers(votes.astype(float), level or "nominal", None, VOTES, notes, votes=True)
 
@@ -81,6 +81,17 @@ def code_answers(
     return CodedAnswers(values, "nominal", None, dict(enumerate(words)), notes)
 
 
+def check_on_scale(
+    file: RatingFile, noun: str, values: pd.Series, scale: tuple[float, float] | None
+) -> None:
+    if scale and (outside := ~values.between(*scale)).any():
+        raise InputError(
+            f"The {noun} {values[outside].iloc[0]:g} lies outside {scale[0]:g} to {scale[1]:g}.",
+            where=file.where(values.index[outside][0]),
+            fix="Correct it or the scale, or name it with --missing.",
+        )
+
+
 def _numbers(
     file: RatingFile,
     name: str,
@@ -88,12 +99,7 @@ def _numbers(
     level: Level | None,
     scale: tuple[float, float] | None,
 ) -> CodedAnswers:
-    if scale and (outside := ~values.between(*scale)).any():
-        raise InputError(
-            f"The answer {values[outside].iloc[0]:g} lies outside {scale[0]:g} to {scale[1]:g}.",
-            where=file.where(values.index[outside][0]),
-            fix="Correct it or the scale, or name it with --missing.",
-        )
+    check_on_scale(file, "answer", values, scale)
     far = [] if scale or level == "nominal" else _far_off(values)
     note = (
         f"Some answers to {name} lie far from the rest: {abbreviate_list(far)}. --missing sets one "

@@ -15,13 +15,13 @@ from venire.readers.columns import CARRIED
 from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.load import read_ratings
-from venire.readers.ratings.norms import read_norms
+from venire.readers.ratings.norms import has_only_norms, is_norms, read_norms
 from venire.readers.ratings.orders import holds_orders, second_orders
 from venire.readers.ratings.rating_file import RatingFile
 from venire.readers.suggestions import with_suggestions
 from venire.readers.summary import Summary
 from venire.readers.table.cells import coded, in_use, renamed
-from venire.validation.agreement.answer_coding import CodedAnswers, code_answers
+from venire.validation.agreement.answer_coding import CodedAnswers, check_on_scale, code_answers
 from venire.validation.agreement.pools import QuestionData, agreement
 from venire.validation.agreement.question_agreement import QuestionAgreement, agreement_fields
 from venire.validation.agreement.votes import on_ordered_votes
@@ -69,6 +69,11 @@ def agreement_in_files(
     scale: tuple[float, float] | None,
     seed: int,
 ) -> AgreementResult:
+    if holds_norms(inputs, options) and has_only_norms(inputs[0], options):
+        if scale is None:  # the range of the means would make a small shift look large
+            what = "These are norms, and means do not show where their scale ends."
+            raise InputError(what, inputs[0].name, "Give it with --scale LOW HIGH.")
+        return agreement_in_norms(inputs[0], options, scale, seed)
     read = with_suggestions(partial(_read_and_code, inputs, scale), options)
     file, facets = read.file, _facets(read.file, options.by)
     questions, notes = {}, list(file.notes)
@@ -113,10 +118,18 @@ def _read_and_code(
     return _CodedFile(file, questions, file.summary)
 
 
+def holds_norms(inputs: Sequence[LoadedInput], options: RatingOptions) -> bool:
+    try:
+        return len(inputs) == 1 and is_norms(inputs[0], options)
+    except InputError:  # no plain table: the reader of ratings knows more forms, or says why not
+        return False
+
+
 def agreement_in_norms(
     loaded: LoadedInput, options: RatingOptions, scale: tuple[float, float] | None, seed: int
 ) -> AgreementResult:
     file = read_norms(loaded, options)
+    check_on_scale(file, "mean", file.rows["mean"], scale)
     rows = file.rows.astype(dict.fromkeys(file.rows.select_dtypes("category").columns, "str"))
     rows = rows.rename(columns={"item": "item_id"}).replace({"pool": {"": ONLY_POOL}})
     labels = rows.drop_duplicates("item_id").set_index("item_id").replace("", None)

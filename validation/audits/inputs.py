@@ -14,7 +14,6 @@ from venire.readers.item_rows import item_rows, read_item_file
 from venire.readers.judgment_file import JudgmentFile
 from venire.readers.options import RatingOptions
 from venire.readers.ratings.answers import usual_spellings
-from venire.readers.ratings.norms import is_norms
 from venire.readers.table.cells import series_column
 from venire.study.study import Study
 from venire.tables import CONTENT
@@ -25,6 +24,7 @@ from venire.validation.agreement.rating_files import (
     AgreementResult,
     agreement_in_files,
     agreement_in_norms,
+    holds_norms,
 )
 from venire.validation.audits.all_audits import AuditInputs
 from venire.validation.audits.scales import Scale
@@ -69,11 +69,7 @@ def rated_questions(
     """The agreement in these rating files, or in one file of norms."""
     if not inputs:
         return AgreementResult({}, {}, ())
-    try:
-        norms = len(inputs) == 1 and is_norms(inputs[0], options)
-    except InputError:  # no plain table: the reader of ratings knows more forms, or says why not
-        norms = False
-    if norms:
+    if holds_norms(inputs, options):
         return agreement_in_norms(inputs[0], options, scale, seed)
     return agreement_in_files(inputs, options, scale, seed)
 

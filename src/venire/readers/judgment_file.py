@@ -1,6 +1,6 @@
 """A user's file of scores, as rows of the judgments table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from venire.readers.suggestions import AmbiguityError, with_suggestions
 from venire.readers.summary import Summary, summarize
 from venire.readers.table.cells import constant, series_column
 from venire.readers.table.numbers import parse_numbers
-from venire.readers.table.table import header_key
+from venire.readers.table.table import header_key, is_named
 from venire.tables import make_table
 from venire.tables.judgments import JUDGMENTS, REQUEST_KEY, TASKS, TEXTS, VIEWS
 
@@ -52,8 +52,11 @@ def read_judgments(
     loaded: LoadedInput, options: JudgmentOptions, questions: Mapping[str, Mapping[float, str]]
 ) -> JudgmentFile:
     """Read one file. `questions` are those that were rated, each with its words if it has any."""
+    # Where one sheet holds both, --ignore keeps the judges' columns out of the ratings.
+    ignore = (one for one in options.ignore if not any(is_named(s, [one]) for s in options.score))
     return with_suggestions(
-        lambda tried: _read(loaded.selection(tried)[0], tried, questions), options
+        lambda tried: _read(loaded.selection(tried)[0], tried, questions),
+        replace(options, ignore=tuple(ignore)),
     )
 
 
@@ -95,11 +98,7 @@ def _read(
         )
     _set_values(rows, options, questions, where, refuse)
     notes += _set_samples(rows, refuse)
-    unread = rows.loc[rows["outcome"].eq("unreadable") & rows["answer"].ne(""), "answer"]
-    if len(unread):
-        examples = abbreviate_list([f"'{answer[:30]}'" for answer in unread.unique()], 3)
-        scores = pluralize(len(unread), "score")
-        notes.append(f"{scores} in {loaded.name} cannot be read: {examples}.")
+    notes += _notes_on_unreadable(rows, loaded.name, questions)
     optional = [name for name, column in JUDGMENTS.columns.items() if column.nullable]
     texts = rows.columns.intersection([*optional, "group_id", "edit", "size"]).drop("value")
     rows[texts] = rows[texts].replace("", None)
@@ -189,6 +188,22 @@ def _set_values(
     reasons: list[Any] = [rows["outcome"].to_numpy(object), "empty", "off the scale", "unreadable"]
     rows["outcome"] = np.select([stated, empty, off_scale, values.isna()], reasons, "ok")
     rows["value"] = values.where(rows["outcome"].eq("ok"))
+
+
+def _notes_on_unreadable(
+    rows: pd.DataFrame, file: str, questions: Mapping[str, Mapping[float, str]]
+) -> Iterator[str]:
+    unread = rows[rows["outcome"].eq("unreadable") & rows["answer"].ne("")]
+    wanted = {
+        name: f"one of the raters' answers: {abbreviate_list(list(words.values()), 10)}"
+        for name, words in questions.items()
+        if words
+    }
+    forms = unread["question"].map(lambda name: wanted.get(name, "a number"))
+    for form, answers in unread["answer"].groupby(forms, sort=False):
+        examples = abbreviate_list([f"'{answer[:30]}'" for answer in answers.unique()], 3)
+        scores = pluralize(len(answers), "score")
+        yield f"{scores} in {file} cannot be read: {examples}. Write each as {form}."
 
 
 def _set_samples(rows: pd.DataFrame, refuse: Refuse) -> list[str]:

@@ -39,6 +39,12 @@ def is_norms(loaded: LoadedInput, options: RatingOptions) -> bool:
     return summaries and not table.column("rater") and not table.column("value")
 
 
+def has_only_norms(loaded: LoadedInput, options: RatingOptions) -> bool:
+    """Whether no column is left that could hold the single ratings behind the summaries."""
+    columns = map_rating_columns(loaded.selection(options)[0].table, options)
+    return set(columns.free) <= set(map(ColumnMap(columns.table).likeliest, _RULES))
+
+
 def read_norms(loaded: LoadedInput, options: RatingOptions) -> RatingFile:
     """Read norms into rows of `item`, `question`, `pool`, `mean`, `sd` and `n`."""
     options = replace(options, pool_name=loaded.pool or options.pool_name)
