@@ -214,8 +214,18 @@ def test_judgments_of_changed_images_are_counted_and_left_out(study, fake_chat):
     study.edit(replace=["g00-us"]).build()
     audit = venire.audit(study.spec)
     assert audit.set_aside == {"of content that has changed since": 1}
-    for notes in (audit.notes, venire.estimate(study.spec).notes):
-        assert any("Left out 1 judgment made before a change" in note for note in notes)
+    paper = venire.paper(study.spec, study.folder / "paper")
+    for notes in (audit.notes, venire.estimate(study.spec).notes, paper.notes):
+        assert sum("Left out 1 judgment made before a change" in note for note in notes) == 1
+
+
+@pytest.mark.slow
+def test_an_excluded_item_does_not_ask_for_judging_again(study, fake_chat):
+    fake_chat.respond = lambda request: "4"
+    judge(study.rated(), fake_chat)
+    study.edit(exclude={"items": {"g00-us": "Blurred."}})
+    audit = venire.audit(study.spec)
+    assert (bool(audit.panels), [note for note in audit.notes if "Left out" in note]) == (True, [])
 
 
 @pytest.mark.slow

@@ -220,3 +220,11 @@ def test_two_writers_of_one_file_do_not_mix(tmp_path):
     with pytest.raises(StoppedError, match="Another venire command"):
         first_writer()
     assert files_of(tmp_path) == {"report": b"second"}
+
+
+def test_a_locked_ledger_is_not_blamed_on_the_disk(tmp_path):
+    ledger = tmp_path / "ledger.sqlite"
+    with closing(sqlite3.connect(ledger)) as first, closing(sqlite3.connect(ledger, 0)) as second:
+        first.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(StoppedError, match="has locked"), storage_errors(ledger):
+            second.execute("BEGIN EXCLUSIVE")

@@ -38,8 +38,7 @@ def open_target(location: Path, out: Path | None, *, images: bool) -> Iterator[E
 
 def _workspaces_around(releases: Path, own: Workspace) -> tuple[Path, ...]:
     """That of the study which holds these releases, and those of the judged ones among them."""
-    study = [releases.parent / "workspace"] if releases.name == "releases" else []
-    roots = (*study, *sorted(releases.glob("*-judged/workspace")))
-    return tuple(
-        root for root in roots if (root / LEDGER).is_file() and not root.samefile(own.root)
-    )
+    # A glob passes over another user's folder that cannot be opened.
+    study = releases.parent.glob(f"workspace/{LEDGER}") if releases.name == "releases" else ()
+    ledgers = (*study, *sorted(releases.glob(f"*-judged/workspace/{LEDGER}")))
+    return tuple(one.parent for one in ledgers if not one.parent.samefile(own.root))

@@ -31,6 +31,6 @@ def write_paper_of(
         rated = judgments["item_id"].isin([*study.ratings["item_id"], *study.norms["item_id"]])
         usable = (rated | judgments["task"].ne("rating")).any()
         audit = audit_target(target, {"epsilon": epsilon}, None) if usable else None
-        stale = stale_notes(target.stale_judgments())
+        stale = [] if audit else stale_notes(target.stale_judgments())  # an audit has its own
     result = write_paper(out, study, gates, judgments, audit)
     return replace(result, notes=(*result.notes, *stale))

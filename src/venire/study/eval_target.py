@@ -7,7 +7,7 @@ import pandas as pd
 
 from venire.study.judgment_status import current_judgments
 from venire.study.study import Study
-from venire.tables import make_table
+from venire.tables import CONTENT, make_table
 from venire.tables.judgments import REQUEST_KEY
 from venire.workspace.store import Workspace
 
@@ -35,8 +35,10 @@ class EvalTarget:
         return judgments.assign(judge=judgments["judge"].mask(taken, judgments["judge"] + OWN_RUN))
 
     def stale_judgments(self) -> int:
-        """How many of the stored ones no longer count, and have not been made again."""
+        """How many of the stored ones no longer count, and could be made again."""
         stored = make_table("judgments", self.workspace.table("judgments"))
+        ids = [one for name, kind in CONTENT.items() for one in self.study.tables[name][kind.id]]
+        stored = stored[stored["item_id"].isin(ids)]
         current = current_judgments(self.study.spec, self.study.tables, stored)
         key = [*REQUEST_KEY, "sample"]
         return len(stored.drop_duplicates(key)) - len(current.drop_duplicates(key))

@@ -54,6 +54,9 @@ def _of_ledger(error: sqlite3.Error, ledger: Path) -> VenireError | None:
     match getattr(error, "sqlite_errorcode", 0) & 0xFF:
         case sqlite3.SQLITE_FULL:
             return _no_room(ledger)
+        case sqlite3.SQLITE_BUSY:
+            fix = "Wait for it to end, then run the same command again."
+            return StoppedError("Another program has locked the ledger.", str(ledger), fix)
         # The statements never vary, so a plain error means that the schema is not ours any more.
         case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:
             return damaged_ledger(error, ledger)
