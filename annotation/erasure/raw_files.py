@@ -18,6 +18,7 @@ from venire.readers.table.csv_writer import csv_text
 from venire.readers.table.load import parse_file
 from venire.readers.table.records import Records, as_table
 from venire.readers.table.table import Table, header_key
+from venire.workspace.pseudonyms import normalize_rater_id
 from venire.workspace.records.annotation import ImportRecord
 
 RATER_OPTIONS = ("rater", "pool", "sheet", "encoding", "list_separator")  # kept with an import
@@ -38,7 +39,8 @@ def without_rater(
     A table comes back as CSV, whatever its format was. Of a workbook, the imported sheet does.
     """
     traces = traces.within(record.pools)
-    if traces.is_id(Path(name).stem):  # a file for each rater
+    is_named = traces.is_id(stem := Path(name).stem)  # a file for each rater
+    if is_named and normalize_rater_id(stem) in traces.distinctive:  # `2.csv` may be a batch
         return None
     try:
         content = _parse(data, name, record)
@@ -46,17 +48,20 @@ def without_rater(
             stamps = [
                 (user_id(one.get("completed_by")), one.get("updated_at"))
                 for one in _annotations(content.objects)
+                if "@" not in str(one.get("completed_by"))
             ]
             accounts = {*traces.ids, *traces.numbers(stamps)}
             tasks = without_accounts(content.objects, accounts, traces)
             kept = data if tasks == content.objects else json.dumps(tasks).encode()
         else:
             table = as_table(content)
+            if is_named and not _rater_columns(table, record):
+                return None
             cells = _other_cells(table, traces, record)
             untouched = cells.equals(table.cells.astype("str")) and not traces.in_file(data)
             kept = data if untouched else csv_text(cells).encode()
     except _UNREADABLE:
-        return None if traces.may_be_in_file(data) else data
+        return None if is_named or traces.may_be_in_file(data) else data
     return None if traces.in_file(kept) else kept
 
 

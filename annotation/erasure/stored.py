@@ -27,9 +27,9 @@ from venire.workspace.store import Workspace
 # Their keys start with a pool and an id.
 _BY_PERSON = (kinds.PSEUDONYMS, kinds.CONSENTS, kinds.BACKGROUND, kinds.CORRECTED_IDS)
 _BY_ID = (kinds.ADMINS, kinds.AMBIGUOUS_IDS, kinds.MATCHED_BY_ID)
-_NAMING = {
-    kind.name
-    for kind in (*_BY_PERSON, *_BY_ID, kinds.SLOT_OWNERS, kinds.ANSWERED_TASKS, kinds.IMPORTS)
+_IN_TEXT = {kinds.IMPORTS.name, kinds.WITHDRAWALS.name}  # in a file's name, or in a reason
+_NAMING = _IN_TEXT | {
+    kind.name for kind in (*_BY_PERSON, *_BY_ID, kinds.SLOT_OWNERS, kinds.ANSWERED_TASKS)
 }
 
 
@@ -134,6 +134,8 @@ def mark_erased(
         if took_part:
             save_pseudonyms(workspace, {(who.pool, who.pseudonym): who.pseudonym})
             note = workspace.record(kinds.WITHDRAWALS, who.pseudonym) or ERASED_NOTE
+            if any(one.casefold() in note.casefold() for one in who.ids):
+                note = ERASED_NOTE
             workspace.put_records(kinds.WITHDRAWALS, {who.pseudonym: note})
     return record
 
@@ -154,7 +156,7 @@ def erase_identity(workspace: Workspace, who: WithdrawnRater) -> None:
         """What the ledger still holds is about someone else, however alike their ids are."""
         kind, key, value, _ = change
         spelled = [json.dumps(one) for one in who.ids]
-        if kind == kinds.IMPORTS.name:  # in a file's name
+        if kind in _IN_TEXT:
             spelled = [one.strip('"').casefold() for one in spelled]
             named = any(one in str(value).casefold() for one in spelled)
         else:

@@ -80,6 +80,7 @@ class RaterTraces:
 
     def numbers(self, stamps: Sequence[tuple[str, object]]) -> set[str]:
         """The account, among these with a time each, that gave their answers."""
+        stamps = [one for one in stamps if "@" not in one[0]]  # an email says whose it is
         theirs = as_times([str(time) for _, time in stamps]).isin(list(self.times))
         found = Counter(number for (number, _), own in zip(stamps, theirs, strict=True) if own)
         return {number for number, _ in found.most_common(1)}

@@ -10,7 +10,7 @@ from tests.support.files import files_of, holders
 from tests.support.label_studio_server import result_of
 from tests.support.site import SiteRater, links_of
 from tests.support.studies.rating import RatingStudy
-from venire import CheckError
+from venire import CheckError, InputError
 from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.workspace.pseudonyms import save_pseudonyms
 from venire.workspace.records.annotation import RAW_EXPORTS, RawExport
@@ -18,6 +18,7 @@ from venire.workspace.records.annotation import RAW_EXPORTS, RawExport
 pytestmark = pytest.mark.slow
 
 ANN, BOB, CAI = "ann.lee@example.org", "bob@example.org", "cai@example.org"
+TWO_POOLS = {"us": {"raters": 2}, "cn": {"raters": 2}}
 
 
 @pytest.fixture
@@ -26,11 +27,11 @@ def ours(tmp_path):
     return RatingStudy(tmp_path / "ours", 2).with_fixed_secret()
 
 
-def rate(study, *raters, worth=1):
+def rate(study, *raters, worth=1, pool="us"):
     rows = [(item, who, worth, 0) for who in raters for item in study.ids]
     path = study.folder.parent / f"{study.folder.name}-{len(raters)}.csv"
     pd.DataFrame(rows, columns=["item", "rater", "worth", "place"]).to_csv(path, index=False)
-    study.annotate.import_ratings(path)
+    study.annotate.import_ratings(path, pool_name=pool)
 
 
 def numbered(study, **aliases):
@@ -138,8 +139,10 @@ def test_the_id_decides_where_the_copies_number_their_raters_differently(
     numbered(ours, ann="us-01", bob="us-02")
     numbered(theirs, bob="us-01", ann="us-02")
     (ours if erased_here else theirs).annotate.erase("ann", delete=True)
-    for _ in range(2):
+    with pytest.raises(CheckError, match="--rater us-02=us-01 if they are one person"):
         ours.merge(theirs.folder)
+    for _ in range(2):
+        ours.merge(theirs.folder, raters={"us-02": "us-01"})
         assert (withdrawn(ours), counting(ours)) == ({"us-01": 8}, {"bob"})
 
 
@@ -159,7 +162,8 @@ def test_another_person_with_the_erased_id_comes_in_under_a_new_one(ours, tmp_pa
     rate(ours, "r1", "r2")
     rate(theirs, "r1", worth=5)
     (alias,) = ours.annotate.erase("r1", delete=True).pseudonyms
-    assert any("--rater r1=NEW_ID" in note for note in ours.merge(theirs.folder).notes)
+    with pytest.raises(CheckError, match="whom you erased"):
+        ours.merge(theirs.folder)
     ours.merge(theirs.folder, raters={"r1": "berlin-r1"})
     assert (withdrawn(ours), counting(ours)) == ({alias: 8}, {"r2", "berlin-r1"})
     with pytest.raises(CheckError, match="earlier merge"):
@@ -169,22 +173,57 @@ def test_another_person_with_the_erased_id_comes_in_under_a_new_one(ours, tmp_pa
 def test_the_erased_rater_under_another_id_is_left_out_when_named(ours, tmp_path):
     theirs = ours.copy(tmp_path / "theirs")
     rate(ours, ANN, BOB)
-    rate(theirs, "w17abcdef")
+    rate(theirs, "a.lee@home.org")
     (alias,) = ours.annotate.erase(ANN, delete=True).pseudonyms
-    for raters in ({"w17abcdef": ANN}, {}):
+    for raters in ({"a.lee@home.org": ANN}, {}):
         ours.merge(theirs.folder, raters=raters)
-        assert holders(ours.folder, "ann.lee") == holders(ours.folder, "w17abcdef") == []
+        assert holders(ours.folder, "ann.lee") == holders(ours.folder, "a.lee@") == []
         assert (withdrawn(ours), counting(ours)) == ({alias: 8}, {BOB})
 
 
-def test_their_erasure_of_an_id_that_two_people_have_spares_ours(ours, tmp_path):
+@pytest.mark.parametrize("merged_before", [True, False])
+def test_their_erasure_of_an_id_that_two_people_have_spares_ours(ours, tmp_path, merged_before):
     theirs = ours.copy(tmp_path / "theirs")
     rate(ours, "r1")
     rate(theirs, "r1", worth=5)
-    ours.merge(theirs.folder, raters={"r1": "berlin-r1"})
+    if merged_before:
+        ours.merge(theirs.folder, raters={"r1": "berlin-r1"})
     (alias,) = theirs.annotate.erase("r1", delete=True).pseudonyms
-    with pytest.raises(CheckError, match="as two people have"):
+    with pytest.raises(CheckError, match="had the id of your 'r1'"):
         ours.merge(theirs.folder)
     for raters in ({alias: "berlin-r1"}, {}):
         ours.merge(theirs.folder, raters=raters)
-        assert (withdrawn(ours), counting(ours)) == ({ours.pseudonym("berlin-r1"): 8}, {"r1"})
+        assert (list(withdrawn(ours).values()), counting(ours)) == ([8], {"r1"})
+
+
+def test_a_new_id_is_for_one_pools_rater(tmp_path):
+    ours = RatingStudy(tmp_path / "ours", 2, pools=TWO_POOLS).with_fixed_secret()
+    rate(ours, "r1", pool="cn")
+    theirs = ours.copy(tmp_path / "theirs")
+    rate(ours, "r1")
+    rate(theirs, "r1", worth=5)
+    with pytest.raises(InputError, match="Several pools") as raised:
+        ours.merge(theirs.folder, raters={"r1": "berlin-r1"})
+    ours.merge(theirs.folder, raters={raised.value.fix.split()[-1].rstrip("."): "berlin-r1"})
+    raters = ours.assembled().ratings.groupby("pool")["rater"].nunique()
+    assert raters.to_dict() == {"cn": 1, "us": 2}
+
+
+def test_an_erased_email_comes_back_through_no_other_pool_or_reason(tmp_path):
+    ours = RatingStudy(tmp_path / "ours", 2, pools=TWO_POOLS).with_fixed_secret()
+    rate(ours, ANN, BOB)
+    theirs = ours.copy(tmp_path / "theirs")
+    rate(theirs, ANN, CAI, pool="cn")
+    theirs.edit(exclude={"withdrawn": {ours.pseudonym(ANN): f"{ANN} asked for it."}})
+    ours.annotate.erase(ANN, delete=True)
+    rate(ours, ANN, CAI, pool="cn")
+    assert any("Copy no erased rater's id" in note for note in ours.merge(theirs.folder).notes)
+    assert (holders(ours.folder, "ann.lee"), counting(ours)) == ([], {BOB, CAI})
+
+
+def test_erasing_takes_the_id_out_of_a_reason_that_a_merge_brought(ours, tmp_path):
+    rate(ours, ANN, BOB)
+    theirs = ours.copy(tmp_path / "theirs")
+    ours.merge(theirs.edit(exclude={"withdrawn": {ANN: f"{ANN} asked for it."}}).folder)
+    ours.annotate.erase(ANN, delete=True)
+    assert (holders(ours.folder, "ann.lee"), list(withdrawn(ours).values())) == ([], [8])

@@ -8,6 +8,7 @@ from venire.annotation.assignments.rater_slots import SlotOwners
 from venire.annotation.assignments.tasks import record_answered, record_tasks
 from venire.annotation.importing.authorization import SLOT_SEPARATOR, is_numbered_account
 from venire.merge.state import MergeState
+from venire.workspace.pseudonyms import Person
 from venire.workspace.records.annotation import (
     ANSWERED_TASKS,
     CHANGED_FORM_TIMES,
@@ -21,20 +22,20 @@ from venire.workspace.records.annotation import (
 )
 
 
-def merge_assignments(state: MergeState, ids: Mapping[str, str]) -> dict[str, str]:
+def merge_assignments(state: MergeState, ids: Mapping[Person, str]) -> dict[Person, str]:
     """Returns the new id of each account that is named after a slot which has moved.
 
     Args:
-        ids: By the other copy's id of a rater, the one that they have here, where that differs.
+        ids: The id that a rater of the other copy has here, where that differs.
     """
     ours, theirs = state.ours.records(TASKS), state.theirs.records(TASKS)
     owners, their_owners = SlotOwners.load(state.ours), SlotOwners.load(state.theirs)
     answered = state.theirs.records(ANSWERED_TASKS)
     our_queues, their_queues = _queues(ours), _queues(theirs)
     numbers = {slot: slot.number for slot in their_queues}
-    moved: dict[str, str] = {}
+    moved: dict[Person, str] = {}
     for slot, account in their_owners.items():
-        owner = ids.get(account, account) if account else None
+        owner = ids.get((slot.pool, account), account) if account else None
         taken = {RaterSlot(one.pool, numbers[one]) for one in their_owners if one < slot}
         place = _same_slot(slot, owner, their_queues[slot], ours, our_queues[slot], owners)
         if place is None or place in taken:
@@ -42,14 +43,18 @@ def merge_assignments(state: MergeState, ids: Mapping[str, str]) -> dict[str, st
             place = RaterSlot(slot.pool, last + 1)
         numbers[slot] = place.number
         if owner and owner.startswith(f"{slot}{SLOT_SEPARATOR}") and place != slot:
-            moved[owner] = owner = str(place) + owner.removeprefix(str(slot))
+            moved[slot.pool, owner] = owner = str(place) + owner.removeprefix(str(slot))
         owners[place] = owners.get(place) or owner
 
     owners.save(state.ours)
     new = (task for key, task in theirs.items() if key not in ours)
     record_tasks(state.ours, (replace(task, number=numbers[task.slot]) for task in new))
-    named = {**ids, **moved}
-    record_answered(state.ours, {t: [named.get(a, a) for a in who] for t, who in answered.items()})
+    named, pools = {**ids, **moved}, {key: task.pool for key, task in theirs.items()}
+    answered = {
+        key: [named.get((pools.get(key, ""), who), who) for who in accounts]
+        for key, accounts in answered.items()
+    }
+    record_answered(state.ours, answered)
     for kind in (ROUND_SAMPLES, CHANGED_FORM_TIMES, EXPORT_STAMPS):
         state.join_lists(kind)
     _merge_projects(state, numbers)

@@ -1,7 +1,7 @@
 """Keeps a rater who was erased in either copy out of a merge, and counts them as one person."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from venire._util.hashing import KEYED_PSEUDONYM
@@ -40,7 +40,7 @@ from venire.workspace.store import Workspace
 Raters = Mapping[str, WithdrawnRater]  # by pseudonym
 
 
-def merge_erased(state: MergeState, ids: Mapping[str, str]) -> dict[str, WithdrawnRater]:
+def merge_erased(state: MergeState, ids: Mapping[Person, str]) -> dict[str, WithdrawnRater]:
     """Erase them from the dry run of the other copy. Returns who each is here, by their pseudonym.
 
     Args:
@@ -54,11 +54,17 @@ def merge_erased(state: MergeState, ids: Mapping[str, str]) -> dict[str, Withdra
     rated = set(state.theirs.table("ratings")["rater"])
     listed, matches = people_by_pseudonym(state.theirs), {}
     for alias, who in there.items():
-        stated = next((ids[name] for name in (*sorted(who.ids), alias) if name in ids), None)
+        names = [(who.pool, name) for name in (*sorted(who.ids), alias)]
+        stated = next(filter(None, map(ids.get, names)), None)
         is_stored = bool(who.ids) or alias in rated
         match = _erased_here(state, ours, who, stated) if is_stored or stated else None
-        if not (match or any(theirs(who.pool, name) for name in (alias, *who.ids))):
+        erased_there = any(theirs(*name) for name in names)
+        erased_email = not stated and any(ours(*name) for name in names if "@" in name[1])
+        if not (match or erased_there or erased_email):
             continue
+        if match and alias in rated and not (stated or erased_there) and _is_short(who.ids):
+            what = f"Their rater '{min(who.ids)}' ({alias}) has the id of {match}, whom you erased."
+            state.conflicts.append(Conflict(what, _ask_who(alias, match)))
         if is_stored or alias not in theirs.records:
             _leave_out(state, who, match, alias in listed)
         record = state.theirs.records(ERASED)[alias]
@@ -72,11 +78,12 @@ def merge_erased(state: MergeState, ids: Mapping[str, str]) -> dict[str, Withdra
     return matches
 
 
-def accounts_here(state: MergeState, erased: Raters) -> dict[str, str]:
+def accounts_here(state: MergeState, erased: Raters) -> dict[Person, str]:
     """Their pseudonym owns their slot where they were erased, and their id where they were not."""
     owners = set(SlotOwners.load(state.ours).values())
     return {
-        alias: min(who.ids & owners or who.ids or {who.pseudonym}) for alias, who in erased.items()
+        (who.pool, alias): min(who.ids & owners or who.ids or {who.pseudonym})
+        for alias, who in erased.items()
     }
 
 
@@ -118,6 +125,15 @@ def _ambiguous(state: MergeState, ids: Iterable[str]) -> list[str]:
     return sorted(who for who in ids if any(one.record(AMBIGUOUS_IDS, who) for one in copies))
 
 
+def _is_short(ids: Collection[str]) -> bool:
+    """Such an id may be two people's, and a withdrawal cannot be undone by a later merge."""
+    return bool(ids) and not any("@" in who for who in ids)
+
+
+def _ask_who(theirs: str, ours: str) -> str:
+    return f"Pass --rater {theirs}={ours} if they are one person, or --rater {theirs}=NEW_ID."
+
+
 def _leave_out(state: MergeState, who: WithdrawnRater, match: str | None, took_part: bool) -> None:
     """Unlike `annotate erase`, this touches no file: the other copy is only read."""
     ratings = state.theirs.table("ratings")
@@ -129,14 +145,10 @@ def _leave_out(state: MergeState, who: WithdrawnRater, match: str | None, took_p
     replace_ids(state.theirs, who)
     if match:
         mark_erased(state.ours, WithdrawnRater(who.pool, match, frozenset()), 0, took_part)
-    note = (
+    state.notes.append(
         f"{match or who.pseudonym} was erased, so the merge leaves out what the other copy still "
         f"holds of them, including {pluralize(len(own), 'rating')}. Erase them there too."
     )
-    if match and took_part and who.ids and not any("@" in one for one in who.ids):
-        name = min(who.ids)
-        note += f" If their '{name}' is someone else, merge again with --rater {name}=NEW_ID."
-    state.notes.append(note)
 
 
 def _leave_out_of_files(state: MergeState, traces: RaterTraces) -> None:
@@ -169,10 +181,11 @@ def _match(
             return ours
     for who in raters:
         if same := [one for one in who.ids if salted(record.salt, one) in record.digests]:
-            if (twice := _ambiguous(state, same)) and alias in people_by_pseudonym(state.theirs):
-                what = f"Their erased rater {alias} had the id '{twice[0]}', as two people have."
-                fix = f"Say who they are here: --rater {alias}=ID."
-                state.conflicts.append(Conflict(what, fix))
+            has_rated = state.ours.table("ratings")["rater"].eq(who.pseudonym).any()
+            is_doubtful = _ambiguous(state, same) or (has_rated and _is_short(same))
+            if is_doubtful and alias in people_by_pseudonym(state.theirs):
+                what = f"Their erased rater {alias} had the id of your '{min(same)}'."
+                state.conflicts.append(Conflict(what, _ask_who(alias, who.pseudonym)))
             return who.pseudonym
     if earlier := state.ours.record(OTHER_PSEUDONYMS, alias):
         return earlier
@@ -180,8 +193,7 @@ def _match(
         return alias
     if not (record.digests and here[alias].ids):
         what = f"Both copies have a rater {alias}, whom they erased, and one has no id for them."
-        fix = f"Pass --rater {alias}={alias} if they are one person, or --rater {alias}=NEW_ID."
-        state.conflicts.append(Conflict(what, fix))
+        state.conflicts.append(Conflict(what, _ask_who(alias, alias)))
     return _new_pseudonym(state, pool, record.salt)
 
 

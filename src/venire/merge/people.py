@@ -13,7 +13,7 @@ from venire.merge.state import Conflict, MergeState
 from venire.study.assemble import withdrawals
 from venire.study.base_release import base_release_of
 from venire.tables.items import RATING_KEY
-from venire.workspace.erased import ErasedIds
+from venire.workspace.erased import ERASED_NOTE, ErasedIds
 from venire.workspace.pseudonyms import (
     Person,
     keyed_pseudonyms,
@@ -24,6 +24,7 @@ from venire.workspace.pseudonyms import (
 )
 from venire.workspace.records.annotation import (
     AMBIGUOUS_IDS,
+    ERASED,
     MATCHED_BY_ID,
     OTHER_PSEUDONYMS,
     WITHDRAWALS,
@@ -32,24 +33,26 @@ from venire.workspace.records.tables import BASES
 from venire.workspace.store import Workspace
 
 
-def stated_ids(state: MergeState, raters: Mapping[str, str]) -> dict[str, str]:
-    """The user's word on who is who, by id. They may name anyone by pseudonym too."""
-    ours, theirs = (
-        {name: who for alias, (_, who) in people_by_pseudonym(one).items() for name in (alias, who)}
-        for one in (state.ours, state.theirs)
-    )
-    ids = {}
+def stated_ids(state: MergeState, raters: Mapping[str, str]) -> dict[Person, str]:
+    """The user's word on the id that a rater of theirs has here. A pseudonym may name either."""
+    ours = {alias: who for alias, (_, who) in people_by_pseudonym(state.ours).items()}
+    theirs, ids = people_by_pseudonym(state.theirs), dict[Person, str]()
     for names in raters.items():
         their_name, our_name = map(normalize_rater_id, names)
-        if their_name not in theirs:
+        named = {alias: one for alias, one in theirs.items() if their_name in (alias, one[1])}
+        if not named:
+            known = sorted({*theirs, *(who for _, who in theirs.values())})
             what = f"The other study has no rater '{their_name}'."
-            raise InputError(what, "--rater", did_you_mean(their_name, sorted(theirs)))
-        ids[theirs[their_name]] = ours.get(our_name, our_name)
+            raise InputError(what, "--rater", did_you_mean(their_name, known))
+        if len(named) > 1 and "@" not in their_name:
+            what = f"Several pools of the other study have a rater '{their_name}'."
+            raise InputError(what, "--rater", f"Use the pseudonym: {' or '.join(sorted(named))}.")
+        ids |= dict.fromkeys(named.values(), ours.get(our_name, our_name))
     return ids
 
 
 def merge_people(
-    state: MergeState, ids: Mapping[str, str], settled: Mapping[str, str]
+    state: MergeState, ids: Mapping[Person, str], settled: Mapping[str, str]
 ) -> dict[str, str]:
     """Record their raters here. Returns the pseudonym that each has here, by their own.
 
@@ -64,8 +67,8 @@ def merge_people(
     aliases = dict(settled)
     _undo_matches_by_id(state, ids)
     # Whoever keeps their id goes first, so that others can be joined to them.
-    for alias, (pool, who) in sorted(theirs.items(), key=lambda one: one[1][1] in ids):
-        person = (pool, ids.get(who, who))
+    for alias, (pool, who) in sorted(theirs.items(), key=lambda one: one[1] in ids):
+        person = (pool, ids.get((pool, who), who))
         if alias in matches and (alias in nameless or person not in known):
             aliases[alias] = matches[alias]
         elif person in known:
@@ -99,16 +102,27 @@ def _answer_keys(ratings: pd.DataFrame) -> list[str]:
     return [fingerprint(row)[:16] for row in ratings[RATING_KEY].to_numpy().tolist()]
 
 
-def _undo_matches_by_id(state: MergeState, ids: Mapping[str, str]) -> None:
+def _undo_matches_by_id(state: MergeState, ids: Mapping[Person, str]) -> None:
     """Take out the answers that an earlier merge gave to our rater of the same id."""
     matched = state.ours.records(MATCHED_BY_ID)
-    if undone := [who for who in matched if ids.get(who, who) != who]:
-        rows, keys = state.ours.table("ratings"), {key for who in undone for key in matched[who]}
-        theirs = pd.Index(_answer_keys(rows)).isin(keys)
+    moved = 0
+    for pool, who in (one for one, new in ids.items() if one[1] != new and one[1] in matched):
+        rows = state.ours.table("ratings")
+        keys = pd.Series(_answer_keys(rows), rows.index)
+        theirs = keys.isin(matched[who]) & rows["pool"].eq(pool)
         state.ours.save_table("ratings", rows[~theirs].reset_index(drop=True))
-        state.ours.delete_records(MATCHED_BY_ID, undone)
-        moved = pluralize(int(theirs.sum()), "rating")
-        state.notes.append(f"{moved} from an earlier merge now belong to the rater that you named.")
+        if left := sorted(set(matched[who]) - set(keys[theirs])):  # of that id in other pools
+            matched[who] = left
+            state.ours.put_records(MATCHED_BY_ID, {who: left})
+        else:
+            del matched[who]
+            state.ours.delete_records(MATCHED_BY_ID, [who])
+        moved += int(theirs.sum())
+    if moved:
+        state.notes.append(
+            f"{pluralize(moved, 'rating')} from an earlier merge now belong to the rater that you "
+            "named."
+        )
 
 
 def _check_joined(
@@ -139,12 +153,12 @@ def _nameless(workspace: Workspace) -> set[str]:
 
 
 def _matches_without_id(
-    state: MergeState, ids: Mapping[str, str], theirs: Mapping[str, Person]
+    state: MergeState, ids: Mapping[Person, str], theirs: Mapping[str, Person]
 ) -> dict[str, str]:
     """Our pseudonym for each of their raters whom one of the copies knows by no id."""
     ours = people_by_pseudonym(state.ours)
     nameless = _nameless(state.ours) | _nameless(state.theirs)
-    unstated = {alias for alias, (_, who) in theirs.items() if who not in ids}
+    unstated = {alias for alias, person in theirs.items() if person not in ids}
     shared = unstated & ours.keys() & nameless
     counters = {alias for alias in shared if not KEYED_PSEUDONYM.fullmatch(alias)}
     tables = state.ours.table("ratings"), state.theirs.table("ratings")
@@ -165,12 +179,12 @@ def _matches_without_id(
 
 
 def _check_ambiguous_ids(
-    state: MergeState, ids: Mapping[str, str], theirs: Mapping[str, Person]
+    state: MergeState, ids: Mapping[Person, str], theirs: Mapping[str, Person]
 ) -> None:
     """An id that once stood for two people needs the user's word in every later merge."""
     state.join_lists(AMBIGUOUS_IDS)
     ambiguous = state.ours.records(AMBIGUOUS_IDS)
-    for who in sorted(({who for _, who in theirs.values()} & ambiguous.keys()) - ids.keys()):
+    for who in sorted({who for _, who in theirs.values() - ids.keys()} & ambiguous.keys()):
         state.conflicts.append(
             Conflict(
                 f"In an earlier merge, one copy's rater '{who}' was "
@@ -178,7 +192,7 @@ def _check_ambiguous_ids(
                 f"Say who they are here: --rater {who}={ambiguous[who][0]} or --rater {who}={who}.",
             )
         )
-    for old, new in ids.items():
+    for (_, old), new in ids.items():
         if old != new and not is_numbered_account(old):
             for one, other in ((old, new), (new, old)):
                 ambiguous[one] = sorted({*ambiguous.get(one, []), other})
@@ -187,14 +201,14 @@ def _check_ambiguous_ids(
 
 def _check_repeats(
     state: MergeState,
-    ids: Mapping[str, str],
+    ids: Mapping[Person, str],
     aliases: Mapping[str, str],
     ours: Mapping[str, Person],
     theirs: Mapping[str, Person],
 ) -> None:
     """One person under two ids would count twice."""
     our_rows, their_rows = state.ours.table("ratings"), state.theirs.table("ratings")
-    unstated = {alias for alias, (_, who) in theirs.items() if who not in ids}
+    unstated = {alias for alias, person in theirs.items() if person not in ids}
     new = their_rows["rater"].isin([alias for alias in unstated if aliases[alias] not in ours])
     only_ours = our_rows["rater"].isin(list(ours.keys() - aliases.values()))
     for our_alias, their_alias in repeated_people(our_rows[only_ours], their_rows[new], our_rows):
@@ -209,13 +223,13 @@ def _check_repeats(
 
 def _record_matches_by_id(
     state: MergeState,
-    ids: Mapping[str, str],
+    ids: Mapping[Person, str],
     aliases: Mapping[str, str],
     theirs: Mapping[str, Person],
 ) -> None:
     """Two people under one id would count as one, so keep what a later merge needs to undo it."""
     our_rows, their_rows = state.ours.table("ratings"), state.theirs.table("ratings")
-    unstated = {alias for alias, (_, who) in theirs.items() if who not in ids}
+    unstated = {alias for alias, person in theirs.items() if person not in ids}
     their_rows = their_rows.assign(rater=their_rows["rater"].map(aliases))
     in_both = set(our_rows.merge(their_rows, on=RATING_KEY)["rater"])
     apart = (set(our_rows["rater"]) & set(their_rows["rater"])) - in_both
@@ -243,6 +257,9 @@ def _merge_withdrawals(state: MergeState, aliases: Mapping[str, str]) -> None:
     theirs = in_base | withdrawals(state.their_file, state.theirs)
     known = state.ours.records(WITHDRAWALS)
     notes = {aliases.get(alias, alias): note for alias, note in theirs.items()}
+    # Their reason may name the rater.
+    erased = notes.keys() & state.ours.records(ERASED).keys()
+    notes |= {alias: known.get(alias, ERASED_NOTE) for alias in erased}
     state.ours.put_records(WITHDRAWALS, notes)
     if new := notes.keys() - known.keys():
         state.notes.append(

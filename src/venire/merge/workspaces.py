@@ -75,8 +75,8 @@ def _merge(state: MergeState, raters: Mapping[str, str]) -> MergeResult:
     state.add_missing(VERSIONS)
     ids = stated_ids(state, raters)
     erased = merge_erased(state, ids)
-    left = {who for alias, (_, who) in people_by_pseudonym(theirs).items() if alias not in erased}
-    ids = {who: ours_ for who, ours_ in ids.items() if who in left}
+    left = {person for alias, person in people_by_pseudonym(theirs).items() if alias not in erased}
+    ids = {person: ours_ for person, ours_ in ids.items() if person in left}
     ids |= merge_assignments(state, ids | accounts_here(state, erased))
     settled = {alias: who.pseudonym for alias, who in erased.items()}
     rows = merge_tables(state, merge_people(state, ids, settled))
@@ -120,10 +120,13 @@ def _spec_differences(state: MergeState) -> list[str]:
     ours, theirs = (file.spec.model_dump() for file in (state.file, state.their_file))
     if not (keys := [f"`{key}`" for key in ours if ours[key] != theirs[key]]):
         return []
+    may_name_erased = {"`pools`", "`exclude`"} & set(keys) and state.ours.records(annotation.ERASED)
     return [
         f"Their spec differs from yours in {join_words(keys)}, and a merge never edits a spec. "
         "Copy over what you want, with any file that it names, such as a review: their work on it "
         "is here, and nothing is paid for again."
+        + " Copy no erased rater's id."
+        * bool(may_name_erased)
     ]
 
 

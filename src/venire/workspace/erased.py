@@ -15,8 +15,12 @@ def salted(salt: str, who: str) -> str:
 class ErasedIds:
     def __init__(self, workspace: Workspace) -> None:
         self.records = workspace.records(ERASED)
+        self._stored = pseudonyms(workspace) if self.records else {}
 
     def __call__(self, pool: str, who: str) -> bool:
+        """An email is one person, so it does not come back through a pool that is new to it."""
+        if "@" in who and (pool, normalize_rater_id(who)) not in self._stored:
+            return bool(self.pseudonyms(who))
         return self.pseudonym(pool, who) is not None
 
     def pseudonym(self, pool: str, who: str) -> str | None:

@@ -1,6 +1,7 @@
 """After `erase --delete` a study holds a rater's id nowhere, and nothing else is lost."""
 
 import io
+import json
 import shutil
 
 import pandas as pd
@@ -13,7 +14,9 @@ from tests.support.site import SiteRater
 from tests.support.studies.folder import StudyFolder
 from tests.support.studies.rating import RatingStudy
 from venire import InputError
-from venire.workspace.records.annotation import IMPORTS
+from venire.annotation.erasure.raw_files import without_rater
+from venire.annotation.erasure.traces import RaterTraces
+from venire.workspace.records.annotation import IMPORTS, ImportRecord
 
 pytestmark = pytest.mark.slow
 
@@ -128,6 +131,23 @@ def test_a_plain_id_leaves_the_names_of_their_files_but_not_of_anothers(tmp_path
     study.annotate.import_ratings([paths["carla.s"], paths["bo-yi"]])
     assert holders(study.folder, "carla") == holders(study.folder, "bo-batch") == []
     assert holders(study.folder, "bo-yi-batch")
+
+
+def test_a_batch_numbered_like_their_id_keeps_its_raters(tmp_path):
+    study = RatingStudy(tmp_path / "study", 1, pools={"us": {"raters": 3}})
+    for name, raters in {"1.csv": ("1", "2"), "2.csv": ("carla",)}.items():
+        long_ratings(study, raters).to_csv(tmp_path / name, index=False)
+        study.annotate.import_ratings(tmp_path / name)
+    study.annotate.erase("2", delete=True)
+    assert [path for path in holders(study.folder, "carla") if "files" in path.parts]
+
+
+def test_an_export_of_another_email_is_kept_though_it_shares_a_time():
+    when = "2026-01-01T00:00:00Z"
+    answer = {"completed_by": {"id": 3, "email": BOB}, "updated_at": when, "result": []}
+    data = json.dumps([{"id": 1, "data": {}, "annotations": [answer]}]).encode()
+    traces = RaterTraces("us", [ANN], [pd.Timestamp(when)])
+    assert without_rater(data, "bob.json", traces, ImportRecord({})) == data
 
 
 def test_a_short_id_takes_no_other_raters_row_with_it(tmp_path):
