@@ -14,6 +14,7 @@ from venire._util.progress import progress
 from venire.readers.columns import CARRIED
 from venire.readers.inputs import LoadedInput
 from venire.readers.options import RatingOptions
+from venire.readers.ratings.label_studio_json import is_export
 from venire.readers.ratings.load import read_ratings
 from venire.readers.ratings.norms import has_only_norms, is_norms, read_norms
 from venire.readers.ratings.orders import holds_orders, second_orders
@@ -119,8 +120,10 @@ def _read_and_code(
 
 
 def holds_norms(inputs: Sequence[LoadedInput], options: RatingOptions) -> bool:
+    if len(inputs) != 1 or is_export(inputs[0].content):  # which is slow to read as a table
+        return False
     try:
-        return len(inputs) == 1 and is_norms(inputs[0], options)
+        return is_norms(inputs[0], options)
     except InputError:  # no plain table: the reader of ratings knows more forms, or says why not
         return False
 
