@@ -17,7 +17,7 @@ from venire.readers.inputs import LoadedInput, as_list, check_selection, load_in
 from venire.readers.judgment_file import JudgmentFile, load_judgments, read_judgments
 from venire.readers.options import JudgmentOptions, RatingOptions
 from venire.study.eval_target import OWN_RUN, EvalTarget
-from venire.study.judgment_status import current_judgments, no_judgments, stale_notes
+from venire.study.judgment_status import no_judgments, stale_notes
 from venire.tables import make_table
 from venire.validation.agreement.question_agreement import QuestionAgreement
 from venire.validation.agreement.rating_files import AgreementResult
@@ -89,13 +89,13 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
     inputs = study_audit_inputs(study, options.ratings.by, seed)
     files = options.read_judgments(inputs.questions)
     files = [replace(one, judgments=target.apart_from_baselines(one.judgments)) for one in files]
-    stored, stale = target.judgments(), target.stale_judgments()
+    made = target.stored_judgments()
+    stored = made.current
     if stored.empty and not files:
-        raise no_judgments(stale)
+        raise no_judgments(made.stale)
     audit = _audit(inputs, stored, files, options, seed)
-    made = target.workspace.table("judgments")
-    old = len(made) - len(current_judgments(study.spec, study.tables, made))
-    set_aside = audit.set_aside | ({"of content that has changed since": old} if old else {})
+    changed = {"of content that has changed since": made.left_out} if made.left_out else {}
+    set_aside = audit.set_aside | changed
     judges = {
         judge for one in (stored, *(file.judgments for file in files)) for judge in one["judge"]
     }
@@ -109,7 +109,7 @@ def audit_target(target: EvalTarget, keywords: Mapping[str, Any], seed: int | No
         f"'{name}' mixes runs with other models, wordings or settings. Judge again with --name."
         for name in dict.fromkeys(key[0] for key, own in setups if own.nunique() > 1)
     ]
-    audit = replace(audit, notes=(*renamed, *mixed, *stale_notes(stale), *audit.notes))
+    audit = replace(audit, notes=(*renamed, *mixed, *stale_notes(made.stale), *audit.notes))
     return replace(audit, set_aside=set_aside, simulated=study.simulated and bool(audit.panels))
 
 

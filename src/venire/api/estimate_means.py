@@ -32,11 +32,11 @@ def estimate_target(target: EvalTarget, keywords: Mapping[str, Any]) -> PoolMean
     questions = question_agreements(study)
     files = options.read_judgments(questions)
     files = [replace(one, judgments=target.apart_from_baselines(one.judgments)) for one in files]
-    judgments, notes = join_judgments(target.judgments(), files)
-    stale = target.stale_judgments()
+    stored = target.stored_judgments()
+    judgments, notes = join_judgments(stored.current, files)
     if judgments.empty:
-        raise no_judgments(stale)
-    notes += stale_notes(stale)
+        raise no_judgments(stored.stale)
+    notes += stale_notes(stored.stale)
     known = judgments["item_id"].isin(study.items["item_id"]) | judgments["task"].ne("rating")
     notes += [f"Left out {(~known).sum():,} judgments of unknown items."] * (not known.all())
     # Not by a question: the unrated items have no answer to it.

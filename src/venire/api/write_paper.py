@@ -22,7 +22,8 @@ def write_paper_of(
         fix = "Name the folder that `venire judge --out` was given."
         raise InputError("There are no judgments here.", str(judged), fix)
     with open_target(location, judged, images=False) as target:
-        study, judgments = target.study, target.judgments()
+        study, stored = target.study, target.stored_judgments()
+        judgments = stored.current
         if target.released:
             gates = released_gates(location)
         else:
@@ -31,6 +32,6 @@ def write_paper_of(
         rated = judgments["item_id"].isin([*study.ratings["item_id"], *study.norms["item_id"]])
         usable = (rated | judgments["task"].ne("rating")).any()
         audit = audit_target(target, {"epsilon": epsilon}, None) if usable else None
-        stale = [] if audit else stale_notes(target.stale_judgments())  # an audit has its own
+    stale = [] if audit else stale_notes(stored.stale)  # an audit has its own
     result = write_paper(out, study, gates, judgments, audit)
     return replace(result, notes=(*result.notes, *stale))

@@ -15,6 +15,13 @@ OWN_RUN = " (yours)"
 
 
 @dataclass(frozen=True)
+class StoredJudgments:
+    current: pd.DataFrame  # of the content as it is: a release's baselines, then those made here
+    left_out: int  # the other rows
+    stale: int  # of those, the judgments that judging again would bring back
+
+
+@dataclass(frozen=True)
 class EvalTarget:
     """A study to be judged, and where its judgments and reports are stored."""
 
@@ -34,20 +41,22 @@ class EvalTarget:
         taken = judgments["judge"].str.casefold().isin({name.casefold() for name in self.baselines})
         return judgments.assign(judge=judgments["judge"].mask(taken, judgments["judge"] + OWN_RUN))
 
-    def stale_judgments(self) -> int:
-        """How many of the stored ones no longer count, and could be made again."""
-        stored = make_table("judgments", self.workspace.table("judgments"))
-        ids = [one for name, kind in CONTENT.items() for one in self.study.tables[name][kind.id]]
-        stored = stored[stored["item_id"].isin(ids)]
-        current = current_judgments(self.study.spec, self.study.tables, stored)
-        key = [*REQUEST_KEY, "sample"]
-        return len(stored.drop_duplicates(key)) - len(current.drop_duplicates(key))
-
     def judgments(self) -> pd.DataFrame:
-        """The judgments of the current content: a release's baselines, then those made here."""
+        return self.stored_judgments().current
+
+    def stored_judgments(self) -> StoredJudgments:
         stored = self.workspace.table("judgments")
-        own = current_judgments(self.study.spec, self.study.tables, stored)
-        if not self.released:
-            return own
-        shipped = self.study.tables["judgments"]
-        return pd.concat([shipped, self.apart_from_baselines(own)], ignore_index=True)
+        current = own = current_judgments(self.study.spec, self.study.tables, stored)
+        if self.released:
+            shipped = self.study.tables["judgments"]
+            current = pd.concat([shipped, self.apart_from_baselines(own)], ignore_index=True)
+        left_out = len(stored) - len(own)
+        return StoredJudgments(current, left_out, self._count_stale(stored, own) if left_out else 0)
+
+    def _count_stale(self, stored: pd.DataFrame, current: pd.DataFrame) -> int:
+        ids = [one for name, kind in CONTENT.items() for one in self.study.tables[name][kind.id]]
+        made, counting = (
+            len(make_table("judgments", rows).drop_duplicates([*REQUEST_KEY, "sample"]))
+            for rows in (stored[stored["item_id"].isin(ids)], current)
+        )
+        return made - counting
