@@ -119,8 +119,7 @@ def _erase(file: SpecFile, workspace: Workspace, who: WithdrawnRater) -> Counter
     """Counts what holds them, and deletes it if the workspace is open for writing."""
     delete, ratings = workspace.writing, workspace.table("ratings")
     ratings = ratings[ratings["rater"].eq(who.pseudonym)]
-    times = list(ratings["submitted"].dropna()) if "submitted" in ratings else []
-    traces, theirs = RaterTraces(who.pool, who.ids, times), {(who.pool, one) for one in who.ids}
+    traces, theirs = who.traces(ratings), {(who.pool, one) for one in who.ids}
     spec_text = _spec_text(file)
     unnamed = spec_text and with_pseudonym(spec_text, who.pool, who.ids, who.pseudonym)
     on_site = site_answers(workspace.root, who.pool, who.ids)

@@ -41,6 +41,10 @@ class WithdrawnRater:
     pseudonym: str
     ids: frozenset[str]
 
+    def traces(self, own_ratings: pd.DataFrame) -> RaterTraces:
+        times = list(own_ratings["submitted"].dropna()) if "submitted" in own_ratings else []
+        return RaterTraces(self.pool, self.ids, times)
+
 
 def erase_old_tables(workspace: Workspace, who: WithdrawnRater, delete: bool) -> int:
     """Earlier copies of the ratings are kept for good, so each is replaced by one without them."""

@@ -227,3 +227,19 @@ def test_erasing_takes_the_id_out_of_a_reason_that_a_merge_brought(ours, tmp_pat
     ours.merge(theirs.edit(exclude={"withdrawn": {ANN: f"{ANN} asked for it."}}).folder)
     ours.annotate.erase(ANN, delete=True)
     assert (holders(ours.folder, "ann.lee"), list(withdrawn(ours).values())) == ([], [8])
+
+
+def test_a_match_by_id_is_undone_one_pool_at_a_time(tmp_path):
+    ours = RatingStudy(tmp_path / "ours", 2, pools=TWO_POOLS).with_fixed_secret()
+    theirs = ours.copy(tmp_path / "theirs")
+    for study, items in ((ours, ours.ids[:2]), (theirs, ours.ids[2:])):
+        rows = [(item, pool, "r1", 1, 0) for item in items for pool in TWO_POOLS]
+        columns = ["item", "pool", "rater", "worth", "place"]
+        study.annotate.import_ratings(pd.DataFrame(rows, columns=columns))
+    ours.merge(theirs.folder)
+    alias = theirs.stored_table("ratings").groupby("pool")["rater"].first()
+    for stated, raters in (("r1", {"cn": 1, "us": 2}), ("berlin-cn", {"cn": 2, "us": 2})):
+        result = ours.merge(theirs.folder, raters={alias["us"]: "berlin-us", alias["cn"]: stated})
+        assert any(note.startswith("4 ratings from an earlier merge") for note in result.notes)
+        ratings = ours.assembled().ratings
+        assert (len(ratings), ratings.groupby("pool")["rater"].nunique().to_dict()) == (16, raters)

@@ -120,9 +120,9 @@ def _erased_here(
     return match if stated or not (match and _ambiguous(state, who.ids)) else None
 
 
-def _ambiguous(state: MergeState, ids: Iterable[str]) -> list[str]:
+def _ambiguous(state: MergeState, ids: Iterable[str]) -> bool:
     copies = (state.ours, state.theirs)
-    return sorted(who for who in ids if any(one.record(AMBIGUOUS_IDS, who) for one in copies))
+    return any(one.record(AMBIGUOUS_IDS, who) for who in ids for one in copies)
 
 
 def _is_short(ids: Collection[str]) -> bool:
@@ -138,8 +138,7 @@ def _leave_out(state: MergeState, who: WithdrawnRater, match: str | None, took_p
     """Unlike `annotate erase`, this touches no file: the other copy is only read."""
     ratings = state.theirs.table("ratings")
     own = ratings[ratings["rater"].eq(who.pseudonym)]
-    times = list(own["submitted"].dropna()) if "submitted" in own else []
-    _leave_out_of_files(state, RaterTraces(who.pool, who.ids, times))
+    _leave_out_of_files(state, who.traces(own))
     state.theirs.save_table("ratings", ratings.drop(own.index).reset_index(drop=True))
     mark_erased(state.theirs, who, len(own), took_part and not match)
     replace_ids(state.theirs, who)

@@ -105,24 +105,21 @@ def _answer_keys(ratings: pd.DataFrame) -> list[str]:
 def _undo_matches_by_id(state: MergeState, ids: Mapping[Person, str]) -> None:
     """Take out the answers that an earlier merge gave to our rater of the same id."""
     matched = state.ours.records(MATCHED_BY_ID)
-    moved = 0
-    for pool, who in (one for one, new in ids.items() if one[1] != new and one[1] in matched):
-        rows = state.ours.table("ratings")
-        keys = pd.Series(_answer_keys(rows), rows.index)
-        theirs = keys.isin(matched[who]) & rows["pool"].eq(pool)
-        state.ours.save_table("ratings", rows[~theirs].reset_index(drop=True))
-        if left := sorted(set(matched[who]) - set(keys[theirs])):  # of that id in other pools
-            matched[who] = left
-            state.ours.put_records(MATCHED_BY_ID, {who: left})
-        else:
-            del matched[who]
-            state.ours.delete_records(MATCHED_BY_ID, [who])
-        moved += int(theirs.sum())
-    if moved:
-        state.notes.append(
-            f"{pluralize(moved, 'rating')} from an earlier merge now belong to the rater that you "
-            "named."
-        )
+    undone = [(pool, who) for (pool, who), new in ids.items() if who != new and who in matched]
+    if not undone:
+        return
+    rows = state.ours.table("ratings")
+    keys, moved = pd.Series(_answer_keys(rows), rows.index), pd.Series(False, rows.index)
+    for pool, who in undone:
+        moved |= keys.isin(matched[who]) & rows["pool"].eq(pool)
+    state.ours.save_table("ratings", rows[~moved].reset_index(drop=True))
+    # The same id may still be matched in another pool.
+    left = {who: sorted(set(matched[who]) - set(keys[moved])) for _, who in undone}
+    state.ours.delete_records(MATCHED_BY_ID, list(left))
+    state.ours.put_records(MATCHED_BY_ID, {who: own for who, own in left.items() if own})
+    if moved.any():
+        count = pluralize(int(moved.sum()), "rating")
+        state.notes.append(f"{count} from an earlier merge now belong to the rater that you named.")
 
 
 def _check_joined(

@@ -120,14 +120,14 @@ def _spec_differences(state: MergeState) -> list[str]:
     ours, theirs = (file.spec.model_dump() for file in (state.file, state.their_file))
     if not (keys := [f"`{key}`" for key in ours if ours[key] != theirs[key]]):
         return []
-    may_name_erased = {"`pools`", "`exclude`"} & set(keys) and state.ours.records(annotation.ERASED)
-    return [
+    note = (
         f"Their spec differs from yours in {join_words(keys)}, and a merge never edits a spec. "
         "Copy over what you want, with any file that it names, such as a review: their work on it "
         "is here, and nothing is paid for again."
-        + " Copy no erased rater's id."
-        * bool(may_name_erased)
-    ]
+    )
+    if {"`pools`", "`exclude`"} & set(keys) and state.ours.records(annotation.ERASED):
+        note += " Copy no erased rater's id."
+    return [note]
 
 
 def _copy_files(merged: Workspace, workspace: Workspace) -> None:
